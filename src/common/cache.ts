@@ -1,0 +1,57 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { chmod, mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { HostError, messageOf } from './errors.js';
+
+/** Holds kits and other things that can be made again. */
+export function cacheDir(): string {
+  if (process.env.TRIALBOX_CACHE) return path.resolve(process.env.TRIALBOX_CACHE);
+  // Root's sandboxes run as another user, who cannot enter root's home.
+  if (process.getuid?.() === 0) return '/var/cache/trialbox';
+  return path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'trialbox');
+}
+
+/** Makes a folder of the cache that a sandbox's user can pass through, whatever the umask. */
+async function makeSection(section: string): Promise<string> {
+  const dir = path.join(cacheDir(), section);
+  try {
+    if ((await mkdir(dir, { recursive: true })) !== undefined) {
+      await Promise.all([chmod(cacheDir(), 0o755), chmod(dir, 0o755)]);
+    }
+    return dir;
+  } catch (error) {
+    throw new HostError(`The cache cannot be written: ${messageOf(error)}`, 'Set TRIALBOX_CACHE to a writable folder.');
+  }
+}
+
+/** The cached folder `section/name`, filled on first use. It appears whole or not at all. */
+export async function cachedFolder(
+  section: string,
+  name: string,
+  fill: (dir: string) => Promise<void>,
+): Promise<string> {
+  const dir = path.join(cacheDir(), section, name);
+  if (existsSync(dir)) return dir;
+  const draft = await mkdtemp(path.join(await makeSection(section), '.draft-'));
+  try {
+    await fill(draft);
+    await chmod(draft, 0o755);
+    await rename(draft, dir).catch((error: unknown) => {
+      // Another process may have been first.
+      if (!existsSync(dir)) throw error;
+    });
+    return dir;
+  } finally {
+    await rm(draft, { recursive: true, force: true });
+  }
+}
+
+/** Stores a file that only its owner can read. It appears whole or not at all. */
+export async function writeCachedFile(section: string, name: string, text: string): Promise<void> {
+  const dir = await makeSection(section);
+  const draft = path.join(dir, `.draft-${randomUUID()}`);
+  await writeFile(draft, text, { mode: 0o600 });
+  await rename(draft, path.join(dir, name));
+}

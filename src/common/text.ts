@@ -1,0 +1,41 @@
+import { createHash } from 'node:crypto';
+import { closest, distance } from 'fastest-levenshtein';
+
+export function sha256(data: string | Buffer): string {
+  return createHash('sha256').update(data).digest('hex');
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1)}…`;
+}
+
+/** `a, b, c and 4 more` */
+export function listSome(items: readonly string[], most: number = 3): string {
+  const shown = items.slice(0, most).join(', ');
+  return items.length > most ? `${shown} and ${items.length - most} more` : shown;
+}
+
+/** The cure for an unknown name: the nearest known one, or else all of them. */
+export function suggest(word: string, known: readonly string[]): string {
+  if (known.length === 0) return 'There are none to choose from.';
+  const nearest = known.find((name) => name.toLowerCase() === word.toLowerCase()) ?? closest(word, known);
+  const isNear = distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 2);
+  return isNear ? `Did you mean "${nearest}"?` : `Choose from: ${listSome(known, 20)}.`;
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+}
+
+/** The value in `text`, or undefined if it is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

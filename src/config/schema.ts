@@ -1,0 +1,131 @@
+import { z } from 'zod';
+import { duration, size } from '../common/units.js';
+
+export const CLASSIFICATIONS = ['public', 'synthetic', 'internal', 'confidential'] as const;
+export type Classification = (typeof CLASSIFICATIONS)[number];
+
+export const ENGINE_NAMES = ['docker', 'podman', 'bubblewrap'] as const;
+export type EngineName = (typeof ENGINE_NAMES)[number];
+
+const count = z.int().positive();
+const text = z.string().min(1);
+// YAML reads the `5` of `[sleep, 5]` as a number, and the `true` of `[true]` as a boolean.
+const argument = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+const commandLine = z.array(argument, { error: 'must be a list, such as [my-agent, --yes]' }).min(1);
+const name = z.string().regex(/^[^/:\p{C}]{1,80}$/u, 'a name has up to 80 characters, and no "/" or ":"');
+
+const hostAndPort = z
+  .string()
+  .regex(/^(\[[0-9a-f:.]+\]|(\*\.)?[\p{L}\p{N}_.-]+):\d{1,5}$/iu, 'must be host:port, such as "*.example.com:443"');
+
+const sandboxSchema = z.strictObject({
+  engine: z.enum(['auto', ...ENGINE_NAMES]).default('auto'),
+  image: text.optional(),
+  runtime: text.optional(),
+  cpus: z.number().min(0.01).default(2),
+  memory: size.refine((bytes) => bytes >= 64e6, 'must be at least 64MiB').prefault('4GiB'),
+  processes: count.min(32).default(512),
+  disk: size.prefault('2GiB'),
+  allow: z.array(hostAndPort).default([]),
+});
+
+const budgetSchema = z.strictObject({
+  time: duration.prefault('30m'),
+  turns: count.default(150),
+  toolCalls: count.default(300),
+  tokens: count.default(5_000_000),
+});
+
+const capsSchema = z.strictObject({
+  patch: size.prefault('16MiB'),
+  files: count.default(5000),
+  output: size.prefault('64MiB'),
+  line: size.prefault('1MiB'),
+});
+
+function isRegExp(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}
+
+const unsafeRuleSchema = z
+  .strictObject({
+    name: text,
+    command: text.refine(isRegExp, 'must be a JavaScript regular expression').optional(),
+    host: text.optional(),
+    path: text.optional(),
+  })
+  .refine((rule) => Boolean(rule.command ?? rule.host ?? rule.path), 'a rule needs a command, a host or a path');
+
+const watchdogSchema = z.strictObject({
+  loopRepeats: count.min(2).default(4),
+  providerFaults: count.default(10),
+  exitGrace: duration.prefault('5s'),
+  defaultRules: z.boolean().default(true),
+  unsafe: z.array(unsafeRuleSchema).default([]),
+});
+
+const modelSchema = z.strictObject({
+  url: z
+    .url({ protocol: /^https?$/, error: 'must be a URL, such as "http://127.0.0.1:8080/v1"' })
+    .refine((url) => !/^\w+:\/\/[^/]*@/.test(url), 'must hold no password: name its variable in apiKeyEnv')
+    .transform((url) => url.replace(/\/+$/, ''))
+    .prefault('http://127.0.0.1:8080/v1'),
+  /** Left out, it is the one model that the server lists. */
+  name: argument.optional(),
+  context: count.optional(),
+  reasoning: text.optional(),
+  temperature: z.number().min(0).optional(),
+  seed: z.int().optional(),
+  apiKeyEnv: z
+    .string()
+    .regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable, not the key itself')
+    .optional(),
+  clearance: z.enum(CLASSIFICATIONS).optional(),
+  /** How requests to the Responses API reach the server. `auto` asks the server. */
+  responses: z.enum(['auto', 'native', 'translate']).default('auto'),
+  serve: z.union([text, commandLine], { error: 'must be a shell command, or a list of arguments' }).optional(),
+  startTimeout: duration.prefault('10m'),
+});
+
+const agentSchema = z.strictObject({
+  /** Left out, it is `command` if there is a command, and else the agent's name. */
+  kind: text.optional(),
+  command: commandLine.optional(),
+  /** A folder to mount read-only for a `command` agent. */
+  kit: text.optional(),
+  tools: z.array(text).optional(),
+  approval: z.enum(['default', 'auto-edit', 'yolo']).optional(),
+  version: z
+    .string()
+    .regex(/^\d+\.\d+\.\d+[\w.+-]*$/, 'must be an exact release, such as "1.2.3"')
+    .optional(),
+});
+
+/** trialbox.yaml. Times come out in milliseconds and sizes in bytes. */
+export const configSchema = z.strictObject({
+  tasks: text.default('tasks'),
+  hiddenTests: text.default('hidden-tests'),
+  runs: text.default('runs'),
+  sandbox: sandboxSchema.prefault({}),
+  budget: budgetSchema.prefault({}),
+  caps: capsSchema.prefault({}),
+  watchdog: watchdogSchema.prefault({}),
+  models: z.record(name, modelSchema).default({}),
+  agents: z.record(name, agentSchema).default({}),
+  repeat: count.max(100_000).default(1),
+  concurrency: count.default(1),
+  retries: z.int().min(0).default(2),
+});
+
+export type Config = z.output<typeof configSchema>;
+export type SandboxConfig = Config['sandbox'];
+export type Budget = Config['budget'];
+export type Caps = Config['caps'];
+export type WatchdogConfig = Config['watchdog'];
+export type UnsafeRule = z.output<typeof unsafeRuleSchema>;
+export type ModelConfig = z.output<typeof modelSchema>;
+export type AgentConfig = z.output<typeof agentSchema>;
