@@ -1,0 +1,40 @@
+// Servers share no error codes for these two failures, so their words are all there is to go by.
+
+const CONTEXT_OVERFLOW: readonly RegExp[] = [
+  // OpenAI, and the servers that copy it
+  /context_length_exceeded|maximum context length is|exceeds the context window/i,
+  // llama.cpp, and LM Studio and Ollama where they run it
+  /exceed_context_size_error|exceeds the available context size|context size has been exceeded/i,
+  /larger than the max context size/i,
+  // vLLM
+  /longer than the (maximum model|model's context) length|too long to fit into the model/i,
+  /model's context length is only|exceeds (the )?model's maximum context length/i,
+  // Ollama
+  /(input|prompt)( length)?( \d+)? exceeds (the |maximum )*context length|prompt too long; exceeded/i,
+  /prompt is longer than the context length/i,
+  // LM Studio
+  /trying to keep the first \d+ tokens|tokens to keep from the initial prompt is greater/i,
+  /cannot truncate prompt with n_keep|reached context length of \d+/i,
+];
+
+const MALFORMED_TOOL_CALL: readonly RegExp[] = [
+  /(failed to parse|error parsing|failed to generate an?( valid)?) tool[ _]call|tool[ _]call parsing failed/i,
+  // llama.cpp
+  /failed to parse input at pos \d+|output that does not match the expected \S+ format/i,
+  /invalid diff: now finding less tool calls/i,
+  // Ollama passes on the bare error of Go's JSON or XML parser.
+  /failed to parse JSON: |XML syntax error on line \d+|element <[^<>]{1,80}> closed by <\//,
+  /invalid character '.{1,8}' (after|in string|in literal|in numeric literal|looking for beginning of object key)/,
+  // vLLM with gpt-oss
+  /unexpected tokens remaining in message header|unexpected token \d+ while expecting start token/i,
+];
+
+/** Whether a server's error says that the conversation no longer fits its context. */
+export function isContextOverflow(message: string): boolean {
+  return CONTEXT_OVERFLOW.some((pattern) => pattern.test(message));
+}
+
+/** Whether a server's error says that it could not parse a tool call that the model wrote. */
+export function isMalformedToolCall(message: string): boolean {
+  return MALFORMED_TOOL_CALL.some((pattern) => pattern.test(message));
+}

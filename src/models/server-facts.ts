@@ -1,0 +1,36 @@
+import { z } from 'zod';
+
+/** What a model server says about itself and the model that it runs. Null where it does not say. */
+export const serverFactsSchema = z.object({
+  kind: z.enum(['llama.cpp', 'ollama', 'vllm', 'lm-studio', 'scripted', 'other']),
+  version: z.string().nullable(),
+  modelFile: z.string().nullable(),
+  modelDigest: z.string().nullable(),
+  quantization: z.string().nullable(),
+  /** The tokens that one request may really use, which is often far fewer than the model was trained for. */
+  servedContext: z.int().positive().nullable(),
+  /** Whether any part of the model runs on the CPU. */
+  cpuOffload: z.boolean().nullable(),
+  /** The `model` field of the warm-up reply. */
+  reportedModel: z.string().nullable(),
+});
+
+export type ServerFacts = z.output<typeof serverFactsSchema>;
+export type ServerKind = ServerFacts['kind'];
+
+/** Something about a server that may spoil the results. The message holds the cure. */
+export interface ServerWarning {
+  code: string;
+  message: string;
+}
+
+export const NO_FACTS: Readonly<ServerFacts> = {
+  kind: 'other',
+  version: null,
+  modelFile: null,
+  modelDigest: null,
+  quantization: null,
+  servedContext: null,
+  cpuOffload: null,
+  reportedModel: null,
+};
