@@ -1,0 +1,1 @@
+"""Activity tracking for a small sales team."""
