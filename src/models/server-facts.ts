@@ -34,3 +34,7 @@ export const NO_FACTS: Readonly<ServerFacts> = {
   cpuOffload: null,
   reportedModel: null,
 };
+
+// One odd field in a server's answer costs that fact, and not the others.
+export const optionalText = z.string().min(1).max(4096).nullable().catch(null);
+export const optionalCount = z.int().positive().nullable().catch(null);

@@ -1,0 +1,114 @@
+import type { ModelConfig } from '../config/schema.js';
+import { type Endpoint, readApiKey } from './endpoint.js';
+import { assertContext, checkDrift, checkFacts } from './fact-checks.js';
+import { healthOf, waitUntil } from './health.js';
+import { deadServer } from './refusals.js';
+import { type ServerProcess, type Surroundings, startServer } from './serve.js';
+import type { ServerFacts, ServerWarning } from './server-facts.js';
+import { probeServer } from './servers/index.js';
+import { modelName, warmUp } from './warm-up.js';
+
+export interface OpenModelOptions extends Surroundings {
+  /** Stops the opening. It has no effect on a model that is open. */
+  signal?: AbortSignal;
+  onStatus?: (line: string) => void;
+}
+
+/** A model that is loaded and has been checked. */
+export interface OpenModel {
+  /** Its name in the config. */
+  key: string;
+  config: ModelConfig;
+  url: string;
+  /** The name to send. */
+  name: string;
+  apiKey: string | undefined;
+  facts: ServerFacts;
+  warnings: ServerWarning[];
+  isAlive(): Promise<boolean>;
+  /** One attempt to get a dead server back, shared by callers that overlap. Throws if it is still dead. */
+  revive(signal?: AbortSignal): Promise<void>;
+  /** What has gone wrong with the server since it was opened. Cheap, and never throws. */
+  recheck(): Promise<ServerWarning[]>;
+  /** Stops the `serve` command, and waits until it is gone. */
+  close(): Promise<void>;
+}
+
+interface Loaded {
+  server: ServerProcess | undefined;
+  name: string;
+  facts: ServerFacts;
+  warnings: ServerWarning[];
+}
+
+/** Starts the server if it is ours to start, warms the model and checks it. If that fails, nothing is left running. */
+async function load(endpoint: Endpoint, options: OpenModelOptions, knownName?: string): Promise<Loaded> {
+  const { key, config } = endpoint;
+  let server: ServerProcess | undefined;
+  if (config.serve !== undefined) {
+    options.onStatus?.(`Starting the server of model "${key}"`);
+    server = await startServer(endpoint, config.serve, options);
+  }
+  try {
+    options.onStatus?.(`Loading model "${key}"`);
+    await waitUntil(endpoint, async () => (await healthOf(endpoint)) !== 'loading');
+    const name = knownName ?? (await modelName(endpoint));
+    const { reportedModel, warnings } = await warmUp(endpoint, name);
+    const facts = await probeServer(endpoint, name, { reportedModel });
+    await server?.assertRunning();
+    assertContext(key, config.context, facts);
+    return { server, name, facts, warnings: [...warnings, ...checkFacts(key, name, facts)] };
+  } catch (error) {
+    // If the server has died, its own output explains more than the request that failed.
+    await server?.assertRunning();
+    await server?.stop();
+    throw error;
+  }
+}
+
+/** Gets a model ready for trials. `key` is its name in the config. */
+export async function openModel(key: string, config: ModelConfig, options: OpenModelOptions): Promise<OpenModel> {
+  const apiKey = readApiKey(key, config, options.env ?? process.env);
+  const closing = new AbortController();
+  const endpoint: Endpoint = { key, config, apiKey, signal: closing.signal };
+  const until = (signal?: AbortSignal): Endpoint =>
+    signal === undefined ? endpoint : { ...endpoint, signal: AbortSignal.any([signal, closing.signal]) };
+
+  const first = await load(until(options.signal), options);
+  const { name, facts, warnings } = first;
+  let { server } = first;
+  let reviving: Promise<void> | undefined;
+
+  const isAlive = async (): Promise<boolean> => (await healthOf(endpoint).catch(() => 'down')) === 'up';
+  const reload = async (signal?: AbortSignal): Promise<void> => {
+    await server?.stop();
+    const loaded = await load(until(signal), options, name);
+    server = loaded.server;
+    // A proxy or a forwarded port takes connections even when nothing is behind it.
+    if (loaded.warnings.some(({ code }) => code === 'warm_up_failed') && !(await isAlive())) {
+      throw deadServer(endpoint, { failure: 'unreachable', reason: 'it fails every request' });
+    }
+  };
+
+  return {
+    key,
+    config,
+    url: config.url,
+    name,
+    apiKey,
+    facts,
+    warnings,
+    isAlive,
+    revive: (signal) => (reviving ??= reload(signal).finally(() => (reviving = undefined))),
+    recheck: () =>
+      probeServer(endpoint, name, facts).then(
+        (latest) => checkDrift(key, facts, latest),
+        () => [],
+      ),
+    async close() {
+      closing.abort();
+      await Promise.allSettled([reviving]);
+      await server?.stop();
+    },
+  };
+}

@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { HostError } from '../common/errors.js';
+import { clip } from '../common/text.js';
+import { KiB } from '../common/units.js';
+import { type Endpoint, ask, isReply, printable } from './endpoint.js';
+import { healthOf, waitUntil } from './health.js';
+import { ownGroup } from './process-group.js';
+
+const KEPT_CHARS = 64 * KiB;
+const SHOWN_LINES = 15;
+const DRAIN_MS = 1000;
+
+export interface Surroundings {
+  cwd: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+/** The running `serve` command of a model. */
+export interface ServerProcess {
+  /** Throws, with the end of its output, if it has exited. */
+  assertRunning(): Promise<void>;
+  /** The end of its output, worded to follow a sentence. */
+  lastOutput(): string;
+  stop(): Promise<void>;
+}
+
+function quoteOutput(endpoint: Endpoint, output: string): string {
+  const lines = printable(endpoint, output.replaceAll('\r', '\n')).split('\n');
+  // The first line of a full buffer may start in the middle of the key, where masking would miss it.
+  const shown = lines.slice(output.length < KEPT_CHARS ? 0 : 1).filter((line) => line.trim() !== '');
+  if (shown.length === 0) return '';
+  return [' Its output ended:', ...shown.slice(-SHOWN_LINES).map((line) => `  ${clip(line, 300)}`)].join('\n');
+}
+
+async function launch(endpoint: Endpoint, command: string | string[], where: Surroundings): Promise<ServerProcess> {
+  const { key } = endpoint;
+  const [file = '', ...args] = typeof command === 'string' ? ['/bin/sh', '-c', command] : command;
+  const { cwd, env } = where;
+  const child = execa(file, args, { cwd, env, detached: true, stdin: 'ignore', buffer: false, reject: false });
+  if (child.pid === undefined) {
+    throw new HostError(
+      `The server of model "${key}" cannot be started: ${printable(endpoint, (await child).originalMessage ?? file)}`,
+      `Check that the first word of models.${key}.serve is a program that is installed and on PATH.`,
+    );
+  }
+  const endGroup = ownGroup(child.pid);
+
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding('utf8').on('data', (chunk: string) => (output = (output + chunk).slice(-KEPT_CHARS)));
+  }
+  const stop = async (): Promise<void> => {
+    await endGroup();
+    // A process that left the group may hold the pipes open.
+    await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
+    child.stdout.destroy();
+    child.stderr.destroy();
+  };
+  // Workers that outlive a crashed server would keep its VRAM.
+  child.once('exit', () => void stop());
+
+  const lastOutput = (): string => quoteOutput(endpoint, output);
+  const assertRunning = async (): Promise<void> => {
+    const { exitCode, signalCode } = child;
+    if (exitCode === null && signalCode === null) return;
+    await stop();
+    const how = signalCode === null ? `exited with code ${exitCode}` : `was ended by ${signalCode}`;
+    throw new HostError(
+      `The server of model "${key}" ${how}.${lastOutput()}`,
+      exitCode === 0
+        ? `models.${key}.serve must keep the server in the foreground, so that trialbox can stop it.`
+        : `Run the command in models.${key}.serve by hand to see why.`,
+    );
+  };
+  return { assertRunning, lastOutput, stop };
+}
+
+/** Runs `command` and waits until the server is healthy. If that fails, nothing is left running. */
+export async function startServer(
+  endpoint: Endpoint,
+  command: string | string[],
+  where: Surroundings,
+): Promise<ServerProcess> {
+  const { key, config } = endpoint;
+  // Otherwise the new server would fail to bind, and trials would quietly run on the old one's model.
+  const answer = await ask(endpoint, `${config.url}/models`);
+  if (isReply(answer) || answer.failure !== 'unreachable') {
+    throw new HostError(
+      `Something already listens at ${config.url}, where the server of model "${key}" is to start.`,
+      `Stop it, choose another port, or remove models.${key}.serve to use it as it is.`,
+    );
+  }
+  const server = await launch(endpoint, command, where);
+  const isReady = async (): Promise<boolean> => {
+    const health = await healthOf(endpoint);
+    await server.assertRunning();
+    return health === 'up';
+  };
+  try {
+    await waitUntil(endpoint, isReady, () => server.lastOutput());
+    return server;
+  } catch (error) {
+    await server.stop();
+    throw error;
+  }
+}

@@ -1,0 +1,43 @@
+import { type Endpoint, ask, besideApi, bodyOf } from '../endpoint.js';
+import { listModels } from '../model-list.js';
+import { NO_FACTS, type ServerFacts, type ServerKind } from '../server-facts.js';
+import { llamaCpp } from './llama-cpp.js';
+import { lmStudio } from './lm-studio.js';
+import { ollama } from './ollama.js';
+import { other } from './other.js';
+import type { Cures, Probe, ServerType } from './server-type.js';
+import { trialbox } from './trialbox.js';
+import { vllm } from './vllm.js';
+
+/** The first that knows a server decides its kind. Ollama is late because other servers imitate its routes. */
+const SERVER_TYPES: readonly ServerType[] = [trialbox, vllm, llamaCpp, lmStudio, ollama, other];
+
+const GENERAL_CURES: Cures = {
+  context: (tokens) => `Give the server a context of at least ${tokens} tokens.`,
+  toolCalls: "Turn on the server's tool-call parser, with the chat template that suits the model.",
+  swap: 'Keep one model behind this URL and name until the run ends.',
+  offload: 'Choose a smaller quantisation or context, or free VRAM.',
+};
+
+export function curesFor(kind: ServerKind): Cures {
+  return { ...GENERAL_CURES, ...SERVER_TYPES.find((type) => type.kind === kind)?.cures };
+}
+
+/** Asks the server what it is and what it runs. With a `kind`, only that kind's routes are tried. */
+export async function probeServer(
+  endpoint: Endpoint,
+  name: string,
+  { reportedModel, kind }: { reportedModel: string | null; kind?: ServerKind },
+): Promise<ServerFacts> {
+  const probe: Probe = {
+    name,
+    reportedModel,
+    listed: (await listModels(endpoint)).models ?? [],
+    get: async (path, schema) => bodyOf(await ask(endpoint, besideApi(endpoint, path)), schema),
+  };
+  for (const type of SERVER_TYPES.filter((type) => kind === undefined || type.kind === kind)) {
+    const facts = await type.probe(probe);
+    if (facts !== null) return { ...NO_FACTS, ...facts, kind: type.kind, reportedModel };
+  }
+  return { ...NO_FACTS, reportedModel };
+}

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { optionalCount, optionalText } from '../server-facts.js';
+import type { ServerType } from './server-type.js';
+
+const propsSchema = z.object({
+  role: optionalText,
+  build_info: optionalText,
+  model_path: optionalText,
+  // One slot's share of --ctx-size, which is all that a request gets.
+  default_generation_settings: z.object({ n_ctx: optionalCount }),
+});
+
+const QUANTIZATION = /(?<![a-z\d])(?:[it]?q\d(?:_[a-z\d]{1,3}(?![a-z\d])){1,2}|b?f16|f32|mxfp4)(?![a-z\d])/gi;
+
+/** The server does not say, but by convention the file's name does. */
+function quantizationOf(file: string | null): string | null {
+  return file?.split(/[\\/]/).at(-1)?.match(QUANTIZATION)?.at(-1)?.toUpperCase() ?? null;
+}
+
+export const llamaCpp: ServerType = {
+  kind: 'llama.cpp',
+  async probe({ name, get }) {
+    const server = await get('/props', propsSchema);
+    if (server === null) return null;
+    // A router runs one server a model, and its own answer describes none of them.
+    const model =
+      server.role === 'router'
+        ? await get(`/props?model=${encodeURIComponent(name)}&autoload=false`, propsSchema)
+        : server;
+    const modelFile = model?.model_path ?? null;
+    return {
+      version: server.build_info,
+      modelFile,
+      quantization: quantizationOf(modelFile),
+      servedContext: model?.default_generation_settings.n_ctx ?? null,
+    };
+  },
+  cures: {
+    context: (tokens) =>
+      `Start llama-server with --ctx-size ${tokens}, times its --parallel slots if you set those: they share it.`,
+    toolCalls: 'Start llama-server with --jinja, and with a --chat-template-file that suits the model and has tools.',
+  },
+};
