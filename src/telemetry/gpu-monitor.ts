@@ -52,6 +52,7 @@ interface Watcher {
   startMs: number;
   tallies: Map<string, CardTally>;
   sharedWith: Set<GpuSharer>;
+  hasFailed?: boolean;
   onSample(sample: GpuSample): void;
 }
 
@@ -66,7 +67,7 @@ class Monitor implements GpuMonitor {
   private readonly problems = new Map<string, string>();
   private readonly samplers: Promise<void>[] = [];
   private readonly stopping = new AbortController();
-  private idleReadings: GpuReading[] | null = null;
+  private readonly idleMeasurements = new Set<GpuReading[]>();
   private servers: GpuProcess[] | null = null;
   private othersPresent = false;
   private nextProcessCheckMs = 0;
@@ -112,18 +113,20 @@ class Monitor implements GpuMonitor {
 
   async measureIdle(): Promise<void> {
     if (this.cards.size === 0) return;
-    const readings: GpuReading[] = (this.idleReadings = []);
+    const wasBusy = this.watchers.size > 0;
+    const readings: GpuReading[] = [];
+    this.idleMeasurements.add(readings);
     const powersOf = (uuid: string): (number | null)[] =>
       readings.filter(({ device }) => device.uuid === uuid).map(({ values }) => values.powerW);
     const [processes] = await Promise.all([
       this.listProcesses(),
       this.waitFor(() => this.latest().every(({ uuid }) => powersOf(uuid).length >= IDLE_SAMPLES)),
     ]);
-    this.idleReadings = null;
+    this.idleMeasurements.delete(readings);
     for (const [uuid, card] of this.cards) {
       const powers = powersOf(uuid).filter((power) => power !== null);
       // The lowest, because the first samples still hold some of the warm-up.
-      card.idlePowerW = powers.length > 0 ? Math.min(...powers) : null;
+      card.idlePowerW = powers.length > 0 && !wasBusy ? Math.min(...powers) : null;
     }
     this.servers = processes && findServers(processes);
     this.noteProcesses(processes);
@@ -176,12 +179,13 @@ class Monitor implements GpuMonitor {
     for (const watcher of this.watchers) this.tally(watcher, device.uuid).add(last);
     const card = { device, idlePowerW: null, ...known, last };
     this.cards.set(device.uuid, card);
-    this.idleReadings?.push(reading);
+    for (const readings of this.idleMeasurements) readings.push(reading);
     for (const watcher of this.watchers) {
       try {
         if (last.atMs >= watcher.startMs) watcher.onSample(sampleOf(card));
       } catch (error) {
-        this.log(`A GPU sample could not be recorded: ${messageOf(error)}`);
+        if (!watcher.hasFailed) this.log(`A GPU sample could not be recorded: ${messageOf(error)}`);
+        watcher.hasFailed = true;
       }
     }
     if (this.watchers.size > 0 && this.servers !== null && now() >= this.nextProcessCheckMs) {
@@ -199,8 +203,7 @@ class Monitor implements GpuMonitor {
       .flatMap((source) => source.listProcesses?.(this.stopping.signal) ?? []);
     const answers = await withDeadline(Promise.all(queries), PATIENCE_MS, 'The process list').catch(() => []);
     this.nextProcessCheckMs = now() + INTERVALS_PER_PROCESS_CHECK * this.intervalMs;
-    const lists = answers.filter((list) => list !== null);
-    return lists.length > 0 ? lists.flat() : null;
+    return answers.some((list) => list !== null) ? answers.flatMap((list) => list ?? []) : null;
   }
 
   private noteProcesses(processes: GpuProcess[] | null): void {

@@ -6,6 +6,7 @@ import type { GpuReading, GpuSource } from './gpu-vendor.js';
 // Without persistence mode, a driver can take many seconds to wake several cards.
 const FIRST_READING_MS = 60_000;
 const SHORTEST_STALL_MS = 5000;
+const CATCH_UP_MS = 50;
 const LONGEST_BACK_OFF_MS = 60_000;
 /** A sampler that lasts this long has recovered, and its back-off starts afresh. */
 const HEALTHY_MS = 60_000;
@@ -44,7 +45,7 @@ function dated(readings: GpuReading[], intervalMs: number): [GpuReading, number]
     .reverse();
 }
 
-/** Streams until the source ends, falls silent or is stopped. Returns the reason. */
+/** Streams until the source ends, falls silent or is stopped. Returns the reason, as one clause. */
 async function streamOnce(source: GpuSource, options: SamplerOptions, onReport: () => void): Promise<string> {
   const attempt = new AbortController();
   const abort = (): void => attempt.abort();
@@ -55,7 +56,7 @@ async function streamOnce(source: GpuSource, options: SamplerOptions, onReport: 
     timer = setTimeout(() => {
       reason = `it gave no reading for ${ms / 1000} s`;
       // If it was this process that stood still, readings are waiting, and this lets them in first.
-      timer = setTimeout(abort, 1);
+      timer = setTimeout(abort, CATCH_UP_MS);
     }, ms);
   };
   options.signal.addEventListener('abort', abort);
@@ -69,7 +70,7 @@ async function streamOnce(source: GpuSource, options: SamplerOptions, onReport: 
     });
     return reason;
   } catch (error) {
-    return clip(messageOf(error), 200).replace(/\.$/, '');
+    return clip(messageOf(error).split(/\.?\n|\.( |$)/)[0] ?? '', 200);
   } finally {
     clearTimeout(timer);
     options.signal.removeEventListener('abort', abort);

@@ -89,8 +89,9 @@ async function loop(
       // nvidia-smi prints its errors on stdout.
       else complain(`${line}\n`);
     }
-    hadRows ||= readings.length > 0;
-    if (readings.length > 0) report(readings);
+    if (readings.length === 0) return;
+    [hadRows, complaint] = [true, ''];
+    report(readings);
   };
   const end = (): void => {
     child.kill('SIGKILL');
@@ -136,7 +137,7 @@ export async function nvidia(options: VendorOptions): Promise<GpuSource | null> 
         const ending = await loop(command, fields, options, signal, report);
         if (signal.aborted) return;
         const fewer = ending.hadRows ? null : fewerFields(fields, ending);
-        if (fewer === null) throw new Error(ending.complaint.split('\n')[0]);
+        if (fewer === null) throw new Error(ending.complaint);
         fields = fewer;
       }
     },
