@@ -18,12 +18,14 @@ const CONTEXT_OVERFLOW: readonly RegExp[] = [
 ];
 
 const MALFORMED_TOOL_CALL: readonly RegExp[] = [
-  /(failed to parse|error parsing|failed to generate an?( valid)?) tool[ _]call|tool[ _]call parsing failed/i,
+  /(failed to parse|error parsing|failed to generate an?|incomplete)( \w+){0,2} tool[ _]call/i,
+  /tool[ _]call parsing failed|invalid tool call: /i,
   // llama.cpp
   /failed to parse input at pos \d+|output that does not match the expected \S+ format/i,
   /invalid diff: now finding less tool calls/i,
   // Ollama passes on the bare error of Go's JSON or XML parser.
-  /failed to parse JSON: |XML syntax error on line \d+|element <[^<>]{1,80}> closed by <\//,
+  /failed to parse (JSON|XML): |XML syntax error on line \d+|element <[^<>]{1,80}> closed by <\//,
+  /empty function name|mismatched arg_key and arg_value counts/,
   /invalid character '.{1,8}' (after|in string|in literal|in numeric literal|looking for beginning of object key)/,
   // vLLM with gpt-oss
   /unexpected tokens remaining in message header|unexpected token \d+ while expecting start token/i,

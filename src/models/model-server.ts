@@ -50,12 +50,14 @@ async function load(endpoint: Endpoint, options: OpenModelOptions, knownName?: s
     server = await startServer(endpoint, config.serve, options);
   }
   try {
+    await server?.waitUntilHealthy();
     options.onStatus?.(`Loading model "${key}"`);
     await waitUntil(endpoint, async () => (await healthOf(endpoint)) !== 'loading');
     const name = knownName ?? (await modelName(endpoint));
     const { reportedModel, warnings } = await warmUp(endpoint, name);
+    // Servers that run out of memory often do so on their first request.
+    if (warnings.length > 0) await server?.waitUntilHealthy();
     const facts = await probeServer(endpoint, name, { reportedModel });
-    await server?.assertRunning();
     assertContext(key, config.context, facts);
     return { server, name, facts, warnings: [...warnings, ...checkFacts(key, name, facts)] };
   } catch (error) {

@@ -20,8 +20,8 @@ export interface Surroundings {
 export interface ServerProcess {
   /** Throws, with the end of its output, if it has exited. */
   assertRunning(): Promise<void>;
-  /** The end of its output, worded to follow a sentence. */
-  lastOutput(): string;
+  /** Throws in the same way, or once `startTimeout` has passed. */
+  waitUntilHealthy(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -73,10 +73,15 @@ async function launch(endpoint: Endpoint, command: string | string[], where: Sur
         : `Run the command in models.${key}.serve by hand to see why.`,
     );
   };
-  return { assertRunning, lastOutput, stop };
+  const isHealthy = async (): Promise<boolean> => {
+    const health = await healthOf(endpoint);
+    await assertRunning();
+    return health === 'up';
+  };
+  return { assertRunning, waitUntilHealthy: () => waitUntil(endpoint, isHealthy, lastOutput), stop };
 }
 
-/** Runs `command` and waits until the server is healthy. If that fails, nothing is left running. */
+/** Runs `command` in a process group of its own, which does not outlive this process. */
 export async function startServer(
   endpoint: Endpoint,
   command: string | string[],
@@ -91,17 +96,5 @@ export async function startServer(
       `Stop it, choose another port, or remove models.${key}.serve to use it as it is.`,
     );
   }
-  const server = await launch(endpoint, command, where);
-  const isReady = async (): Promise<boolean> => {
-    const health = await healthOf(endpoint);
-    await server.assertRunning();
-    return health === 'up';
-  };
-  try {
-    await waitUntil(endpoint, isReady, () => server.lastOutput());
-    return server;
-  } catch (error) {
-    await server.stop();
-    throw error;
-  }
+  return launch(endpoint, command, where);
 }

@@ -6,13 +6,14 @@ const propsSchema = z.object({
   role: optionalText,
   build_info: optionalText,
   model_path: optionalText,
+  model_ftype: optionalText,
   // One slot's share of --ctx-size, which is all that a request gets.
   default_generation_settings: z.object({ n_ctx: optionalCount }),
 });
 
 const QUANTIZATION = /(?<![a-z\d])(?:[it]?q\d(?:_[a-z\d]{1,3}(?![a-z\d])){1,2}|b?f16|f32|mxfp4)(?![a-z\d])/gi;
 
-/** The server does not say, but by convention the file's name does. */
+/** Only newer builds say it, and they know no mixed types such as Q4_K_XL. By convention the file's name does. */
 function quantizationOf(file: string | null): string | null {
   return file?.split(/[\\/]/).at(-1)?.match(QUANTIZATION)?.at(-1)?.toUpperCase() ?? null;
 }
@@ -31,7 +32,7 @@ export const llamaCpp: ServerType = {
     return {
       version: server.build_info,
       modelFile,
-      quantization: quantizationOf(modelFile),
+      quantization: quantizationOf(modelFile) ?? model?.model_ftype ?? null,
       servedContext: model?.default_generation_settings.n_ctx ?? null,
     };
   },
