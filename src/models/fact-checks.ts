@@ -6,7 +6,7 @@ export function assertContext(key: string, declared: number | undefined, { kind,
   if (declared === undefined || servedContext === null || servedContext >= declared) return;
   throw new HostError(
     `Model "${key}" is declared with a context of ${declared} tokens, but its server gives it only ${servedContext}.`,
-    `${curesFor(kind).context(declared)} Or lower models.${key}.context to ${servedContext}.`,
+    `${curesFor(kind).context(declared)} If that cannot be done, lower models.${key}.context to ${servedContext}.`,
   );
 }
 

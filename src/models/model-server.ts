@@ -57,9 +57,9 @@ async function load(endpoint: Endpoint, options: OpenModelOptions, knownName?: s
     const { reportedModel, warnings } = await warmUp(endpoint, name);
     // Servers that run out of memory often do so on their first request.
     if (warnings.length > 0) await server?.waitUntilHealthy();
-    const facts = await probeServer(endpoint, name, { reportedModel });
+    const { facts, warnings: probeWarnings } = await probeServer(endpoint, name, { reportedModel });
     assertContext(key, config.context, facts);
-    return { server, name, facts, warnings: [...warnings, ...checkFacts(key, name, facts)] };
+    return { server, name, facts, warnings: [...warnings, ...probeWarnings, ...checkFacts(key, name, facts)] };
   } catch (error) {
     // If the server has died, its own output explains more than the request that failed.
     await server?.assertRunning();
@@ -104,7 +104,7 @@ export async function openModel(key: string, config: ModelConfig, options: OpenM
     revive: (signal) => (reviving ??= reload(signal).finally(() => (reviving = undefined))),
     recheck: () =>
       probeServer(endpoint, name, facts).then(
-        (latest) => checkDrift(key, facts, latest),
+        (latest) => checkDrift(key, facts, latest.facts),
         () => [],
       ),
     async close() {

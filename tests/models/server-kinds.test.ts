@@ -150,6 +150,12 @@ describe('checks before the first trial', () => {
     await expect(opening).rejects.toThrow(cure);
   });
 
+  it("warns when llama.cpp's chat template leaves the tools out", async () => {
+    const routes = llamaCppRoutes();
+    const props = { ...routes['/props'], chat_template_caps: { supports_tools: false } };
+    expect((await open({ ...routes, '/props': props })).warnings).toMatchObject([{ code: 'tools_unsupported' }]);
+  });
+
   it('warns of CPU offload', async () => {
     const { warnings } = await open(ollamaRoutes({ vram: 600 }));
     expect(warnings).toEqual([{ code: 'cpu_offload', message: expect.stringContaining('ollama stop') }]);

@@ -1,6 +1,6 @@
 import { type Endpoint, ask, besideApi, bodyOf } from '../endpoint.js';
 import { listModels } from '../model-list.js';
-import { NO_FACTS, type ServerFacts, type ServerKind } from '../server-facts.js';
+import { NO_FACTS, type ServerFacts, type ServerKind, type ServerWarning } from '../server-facts.js';
 import { llamaCpp } from './llama-cpp.js';
 import { lmStudio } from './lm-studio.js';
 import { ollama } from './ollama.js';
@@ -28,7 +28,7 @@ export async function probeServer(
   endpoint: Endpoint,
   name: string,
   { reportedModel, kind }: { reportedModel: string | null; kind?: ServerKind },
-): Promise<ServerFacts> {
+): Promise<{ facts: ServerFacts; warnings: ServerWarning[] }> {
   const probe: Probe = {
     name,
     reportedModel,
@@ -36,8 +36,10 @@ export async function probeServer(
     get: async (path, schema) => bodyOf(await ask(endpoint, besideApi(endpoint, path)), schema),
   };
   for (const type of SERVER_TYPES.filter((type) => kind === undefined || type.kind === kind)) {
-    const facts = await type.probe(probe);
-    if (facts !== null) return { ...NO_FACTS, ...facts, kind: type.kind, reportedModel };
+    const found = await type.probe(probe);
+    if (found === null) continue;
+    const { warnings = [], ...facts } = found;
+    return { facts: { ...NO_FACTS, ...facts, kind: type.kind, reportedModel }, warnings };
   }
-  return { ...NO_FACTS, reportedModel };
+  return { facts: { ...NO_FACTS, reportedModel }, warnings: [] };
 }

@@ -7,9 +7,12 @@ const propsSchema = z.object({
   build_info: optionalText,
   model_path: optionalText,
   model_ftype: optionalText,
+  chat_template_caps: z.object({ supports_tools: z.boolean() }).nullable().catch(null),
   // One slot's share of --ctx-size, which is all that a request gets.
   default_generation_settings: z.object({ n_ctx: optionalCount }),
 });
+
+const TEMPLATE_CURE = 'Start llama-server with --jinja, and a --chat-template-file that suits the model and has tools.';
 
 const QUANTIZATION = /(?<![a-z\d])(?:[it]?q\d(?:_[a-z\d]{1,3}(?![a-z\d])){1,2}|b?f16|f32|mxfp4)(?![a-z\d])/gi;
 
@@ -29,16 +32,19 @@ export const llamaCpp: ServerType = {
         ? await get(`/props?model=${encodeURIComponent(name)}&autoload=false`, propsSchema)
         : server;
     const modelFile = model?.model_path ?? null;
+    const message = `The chat template of "${name}" has no place for tools, so the model never sees them. ${TEMPLATE_CURE}`;
     return {
       version: server.build_info,
       modelFile,
       quantization: quantizationOf(modelFile) ?? model?.model_ftype ?? null,
       servedContext: model?.default_generation_settings.n_ctx ?? null,
+      warnings: model?.chat_template_caps?.supports_tools === false ? [{ code: 'tools_unsupported', message }] : [],
     };
   },
   cures: {
     context: (tokens) =>
-      `Start llama-server with --ctx-size ${tokens}, times its --parallel slots if you set those: they share it.`,
-    toolCalls: 'Start llama-server with --jinja, and with a --chat-template-file that suits the model and has tools.',
+      `Start llama-server with --ctx-size ${tokens}, times its --parallel slots if you set those: they share it. ` +
+      'It gives no more than the model was trained for.',
+    toolCalls: TEMPLATE_CURE,
   },
 };

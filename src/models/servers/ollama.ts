@@ -40,7 +40,8 @@ export const ollama: ServerType = {
   },
   cures: {
     context: (tokens) =>
-      `Start Ollama with OLLAMA_CONTEXT_LENGTH=${tokens}, or put "PARAMETER num_ctx ${tokens}" in the model's Modelfile.`,
+      `Start Ollama with OLLAMA_CONTEXT_LENGTH=${tokens}, or put "PARAMETER num_ctx ${tokens}" in the model's Modelfile. ` +
+      'It gives no more than the model was trained for.',
     toolCalls: 'Update Ollama and pull the model again. A Modelfile of your own needs a TEMPLATE that has tools.',
     swap: 'Do not pull, create or copy over a model while it is in a run.',
     offload: 'Choose a smaller quantisation, lower OLLAMA_CONTEXT_LENGTH, or free VRAM with "ollama stop".',

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { ListedModel } from '../model-list.js';
-import type { ServerFacts, ServerKind } from '../server-facts.js';
+import type { ServerFacts, ServerKind, ServerWarning } from '../server-facts.js';
 
 /** All that a probe may know and do. */
 export interface Probe {
@@ -14,7 +14,10 @@ export interface Probe {
   get: <T>(path: `/${string}`, schema: z.ZodType<T>) => Promise<T | null>;
 }
 
-export type ProbedFacts = Partial<Omit<ServerFacts, 'kind' | 'reportedModel'>>;
+export interface ProbedFacts extends Partial<Omit<ServerFacts, 'kind' | 'reportedModel'>> {
+  /** Problems that only this kind of server can tell of. */
+  warnings?: ServerWarning[];
+}
 
 /** Whole sentences that tell the user what to do on one kind of server. */
 export interface Cures {
