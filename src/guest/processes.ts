@@ -1,0 +1,73 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, readFileSync, readdirSync } from 'node:fs';
+import type { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { countOomKills } from './limits.js';
+import { GUEST } from './protocol.js';
+import { openStdio } from './stdio.js';
+
+export interface CommandEnd {
+  exitCode: number | null;
+  signal: string | null;
+  /** The kernel killed a process of the sandbox for memory while the command ran. */
+  oomKilled: boolean;
+  /** From the start to the exit, without the time that output then took to drain. */
+  wallMs: number;
+}
+
+// Under memory pressure the kernel must pick the command, not the supervisor.
+const LAUNCHER = '{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; exec "$@"';
+// Children left behind can hold the output open for ever. A `tee` gets this long to finish.
+const DRAIN_MS = 200;
+
+/** Runs a command in the workspace. It is over when its own process exits, and nothing that it started outlives it. */
+export async function runCommand(
+  argv: string[],
+  env: Record<string, string>,
+  input: Readable,
+  forward: (stdout: Readable, stderr: Readable) => Promise<unknown>,
+): Promise<CommandEnd> {
+  const pipes = await openStdio(await buffer(input));
+  const oomKillsBefore = countOomKills();
+  const startedAt = performance.now();
+  const options = { cwd: GUEST.workspace, env, detached: true, stdio: pipes.childEnds };
+  const child = spawn('/bin/sh', ['-c', LAUNCHER, 'sh', ...argv], options);
+  for (const fd of pipes.childEnds) closeSync(fd);
+  const drained = forward(pipes.stdout, pipes.stderr).catch(() => undefined);
+  const [exitCode, signal] = (await once(child, 'exit')) as [number | null, string | null];
+  const wallMs = performance.now() - startedAt;
+  await Promise.race([drained, sleep(DRAIN_MS)]);
+  await killAll(0);
+  await drained;
+  return { exitCode, signal, oomKilled: countOomKills() > oomKillsBefore, wallMs };
+}
+
+function signalOthers(signal: NodeJS.Signals): void {
+  try {
+    process.kill(-1, signal);
+  } catch {
+    // There were none.
+  }
+}
+
+function othersAreAlive(): boolean {
+  return readdirSync('/proc').some((entry) => {
+    if (!/^\d+$/.test(entry) || entry === '1' || entry === String(process.pid)) return false;
+    try {
+      const stat = readFileSync(`/proc/${entry}/stat`, 'latin1');
+      return stat[stat.lastIndexOf(')') + 2] !== 'Z';
+    } catch {
+      return false;
+    }
+  });
+}
+
+/** Ends every process but the supervisor, whatever its group or session. */
+export async function killAll(graceMs: number): Promise<void> {
+  const killAt = performance.now() + graceMs;
+  if (graceMs > 0) signalOthers('SIGTERM');
+  while (performance.now() < killAt && othersAreAlive()) await sleep(20);
+  for (signalOthers('SIGKILL'); othersAreAlive(); signalOthers('SIGKILL')) await sleep(2);
+}

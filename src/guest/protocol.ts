@@ -1,0 +1,90 @@
+import { once } from 'node:events';
+import type { Writable } from 'node:stream';
+
+/** Where things are inside every sandbox. */
+export const GUEST = {
+  workspace: '/workspace',
+  home: '/home/agent',
+  tmp: '/tmp',
+  runtime: '/opt/trialbox/runtime',
+  code: '/opt/trialbox/guest',
+  kit: '/opt/trialbox/kit',
+  python: '/opt/trialbox/python',
+  sockets: '/opt/trialbox/sockets',
+} as const;
+export const SCRATCH: readonly string[] = [GUEST.workspace, GUEST.home, GUEST.tmp];
+
+export const LINK_SOCKET = 'link.sock';
+export const GATEWAY_SOCKET = 'gateway.sock';
+/** Below the ephemeral range, and no port that a project's own server is likely to want. */
+export const RELAY_PORT = 18_793;
+
+export interface SnapshotCaps {
+  files: number;
+  bytes: number;
+}
+
+export interface ProbeTargets {
+  /** Files and folders of the host, none of which may show. */
+  hostPaths: string[];
+  /** A port on which the host listens, on its own loopback. */
+  hostPort: number;
+}
+
+export type Request =
+  | { op: 'unpack' }
+  | { op: 'track' }
+  | { op: 'reset' }
+  | { op: 'changes' }
+  | { op: 'fingerprint' }
+  | { op: 'snapshot'; caps: SnapshotCaps }
+  | { op: 'write'; files: Record<string, string> }
+  | { op: 'read'; file: string; limitBytes: number }
+  | { op: 'exec'; argv: string[]; env: Record<string, string> }
+  | { op: 'killAll'; graceMs: number }
+  | { op: 'probe'; targets: ProbeTargets };
+
+export const FRAME = { request: 0, input: 1, inputEnd: 2, stdout: 3, stderr: 4, reply: 5, failure: 6 } as const;
+
+/** One message on the link. Frames with the same id belong to one request. */
+export interface Frame {
+  id: number;
+  kind: number;
+  payload: Buffer;
+}
+
+const HEADER_BYTES = 9;
+const LARGEST_PAYLOAD = 16 * 1024 * 1024;
+
+export async function writeWithBackpressure(stream: Writable, data: Buffer): Promise<void> {
+  if (stream.destroyed || stream.write(data)) return;
+  const done = new AbortController();
+  const events = ['drain', 'close'].map((event) => once(stream, event, { signal: done.signal }));
+  // A broken stream is its owner's to report.
+  await Promise.race(events).catch(() => undefined);
+  done.abort();
+}
+
+export function writeFrame(link: Writable, id: number, kind: number, payload: Buffer | string): Promise<void> {
+  const body = typeof payload === 'string' ? Buffer.from(payload) : payload;
+  const header = Buffer.allocUnsafe(HEADER_BYTES);
+  header.writeUInt32BE(id, 0);
+  header.writeUInt8(kind, 4);
+  header.writeUInt32BE(body.length, 5);
+  return writeWithBackpressure(link, Buffer.concat([header, body]));
+}
+
+export async function* readFrames(link: AsyncIterable<Buffer>): AsyncGenerator<Frame> {
+  let pending: Buffer = Buffer.alloc(0);
+  for await (const chunk of link) {
+    pending = pending.length === 0 ? chunk : Buffer.concat([pending, chunk]);
+    while (pending.length >= HEADER_BYTES) {
+      const length = pending.readUInt32BE(5);
+      if (length > LARGEST_PAYLOAD) throw new Error('a frame on the link is too large');
+      const end = HEADER_BYTES + length;
+      if (pending.length < end) break;
+      yield { id: pending.readUInt32BE(0), kind: pending.readUInt8(4), payload: pending.subarray(HEADER_BYTES, end) };
+      pending = pending.subarray(end);
+    }
+  }
+}

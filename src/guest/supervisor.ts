@@ -1,0 +1,113 @@
+// The one trialbox process inside a sandbox. It serves the host's requests, and ends the sandbox when the link closes.
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import { PassThrough, type Readable } from 'node:stream';
+import { observeBoundaries } from './observe.js';
+import { killAll, runCommand } from './processes.js';
+import {
+  FRAME,
+  GATEWAY_SOCKET,
+  GUEST,
+  LINK_SOCKET,
+  RELAY_PORT,
+  type Request,
+  readFrames,
+  writeFrame,
+  writeWithBackpressure,
+} from './protocol.js';
+import { Workspace, openPlainFile } from './workspace.js';
+
+type Forward = (kind: number, source: AsyncIterable<Buffer>) => Promise<void>;
+
+async function serve(request: Request, input: Readable, forward: Forward, workspace: Workspace): Promise<unknown> {
+  switch (request.op) {
+    case 'unpack':
+      return workspace.unpack(input);
+    case 'track':
+      return workspace.track();
+    case 'reset':
+      return workspace.reset();
+    case 'changes':
+      return workspace.changes();
+    case 'fingerprint':
+      return workspace.fingerprint();
+    case 'snapshot':
+      return workspace.snapshot(request.caps, (archive) => forward(FRAME.stdout, archive));
+    case 'write':
+      for (const [file, text] of Object.entries(request.files)) {
+        mkdirSync(path.dirname(file), { recursive: true });
+        writeFileSync(file, text);
+      }
+      return null;
+    case 'read': {
+      const file = openPlainFile(request.file, request.limitBytes);
+      if (file !== null) await forward(FRAME.stdout, file);
+      return file !== null;
+    }
+    case 'exec':
+      return runCommand(request.argv, request.env, input, (stdout, stderr) =>
+        Promise.all([forward(FRAME.stdout, stdout), forward(FRAME.stderr, stderr)]),
+      );
+    case 'killAll':
+      return killAll(request.graceMs);
+    case 'probe':
+      return observeBoundaries(request.targets);
+  }
+}
+
+async function startRelay(gatewaySocket: string): Promise<void> {
+  const relay = net.createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
+    const gateway = net.connect({ path: gatewaySocket, allowHalfOpen: true });
+    client.on('error', () => gateway.destroy()).pipe(gateway);
+    gateway.on('error', () => client.destroy()).pipe(client);
+    gateway.on('close', () => client.destroySoon());
+    client.on('close', () => gateway.destroySoon());
+  });
+  await new Promise<void>((resolve) => relay.listen(RELAY_PORT, '127.0.0.1', resolve));
+}
+
+async function main(): Promise<void> {
+  // `killAll` signals every process that it can see.
+  if (!existsSync(GUEST.sockets) || process.ppid !== 1) throw new Error('The supervisor runs only in a sandbox.');
+  // Above all SIGUSR1, which would open Node's debugger to the agent.
+  for (const signal of ['SIGUSR1', 'SIGUSR2', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => undefined);
+
+  const gatewaySocket = path.join(GUEST.sockets, GATEWAY_SOCKET);
+  if (existsSync(gatewaySocket)) await startRelay(gatewaySocket);
+
+  const link = net.connect(path.join(GUEST.sockets, LINK_SOCKET));
+  const workspace = new Workspace(GUEST.workspace);
+  const inputs = new Map<number, PassThrough>();
+  link.on('close', () => process.exit(0));
+
+  const answer = async (id: number, request: Request): Promise<void> => {
+    const input = new PassThrough().on('error', () => undefined);
+    inputs.set(id, input);
+    const forward: Forward = async (kind, source) => {
+      for await (const chunk of source) await writeFrame(link, id, kind, chunk);
+    };
+    try {
+      await writeFrame(
+        link,
+        id,
+        FRAME.reply,
+        JSON.stringify((await serve(request, input, forward, workspace)) ?? null),
+      );
+    } catch (error) {
+      await writeFrame(link, id, FRAME.failure, error instanceof Error ? error.message : String(error));
+    } finally {
+      inputs.delete(id);
+      input.destroy();
+    }
+  };
+
+  for await (const { id, kind, payload } of readFrames(link)) {
+    const input = inputs.get(id);
+    if (kind === FRAME.request) void answer(id, JSON.parse(payload.toString()) as Request);
+    else if (kind === FRAME.inputEnd) input?.end();
+    else if (input !== undefined) await writeWithBackpressure(input, payload);
+  }
+}
+
+await main();

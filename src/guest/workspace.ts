@@ -1,0 +1,160 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import tar from 'tar-fs';
+import { IgnoreRules } from './ignore-rules.js';
+import { SCRATCH, type SnapshotCaps } from './protocol.js';
+
+const PLAIN_READ = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
+const LARGEST_IGNORE_FILE = 1024 * 1024;
+const LARGEST_FINGERPRINTED_FILE = 8 * 1024 * 1024;
+
+export interface Changes {
+  written: string[];
+  deleted: string[];
+  /** What git cannot hold: FIFOs, sockets, and names that are not UTF-8. */
+  skipped: string[];
+}
+
+/** Null for a missing file, a link, a FIFO, or a file over the limit. */
+export function openPlainFile(file: string, limitBytes: number): Readable | null {
+  const stats = fs.lstatSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.size > limitBytes) return null;
+  return fs.createReadStream(file, { fd: fs.openSync(file, PLAIN_READ) });
+}
+
+function readPlainFile(file: string, onChunk: (chunk: Buffer) => void): void {
+  const fd = fs.openSync(file, PLAIN_READ);
+  try {
+    const chunk = Buffer.allocUnsafe(Math.min(fs.fstatSync(fd).size + 1, 1024 * 1024));
+    for (let length; (length = fs.readSync(fd, chunk)) > 0;) onChunk(chunk.subarray(0, length));
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Type, mode and size. Two files that differ in these need not be read. */
+const shapeOf = (stats: fs.Stats): string => `${stats.isSymbolicLink() ? 'link' : stats.mode & 0o100}:${stats.size}`;
+
+function digestOf(file: string, stats: fs.Stats): string {
+  const hash = createHash('sha256');
+  if (stats.isSymbolicLink()) hash.update(fs.readlinkSync(file));
+  else readPlainFile(file, (chunk) => hash.update(chunk));
+  return hash.digest('base64');
+}
+
+/** The owner can always get access back, so `chmod 000` hides nothing. */
+function regainAccess(place: string, stats: fs.Stats, bits: number): void {
+  if (!stats.isSymbolicLink() && (stats.mode & bits) !== bits) fs.chmodSync(place, stats.mode | bits);
+}
+
+function emptyFolder(dir: string): void {
+  regainAccess(dir, fs.lstatSync(dir), 0o700);
+  for (const name of fs.readdirSync(dir)) {
+    const place = path.join(dir, name);
+    if (fs.lstatSync(place, { throwIfNoEntry: false })?.isDirectory()) emptyFolder(place);
+    fs.rmSync(place, { recursive: true, force: true });
+  }
+}
+
+/** The repo inside the sandbox. Changes are found by content, with no help from git: its folder is the agent's. */
+export class Workspace {
+  private readonly tracked = new Map<string, { shape: string; digest: string }>();
+  private readonly trackedFolders = new Set<string>();
+  private readonly originalIgnores = new Map<string, string>();
+
+  constructor(private readonly root: string) {}
+
+  async unpack(archive: Readable): Promise<void> {
+    const options = { validateSymlinks: false, utimes: false, umask: 0o022, readable: true, writable: false };
+    await pipeline(archive, tar.extract(this.root, options));
+  }
+
+  /** Empties the workspace and all other scratch space. */
+  reset(): void {
+    for (const dir of [...SCRATCH, '/dev/shm']) emptyFolder(dir);
+  }
+
+  /** Takes what is there now as the starting point. */
+  track(dir: string = ''): void {
+    if (dir === '') for (const known of [this.tracked, this.trackedFolders, this.originalIgnores]) known.clear();
+    const rules = this.readIgnoreFile(dir);
+    if (rules !== undefined) this.originalIgnores.set(dir, rules);
+    for (const [file, stats] of this.list(dir)) {
+      if (stats?.isDirectory()) {
+        this.trackedFolders.add(file);
+        this.track(`${file}/`);
+      } else if (stats) this.tracked.set(file, { shape: shapeOf(stats), digest: digestOf(this.at(file), stats) });
+    }
+  }
+
+  /** A new file is left out only if both the original ignore rules and the present ones ignore it. */
+  changes(mostFiles: number = Infinity): Changes {
+    const [written, skipped, seen] = [[] as string[], [] as string[], new Set<string>()];
+    const visit = (dir: string, outerOriginal: IgnoreRules, outerPresent: IgnoreRules): void => {
+      regainAccess(this.at(dir), fs.lstatSync(this.at(dir)), 0o500);
+      const original = outerOriginal.inside(dir, this.originalIgnores.get(dir));
+      const present = outerPresent.inside(dir, this.readIgnoreFile(dir));
+      for (const [file, stats] of this.list(dir)) {
+        const isFolder = stats?.isDirectory() ?? false;
+        const isTracked = isFolder ? this.trackedFolders.has(file) : this.tracked.has(file);
+        if (!isTracked && original.ignores(file, isFolder) && present.ignores(file, isFolder)) continue;
+        if (isFolder) visit(`${file}/`, original, present);
+        else if (stats?.isFile() || stats?.isSymbolicLink()) {
+          seen.add(file);
+          if (this.differs(file, stats)) written.push(file);
+          if (written.length > mostFiles) throw new Error(`more than ${mostFiles} files changed (caps.files)`);
+        } else if (skipped.length < 100) skipped.push(file);
+      }
+    };
+    visit('', new IgnoreRules(), new IgnoreRules());
+    return { written, deleted: [...this.tracked.keys()].filter((file) => !seen.has(file)), skipped };
+  }
+
+  /** The same for two moments only if the files are the same. */
+  fingerprint(): string {
+    const { written, deleted } = this.changes();
+    const hash = createHash('sha256').update(deleted.join('\0'));
+    for (const file of written) {
+      const stats = fs.lstatSync(this.at(file));
+      const content = stats.size > LARGEST_FINGERPRINTED_FILE ? stats.mtimeMs : digestOf(this.at(file), stats);
+      hash.update(`\0${file}\0${shapeOf(stats)}\0${content}`);
+    }
+    return hash.digest('hex');
+  }
+
+  /** Sends what was written as an archive. */
+  async snapshot(caps: SnapshotCaps, send: (archive: Readable) => Promise<void>): Promise<Omit<Changes, 'written'>> {
+    const { written, deleted, skipped } = this.changes(caps.files);
+    const bytes = written.reduce((sum, file) => sum + fs.lstatSync(this.at(file)).size, 0);
+    if (bytes > caps.bytes) throw new Error(`the changed files hold ${bytes} bytes, too many for caps.patch`);
+    await send(tar.pack(this.root, { entries: written }) as unknown as Readable);
+    return { deleted, skipped };
+  }
+
+  private at(file: string): string {
+    return path.join(this.root, file);
+  }
+
+  private *list(dir: string): Generator<[string, fs.Stats | undefined]> {
+    for (const name of fs.readdirSync(this.at(dir)).sort()) {
+      if (name !== '.git') yield [dir + name, fs.lstatSync(this.at(dir + name), { throwIfNoEntry: false })];
+    }
+  }
+
+  private differs(file: string, stats: fs.Stats): boolean {
+    regainAccess(this.at(file), stats, 0o400);
+    const before = this.tracked.get(file);
+    return before?.shape !== shapeOf(stats) || before.digest !== digestOf(this.at(file), stats);
+  }
+
+  private readIgnoreFile(dir: string): string | undefined {
+    const file = this.at(`${dir}.gitignore`);
+    const stats = fs.lstatSync(file, { throwIfNoEntry: false });
+    if (!stats?.isFile() || stats.size > LARGEST_IGNORE_FILE) return undefined;
+    regainAccess(file, stats, 0o400);
+    return fs.readFileSync(file, { encoding: 'utf8', flag: PLAIN_READ as unknown as string });
+  }
+}

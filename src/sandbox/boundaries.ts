@@ -1,0 +1,172 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { chmod, rm, writeFile } from 'node:fs/promises';
+import net from 'node:net';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { z } from 'zod';
+import { listSome } from '../common/text.js';
+import { formatSize } from '../common/units.js';
+import { SCRATCH } from '../guest/protocol.js';
+import type { Limits } from './engine.js';
+import type { Observations } from './observations.js';
+import { SOCKET_ROOT, newResourceName } from './ownership.js';
+import type { Sandbox, SandboxSpec } from './sandbox.js';
+
+export const boundariesSchema = z.object({
+  engine: z.string(),
+  checks: z.array(
+    z.object({
+      name: z.string(),
+      /** No trial runs without a `wall`. A `limit` may be missing, except for confidential tasks. */
+      kind: z.enum(['wall', 'limit']),
+      enforced: z.boolean(),
+      detail: z.string(),
+    }),
+  ),
+});
+export type Boundaries = z.output<typeof boundariesSchema>;
+export type Check = Boundaries['checks'][number];
+
+export interface Expectations {
+  limits: Limits;
+  hiddenPaths: readonly string[];
+  /** `NAME=value` entries of the host that must not have come in. */
+  hostEnv: readonly string[];
+}
+
+const CREDENTIALS = ['.ssh', '.aws', '.gnupg', '.config', '.docker', '.kube', '.netrc', '.npmrc', '.gitconfig'];
+const ENGINE_SOCKETS = ['/var/run/docker.sock', '/run/docker.sock', '/run/podman/podman.sock'];
+/** Engines and shells set these by themselves, so they can equal the host's by chance. */
+const COMMON_ENV = /^(PATH|HOME|HOSTNAME|PWD|OLDPWD|SHLVL|TERM|LANG|_|container)=|=$/;
+// Kernels round a size up to whole pages, and a CPU quota to microseconds.
+const within = (seen: number | null, asked: number): boolean =>
+  seen !== null && seen > 0 && seen <= asked * 1.001 + 0.001;
+
+function judgeWalls(seen: Observations, expected: Expectations): Check[] {
+  const wall = (name: string, broken: readonly string[], held: string, breach: string): Check => ({
+    name,
+    kind: 'wall',
+    enforced: broken.length === 0,
+    detail: broken.length === 0 ? held : `${breach}: ${listSome(broken)}`,
+  });
+  // An unmapped owner shows as 65534, so that id proves nothing unless it is the only one mapped.
+  const isRenamedRoot =
+    seen.uid === seen.hostRootUid && (seen.uid !== 65534 || /^\s*65534\s+0\s/m.test(seen.uidMap ?? ''));
+  const allowedWrites = [...SCRATCH, '/dev/shm'];
+  const isHidden = (place: string): boolean => expected.hiddenPaths.includes(place);
+  const leakedNames = seen.env
+    .filter((entry) => expected.hostEnv.includes(entry))
+    .map((entry) => entry.split('=', 1).join());
+  return [
+    wall(
+      'non-root',
+      seen.uid === 0 || isRenamedRoot ? [`uid ${seen.uid}`] : [],
+      `runs as uid ${seen.uid}`,
+      'runs as root',
+    ),
+    wall(
+      'capabilities',
+      [
+        ...seen.capabilities
+          .filter((mask) => mask !== null && !/^0+$/.test(mask))
+          .map((mask) => `capabilities ${mask}`),
+        ...(seen.capabilities.every((mask) => mask === null) ? ['capabilities that cannot be read'] : []),
+        ...(seen.noNewPrivileges === '0' ? ['setuid programs'] : []),
+      ],
+      seen.noNewPrivileges === null ? 'none' : 'none, and none can be gained',
+      'it has',
+    ),
+    wall(
+      'writable-paths',
+      seen.writable.filter((place) => !allowedWrites.includes(place)),
+      `read-only root; writable: ${seen.writable.join(', ')}`,
+      'also writable',
+    ),
+    wall(
+      'network',
+      [...seen.interfaces.filter((name) => name !== 'lo'), ...(seen.reachedHost ? ["the host's loopback"] : [])],
+      'loopback only; a listener on the host could not be reached',
+      'it can use',
+    ),
+    wall(
+      'credentials',
+      [...new Set(leakedNames), ...seen.visibleHostPaths.filter((place) => !isHidden(place))],
+      "none of the host's environment, home, keys or engine sockets",
+      'it can see',
+    ),
+    wall(
+      'hidden-tests',
+      seen.visibleHostPaths.filter(isHidden),
+      'hidden tests, tasks and runs are absent',
+      'it can see',
+    ),
+  ];
+}
+
+function judgeLimits({ limits: seen, scratchBytes }: Observations, asked: Limits): Check[] {
+  const limit = (name: string, enforced: boolean, held: string, gap: string): Check => ({
+    name,
+    kind: 'limit',
+    enforced,
+    detail: enforced ? held : gap,
+  });
+  const byCgroup = within(seen.processes, asked.processes);
+  const eachProcess = `only each process is held to ${formatSize(asked.memoryBytes)} (rlimit), not their sum`;
+  return [
+    limit('cpu', within(seen.cpus, asked.cpus), `${seen.cpus} CPUs (cgroup)`, 'no CPU quota is in force'),
+    limit(
+      'memory',
+      within(seen.memoryBytes, asked.memoryBytes),
+      `${formatSize(seen.memoryBytes ?? 0)} (cgroup)`,
+      within(seen.rlimitDataBytes, asked.memoryBytes) ? eachProcess : 'no memory limit is in force',
+    ),
+    limit(
+      'processes',
+      byCgroup || within(seen.rlimitProcesses, asked.processes),
+      byCgroup ? `${seen.processes} (cgroup)` : `${seen.rlimitProcesses} (rlimit)`,
+      'no process limit is in force',
+    ),
+    limit(
+      'disk',
+      within(scratchBytes, asked.diskBytes + 65_536),
+      `${formatSize(scratchBytes)} for each of ${SCRATCH.join(', ')}`,
+      'no disk limit is in force',
+    ),
+  ];
+}
+
+export function judgeBoundaries(seen: Observations, expected: Expectations): Check[] {
+  return [...judgeWalls(seen, expected), ...judgeLimits(seen, expected.limits)];
+}
+
+/** Looks, from inside `sandbox`, for a file and a listener planted on the host and for all else that must not show. */
+export async function probeBoundaries(sandbox: Sandbox, spec: SandboxSpec): Promise<Boundaries> {
+  const listener = net.createServer((socket) => socket.destroy());
+  const planted = path.join(SOCKET_ROOT, newResourceName());
+  try {
+    await once(listener.listen(0, '127.0.0.1'), 'listening');
+    await writeFile(planted, '', { flag: 'wx' });
+    await chmod(planted, 0o644);
+    // What lies under a path that the sandbox has too is told by the planted file instead.
+    const isOnlyOnHost = (place: string): boolean =>
+      existsSync(place) && !SCRATCH.includes(place) && !place.startsWith('/workspace/');
+    const hiddenPaths = spec.hide.filter(isOnlyOnHost);
+    const secrets = [...CREDENTIALS.map((name) => path.join(homedir(), name)), ...ENGINE_SOCKETS].filter(isOnlyOnHost);
+    const hostPaths = [planted, ...secrets, ...hiddenPaths];
+    const seen = await sandbox.observe({ hostPaths, hostPort: (listener.address() as net.AddressInfo).port });
+    const hostEnv = Object.entries(process.env)
+      .filter(([name, value]) => spec.image.env[name] !== value)
+      .map(([name, value]) => `${name}=${value}`)
+      .filter((entry) => !COMMON_ENV.test(entry));
+    return { engine: spec.engine.name, checks: judgeBoundaries(seen, { limits: spec.limits, hiddenPaths, hostEnv }) };
+  } finally {
+    listener.close();
+    await rm(planted, { force: true });
+  }
+}
+
+/** The checks that bar a trial: any broken wall, and for confidential work any missing limit too. */
+export function barringChecks({ checks }: Boundaries, isConfidential: boolean): Check[] {
+  return checks.filter(({ kind, enforced }) => !enforced && (kind === 'wall' || isConfidential));
+}

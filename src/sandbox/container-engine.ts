@@ -1,0 +1,147 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type Docker from 'dockerode';
+import { messageOf } from '../common/errors.js';
+import { suggest } from '../common/text.js';
+import { SCRATCH } from '../guest/protocol.js';
+import { type Daemon, type DaemonName, connectDaemon, statusOf } from './daemon.js';
+import type { Engine, Instance, LaunchSpec, Postmortem } from './engine.js';
+import { findImage } from './images.js';
+
+/** `nobody`, whom nearly every image knows by name. */
+const UID = 65534;
+const LABEL = 'trialbox.sandbox';
+/** A shell as the first process reaps orphans, and needs no init program from the engine. */
+const INIT = ['/bin/sh', '-c', '"$@"; exit $?', 'sh'];
+
+function limitsFor({ name, info }: Daemon, { limits }: LaunchSpec): Docker.HostConfig {
+  // What the daemon says it cannot enforce would be refused, so it is left out. The probe then reports the gap.
+  const isPodman = name === 'podman';
+  return {
+    ...(info.MemoryLimit && { Memory: limits.memoryBytes }),
+    ...(info.MemoryLimit && info.SwapLimit && { MemorySwap: limits.memoryBytes }),
+    ...(info.CpuCfsQuota && { CpuPeriod: 100_000, CpuQuota: Math.round(limits.cpus * 100_000) }),
+    ...(info.PidsLimit && { PidsLimit: limits.processes }),
+    Ulimits: [
+      { Name: 'core', Soft: 0, Hard: 0 },
+      // Podman's own defaults can lie above the host's hard limits.
+      ...(isPodman ? [{ Name: 'nofile', Soft: 4096, Hard: 4096 }] : []),
+      ...(isPodman
+        ? [{ Name: 'nproc', Soft: Math.max(4096, limits.processes), Hard: Math.max(4096, limits.processes) }]
+        : []),
+    ],
+  };
+}
+
+function containerOptions(
+  daemon: Daemon,
+  spec: LaunchSpec,
+  ociRuntime: string | undefined,
+): Docker.ContainerCreateOptions {
+  const emptyAndOwned = daemon.name === 'podman' ? 'notmpcopyup,U' : `uid=${UID},gid=${UID}`;
+  const scratch = `rw,exec,nosuid,nodev,size=${spec.limits.diskBytes},mode=0755,${emptyAndOwned}`;
+  // Podman would make these writable in a read-only container.
+  const sealed = daemon.name === 'podman' ? ['/run', '/var/tmp'] : [];
+  return {
+    name: spec.name,
+    Image: spec.image.id,
+    Labels: { [LABEL]: spec.name },
+    Hostname: 'trialbox',
+    User: `${UID}:${UID}`,
+    WorkingDir: '/',
+    Entrypoint: INIT,
+    Cmd: spec.argv,
+    // The image's options are for the image's programs, not for the supervisor.
+    Env: ['NODE_OPTIONS=', 'LD_PRELOAD='],
+    Healthcheck: { Test: ['NONE'] },
+    HostConfig: {
+      ...limitsFor(daemon, spec),
+      ...(ociRuntime !== undefined && { Runtime: ociRuntime }),
+      NetworkMode: 'none',
+      IpcMode: 'private',
+      ReadonlyRootfs: true,
+      CapDrop: ['ALL'],
+      // SELinux would deny the read-only mounts, and relabelling them would change the user's files.
+      SecurityOpt: ['no-new-privileges', 'label=disable'],
+      Tmpfs: Object.fromEntries([
+        ...SCRATCH.map((dir) => [dir, scratch] as const),
+        ...sealed.map((dir) => [dir, 'ro,notmpcopyup,mode=0755'] as const),
+      ]),
+      Mounts: spec.mounts.map(({ source, target }) => ({
+        Type: 'bind',
+        Source: source,
+        Target: target,
+        ReadOnly: true,
+      })),
+      // The agent can write to the first process's output, so its log must be bounded.
+      LogConfig: { Type: 'json-file', Config: { 'max-size': '64k' } },
+    },
+  };
+}
+
+async function remove(container: Docker.Container): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      await container.remove({ force: true, v: true });
+      return;
+    } catch (error) {
+      if (statusOf(error) === 404) return;
+      // A container that is just exiting by itself can refuse once.
+      if (attempt === 5 || statusOf(error) === undefined) throw error;
+      await sleep(100 * attempt);
+    }
+  }
+}
+
+async function postmortem(container: Docker.Container, exited: Promise<void>): Promise<Postmortem> {
+  await Promise.race([exited, sleep(2000)]);
+  try {
+    const { State } = await container.inspect();
+    const log = await container.logs({ stdout: true, stderr: true, tail: 20 }).catch(() => Buffer.alloc(0));
+    // eslint-disable-next-line no-control-regex -- each line of a log starts with a binary header
+    const text = log.toString('latin1').replace(/[\x01\x02]\0{3}[^]{4}/g, '');
+    return { oomKilled: State.OOMKilled, engineFailed: false, log: text };
+  } catch (error) {
+    return { oomKilled: false, engineFailed: true, log: messageOf(error) };
+  }
+}
+
+async function launch(daemon: Daemon, spec: LaunchSpec, ociRuntime: string | undefined): Promise<Instance> {
+  const container = await daemon.api.createContainer(containerOptions(daemon, spec, ociRuntime));
+  try {
+    await container.start();
+  } catch (error) {
+    await remove(container).catch(() => undefined);
+    throw error;
+  }
+  const waiting = new AbortController();
+  const settled = (): void => undefined;
+  const exited = container.wait({ abortSignal: waiting.signal }).then(settled, settled);
+  return {
+    exited,
+    postmortem: () => postmortem(container, exited),
+    remove: () => remove(container).finally(() => waiting.abort()),
+  };
+}
+
+/** Docker and Podman, through the same API. */
+export async function openContainerEngine(name: DaemonName, ociRuntime: string | undefined): Promise<Engine> {
+  const daemon = await connectDaemon(name);
+  const runtimes = Object.keys(daemon.info.Runtimes ?? {});
+  if (ociRuntime !== undefined && !runtimes.includes(ociRuntime)) {
+    throw new Error(`the daemon has no runtime "${ociRuntime}" (sandbox.runtime). ${suggest(ociRuntime, runtimes)}`);
+  }
+  return {
+    name,
+    version: daemon.version,
+    mountsAsUid: undefined,
+    limitsCure:
+      'A rootless daemon needs cgroup v2, with cpu, memory and pids delegated to its user (Delegate= in user@.service).',
+    image: (image, onStatus) => findImage(daemon, image, onStatus),
+    launch: (spec) => launch(daemon, spec, ociRuntime),
+    reap: async (isLeftover) => {
+      for (const { Id, Labels } of await daemon.api.listContainers({ all: true, filters: { label: [LABEL] } })) {
+        if (isLeftover(Labels[LABEL] ?? '')) await remove(daemon.api.getContainer(Id));
+      }
+    },
+  };
+}

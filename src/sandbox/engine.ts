@@ -1,0 +1,65 @@
+import type { EngineName } from '../config/schema.js';
+
+export interface Limits {
+  cpus: number;
+  memoryBytes: number;
+  processes: number;
+  diskBytes: number;
+}
+
+/** A folder of the host, always read-only. */
+export interface Mount {
+  source: string;
+  target: string;
+}
+
+/** The root file system of a sandbox. */
+export interface Image {
+  name: string;
+  /** Its digest. With bubblewrap, which runs on the host's own programs, a digest of their versions. */
+  id: string;
+  /** The environment that the image asks for. */
+  env: Record<string, string>;
+}
+
+export interface LaunchSpec {
+  /** Starts with the id of the process that owns it, so that leftovers can be told from live sandboxes. */
+  name: string;
+  image: Image;
+  limits: Limits;
+  mounts: Mount[];
+  /** Folders of the host that must not show, even if they lie inside a system folder. */
+  hide: string[];
+  argv: string[];
+}
+
+export interface Postmortem {
+  oomKilled: boolean;
+  /** The engine itself went away, which nothing inside a sandbox can cause. */
+  engineFailed: boolean;
+  log: string;
+}
+
+/** A started container, or bubblewrap's equivalent. */
+export interface Instance {
+  exited: Promise<void>;
+  postmortem(): Promise<Postmortem>;
+  remove(): Promise<void>;
+}
+
+export type Status = (line: string) => void;
+
+/** What differs between Docker, Podman and bubblewrap. All else goes through the supervisor. */
+export interface Engine {
+  readonly name: EngineName;
+  readonly version: string;
+  /** The host user who must be able to enter the mounted folders, if that is not the one running trialbox. */
+  readonly mountsAsUid: number | undefined;
+  /** Finds, builds or refuses an image. With no name, the default one. */
+  image(name: string | undefined, onStatus: Status): Promise<Image>;
+  launch(spec: LaunchSpec): Promise<Instance>;
+  /** Removes what is left of the sandboxes whose name `isLeftover` accepts. */
+  reap(isLeftover: (name: string) => boolean): Promise<void>;
+  /** How to get the resource limits that this host does not enforce. */
+  readonly limitsCure: string;
+}

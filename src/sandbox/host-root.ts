@@ -1,0 +1,95 @@
+// bubblewrap's image: the host's own system programs, read-only, and none of its settings or data.
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { chmod, cp, mkdir, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { execa } from 'execa';
+import { cachedFolder } from '../common/cache.js';
+import { sha256 } from '../common/text.js';
+import { GUEST } from '../guest/protocol.js';
+import type { Image } from './engine.js';
+
+export const GUEST_UID = 1000;
+
+const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64'];
+const SYSTEM_SETTINGS = [
+  'alternatives',
+  'ld.so.cache',
+  'ssl/certs',
+  'pki/tls/certs',
+  'pki/ca-trust/extracted',
+  'os-release',
+];
+/** Where checkouts and local settings live, rather than programs. */
+const ALWAYS_MASKED = ['/usr/src', '/usr/local/src', '/usr/local/etc'];
+const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin'];
+const OWN_SETTINGS = {
+  passwd: `agent:x:${GUEST_UID}:${GUEST_UID}::${GUEST.home}:/bin/sh\n`,
+  group: `agent:x:${GUEST_UID}:\n`,
+  hosts: '127.0.0.1 localhost trialbox\n::1 localhost\n',
+  'nsswitch.conf': 'hosts: files\n',
+};
+
+export interface HostRoot {
+  image: Image;
+  /** bubblewrap's arguments for it. */
+  args: string[];
+}
+
+const findSystemProgram = (name: string): string | undefined =>
+  SYSTEM_PATH.map((dir) => path.join(dir, name)).find((file) => existsSync(file));
+
+/** A Python from pyenv or conda lies where the sandbox cannot look, so a copy goes in, without its packages. */
+async function copyPrivatePython(): Promise<string | null> {
+  const script = 'import sys; print(sys.base_prefix); print("python%d.%d" % sys.version_info[:2]); print(sys.version)';
+  const { stdout, failed } = await execa('python3', ['-I', '-c', script], { reject: false });
+  if (failed) return null;
+  const [prefix = '', name = ''] = stdout.split('\n');
+  return cachedFolder('runtime', `python-${sha256(stdout).slice(0, 12)}`, async (dir) => {
+    const filter = (file: string): boolean => !/\/(site-packages|python[\d.]+\/test)$|\.a$/.test(file);
+    await cp(path.join(prefix, 'lib'), path.join(dir, 'lib'), { recursive: true, verbatimSymlinks: true, filter });
+    await mkdir(path.join(dir, 'bin'));
+    await cp(path.join(prefix, 'bin', name), path.join(dir, 'bin', name), { dereference: true });
+    const launcher = `#!/bin/sh\nLD_LIBRARY_PATH=${GUEST.python}/lib exec ${GUEST.python}/bin/${name} "$@"\n`;
+    await writeFile(path.join(dir, 'bin/python3'), launcher, { mode: 0o755 });
+    await execa('chmod', ['-R', 'a+rX', dir]);
+  });
+}
+
+export async function prepareHostRoot(): Promise<HostRoot> {
+  const settings = await cachedFolder(
+    'runtime',
+    `etc-${sha256(JSON.stringify(OWN_SETTINGS)).slice(0, 12)}`,
+    async (dir) => {
+      for (const [name, text] of Object.entries(OWN_SETTINGS)) {
+        await writeFile(path.join(dir, name), text);
+        await chmod(path.join(dir, name), 0o644);
+      }
+    },
+  );
+  const python = findSystemProgram('python3') === undefined ? await copyPrivatePython() : null;
+  const args = [
+    ...SYSTEM_FOLDERS.filter((dir) => existsSync(dir)).flatMap((dir) =>
+      lstatSync(dir).isSymbolicLink() ? ['--symlink', readlinkSync(dir), dir] : ['--ro-bind', dir, dir],
+    ),
+    ...SYSTEM_SETTINGS.flatMap((name) => ['--ro-bind-try', `/etc/${name}`, `/etc/${name}`]),
+    ...Object.keys(OWN_SETTINGS).flatMap((name) => ['--ro-bind', path.join(settings, name), `/etc/${name}`]),
+    ...(python === null ? [] : ['--ro-bind', python, GUEST.python]),
+  ];
+  const programs = ['sh', 'git', 'python3'].map(findSystemProgram).map((file) => file && statSync(file).mtimeMs);
+  const PATH = [`${GUEST.runtime}/bin`, ...SYSTEM_PATH, ...(python === null ? [] : [`${GUEST.python}/bin`])].join(':');
+  return {
+    image: { name: 'host', id: `host:${sha256(JSON.stringify([programs, python])).slice(0, 12)}`, env: { PATH } },
+    args,
+  };
+}
+
+/** Covers those of `folders` that lie inside a system folder. The others never show. */
+export function maskArgs(folders: readonly string[]): string[] {
+  const inside = (dir: string, parent: string): boolean => dir.startsWith(`${parent}/`);
+  const shown = [
+    ...new Set([...ALWAYS_MASKED, ...folders].filter((dir) => existsSync(dir)).map((dir) => realpathSync(dir))),
+  ].filter((dir) => statSync(dir).isDirectory() && SYSTEM_FOLDERS.some((system) => inside(dir, system)));
+  return shown
+    .filter((dir) => !shown.some((parent) => inside(dir, parent)))
+    .flatMap((dir) => ['--tmpfs', dir, '--remount-ro', dir]);
+}

@@ -1,0 +1,145 @@
+import { createReadStream, existsSync, readFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import path from 'node:path';
+import { Readable } from 'node:stream';
+import { execa } from 'execa';
+import tar from 'tar-fs';
+import { z } from 'zod';
+import { withDeadline } from '../common/clock.js';
+import { HostError, codeOf, messageOf } from '../common/errors.js';
+import { shipped } from '../common/package.js';
+import { clip, sha256 } from '../common/text.js';
+import { type Daemon, statusOf } from './daemon.js';
+import type { Image, Status } from './engine.js';
+import { makeTempDir } from './ownership.js';
+
+const ROOTFS_PACKAGES = 'ca-certificates,git,libatomic1,libstdc++6,procps,python3';
+const ROOTFS_IMAGE = { repo: 'localhost/trialbox-rootfs', tag: 'latest' };
+const PULL_DEADLINE_MS = 1_800_000;
+
+export interface BuildOptions {
+  /** A tar of a Debian root filesystem to build on, or `true` to make one. Left out, the registry is tried first. */
+  rootfs?: string | true | undefined;
+  onStatus: Status;
+}
+
+const readDockerfile = (): string => readFileSync(shipped('images/Dockerfile'), 'utf8');
+
+/** Tagged by the Dockerfile's digest, so that a changed one is built anew. */
+export function defaultImageName(): string {
+  return `localhost/trialbox-default:${sha256(readDockerfile()).slice(0, 12)}`;
+}
+
+/** Waits for a pull, an import or a build. They report failure inside a successful response. */
+async function finish(daemon: Daemon, started: Promise<NodeJS.ReadableStream>): Promise<void> {
+  const stream = await started;
+  const lines = await new Promise<unknown[]>((resolve, reject) => {
+    daemon.api.modem.followProgress(stream, (error, output) => (error ? reject(error) : resolve(output)));
+  });
+  const failure = lines.map((line) => z.object({ error: z.string() }).safeParse(line).data).find(Boolean);
+  if (failure) throw new Error(failure.error);
+}
+
+function pull(daemon: Daemon, name: string): Promise<void> {
+  // With no tag, the API would pull every tag.
+  const tagged = /[:@][^/]+$/.test(name) ? name : `${name}:latest`;
+  return withDeadline(finish(daemon, daemon.api.pull(tagged)), PULL_DEADLINE_MS, 'The pull');
+}
+
+async function makeRootfs(file: string): Promise<void> {
+  // On Debian, the host's own release and mirrors: its Node is sure to run there.
+  const release = existsSync('/etc/os-release') ? readFileSync('/etc/os-release', 'utf8') : '';
+  const codename = /^ID=debian$/m.test(release) ? /^VERSION_CODENAME=(\w+)/m.exec(release)?.[1] : undefined;
+  const sources = ['/etc/apt/sources.list.d/debian.sources', '/etc/apt/sources.list'].find((list) => existsSync(list));
+  const args = ['--variant=essential', `--include=${ROOTFS_PACKAGES}`, codename ?? 'stable', file];
+  await execa('mmdebstrap', codename && sources ? [...args, sources] : args, { stdin: 'ignore' }).catch(
+    (error: unknown) => {
+      const why = codeOf(error) === 'ENOENT' ? 'is not installed' : `failed: ${messageOf(error).slice(-400)}`;
+      throw new Error(`mmdebstrap, which makes a root filesystem, ${why}`);
+    },
+  );
+}
+
+async function importRootfs(daemon: Daemon, { rootfs, onStatus }: BuildOptions): Promise<string> {
+  const dir = await makeTempDir();
+  try {
+    const file = typeof rootfs === 'string' ? rootfs : path.join(dir, 'rootfs.tar');
+    if (typeof rootfs !== 'string') {
+      onStatus('Making a Debian root filesystem with mmdebstrap (once; about a minute)');
+      await makeRootfs(file);
+    }
+    await finish(daemon, daemon.api.importImage(createReadStream(file), ROOTFS_IMAGE));
+    return `${ROOTFS_IMAGE.repo}:${ROOTFS_IMAGE.tag}`;
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
+}
+
+/** Builds images/Dockerfile, on its base from the registry or else on a Debian root filesystem. */
+export async function buildDefaultImage(daemon: Daemon, options: BuildOptions): Promise<void> {
+  const build = async (base: string, networkmode?: string): Promise<void> => {
+    options.onStatus(`Building ${defaultImageName()}`);
+    const settings = {
+      t: defaultImageName(),
+      buildargs: { BASE: base },
+      forcerm: true,
+      ...(networkmode && { networkmode }),
+    };
+    // Podman gives build steps the same too-high default limits as containers.
+    const ulimits = daemon.name === 'podman' ? { ulimits: '["nofile=4096:4096","nproc=4096:4096"]' } : {};
+    await finish(
+      daemon,
+      daemon.api.buildImage(Readable.from(tar.pack(shipped('images'))), { ...settings, ...ulimits }),
+    );
+  };
+  const failures: string[] = [];
+  const attempt = (work: Promise<void>): Promise<boolean> =>
+    work.then(
+      () => true,
+      (error: unknown) => failures.push(clip(messageOf(error).trim(), 500)) < 0,
+    );
+
+  if (options.rootfs === undefined) {
+    const base = /^ARG BASE=(\S+)/m.exec(readDockerfile())?.[1] ?? '';
+    options.onStatus(`Pulling ${base}`);
+    if (await attempt(pull(daemon, base).then(() => build(base)))) return;
+  }
+  if (await attempt(importRootfs(daemon, options).then((base) => build(base, 'none')))) return;
+  throw new HostError(
+    `The default image cannot be built.\n${failures.map((failure) => `  ${failure}`).join('\n')}`,
+    'With no registry, install mmdebstrap or run "trialbox image build --rootfs FILE.tar". "--sandbox bubblewrap" needs no image.',
+  );
+}
+
+async function inspect(daemon: Daemon, name: string): Promise<Image | null> {
+  try {
+    const { Id, Config } = await daemon.api.getImage(name).inspect();
+    const entries = (Config?.Env ?? []).map((entry) => [entry.split('=', 1)[0], entry.slice(entry.indexOf('=') + 1)]);
+    return { name, id: Id, env: Object.fromEntries(entries) as Record<string, string> };
+  } catch (error) {
+    if (statusOf(error) === 404) return null;
+    throw error;
+  }
+}
+
+export async function findImage(daemon: Daemon, wanted: string | undefined, onStatus: Status): Promise<Image> {
+  const name = wanted ?? defaultImageName();
+  try {
+    const present = await inspect(daemon, name);
+    if (present) return present;
+    if (wanted === undefined) await buildDefaultImage(daemon, { onStatus });
+    else {
+      onStatus(`Pulling ${name}`);
+      await pull(daemon, name);
+    }
+    const fetched = await inspect(daemon, name);
+    if (fetched) return fetched;
+    throw new Error('it is still missing');
+  } catch (error) {
+    if (error instanceof HostError) throw error;
+    throw new HostError(
+      `${daemon.name} has no image "${name}", and cannot pull it: ${clip(messageOf(error).trim(), 300)}`,
+      `Check the name, or build, load or pull it with ${daemon.name} first.`,
+    );
+  }
+}

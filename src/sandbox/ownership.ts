@@ -1,0 +1,45 @@
+// Every container, cgroup and temporary folder is named after the process that made it.
+import { randomBytes } from 'node:crypto';
+import { readFileSync, readlinkSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { hostname, tmpdir } from 'node:os';
+import path from 'node:path';
+import { sha256 } from '../common/text.js';
+
+/** Not TMPDIR: a socket's path has at most 107 bytes, and the engine must be able to reach it. */
+export const SOCKET_ROOT = '/tmp';
+
+const NAME = /^trialbox-([0-9a-f]{8})-(\d+)-(\d+)-[0-9a-f]{8}$/;
+
+/** Tells a process from a later one with the same id. Null once it has ended. */
+function startTimeOf(pid: number): string | null {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    return fields[0] === 'Z' ? null : (fields[19] ?? null);
+  } catch {
+    return null;
+  }
+}
+
+/** Process ids can be compared only within one user's view of one machine, and an engine may serve several. */
+function viewpoint(): string {
+  return sha256(`${hostname()}:${readlinkSync('/proc/self/ns/pid')}:${process.getuid?.()}`).slice(0, 8);
+}
+
+export function newResourceName(): string {
+  return `trialbox-${viewpoint()}-${process.pid}-${startTimeOf(process.pid)}-${randomBytes(4).toString('hex')}`;
+}
+
+/** Made by a trialbox of this user, on this machine, that no longer runs. */
+export function isLeftover(name: string): boolean {
+  const [, view, pid, startTime] = NAME.exec(name) ?? [];
+  return view === viewpoint() && startTimeOf(Number(pid)) !== startTime;
+}
+
+/** A private folder that is reaped if this process dies. */
+export async function makeTempDir(): Promise<string> {
+  const dir = path.join(tmpdir(), newResourceName());
+  await mkdir(dir, { mode: 0o700 });
+  return dir;
+}

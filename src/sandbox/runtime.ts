@@ -1,0 +1,89 @@
+import { existsSync } from 'node:fs';
+import { chmod, copyFile, mkdir, readFile, readdir, stat, symlink, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { execa } from 'execa';
+import { cachedFolder } from '../common/cache.js';
+import { HostError } from '../common/errors.js';
+import { shipped } from '../common/package.js';
+import { sha256 } from '../common/text.js';
+import { GUEST } from '../guest/protocol.js';
+import type { Mount } from './engine.js';
+
+/** Node and trialbox's own programs, as every sandbox gets them. */
+export interface Runtime {
+  mounts: Mount[];
+  /** Changes whenever the code that runs in a sandbox does. */
+  id: string;
+}
+
+const throughLoader = (loader: string): string[] => [
+  `${GUEST.runtime}/system/${loader}`,
+  ...['--library-path', `${GUEST.runtime}/system:${GUEST.runtime}/lib`],
+  `${GUEST.runtime}/system/js`,
+];
+
+/** Starts Node on the host's own libraries, so that it runs in any image. */
+export const PORTABLE_NODE: readonly string[] = throughLoader('loader');
+
+/**
+ * This copy of the loader cannot be read. The kernel then bars other processes of the same user from the
+ * supervisor's memory and descriptors.
+ */
+export const SUPERVISOR_ARGV: readonly string[] = [...throughLoader('sealed-loader'), `${GUEST.code}/supervisor.mjs`];
+
+/** Debian's and Ubuntu's builds of Node load parts of themselves from here. */
+const DISTRO_BUILTINS = '/usr/share/nodejs';
+const SYSTEM_LIBRARY = /^lib(c|m|dl|rt|pthread|util|resolv)\.(so|musl)/;
+
+async function copyWithMode(source: string, target: string, mode: number): Promise<void> {
+  await mkdir(path.dirname(target), { recursive: true });
+  await chmod(path.dirname(target), 0o755);
+  await copyFile(source, target);
+  await chmod(target, mode);
+}
+
+async function copyNode(dir: string): Promise<void> {
+  const { stdout } = await execa('ldd', [process.execPath], { reject: false, env: { LC_ALL: 'C' } });
+  const loader = /^\s*(\/\S*\/ld[^/\s]*) /m.exec(stdout ?? '')?.[1];
+  if (loader === undefined) {
+    throw new HostError(
+      `The libraries of ${process.execPath} cannot be listed with ldd, so it cannot be taken into a sandbox.`,
+      'Run trialbox on Linux, with a Node.js build from nodejs.org.',
+    );
+  }
+  await copyWithMode(process.execPath, path.join(dir, 'bin/node'), 0o755);
+  await copyWithMode(loader, path.join(dir, 'system/loader'), 0o755);
+  await copyWithMode(loader, path.join(dir, 'system/sealed-loader'), 0o111);
+  // Under another name, so that an agent's `pkill -f node` spares the supervisor.
+  await symlink('../bin/node', path.join(dir, 'system/js'));
+  for (const [, name = '', file = ''] of stdout.matchAll(/^\s*([^/\s]+) => (\/.+) \(0x/gm)) {
+    // A Node that looks in ../lib must not find another system's C library there.
+    await copyWithMode(file, path.join(dir, SYSTEM_LIBRARY.test(name) ? 'system' : 'lib', name), 0o755);
+  }
+}
+
+export async function prepareRuntime(): Promise<Runtime> {
+  const { size, mtimeMs } = await stat(process.execPath);
+  const nodeId = `node-${process.version}-${sha256(`${process.execPath}:${size}:${mtimeMs}`).slice(0, 12)}`;
+
+  const built = shipped('dist/guest-programs');
+  if (!existsSync(built)) throw new HostError('trialbox is not built.', 'Run "npm run build".');
+  const programs = await Promise.all(
+    (await readdir(built)).sort().map(async (name) => ({ name, code: await readFile(path.join(built, name), 'utf8') })),
+  );
+  const codeId = `guest-${sha256(JSON.stringify(programs)).slice(0, 12)}`;
+  const copyPrograms = async (dir: string): Promise<void> => {
+    for (const { name, code } of programs) {
+      await writeFile(path.join(dir, name), code);
+      await chmod(path.join(dir, name), 0o644);
+    }
+  };
+
+  const mounts: Mount[] = [
+    { source: await cachedFolder('runtime', nodeId, copyNode), target: GUEST.runtime },
+    { source: await cachedFolder('runtime', codeId, copyPrograms), target: GUEST.code },
+  ];
+  const isDistroBuild = process.execPath.startsWith('/usr/') && Reflect.get(process.config.variables, 'node_shared');
+  if (isDistroBuild && existsSync(DISTRO_BUILTINS)) mounts.push({ source: DISTRO_BUILTINS, target: DISTRO_BUILTINS });
+  return { mounts, id: `${nodeId}/${codeId}` };
+}

@@ -1,0 +1,214 @@
+import { once } from 'node:events';
+import { chmod, chown, mkdir, rm } from 'node:fs/promises';
+import net from 'node:net';
+import path from 'node:path';
+import { z } from 'zod';
+import { withDeadline } from '../common/clock.js';
+import { clip } from '../common/text.js';
+import { GATEWAY_SOCKET, GUEST, LINK_SOCKET, type ProbeTargets, type SnapshotCaps } from '../guest/protocol.js';
+import type { Engine, Image, Instance, Limits, Mount, Postmortem } from './engine.js';
+import { Link, type Sink, type Streams } from './link.js';
+import { type Observations, observationsSchema } from './observations.js';
+import { SOCKET_ROOT, newResourceName } from './ownership.js';
+import { type Runtime, SUPERVISOR_ARGV } from './runtime.js';
+
+const START_DEADLINE_MS = 120_000;
+const FILE_WORK_DEADLINE_MS = 300_000;
+const KILL_DEADLINE_MS = 10_000;
+const REMOVE_DEADLINE_MS = 30_000;
+
+export interface SandboxSpec {
+  engine: Engine;
+  runtime: Runtime;
+  image: Image;
+  limits: Limits;
+  /** Folders of the host that must not show. */
+  hide: string[];
+  mounts?: Mount[];
+  /** Gets each connection to the relay's port. Without it there is no way out at all. */
+  onGatewayConnection?: (socket: net.Socket) => void;
+}
+
+export interface Command {
+  argv: readonly string[];
+  env?: Record<string, string>;
+  stdin?: string | Buffer;
+  stdout?: Sink;
+  stderr?: Sink;
+}
+
+const commandEndSchema = z.object({
+  exitCode: z.int().nullable(),
+  signal: z
+    .string()
+    .regex(/^SIG[A-Z0-9]{1,10}$/)
+    .nullable()
+    .catch('SIGRT'),
+  oomKilled: z.boolean(),
+  wallMs: z.number().min(0),
+});
+export type CommandEnd = z.output<typeof commandEndSchema>;
+
+const paths = z.array(z.string());
+const removalsSchema = z.object({ deleted: paths, skipped: paths });
+export type Removals = z.output<typeof removalsSchema>;
+
+/** Everything that a command finds in its environment, beside what its image and its caller add. */
+function baseEnv(image: Image): Record<string, string> {
+  const cache = `${GUEST.home}/.cache`;
+  return {
+    LANG: 'C.UTF-8',
+    ...image.env,
+    PATH: `${image.env.PATH ?? '/usr/local/bin:/usr/bin:/bin'}:${GUEST.runtime}/bin`,
+    HOME: GUEST.home,
+    USER: 'agent',
+    TMPDIR: GUEST.tmp,
+    XDG_CACHE_HOME: cache,
+    PYTHONPYCACHEPREFIX: `${cache}/python`,
+    PYTEST_ADDOPTS: `${image.env.PYTEST_ADDOPTS ?? ''} -o cache_dir=${cache}/pytest`.trim(),
+    npm_config_cache: `${cache}/npm`,
+    npm_config_update_notifier: 'false',
+    GIT_PAGER: 'cat',
+  };
+}
+
+async function listen(server: net.Server, file: string): Promise<void> {
+  await once(server.listen(file), 'listening');
+  await chmod(file, 0o666);
+}
+
+/** One started sandbox, on any engine. */
+export class Sandbox {
+  private destroyed: Promise<void> | null = null;
+
+  private constructor(
+    private readonly link: Link,
+    private readonly instance: Instance,
+    private readonly image: Image,
+    private readonly release: () => Promise<void>,
+  ) {}
+
+  static async prepare(spec: SandboxSpec): Promise<Sandbox> {
+    const { engine, image } = spec;
+    const name = newResourceName();
+    // The outer folder keeps the host's other users away from sockets that the sandbox's user must be able to open.
+    const dir = path.join(SOCKET_ROOT, name);
+    const sockets = path.join(dir, 's');
+    const linkServer = net.createServer();
+    const gatewayServer = net.createServer({ allowHalfOpen: true }, spec.onGatewayConnection);
+    gatewayServer.maxConnections = 256;
+    let instance: Instance | undefined;
+    const release = async (): Promise<void> => {
+      linkServer.close();
+      gatewayServer.close();
+      try {
+        if (instance) await withDeadline(instance.remove(), REMOVE_DEADLINE_MS, 'Removing the sandbox');
+      } finally {
+        await rm(dir, { recursive: true, force: true });
+      }
+    };
+    try {
+      await mkdir(dir, { mode: 0o700 });
+      await mkdir(sockets);
+      await chmod(sockets, 0o755);
+      if (engine.mountsAsUid !== undefined) await chown(dir, engine.mountsAsUid, engine.mountsAsUid);
+      await listen(linkServer, path.join(sockets, LINK_SOCKET));
+      if (spec.onGatewayConnection) await listen(gatewayServer, path.join(sockets, GATEWAY_SOCKET));
+
+      const connected = once(linkServer, 'connection') as Promise<[net.Socket]>;
+      const mounts = [...spec.runtime.mounts, ...(spec.mounts ?? []), { source: sockets, target: GUEST.sockets }];
+      const launch = engine.launch({
+        name,
+        image,
+        mounts,
+        limits: spec.limits,
+        hide: spec.hide,
+        argv: [...SUPERVISOR_ARGV],
+      });
+      instance = await withDeadline(launch, START_DEADLINE_MS, 'Starting the sandbox');
+      const first = await withDeadline(
+        Promise.race([connected, instance.exited]),
+        START_DEADLINE_MS,
+        'Starting the sandbox',
+      );
+      if (!first) throw new Error(clip((await instance.postmortem()).log.trim(), 600) || 'the sandbox ended at once');
+      // Only the supervisor ever gets a link.
+      linkServer.close();
+      return new Sandbox(new Link(first[0]), instance, image, release);
+    } catch (error) {
+      await release().catch(() => undefined);
+      throw error;
+    }
+  }
+
+  /** Replaces the workspace with these tar archives, empties all scratch space, and takes that as the starting point. */
+  async load(...archives: (() => Streams['input'])[]): Promise<void> {
+    const steps = async (): Promise<void> => {
+      await this.link.call({ op: 'reset' }, z.null());
+      for (const archive of archives) await this.link.call({ op: 'unpack' }, z.null(), { input: archive() });
+      await this.link.call({ op: 'track' }, z.null());
+    };
+    await withDeadline(steps(), FILE_WORK_DEADLINE_MS, 'Loading the workspace');
+  }
+
+  async writeFiles(files: Record<string, string>): Promise<void> {
+    await withDeadline(this.link.call({ op: 'write', files }, z.null()), FILE_WORK_DEADLINE_MS, 'Writing files');
+  }
+
+  /** Null unless `file` is a plain file within the limit. */
+  async readFile(file: string, limitBytes: number): Promise<Buffer | null> {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    const stdout: Sink = (chunk) => void ((bytes += chunk.length) <= limitBytes && chunks.push(chunk));
+    const read = this.link.call({ op: 'read', file, limitBytes }, z.boolean(), { stdout });
+    return (await withDeadline(read, KILL_DEADLINE_MS, 'Reading a file')) && bytes <= limitBytes
+      ? Buffer.concat(chunks)
+      : null;
+  }
+
+  /** Runs a command in the workspace, with stdin closed after its input. Nothing that it starts outlives it. */
+  exec({ argv, env, stdin = '', stdout, stderr }: Command): Promise<CommandEnd> {
+    const request = { op: 'exec' as const, argv: [...argv], env: { ...baseEnv(this.image), ...env } };
+    return this.link.call(request, commandEndSchema, { input: [Buffer.from(stdin)], stdout, stderr });
+  }
+
+  /** SIGTERM to every process, then SIGKILL. A supervisor that does not answer loses its sandbox. */
+  async killAll(graceMs: number): Promise<void> {
+    const killed = this.link.call({ op: 'killAll', graceMs }, z.null());
+    await withDeadline(killed, graceMs + KILL_DEADLINE_MS, 'Stopping').catch(() => this.link.close());
+  }
+
+  /** The files that differ from the starting point. */
+  async changedFiles(): Promise<string[]> {
+    const changes = this.link.call({ op: 'changes' }, removalsSchema.extend({ written: paths }));
+    const { written, deleted } = await withDeadline(changes, FILE_WORK_DEADLINE_MS, 'Listing changes');
+    return [...written, ...deleted];
+  }
+
+  /** A digest of the workspace, or null if it is changing too fast to have one. */
+  fingerprint(): Promise<string | null> {
+    const digest = this.link.call({ op: 'fingerprint' }, z.string());
+    return withDeadline(digest, KILL_DEADLINE_MS, 'Reading the workspace').catch(() => null);
+  }
+
+  /** Streams the written files to `archive` as an untrusted tar. */
+  snapshot(caps: SnapshotCaps, archive: Sink): Promise<Removals> {
+    const taken = this.link.call({ op: 'snapshot', caps }, removalsSchema, { stdout: archive });
+    return withDeadline(taken, FILE_WORK_DEADLINE_MS, 'Capturing the workspace');
+  }
+
+  observe(targets: ProbeTargets): Promise<Observations> {
+    return withDeadline(this.link.call({ op: 'probe', targets }, observationsSchema), START_DEADLINE_MS, 'The probe');
+  }
+
+  /** Why the link closed. */
+  postmortem(): Promise<Postmortem> {
+    const silent = { oomKilled: false, engineFailed: true, log: 'the engine does not answer' };
+    return withDeadline(this.instance.postmortem(), REMOVE_DEADLINE_MS, 'Asking the engine').catch(() => silent);
+  }
+
+  destroy(): Promise<void> {
+    this.link.close();
+    return (this.destroyed ??= this.release());
+  }
+}
