@@ -1,0 +1,85 @@
+import type { AgentConfig } from '../config/schema.js';
+import { GUEST } from '../guest/protocol.js';
+import type { ScriptedCall } from '../models/scripted.js';
+import { PORTABLE_NODE } from '../sandbox/runtime.js';
+import type { AgentEvent } from './events.js';
+
+/** The model as the agent sees it, behind the gateway. */
+export interface AgentModel {
+  baseUrl: string;
+  name: string;
+  /** Declared, or else as served. */
+  context: number | null;
+  reasoning: string | undefined;
+}
+
+export interface LaunchContext {
+  agent: Agent;
+  prompt: string;
+  model: AgentModel | null;
+  /** Only the `reference` agent may use it. */
+  solutionPatch: Buffer | null;
+}
+
+export interface Launch {
+  argv: string[];
+  stdin: string | Buffer;
+  /** On top of the OPENAI_* and proxy variables, which every agent gets. */
+  env?: Record<string, string>;
+  /** Written before the start, by absolute path. Keep them out of the workspace. */
+  files?: Record<string, string>;
+}
+
+/** An npm package that is installed once, with its scripts off, and mounted read-only at `GUEST.kit`. */
+export interface KitSpec {
+  package: string;
+  version: string;
+  /** Finishes the install in `dir`, by moving files only: no code of the agent's may run on the host. */
+  finish?(dir: string): Promise<void>;
+  /** The tool call that runs `command`. The preflight proves with it that the agent works in the sandbox. */
+  shellCall(command: string): ScriptedCall;
+}
+
+/** All that trialbox knows about one kind of agent. */
+export interface AgentKind {
+  model: 'required' | 'optional' | 'unused';
+  kit?: KitSpec;
+  /** The tool list when the config gives none. Without one, no list is enforced. */
+  defaultTools?: readonly string[];
+  defaultApproval?: AgentConfig['approval'];
+  /** Set if it speaks only the Responses API. */
+  usesResponses?: boolean;
+  /** Returns warnings about the settings, and throws an InputError for those that cannot work. */
+  review?(agent: Agent): string[];
+  /** How many tokens of a window the agent fills before it compacts or gives up. By default, all of them. */
+  usableContext?(window: number): number;
+  launch(context: LaunchContext): Launch;
+  /** Makes a reader for the JSON lines of one trial's stdout. Without one, stdout is the summary. */
+  createReader?(): (line: unknown) => AgentEvent[];
+}
+
+/** An entry under `agents`, with its kind's defaults filled in. */
+export interface Agent {
+  name: string;
+  kindName: string;
+  kind: AgentKind;
+  config: AgentConfig;
+  tools: readonly string[] | null;
+  approval: string | null;
+  version: string | null;
+}
+
+export const PLACEHOLDER_KEY = 'trialbox-placeholder';
+
+/** Runs trialbox's own Node, on the image's libraries if they will do. */
+export function nodeCommand(...args: string[]): string[] {
+  const node = `${GUEST.runtime}/bin/node`;
+  const script = `${node} -v >/dev/null 2>&1 && exec ${node} "$@"; exec ${PORTABLE_NODE.join(' ')} "$@"`;
+  return ['/bin/sh', '-c', script, 'sh', ...args];
+}
+
+/** For kinds whose `model` is `required`: the plan never pairs them with none. */
+export function modelOf({ agent, model }: LaunchContext): AgentModel {
+  if (model === null) throw new Error(`${agent.name} needs a model`);
+  return model;
+}

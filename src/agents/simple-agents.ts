@@ -1,0 +1,31 @@
+import { InputError } from '../common/errors.js';
+import type { AgentKind } from './agent.js';
+
+/** Any program: the prompt on stdin, the summary on stdout. */
+export const command: AgentKind = {
+  model: 'optional',
+  review: ({ name, config }) => {
+    if (config.command) return [];
+    throw new InputError(`agents.${name} has no command.`, 'Add one, such as "command: [my-agent, --yes]".');
+  },
+  launch: ({ agent, prompt }) => ({ argv: agent.config.command ?? [], stdin: prompt }),
+};
+
+/** Applies the task's own fix, through the same hand-over as any other agent's. */
+export const reference: AgentKind = {
+  model: 'unused',
+  launch: ({ solutionPatch }) => ({
+    argv: [
+      'sh',
+      '-c',
+      'git apply --whitespace=nowarn && printf "$0"',
+      'Applied the reference fix.\\nSTATUS: done\\nTESTS: not-run\\n',
+    ],
+    stdin: solutionPatch ?? '',
+  }),
+};
+
+export const noop: AgentKind = {
+  model: 'unused',
+  launch: () => ({ argv: ['sh', '-c', ':'], stdin: '' }),
+};

@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { ChatReader } from './chat-reply.js';
+import { type Policy, type WireRequest, isListed } from './wire.js';
+
+const named = z.looseObject({ name: z.string().optional() });
+const toolSchema = z.looseObject({ type: z.string().optional(), function: named.optional(), custom: named.optional() });
+const requestSchema = z.looseObject({
+  messages: z.array(z.looseObject({ role: z.string(), content: z.unknown().optional() })),
+  tools: z.array(toolSchema).nullish(),
+  stream: z.boolean().nullish(),
+  stream_options: z.looseObject({ include_usage: z.boolean().nullish() }).nullish(),
+});
+
+const nameOf = (tool: z.output<typeof toolSchema>): string =>
+  tool.function?.name ?? tool.custom?.name ?? tool.type ?? '';
+
+/** Chat completions. Fields that trialbox does not know pass through. */
+export function readChatRequest(body: unknown, policy: Policy): WireRequest {
+  const { messages, tools, ...asked } = requestSchema.parse(body);
+  const offeredTools = (tools ?? []).map(nameOf);
+  const kept = (tools ?? []).filter((tool) => isListed(policy, nameOf(tool)));
+  const forced = toolSchema.safeParse(asked.tool_choice).data?.function?.name;
+
+  // JSON leaves out whatever is undefined here.
+  const settings = {
+    ...asked,
+    model: policy.model,
+    // Further choices, and the old form of tools, would slip past the tool list.
+    n: undefined,
+    ...(policy.tools !== null && { functions: undefined, function_call: undefined }),
+    ...(kept.length > 0 ? { tools: kept } : { tool_choice: undefined, parallel_tool_calls: undefined }),
+    ...(forced !== undefined && !isListed(policy, forced) && { tool_choice: undefined }),
+    ...(asked.stream && { stream_options: { ...asked.stream_options, include_usage: true } }),
+    ...(policy.reasoning !== undefined && { reasoning_effort: policy.reasoning, reasoning: undefined }),
+    ...(policy.temperature !== undefined && { temperature: policy.temperature }),
+    ...(policy.seed !== undefined && { seed: policy.seed }),
+  };
+  const sinceLastReply = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
+  return {
+    path: '/chat/completions',
+    body: JSON.stringify({ ...settings, messages }),
+    messages,
+    settings,
+    offeredTools,
+    strippedTools: offeredTools.filter((tool) => !isListed(policy, tool)),
+    feedback: JSON.stringify(sinceLastReply.map(({ content }) => content)),
+    createReader: () => new ChatReader(policy, asked.stream_options?.include_usage === true),
+  };
+}

@@ -1,0 +1,158 @@
+import type { IncomingMessage } from 'node:http';
+import { createParser } from 'eventsource-parser';
+import { now } from '../common/clock.js';
+import { messageOf } from '../common/errors.js';
+import { SecretMask } from '../common/secrets.js';
+import { clip } from '../common/text.js';
+import { MiB } from '../common/units.js';
+import { isContextOverflow, isMalformedToolCall } from '../models/error-text.js';
+import { TooLargeError, readBody, send } from '../models/http.js';
+import type { Reply, ReplyReader, WireRequest } from './wire.js';
+
+const LARGEST_REPLY = 8 * MiB;
+/** A model's own words are changed only for a key too long to occur by chance. */
+const SHORTEST_KEY_IN_REPLIES = 16;
+
+export interface Upstream {
+  url: string;
+  apiKey: string | undefined;
+}
+
+export const FAULT_KINDS = [
+  'unreachable',
+  'http',
+  'stream_error',
+  'cut',
+  'empty',
+  'overflow',
+  'malformed_tool_call',
+] as const;
+
+export interface Fault {
+  kind: (typeof FAULT_KINDS)[number];
+  status: number | null;
+  message: string;
+}
+
+/** One request to the model, and what became of it. */
+export interface Exchange {
+  request: WireRequest;
+  startedAt: number;
+  firstTokenAt: number | null;
+  endedAt: number;
+  reply: Reply;
+  fault: Fault | null;
+  /** The agent hung up, or the trial was stopped. That is no fault of the server's. */
+  cancelled: boolean;
+}
+
+/** Where a streamed reply goes while it is still coming. */
+export interface Listener {
+  open(): void;
+  write(text: string, soFar: Reply): Promise<void>;
+}
+
+/** What the agent has yet to get. `status` is null once a stream has been opened. */
+export interface Remainder {
+  status: number | null;
+  body: string;
+  retryAfter?: string | undefined;
+}
+
+function faultOf(kind: Fault['kind'], status: number | null, message: string): Fault {
+  // A rate limit or a refused key may well speak of tokens and limits.
+  const isAboutContent = status === null || ![401, 403, 429].includes(status);
+  const named = isMalformedToolCall(message) ? 'malformed_tool_call' : isContextOverflow(message) ? 'overflow' : kind;
+  return { kind: isAboutContent ? named : kind, status, message: clip(message, 2000) };
+}
+
+function judgeReply({ error, finishReason, text, toolCalls }: Reply, broke: string | null): Fault | null {
+  if (error !== null) return faultOf('stream_error', null, error);
+  if (finishReason === null)
+    return { kind: 'cut', status: null, message: broke ?? 'the reply ended with no finish marker' };
+  const isEmpty = text.trim() === '' && toolCalls.length === 0;
+  return isEmpty ? { kind: 'empty', status: null, message: 'the reply holds no text and no tool call' } : null;
+}
+
+async function relayStream(
+  response: IncomingMessage,
+  reader: ReplyReader,
+  pass: (text: string) => Promise<void>,
+): Promise<void> {
+  let ready = '';
+  let unparsed = 0;
+  const parser = createParser({
+    onEvent: ({ data }) => {
+      unparsed = 0;
+      if (data.trim() !== '') ready += reader.event(data);
+    },
+    onComment: () => {
+      unparsed = 0;
+      ready += ':\n\n';
+    },
+    // llama.cpp has sent errors in a field of their own.
+    onError: ({ field, value }) => void (field === 'error' && (ready += reader.event(`{"error":${value}}`))),
+  });
+  for await (const piece of response.setEncoding('utf8') as AsyncIterable<string>) {
+    unparsed += piece.length;
+    parser.feed(piece);
+    const { text, reasoning, toolCalls } = reader.reply;
+    const kept = toolCalls.reduce((sum, call) => sum + call.arguments.length, text.length + reasoning.length);
+    if (kept + unparsed > LARGEST_REPLY) throw new TooLargeError('the reply is too large');
+    await pass(ready);
+    ready = '';
+    if (reader.isOver) return;
+  }
+  parser.feed('\n\n');
+  await pass(ready);
+}
+
+/** Sends one request, and classes the result by what came over the wire. It never throws. */
+export async function exchangeWith(
+  { url, apiKey }: Upstream,
+  request: WireRequest,
+  signal: AbortSignal,
+  listener?: Listener,
+): Promise<{ exchange: Exchange; remainder: Remainder }> {
+  const reader = request.createReader();
+  const { reply } = reader;
+  const [errorMask, replyMask] = [new SecretMask([apiKey]), new SecretMask([apiKey], SHORTEST_KEY_IN_REPLIES)];
+  const masked = (text: string): string => (reply.error === null ? replyMask : errorMask).text(text);
+  const startedAt = now();
+  let firstTokenAt: number | null = null;
+  let response: IncomingMessage | undefined;
+  let isStream = false;
+  let fault: Fault | null;
+  let remainder: Remainder;
+  try {
+    response = await send(url + request.path, { body: request.body, apiKey, signal });
+    const status = response.statusCode ?? 0;
+    if (status !== 200) {
+      const body = errorMask.text(await readBody(response, MiB).catch(() => ''));
+      fault = faultOf('http', status, `HTTP ${status}: ${body}`);
+      remainder = { status: status >= 400 ? status : 502, body, retryAfter: response.headers['retry-after'] };
+    } else if (response.headers['content-type']?.includes('event-stream')) {
+      isStream = true;
+      listener?.open();
+      await relayStream(response, reader, async (text) => {
+        if (reply.text !== '' || reply.reasoning !== '' || reply.toolCalls.length > 0) firstTokenAt ??= now();
+        if (text !== '') await listener?.write(masked(text), reply);
+      });
+      fault = judgeReply(reply, null);
+      remainder = { status: null, body: masked(reader.end()) };
+    } else {
+      remainder = { status, body: masked(reader.whole(await readBody(response, LARGEST_REPLY))) };
+      fault = judgeReply(reply, null);
+    }
+  } catch (error) {
+    const message = messageOf(error);
+    fault = response ? judgeReply(reply, message) : { kind: 'unreachable', status: null, message };
+    const body = JSON.stringify({ error: { message: `The model server failed: ${message}`, type: 'server_error' } });
+    remainder = isStream ? { status: null, body: masked(reader.end()) } : { status: 502, body };
+  } finally {
+    response?.destroy();
+  }
+  const cancelled = signal.aborted && (fault?.kind === 'cut' || fault?.kind === 'unreachable');
+  fault = cancelled || fault === null ? null : { ...fault, message: errorMask.text(fault.message) };
+  return { exchange: { request, startedAt, firstTokenAt, endedAt: now(), reply, fault, cancelled }, remainder };
+}

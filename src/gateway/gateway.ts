@@ -1,0 +1,148 @@
+import { setMaxListeners } from 'node:events';
+import http, { type IncomingMessage, type ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import pLimit from 'p-limit';
+import { messageOf } from '../common/errors.js';
+import { clip } from '../common/text.js';
+import { MiB } from '../common/units.js';
+import { RELAY_PORT, writeWithBackpressure } from '../guest/protocol.js';
+import { TooLargeError, readBody } from '../models/http.js';
+import { type AllowList, destinationOf, isLoopback } from './allow-list.js';
+import { type EgressOptions, type NetworkAttempt, proxyConnect, proxyRequest } from './egress.js';
+import { type Exchange, type Remainder, type Upstream, exchangeWith } from './exchange.js';
+import type { Policy, Reply, WireRequest } from './wire.js';
+import { type ResponsesSupport, wiresFor } from './wires.js';
+
+const LARGEST_REQUEST = 8 * MiB;
+/** More wait in line, so that an agent cannot flood its server into a fault that would excuse it. */
+const OPEN_MODEL_REQUESTS = 2;
+
+export const RELAY_URL = `http://127.0.0.1:${RELAY_PORT}`;
+
+export interface GatewayModel extends Upstream {
+  policy: Policy;
+  responses: ResponsesSupport;
+}
+
+/** Told of everything before it takes effect. It stops the trial by closing the gateway. */
+export interface GatewayObserver {
+  beforeRequest(request: WireRequest): Promise<void>;
+  duringReply(soFar: Reply): void;
+  afterExchange(exchange: Exchange): void;
+  onNetworkAttempt(attempt: NetworkAttempt): void;
+}
+
+function sendJson(response: ServerResponse, status: number, value: object): void {
+  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
+}
+
+function refuse(response: ServerResponse, status: number, message: string): void {
+  sendJson(response, status, { error: { message, type: 'invalid_request_error' } });
+}
+
+function sendRemainder(response: ServerResponse, { status, body, retryAfter }: Remainder, wasCut: boolean): void {
+  if (status !== null) {
+    response.writeHead(status, {
+      'content-type': 'application/json',
+      ...(retryAfter && { 'retry-after': retryAfter }),
+    });
+  }
+  // A clean end would pass for a whole reply with some agents.
+  if (status === null && wasCut) response.socket?.destroySoon();
+  else response.end(body);
+}
+
+/** One trial's only way out. */
+export class Gateway {
+  private readonly server = http.createServer({ requestTimeout: 0, headersTimeout: 0, keepAliveTimeout: 0 });
+  private readonly closing = new AbortController();
+  private readonly sockets = new Set<Socket>();
+  private readonly working = new Set<Promise<void>>();
+  private readonly inTurn = pLimit(OPEN_MODEL_REQUESTS);
+  private readonly egress: EgressOptions;
+
+  constructor(
+    private readonly model: GatewayModel | null,
+    allowList: AllowList,
+    private readonly observer: GatewayObserver,
+  ) {
+    setMaxListeners(0, this.closing.signal);
+    this.egress = {
+      allowList,
+      signal: this.closing.signal,
+      onAttempt: (attempt) => observer.onNetworkAttempt(attempt),
+    };
+    this.server.on('request', (request, response) => this.track(this.route(request, response), request));
+    this.server.on('connect', (request, client, head) =>
+      this.track(proxyConnect(request, client, head, this.egress), request),
+    );
+  }
+
+  accept(socket: Socket): void {
+    if (this.closing.signal.aborted) return void socket.destroy();
+    this.sockets.add(socket.setMaxListeners(0));
+    socket.once('close', () => this.sockets.delete(socket));
+    this.server.emit('connection', socket);
+  }
+
+  /** Takes effect at once. Resolves when the observer has heard of every request that was open. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    for (const socket of this.sockets) socket.destroy();
+    await Promise.all(this.working);
+  }
+
+  private track(work: Promise<void>, request: IncomingMessage): void {
+    const tracked = work.catch(() => void request.socket.destroy()).finally(() => this.working.delete(tracked));
+    this.working.add(tracked);
+  }
+
+  private async route(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const target = request.url ?? '';
+    const url = new URL(target.startsWith('/') ? RELAY_URL + target : target);
+    const { host, port } = destinationOf(url);
+    if (!isLoopback(host) || port !== RELAY_PORT) return proxyRequest(request, response, url, this.egress);
+
+    const { model } = this;
+    const wire = model && request.method === 'POST' ? wiresFor(model.responses)[url.pathname] : undefined;
+    if (model && wire) {
+      return this.inTurn(async () => {
+        let parsed: WireRequest;
+        try {
+          parsed = wire(JSON.parse(await readBody(request, LARGEST_REQUEST)), model.policy);
+        } catch (error) {
+          return refuse(response, error instanceof TooLargeError ? 413 : 400, clip(messageOf(error), 500));
+        }
+        await this.forward(model, parsed, response);
+      });
+    }
+    if (model && request.method === 'GET' && url.pathname === '/v1/models') {
+      return sendJson(response, 200, { object: 'list', data: [{ id: model.policy.model, object: 'model' }] });
+    }
+    const attempt = { method: request.method ?? '', host: 'model', port: null, path: clip(target, 2000) };
+    this.observer.onNetworkAttempt({ ...attempt, allowed: false, reason: 'not_inference' });
+    refuse(response, 404, model ? 'Only inference routes can be reached.' : 'This trial has no model.');
+  }
+
+  private async forward(model: GatewayModel, request: WireRequest, response: ServerResponse): Promise<void> {
+    const cancel = new AbortController();
+    response.once('close', () => cancel.abort());
+    if (this.closing.signal.aborted || response.socket?.destroyed) return;
+    await this.observer.beforeRequest(request);
+    if (this.closing.signal.aborted) return;
+    const abort = (): void => cancel.abort();
+    this.closing.signal.addEventListener('abort', abort);
+    const { exchange, remainder } = await exchangeWith(model, request, cancel.signal, {
+      open: () =>
+        response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' }).flushHeaders(),
+      write: async (text, soFar) => {
+        await writeWithBackpressure(response, Buffer.from(text));
+        this.observer.duringReply(soFar);
+      },
+    });
+    this.closing.signal.removeEventListener('abort', abort);
+    this.observer.afterExchange(exchange);
+    if (!cancel.signal.aborted && !this.closing.signal.aborted)
+      sendRemainder(response, remainder, exchange.fault?.kind === 'cut');
+  }
+}

@@ -1,0 +1,79 @@
+// What the gateway needs from a wire format. The rest of trialbox sees only these types.
+
+/** A call to an unlisted tool reaches the agent under this name, with no arguments, so that the agent refuses it. */
+export const UNLISTED_TOOL = 'trialbox_unlisted_tool';
+
+/** What the gateway imposes on every request, whatever the agent asked for. */
+export interface Policy {
+  model: string;
+  /** Null lets every tool through. */
+  tools: readonly string[] | null;
+  reasoning?: string | undefined;
+  temperature?: number | undefined;
+  seed?: number | undefined;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  arguments: string;
+  listed: boolean;
+}
+
+export interface Usage {
+  promptTokens: number;
+  completionTokens: number;
+}
+
+export interface Reply {
+  text: string;
+  reasoning: string;
+  toolCalls: ToolCall[];
+  /** In the words of chat completions: `stop`, `tool_calls`, `length`. Null while the reply is unfinished. */
+  finishReason: string | null;
+  usage: Usage | null;
+  /** The model that the server says it used. */
+  model: string | null;
+  /** An error that came inside a successful response. */
+  error: string | null;
+}
+
+export function emptyReply(): Reply {
+  return { text: '', reasoning: '', toolCalls: [], finishReason: null, usage: null, model: null, error: null };
+}
+
+/** Reads one reply from the server, and words it for the agent. */
+export interface ReplyReader {
+  readonly reply: Reply;
+  /** True once the stream's last event has come. */
+  readonly isOver: boolean;
+  /** Takes the data of one server-sent event. Returns the stream text that may go to the agent at once. */
+  event(data: string): string;
+  /** Returns what was held back until the watchdog had seen the whole reply: tool calls and the ending. */
+  end(): string;
+  /** Takes a reply that was not streamed, and returns the body for the agent. */
+  whole(body: string): string;
+}
+
+/** An agent's request, rewritten for the server. */
+export interface WireRequest {
+  /** Below the server's base URL, such as `/chat/completions`. */
+  path: string;
+  body: string;
+  /** The body in two parts, so that the record can store each message once. */
+  messages: unknown[];
+  settings: object;
+  /** Every tool that the agent offered, and those of them that were stripped. */
+  offeredTools: string[];
+  strippedTools: string[];
+  /** What came after the model's last message: tool results, or a user's text. Without call ids. */
+  feedback: string;
+  createReader(): ReplyReader;
+}
+
+/** Throws if the body is not a request of this format. */
+export type Wire = (body: unknown, policy: Policy) => WireRequest;
+
+export function isListed(policy: Policy, tool: string): boolean {
+  return policy.tools === null || policy.tools.includes(tool);
+}
