@@ -4,11 +4,15 @@ import { suggest } from '../common/text.js';
 import type { AgentConfig } from '../config/schema.js';
 import type { Agent, AgentKind } from './agent.js';
 import { builtin } from './builtin.js';
+import { codex } from './codex.js';
+import { opencode } from './opencode.js';
 import { qwenCode } from './qwen-code.js';
 import { command, noop, reference } from './simple-agents.js';
 
 export const AGENT_KINDS: ReadonlyMap<string, AgentKind> = new Map([
   ['qwen-code', qwenCode],
+  ['opencode', opencode],
+  ['codex', codex],
   ['builtin', builtin],
   ['command', command],
   ['reference', reference],
