@@ -108,20 +108,27 @@ const lineSchema = z.discriminatedUnion('type', [
   }),
 ]);
 
+/**
+ * A compaction that no error led to looks just like a final answer, until OpenCode prompts itself to go on.
+ * This then takes the answer back: the agent is at work again, and has no summary.
+ */
+const WITHDRAWN: AgentEvent = { type: 'message', text: '' };
+
 /** The stream has no closing event: a step that calls no tool is the last, unless it was a compaction. */
 function createReader(): (line: unknown) => AgentEvent[] {
   let hasStarted = false;
   let isCompacting = false;
-  let step = { text: '', hasCalls: false };
+  let step = { text: '', hasCalls: false, wasLast: false };
 
   const read = (line: z.output<typeof lineSchema>): AgentEvent[] => {
     switch (line.type) {
       case 'step_start':
-        step = { text: '', hasCalls: false };
+        step = { text: '', hasCalls: false, wasLast: false };
         return [];
       case 'reasoning':
         return [{ type: 'reasoning', text: line.part.text }];
       case 'text':
+        if (line.part.synthetic && step.wasLast) return [WITHDRAWN, { type: 'notice', text: line.part.text }];
         if (line.part.synthetic || isCompacting) return [{ type: 'notice', text: line.part.text }];
         step.text = line.part.text;
         return [{ type: 'message', text: line.part.text }];
@@ -135,9 +142,9 @@ function createReader(): (line: unknown) => AgentEvent[] {
         ];
       }
       case 'step_finish': {
-        const isLast = !isCompacting && !step.hasCalls && ['stop', 'length'].includes(line.part.reason);
+        step.wasLast = !isCompacting && !step.hasCalls && ['stop', 'length'].includes(line.part.reason);
         isCompacting = false;
-        return isLast ? [{ type: 'finished', text: step.text }] : [];
+        return step.wasLast ? [{ type: 'finished', text: step.text }] : [];
       }
       case 'error':
         isCompacting = line.error.name === 'ContextOverflowError';

@@ -158,6 +158,13 @@ describe('OpenCode', () => {
     expect(only('message', events)).toEqual([{ type: 'message', text: ANSWER }]);
   });
 
+  it('takes an answer back when it turns out to have been a compaction', () => {
+    const goOn = { type: 'text', part: { text: 'Continue', synthetic: true } };
+    const { events, summary } = readLines('opencode', start, text('So far: ...'), finish('stop'), goOn);
+    expect(events.slice(-3).map(({ type }) => type)).toEqual(['finished', 'message', 'notice']);
+    expect(summary).toBe('');
+  });
+
   it('is not done after a step that called a tool, or that has no known ending', () => {
     const { events } = readLines('opencode', start, failedCommand, finish('stop'), start, text('I'), finish('unknown'));
     expect(only('finished', events)).toEqual([]);
