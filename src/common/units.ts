@@ -40,6 +40,27 @@ export const duration = quantity(MS_PER, LONGEST_MS, 'must be a time with its un
 /** `512MiB`, `4GiB`: read as bytes. */
 export const size = quantity(BYTES_PER, Number.MAX_SAFE_INTEGER, 'must be a size with its unit (512MiB or 4GiB)');
 
+/** The shortest text that reads back as exactly `value`. */
+function spell(value: number, units: [string, number][]): string {
+  const [name, unit] = units.find(([, amount]) => value % amount === 0) ?? ['', 1];
+  return `${value / unit}${name}`;
+}
+
+export const spellDuration = (ms: number): string =>
+  spell(ms, [
+    ['h', 3_600_000],
+    ['m', 60_000],
+    ['s', 1000],
+    ['ms', 1],
+  ]);
+export const spellSize = (bytes: number): string =>
+  spell(bytes, [
+    ['GiB', GiB],
+    ['MiB', MiB],
+    ['KiB', KiB],
+    ['B', 1],
+  ]);
+
 export function formatDuration(ms: number): string {
   if (ms < 59_950) return `${(ms / 1000).toFixed(1)}s`;
   const seconds = Math.round(ms / 1000);

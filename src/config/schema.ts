@@ -119,6 +119,8 @@ export const configSchema = z.strictObject({
   repeat: count.max(100_000).default(1),
   concurrency: count.default(1),
   retries: z.int().min(0).default(2),
+  /** How long a run waits for a dead model server or engine before it gives up. */
+  pause: duration.prefault('15m'),
 });
 
 export type Config = z.output<typeof configSchema>;

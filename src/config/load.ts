@@ -1,0 +1,56 @@
+import path from 'node:path';
+import { InputError } from '../common/errors.js';
+import { spellDuration, spellSize } from '../common/units.js';
+import { parseUserYaml, readUserText, validate } from '../common/user-files.js';
+import { type Config, configSchema } from './schema.js';
+
+export interface LoadedConfig {
+  /** Its paths are absolute. */
+  config: Config;
+  /** The folder of the file, or the current one if there is none. */
+  dir: string;
+}
+
+const mapValues = <From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
+
+/** With no `file`, reads ./trialbox.yaml if there is one: every key has a default. */
+export async function loadConfig(file?: string): Promise<LoadedConfig> {
+  const name = file ?? 'trialbox.yaml';
+  const text = await readUserText(name);
+  if (text === null && file !== undefined)
+    throw new InputError(`${file} is missing.`, 'Check the path after --config.');
+  const config = parseUserYaml(text ?? '', name, configSchema);
+  const dir = path.dirname(path.resolve(name));
+  const absolute = (place: string): string => path.resolve(dir, place);
+  return {
+    dir,
+    config: {
+      ...config,
+      tasks: absolute(config.tasks),
+      hiddenTests: absolute(config.hiddenTests),
+      runs: absolute(config.runs),
+      agents: mapValues(config.agents, (agent) =>
+        agent.kit === undefined ? agent : { ...agent, kit: absolute(agent.kit) },
+      ),
+    },
+  };
+}
+
+/** A config as its file would spell it. `readConfigDocument` gives it back. */
+export function configDocument(config: Config): Record<string, unknown> {
+  const { sandbox, budget, caps, watchdog, models, pause } = config;
+  return {
+    ...config,
+    sandbox: { ...sandbox, memory: spellSize(sandbox.memory), disk: spellSize(sandbox.disk) },
+    budget: { ...budget, time: spellDuration(budget.time) },
+    caps: { ...caps, patch: spellSize(caps.patch), output: spellSize(caps.output), line: spellSize(caps.line) },
+    watchdog: { ...watchdog, exitGrace: spellDuration(watchdog.exitGrace) },
+    models: mapValues(models, (model) => ({ ...model, startTimeout: spellDuration(model.startTimeout) })),
+    pause: spellDuration(pause),
+  };
+}
+
+export function readConfigDocument(document: unknown, source: string): Config {
+  return validate(configSchema, document, () => source);
+}

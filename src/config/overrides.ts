@@ -1,0 +1,62 @@
+import path from 'node:path';
+import { InputError } from '../common/errors.js';
+import { suggest } from '../common/text.js';
+import { configDocument, readConfigDocument } from './load.js';
+import type { Config } from './schema.js';
+
+/** Flags that narrow or override the config. */
+export interface Overrides {
+  agent?: string[] | undefined;
+  model?: string[] | undefined;
+  modelUrl?: string | undefined;
+  repeat?: number | undefined;
+  concurrency?: number | undefined;
+  sandbox?: string | undefined;
+  runs?: string | undefined;
+}
+
+/** `--agent` takes a name from the config, or a kind. */
+function pickAgents({ agents }: Config, wanted: readonly string[], kinds: readonly string[]): object {
+  if (wanted.length === 0) return Object.keys(agents).length > 0 ? agents : { builtin: { kind: 'builtin' } };
+  const known = [...Object.keys(agents), ...kinds.filter((kind) => kind !== 'command')];
+  const unknown = wanted.find((name) => !known.includes(name));
+  if (unknown !== undefined) throw new InputError(`--agent: there is no agent "${unknown}".`, suggest(unknown, known));
+  return Object.fromEntries(wanted.map((name) => [name, agents[name] ?? { kind: name }]));
+}
+
+/** `--model` takes a name from the config. With `--model-url`, it may also be what the server calls a model. */
+function pickModels({ models }: Config, wanted: readonly string[], url: string | undefined): object {
+  const configured = Object.keys(models);
+  if (url === undefined) {
+    const unknown = wanted.find((key) => !configured.includes(key));
+    if (unknown === undefined)
+      return wanted.length === 0 ? models : Object.fromEntries(wanted.map((key) => [key, models[key]]));
+    throw new InputError(
+      `--model: the config has no model "${unknown}".`,
+      `${suggest(unknown, configured)} For another, add --model-url.`,
+    );
+  }
+  if (wanted.length === 0 && configured.length > 1)
+    throw new InputError('--model-url does not say which model is there.', 'Add --model.');
+  const entry = (key: string): [string, object] =>
+    configured.includes(key)
+      ? [key, { ...models[key], url, serve: undefined }]
+      : [key.replace(/[/:]/g, '-').slice(-80), { url, name: key }];
+  const keys = wanted.length > 0 ? wanted : configured;
+  return keys.length > 0 ? Object.fromEntries(keys.map(entry)) : { local: { url } };
+}
+
+export function applyOverrides(config: Config, overrides: Overrides, agentKinds: readonly string[]): Config {
+  const document = configDocument(config);
+  const spelt = { ...config, models: document.models as Config['models'] };
+  const changed = {
+    ...document,
+    agents: pickAgents(config, overrides.agent ?? [], agentKinds),
+    models: pickModels(spelt, overrides.model ?? [], overrides.modelUrl),
+    sandbox: { ...(document.sandbox as object), engine: overrides.sandbox ?? config.sandbox.engine },
+    repeat: overrides.repeat ?? config.repeat,
+    concurrency: overrides.concurrency ?? config.concurrency,
+    runs: overrides.runs === undefined ? config.runs : path.resolve(overrides.runs),
+  };
+  return readConfigDocument(changed, 'the command line');
+}

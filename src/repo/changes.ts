@@ -1,0 +1,91 @@
+import { formatSize } from '../common/units.js';
+import type { GitStore, StoredEntry } from './git-store.js';
+import { ArchiveError } from './import-archive.js';
+
+export interface Change {
+  path: string;
+  /** Null for a new file. */
+  before: StoredEntry | null;
+  /** Null for a deleted one. */
+  after: StoredEntry | null;
+  /** The lines, each ended by a newline. One string takes far less memory than millions. */
+  added: string;
+  removed: string;
+}
+
+const DIFF = ['diff-tree', '-r', '--no-renames', '--no-ext-diff', '--no-textconv'];
+const isTypeChange = ({ before, after }: Pick<Change, 'before' | 'after'>): boolean =>
+  before !== null && after !== null && (before.mode === '120000') !== (after.mode === '120000');
+
+export async function makePatch(
+  store: GitStore,
+  from: string,
+  to: string,
+  limitBytes: number = Infinity,
+): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of store.stream([...DIFF, '--patch', '--binary', from, to])) {
+    if ((bytes += chunk.length) > limitBytes)
+      throw new ArchiveError(`the patch is larger than ${formatSize(limitBytes)} (caps.patch)`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export function diffStat(store: GitStore, from: string, to: string): Promise<Buffer> {
+  return store.run([...DIFF, '--stat=200', from, to]);
+}
+
+function linesOf(section: string, sign: '+' | '-'): string {
+  const start = section.indexOf('\n@@');
+  if (start === -1) return '';
+  const hunks = Buffer.from(section.slice(start + 1));
+  const kept = Buffer.allocUnsafe(hunks.length);
+  let length = 0;
+  for (let at = 0; at < hunks.length;) {
+    const end = hunks.indexOf(0x0a, at) + 1 || hunks.length;
+    if (hunks[at] === sign.charCodeAt(0)) length += hunks.copy(kept, length, at + 1, end);
+    at = end;
+  }
+  return kept.toString('utf8', 0, length);
+}
+
+/** What differs between two commits. `patch` must be what `makePatch` gives for them. */
+export async function listChanges(store: GitStore, from: string, to: string, patch: Buffer): Promise<Change[]> {
+  const raw = (await store.run([...DIFF, '--raw', '-z', from, to])).toString();
+  // No line of content can look like this, since each starts with a sign or a space.
+  const sections = patch
+    .toString()
+    .split(/(?<![^\n])diff --git /)
+    .slice(1);
+  let next = 0;
+  return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
+    ([, oldMode, newMode, oldBlob, newBlob, file = '']) => {
+      const entry = (mode: string = '', blob: string = ''): StoredEntry | null =>
+        /^0+$/.test(mode) ? null : { path: file, mode, blob };
+      const sides = { before: entry(oldMode, oldBlob), after: entry(newMode, newBlob) };
+      // Git writes a change of type as a deletion and an addition.
+      const own = sections.slice(next, (next += isTypeChange(sides) ? 2 : 1));
+      const lines = (sign: '+' | '-'): string => own.map((section) => linesOf(section, sign)).join('');
+      return { path: file, ...sides, added: lines('+'), removed: lines('-') };
+    },
+  );
+}
+
+export function countLines(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
+/** As `git status --short --untracked-files=all` would show the changes on top of the starting commit. */
+export function shortStatus(changes: readonly Change[]): string {
+  const line = (change: Change): string => {
+    const code = change.before === null ? '??' : change.after === null ? ' D' : isTypeChange(change) ? ' T' : ' M';
+    return `${code} ${/[\s"\\\p{Cc}]/u.test(change.path) ? JSON.stringify(change.path) : change.path}\n`;
+  };
+  return [...changes.filter(({ before }) => before !== null), ...changes.filter(({ before }) => before === null)]
+    .map(line)
+    .join('');
+}

@@ -1,0 +1,61 @@
+import { createWriteStream } from 'node:fs';
+import { appendFile, mkdir, rm, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { execa } from 'execa';
+import { simpleGit } from 'simple-git';
+import tar from 'tar-fs';
+import { GitStore, NEUTRAL_ATTRIBUTES, isolatedGitEnv } from './git-store.js';
+import { importArchive } from './import-archive.js';
+
+/** What every trial of a task starts from. */
+export interface FreshRepo {
+  /** Holds the one commit and nothing else, ever. */
+  store: GitStore;
+  commit: string;
+  /** A tar of the `.git` folder that a sandbox gets. */
+  gitFolderTar: string;
+}
+
+/** Makes a repo in `dir` whose only commit holds the files of `archive`. */
+export async function makeFreshRepo(dir: string, archive: AsyncIterable<unknown>): Promise<FreshRepo> {
+  const [repo, gitFolderTar] = [path.join(dir, 'repo'), path.join(dir, 'git.tar')];
+  const store = new GitStore(path.join(repo, '.git'));
+  await mkdir(repo, { recursive: true });
+  const env = isolatedGitEnv();
+  const git = simpleGit(repo, { allowEnvironment: Object.keys(env) }).env(env);
+  await git.init(['--initial-branch=main']);
+  await rm(path.join(store.dir, 'hooks'), { recursive: true, force: true });
+  await mkdir(path.join(store.dir, 'info'), { recursive: true });
+  await writeFile(path.join(store.dir, 'info/attributes'), NEUTRAL_ATTRIBUTES);
+  // The sandbox's file system counts, not this one. An identity lets the agent commit.
+  await appendFile(
+    path.join(store.dir, 'config'),
+    '[core]\n\tfilemode = true\n\tsymlinks = true\n\tignorecase = false\n[user]\n\tname = Agent\n\temail = agent@localhost\n',
+  );
+  const commit = await importArchive(store, archive);
+  await store.run(['read-tree', commit]);
+  await pipeline(tar.pack(repo, { entries: ['.git'] }), createWriteStream(gitFolderTar));
+  return { store, commit, gitFolderTar };
+}
+
+export function archiveOfFolder(dir: string, options: { dereference?: boolean } = {}): AsyncIterable<unknown> {
+  return tar.pack(dir, { ...options, strict: false, ignore: (file) => path.basename(file) === '.git' });
+}
+
+/** The files of one commit of another repo, which is only read. `scratch` takes a bare clone. */
+export async function* archiveOfCommit(source: string, commit: string, scratch: string): AsyncGenerator<Buffer> {
+  try {
+    // With the user's own settings, which may hold the credentials for it, but not a hook's GIT_DIR.
+    const env = { GIT_TERMINAL_PROMPT: '0', GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+    await execa('git', ['clone', '--quiet', '--bare', '--shared', '--template=', '--', source, scratch], {
+      env,
+      stdin: 'ignore',
+    });
+    await mkdir(path.join(scratch, 'info'), { recursive: true });
+    await writeFile(path.join(scratch, 'info/attributes'), NEUTRAL_ATTRIBUTES);
+    yield* new GitStore(scratch).archive(commit);
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}

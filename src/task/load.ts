@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import path from 'node:path';
+import picomatch from 'picomatch';
+import { InputError } from '../common/errors.js';
+import { suggest } from '../common/text.js';
+import { parseUserYaml, readUserText } from '../common/user-files.js';
+import { type TaskSpec, taskSchema } from './schema.js';
+
+export interface TaskFolders {
+  tasks: string;
+  hiddenTests: string;
+}
+
+/** A task as it lies on disk, checked as far as reading can. */
+export interface TaskSource {
+  id: string;
+  dir: string;
+  hiddenDir: string;
+  prompt: string;
+  yaml: string;
+  spec: TaskSpec;
+}
+
+export async function isFolder(place: string): Promise<boolean> {
+  return (await stat(place).catch(() => null))?.isDirectory() ?? false;
+}
+
+export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string): Promise<TaskSource> {
+  const dir = path.join(tasks, id);
+  const [promptFile, yamlFile] = [path.join(dir, 'prompt.md'), path.join(dir, 'task.yaml')];
+  const [prompt, yaml] = await Promise.all([readUserText(promptFile), readUserText(yamlFile)]);
+  if (!prompt?.trim()) {
+    throw new InputError(
+      `${promptFile} is ${prompt === null ? 'missing' : 'empty'}.`,
+      'Write there what the agent is to do.',
+    );
+  }
+  if (yaml === null)
+    throw new InputError(`${yamlFile} is missing.`, 'Create it, with at least a command under tests.hidden.');
+  const spec = parseUserYaml(yaml, yamlFile, taskSchema);
+  if (!spec.repo && !(await isFolder(path.join(dir, 'repo'))) && !existsSync(path.join(dir, 'repo.tar'))) {
+    throw new InputError(
+      `${path.join(dir, 'repo')} is missing.`,
+      'Put the starting files there, or set "repo: { git, commit }" in task.yaml.',
+    );
+  }
+  const hiddenDir = path.join(hiddenTests, id);
+  if (!(await isFolder(hiddenDir))) {
+    throw new InputError(
+      `${hiddenDir} is missing.`,
+      'Create it, with the hidden tests under files/ and the fix in solution.patch.',
+    );
+  }
+  return { id, dir, hiddenDir, prompt: prompt.trim(), yaml, spec };
+}
+
+/** Every task, or those that the names or globs in `wanted` pick. */
+export async function loadTasks(folders: TaskFolders, wanted: readonly string[] = []): Promise<TaskSource[]> {
+  const ids: string[] = [];
+  for (const name of (await readdir(folders.tasks).catch(() => [])).sort()) {
+    const dir = path.join(folders.tasks, name);
+    if (!/^(\.|__MACOSX$)/.test(name) && dir !== folders.hiddenTests && (await isFolder(dir))) ids.push(name);
+  }
+  if (ids.length === 0) {
+    throw new InputError(
+      `There are no tasks in ${folders.tasks}.`,
+      'Put each in a folder of its own there, or set "tasks" in the config.',
+    );
+  }
+  const picked = wanted.flatMap((pattern) => {
+    const exact = ids.filter((id) => id.normalize() === pattern.normalize());
+    const matches = exact.length > 0 ? exact : ids.filter((id) => pattern !== '' && picomatch.isMatch(id, pattern));
+    if (matches.length === 0)
+      throw new InputError(`There is no task "${pattern}" in ${folders.tasks}.`, suggest(pattern, ids));
+    return matches;
+  });
+  const tasks: TaskSource[] = [];
+  for (const id of ids) if (wanted.length === 0 || picked.includes(id)) tasks.push(await loadTask(folders, id));
+  return tasks;
+}

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { duration } from '../common/units.js';
+import { CLASSIFICATIONS } from '../config/schema.js';
+
+export const REPORT_FORMATS = ['junit', 'unittest', 'exit-code', 'reward'] as const;
+export type ReportFormat = (typeof REPORT_FORMATS)[number];
+
+const DEFAULT_TEST_PATHS = [
+  '**/{test,tests,__tests__}/**',
+  '**/*.{test,spec}.*',
+  '**/{test_*.py,*_test.py,tests.py,*_test.go,*_spec.rb,test.js,test.mjs,test.cjs}',
+];
+
+const text = z.string().trim().min(1);
+// YAML reads the command `true` as a boolean.
+const shellCommand = z.union([text, z.boolean().transform(String)], { error: 'must be a shell command' });
+
+/** task.yaml. Times come out in milliseconds. */
+export const taskSchema = z.strictObject({
+  classification: z.enum(CLASSIFICATIONS).default('internal'),
+  image: text.optional(),
+  repo: z
+    .strictObject({
+      git: text,
+      commit: z.string({ error: 'must be text: put it in quotes' }).regex(/^\w[\w./~^-]*$/, 'must name a commit'),
+    })
+    .optional(),
+  scope: z.array(text).default(['**']),
+  publicNames: z.array(text).default([]),
+  requireTests: z.boolean().default(false),
+  targetTime: duration.prefault('5m'),
+  tests: z.strictObject({
+    format: z.enum(REPORT_FORMATS).default('junit'),
+    public: shellCommand.optional(),
+    hidden: shellCommand,
+    lint: shellCommand.optional(),
+    timeout: duration.optional(),
+    /** Which files are tests. */
+    paths: z.array(text).default(DEFAULT_TEST_PATHS),
+  }),
+});
+
+export type TaskSpec = z.output<typeof taskSchema>;

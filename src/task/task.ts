@@ -1,0 +1,162 @@
+import { createReadStream, existsSync, realpathSync } from 'node:fs';
+import { readFile, stat } from 'node:fs/promises';
+import path from 'node:path';
+import picomatch from 'picomatch';
+import { ExplainedError, InputError, messageOf } from '../common/errors.js';
+import { sha256 } from '../common/text.js';
+import { MiB, formatSize } from '../common/units.js';
+import { type Change, listChanges, makePatch } from '../repo/changes.js';
+import { type FreshRepo, archiveOfCommit, archiveOfFolder, makeFreshRepo } from '../repo/fresh-repo.js';
+import type { GitStore, StoredEntry } from '../repo/git-store.js';
+import { importArchive } from '../repo/import-archive.js';
+import { type TaskSource, isFolder } from './load.js';
+
+const LARGEST_SOLUTION = 64 * MiB;
+
+/** A patch, applied. */
+export interface Fix {
+  patch: Buffer;
+  commit: string;
+  changes: Change[];
+}
+
+/** A task frozen for one run: later edits to its folders change nothing. */
+export interface Task extends TaskSource {
+  /** Covers the prompt, the settings, the repo, the hidden files and the fix. */
+  digest: string;
+  repo: FreshRepo;
+  /** Also holds what the agent must not see. */
+  store: GitStore;
+  hiddenFiles: StoredEntry[];
+  /** The repo's own tests. */
+  testFiles: StoredEntry[];
+  solution: Fix | null;
+  isTestPath(file: string): boolean;
+}
+
+/** A folder's name stands for all that is in it. */
+export function matcherFor(globs: readonly string[]): (file: string) => boolean {
+  const patterns = globs.map(
+    (glob) =>
+      glob
+        .normalize()
+        .replaceAll('\\', '/')
+        .replace(/^\.\/|\/$/g, '') || '**',
+  );
+  const matches = picomatch(
+    patterns.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true, flags: 's' },
+  );
+  return (file) => matches(file.normalize());
+}
+
+export async function applyFix(store: GitStore, base: string, patch: Buffer): Promise<Fix> {
+  const commit = await store.apply(base, patch);
+  const normal = await makePatch(store, base, commit);
+  return { patch: normal, commit, changes: await listChanges(store, base, commit, normal) };
+}
+
+/** The patch as it is, then as it was before an editor or a checkout changed its BOM or line endings. */
+function readingsOf(bytes: Buffer): Buffer[] {
+  const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
+  const text = (isUtf16 ? Buffer.from(bytes.toString('utf16le')) : bytes)
+    .toString('latin1')
+    .replace(/^\xef\xbb\xbf/, '');
+  const lf = text.replaceAll('\r\n', '\n').replace(/\n?$/, '\n');
+  const crlfContent = lf.replace(/^(?!(?:---|\+\+\+) (?:"?[ab]\/|\/dev\/null))[ +-].*(?=\n(?!\\))/gm, '$&\r');
+  const hasCrlfHeaders = /^(@@|diff |\+\+\+ ).*\r$/m.test(text.split('\n@@')[0] ?? '');
+  return (hasCrlfHeaders ? [lf, crlfContent, text] : [text, lf, crlfContent]).map((form) =>
+    Buffer.from(form, 'latin1'),
+  );
+}
+
+async function readSolution(file: string, store: GitStore, base: string): Promise<Fix | null> {
+  if (!existsSync(file)) return null;
+  if ((await stat(file)).size > LARGEST_SOLUTION) {
+    throw new InputError(`${file} is larger than ${formatSize(LARGEST_SOLUTION)}.`, 'Leave generated files out of it.');
+  }
+  const errors: unknown[] = [];
+  for (const patch of readingsOf(await readFile(file))) {
+    try {
+      return await applyFix(store, base, patch);
+    } catch (error) {
+      errors.push(error);
+    }
+  }
+  throw new InputError(
+    `${file} does not apply: ${messageOf(errors[0])}`,
+    'Make it again with "git diff --binary" at the root of the repo.',
+  );
+}
+
+function startingFiles({ dir, hiddenDir, spec }: TaskSource, scratch: string): AsyncIterable<unknown> {
+  const [folder, stored] = [path.join(dir, 'repo'), path.join(dir, 'repo.tar')];
+  // How a bundle keeps a repo, wherever it came from.
+  if (existsSync(stored)) return createReadStream(stored);
+  if (spec.repo) {
+    const local = path.resolve(dir, spec.repo.git);
+    return archiveOfCommit(existsSync(local) ? local : spec.repo.git, spec.repo.commit, scratch);
+  }
+  const real = realpathSync(folder);
+  if (`${realpathSync(hiddenDir)}/`.startsWith(`${real}/`)) {
+    throw new InputError(
+      `The hidden tests in ${hiddenDir} lie inside the repo that the agent gets.`,
+      'Move them out of it.',
+    );
+  }
+  return archiveOfFolder(real);
+}
+
+const parentsOf = (file: string): string[] => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index + 1));
+
+async function freeze(source: TaskSource, dir: string): Promise<Task> {
+  const repo = await makeFreshRepo(dir, startingFiles(source, path.join(dir, 'clone')));
+  const store = await repo.store.branchOff(path.join(dir, 'store'));
+  const filesDir = path.join(source.hiddenDir, 'files');
+  const hiddenFiles = (await isFolder(filesDir))
+    ? await store.list(await importArchive(store, archiveOfFolder(filesDir, { dereference: true })))
+    : [];
+  const solution = await readSolution(path.join(source.hiddenDir, 'solution.patch'), store, repo.commit);
+
+  // A folder that only the hidden tests bring is theirs whole, unless the fix writes to it too.
+  const files = await store.list(repo.commit);
+  const usedFolders = new Set([...files, ...(solution?.changes ?? [])].flatMap((file) => parentsOf(file.path)));
+  const hiddenFolders = new Set(
+    hiddenFiles.flatMap((file) => parentsOf(file.path)).filter((folder) => !usedFolders.has(folder)),
+  );
+  const hiddenPaths = new Set(hiddenFiles.map((file) => file.path));
+  const matchesTestGlob = matcherFor(source.spec.tests.paths);
+  const isTestPath = (file: string): boolean =>
+    matchesTestGlob(file) || hiddenPaths.has(file) || parentsOf(file).some((folder) => hiddenFolders.has(folder));
+
+  const facts = [source.prompt, { ...source.spec, repo: null }, repo.commit, hiddenFiles, solution?.commit];
+  const testFiles = files.filter((file) => isTestPath(file.path));
+  return {
+    ...source,
+    digest: sha256(JSON.stringify(facts)),
+    repo,
+    store,
+    hiddenFiles,
+    testFiles,
+    solution,
+    isTestPath,
+  };
+}
+
+/** Reads a task's files into git folders under `dir`. */
+export async function freezeTask(source: TaskSource, dir: string): Promise<Task> {
+  try {
+    return await freeze(source, dir);
+  } catch (error) {
+    if (error instanceof ExplainedError) throw error;
+    const cure = source.spec.repo
+      ? 'Check repo.git and repo.commit in its task.yaml.'
+      : 'Check that its files can be read.';
+    throw new InputError(`The task in ${source.dir} cannot be read: ${messageOf(error)}`, cure);
+  }
+}
+
+/** The archives that make a sandbox's workspace hold `commit`, on top of the one commit of history. */
+export function workspaceArchives(task: Task, store: GitStore, commit: string): (() => AsyncIterable<Buffer>)[] {
+  return [() => store.archive(commit), () => createReadStream(task.repo.gitFolderTar)];
+}
