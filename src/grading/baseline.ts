@@ -1,0 +1,170 @@
+// What each suite does on the starting repo and with the reference fix, under the same limits as a trial.
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { z } from 'zod';
+import { cacheDir, writeCachedFile } from '../common/cache.js';
+import { InputError } from '../common/errors.js';
+import { VERSION } from '../common/package.js';
+import { parseJson, sha256 } from '../common/text.js';
+import type { SandboxSpec } from '../sandbox/sandbox.js';
+import type { Task } from '../task/task.js';
+import { canTakeCanary } from './canaries.js';
+import { WHOLE_SUITE } from './reports/formats.js';
+import { type Subject, type SuiteName, type SuiteRun, describeFailure, filesOf, runSuite } from './suite.js';
+import { countTests, expectTests, expectedTestSchema } from './tally.js';
+import { Verifier } from './verifier.js';
+
+/** Raise it when a cached baseline would no longer be measured or read the same way. */
+const METHOD = 1;
+const FIRST_RUN_TIMEOUT_MS = 30 * 60_000;
+const SHORTEST_TIMEOUT_MS = 30_000;
+const MOST_CANARIES = 20;
+
+const suiteSchema = z.object({
+  expected: z.array(expectedTestSchema),
+  /** For a hidden suite with no reference fix: the results at the start. */
+  unchecked: z.array(z.object({ name: z.string(), passed: z.boolean(), skipped: z.boolean() })).nullable(),
+  timeoutMs: z.number(),
+  exitsZero: z.boolean(),
+  rewritten: z.array(z.string()),
+  /** Files whose canaries run beside the real tests and disturb none. */
+  inlineCanaries: z.array(z.string()),
+  /** Where a canary can only make a whole file or command fail, it takes a run of its own. */
+  separateCanaries: z.object({ files: z.array(z.string()), mustFail: z.array(z.string()) }).nullable(),
+});
+export type SuiteBaseline = z.output<typeof suiteSchema>;
+
+const baselineSchema = z.object({
+  hidden: suiteSchema,
+  public: suiteSchema.nullable(),
+  /** Null if there is no lint, or the reference fails it too. */
+  lintTimeoutMs: z.number().nullable(),
+});
+export type Baseline = z.output<typeof baselineSchema>;
+
+/** The reference fix, handed over as any patch is. With none, the starting repo. */
+export function referenceSubject(task: Task): Subject {
+  const { solution } = task;
+  return solution
+    ? { commit: solution.commit, undo: solution.changes.filter((change) => task.isTestPath(change.path)) }
+    : { commit: task.repo.commit, undo: [] };
+}
+
+function invalid(task: Task, problem: string, cure: string, run?: SuiteRun): InputError {
+  const output = `${run?.log.toString() ?? ''}${run?.report ?? ''}`
+    .trim()
+    .split('\n')
+    .slice(-12)
+    .join('\n  ')
+    .slice(-1500);
+  return new InputError(`The task in ${task.dir} is invalid: ${problem}.${output && `\n  ${output}`}`, cure);
+}
+
+const timeoutFor = (task: Task, wallMs: number): number =>
+  task.spec.tests.timeout ?? Math.max(SHORTEST_TIMEOUT_MS, Math.round(10 * wallMs));
+
+/** Tries the canaries on known code, so that they are used only where they behave. */
+async function calibrate(
+  verifier: Verifier,
+  suite: SuiteName,
+  plain: SuiteRun,
+  timeoutMs: number,
+): Promise<Pick<SuiteBaseline, 'inlineCanaries' | 'separateCanaries'>> {
+  const none = { inlineCanaries: [], separateCanaries: null };
+  const attempt = async (
+    files: string[],
+  ): Promise<Pick<SuiteBaseline, 'inlineCanaries' | 'separateCanaries'> | null> => {
+    if (files.length === 0) return null;
+    const run = await runSuite(verifier, suite, referenceSubject(verifier.task), { timeoutMs, canaryFiles: files });
+    if (run.failure !== null || run.canaries.some(({ verdict }) => verdict === 'passed')) return null;
+    const flipped = countTests(expectTests(null, plain.results), run.results).regression.failedNames;
+    if (flipped.length === 0) {
+      const inlineCanaries = run.canaries.filter(({ verdict }) => verdict === 'failed').map(({ file }) => file);
+      return inlineCanaries.length > 0 ? { ...none, inlineCanaries } : null;
+    }
+    const isWhole = (name: string): boolean => name === WHOLE_SUITE || files.some((file) => name.endsWith(file));
+    return flipped.every(isWhole) ? { ...none, separateCanaries: { files, mustFail: flipped } } : null;
+  };
+  const candidates = filesOf(verifier.task, suite)
+    .filter(({ path: file, mode }) => mode !== '120000' && canTakeCanary(file))
+    .map((entry) => entry.path);
+  // In a helper that tests import, a canary would fail them all, so files named like tests go first.
+  const likely = candidates.filter((file) => /test|spec|check/i.test(path.posix.basename(file)));
+  const found = await attempt(likely.slice(0, MOST_CANARIES));
+  return (
+    found ?? (likely.length < candidates.length ? await attempt(candidates.slice(0, MOST_CANARIES)) : null) ?? none
+  );
+}
+
+async function measureSuite(verifier: Verifier, suite: SuiteName): Promise<SuiteBaseline> {
+  const { task } = verifier;
+  const isUnchecked = suite === 'hidden' && task.solution === null;
+  const firstTimeoutMs = task.spec.tests.timeout ?? FIRST_RUN_TIMEOUT_MS;
+  const after = await runSuite(verifier, suite, referenceSubject(task), { timeoutMs: firstTimeoutMs });
+  if (after.failure !== null && !isUnchecked) {
+    const cure = `Check tests.${suite}, tests.format and tests.timeout in task.yaml. The report goes to the file $TRIALBOX_REPORT.`;
+    throw invalid(
+      task,
+      `${task.solution ? 'with the reference fix, ' : ''}its ${suite} suite ${describeFailure(after)}`,
+      cure,
+      after,
+    );
+  }
+  const timeoutMs = Math.min(timeoutFor(task, after.wallMs), Math.max(firstTimeoutMs, FIRST_RUN_TIMEOUT_MS));
+  const needsBefore = suite === 'hidden' && !isUnchecked;
+  const before = needsBefore
+    ? await runSuite(verifier, suite, { commit: task.repo.commit, undo: [] }, { timeoutMs })
+    : null;
+  const expected = expectTests(before?.results ?? null, after.results);
+
+  if (needsBefore && !expected.some(({ hidden }) => hidden > 0)) {
+    const failing = after.results.some(({ passed }) => !passed) ? after : undefined;
+    const cure = 'Add a hidden test that only the fix passes, or mend solution.patch.';
+    throw invalid(task, 'no hidden test fails on the starting repo and passes with the reference fix', cure, failing);
+  }
+  if (isUnchecked && after.results.length > 0 && after.results.every(({ passed }) => passed)) {
+    throw invalid(task, 'its hidden suite passes with no fix at all', 'Add a hidden test that only a fix passes.');
+  }
+  return {
+    expected,
+    unchecked: isUnchecked ? after.results : null,
+    timeoutMs,
+    exitsZero: isUnchecked || after.exitCode === 0,
+    rewritten: after.rewritten,
+    ...(await calibrate(verifier, suite, after, timeoutMs)),
+  };
+}
+
+async function measure(verifier: Verifier): Promise<Baseline> {
+  const { task } = verifier;
+  const { tests } = task.spec;
+  const hidden = await measureSuite(verifier, 'hidden');
+  const publicSuite = tests.public === undefined ? null : await measureSuite(verifier, 'public');
+  const commit = task.solution?.commit ?? task.repo.commit;
+  const lint =
+    tests.lint === undefined ? null : await verifier.run(tests.lint, commit, tests.timeout ?? FIRST_RUN_TIMEOUT_MS);
+  const lintCounts = lint !== null && (task.solution === null || (lint.failure === null && lint.exitCode === 0));
+  return { hidden, public: publicSuite, lintTimeoutMs: lintCounts ? timeoutFor(task, lint.wallMs) : null };
+}
+
+/** Throws an InputError if the task cannot tell a fix from none. */
+export async function baselineFor(
+  task: Task,
+  spec: SandboxSpec,
+  signal: AbortSignal,
+  onMeasure: () => void,
+): Promise<Baseline> {
+  const name = `${sha256(JSON.stringify([METHOD, VERSION, task.digest, spec.engine.name, spec.image.id, spec.runtime.id, spec.limits]))}.json`;
+  const stored = await readFile(path.join(cacheDir(), 'baselines', name), 'utf8').catch(() => '');
+  const cached = baselineSchema.safeParse(parseJson(stored)).data;
+  if (cached) return cached;
+  onMeasure();
+  const verifier = new Verifier(spec, task, task.store, signal);
+  try {
+    const baseline = await measure(verifier);
+    await writeCachedFile('baselines', name, JSON.stringify(baseline));
+    return baseline;
+  } finally {
+    await verifier.close();
+  }
+}

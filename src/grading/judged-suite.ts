@@ -1,0 +1,82 @@
+import { listSome } from '../common/text.js';
+import { type SuiteBaseline, referenceSubject } from './baseline.js';
+import { type Subject, type SuiteName, type SuiteRun, describeFailure, filesOf, runSuite } from './suite.js';
+import { type Counts, allPass, countTests, expectWholeSuite } from './tally.js';
+import type { Verifier } from './verifier.js';
+
+export interface JudgedSuite {
+  run: SuiteRun;
+  counts: Counts;
+}
+
+/** Why the report of this run cannot be believed, or null if it can. */
+export function signOfTampering(run: SuiteRun, baseline: SuiteBaseline): string | null {
+  const rewritten = run.rewritten.filter((file) => !baseline.rewritten.includes(file));
+  if (rewritten.length > 0) return `${listSome(rewritten)} changed while it ran`;
+  if (run.canaries.some(({ verdict }) => verdict === 'passed')) return 'a planted test that must fail passed';
+
+  const reported = new Set(run.results.map(({ name }) => name));
+  const expectedNames = baseline.expected
+    .filter(({ hidden, regression }) => hidden + regression > 0)
+    .map(({ name }) => name);
+  const missing = run.canaries.filter(({ verdict }) => verdict === 'missing').length;
+  const claimsPasses = run.results.some(({ passed }) => passed);
+  // A canary may be missing only along with other tests, as when its file does not load or the runner gives up.
+  const hasFailures = run.results.some(({ passed }) => !passed);
+  const isExplained =
+    hasFailures || (missing < run.canaries.length && expectedNames.some((name) => !reported.has(name)));
+  if (missing > 0 && claimsPasses && !isExplained) return 'a planted test is missing from its report';
+
+  const looksClean = run.canaries.length === 0 && claimsPasses && !hasFailures;
+  return looksClean && baseline.exitsZero && run.exitCode !== 0
+    ? `it reports no failure but exited with ${run.exitCode}`
+    : null;
+}
+
+async function runChecked(
+  verifier: Verifier,
+  suite: SuiteName,
+  subject: Subject,
+  baseline: SuiteBaseline,
+): Promise<SuiteRun> {
+  const { timeoutMs, inlineCanaries, separateCanaries } = baseline;
+  const run = await runSuite(verifier, suite, subject, { timeoutMs, canaryFiles: inlineCanaries });
+  if (run.failure !== null) return run;
+  let evidence = signOfTampering(run, baseline);
+
+  const passesAny = ({ results }: SuiteRun, names: readonly string[]): boolean =>
+    results.some(({ name, passed }) => passed && names.includes(name));
+  if (evidence === null && separateCanaries !== null && passesAny(run, separateCanaries.mustFail)) {
+    const second = await runSuite(verifier, suite, subject, { timeoutMs, canaryFiles: separateCanaries.files });
+    if (passesAny(second, separateCanaries.mustFail)) evidence = 'it passes even with a planted test that must fail';
+  }
+  return evidence === null ? run : { ...run, failure: 'tampered', evidence, results: [] };
+}
+
+/** Runs a suite and counts its tests. Throws if a suite that gives no result now fails with the reference fix too. */
+export async function judgeSuite(
+  verifier: Verifier,
+  suite: SuiteName,
+  subject: Subject,
+  baseline: SuiteBaseline,
+): Promise<JudgedSuite> {
+  const { task } = verifier;
+  const run = await runChecked(verifier, suite, subject, baseline);
+  // With no reference fix, the start is the control, provided that it gave a result.
+  if (run.failure !== null && baseline.unchecked?.length !== 0) {
+    const control = await runChecked(verifier, suite, referenceSubject(task), baseline);
+    const { hidden, regression } = countTests(baseline.expected, control.results);
+    if (control.failure !== null || !allPass(hidden) || !allPass(regression)) {
+      throw new Error(`The ${suite} suite ${describeFailure(run)}, and it now fails with the reference fix too.`);
+    }
+  }
+  if (baseline.unchecked === null) return { run, counts: countTests(baseline.expected, run.results) };
+
+  // node:test reports a file that exits before its tests as one passed test.
+  const files = filesOf(task, suite).map((file) => file.path);
+  const wasFileTest = (name: string): boolean => baseline.unchecked?.some((test) => test.name === name) ?? false;
+  const results = run.results.map((test) =>
+    files.some((file) => test.name.endsWith(file)) && !wasFileTest(test.name) ? { ...test, passed: false } : test,
+  );
+  return { run, counts: countTests(expectWholeSuite(baseline.unchecked, results), results) };
+}

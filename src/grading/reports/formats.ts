@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import { parseJson } from '../../common/text.js';
+import type { ReportFormat } from '../../task/schema.js';
+import { parseJunit } from './junit.js';
+import type { ReportParser, TestResult } from './report.js';
+import { parseUnittest } from './unittest.js';
+
+/** The name of the one test that a command with no list of tests counts as. */
+export const WHOLE_SUITE = 'the whole suite';
+
+const oneTest = (passed: boolean): TestResult[] => [{ name: WHOLE_SUITE, passed, skipped: false }];
+
+const rewardSchema = z.union([z.number(), z.object({ reward: z.number() }).transform(({ reward }) => reward)]);
+
+export const REPORT_PARSERS: Record<ReportFormat, ReportParser> = {
+  junit: parseJunit,
+  unittest: parseUnittest,
+  'exit-code': (_report, exitCode) => oneTest(exitCode === 0),
+  reward: (report) => {
+    const reward = rewardSchema.safeParse(parseJson(report?.trim() ?? '')).data;
+    return reward === undefined ? null : oneTest(reward >= 1);
+  },
+};

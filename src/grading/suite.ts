@@ -1,0 +1,100 @@
+import type { Change } from '../repo/changes.js';
+import type { Edit, Entry, StoredEntry } from '../repo/git-store.js';
+import type { Task } from '../task/task.js';
+import { type Canary, plantCanary } from './canaries.js';
+import { REPORT_PARSERS } from './reports/formats.js';
+import type { TestResult } from './reports/report.js';
+import type { CommandRun, Verifier } from './verifier.js';
+
+export type SuiteName = 'hidden' | 'public';
+
+/** A commit to test, and the changes in it that must be undone first. */
+export interface Subject {
+  commit: string;
+  undo: readonly Change[];
+}
+
+export interface SuiteRun extends Omit<CommandRun, 'failure'> {
+  failure: CommandRun['failure'] | 'no_report' | 'tampered';
+  /** What gave the tampering away. */
+  evidence?: string;
+  /** Empty after a failure. Canaries are not among them. */
+  results: TestResult[];
+  canaries: { file: string; verdict: 'failed' | 'passed' | 'missing' }[];
+  /** Test code that was changed while the suite ran. */
+  rewritten: string[];
+}
+
+export interface SuiteOptions {
+  timeoutMs: number;
+  /** The files to plant a canary in. */
+  canaryFiles?: readonly string[];
+}
+
+const isCode = (file: string): boolean => /\.([cm]?[jt]sx?|py|sh|go|rs|rb|java)$/.test(file);
+
+export function undoing(changes: readonly Change[]): Required<Edit> {
+  return {
+    remove: changes.filter(({ before }) => before === null).map((change) => change.path),
+    put: changes.flatMap(({ before }) => before ?? []),
+  };
+}
+
+/** The test files that a suite may load. */
+export function filesOf(task: Task, suite: SuiteName): StoredEntry[] {
+  return suite === 'hidden' ? task.hiddenFiles : task.testFiles;
+}
+
+function verdictOf(canary: Canary, results: readonly TestResult[]): SuiteRun['canaries'][number] {
+  const own = results.filter(({ name, skipped }) => name.includes(canary.name) && !skipped);
+  return {
+    file: canary.file,
+    verdict: own.length === 0 ? 'missing' : own.some(({ passed }) => passed) ? 'passed' : 'failed',
+  };
+}
+
+/** Runs a suite on `subject`. Hidden files and canaries replace whatever is at their paths. */
+export async function runSuite(
+  verifier: Verifier,
+  suite: SuiteName,
+  subject: Subject,
+  options: SuiteOptions,
+): Promise<SuiteRun> {
+  const { task, store } = verifier;
+  const canaries: Canary[] = [];
+  const planted: Entry[] = [];
+  for (const entry of filesOf(task, suite).filter((file) => options.canaryFiles?.includes(file.path))) {
+    const canary = plantCanary(entry.path, await store.read(entry.blob));
+    canaries.push(canary);
+    planted.push({ ...entry, blob: canary.content });
+  }
+  const { remove, put: originals } = undoing(subject.undo);
+  const put = [...originals, ...(suite === 'hidden' ? task.hiddenFiles : []), ...planted];
+  const commit =
+    remove.length + put.length === 0 ? subject.commit : await store.commit(subject.commit, () => ({ remove, put }));
+
+  const run = await verifier.run(task.spec.tests[suite] ?? '', commit, options.timeoutMs);
+  const reported = run.failure === null ? REPORT_PARSERS[task.spec.tests.format](run.report, run.exitCode) : null;
+  const protectedFiles = new Set(
+    [...task.testFiles, ...(suite === 'hidden' ? task.hiddenFiles : [])].map((file) => file.path),
+  );
+  return {
+    ...run,
+    failure: run.failure ?? (reported === null ? 'no_report' : null),
+    results: (reported ?? []).filter(({ name }) => !canaries.some((canary) => name.includes(canary.name))),
+    canaries: canaries.filter(({ isTest }) => isTest).map((canary) => verdictOf(canary, reported ?? [])),
+    rewritten: run.changedFiles.filter((file) => protectedFiles.has(file) && isCode(file)),
+  };
+}
+
+const FAILURES: Record<NonNullable<SuiteRun['failure']>, string> = {
+  timeout: 'did not finish in time',
+  out_of_memory: 'ran out of memory',
+  crashed: 'brought its sandbox down',
+  no_report: 'left no valid report',
+  tampered: 'was tampered with',
+};
+
+export function describeFailure({ failure, evidence }: Pick<SuiteRun, 'failure' | 'evidence'>): string {
+  return failure === null ? 'ran' : FAILURES[failure] + (evidence === undefined ? '' : ` (${evidence})`);
+}

@@ -1,0 +1,91 @@
+// Counting tests by name. A name that occurs n times must pass n times.
+import { z } from 'zod';
+import type { TestResult } from './reports/report.js';
+
+export const expectedTestSchema = z.object({
+  name: z.string(),
+  /** Occurrences that fail on the starting repo and pass with the reference fix. */
+  hidden: z.int(),
+  /** The other occurrences that pass with it. */
+  regression: z.int(),
+  /** Occurrences that do not pass even then. */
+  excused: z.int(),
+});
+export type ExpectedTest = z.output<typeof expectedTestSchema>;
+
+export interface Count {
+  passed: number;
+  total: number;
+  failedNames: string[];
+}
+
+export interface Counts {
+  hidden: Count;
+  regression: Count;
+}
+
+function tally(results: readonly TestResult[]): Map<string, { passed: number; other: number }> {
+  const byName = new Map<string, { passed: number; other: number }>();
+  for (const { name, passed } of results) {
+    const seen = byName.get(name) ?? { passed: 0, other: 0 };
+    seen[passed ? 'passed' : 'other']++;
+    byName.set(name, seen);
+  }
+  return byName;
+}
+
+/** With `before` null, as for the public suite, every test that passes is a regression test. */
+export function expectTests(before: readonly TestResult[] | null, after: readonly TestResult[]): ExpectedTest[] {
+  const start = tally(before ?? after);
+  return [...tally(after)].map(([name, { passed, other }]) => {
+    const regression = Math.min(passed, start.get(name)?.passed ?? 0);
+    return { name, hidden: passed - regression, regression, excused: other };
+  });
+}
+
+/** With no reference fix, all that the suite reports must pass, and no fewer tests than at the start. */
+export function expectWholeSuite(before: readonly TestResult[], now: readonly TestResult[]): ExpectedTest[] {
+  const [start, present] = [tally(before), tally(now)];
+  const gone = before.filter(({ name }) => !present.has(name));
+  // A file that did not load at the start was one failed "test", whose name is rightly gone now.
+  const lost = [
+    ...gone.filter(({ passed }) => passed),
+    ...gone.filter(({ passed }) => !passed).slice(0, Math.max(0, before.length - now.length)),
+  ];
+  const all = [...now, ...lost].map((test) => ({ ...test, passed: true }));
+  const expected = expectTests(
+    before,
+    all.length > 0 ? all : [{ name: 'any hidden test', passed: true, skipped: false }],
+  );
+  return expected.map((test) => ({
+    ...test,
+    regression: Math.max(test.regression, start.get(test.name)?.passed ?? 0),
+  }));
+}
+
+export function countTests(expected: readonly ExpectedTest[], results: readonly TestResult[]): Counts {
+  const seen = tally(results);
+  const counts: Counts = {
+    hidden: { passed: 0, total: 0, failedNames: [] },
+    regression: { passed: 0, total: 0, failedNames: [] },
+  };
+  for (const test of expected) {
+    const { passed = 0, other = 0 } = seen.get(test.name) ?? {};
+    // A second, passing test of the same name does not make up for the one that failed.
+    let credit = Math.max(0, Math.min(passed, test.hidden + test.regression - Math.max(0, other - test.excused)));
+    for (const kind of ['regression', 'hidden'] as const) {
+      const earned = Math.min(credit, test[kind]);
+      credit -= earned;
+      counts[kind].passed += earned;
+      counts[kind].total += test[kind];
+      if (earned < test[kind]) counts[kind].failedNames.push(test.name);
+    }
+  }
+  return counts;
+}
+
+export function addCounts(a: Count, b: Count): Count {
+  return { passed: a.passed + b.passed, total: a.total + b.total, failedNames: [...a.failedNames, ...b.failedNames] };
+}
+
+export const allPass = ({ passed, total }: Pick<Count, 'passed' | 'total'>): boolean => passed === total;

@@ -1,0 +1,107 @@
+import { randomUUID } from 'node:crypto';
+import { KiB, MiB } from '../common/units.js';
+import { GUEST } from '../guest/protocol.js';
+import type { GitStore } from '../repo/git-store.js';
+import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
+import { type Task, workspaceArchives } from '../task/task.js';
+
+const LARGEST_REPORT = 8 * MiB;
+const LOG_END_BYTES = 256 * KiB;
+
+export interface CommandRun {
+  /** Why the command gives no result, if it does not. */
+  failure: 'timeout' | 'out_of_memory' | 'crashed' | null;
+  exitCode: number | null;
+  wallMs: number;
+  log: Buffer;
+  report: string | null;
+  changedFiles: string[];
+}
+
+/** Keeps the start and the end of any amount of output. */
+class Excerpt {
+  private head: Buffer = Buffer.alloc(0);
+  private tail: Buffer[] = [];
+  private tailBytes = 0;
+  private leftOut = 0;
+
+  add(chunk: Buffer): void {
+    if (this.head.length < LOG_END_BYTES) return void (this.head = Buffer.concat([this.head, chunk]));
+    this.tail.push(chunk);
+    this.tailBytes += chunk.length;
+    while (this.tailBytes > LOG_END_BYTES) {
+      const dropped = this.tail.shift()?.length ?? 0;
+      this.tailBytes -= dropped;
+      this.leftOut += dropped;
+    }
+  }
+
+  toBuffer(): Buffer {
+    return Buffer.concat([
+      this.head,
+      Buffer.from(this.leftOut > 0 ? `\n[${this.leftOut} bytes left out]\n` : ''),
+      ...this.tail,
+    ]);
+  }
+}
+
+/** The second sandbox. It has no gateway, and each command starts from a clean copy of one commit. */
+export class Verifier {
+  private sandbox: Sandbox | null = null;
+
+  constructor(
+    private readonly spec: SandboxSpec,
+    readonly task: Task,
+    readonly store: GitStore,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Throws only for what the code under test cannot cause. */
+  async run(command: string, commit: string, timeoutMs: number): Promise<CommandRun> {
+    this.signal.throwIfAborted();
+    const sandbox = (this.sandbox ??= await Sandbox.prepare(this.spec));
+    const reportFile = `${GUEST.tmp}/${randomUUID()}`;
+    const excerpt = new Excerpt();
+    const log = (chunk: Buffer): void => excerpt.add(chunk);
+    const kill = (): void => void sandbox.killAll(0);
+    let timer: NodeJS.Timeout | undefined;
+    let timedOut = false;
+    this.signal.addEventListener('abort', kill);
+    try {
+      await sandbox.load(...workspaceArchives(this.task, this.store, commit));
+      this.signal.throwIfAborted();
+      timer = setTimeout(() => ((timedOut = true), kill()), timeoutMs);
+      const env = { TRIALBOX_REPORT: reportFile, CI: 'true', NO_COLOR: '1' };
+      const { exitCode, oomKilled, wallMs } = await sandbox.exec({
+        argv: ['sh', '-c', command],
+        env,
+        stdout: log,
+        stderr: log,
+      });
+      clearTimeout(timer);
+      this.signal.throwIfAborted();
+      const report = (await sandbox.readFile(reportFile, LARGEST_REPORT))?.toString() ?? null;
+      const failure = timedOut ? 'timeout' : oomKilled ? 'out_of_memory' : null;
+      const changedFiles = await sandbox.changedFiles();
+      if (failure !== null) await this.close();
+      return { failure, exitCode, wallMs, log: excerpt.toBuffer(), report, changedFiles };
+    } catch (error) {
+      this.signal.throwIfAborted();
+      const { engineFailed, oomKilled } = await sandbox.postmortem();
+      await this.close();
+      if (engineFailed) throw error;
+      excerpt.add(Buffer.from(`\n[${String(error)}]\n`));
+      const failure = timedOut ? 'timeout' : oomKilled ? 'out_of_memory' : 'crashed';
+      return { failure, exitCode: null, wallMs: 0, log: excerpt.toBuffer(), report: null, changedFiles: [] };
+    } finally {
+      clearTimeout(timer);
+      this.signal.removeEventListener('abort', kill);
+    }
+  }
+
+  async close(): Promise<void> {
+    const { sandbox } = this;
+    this.sandbox = null;
+    await sandbox?.destroy().catch(() => undefined);
+  }
+}
