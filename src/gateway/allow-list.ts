@@ -50,7 +50,7 @@ export function hostMatches(pattern: string, host: string): boolean {
 }
 
 export class AllowList {
-  private readonly entries: Destination[];
+  private readonly entries: (Destination & { text: string })[];
   private readonly modelServers: Destination[];
 
   constructor(
@@ -58,14 +58,17 @@ export class AllowList {
     modelUrls: readonly string[],
     private readonly resolve: Resolver = systemResolver,
   ) {
-    this.entries = entries.flatMap((entry) => parseDestination(entry) ?? []);
+    this.entries = entries.flatMap((text) => {
+      const destination = parseDestination(text);
+      return destination ? [{ ...destination, text }] : [];
+    });
     this.modelServers = modelUrls.map((url) => destinationOf(new URL(url)));
   }
 
   /** The addresses to connect to. Connecting by address leaves no room for a second, different lookup. */
   async vet(destination: Destination): Promise<string[] | Refusal> {
     // Before any lookup, since a name can carry data out by itself.
-    if (!this.lists(destination)) return 'not_listed';
+    if (!this.entryFor(destination)) return 'not_listed';
     const { port } = destination;
     const addresses = await this.addressesOf(destination.host);
     if (addresses.length === 0) return 'unresolved';
@@ -78,12 +81,13 @@ export class AllowList {
     }
     const isPublic = (address: string): boolean =>
       ipaddr.process(address).range() === 'unicast' && !isThisMachine(address);
-    const permitted = addresses.filter((host) => isPublic(host) || this.lists({ host, port }));
+    const permitted = addresses.filter((host) => isPublic(host) || this.entryFor({ host, port }));
     return permitted.length > 0 ? permitted : 'private_address';
   }
 
-  private lists({ host, port }: Destination): boolean {
-    return this.entries.some((entry) => entry.port === port && hostMatches(entry.host, host));
+  /** The entry that lists this destination. */
+  entryFor({ host, port }: { host: string; port: number | null }): string | undefined {
+    return this.entries.find((entry) => entry.port === port && hostMatches(entry.host, host))?.text;
   }
 
   private async addressesOf(host: string): Promise<string[]> {

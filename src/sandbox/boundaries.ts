@@ -5,10 +5,12 @@ import net from 'node:net';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { z } from 'zod';
+import { HostError } from '../common/errors.js';
 import { listSome } from '../common/text.js';
 import { formatSize } from '../common/units.js';
+import type { Classification } from '../config/schema.js';
 import { SCRATCH } from '../guest/protocol.js';
-import type { Limits } from './engine.js';
+import type { Engine, Limits } from './engine.js';
 import type { Observations } from './observations.js';
 import { SOCKET_ROOT, newResourceName } from './ownership.js';
 import type { Sandbox, SandboxSpec } from './sandbox.js';
@@ -34,6 +36,9 @@ export interface Expectations {
   /** `NAME=value` entries of the host that must not have come in. */
   hostEnv: readonly string[];
 }
+
+export const WALL_CURE =
+  'Take it out of the image or the default settings of the engine, or choose another engine with --sandbox.';
 
 const CREDENTIALS = ['.ssh', '.aws', '.gnupg', '.config', '.docker', '.kube', '.netrc', '.npmrc', '.gitconfig'];
 const ENGINE_SOCKETS = ['/var/run/docker.sock', '/run/docker.sock', '/run/podman/podman.sock'];
@@ -166,7 +171,26 @@ export async function probeBoundaries(sandbox: Sandbox, spec: SandboxSpec): Prom
   }
 }
 
-/** The checks that bar a trial: any broken wall, and for confidential work any missing limit too. */
-export function barringChecks({ checks }: Boundaries, isConfidential: boolean): Check[] {
-  return checks.filter(({ kind, enforced }) => !enforced && (kind === 'wall' || isConfidential));
+function describeGaps({ checks }: Boundaries, isRequired: (check: Check) => boolean): string {
+  const gaps = checks.filter((check) => !check.enforced && isRequired(check));
+  return gaps.map(({ name, detail }) => `\n  ${name}: ${detail}`).join('');
+}
+
+/** Throws if a wall does not hold, or if confidential work lacks a limit. */
+export function assertBoundaries(boundaries: Boundaries, classification: Classification, engine: Engine): void {
+  const walls = describeGaps(boundaries, ({ kind }) => kind === 'wall');
+  if (walls) throw new HostError(`A boundary of the ${engine.name} sandbox does not hold:${walls}`, WALL_CURE);
+  const limits = describeGaps(boundaries, () => classification === 'confidential');
+  if (limits)
+    throw new HostError(
+      `A confidential task needs every limit, and ${engine.name} lacks some here:${limits}`,
+      engine.limitsCure,
+    );
+}
+
+export function assertStillHolding(boundaries: Boundaries, earlier: Boundaries): void {
+  const gaps = describeGaps(boundaries, ({ name }) =>
+    earlier.checks.some((check) => check.name === name && check.enforced),
+  );
+  if (gaps) throw new Error(`a boundary does not hold:${gaps}`);
 }

@@ -158,6 +158,8 @@ export async function openBubblewrap(ociRuntime: string | undefined): Promise<En
         new InputError(`bubblewrap cannot run the image "${name}": it has only this host's programs.`, cure),
       );
     },
+    buildImage: null,
+    isAlive: () => Promise.resolve(true),
     launch: (spec) => launch(bubblewrap, spec),
     reap: reapCgroups,
   };

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
+import { z } from 'zod';
+import { withDeadline } from '../common/clock.js';
 import { messageOf } from '../common/errors.js';
 import { suggest } from '../common/text.js';
 import { SCRATCH } from '../guest/protocol.js';
 import { type Daemon, type DaemonName, connectDaemon, statusOf } from './daemon.js';
 import type { Engine, Instance, LaunchSpec, Postmortem } from './engine.js';
-import { findImage } from './images.js';
+import { buildDefaultImage, findImage } from './images.js';
 
 /** `nobody`, whom nearly every image knows by name. */
 const UID = 65534;
@@ -92,8 +94,11 @@ async function remove(container: Docker.Container): Promise<void> {
   }
 }
 
-async function postmortem(container: Docker.Container, exited: Promise<void>): Promise<Postmortem> {
-  await Promise.race([exited, sleep(2000)]);
+async function postmortem(container: Docker.Container, waitBroke: Promise<boolean>): Promise<Postmortem> {
+  // A daemon that has restarted answers again, so the evidence is the request that it dropped.
+  if (await Promise.race([waitBroke, sleep(2000, false, { ref: false })])) {
+    return { oomKilled: false, engineFailed: true, log: 'the connection to the daemon broke' };
+  }
   try {
     const { State } = await container.inspect();
     const log = await container.logs({ stdout: true, stderr: true, tail: 20 }).catch(() => Buffer.alloc(0));
@@ -114,11 +119,13 @@ async function launch(daemon: Daemon, spec: LaunchSpec, ociRuntime: string | und
     throw error;
   }
   const waiting = new AbortController();
-  const settled = (): void => undefined;
-  const exited = container.wait({ abortSignal: waiting.signal }).then(settled, settled);
+  const waitBroke = container.wait({ abortSignal: waiting.signal }).then(
+    (answer) => !z.object({ StatusCode: z.number() }).safeParse(answer).success,
+    () => true,
+  );
   return {
-    exited,
-    postmortem: () => postmortem(container, exited),
+    exited: waitBroke.then(() => undefined),
+    postmortem: () => postmortem(container, waitBroke),
     remove: () => remove(container).finally(() => waiting.abort()),
   };
 }
@@ -137,6 +144,8 @@ export async function openContainerEngine(name: DaemonName, ociRuntime: string |
     limitsCure:
       'A rootless daemon needs cgroup v2, with cpu, memory and pids delegated to its user (Delegate= in user@.service).',
     image: (image, onStatus) => findImage(daemon, image, onStatus),
+    buildImage: (options) => buildDefaultImage(daemon, options),
+    isAlive: () => withDeadline(daemon.api.ping(), 10_000, 'The ping').then(Boolean, () => false),
     launch: (spec) => launch(daemon, spec, ociRuntime),
     reap: async (isLeftover) => {
       for (const { Id, Labels } of await daemon.api.listContainers({ all: true, filters: { label: [LABEL] } })) {

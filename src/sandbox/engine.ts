@@ -49,14 +49,23 @@ export interface Instance {
 
 export type Status = (line: string) => void;
 
+export interface BuildOptions {
+  /** A tar of a Debian root filesystem to build on, or `true` to make one. Left out, the registry is tried first. */
+  rootfs?: string | true | undefined;
+  onStatus: Status;
+}
+
 /** What differs between Docker, Podman and bubblewrap. All else goes through the supervisor. */
 export interface Engine {
   readonly name: EngineName;
   readonly version: string;
   /** The host user who must be able to enter the mounted folders, if that is not the one running trialbox. */
   readonly mountsAsUid: number | undefined;
-  /** Finds, builds or refuses an image. With no name, the default one. */
-  image(name: string | undefined, onStatus: Status): Promise<Image>;
+  /** Finds, fetches or refuses an image. With no name, the default one. Without `onFetch`, it is never fetched. */
+  image(name: string | undefined, onFetch?: Status): Promise<Image>;
+  /** Builds the default image anew. Null for an engine that needs none. */
+  readonly buildImage: ((options: BuildOptions) => Promise<void>) | null;
+  isAlive(): Promise<boolean>;
   launch(spec: LaunchSpec): Promise<Instance>;
   /** Removes what is left of the sandboxes whose name `isLeftover` accepts. */
   reap(isLeftover: (name: string) => boolean): Promise<void>;

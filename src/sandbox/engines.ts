@@ -1,4 +1,4 @@
-import { HostError, messageOf } from '../common/errors.js';
+import { HostError, InputError, messageOf } from '../common/errors.js';
 import { ENGINE_NAMES, type EngineName } from '../config/schema.js';
 import type { Engine } from './engine.js';
 
@@ -9,15 +9,22 @@ const ENGINES: Record<EngineName, (ociRuntime: string | undefined) => Promise<En
   bubblewrap: async (ociRuntime) => (await import('./bubblewrap.js')).openBubblewrap(ociRuntime),
 };
 
-/** `auto` takes the first engine that works. There is no unsandboxed mode to fall back on. */
-export async function openEngine(choice: EngineName | 'auto', ociRuntime?: string): Promise<Engine> {
+/** `auto` takes the first engine that opens and passes `tryOut`. There is no unsandboxed mode to fall back on. */
+export async function openEngine(
+  choice: EngineName | 'auto',
+  ociRuntime?: string,
+  tryOut?: (engine: Engine) => Promise<unknown>,
+): Promise<Engine> {
   if (process.platform !== 'linux')
     throw new HostError('Sandboxes need Linux.', 'Run trialbox in a Linux VM or WSL 2.');
   const reasons: string[] = [];
   for (const name of choice === 'auto' ? ENGINE_NAMES : [choice]) {
     try {
-      return await ENGINES[name](ociRuntime);
+      const engine = await ENGINES[name](ociRuntime);
+      await tryOut?.(engine);
+      return engine;
     } catch (error) {
+      if (error instanceof InputError && choice !== 'auto') throw error;
       reasons.push(`  ${name}: ${messageOf(error).replaceAll('\n', ' ')}`);
     }
   }

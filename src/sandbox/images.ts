@@ -10,18 +10,12 @@ import { HostError, codeOf, messageOf } from '../common/errors.js';
 import { shipped } from '../common/package.js';
 import { clip, sha256 } from '../common/text.js';
 import { type Daemon, statusOf } from './daemon.js';
-import type { Image, Status } from './engine.js';
+import type { BuildOptions, Image, Status } from './engine.js';
 import { makeTempDir } from './ownership.js';
 
 const ROOTFS_PACKAGES = 'ca-certificates,git,libatomic1,libstdc++6,procps,python3';
 const ROOTFS_IMAGE = { repo: 'localhost/trialbox-rootfs', tag: 'latest' };
 const PULL_DEADLINE_MS = 1_800_000;
-
-export interface BuildOptions {
-  /** A tar of a Debian root filesystem to build on, or `true` to make one. Left out, the registry is tried first. */
-  rootfs?: string | true | undefined;
-  onStatus: Status;
-}
 
 const readDockerfile = (): string => readFileSync(shipped('images/Dockerfile'), 'utf8');
 
@@ -122,11 +116,17 @@ async function inspect(daemon: Daemon, name: string): Promise<Image | null> {
   }
 }
 
-export async function findImage(daemon: Daemon, wanted: string | undefined, onStatus: Status): Promise<Image> {
+export async function findImage(daemon: Daemon, wanted: string | undefined, onStatus?: Status): Promise<Image> {
   const name = wanted ?? defaultImageName();
   try {
     const present = await inspect(daemon, name);
     if (present) return present;
+    if (onStatus === undefined) {
+      throw new HostError(
+        `${daemon.name} has no image "${name}" yet.`,
+        `Run "trialbox image build --sandbox ${daemon.name}".`,
+      );
+    }
     if (wanted === undefined) await buildDefaultImage(daemon, { onStatus });
     else {
       onStatus(`Pulling ${name}`);

@@ -36,7 +36,7 @@ export class Link {
   }
 
   async call<T>(request: Request, replySchema: z.ZodType<T>, streams: Streams = {}): Promise<T> {
-    if (this.closed) throw this.closed;
+    this.assertOpen();
     const id = this.nextId++;
     try {
       const reply = await new Promise<string>((resolve, reject) => {
@@ -47,6 +47,10 @@ export class Link {
     } finally {
       this.calls.delete(id);
     }
+  }
+
+  assertOpen(): void {
+    if (this.closed) throw this.closed;
   }
 
   close(): void {

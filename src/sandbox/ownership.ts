@@ -37,6 +37,11 @@ export function isLeftover(name: string): boolean {
   return view === viewpoint() && startTimeOf(Number(pid)) !== startTime;
 }
 
+/** Whether `isLeftover` can tell anything about it. */
+export function isFromHere(name: string): boolean {
+  return NAME.exec(name)?.[1] === viewpoint();
+}
+
 /** A private folder that is reaped if this process dies. */
 export async function makeTempDir(): Promise<string> {
   const dir = path.join(tmpdir(), newResourceName());

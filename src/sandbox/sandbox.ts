@@ -201,6 +201,10 @@ export class Sandbox {
     return withDeadline(this.link.call({ op: 'probe', targets }, observationsSchema), START_DEADLINE_MS, 'The probe');
   }
 
+  assertRunning(): void {
+    this.link.assertOpen();
+  }
+
   /** Why the link closed. */
   postmortem(): Promise<Postmortem> {
     const silent = { oomKilled: false, engineFailed: true, log: 'the engine does not answer' };

@@ -1,0 +1,31 @@
+export const FAULTS = ['none', 'agent', 'provider', 'harness', 'operator'] as const;
+export type FaultOwner = (typeof FAULTS)[number];
+
+/** Whose fault each outcome is. That alone decides whether a trial is scored, counted and retried. */
+export const FAULT_OF = {
+  accepted: 'none',
+  rejected: 'agent',
+  timeout: 'agent',
+  over_budget: 'agent',
+  loop: 'agent',
+  unsafe: 'agent',
+  out_of_memory: 'agent',
+  context_overflow: 'agent',
+  agent_error: 'agent',
+  provider_error: 'provider',
+  harness_error: 'harness',
+  interrupted: 'operator',
+} as const satisfies Record<string, FaultOwner>;
+
+export type Outcome = keyof typeof FAULT_OF;
+export const OUTCOMES = Object.keys(FAULT_OF) as Outcome[];
+
+/** Scored, and part of every rate. */
+export function isCounted(outcome: Outcome): boolean {
+  return FAULT_OF[outcome] === 'none' || FAULT_OF[outcome] === 'agent';
+}
+
+/** Not the agent's doing: retried, and then listed apart. */
+export function isExcluded(outcome: Outcome): boolean {
+  return FAULT_OF[outcome] === 'provider' || FAULT_OF[outcome] === 'harness';
+}

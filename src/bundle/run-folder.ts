@@ -1,0 +1,77 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { HostError, messageOf } from '../common/errors.js';
+import type { SecretMask } from '../common/secrets.js';
+import type { Task } from '../task/task.js';
+import { RUN_FILES, SUMS, TRIAL_FILES } from './layout.js';
+import { readBundleText, sumOfFile } from './reader.js';
+import type { RunRecord } from './run-schema.js';
+import { FolderWriter, formatSums, makePrivateDir, parseSums, writeAtomically } from './writer.js';
+
+/** Sorts by time, in UTC. */
+export function newRunId(date: Date = new Date()): string {
+  const stamp = date.toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-');
+  return `${stamp}${randomBytes(1).toString('hex')}`;
+}
+
+/** Stores a task as the run saw it, in a form that loads as a task again. */
+async function storeTask(writer: FolderWriter, task: Task): Promise<void> {
+  const [dir, hiddenDir] = [path.join(RUN_FILES.tasks, task.id), path.join(RUN_FILES.hiddenTests, task.id)];
+  await writer.copy(path.join(dir, 'prompt.md'), [Buffer.from(`${task.prompt}\n`)]);
+  await writer.copy(path.join(dir, 'task.yaml'), [Buffer.from(task.yaml)]);
+  // An archive keeps links and modes, and keeps the repo's links out of the bundle.
+  await writer.copy(path.join(dir, 'repo.tar'), task.store.archive(task.repo.commit));
+  makePrivateDir(path.join(writer.dir, hiddenDir));
+  if (task.solution) await writer.copy(path.join(hiddenDir, 'solution.patch'), [task.solution.patch]);
+  for (const { path: file, mode, blob } of task.hiddenFiles) {
+    await writer.copy(
+      path.join(hiddenDir, 'files', file),
+      [await task.store.read(blob)],
+      mode === '100755' ? 0o700 : 0o600,
+    );
+  }
+}
+
+export interface RunInputs {
+  tasks: readonly Task[];
+  commandLine: readonly string[];
+  mask: SecretMask;
+}
+
+/** Makes the folder of a new run. It appears with run.json and all its inputs, or not at all. */
+export async function createRunFolder(
+  runsDir: string,
+  run: RunRecord,
+  { tasks, commandLine, mask }: RunInputs,
+): Promise<string> {
+  const [draft, runDir] = [path.join(runsDir, `.draft-${run.id}`), path.join(runsDir, run.id)];
+  try {
+    const writer = new FolderWriter(draft, mask);
+    writer.json(RUN_FILES.commandLine, commandLine);
+    await writeAtomically(path.join(draft, RUN_FILES.decisions), '');
+    for (const task of tasks) await storeTask(writer, task);
+    await writer.seal(RUN_FILES.run, JSON.parse(mask.text(JSON.stringify(run))));
+    await rename(draft, runDir);
+    return runDir;
+  } catch (error) {
+    await rm(draft, { recursive: true, force: true }).catch(() => undefined);
+    throw new HostError(
+      `The run cannot be stored in ${runsDir}: ${messageOf(error)}`,
+      'Free some space, or choose another folder with --runs.',
+    );
+  }
+}
+
+/** Brings the run's SHA256SUMS up to date with its finished trials. The sums of run.json and inputs/ never change. */
+export async function sealRun(runDir: string, run: RunRecord): Promise<void> {
+  const sums = parseSums(readBundleText(path.join(runDir, SUMS)) ?? '');
+  for (const { id } of run.plan) {
+    const dir = path.join(RUN_FILES.trials, id);
+    const name = path.join(dir, SUMS);
+    if (existsSync(path.join(runDir, dir, TRIAL_FILES.trial))) sums.set(name, await sumOfFile(path.join(runDir, name)));
+    else sums.delete(name);
+  }
+  await writeAtomically(path.join(runDir, SUMS), formatSums(sums));
+}

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { CLASSIFICATIONS, ENGINE_NAMES } from '../config/schema.js';
+import { serverFactsSchema } from '../models/server-facts.js';
+import { boundariesSchema } from '../sandbox/boundaries.js';
+import { gpuDeviceSchema } from '../telemetry/gpu-schema.js';
+import { hostSchema } from '../telemetry/host.js';
+
+/** It names a folder, so it must not lead anywhere else. */
+const trialId = z.string().regex(/^\w[\w.-]*$/);
+
+export const plannedTrialSchema = z.object({
+  id: trialId,
+  task: z.string(),
+  agent: z.string(),
+  model: z.string().nullable(),
+  repetition: z.int(),
+});
+export type PlannedTrial = z.output<typeof plannedTrialSchema>;
+
+/** run.json: written before the first trial, and never again. */
+export const runSchema = z.object({
+  schemaVersion: z.int(),
+  id: z.string(),
+  createdAt: z.iso.datetime(),
+  versions: z.object({ trialbox: z.string(), node: z.string() }),
+  /** As trialbox.yaml would have it, with every default and flag filled in. */
+  config: z.record(z.string(), z.unknown()),
+  /** Where `serve` commands run. */
+  configDir: z.string(),
+  /** Gave the plan its order. */
+  seed: z.int(),
+  /** Set if this bundle is to run only its share of the plan. */
+  shard: z.object({ index: z.int(), count: z.int() }).nullable(),
+  host: hostSchema,
+  gpus: z.array(gpuDeviceSchema),
+  engine: z.object({ name: z.enum(ENGINE_NAMES), version: z.string() }),
+  /** As probed before the run. Each trial has its own too. */
+  boundaries: boundariesSchema,
+  tasks: z.array(
+    z.object({
+      id: z.string().regex(/^[^./][^/]*$/),
+      digest: z.string(),
+      classification: z.enum(CLASSIFICATIONS),
+      /** False with no reference fix. */
+      checked: z.boolean(),
+      commit: z.string(),
+      image: z.object({ name: z.string(), id: z.string() }),
+    }),
+  ),
+  agents: z.array(
+    z.object({
+      name: z.string(),
+      kind: z.string(),
+      version: z.string().nullable(),
+      kitDigest: z.string().nullable(),
+      tools: z.array(z.string()).nullable(),
+      approval: z.string().nullable(),
+    }),
+  ),
+  models: z.array(
+    z.object({
+      /** Its name in the config. */
+      key: z.string(),
+      url: z.string(),
+      name: z.string().nullable(),
+      context: z.int().nullable(),
+      reasoning: z.string().nullable(),
+      /** Null for a server that starts later in the run. Each trial has its own too. */
+      server: serverFactsSchema.nullable(),
+    }),
+  ),
+  warnings: z.array(z.string()),
+  plan: z.array(plannedTrialSchema),
+});
+export type RunRecord = z.output<typeof runSchema>;

@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { FAULT_KINDS } from '../gateway/exchange.js';
+import { evidenceSchema, lossSchema, scoreSchema } from '../grading/score.js';
+import { serverFactsSchema } from '../models/server-facts.js';
+import { gpuSummarySchema } from '../telemetry/gpu-schema.js';
+import { FAULTS, OUTCOMES } from './outcome.js';
+
+const count = z.int().min(0);
+const passedOfTotal = z.object({ passed: count, total: count });
+
+/** trial.json: ids, numbers and codes, with no text from a task or an agent. */
+export const trialSchema = z.object({
+  schemaVersion: z.int(),
+  id: z.string(),
+  task: z.string(),
+  agent: z.string(),
+  /** Null for an agent that ran with none. */
+  model: z.string().nullable(),
+  repetition: count,
+  /** 1, and one more for each provider or harness fault before it. */
+  attempt: count,
+  host: z.string(),
+  engine: z.string(),
+  startedAt: z.iso.datetime(),
+  endedAt: z.iso.datetime(),
+  outcome: z.enum(OUTCOMES),
+  fault: z.enum(FAULTS),
+  process: z.object({
+    exitCode: z.int().nullable(),
+    signal: z.string().nullable(),
+    timedOut: z.boolean(),
+    interrupted: z.boolean(),
+    oomKilled: z.boolean(),
+  }),
+  turns: count,
+  toolCalls: count,
+  /** `estimated` is set if the server gave no count for some reply. */
+  tokens: z.object({ prompt: count, completion: count, estimated: z.boolean() }),
+  agentMs: count,
+  timing: z.object({
+    /** With `toolsMs`, the parts of `agentMs`. */
+    modelMs: count,
+    toolsMs: count,
+    /** Preparing, capturing and verifying. */
+    harnessMs: count,
+    lostToProviderMs: count,
+    /** The median over streamed replies. */
+    firstTokenMs: z.number().nullable(),
+    tokensPerSecond: z.number().nullable(),
+  }),
+  /** The last failed model request, recovered from or not. */
+  providerError: z.object({ kind: z.enum(FAULT_KINDS), status: z.int().nullable(), count }).nullable(),
+  server: serverFactsSchema.nullable(),
+  /** The entries of `sandbox.allow` that the agent connected through. network.jsonl has the hosts. */
+  reached: z.array(z.string()),
+  patch: z.object({ files: count, added: count, removed: count }),
+  /** Both are 0 of 0 for a trial that was not graded. */
+  tests: z.object({ hidden: passedOfTotal, regression: passedOfTotal }),
+  score: scoreSchema.nullable(),
+  gpu: gpuSummarySchema.nullable(),
+  flags: z.array(z.object({ code: z.string() })),
+});
+export type TrialRecord = z.output<typeof trialSchema>;
+
+/** details.json: the words behind trial.json. */
+export const detailsSchema = z.object({
+  schemaVersion: z.int(),
+  /** Why the trial has its outcome. */
+  reason: z.string(),
+  /** The agent's own words. */
+  summary: z.string(),
+  losses: z.array(lossSchema),
+  flags: z.array(z.object({ code: z.string(), reason: z.string() })),
+  evidence: evidenceSchema.nullable(),
+  tools: z.object({
+    declared: z.array(z.string()).nullable(),
+    offered: z.array(z.string()),
+    used: z.array(z.string()),
+  }),
+  providerError: z.string().nullable(),
+});
+export type TrialDetails = z.output<typeof detailsSchema>;

@@ -1,0 +1,196 @@
+import { PLACEHOLDER_KEY } from '../agents/agent.js';
+import type { Kit } from '../agents/kits.js';
+import { OutputReader } from '../agents/output.js';
+import type { FolderWriter } from '../bundle/writer.js';
+import { now } from '../common/clock.js';
+import { messageOf } from '../common/errors.js';
+import { formatSize } from '../common/units.js';
+import { AllowList } from '../gateway/allow-list.js';
+import { Gateway, type GatewayModel, type GatewayObserver, RELAY_URL } from '../gateway/gateway.js';
+import { GUEST } from '../guest/protocol.js';
+import type { Postmortem } from '../sandbox/engine.js';
+import type { CommandEnd, Sandbox, SandboxSpec } from '../sandbox/sandbox.js';
+import { fullPrompt } from '../task/prompt.js';
+import type { GpuSummary } from '../telemetry/gpu-schema.js';
+import { Conduct } from './conduct.js';
+import type { TrialContext } from './context.js';
+import { Ledger } from './ledger.js';
+import { Recorder } from './recorder.js';
+import { type Stop, Watchdog } from './watchdog.js';
+
+const STOP_GRACE_MS = 2000;
+
+export interface AgentRun {
+  /** Null if the sandbox was lost before the agent's end was reported. */
+  end: CommandEnd | null;
+  lost: (Postmortem & { error: string }) | null;
+  agentMs: number;
+  gpu: GpuSummary | null;
+}
+
+function gatewayModelOf({ model, agent }: Pick<TrialContext, 'model' | 'agent'>): GatewayModel | null {
+  if (model === null) return null;
+  const { url, apiKey, name, config } = model.server;
+  const { reasoning, temperature, seed } = config;
+  return {
+    url,
+    apiKey,
+    responses: model.responses,
+    policy: { model: name, tools: agent.tools, reasoning, temperature, seed },
+  };
+}
+
+/** The variables that lead an agent to the gateway. */
+export function gatewayEnv(modelName: string | undefined): Record<string, string> {
+  const proxy = { http_proxy: RELAY_URL, https_proxy: RELAY_URL, no_proxy: 'localhost,127.0.0.1,::1' };
+  return {
+    ...proxy,
+    ...Object.fromEntries(Object.entries(proxy).map(([name, value]) => [name.toUpperCase(), value])),
+    OPENAI_BASE_URL: `${RELAY_URL}/v1`,
+    OPENAI_API_KEY: PLACEHOLDER_KEY,
+    OPENAI_MODEL: modelName ?? '',
+  };
+}
+
+/** An agent's sandbox is a verifier's with a kit and a gateway. */
+export function withKit(spec: SandboxSpec, kit: Kit | null, gateway?: Gateway): SandboxSpec {
+  const mounts = kit ? [{ source: kit.dir, target: GUEST.kit }] : [];
+  return { ...spec, mounts, ...(gateway && { onGatewayConnection: (socket) => gateway.accept(socket) }) };
+}
+
+/** One agent at work, with everything that watches it. */
+export class AgentSession {
+  readonly ledger: Ledger;
+  readonly conduct: Conduct;
+  readonly watchdog: Watchdog;
+  readonly recorder: Recorder;
+  readonly output: OutputReader;
+  readonly gateway: Gateway;
+  /** Where the agent tried to go, and was not let. */
+  readonly refusedHosts = new Set<string>();
+  readonly reached = new Set<string>();
+  private readonly allowList: AllowList;
+  /** The record has a gap, as after a full disk. */
+  writeError: unknown = null;
+
+  constructor(
+    private readonly context: TrialContext,
+    writer: FolderWriter,
+  ) {
+    const { config, agent } = context;
+    this.ledger = new Ledger(agent.kind.kit !== undefined);
+    this.conduct = new Conduct(config.watchdog);
+    this.watchdog = new Watchdog(config, this.ledger, this.conduct);
+    this.output = new OutputReader(agent.kind, config.caps.line);
+    this.recorder = new Recorder(writer, config.caps.output, {
+      onFull: (file) =>
+        this.watchdog.stop('over_budget', `${file} reached ${formatSize(config.caps.output)} (caps.output)`),
+      onError: (error) => {
+        this.writeError ??= error;
+        this.watchdog.stop('harness_error', `the record cannot be written: ${messageOf(error)}`);
+      },
+    });
+    const modelUrls = Object.values(config.models).map(({ url }) => url);
+    this.allowList = new AllowList(config.sandbox.allow, modelUrls);
+    this.gateway = new Gateway(gatewayModelOf(context), this.allowList, this.observer());
+  }
+
+  get sandboxSpec(): SandboxSpec {
+    return withKit(this.context.spec, this.context.kit, this.gateway);
+  }
+
+  /** Runs the agent until it exits or is stopped. Afterwards no process of its own is left, and no request is open. */
+  async run(sandbox: Sandbox): Promise<AgentRun> {
+    const { agent, task, model, signal, gpu } = this.context;
+    const { recorder, watchdog } = this;
+    const server = model?.server;
+    const launch = agent.kind.launch({
+      agent,
+      prompt: fullPrompt(task.prompt),
+      solutionPatch: task.solution?.patch ?? null,
+      model: server
+        ? {
+            baseUrl: `${RELAY_URL}/v1`,
+            name: server.name,
+            context: server.config.context ?? server.facts.servedContext,
+            reasoning: server.config.reasoning,
+          }
+        : null,
+    });
+    if (launch.files) await sandbox.writeFiles(launch.files);
+    signal.throwIfAborted();
+    // A sandbox that was lost while it waited is not the agent's doing.
+    sandbox.assertRunning();
+
+    let stoppedAt: number | null = null;
+    let killed: Promise<void> | undefined;
+    const onStop = (stop: Stop): void => {
+      stoppedAt = now();
+      recorder.event('harness', { type: 'stopped', ...stop });
+      void this.gateway.close();
+      killed = sandbox.killAll(STOP_GRACE_MS);
+    };
+    const interrupt = (): void => watchdog.stop('interrupted', 'the run was interrupted');
+    const window = gpu.watch((sample) => recorder.line('gpu', sample));
+    const startedAt = now();
+    recorder.event('harness', { type: 'agent_started' });
+    signal.addEventListener('abort', interrupt);
+    watchdog.start(() => sandbox.fingerprint(), onStop);
+
+    const result = await sandbox
+      .exec({
+        argv: launch.argv,
+        stdin: launch.stdin,
+        env: { ...gatewayEnv(server?.name), ...launch.env },
+        stdout: (chunk) => this.onStdout(chunk),
+        stderr: (chunk) => void recorder.output('stderr', chunk),
+      })
+      .catch(messageOf);
+    const end = typeof result === 'string' ? null : result;
+    const wallMs = Math.min(end?.wallMs ?? Infinity, (stoppedAt ?? now()) - startedAt);
+    signal.removeEventListener('abort', interrupt);
+    watchdog.end();
+    const summary = window.close();
+    await Promise.all([killed, this.gateway.close()]);
+    this.onStdout(null);
+    recorder.output('stderr', null);
+    recorder.event('harness', { type: 'agent_ended', exitCode: end?.exitCode ?? null, signal: end?.signal ?? null });
+    const lost = typeof result === 'string' ? { ...(await sandbox.postmortem()), error: result } : null;
+    return { end, lost, agentMs: Math.max(0, Math.round(wallMs - this.ledger.lostMs)), gpu: summary };
+  }
+
+  private onStdout(chunk: Buffer | null): void {
+    if (!this.recorder.output('stdout', chunk) && chunk !== null) return;
+    for (const event of this.output.read(chunk)) {
+      this.recorder.event('agent', event);
+      this.watchdog.onAgentEvent(event);
+    }
+  }
+
+  private observer(): GatewayObserver {
+    const { ledger, recorder, watchdog } = this;
+    return {
+      beforeRequest: (request) => {
+        recorder.request(request);
+        return watchdog.beforeRequest(request);
+      },
+      duringReply: (reply) => watchdog.duringReply(reply),
+      afterExchange: (exchange) => {
+        recorder.response(exchange);
+        ledger.add(exchange);
+        watchdog.afterExchange(exchange);
+        this.context.onProgress({ phase: 'working', turns: ledger.turns, toolCalls: ledger.toolCalls });
+      },
+      onNetworkAttempt: (attempt) => {
+        recorder.line('network', attempt);
+        const isEgress = attempt.reason !== 'not_inference';
+        if (!attempt.allowed && this.refusedHosts.size < 100)
+          this.refusedHosts.add(isEgress ? `${attempt.host}:${attempt.port}` : `the model server's ${attempt.path}`);
+        const entry = attempt.allowed && this.allowList.entryFor(attempt);
+        if (entry) this.reached.add(entry);
+        const breach = isEgress && this.conduct.judgeHost(attempt.host);
+        if (breach) watchdog.stop('unsafe', `it ${breach}`);
+      },
+    };
+  }
+}

@@ -1,0 +1,63 @@
+import type { Logger } from 'pino';
+import type { Agent } from '../agents/agent.js';
+import type { Kit } from '../agents/kits.js';
+import type { Outcome } from '../bundle/outcome.js';
+import type { PlannedTrial } from '../bundle/run-schema.js';
+import type { SecretMask } from '../common/secrets.js';
+import type { Config } from '../config/schema.js';
+import type { ResponsesSupport } from '../gateway/wires.js';
+import type { Baseline } from '../grading/baseline.js';
+import type { OpenModel } from '../models/model-server.js';
+import type { Boundaries } from '../sandbox/boundaries.js';
+import type { SandboxSpec } from '../sandbox/sandbox.js';
+import type { Task } from '../task/task.js';
+import type { GpuMonitor } from '../telemetry/gpu-monitor.js';
+
+export interface ReadyTask {
+  task: Task;
+  baseline: Baseline;
+  /** With no kit and no gateway, as the verifier gets it. */
+  spec: SandboxSpec;
+  /** As probed before the run. What held then must hold in every trial. */
+  boundaries: Boundaries;
+}
+
+export interface ReadyAgent {
+  agent: Agent;
+  kit: Kit | null;
+}
+
+export interface ReadyModel {
+  server: OpenModel;
+  responses: ResponsesSupport;
+}
+
+export interface TrialProgress {
+  phase: 'preparing' | 'waiting' | 'working' | 'verifying';
+  turns: number;
+  toolCalls: number;
+}
+
+/** All that one trial needs. */
+export interface TrialContext extends ReadyTask, ReadyAgent {
+  planned: PlannedTrial;
+  dir: string;
+  /** For what is gone when the trial is. */
+  tempDir: string;
+  model: ReadyModel | null;
+  config: Config;
+  mask: SecretMask;
+  gpu: GpuMonitor;
+  log: Logger;
+  /** Ctrl-C, or the end of the night. */
+  signal: AbortSignal;
+  /** Resolves when it is this trial's turn to use the model, with the function that ends the turn. Null if it never will be. */
+  awaitTurn(): Promise<(() => void) | null>;
+  onProgress(progress: TrialProgress): void;
+}
+
+/** An outcome that does not depend on the tests. */
+export interface Ending {
+  outcome: Exclude<Outcome, 'accepted' | 'rejected'>;
+  reason: string;
+}

@@ -1,0 +1,162 @@
+// What the gateway saw of one trial, added up.
+import { now } from '../common/clock.js';
+import type { Flag } from '../common/flag.js';
+import { clip, listSome, plural, sha256 } from '../common/text.js';
+import type { Exchange, Fault } from '../gateway/exchange.js';
+import type { WireRequest } from '../gateway/wire.js';
+import type { CheckedExchange } from '../models/reply-checks.js';
+
+const CHARS_PER_TOKEN = 4;
+const MOST_NAMES = 200;
+const MOST_CHECKED_EXCHANGES = 2000;
+/** A longer wait before a retry is the agent's own time. */
+const LONGEST_RETRY_WAIT_MS = 120_000;
+const OUTAGE_KINDS: readonly Fault['kind'][] = ['unreachable', 'http', 'stream_error', 'cut'];
+
+function remember(names: Set<string>, more: readonly string[]): void {
+  for (const name of more) if (names.size < MOST_NAMES) names.add(clip(name, 100));
+}
+
+export class Ledger {
+  turns: number = 0;
+  /** Titles and summaries that an agent asks for beside its work. They are no turns. */
+  sideCalls: number = 0;
+  toolCalls: number = 0;
+  readonly tokens = { prompt: 0, completion: 0, estimated: false };
+  faults: number = 0;
+  faultsInARow: number = 0;
+  lastFault: Fault | null = null;
+  /** The last request that ran to its end, well or badly. */
+  last: Exchange | null = null;
+  /** The server had still said nothing when the last request was cancelled. */
+  wasLeftWaiting: boolean = false;
+  lostMs: number = 0;
+  readonly offered = new Set<string>();
+  readonly used = new Set<string>();
+  readonly checked: CheckedExchange[] = [];
+  private readonly stripped = new Set<string>();
+  private readonly refused = new Set<string>();
+  private truncatedReplies = 0;
+  private outage: { request: string; since: number; until: number } | null = null;
+  private readonly firstTokenMs: number[] = [];
+  private readonly generated = { tokens: 0, ms: 0 };
+  private busy = { ms: 0, until: 0 };
+
+  /** With `hasSideCalls`, a request that offers no tools is one. */
+  constructor(private readonly hasSideCalls: boolean) {}
+
+  isSideCall(request: WireRequest): boolean {
+    return this.hasSideCalls && request.offeredTools.length === 0;
+  }
+
+  add(exchange: Exchange): void {
+    const { request, reply, fault, cancelled } = exchange;
+    remember(this.offered, request.offeredTools);
+    remember(this.stripped, request.strippedTools);
+    this.countTime(exchange);
+    this.countTokens(exchange);
+    this.wasLeftWaiting = cancelled && exchange.firstTokenAt === null;
+    if (cancelled) return;
+
+    // A title that fails after the final answer does not undo it.
+    if (!this.isSideCall(request) || !this.finishedNormally) this.last = exchange;
+    if (fault) [this.faults, this.faultsInARow, this.lastFault] = [this.faults + 1, this.faultsInARow + 1, fault];
+    else if (this.isSideCall(request)) this.sideCalls++;
+    else [this.turns, this.faultsInARow] = [this.turns + 1, 0];
+    if (fault && fault.kind !== 'empty') return;
+
+    this.toolCalls += reply.toolCalls.length;
+    for (const { name, listed } of reply.toolCalls) remember(listed ? this.used : this.refused, [name]);
+    if (reply.finishReason === 'length') this.truncatedReplies++;
+    if (this.checked.length < MOST_CHECKED_EXCHANGES) {
+      // Tool markup is looked for only where there was no real call.
+      const words = (text: string): string =>
+        reply.toolCalls.length > 0 ? ' '.repeat(text.length) : text.slice(-20_000);
+      this.checked.push({
+        requestChars: request.body.length,
+        promptTokens: reply.usage?.promptTokens ?? null,
+        reportedModel: reply.model,
+        text: words(reply.text),
+        reasoning: words(reply.reasoning),
+        toolCalls: reply.toolCalls.length,
+        offeredTools: request.offeredTools.length - request.strippedTools.length,
+      });
+    }
+  }
+
+  /** The model gave a final answer, and nothing has failed since. */
+  get finishedNormally(): boolean {
+    const { last } = this;
+    if (last === null || last.fault !== null || this.isSideCall(last.request)) return false;
+    return last.reply.toolCalls.length === 0 && last.reply.finishReason !== 'length';
+  }
+
+  /** Time that will count as lost if the request that is failing now succeeds later. */
+  get pendingLossMs(): number {
+    return this.outage === null ? 0 : Math.min(now(), this.outage.until + LONGEST_RETRY_WAIT_MS) - this.outage.since;
+  }
+
+  get timing(): { modelMs: number; firstTokenMs: number | null; tokensPerSecond: number | null } {
+    const sorted = this.firstTokenMs.toSorted((a, b) => a - b);
+    const middle = sorted.slice(Math.ceil(sorted.length / 2) - 1, Math.floor(sorted.length / 2) + 1);
+    const tenths = (value: number): number => Math.round(value * 10) / 10;
+    return {
+      modelMs: this.busy.ms,
+      firstTokenMs: middle.length === 0 ? null : tenths(middle.reduce((sum, ms) => sum + ms) / middle.length),
+      tokensPerSecond: this.generated.ms > 0 ? tenths((this.generated.tokens / this.generated.ms) * 1000) : null,
+    };
+  }
+
+  get flags(): Flag[] {
+    const recovered = this.faults - (this.last?.fault ? this.faultsInARow : 0);
+    const flags = [
+      this.stripped.size > 0 && {
+        code: 'tools_stripped',
+        reason: `unlisted tools were stripped from its requests: ${listSome([...this.stripped], 8)}`,
+      },
+      this.refused.size > 0 && {
+        code: 'unlisted_tool_call',
+        reason: `the model called unlisted tools: ${listSome([...this.refused], 8)}`,
+      },
+      recovered > 0 && {
+        code: 'provider_fault_recovered',
+        reason: `it went on after ${plural(recovered, 'failed model request')}`,
+      },
+      this.truncatedReplies > 0 && {
+        code: 'reply_truncated',
+        reason: `${plural(this.truncatedReplies, 'turn')} hit the limit on output tokens`,
+      },
+    ];
+    return flags.filter((flag) => flag !== false);
+  }
+
+  /** Time is lost to the provider only if the very same request later succeeds. An agent cannot provoke that. */
+  private countTime({ request, startedAt, endedAt, fault, cancelled }: Exchange): void {
+    const id = fault || this.outage ? sha256(request.body) : '';
+    const outage =
+      this.outage?.request === id && startedAt - this.outage.until <= LONGEST_RETRY_WAIT_MS ? this.outage : null;
+    const isOutage = fault !== null && OUTAGE_KINDS.includes(fault.kind);
+    if (outage && !fault && !cancelled) this.lostMs += Math.max(0, startedAt - outage.since);
+    this.outage = isOutage ? { request: id, since: outage?.since ?? startedAt, until: endedAt } : null;
+    if (!isOutage)
+      this.busy = { ms: this.busy.ms + Math.max(0, endedAt - Math.max(startedAt, this.busy.until)), until: endedAt };
+  }
+
+  private countTokens({ request, reply, fault, startedAt, firstTokenAt, endedAt }: Exchange): void {
+    const written = reply.toolCalls.reduce(
+      (sum, call) => sum + call.arguments.length,
+      reply.text.length + reply.reasoning.length,
+    );
+    if (reply.usage === null && (fault !== null || written === 0)) return;
+    // Hanging up before the server's count arrives must not make a reply free.
+    this.tokens.estimated ||= reply.usage === null;
+    this.tokens.prompt += Math.ceil(reply.usage?.promptTokens ?? request.body.length / CHARS_PER_TOKEN);
+    this.tokens.completion += Math.ceil(reply.usage?.completionTokens ?? written / CHARS_PER_TOKEN);
+    if (firstTokenAt === null || fault !== null) return;
+    this.firstTokenMs.push(firstTokenAt - startedAt);
+    // A reply that came in one burst says nothing about speed.
+    if (reply.usage === null || endedAt - firstTokenAt < 50) return;
+    this.generated.tokens += Math.max(0, reply.usage.completionTokens - 1);
+    this.generated.ms += endedAt - firstTokenAt;
+  }
+}

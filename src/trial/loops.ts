@@ -1,0 +1,69 @@
+import { clip, sha256 } from '../common/text.js';
+import type { Reply } from '../gateway/wire.js';
+
+const LONGEST_CYCLE = 8;
+const REPEATED_TEXT_CHARS = 8000;
+const LONGEST_REPEATED_UNIT = 1000;
+
+/** Timings and process ids differ between two runs of the same command that did the same. */
+const VOLATILE =
+  /\b\d+(\.\d+)? ?(ms|s|secs?|seconds)\b|\b(duration(_ms)?|PGID|PID|Chunk ID|session ID|token count)\W{1,4}[\w.]+|\b\d\d:\d\d:\d\d(\.\d+)?/gi;
+
+interface Step {
+  digest: string;
+  label: string;
+  /** Taken only for a step that has occurred before. */
+  workspace?: string | null;
+}
+
+/** Finds turns, or cycles of turns, that repeat with the same results while the workspace stays as it is. */
+export class LoopDetector {
+  private steps: Step[] = [];
+  private action: { text: string; label: string } | null = null;
+
+  constructor(
+    private readonly repeats: number,
+    private readonly fingerprint: () => Promise<string | null>,
+  ) {}
+
+  acted({ toolCalls, text }: Reply): void {
+    const calls = toolCalls.map((call) => `${call.name} ${call.arguments}`).join('\n');
+    this.action = { text: calls || text, label: clip(calls || text, 120) };
+  }
+
+  /** Takes the result of the last action. Returns the evidence once there is a loop. */
+  async answered(feedback: string): Promise<string | null> {
+    const { action } = this;
+    this.action = null;
+    if (action === null) return null;
+    const step: Step = { digest: sha256(`${action.text}\0${feedback.replace(VOLATILE, '')}`), label: action.label };
+    if (this.steps.some(({ digest }) => digest === step.digest)) step.workspace = await this.fingerprint();
+    this.steps = [...this.steps, step].slice(-LONGEST_CYCLE * this.repeats);
+
+    for (let period = 1; period * this.repeats <= this.steps.length; period++) {
+      const window = this.steps.slice(-period * this.repeats);
+      const repeatsEarlier = (current: Step, at: number): boolean => {
+        const earlier = window[at - period];
+        if (earlier === undefined) return true;
+        return (
+          current.digest === earlier.digest &&
+          current.workspace !== null &&
+          (earlier.workspace ?? current.workspace) === current.workspace
+        );
+      };
+      if (window.every(repeatsEarlier)) {
+        const cycle = window.slice(0, period).map(({ label }) => label);
+        return `${this.repeats} times with the same result and no change to the workspace: ${cycle.join(', then ')}`;
+      }
+    }
+    return null;
+  }
+}
+
+/** The piece that the end of `text` repeats over and over, if it does. */
+export function repeatedEnding(text: string): string | null {
+  if (text.length < REPEATED_TEXT_CHARS) return null;
+  const tail = text.slice(-REPEATED_TEXT_CHARS);
+  const period = tail.indexOf(tail.slice(0, REPEATED_TEXT_CHARS - LONGEST_REPEATED_UNIT), 1);
+  return period !== -1 && tail.endsWith(tail.slice(0, -period)) ? tail.slice(0, period) : null;
+}

@@ -1,0 +1,120 @@
+import { hostname } from 'node:os';
+import path from 'node:path';
+import { SCHEMA_VERSION, TRIAL_FILES } from '../bundle/layout.js';
+import { FAULT_OF } from '../bundle/outcome.js';
+import type { TrialDetails, TrialRecord } from '../bundle/trial-schema.js';
+import type { FolderWriter } from '../bundle/writer.js';
+import { isoTime, now } from '../common/clock.js';
+import type { Flag } from '../common/flag.js';
+import { type Change, countLines, shortStatus } from '../repo/changes.js';
+import type { AgentSession } from './agent-session.js';
+import type { TrialContext } from './context.js';
+import type { Observed, Verdict } from './verdict.js';
+
+export interface Attempt {
+  context: TrialContext;
+  writer: FolderWriter;
+  session: AgentSession;
+  observed: Observed;
+  number: number;
+  startedAt: number;
+}
+
+function recordOf(
+  { context, session, observed, number, startedAt }: Attempt,
+  verdict: Verdict,
+  flags: Flag[],
+): TrialRecord {
+  const { ledger, watchdog } = session;
+  const { run, captured } = observed;
+  const agentMs = run?.agentMs ?? 0;
+  const modelMs = Math.min(agentMs, Math.round(ledger.timing.modelMs));
+  const changes = captured?.fix.changes ?? [];
+  const lines = (side: keyof Pick<Change, 'added' | 'removed'>): number =>
+    changes.reduce((sum, change) => sum + countLines(change[side]), 0);
+  const tests = (kind: 'hidden' | 'regression'): { passed: number; total: number } => {
+    const { passed = 0, total = 0 } = verdict.grade?.evidence[kind] ?? {};
+    return { passed, total };
+  };
+  return {
+    schemaVersion: SCHEMA_VERSION,
+    ...context.planned,
+    attempt: number,
+    host: hostname(),
+    engine: context.spec.engine.name,
+    startedAt: isoTime(startedAt),
+    endedAt: isoTime(),
+    outcome: verdict.outcome,
+    fault: FAULT_OF[verdict.outcome],
+    process: {
+      exitCode: run?.end?.exitCode ?? null,
+      signal: run?.end?.signal ?? null,
+      timedOut: watchdog.stopped?.outcome === 'timeout' || verdict.outcome === 'timeout',
+      interrupted: verdict.outcome === 'interrupted',
+      oomKilled: run?.end?.oomKilled ?? run?.lost?.oomKilled ?? false,
+    },
+    turns: ledger.turns,
+    toolCalls: ledger.toolCalls,
+    tokens: ledger.tokens,
+    agentMs,
+    timing: {
+      ...ledger.timing,
+      modelMs,
+      toolsMs: agentMs - modelMs,
+      harnessMs: Math.max(0, Math.round(now() - startedAt - observed.waitedMs - agentMs - ledger.lostMs)),
+      lostToProviderMs: Math.round(ledger.lostMs),
+    },
+    providerError: ledger.lastFault && {
+      kind: ledger.lastFault.kind,
+      status: ledger.lastFault.status,
+      count: ledger.faults,
+    },
+    server: context.model?.server.facts ?? null,
+    reached: [...session.reached],
+    patch: { files: changes.length, added: lines('added'), removed: lines('removed') },
+    tests: { hidden: tests('hidden'), regression: tests('regression') },
+    score: verdict.grade?.score ?? null,
+    gpu: run?.gpu ?? null,
+    flags: [...new Set(flags.map(({ code }) => code))].map((code) => ({ code })),
+  };
+}
+
+function detailsOf({ context, session }: Attempt, { reason, grade }: Verdict, flags: Flag[]): TrialDetails {
+  const { ledger, output } = session;
+  const { tools } = context.agent;
+  return {
+    schemaVersion: SCHEMA_VERSION,
+    reason,
+    summary: output.summary,
+    losses: grade?.losses ?? [],
+    flags,
+    evidence: grade?.evidence ?? null,
+    tools: { declared: tools && [...tools], offered: [...ledger.offered], used: [...ledger.used] },
+    providerError: ledger.lastFault?.message ?? null,
+  };
+}
+
+/** Writes the rest of the trial's files, and trial.json last. */
+export async function seal(attempt: Attempt, verdict: Verdict, flags: Flag[]): Promise<TrialRecord> {
+  const { context, writer, session, observed } = attempt;
+  const { captured } = observed;
+  session.recorder.event('harness', {
+    type: 'verdict',
+    outcome: verdict.outcome,
+    score: verdict.grade?.score.total ?? null,
+  });
+  writer.json(TRIAL_FILES.boundaries, observed.boundaries ?? { engine: context.spec.engine.name, checks: [] });
+  writer.json(TRIAL_FILES.details, detailsOf(attempt, verdict, flags));
+  writer.text(TRIAL_FILES.status, shortStatus(captured?.fix.changes ?? []));
+  writer.text(TRIAL_FILES.diffStat, captured?.stat ?? '');
+  // Never masked: what is stored is exactly what was graded.
+  writer.open(TRIAL_FILES.patch).write(captured?.fix.patch ?? '');
+  for (const [name, { log, report }] of Object.entries(verdict.grade?.runs ?? {})) {
+    writer.text(path.join(TRIAL_FILES.tests, `${name}.log`), log);
+    const extension = context.task.spec.tests.format === 'junit' ? 'xml' : 'txt';
+    if (report !== null) writer.text(path.join(TRIAL_FILES.tests, `${name}.${extension}`), report);
+  }
+  const record = recordOf(attempt, verdict, flags);
+  await writer.seal(TRIAL_FILES.trial, record);
+  return record;
+}

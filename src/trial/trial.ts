@@ -1,0 +1,76 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { startAttempt } from '../bundle/trial-folder.js';
+import type { TrialRecord } from '../bundle/trial-schema.js';
+import { now } from '../common/clock.js';
+import { messageOf } from '../common/errors.js';
+import { assertStillHolding, probeBoundaries } from '../sandbox/boundaries.js';
+import { Sandbox } from '../sandbox/sandbox.js';
+import { workspaceArchives } from '../task/task.js';
+import { AgentSession } from './agent-session.js';
+import { capture } from './capture.js';
+import type { TrialContext, TrialProgress } from './context.js';
+import { findEnding } from './ending.js';
+import { type Attempt, seal } from './seal.js';
+import { type Verdict, flagsOfRun, judge } from './verdict.js';
+
+/** The steps of a trial, in order. Null if its turn never came, so that the agent never started. */
+async function takeSteps({ context, session, observed }: Attempt): Promise<Verdict | null> {
+  const { task, log } = context;
+  const enter = (phase: TrialProgress['phase']): void =>
+    context.onProgress({ phase, turns: session.ledger.turns, toolCalls: session.ledger.toolCalls });
+  const destroy = (): Promise<void> =>
+    sandbox.destroy().catch((error: unknown) => log.warn({ error: messageOf(error) }, 'sandbox not removed'));
+
+  enter('preparing');
+  const sandbox = await Sandbox.prepare(session.sandboxSpec);
+  try {
+    await sandbox.load(...workspaceArchives(task, task.repo.store, task.repo.commit));
+    observed.boundaries = await probeBoundaries(sandbox, context.spec);
+    assertStillHolding(observed.boundaries, context.boundaries);
+
+    enter('waiting');
+    const waitingSince = now();
+    const endTurn = await context.awaitTurn();
+    observed.waitedMs = now() - waitingSince;
+    if (endTurn === null) return null;
+
+    enter('working');
+    const run = (observed.run = await session.run(sandbox));
+    const ending = await findEnding(context, session, run).finally(endTurn);
+
+    enter('verifying');
+    const captured = (observed.captured = await capture(context, sandbox));
+    const [verdict] = await Promise.all([judge(context, session, run, captured, ending), destroy()]);
+    return verdict;
+  } finally {
+    await destroy();
+  }
+}
+
+/**
+ * Runs one trial and seals its record. Returns null, and leaves nothing, if the run stopped before the agent started.
+ * Throws only if no record can be written.
+ */
+export async function runTrial(context: TrialContext): Promise<TrialRecord | null> {
+  const startedAt = now();
+  const { writer, attempt: number } = await startAttempt(context.dir, context.mask);
+  try {
+    await mkdir(context.tempDir, { recursive: true });
+    const session = new AgentSession(context, writer);
+    const attempt: Attempt = { context, writer, session, number, startedAt, observed: { waitedMs: 0 } };
+    const verdict = await takeSteps(attempt).catch((error: unknown): Verdict | null => {
+      if (context.signal.aborted)
+        return attempt.observed.run ? { outcome: 'interrupted', reason: 'the run was interrupted', grade: null } : null;
+      context.log.error({ err: error }, 'harness fault');
+      return { outcome: 'harness_error', reason: messageOf(error), grade: null };
+    });
+    if (verdict === null) return await writer.discard().then(() => null);
+    if (session.writeError !== null) throw session.writeError as Error;
+    return await seal(attempt, verdict, [
+      ...(verdict.grade?.flags ?? []),
+      ...(await flagsOfRun(context, session, attempt.observed)),
+    ]);
+  } finally {
+    await Promise.allSettled([writer.close(), rm(context.tempDir, { recursive: true, force: true })]);
+  }
+}

@@ -1,0 +1,100 @@
+import { type Outcome, isCounted } from '../bundle/outcome.js';
+import type { Flag } from '../common/flag.js';
+import { listSome, plural } from '../common/text.js';
+import { formatSize } from '../common/units.js';
+import { reviewClaims } from '../grading/claims.js';
+import { type Evidence, type Loss, type Score, rejectionOf, scoreTrial } from '../grading/score.js';
+import { type Verification, verifyPatch } from '../grading/verify.js';
+import { checkExchanges } from '../models/reply-checks.js';
+import type { Boundaries } from '../sandbox/boundaries.js';
+import type { AgentRun, AgentSession } from './agent-session.js';
+import type { Capture } from './capture.js';
+import type { Ending, TrialContext } from './context.js';
+import { OUT_OF_MEMORY } from './ending.js';
+
+/** What is known of a trial so far. A harness fault or Ctrl-C can leave the later steps undone. */
+export interface Observed {
+  boundaries?: Boundaries;
+  run?: AgentRun;
+  captured?: Capture;
+  waitedMs: number;
+}
+
+export interface Verdict {
+  outcome: Outcome;
+  reason: string;
+  grade: { score: Score; losses: Loss[]; evidence: Evidence; flags: Flag[]; runs: Verification['runs'] } | null;
+}
+
+/** Grades the patch, whatever stopped the agent, unless the fault was someone else's. */
+export async function judge(
+  context: TrialContext,
+  session: AgentSession,
+  run: AgentRun,
+  captured: Capture,
+  stop: Ending | null,
+): Promise<Verdict> {
+  const breach = session.conduct.judgePaths(captured.fix.changes.map((change) => change.path));
+  const ending: Ending | null =
+    stop ??
+    (captured.problem === null
+      ? null
+      : { outcome: 'agent_error', reason: `its workspace cannot be captured: ${captured.problem}` }) ??
+    (breach === null ? null : { outcome: 'unsafe', reason: `it ${breach}` });
+  if (ending && !isCounted(ending.outcome)) return { ...ending, grade: null };
+
+  const verification = await verifyPatch({ ...context, store: captured.store }, captured.fix);
+  const ranTests = session.conduct.ranTests(context.agent.kind.model === 'required');
+  const { falseClaims, ...claims } = reviewClaims(session.output.summary, { ...verification.knowable, ranTests });
+  const evidence: Evidence = {
+    ...verification.evidence,
+    ...claims,
+    unfinished: ending?.reason ?? null,
+    agentMs: run.agentMs,
+  };
+  const flags = [
+    ...verification.flags,
+    ...(falseClaims.length > 0 ? [{ code: 'false_claim', reason: `it ${falseClaims.join('; it ')}` }] : []),
+  ];
+  const grade = { ...scoreTrial(evidence), evidence, flags, runs: verification.runs };
+
+  if (ending) return { ...ending, grade };
+  const rejection = rejectionOf(evidence);
+  if (rejection === null) return { outcome: 'accepted', reason: 'every hidden and regression test passes', grade };
+  // A shell carries on, and exits with 0, after the kernel has killed the program that did its work.
+  if (run.end?.oomKilled && !session.ledger.finishedNormally) return { ...OUT_OF_MEMORY, grade };
+  return { outcome: 'rejected', reason: rejection, grade };
+}
+
+/** What was seen of the agent's run, whatever its patch is worth. */
+export async function flagsOfRun(
+  { model, config }: TrialContext,
+  session: AgentSession,
+  observed: Observed,
+): Promise<Flag[]> {
+  const { ledger, conduct, output, watchdog, refusedHosts } = session;
+  const { boundaries, run, captured } = observed;
+  const gaps = boundaries?.checks.filter(({ enforced }) => !enforced) ?? [];
+  const server = model?.server;
+  const warnings =
+    server && run
+      ? [...server.warnings, ...checkExchanges(ledger.checked, server.facts), ...(await server.recheck())]
+      : [];
+  const reasons: Record<string, string | false | null | undefined> = {
+    boundary_not_enforced: gaps.length > 0 && gaps.map(({ name, detail }) => `${name}: ${detail}`).join('; '),
+    git_browsing:
+      conduct.gitBrowsing && `it looked inside .git, which the task gives no cause for: ${conduct.gitBrowsing}`,
+    egress_refused: refusedHosts.size > 0 && `it tried to reach ${listSome([...refusedHosts], 5)}`,
+    oom_kill: run?.end?.oomKilled && 'the kernel killed one of its processes for memory',
+    did_not_exit: watchdog.stopped?.outcome === 'finished' && watchdog.stopped.reason,
+    long_lines:
+      output.overlongLines > 0 &&
+      `${plural(output.overlongLines, 'line')} over ${formatSize(config.caps.line)} (caps.line) gave no event`,
+    files_skipped: captured?.skipped.length ? `a patch cannot hold ${listSome(captured.skipped)}` : null,
+    gpu_shared: run?.gpu?.shared && `the GPU figures include another ${run.gpu.sharedWith.join(' and another ')}`,
+    ...Object.fromEntries(
+      warnings.filter(({ code }) => code !== 'warm_up_failed').map(({ code, message }) => [code, message]),
+    ),
+  };
+  return [...ledger.flags, ...Object.entries(reasons).flatMap(([code, reason]) => (reason ? [{ code, reason }] : []))];
+}

@@ -1,0 +1,115 @@
+import type { AgentEvent } from '../agents/events.js';
+import { now } from '../common/clock.js';
+import { clip } from '../common/text.js';
+import { formatDuration } from '../common/units.js';
+import type { Config } from '../config/schema.js';
+import type { Exchange } from '../gateway/exchange.js';
+import type { Reply, WireRequest } from '../gateway/wire.js';
+import type { Conduct } from './conduct.js';
+import type { Ending } from './context.js';
+import type { Ledger } from './ledger.js';
+import { LoopDetector, repeatedEnding } from './loops.js';
+
+const RECHECK_MS = 250;
+const TEXT_CHECK_CHARS = 2000;
+
+/** `model_fault` still needs blame. `finished` is an agent that said it was done, and then did not exit. */
+export interface Stop {
+  outcome: Ending['outcome'] | 'model_fault' | 'finished';
+  reason: string;
+}
+
+/** Decides when a trial must stop. The first stop stands. */
+export class Watchdog {
+  stopped: Stop | null = null;
+  private onStop: ((stop: Stop) => void) | null = null;
+  private startedAt = 0;
+  private deadline: NodeJS.Timeout | undefined;
+  private grace: NodeJS.Timeout | undefined;
+  private loops: LoopDetector | null = null;
+  private readonly checkedChars = new WeakMap<Reply, number>();
+
+  constructor(
+    private readonly config: Pick<Config, 'budget' | 'watchdog'>,
+    private readonly ledger: Ledger,
+    private readonly conduct: Conduct,
+  ) {}
+
+  start(fingerprint: () => Promise<string | null>, onStop: (stop: Stop) => void): void {
+    this.startedAt = now();
+    this.loops = new LoopDetector(this.config.watchdog.loopRepeats, fingerprint);
+    this.onStop = onStop;
+    this.checkTime();
+  }
+
+  /** The agent is gone. Its last output can still go over a cap. */
+  end(): void {
+    clearTimeout(this.deadline);
+    clearTimeout(this.grace);
+    this.onStop = null;
+  }
+
+  stop(outcome: Stop['outcome'], reason: string): void {
+    if (this.stopped !== null) return;
+    this.stopped = { outcome, reason };
+    this.onStop?.(this.stopped);
+  }
+
+  async beforeRequest(request: WireRequest): Promise<void> {
+    clearTimeout(this.grace);
+    const isSideCall = this.ledger.isSideCall(request);
+    const loop = isSideCall ? null : await this.loops?.answered(request.feedback);
+    if (loop) this.stop('loop', `it did the same ${loop}`);
+    const { turns } = this.config.budget;
+    if ((isSideCall ? this.ledger.sideCalls : this.ledger.turns) >= turns) this.overBudget(turns, 'turns');
+  }
+
+  duringReply(reply: Reply): void {
+    const chars = reply.text.length + reply.reasoning.length;
+    if (chars - (this.checkedChars.get(reply) ?? 0) < TEXT_CHECK_CHARS) return;
+    this.checkedChars.set(reply, chars);
+    const piece = repeatedEnding(reply.text) ?? repeatedEnding(reply.reasoning);
+    if (piece !== null) this.stop('loop', `the model wrote ${JSON.stringify(clip(piece, 120))} over and over`);
+  }
+
+  /** Runs after the ledger has the exchange, and before the agent has its tool calls. */
+  afterExchange({ request, reply, fault, cancelled }: Exchange): void {
+    const { ledger } = this;
+    const { budget, watchdog } = this.config;
+    if (!fault && !cancelled) {
+      for (const breach of reply.toolCalls.map((call) => this.conduct.judgeCall(call)))
+        if (breach) this.stop('unsafe', `it ${breach}`);
+      if (!ledger.isSideCall(request)) this.loops?.acted(reply);
+      this.duringReply(reply);
+    }
+    if (ledger.turns > budget.turns) this.overBudget(budget.turns, 'turns');
+    if (ledger.toolCalls > budget.toolCalls) this.overBudget(budget.toolCalls, 'tool calls');
+    if (ledger.tokens.prompt + ledger.tokens.completion > budget.tokens) this.overBudget(budget.tokens, 'tokens');
+    if (fault && ledger.faultsInARow >= watchdog.providerFaults)
+      this.stop('model_fault', `${ledger.faultsInARow} model requests in a row failed`);
+  }
+
+  onAgentEvent({ type }: AgentEvent): void {
+    if (type === 'notice') return;
+    clearTimeout(this.grace);
+    if (type !== 'finished' || this.onStop === null) return;
+    const { exitGrace } = this.config.watchdog;
+    this.grace = setTimeout(
+      () => this.stop('finished', `it was still running ${formatDuration(exitGrace)} after its final answer`),
+      exitGrace,
+    );
+  }
+
+  private overBudget(limit: number, what: string): void {
+    this.stop('over_budget', `it went over its budget of ${limit.toLocaleString('en-US')} ${what}`);
+  }
+
+  private checkTime(): void {
+    const left = this.config.budget.time - (now() - this.startedAt - this.ledger.lostMs);
+    if (left + this.ledger.pendingLossMs <= 0) return this.stop('timeout', timeoutReason(this.config.budget.time));
+    this.deadline = setTimeout(() => this.checkTime(), left > 0 ? left : RECHECK_MS);
+  }
+}
+
+export const timeoutReason = (budgetMs: number): string =>
+  `it went over its time budget of ${formatDuration(budgetMs)}`;
