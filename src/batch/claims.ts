@@ -1,0 +1,85 @@
+// Keeps two processes, on one machine or on several that share a folder, from taking the same trial.
+import { lstatSync, lutimesSync, readdirSync, readlinkSync, rmSync, rmdirSync, symlinkSync } from 'node:fs';
+import path from 'node:path';
+import { RUN_FILES } from '../bundle/layout.js';
+import { makePrivateDir } from '../bundle/writer.js';
+import { codeOf } from '../common/errors.js';
+import { isFromHere, isLeftover, newResourceName } from '../sandbox/ownership.js';
+
+const HEARTBEAT_MS = 10_000;
+/** A process on another machine is taken for dead after this long without a heartbeat. */
+const SILENCE_MS = 120_000;
+
+/**
+ * A claim is a link `<trial>.<n>` that points at its owner's name; making one is atomic on NFS too. A dead owner's
+ * claim is never replaced, only outranked by n + 1, so two heirs cannot both win.
+ */
+export class Claims {
+  private readonly dir: string;
+  private readonly owner = newResourceName();
+  private readonly held = new Map<string, number>();
+  private readonly heartbeat = setInterval(() => this.beat(), HEARTBEAT_MS).unref();
+
+  constructor(runDir: string) {
+    this.dir = path.join(runDir, RUN_FILES.claims);
+  }
+
+  /** False if a live process has the trial. */
+  take(trialId: string): boolean {
+    for (let rank = 1; ;) {
+      try {
+        makePrivateDir(this.dir);
+        symlinkSync(this.owner, this.linkOf(trialId, rank));
+        this.held.set(trialId, rank);
+        return true;
+      } catch (error) {
+        // ENOENT: another process has just removed the empty folder.
+        if (codeOf(error) === 'ENOENT') continue;
+        if (codeOf(error) !== 'EEXIST') throw error;
+        if (!this.isAbandoned(this.linkOf(trialId, rank++))) return false;
+      }
+    }
+  }
+
+  release(trialId: string): void {
+    for (let rank = this.held.get(trialId) ?? 0; rank > 0; rank--) rmSync(this.linkOf(trialId, rank), { force: true });
+    this.held.delete(trialId);
+  }
+
+  /** Also clears the claims of processes that died after their trial had finished. */
+  close(finishedIds: ReadonlySet<string>): void {
+    clearInterval(this.heartbeat);
+    try {
+      for (const name of readdirSync(this.dir)) {
+        if (finishedIds.has(path.parse(name).name)) rmSync(path.join(this.dir, name), { force: true });
+      }
+      rmdirSync(this.dir);
+    } catch {
+      // There is no such folder, or another process still has claims in it.
+    }
+  }
+
+  private linkOf(trialId: string, rank: number): string {
+    return path.join(this.dir, `${trialId}.${rank}`);
+  }
+
+  private isAbandoned(link: string): boolean {
+    try {
+      const owner = readlinkSync(link);
+      return isFromHere(owner) ? isLeftover(owner) : Date.now() - lstatSync(link).mtimeMs > SILENCE_MS;
+    } catch {
+      // Just released. The caller looks again later.
+      return false;
+    }
+  }
+
+  private beat(): void {
+    for (const [trialId, rank] of this.held) {
+      try {
+        lutimesSync(this.linkOf(trialId, rank), new Date(), new Date());
+      } catch {
+        // The next beat may get through.
+      }
+    }
+  }
+}

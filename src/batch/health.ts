@@ -1,0 +1,84 @@
+import { statfs } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Outcome } from '../bundle/outcome.js';
+import { now } from '../common/clock.js';
+import { HostError } from '../common/errors.js';
+import { MiB, formatDuration, formatSize } from '../common/units.js';
+import type { Engine } from '../sandbox/engine.js';
+import { controlFailure } from '../trial/blame.js';
+import type { ReadyModel } from '../trial/context.js';
+import type { RunObserver } from './observer.js';
+
+const LEAST_FREE_BYTES = 100 * MiB;
+const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [250, 15_000];
+/** After this many trials in a row were lost to a server that is up, it must pass a control request. */
+const LOST_TRIALS_BEFORE_PAUSE = 3;
+
+export async function assertDiskSpace(dirs: readonly string[]): Promise<void> {
+  for (const dir of dirs) {
+    const { bavail, bsize } = await statfs(dir);
+    if (bavail * bsize < LEAST_FREE_BYTES) {
+      throw new HostError(
+        `The disk of ${dir} has only ${formatSize(bavail * bsize)} free.`,
+        `Free at least ${formatSize(LEAST_FREE_BYTES)}.`,
+      );
+    }
+  }
+}
+
+/** Holds trials back while the engine or the model server is down, so that an outage does not burn through the plan. */
+export class Health {
+  private checking: Promise<void> | null = null;
+  private lostTrials = 0;
+  private suspectsEngine = false;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly model: ReadyModel | null,
+    private readonly options: { pauseMs: number; observer: RunObserver; signal: AbortSignal },
+  ) {}
+
+  note(outcome: Outcome, willRetry: boolean): void {
+    this.suspectsEngine ||= outcome === 'harness_error';
+    if (!willRetry) this.lostTrials = outcome === 'provider_error' ? this.lostTrials + 1 : 0;
+  }
+
+  /** Resolves when all is well. Throws a HostError if it is not after the longest pause. */
+  ensure(): Promise<void> {
+    this.checking ??= this.check().then(() => void (this.checking = null));
+    return this.checking;
+  }
+
+  private async check(): Promise<void> {
+    const { engine, model } = this;
+    if (this.suspectsEngine)
+      await this.waitFor(
+        `The ${engine.name} engine`,
+        () => engine.isAlive(),
+        () => engine.isAlive(),
+      );
+    this.suspectsEngine = false;
+    if (model === null) return;
+    const { server } = model;
+    const { signal } = this.options;
+    const works = async (): Promise<boolean> =>
+      (await server.isAlive()) &&
+      (this.lostTrials < LOST_TRIALS_BEFORE_PAUSE || (await controlFailure(server, server.name, signal)) === null);
+    await this.waitFor(`The server of the model "${server.key}" (${server.url})`, works, () =>
+      server.revive(signal).then(works, () => false),
+    );
+  }
+
+  private async waitFor(what: string, works: () => Promise<boolean>, recovers: () => Promise<boolean>): Promise<void> {
+    const { pauseMs, observer, signal } = this.options;
+    if (await works()) return;
+    observer.onWarning(`${what} is down. The run pauses for up to ${formatDuration(pauseMs)}.`);
+    const giveUpAt = now() + pauseMs;
+    for (let waitMs = FIRST_WAIT_MS; !(await recovers()); waitMs = Math.min(2 * waitMs, LONGEST_WAIT_MS)) {
+      if (now() >= giveUpAt)
+        throw new HostError(`${what} has been down for ${formatDuration(pauseMs)}.`, 'Start it again.');
+      await sleep(Math.min(waitMs, giveUpAt - now()), undefined, { signal });
+    }
+    observer.onStatus(`${what} is back`);
+  }
+}

@@ -1,0 +1,65 @@
+import type { Agent } from '../agents/agent.js';
+import type { Config } from '../config/schema.js';
+import { detectResponses } from '../gateway/responses-support.js';
+import { openModel } from '../models/model-server.js';
+import type { ReadyModel } from '../trial/context.js';
+import type { RunObserver } from './observer.js';
+
+export interface ModelPoolOptions {
+  config: Config;
+  configDir: string;
+  agents: readonly Agent[];
+  observer: RunObserver;
+  signal: AbortSignal;
+}
+
+/** The run's models. At most one `serve` command runs at a time, since the next model needs the VRAM. */
+export class ModelPool {
+  private readonly open = new Map<string, ReadyModel>();
+  private warm: string | null = null;
+
+  constructor(private readonly options: ModelPoolOptions) {}
+
+  /** Checks every server that is already up, and starts the first model's. The first model is left warm. */
+  async check(keys: readonly string[]): Promise<void> {
+    const [first, ...later] = keys;
+    for (const key of later) if (this.options.config.models[key]?.serve === undefined) await this.use(key);
+    if (first !== undefined) await this.use(first);
+  }
+
+  get checked(): ReadyModel[] {
+    return [...this.open.values()];
+  }
+
+  /** The model, loaded and warm. */
+  async use(key: string): Promise<ReadyModel> {
+    const { config, configDir, agents, observer, signal } = this.options;
+    await this.close((other) => other.server.key !== key && other.server.config.serve !== undefined);
+    const known = this.open.get(key);
+    if (known) {
+      if (this.warm !== key) await known.server.revive(signal);
+      this.warm = key;
+      return known;
+    }
+    const model = config.models[key];
+    if (model === undefined) throw new Error(`the plan names the model "${key}", and the config does not`);
+    const server = await openModel(key, model, { cwd: configDir, signal, onStatus: (line) => observer.onStatus(line) });
+    const mustAsk = model.responses === 'auto' && agents.some(({ kind }) => kind.usesResponses);
+    const fixed = model.responses === 'native' ? 'native' : 'translate';
+    const ready: ReadyModel = {
+      server,
+      responses: mustAsk ? await detectResponses(server, server.name, signal) : fixed,
+    };
+    this.open.set(key, ready);
+    this.warm = key;
+    for (const { message } of server.warnings) observer.onWarning(message);
+    return ready;
+  }
+
+  async close(isDone: (model: ReadyModel) => boolean = () => true): Promise<void> {
+    for (const { server } of this.checked.filter(isDone)) {
+      this.open.delete(server.key);
+      await server.close();
+    }
+  }
+}

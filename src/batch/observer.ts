@@ -1,0 +1,25 @@
+import type { StoredTrial } from '../bundle/reader.js';
+import type { PlannedTrial } from '../bundle/run-schema.js';
+import type { GpuMonitor } from '../telemetry/gpu-monitor.js';
+import type { TrialProgress } from '../trial/context.js';
+
+/** How a run tells its caller what it is doing. */
+export interface RunObserver {
+  /** A step that may take a while. */
+  onStatus(line: string): void;
+  onWarning(message: string): void;
+  onStart(start: { runDir: string; total: number; pending: number; gpu: GpuMonitor }): void;
+  /** Null when this process stops working on the trial. */
+  onTrialProgress(trial: PlannedTrial, progress: TrialProgress | null): void;
+  onTrialEnd(trial: StoredTrial, willRetry: boolean): void;
+}
+
+const ignore = (): void => undefined;
+
+export const SILENT: RunObserver = {
+  onStatus: ignore,
+  onWarning: ignore,
+  onStart: ignore,
+  onTrialProgress: ignore,
+  onTrialEnd: ignore,
+};

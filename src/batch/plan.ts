@@ -1,0 +1,94 @@
+import type { Agent } from '../agents/agent.js';
+import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
+import { InputError } from '../common/errors.js';
+import { shuffled } from '../common/random.js';
+import { listSome, sha256 } from '../common/text.js';
+import { CLASSIFICATIONS, type Config } from '../config/schema.js';
+import { destinationOf, isLoopback } from '../gateway/allow-list.js';
+import type { TaskSource } from '../task/load.js';
+
+const LARGEST_PLAN = 100_000;
+
+/** A safe folder name. Where names had to be changed for that, a digest keeps different trials apart. */
+export function trialIdOf({ task, agent, model, repetition }: Omit<PlannedTrial, 'id'>): string {
+  const names = [task, agent, ...(model === null ? [] : [model])];
+  const slugs = names.map(
+    (name) =>
+      name
+        .normalize('NFKD')
+        .replace(/\p{M}/gu, '')
+        .replace(/[^\w.-]+|_{2,}|^[._-]|_$/g, '-')
+        .replace(/^-+/, '')
+        .slice(0, 60) || 'x',
+  );
+  const digest = slugs.every((slug, at) => slug === names[at]) ? '' : `-${sha256(JSON.stringify(names)).slice(0, 8)}`;
+  return `${slugs.join('__')}__${repetition}${digest}`;
+}
+
+/** One task and one repetition: what every setup must have tried for the setups to be compared on it. */
+export const unitOf = ({ task, repetition }: PlannedTrial): string => `${repetition}:${task}`;
+
+function modelsFor(agent: Agent, { models }: Config): (string | null)[] {
+  const keys = Object.keys(models);
+  if (agent.kind.model === 'required' && keys.length === 0) {
+    throw new InputError(
+      `The agent "${agent.name}" needs a model.`,
+      'Add --model-url http://127.0.0.1:8080/v1, or a "models" entry to trialbox.yaml.',
+    );
+  }
+  return agent.kind.model === 'unused' || keys.length === 0 ? [null] : keys;
+}
+
+function assertCleared(tasks: readonly TaskSource[], key: string, { url, clearance }: Config['models'][string]): void {
+  const { host } = destinationOf(new URL(url));
+  const highest = Math.max(CLASSIFICATIONS.indexOf(clearance ?? 'synthetic'), CLASSIFICATIONS.indexOf('synthetic'));
+  const barred = isLoopback(host)
+    ? []
+    : tasks.filter(({ spec }) => CLASSIFICATIONS.indexOf(spec.classification) > highest);
+  if (barred.length === 0) return;
+  throw new InputError(
+    `The model "${key}" is on ${host}, and is not cleared for ${listSome(barred.map(({ id, spec }) => `${id} (${spec.classification})`))}.`,
+    `If that host may have this code, set models.${key}.clearance. Otherwise pick other tasks with --task.`,
+  );
+}
+
+/**
+ * Tasks × agents × models × repeats. Trials are grouped by model, so that each loads once. Within a model the seed
+ * orders the tasks, and the agents on each task, so that a warm cache or a hot card favours no agent.
+ */
+export function planTrials(
+  config: Config,
+  tasks: readonly TaskSource[],
+  agents: readonly Agent[],
+  seed: number,
+): PlannedTrial[] {
+  const setups = agents.flatMap((agent) => modelsFor(agent, config).map((model) => ({ agent: agent.name, model })));
+  if (setups.length * tasks.length * config.repeat > LARGEST_PLAN) {
+    throw new InputError(
+      `The plan has more than ${LARGEST_PLAN} trials.`,
+      'Lower "repeat", or narrow it with --task, --agent or --model.',
+    );
+  }
+  const groups = Object.entries(config.models).filter(([key]) => setups.some(({ model }) => model === key));
+  for (const [key, model] of groups) assertCleared(tasks, key, model);
+
+  const units = Array.from({ length: config.repeat }, (_, index) => index + 1).flatMap((repetition) =>
+    shuffled(tasks, `${seed}:${repetition}`, ({ id }) => id).map(({ id }) => ({ task: id, repetition })),
+  );
+  return [...groups.map(([key]) => key), null].flatMap((key) => {
+    const group = setups.filter(({ model }) => model === key);
+    return units.flatMap(({ task, repetition }) =>
+      shuffled(group, `${seed}:${repetition}:${task}`, ({ agent }) => agent).map(({ agent, model }) => {
+        const trial = { task, agent, model, repetition };
+        return { id: trialIdOf(trial), ...trial };
+      }),
+    );
+  });
+}
+
+/** The trials of one shard. Units are dealt out in an order that no seed affects, so shards need not agree on one. */
+export function shareOf(plan: readonly PlannedTrial[], shard: RunRecord['shard']): PlannedTrial[] {
+  if (shard === null) return [...plan];
+  const units = new Set([...new Set(plan.map(unitOf))].sort().filter((_, at) => at % shard.count === shard.index - 1));
+  return plan.filter((trial) => units.has(unitOf(trial)));
+}

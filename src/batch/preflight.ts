@@ -1,0 +1,133 @@
+// Finds out before the night starts that an agent cannot work here.
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { z } from 'zod';
+import { cacheDir, writeCachedFile } from '../common/cache.js';
+import { withDeadline } from '../common/clock.js';
+import { HostError, InputError, messageOf } from '../common/errors.js';
+import { VERSION } from '../common/package.js';
+import { parseJson, sha256 } from '../common/text.js';
+import { AllowList } from '../gateway/allow-list.js';
+import { Gateway, RELAY_URL } from '../gateway/gateway.js';
+import { GUEST } from '../guest/protocol.js';
+import { SCRIPTED_MODEL, inOrder, startScriptedModel } from '../models/scripted.js';
+import { curesFor } from '../models/servers/index.js';
+import type { Status } from '../sandbox/engine.js';
+import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
+import { gatewayEnv, withKit } from '../trial/agent-session.js';
+import type { ReadyAgent, ReadyModel } from '../trial/context.js';
+
+const DEADLINE_MS = 120_000;
+const PROOF = `${GUEST.tmp}/preflight`;
+const CHARS_PER_TOKEN = 4;
+/** Enough to read a file or two. */
+const LEAST_ROOM_TOKENS = 2000;
+
+const resultSchema = z.object({ promptTokens: z.number() });
+export type Preflight = z.output<typeof resultSchema>;
+
+/** Has the agent run one command at the scripted model's word, under the same flags as in a trial. */
+async function exercise(ready: ReadyAgent, spec: SandboxSpec): Promise<Preflight> {
+  const { agent } = ready;
+  const call = agent.kind.kit?.shellCall(`touch ${PROOF}`);
+  const calls = call && (agent.tools?.includes(call.tool) ?? true) ? [call] : [];
+  const model = await startScriptedModel(inOrder([{ text: 'Checking.', calls }, { text: 'Done.' }]));
+  let promptChars = 0;
+  const ignore = (): void => undefined;
+  const policy = { model: SCRIPTED_MODEL, tools: agent.tools };
+  const gateway = new Gateway(
+    { url: model.url, apiKey: undefined, policy, responses: 'translate' },
+    new AllowList([], []),
+    {
+      beforeRequest: ({ body }) => Promise.resolve(void (promptChars = Math.max(promptChars, body.length))),
+      duringReply: ignore,
+      afterExchange: ignore,
+      onNetworkAttempt: ignore,
+    },
+  );
+  let output = '';
+  const keep = (chunk: Buffer): void => void (output = (output + chunk.toString()).slice(-800));
+  let sandbox: Sandbox | undefined;
+  try {
+    sandbox = await Sandbox.prepare(withKit(spec, ready.kit, gateway));
+    const agentModel = { baseUrl: `${RELAY_URL}/v1`, name: SCRIPTED_MODEL, context: 131_072, reasoning: undefined };
+    const launch = agent.kind.launch({
+      agent,
+      prompt: 'Check that you can run a command.',
+      model: agentModel,
+      solutionPatch: null,
+    });
+    await sandbox.writeFiles(launch.files ?? {});
+    const command = { ...launch, env: { ...gatewayEnv(SCRIPTED_MODEL), ...launch.env }, stdout: keep, stderr: keep };
+    const end = await withDeadline(sandbox.exec(command), DEADLINE_MS, 'it');
+    const ending = end.oomKilled ? 'ran out of memory' : `ended with ${end.signal ?? `exit code ${end.exitCode}`}`;
+    if (promptChars === 0) throw new Error(`it ${ending} before it had asked the model anything`);
+    if (calls.length > 0 && (await sandbox.readFile(PROOF, 0)) === null)
+      throw new Error(`it ${ending}, and ran no command`);
+    return { promptTokens: Math.ceil(promptChars / CHARS_PER_TOKEN) };
+  } catch (error) {
+    throw new HostError(
+      `The agent "${agent.name}" does not work in ${spec.image.name} on ${spec.engine.name}: ${messageOf(error)}.\n${output.trim()}`.trim(),
+      'Check its version and tools, raise sandbox.memory or sandbox.processes, or use an image with glibc and bash.',
+    );
+  } finally {
+    await Promise.allSettled([gateway.close(), model.close(), sandbox?.destroy()]);
+  }
+}
+
+async function assertProgramExists({ agent, kit }: ReadyAgent, program: string, spec: SandboxSpec): Promise<void> {
+  // A program in the repo is there only in a trial.
+  if (program.includes('/') && (!path.isAbsolute(program) || program.startsWith(`${GUEST.workspace}/`))) return;
+  const sandbox = await Sandbox.prepare(withKit(spec, kit));
+  try {
+    if ((await sandbox.exec({ argv: ['/bin/sh', '-c', 'command -v "$0"', program] })).exitCode === 0) return;
+  } finally {
+    await sandbox.destroy();
+  }
+  throw new InputError(
+    `agents.${agent.name}.command: there is no program "${program}" in the sandbox (${spec.image.name}).`,
+    `Put it in the image, or set agents.${agent.name}.kit to its folder, which then shows at ${GUEST.kit}.`,
+  );
+}
+
+/** Null for an agent with no kit of trialbox's own. A pass is cached, and a failure never. */
+export async function preflight(ready: ReadyAgent, spec: SandboxSpec, onStatus: Status): Promise<Preflight | null> {
+  const { agent, kit } = ready;
+  const program = agent.config.command?.[0];
+  // The supervisor itself was started by /bin/sh.
+  if (program !== undefined && !/^(\/bin\/)?sh$/.test(program)) await assertProgramExists(ready, program, spec);
+  if (!kit?.digest) return null;
+  const facts = [
+    VERSION,
+    kit.digest,
+    agent.tools,
+    agent.approval,
+    spec.engine.name,
+    spec.image.id,
+    spec.runtime.id,
+    spec.limits,
+  ];
+  const name = `${sha256(JSON.stringify(facts))}.json`;
+  const cached = resultSchema.safeParse(
+    parseJson(await readFile(path.join(cacheDir(), 'preflights', name), 'utf8').catch(() => '')),
+  ).data;
+  if (cached) return cached;
+  onStatus(`Checking that ${agent.name} works in the sandbox`);
+  const result = await exercise(ready, spec);
+  await writeCachedFile('preflights', name, JSON.stringify(result));
+  return result;
+}
+
+/** Throws if the window leaves the agent no room after its own prompt and reserve. */
+export function assertRoom({ agent }: ReadyAgent, promptTokens: number, { server }: ReadyModel): void {
+  const window = server.config.context ?? server.facts.servedContext;
+  const usable = (tokens: number): number => agent.kind.usableContext?.(tokens) ?? tokens;
+  const fits = (tokens: number): boolean => usable(tokens) >= promptTokens + LEAST_ROOM_TOKENS;
+  if (window === null || fits(window)) return;
+  let enough = 8192;
+  while (enough <= window || !fits(enough)) enough *= 2;
+  throw new InputError(
+    `A context of ${window} tokens leaves "${agent.name}" no room: it uses only ${Math.max(0, Math.floor(usable(window)))} of them, and its prompt takes about ${promptTokens}.`,
+    `${enough} works: set models.${server.key}.context to that. ${curesFor(server.facts.kind).context(enough)}`,
+  );
+}

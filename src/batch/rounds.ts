@@ -1,0 +1,45 @@
+import type { PlannedTrial } from '../bundle/run-schema.js';
+import { unitOf } from './plan.js';
+
+/** Trials that share a model. */
+export interface Group {
+  model: string | null;
+  trials: PlannedTrial[];
+}
+
+function byModel(trials: readonly PlannedTrial[]): Group[] {
+  const models = [...new Set(trials.map(({ model }) => model))];
+  return models.map((model) => ({ model, trials: trials.filter((trial) => trial.model === model) }));
+}
+
+/**
+ * The groups to run, one after the other. With a deadline they come in rounds, each of which gives every setup the same
+ * tasks. The first has one task, to learn the pace. Each later one is planned to take half the time that is left.
+ */
+export function* groupsInOrder(
+  trials: readonly PlannedTrial[],
+  deadline: number | null,
+  clock: () => number = Date.now,
+): Generator<Group> {
+  if (deadline === null) return yield* byModel(trials);
+  const sizes = new Map<string, number>();
+  for (const unit of trials.map(unitOf)) sizes.set(unit, (sizes.get(unit) ?? 0) + 1);
+  // What an earlier night left half done comes first.
+  const units = [...sizes].sort(([, a], [, b]) => a - b).map(([unit]) => unit);
+  const startedAt = clock();
+  let done = 0;
+  let loaded: string | null | undefined;
+  while (units.length > 0) {
+    const unitMs = done === 0 ? 0 : ((clock() - startedAt) / done) * (sizes.get(units[0] ?? '') ?? 1);
+    const leftMs = deadline - clock();
+    if (leftMs <= unitMs) return;
+    const round = new Set(units.splice(0, done === 0 ? 1 : Math.max(1, Math.floor(leftMs / 2 / unitMs))));
+    const groups = byModel(trials.filter((trial) => round.has(unitOf(trial))));
+    // The model that is loaded goes first, which saves one load a round.
+    for (const group of groups.sort((a, b) => Number(b.model === loaded) - Number(a.model === loaded))) {
+      yield group;
+      done += group.trials.length;
+      loaded = group.model ?? loaded;
+    }
+  }
+}

@@ -1,0 +1,133 @@
+import { randomInt } from 'node:crypto';
+import path from 'node:path';
+import type { Agent, AgentKind } from '../agents/agent.js';
+import { AGENT_KINDS, resolveAgent } from '../agents/agents.js';
+import { RUN_FILES } from '../bundle/layout.js';
+import { readBundle } from '../bundle/reader.js';
+import { createRunFolder } from '../bundle/run-folder.js';
+import type { PlannedTrial } from '../bundle/run-schema.js';
+import { InputError } from '../common/errors.js';
+import { type LoadedConfig, readConfigDocument } from '../config/load.js';
+import { type Overrides, applyOverrides } from '../config/overrides.js';
+import type { Config } from '../config/schema.js';
+import { openEngine } from '../sandbox/engines.js';
+import { reapLeftovers } from '../sandbox/reaper.js';
+import { loadTask, loadTasks } from '../task/load.js';
+import { planTrials, shareOf } from './plan.js';
+import { describeRun } from './run-record.js';
+import {
+  type Material,
+  type RunResult,
+  Session,
+  type SessionOptions,
+  finishRun,
+  lastAttempts,
+  pendingTrials,
+} from './session.js';
+
+export interface PlanOptions extends Overrides {
+  /** Names or globs. */
+  task?: string[] | undefined;
+  seed?: number | undefined;
+  agentKinds?: ReadonlyMap<string, AgentKind> | undefined;
+}
+
+export interface Planned extends Material {
+  seed: number;
+  plan: PlannedTrial[];
+}
+
+export interface StartOptions extends SessionOptions {
+  commandLine?: readonly string[] | undefined;
+  /** Only check this machine and make the bundle. Other processes will run the trials, on servers of their own. */
+  bundleOnly?: boolean | undefined;
+}
+
+export interface ResumeOptions extends SessionOptions, Pick<PlanOptions, 'sandbox' | 'agentKinds'> {}
+
+function agentsOf(config: Config, kinds: ReadonlyMap<string, AgentKind>): Agent[] {
+  return Object.entries(config.agents).map(([name, agent]) => resolveAgent(name, agent, kinds));
+}
+
+/** Reads the tasks and works out the plan. It starts nothing and writes nothing. */
+export async function planRun(loaded: LoadedConfig, options: PlanOptions = {}): Promise<Planned> {
+  const { agentKinds = AGENT_KINDS, seed = randomInt(2 ** 31) } = options;
+  const config = applyOverrides(loaded.config, options, [...agentKinds.keys()]);
+  const agents = agentsOf(config, agentKinds);
+  const sources = await loadTasks(config, options.task);
+  return { config, configDir: loaded.dir, agents, sources, seed, plan: planTrials(config, sources, agents, seed) };
+}
+
+/** Nothing is stored unless every check before the first trial passes. */
+export async function startRun(planned: Planned, options: StartOptions = {}): Promise<RunResult> {
+  const { config, configDir, seed, plan } = planned;
+  const { shard = null, commandLine = [], bundleOnly = false } = options;
+  const session = new Session(planned, options);
+  try {
+    const workbench = await session.prepare(shareOf(plan, shard), !bundleOnly);
+    const warnings = [...session.warnings];
+    const run = await describeRun({
+      config,
+      configDir,
+      seed,
+      shard,
+      plan,
+      warnings,
+      workbench,
+      checkedModels: session.models.checked,
+    });
+    const tasks = [...workbench.tasks.values()].map(({ task }) => task);
+    const runDir = await createRunFolder(config.runs, run, { tasks, commandLine, mask: workbench.mask });
+    return bundleOnly ? await finishRun(runDir) : await session.execute(runDir, workbench);
+  } finally {
+    await session.close();
+  }
+}
+
+/** Runs what a bundle still lacks, from its own inputs. */
+export async function resumeRun(runDir: string, options: ResumeOptions = {}): Promise<RunResult> {
+  const { agentKinds = AGENT_KINDS } = options;
+  const bundle = readBundle(runDir);
+  const { run } = bundle;
+  const stored = readConfigDocument(run.config, path.join(runDir, RUN_FILES.run));
+  // `auto` must not move the rest of a run to another engine just because the first is down.
+  const config = {
+    ...applyOverrides(stored, { sandbox: options.sandbox ?? run.engine.name }, []),
+    runs: path.dirname(runDir),
+  };
+  const pending = pendingTrials(
+    bundle,
+    lastAttempts(bundle, config.retries, options.retryExcluded ?? false),
+    options.shard,
+  );
+  if (pending.length === 0) {
+    await openEngine(config.sandbox.engine).then(reapLeftovers, () => undefined);
+    return finishRun(runDir);
+  }
+
+  const folders = { tasks: path.join(runDir, RUN_FILES.tasks), hiddenTests: path.join(runDir, RUN_FILES.hiddenTests) };
+  const sources = [];
+  for (const id of new Set(pending.map(({ task }) => task))) sources.push(await loadTask(folders, id));
+  const agents = agentsOf(config, agentKinds).filter(({ name }) => pending.some(({ agent }) => agent === name));
+  // The run's agents keep their versions, even if a later trialbox pins others.
+  for (const agent of agents)
+    if (agent.kind.kit) agent.version = run.agents.find(({ name }) => name === agent.name)?.version ?? agent.version;
+  const session = new Session({ config, configDir: run.configDir, sources, agents }, options);
+  try {
+    const workbench = await session.prepare(pending);
+    for (const { id, digest, image } of run.tasks) {
+      const ready = workbench.tasks.get(id);
+      if (ready && ready.task.digest !== digest) {
+        throw new InputError(
+          `${ready.task.dir} or its hidden tests have changed since the run began.`,
+          'Restore them, or start a new run.',
+        );
+      }
+      if (ready && ready.spec.image.id !== image.id)
+        session.observer.onWarning(`The image ${ready.spec.image.name} is not the one that the run began with.`);
+    }
+    return await session.execute(runDir, workbench);
+  } finally {
+    await session.close();
+  }
+}

@@ -1,0 +1,132 @@
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { trialDir } from '../bundle/layout.js';
+import { isExcluded } from '../bundle/outcome.js';
+import { readTrial } from '../bundle/reader.js';
+import type { PlannedTrial } from '../bundle/run-schema.js';
+import type { TrialRecord } from '../bundle/trial-schema.js';
+import { HostError, messageOf } from '../common/errors.js';
+import type { Config } from '../config/schema.js';
+import type { ReadyModel } from '../trial/context.js';
+import { runTrial } from '../trial/trial.js';
+import type { Claims } from './claims.js';
+import { Health, assertDiskSpace } from './health.js';
+import type { RunObserver } from './observer.js';
+import { Turns } from './turns.js';
+import type { Workbench } from './workbench.js';
+
+/** Beside the agents at work, one trial is being prepared and one verified. */
+const TRIALS_BESIDE = 2;
+const LOOK_AGAIN_MS = 500;
+
+export interface Batch {
+  runDir: string;
+  config: Config;
+  workbench: Workbench;
+  claims: Claims;
+  observer: RunObserver;
+  log: Logger;
+  signal: AbortSignal;
+  /** The last attempt that a trial may have. */
+  lastAttemptOf(trialId: string): number;
+  /** Stay until trials that other processes have taken are finished, and take over if those die. */
+  waitForOthers: boolean;
+}
+
+export function needsRunning(record: TrialRecord | null, lastAttempt: number): boolean {
+  return (
+    record === null || record.outcome === 'interrupted' || (isExcluded(record.outcome) && record.attempt < lastAttempt)
+  );
+}
+
+/** Runs the trials of one model. After an error, trials at work finish and no more start; then it is thrown. */
+export class GroupScheduler {
+  private readonly turns: Turns;
+  private readonly health: Health;
+  private failure: unknown = null;
+
+  constructor(
+    private readonly batch: Batch,
+    private readonly model: ReadyModel | null,
+  ) {
+    const { config, workbench, observer, signal } = batch;
+    this.turns = new Turns(config.concurrency);
+    this.health = new Health(workbench.engine, model, { pauseMs: config.pause, observer, signal });
+  }
+
+  async run(trials: readonly PlannedTrial[]): Promise<void> {
+    for (let queue = [...trials]; queue.length > 0 && !this.isStopping;) {
+      const [next, taken] = [queue.values(), [] as PlannedTrial[]];
+      const work = async (): Promise<void> => {
+        for (const trial of next) if (!this.isStopping && !(await this.claimAndRun(trial))) taken.push(trial);
+      };
+      await Promise.all(
+        Array.from({ length: Math.min(queue.length, this.batch.config.concurrency + TRIALS_BESIDE) }, work),
+      );
+      queue = this.batch.waitForOthers ? taken : [];
+      if (queue.length > 0) await sleep(LOOK_AGAIN_MS);
+    }
+    if (this.failure !== null && !this.batch.signal.aborted) throw this.failure as Error;
+  }
+
+  private get isStopping(): boolean {
+    return this.failure !== null || this.batch.signal.aborted;
+  }
+
+  /** False if another process has the trial. */
+  private async claimAndRun(planned: PlannedTrial): Promise<boolean> {
+    const { runDir, claims, observer } = this.batch;
+    const dir = trialDir(runDir, planned.id);
+    const lastAttempt = this.batch.lastAttemptOf(planned.id);
+    try {
+      if (!claims.take(planned.id)) return false;
+      // Read only now: another process may have finished it meanwhile.
+      for (let record = readTrial(dir); needsRunning(record, lastAttempt) && !this.isStopping;) {
+        record = await this.attempt(planned, dir);
+        if (record === null) break;
+        const willRetry = needsRunning(record, lastAttempt) && record.outcome !== 'interrupted';
+        this.health.note(record.outcome, willRetry);
+        observer.onTrialEnd({ ...record, dir }, willRetry);
+      }
+    } catch (error) {
+      this.failure ??=
+        error instanceof HostError
+          ? error
+          : new HostError(`The trial in ${dir} cannot be stored: ${messageOf(error)}`, 'Check that the disk has room.');
+    }
+    claims.release(planned.id);
+    observer.onTrialProgress(planned, null);
+    return true;
+  }
+
+  private async attempt(planned: PlannedTrial, dir: string): Promise<TrialRecord | null> {
+    const { runDir, config, workbench, observer, log, signal } = this.batch;
+    const [task, agent] = [workbench.tasks.get(planned.task), workbench.agents.get(planned.agent)];
+    if (task === undefined || agent === undefined)
+      throw new Error('the plan names a task or an agent that the run lacks');
+    const ticket = this.turns.take();
+    const awaitTurn = async (): Promise<(() => void) | null> => {
+      await ticket.wait();
+      // The trial before this one may have seen the server die.
+      if (!this.isStopping) await this.health.ensure().catch((error: unknown) => (this.failure ??= error));
+      return this.isStopping ? null : () => ticket.end();
+    };
+    try {
+      await Promise.all([assertDiskSpace([runDir, workbench.tempDir]), this.health.ensure()]);
+      const { gpu, mask } = workbench;
+      const trialLog = log.child({ trial: planned.id });
+      const record = await runTrial({
+        ...{ ...task, ...agent, planned, dir, config, gpu, mask, signal, awaitTurn },
+        model: this.model,
+        tempDir: path.join(workbench.tempDir, 'trials', planned.id),
+        log: trialLog,
+        onProgress: (progress) => observer.onTrialProgress(planned, progress),
+      });
+      if (record) trialLog.info({ outcome: record.outcome, attempt: record.attempt }, 'trial ended');
+      return record;
+    } finally {
+      ticket.end();
+    }
+  }
+}

@@ -1,0 +1,214 @@
+// One process's work on one run: getting ready, and then running what is pending.
+import { setMaxListeners } from 'node:events';
+import { openSync } from 'node:fs';
+import path from 'node:path';
+import { type Logger, destination, pino } from 'pino';
+import type { Agent } from '../agents/agent.js';
+import { RUN_FILES } from '../bundle/layout.js';
+import { isCounted, isExcluded } from '../bundle/outcome.js';
+import { type Bundle, readBundle } from '../bundle/reader.js';
+import { sealRun } from '../bundle/run-folder.js';
+import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
+import { ExplainedError, messageOf } from '../common/errors.js';
+import type { Config } from '../config/schema.js';
+import type { TaskSource } from '../task/load.js';
+import { fullPrompt } from '../task/prompt.js';
+import type { ReadyModel } from '../trial/context.js';
+import { Claims } from './claims.js';
+import { ModelPool } from './model-pool.js';
+import { type RunObserver, SILENT } from './observer.js';
+import { shareOf } from './plan.js';
+import { assertRoom } from './preflight.js';
+import { groupsInOrder } from './rounds.js';
+import { type Batch, GroupScheduler, needsRunning } from './scheduler.js';
+import { writeSummary } from './summary.js';
+import { type Workbench, chooseEngine, openWorkbench } from './workbench.js';
+
+export interface SessionOptions {
+  observer?: RunObserver | undefined;
+  /** Stops the agents at work. Their trials are recorded as interrupted. */
+  signal?: AbortSignal | undefined;
+  /** Nothing runs past this time. */
+  until?: Date | undefined;
+  /** Run only this share of the plan. */
+  shard?: RunRecord['shard'] | undefined;
+  /** Give trials that were excluded after their last retry another go. */
+  retryExcluded?: boolean | undefined;
+  /** On by default. */
+  waitForOthers?: boolean | undefined;
+}
+
+export interface Material {
+  config: Config;
+  configDir: string;
+  sources: readonly TaskSource[];
+  agents: readonly Agent[];
+}
+
+export interface RunResult extends Bundle {
+  /** Why trials were left to do. */
+  problems: string[];
+}
+
+export function lastAttempts(bundle: Bundle, retries: number, retryExcluded: boolean): (trialId: string) => number {
+  const again = retryExcluded ? bundle.trials.filter(({ outcome }) => isExcluded(outcome)) : [];
+  const spent = new Map(again.map(({ id, attempt }) => [id, attempt]));
+  return (trialId) => (spent.get(trialId) ?? 0) + retries + 1;
+}
+
+export function pendingTrials(
+  bundle: Bundle,
+  lastAttemptOf: (trialId: string) => number,
+  shard?: RunRecord['shard'],
+): PlannedTrial[] {
+  const records = new Map(bundle.trials.map((trial) => [trial.id, trial]));
+  const share = shareOf(bundle.run.plan, shard ?? bundle.run.shard);
+  return share.filter(({ id }) => !bundle.damaged.has(id) && needsRunning(records.get(id) ?? null, lastAttemptOf(id)));
+}
+
+/** Writes what is derived from the trials, and reads the run back. */
+export async function finishRun(runDir: string, problems: readonly string[] = []): Promise<RunResult> {
+  const bundle = readBundle(runDir);
+  const unwritten = await Promise.all([sealRun(runDir, bundle.run), writeSummary(bundle)]).then(
+    () => [],
+    (error: unknown) => [`The sums and the summary of ${runDir} cannot be written: ${messageOf(error)}`],
+  );
+  return { ...bundle, problems: [...new Set([...problems, ...bundle.damaged.values(), ...unwritten])] };
+}
+
+export class Session {
+  readonly warnings = new Set<string>();
+  readonly observer: RunObserver;
+  readonly models: ModelPool;
+  private readonly stopping = new AbortController();
+  private readonly cleanUps: (() => Promise<void> | void)[] = [];
+
+  constructor(
+    private readonly material: Material,
+    private readonly options: SessionOptions,
+  ) {
+    const { observer = SILENT, signal, until } = options;
+    const onWarning = (message: string): void =>
+      void (this.warnings.has(message) || (this.warnings.add(message), observer.onWarning(message)));
+    this.observer = { ...observer, onWarning };
+    const stop = (): void => this.stopping.abort();
+    const timer = until && setTimeout(stop, until.getTime() - Date.now());
+    setMaxListeners(0, this.stopping.signal);
+    signal?.addEventListener('abort', stop);
+    if (signal?.aborted) stop();
+    this.models = new ModelPool({ ...material, observer: this.observer, signal: this.stopping.signal });
+    this.cleanUps.push(() => (clearTimeout(timer), signal?.removeEventListener('abort', stop), this.models.close()));
+  }
+
+  /** Fails, with one clear message, on anything that would fail these trials. The quick checks come first. */
+  async prepare(trials: readonly PlannedTrial[], checkModels: boolean = true): Promise<Workbench> {
+    const { observer } = this;
+    for (const agent of this.material.agents)
+      for (const warning of agent.kind.review?.(agent) ?? []) observer.onWarning(warning);
+    const options = {
+      ...this.material,
+      observer,
+      signal: this.stopping.signal,
+      defer: (cleanUp: () => Promise<void> | void) => void this.cleanUps.push(cleanUp),
+    };
+    const chosen = await chooseEngine(options);
+    if (checkModels) await this.models.check([...new Set(trials.flatMap(({ model }) => model ?? []))]);
+    const workbench = await openWorkbench(options, chosen);
+    for (const model of this.models.checked) this.assertRoomIn(model, workbench);
+
+    const gaps = [...workbench.tasks.values()].flatMap(({ boundaries }) =>
+      boundaries.checks.filter(({ enforced }) => !enforced),
+    );
+    for (const { name, detail } of gaps)
+      observer.onWarning(`The ${name} limit is not enforced: ${detail}. "trialbox doctor" has the cure.`);
+    if (workbench.gpu.notice !== null) observer.onStatus(workbench.gpu.notice);
+    this.stopping.signal.throwIfAborted();
+    return workbench;
+  }
+
+  async execute(runDir: string, workbench: Workbench): Promise<RunResult> {
+    const { config } = this.material;
+    const { shard, until, retryExcluded = false, waitForOthers = true } = this.options;
+    const { signal } = this.stopping;
+    const bundle = readBundle(runDir);
+    const lastAttemptOf = lastAttempts(bundle, config.retries, retryExcluded);
+    const pending = pendingTrials(bundle, lastAttemptOf, shard);
+    const [claims, log] = [new Claims(runDir), this.openLog(runDir, workbench)];
+    const batch: Batch = {
+      runDir,
+      config,
+      workbench,
+      claims,
+      log,
+      signal,
+      lastAttemptOf,
+      waitForOthers,
+      observer: this.observer,
+    };
+    const failed = new Map<string | null, string>();
+    log.info({ pending: pending.length, engine: workbench.engine.name }, 'session started');
+    this.observer.onStart({
+      runDir,
+      total: shareOf(bundle.run.plan, shard ?? bundle.run.shard).length,
+      pending: pending.length,
+      gpu: workbench.gpu,
+    });
+
+    let measuredIdleWith: ReadyModel | null = null;
+    for (const { model: key, trials } of groupsInOrder(pending, until?.getTime() ?? null)) {
+      if (signal.aborted) break;
+      if (failed.has(key)) continue;
+      try {
+        const model = key === null ? null : await this.models.use(key);
+        if (model) this.assertRoomIn(model, workbench);
+        if (model && model !== measuredIdleWith) await workbench.gpu.measureIdle();
+        measuredIdleWith = model;
+        await new GroupScheduler(batch, model).run(trials);
+      } catch (error) {
+        // One model's failure does not cost the others their night.
+        log.error(error instanceof ExplainedError ? { error: error.message } : { err: error }, 'group given up');
+        if (!signal.aborted) failed.set(key, messageOf(error));
+      }
+    }
+    const result = await finishRun(runDir, [...failed.values()]);
+    claims.close(new Set(result.trials.filter(({ outcome }) => isCounted(outcome)).map(({ id }) => id)));
+    const ranOutOfTime =
+      until &&
+      !this.options.signal?.aborted &&
+      failed.size === 0 &&
+      pendingTrials(result, lastAttemptOf, shard).length > 0;
+    return {
+      ...result,
+      problems: [
+        ...result.problems,
+        ...(ranOutOfTime ? [`The run stopped in time for ${until.toLocaleString()}.`] : []),
+      ],
+    };
+  }
+
+  async close(): Promise<void> {
+    for (const cleanUp of this.cleanUps.splice(0).reverse()) {
+      await Promise.resolve()
+        .then(cleanUp)
+        .catch((error: unknown) => this.observer.onWarning(`Cleaning up failed: ${messageOf(error)}`));
+    }
+  }
+
+  private assertRoomIn(model: ReadyModel, { agents }: Workbench): void {
+    const taskTokens = Math.ceil(Math.max(...this.material.sources.map(({ prompt }) => fullPrompt(prompt).length)) / 4);
+    for (const ready of agents.values())
+      if (ready.promptTokens !== null) assertRoom(ready, ready.promptTokens + taskTokens, model);
+  }
+
+  private openLog(runDir: string, { mask }: Workbench): Logger {
+    const file = destination({
+      dest: openSync(path.join(runDir, RUN_FILES.log), 'a', 0o600),
+      sync: true,
+      maxLength: 1024 * 1024,
+    });
+    // A full disk is reported by the trial that meets it.
+    file.on('error', () => undefined);
+    this.cleanUps.push(() => void file.destroy());
+    return pino({ timestamp: pino.stdTimeFunctions.isoTime }, { write: (line) => void file.write(mask.text(line)) });
+  }
+}

@@ -1,0 +1,86 @@
+import path from 'node:path';
+import { RUN_FILES, SCHEMA_VERSION } from '../bundle/layout.js';
+import { isCounted, isExcluded } from '../bundle/outcome.js';
+import type { Bundle } from '../bundle/reader.js';
+import type { PlannedTrial } from '../bundle/run-schema.js';
+import type { TrialRecord } from '../bundle/trial-schema.js';
+import { toJson, writeAtomically } from '../bundle/writer.js';
+import { shareOf } from './plan.js';
+
+/** One agent with one model. Rates and means are over counted trials, and null if there are none. */
+export interface SetupSummary {
+  agent: string;
+  model: string | null;
+  planned: number;
+  counted: number;
+  accepted: number;
+  excluded: number;
+  /** Interrupted, or never started. */
+  unfinished: number;
+  acceptance: number | null;
+  meanScore: number | null;
+  meanAgentMs: number | null;
+  /** All that the counted trials spent, over the accepted ones. */
+  msPerAccepted: number | null;
+  /** Null unless every counted trial has a figure. */
+  energyJPerAccepted: number | null;
+  peakVramMiB: number | null;
+  gpuShared: boolean;
+}
+
+export interface Summary {
+  schemaVersion: number;
+  runId: string;
+  /** Best first: by acceptance, then by score. */
+  setups: SetupSummary[];
+}
+
+export const setupName = ({ agent, model }: Pick<PlannedTrial, 'agent' | 'model'>): string =>
+  model === null ? agent : `${agent}/${model}`;
+
+const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+const ratio = (amount: number, count: number): number | null => (count === 0 ? null : amount / count);
+
+/** Best first: by acceptance, then by score. Trials with no score come last. */
+export function rankTrials<T extends TrialRecord>(trials: readonly T[]): T[] {
+  const rank = ({ outcome, score }: T): number => (outcome === 'accepted' ? 1000 : 0) + (score?.total ?? -1);
+  return trials.toSorted((a, b) => rank(b) - rank(a) || a.id.localeCompare(b.id, 'en', { numeric: true }));
+}
+
+function summarizeSetup({ agent, model }: PlannedTrial, planned: number, trials: readonly TrialRecord[]): SetupSummary {
+  const counted = trials.filter(({ outcome }) => isCounted(outcome));
+  const accepted = counted.filter(({ outcome }) => outcome === 'accepted').length;
+  const excluded = trials.filter(({ outcome }) => isExcluded(outcome)).length;
+  const agentMs = sum(counted.map((trial) => trial.agentMs));
+  const energies = counted.flatMap(({ gpu }) => gpu?.energyJ ?? []);
+  const peaks = counted.flatMap(({ gpu }) => gpu?.peakVramMiB ?? []);
+  return {
+    ...{ agent, model, planned, accepted, excluded },
+    counted: counted.length,
+    unfinished: planned - counted.length - excluded,
+    acceptance: ratio(accepted, counted.length),
+    meanScore: ratio(sum(counted.map(({ score }) => score?.total ?? 0)), counted.length),
+    meanAgentMs: ratio(agentMs, counted.length),
+    msPerAccepted: ratio(agentMs, accepted),
+    energyJPerAccepted: energies.length === counted.length ? ratio(sum(energies), accepted) : null,
+    peakVramMiB: peaks.length === 0 ? null : peaks.reduce((most, peak) => Math.max(most, peak)),
+    gpuShared: counted.some(({ gpu }) => gpu?.shared),
+  };
+}
+
+export function summarize({ run, trials }: Pick<Bundle, 'run' | 'trials'>): Summary {
+  const plan = shareOf(run.plan, run.shard);
+  const setups = [...new Map(plan.map((trial) => [setupName(trial), trial]))].map(([name, first]) => {
+    const isOwn = (trial: Pick<PlannedTrial, 'agent' | 'model'>): boolean => setupName(trial) === name;
+    return summarizeSetup(first, plan.filter(isOwn).length, trials.filter(isOwn));
+  });
+  const byName = (a: SetupSummary, b: SetupSummary): number => setupName(a).localeCompare(setupName(b), 'en');
+  setups.sort(
+    (a, b) => (b.acceptance ?? -1) - (a.acceptance ?? -1) || (b.meanScore ?? -1) - (a.meanScore ?? -1) || byName(a, b),
+  );
+  return { schemaVersion: SCHEMA_VERSION, runId: run.id, setups };
+}
+
+export function writeSummary(bundle: Bundle): Promise<void> {
+  return writeAtomically(path.join(bundle.runDir, RUN_FILES.summary), toJson(summarize(bundle)));
+}

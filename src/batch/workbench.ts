@@ -1,0 +1,194 @@
+import { realpathSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import path from 'node:path';
+import pLimit from 'p-limit';
+import type { Agent } from '../agents/agent.js';
+import { prepareKit } from '../agents/kits.js';
+import { HostError, InputError, messageOf } from '../common/errors.js';
+import { SecretMask } from '../common/secrets.js';
+import type { Config, SandboxConfig } from '../config/schema.js';
+import { baselineFor } from '../grading/baseline.js';
+import { type Boundaries, assertBoundaries, probeBoundaries } from '../sandbox/boundaries.js';
+import type { Engine, Image, Limits } from '../sandbox/engine.js';
+import { openEngine } from '../sandbox/engines.js';
+import { makeTempDir } from '../sandbox/ownership.js';
+import { armReaper, reapLeftovers } from '../sandbox/reaper.js';
+import { prepareRuntime } from '../sandbox/runtime.js';
+import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
+import type { TaskSource } from '../task/load.js';
+import { freezeTask } from '../task/task.js';
+import { type GpuMonitor, startGpuMonitor } from '../telemetry/gpu-monitor.js';
+import type { ReadyAgent, ReadyTask } from '../trial/context.js';
+import type { RunObserver } from './observer.js';
+import { preflight } from './preflight.js';
+
+const TASKS_AT_ONCE = 2;
+
+/** All that trials need from this machine, checked and ready. */
+export interface Workbench {
+  engine: Engine;
+  tasks: Map<string, ReadyTask>;
+  /** With the tokens that each one's first request takes, where a preflight has measured them. */
+  agents: Map<string, ReadyAgent & { promptTokens: number | null }>;
+  gpu: GpuMonitor;
+  mask: SecretMask;
+  tempDir: string;
+}
+
+export interface WorkbenchOptions {
+  config: Config;
+  sources: readonly TaskSource[];
+  agents: readonly Agent[];
+  observer: RunObserver;
+  signal: AbortSignal;
+  /** Takes what must be undone at the end, in the order it was done. */
+  defer(cleanUp: () => Promise<void> | void): void;
+}
+
+export function limitsOf({ cpus, memory, processes, disk }: SandboxConfig): Limits {
+  return { cpus, memoryBytes: memory, processes, diskBytes: disk };
+}
+
+export function foldersToHide({ tasks, hiddenTests, runs }: Config): string[] {
+  return [tasks, hiddenTests, runs];
+}
+
+/** Starts an empty sandbox and looks around in it. */
+export async function probeEmptySandbox(spec: SandboxSpec): Promise<Boundaries> {
+  const sandbox = await Sandbox.prepare(spec).catch((error: unknown) => {
+    throw new HostError(
+      `A sandbox of ${spec.image.name} does not start on ${spec.engine.name}: ${messageOf(error).trim()}`,
+      'An image needs /bin/sh and mkfifo. The daemon must see the files of this machine.',
+    );
+  });
+  try {
+    return await probeBoundaries(sandbox, spec);
+  } finally {
+    await sandbox.destroy();
+  }
+}
+
+/** The first engine that can run every task's image. */
+export async function chooseEngine({
+  config,
+  sources,
+  observer,
+}: Pick<WorkbenchOptions, 'config' | 'sources' | 'observer'>): Promise<{
+  engine: Engine;
+  imageOf(source: TaskSource): Image | undefined;
+}> {
+  const nameOf = (source: TaskSource): string | undefined => source.spec.image ?? config.sandbox.image;
+  const images = new Map<string | undefined, Image>();
+  const engine = await openEngine(config.sandbox.engine, config.sandbox.runtime, async (candidate) => {
+    for (const name of new Set(sources.map(nameOf)))
+      images.set(name, await candidate.image(name, (line) => observer.onStatus(line)));
+  });
+  return { engine, imageOf: (source) => images.get(nameOf(source)) };
+}
+
+async function readyTasks(
+  options: WorkbenchOptions,
+  chosen: Awaited<ReturnType<typeof chooseEngine>>,
+  tempDir: string,
+): Promise<ReadyTask[]> {
+  const { config, sources, observer, signal } = options;
+  const { engine } = chosen;
+  const common = {
+    engine,
+    runtime: await prepareRuntime(),
+    limits: limitsOf(config.sandbox),
+    hide: foldersToHide(config),
+  };
+  const probes = new Map<string, Promise<Boundaries>>();
+  const limit = pLimit(TASKS_AT_ONCE);
+  let failure: unknown = null;
+  const ready = async (source: TaskSource, index: number): Promise<ReadyTask> => {
+    const image = chosen.imageOf(source) ?? (await engine.image(undefined));
+    const spec = { ...common, image };
+    const probe = probes.get(image.id) ?? probeEmptySandbox(spec);
+    probes.set(image.id, probe);
+    const boundaries = await probe;
+    assertBoundaries(boundaries, source.spec.classification, engine);
+    const task = await freezeTask(source, path.join(tempDir, 'tasks', String(index)));
+    const baseline = await baselineFor(task, spec, signal, () =>
+      observer.onStatus(`Checking the task ${task.id} (once)`),
+    );
+    return { task, spec, boundaries, baseline };
+  };
+  // Every sandbox that has been started is waited for, so that none outlives a failure.
+  const results = await Promise.all(
+    sources.map((source, index) =>
+      limit(() =>
+        failure !== null || signal.aborted
+          ? null
+          : ready(source, index).catch((error: unknown) => void (failure ??= error)),
+      ),
+    ),
+  );
+  signal.throwIfAborted();
+  if (failure !== null) throw failure as Error;
+  return results.flatMap((result) => result ?? []);
+}
+
+async function readyAgent(
+  agent: Agent,
+  tasks: readonly ReadyTask[],
+  { config, observer }: WorkbenchOptions,
+): Promise<ReadyAgent & { promptTokens: number | null }> {
+  const unchecked = agent.kindName === 'reference' ? tasks.find(({ task }) => task.solution === null) : undefined;
+  if (unchecked) {
+    throw new InputError(
+      `The agent "${agent.name}" needs ${path.join(unchecked.task.hiddenDir, 'solution.patch')}.`,
+      'Add it, or leave the task out with --task.',
+    );
+  }
+  const onStatus = (line: string): void => observer.onStatus(line);
+  const kit = await prepareKit(agent, onStatus);
+  const exposed =
+    kit && [config.hiddenTests, config.runs].find((dir) => `${realOrSame(dir)}/`.startsWith(path.join(kit.dir, '/')));
+  if (exposed)
+    throw new InputError(
+      `agents.${agent.name}.kit would show ${exposed} to the agent.`,
+      'Give the agent a folder of its own.',
+    );
+  let promptTokens: number | null = null;
+  for (const spec of new Map(tasks.map((task) => [task.spec.image.id, task.spec])).values()) {
+    promptTokens = (await preflight({ agent, kit }, spec, onStatus))?.promptTokens ?? null;
+  }
+  return { agent, kit, promptTokens };
+}
+
+function realOrSame(place: string): string {
+  try {
+    return realpathSync(place);
+  } catch {
+    return place;
+  }
+}
+
+export async function openWorkbench(
+  options: WorkbenchOptions,
+  chosen: Awaited<ReturnType<typeof chooseEngine>>,
+): Promise<Workbench> {
+  const { config, observer, signal } = options;
+  const { engine } = chosen;
+  options.defer(armReaper(engine));
+  await reapLeftovers(engine).catch((error: unknown) =>
+    observer.onWarning(`Leftovers of an earlier run remain: ${messageOf(error)}`),
+  );
+  const tempDir = await makeTempDir();
+  options.defer(() => rm(tempDir, { recursive: true, force: true }));
+  const gpu = await startGpuMonitor();
+  options.defer(() => gpu.stop());
+
+  const tasks = await readyTasks(options, chosen, tempDir);
+  const agents: Workbench['agents'] = new Map();
+  for (const agent of options.agents) {
+    signal.throwIfAborted();
+    agents.set(agent.name, await readyAgent(agent, tasks, options));
+  }
+  const mask = new SecretMask(
+    Object.values(config.models).map(({ apiKeyEnv }) => apiKeyEnv && process.env[apiKeyEnv]?.trim()),
+  );
+  return { engine, tasks: new Map(tasks.map((ready) => [ready.task.id, ready])), agents, gpu, mask, tempDir };
+}

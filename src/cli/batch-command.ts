@@ -1,0 +1,74 @@
+// What `run`, `resume` and `demo` share: progress, Ctrl-C, the closing table and the exit code.
+import type { RunObserver } from '../batch/observer.js';
+import type { RunResult } from '../batch/session.js';
+import { rankTrials, summarize } from '../batch/summary.js';
+import type { Bundle } from '../bundle/reader.js';
+import { EXIT } from '../common/errors.js';
+import { plural } from '../common/text.js';
+import { renderRun } from '../report/run-view.js';
+import { type CommonFlags, present, tell } from './output.js';
+import { showProgress } from './progress.js';
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** npm passes a Ctrl-C on to a process that has had it from the terminal already. */
+const SAME_KEYPRESS_MS = 1000;
+
+export function presentRun(flags: CommonFlags, bundle: Bundle): void {
+  present(flags, { runDir: bundle.runDir, trials: rankTrials(bundle.trials) }, (screen) => renderRun(bundle, screen));
+}
+
+export interface BatchEnd {
+  exitCode: number;
+  /** Null if it was interrupted before there was a bundle. */
+  result: RunResult | null;
+}
+
+export async function runBatch(
+  flags: CommonFlags,
+  work: (hooks: { observer: RunObserver; signal: AbortSignal }) => Promise<RunResult>,
+): Promise<BatchEnd> {
+  const progress = showProgress();
+  const interrupt = new AbortController();
+  let interruptedAt = Infinity;
+  const onSignal = (): void => {
+    if (Date.now() - interruptedAt > SAME_KEYPRESS_MS) process.exit(EXIT.interrupted);
+    if (interrupt.signal.aborted) return;
+    interruptedAt = Date.now();
+    progress.onStatus('Stopping. Press Ctrl-C again to quit at once.');
+    interrupt.abort();
+  };
+  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  let result: RunResult;
+  try {
+    result = await work({ observer: progress, signal: interrupt.signal });
+  } catch (error) {
+    if (!interrupt.signal.aborted) throw error;
+    if (flags.json) present(flags, { runDir: null, trials: [] }, () => '');
+    return { exitCode: EXIT.interrupted, result: null };
+  } finally {
+    progress.stop();
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+  }
+
+  if (!flags.json && process.stdout.isTTY) tell('');
+  presentRun(flags, result);
+  const { setups } = summarize(result);
+  const count = (kind: 'excluded' | 'unfinished'): number => setups.reduce((sum, setup) => sum + setup[kind], 0);
+  const { id } = result.run;
+  const notes = [
+    ...result.problems,
+    ...(count('unfinished') > 0
+      ? [`${plural(count('unfinished'), 'trial')} did not finish. Go on with: trialbox resume ${id}`]
+      : []),
+    ...(count('excluded') > 0
+      ? [
+          `${plural(count('excluded'), 'trial')} could not be judged. Try again with: trialbox resume ${id} --retry-excluded`,
+        ]
+      : []),
+  ];
+  tell(['', ...notes, `Bundle: ${result.runDir}`].join('\n'));
+  return {
+    exitCode: interrupt.signal.aborted ? EXIT.interrupted : notes.length > 0 ? EXIT.incomplete : EXIT.done,
+    result,
+  };
+}

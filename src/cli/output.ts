@@ -1,0 +1,17 @@
+import { type Screen, printable, screenOf } from '../report/terminal.js';
+
+/** Flags that every command takes. */
+export interface CommonFlags {
+  config?: string;
+  json?: boolean;
+}
+
+/** Prints a command's result: one JSON document, or text for a person. */
+export function present({ json }: CommonFlags, document: unknown, render: (screen: Screen) => string): void {
+  process.stdout.write(`${json ? JSON.stringify(document, null, 2) : render(screenOf(process.stdout))}\n`);
+}
+
+/** For everything that is not the result. */
+export function tell(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}

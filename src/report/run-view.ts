@@ -1,0 +1,139 @@
+import { type SetupSummary, rankTrials, setupName, summarize } from '../batch/summary.js';
+import { type Bundle, type StoredTrial, readDetails } from '../bundle/reader.js';
+import { clip, plural } from '../common/text.js';
+import { formatDuration } from '../common/units.js';
+import { destinationsOf } from './destinations.js';
+import {
+  type Column,
+  type Screen,
+  fields,
+  hang,
+  oneLine,
+  paintOutcome,
+  sections,
+  table,
+  tableLines,
+} from './terminal.js';
+import {
+  describeAgent,
+  describeGpus,
+  describeModel,
+  describeSandbox,
+  formatEnergy,
+  formatPercent,
+  formatScore,
+} from './wording.js';
+
+const MOST_TRIALS = 30;
+
+function heading(bundle: Bundle, screen: Screen): string {
+  const { run, trials } = bundle;
+  const seen = (key: string): StoredTrial['server'] => trials.find(({ model }) => model === key)?.server ?? null;
+  const unchecked = run.tasks.filter(({ checked }) => !checked).map(({ id }) => id);
+  const lines: [string, string | null][] = [
+    ['Sandbox', describeSandbox(run)],
+    ['GPU', describeGpus(run)],
+    ...run.agents.map((agent): [string, string] => ['Agent', describeAgent(agent)]),
+    ...run.models.map((model): [string, string] => ['Model', describeModel(model, seen(model.key))]),
+    ['Sent to', destinationsOf(bundle).join(', ') || 'no host'],
+    ['Unchecked', unchecked.length > 0 ? `no reference fix: ${unchecked.join(', ')}` : null],
+  ];
+  return `${screen.colors.bold(`Run ${oneLine(run.id)}`)}\n${fields(
+    lines.map(([label, value]) => [label, value && oneLine(value)]),
+    screen,
+  )}`;
+}
+
+/** Why a trial was not accepted, or where an accepted one lost points. */
+function whyOf(trial: StoredTrial): string[] {
+  let details;
+  try {
+    details = readDetails(trial.dir);
+  } catch {
+    // The table stands on trial.json alone. `show RUN TRIAL` names the damage.
+  }
+  const reasons =
+    trial.outcome === 'accepted'
+      ? details?.losses.map(({ points, reason }) => `-${formatScore(points)} ${reason}`)
+      : [details?.reason ?? ''];
+  return [
+    ...(reasons ?? []),
+    trial.flags.length > 0 ? `flags: ${trial.flags.map(({ code }) => code).join(', ')}` : '',
+  ].filter(Boolean);
+}
+
+function trialTable(trials: readonly StoredTrial[], screen: Screen): string {
+  const { colors } = screen;
+  const ranked = rankTrials(trials);
+  const shown =
+    ranked.length > MOST_TRIALS ? ranked.filter(({ outcome }) => outcome !== 'accepted').slice(-MOST_TRIALS) : ranked;
+  const isRepeated = trials.some(({ repetition }) => repetition > 1);
+  const columns = [
+    { title: 'Task' },
+    { title: 'Setup' },
+    { title: 'Outcome' },
+    ...['Score', 'Hidden', 'Time'].map((title) => ({ title, isNumber: true })),
+  ];
+  const rows = shown.map((trial) => [
+    oneLine(trial.task) + (isRepeated ? ` #${trial.repetition}` : ''),
+    oneLine(setupName(trial)),
+    paintOutcome(trial.outcome, colors),
+    formatScore(trial.score?.total),
+    trial.score ? `${trial.tests.hidden.passed}/${trial.tests.hidden.total}` : '-',
+    formatDuration(trial.agentMs),
+  ]);
+  const [titles, ...lines] = tableLines(columns, rows, screen);
+  const withReasons = shown.flatMap((trial, at) => [
+    lines[at],
+    ...whyOf(trial).map((why) => colors.dim(hang('  ', clip(oneLine(why), 300), screen))),
+  ]);
+  const more =
+    shown.length < ranked.length
+      ? [colors.dim(`${plural(ranked.length - shown.length, 'more trial')}: add --json for all.`)]
+      : [];
+  return [...(shown.length > 0 ? [titles, ...withReasons] : []), ...more].join('\n');
+}
+
+interface SetupColumn extends Column {
+  cell(setup: SetupSummary): string;
+  /** The column is left out unless this holds for some setup. */
+  matters?(setup: SetupSummary): boolean;
+}
+
+const orDash = (ms: number | null): string => (ms === null ? '-' : formatDuration(ms));
+
+const SETUP_COLUMNS: SetupColumn[] = [
+  { title: 'Accepted', cell: (setup) => `${setup.accepted}/${setup.counted}` },
+  { title: 'Rate', cell: (setup) => formatPercent(setup.acceptance) },
+  { title: 'Score', cell: (setup) => formatScore(setup.meanScore) },
+  { title: 'Time/accepted', cell: (setup) => orDash(setup.msPerAccepted) },
+  {
+    title: 'Energy/accepted',
+    cell: (setup) => formatEnergy(setup.energyJPerAccepted) + (setup.gpuShared ? ' (shared)' : ''),
+    matters: (setup) => setup.energyJPerAccepted !== null,
+  },
+  { title: 'Excluded', cell: (setup) => String(setup.excluded), matters: (setup) => setup.excluded > 0 },
+  { title: 'Unfinished', cell: (setup) => String(setup.unfinished), matters: (setup) => setup.unfinished > 0 },
+];
+
+function setupTable(setups: readonly SetupSummary[], screen: Screen): string {
+  const columns = SETUP_COLUMNS.filter((column) => setups.some((setup) => column.matters?.(setup) ?? true));
+  const rows = setups.map((setup, at) => [
+    String(at + 1),
+    screen.colors.bold(oneLine(setupName(setup))),
+    ...columns.map((column) => column.cell(setup)),
+  ]);
+  return table(
+    [{ title: '#', isNumber: true }, { title: 'Setup' }, ...columns.map(({ title }) => ({ title, isNumber: true }))],
+    rows,
+    screen,
+  );
+}
+
+export function renderRun(bundle: Bundle, screen: Screen): string {
+  return sections(
+    heading(bundle, screen),
+    trialTable(bundle.trials, screen),
+    setupTable(summarize(bundle).setups, screen),
+  );
+}

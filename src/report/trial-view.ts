@@ -1,0 +1,122 @@
+import path from 'node:path';
+import { TRIAL_FILES } from '../bundle/layout.js';
+import { type StoredTrial, readBoundaries, readBundleText, readDetails } from '../bundle/reader.js';
+import type { RunRecord } from '../bundle/run-schema.js';
+import type { TrialDetails } from '../bundle/trial-schema.js';
+import { clip, plural } from '../common/text.js';
+import { formatDuration } from '../common/units.js';
+import { MAX_POINTS, PARTS } from '../grading/score.js';
+import type { Boundaries } from '../sandbox/boundaries.js';
+import { type Screen, fields, hang, oneLine, paintOutcome, printable, sections, table } from './terminal.js';
+import { describeAgent, describeModel, formatCount, formatEnergy, formatScore } from './wording.js';
+
+const join = (parts: readonly (string | false | null)[]): string => parts.filter(Boolean).join(', ');
+
+function describeProcess({ process: { exitCode, signal, timedOut, interrupted, oomKilled } }: StoredTrial): string {
+  const ending = signal ? `killed by ${signal}` : exitCode === null ? 'no exit was seen' : `exit code ${exitCode}`;
+  return join([
+    ending,
+    timedOut && 'timed out',
+    interrupted && 'interrupted',
+    oomKilled && 'a process ran out of memory',
+  ]);
+}
+
+function describeTime({ agentMs, timing }: StoredTrial): string {
+  const parts = join([`model ${formatDuration(timing.modelMs)}`, `tools and agent ${formatDuration(timing.toolsMs)}`]);
+  const lost = timing.lostToProviderMs > 0 && `${formatDuration(timing.lostToProviderMs)} lost to the provider`;
+  return `${formatDuration(agentMs)} (${parts}); ${join([`harness ${formatDuration(timing.harnessMs)}`, lost])}`;
+}
+
+function describeWork({ turns, toolCalls, tokens, timing }: StoredTrial): string {
+  return join([
+    plural(turns, 'turn'),
+    plural(toolCalls, 'tool call'),
+    `${formatCount(tokens.prompt)} tokens in and ${formatCount(tokens.completion)} out${tokens.estimated ? ' (estimated)' : ''}`,
+    timing.firstTokenMs !== null && `first token after ${Math.round(timing.firstTokenMs)} ms`,
+    timing.tokensPerSecond !== null && `${timing.tokensPerSecond} tokens/s`,
+  ]);
+}
+
+function describeGpu({ gpu }: StoredTrial, run: RunRecord): string {
+  if (gpu === null) return 'no figures: no GPU was sampled';
+  const names = run.gpus.filter(({ uuid }) => uuid in gpu.devices).map(({ name }) => name);
+  const figures = join([
+    gpu.peakVramMiB !== null && `peak ${formatCount(gpu.peakVramMiB)} MiB`,
+    gpu.meanUtilizationPct !== null && `${Math.round(gpu.meanUtilizationPct)}% busy`,
+    gpu.energyJ !== null && formatEnergy(gpu.energyJ),
+    gpu.energyAboveIdleJ !== null && `${formatEnergy(gpu.energyAboveIdleJ)} above idle`,
+    Boolean(gpu.throttledPct) && `throttled ${gpu.throttledPct}% of the time`,
+    gpu.shared && 'shared with other work',
+  ]);
+  return [join(names), figures || 'too short to sample'].filter(Boolean).join(': ');
+}
+
+function facts(run: RunRecord, trial: StoredTrial, details: TrialDetails | null): [string, string | null][] {
+  const agent = run.agents.find(({ name }) => name === trial.agent);
+  const model = run.models.find(({ key }) => key === trial.model);
+  const { hidden, regression } = trial.tests;
+  const failures =
+    trial.providerError &&
+    `${plural(trial.providerError.count, 'failed request')}; the last: ${details?.providerError ?? trial.providerError.kind}`;
+  return [
+    ['Agent', agent ? describeAgent(agent) : trial.agent],
+    ['Model', model ? describeModel(model, trial.server) : 'none'],
+    ['Process', describeProcess(trial)],
+    ['Time', describeTime(trial)],
+    ['Work', trial.model === null ? null : describeWork(trial)],
+    ['Tools used', details?.tools.used.join(', ') || null],
+    ['Provider', trial.model === null ? null : clip(failures ?? 'no error', 600)],
+    ['GPU', describeGpu(trial, run)],
+    [
+      'Tests',
+      trial.score && `${hidden.passed}/${hidden.total} hidden, ${regression.passed}/${regression.total} regression`,
+    ],
+    ['Attempt', trial.attempt > 1 ? String(trial.attempt) : null],
+    ['Folder', trial.dir],
+  ];
+}
+
+function scoreTable({ score }: StoredTrial, details: TrialDetails | null, screen: Screen): string | null {
+  if (score === null) return null;
+  const rows = PARTS.map((part) => {
+    const losses = details?.losses.filter((loss) => loss.part === part) ?? [];
+    return [
+      part,
+      `${formatScore(score[part])}/${MAX_POINTS[part]}`,
+      losses.map(({ points, reason }) => `-${formatScore(points)} ${oneLine(reason)}`).join('\n'),
+    ];
+  });
+  const total = ['total', `${formatScore(score.total)}/100`].map(screen.colors.bold);
+  return table([{ title: 'Score' }, { title: 'Points', isNumber: true }, { title: 'Lost' }], [...rows, total], screen);
+}
+
+export function boundaryTable({ checks }: Boundaries, screen: Screen): string {
+  const { green, red } = screen.colors;
+  const rows = checks.map(({ name, enforced, detail }) => [
+    oneLine(name),
+    enforced ? green('yes') : red('NO'),
+    oneLine(detail),
+  ]);
+  return table([{ title: 'Boundary' }, { title: 'Holds' }, { title: 'Observed' }], rows, screen);
+}
+
+export function renderTrial(run: RunRecord, trial: StoredTrial, screen: Screen): string {
+  const { colors } = screen;
+  const [details, boundaries] = [readDetails(trial.dir), readBoundaries(trial.dir)];
+  const block = (title: string, text: string | null | undefined): string | null =>
+    text?.trim() ? `${colors.dim(title)}\n${hang('  ', printable(clip(text.trimEnd(), 4000)), screen)}` : null;
+  const flags = details?.flags.map(({ code, reason }) => [colors.yellow(oneLine(code)), oneLine(reason)]) ?? [];
+  return sections(
+    `${colors.bold(oneLine(trial.id))}\n${hang(`${paintOutcome(trial.outcome, colors)}  `, oneLine(details?.reason ?? ''), screen)}`,
+    fields(
+      facts(run, trial, details).map(([label, value]) => [label, value && oneLine(value)]),
+      screen,
+    ),
+    scoreTable(trial, details, screen),
+    flags.length > 0 && table([{ title: 'Flag' }, { title: 'Why' }], flags, screen),
+    block('Changes', readBundleText(path.join(trial.dir, TRIAL_FILES.diffStat))?.replace(/^ /gm, '')),
+    block("The agent's own summary, which is not evidence", details?.summary),
+    boundaries !== null && boundaries.checks.length > 0 && boundaryTable(boundaries, screen),
+  );
+}
