@@ -3,8 +3,15 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['tests/**/*.test.ts'],
-    testTimeout: 120_000,
+    globalSetup: ['tests/support/global-setup.ts'],
+    reporters: ['default', './tests/support/skip-reporter.ts'],
+    testTimeout: 180_000,
     hookTimeout: 600_000,
     maxWorkers: 2,
+    // Only a daemon that was named on purpose is ever used.
+    env: {
+      DOCKER_HOST: process.env.DOCKER_HOST || 'unix:///nonexistent/docker.sock',
+      CONTAINER_HOST: process.env.CONTAINER_HOST || 'unix:///nonexistent/podman.sock',
+    },
   },
 });

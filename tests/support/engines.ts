@@ -1,0 +1,18 @@
+import { describe, inject } from 'vitest';
+
+/** `bubblewrap-user` is bubblewrap started by an ordinary user, who has rlimits and no cgroups. */
+export const ENGINES = ['docker', 'podman', 'bubblewrap', 'bubblewrap-user'];
+
+/** A suite that needs something which may be absent. `whyAbsent` is null when it is there. */
+export function describeIfPresent(title, whyAbsent, suite) {
+  if (whyAbsent) describe.skip(`${title} [SKIPPED: ${whyAbsent}]`, suite);
+  else describe(title, suite);
+}
+
+/** Runs `suite(engine)` for one engine or several, and skips loudly where one is absent. */
+export function describeOn(engines, title, suite) {
+  for (const engine of [engines].flat()) {
+    const why = inject('absent')[engine];
+    describeIfPresent(`${title} on ${engine}`, why && `${engine}: ${why}`, () => suite(engine));
+  }
+}
