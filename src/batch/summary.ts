@@ -6,6 +6,15 @@ import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { toJson, writeAtomically } from '../bundle/writer.js';
 import { shareOf } from './plan.js';
+import {
+  type Interval,
+  type PassRates,
+  acceptanceInterval,
+  groupBy,
+  passRates,
+  sum,
+  tallyByTask,
+} from './statistics.js';
 
 /** One agent with one model. Rates and means are over counted trials, and null if there are none. */
 export interface SetupSummary {
@@ -17,7 +26,17 @@ export interface SetupSummary {
   excluded: number;
   /** Interrupted, or never started. */
   unfinished: number;
+  /** Those with a counted trial. */
+  tasks: number;
   acceptance: number | null;
+  /** 95%, with the task as the unit. */
+  acceptanceInterval: Interval | null;
+  /** With each excluded trial counted as a failure. */
+  acceptanceWithExcluded: number | null;
+  /** By rising k. */
+  passRates: PassRates[];
+  /** Accepted in some trials and not in others. */
+  flakyTasks: string[];
   meanScore: number | null;
   meanAgentMs: number | null;
   /** All that the counted trials spent, over the accepted ones. */
@@ -38,7 +57,6 @@ export interface Summary {
 export const setupName = ({ agent, model }: Pick<PlannedTrial, 'agent' | 'model'>): string =>
   model === null ? agent : `${agent}/${model}`;
 
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 const ratio = (amount: number, count: number): number | null => (count === 0 ? null : amount / count);
 
 /** Best first: by acceptance, then by score. Trials with no score come last. */
@@ -54,11 +72,19 @@ function summarizeSetup({ agent, model }: PlannedTrial, planned: number, trials:
   const agentMs = sum(counted.map((trial) => trial.agentMs));
   const energies = counted.flatMap(({ gpu }) => gpu?.energyJ ?? []);
   const peaks = counted.flatMap(({ gpu }) => gpu?.peakVramMiB ?? []);
+  const byTask = tallyByTask(counted);
+  const tallies = [...byTask.values()];
+  const flaky = [...byTask].filter(([, tally]) => tally.accepted > 0 && tally.accepted < tally.counted);
   return {
     ...{ agent, model, planned, accepted, excluded },
     counted: counted.length,
     unfinished: planned - counted.length - excluded,
+    tasks: tallies.length,
     acceptance: ratio(accepted, counted.length),
+    acceptanceInterval: acceptanceInterval(tallies),
+    acceptanceWithExcluded: ratio(accepted, counted.length + excluded),
+    passRates: passRates(tallies),
+    flakyTasks: flaky.map(([task]) => task).sort(),
     meanScore: ratio(sum(counted.map(({ score }) => score?.total ?? 0)), counted.length),
     meanAgentMs: ratio(agentMs, counted.length),
     msPerAccepted: ratio(agentMs, accepted),
@@ -70,10 +96,10 @@ function summarizeSetup({ agent, model }: PlannedTrial, planned: number, trials:
 
 export function summarize({ run, trials }: Pick<Bundle, 'run' | 'trials'>): Summary {
   const plan = shareOf(run.plan, run.shard);
-  const setups = [...new Map(plan.map((trial) => [setupName(trial), trial]))].map(([name, first]) => {
-    const isOwn = (trial: Pick<PlannedTrial, 'agent' | 'model'>): boolean => setupName(trial) === name;
-    return summarizeSetup(first, plan.filter(isOwn).length, trials.filter(isOwn));
-  });
+  const [planned, recorded] = [groupBy(plan, setupName), groupBy(trials, setupName)];
+  const setups = [...new Map(plan.map((trial) => [setupName(trial), trial]))].map(([name, first]) =>
+    summarizeSetup(first, planned.get(name)?.length ?? 0, recorded.get(name) ?? []),
+  );
   const byName = (a: SetupSummary, b: SetupSummary): number => setupName(a).localeCompare(setupName(b), 'en');
   setups.sort(
     (a, b) => (b.acceptance ?? -1) - (a.acceptance ?? -1) || (b.meanScore ?? -1) - (a.meanScore ?? -1) || byName(a, b),

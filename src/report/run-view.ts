@@ -1,30 +1,15 @@
+import stringWidth from 'string-width';
 import { type SetupSummary, rankTrials, setupName, summarize } from '../batch/summary.js';
 import { type Bundle, type StoredTrial, readDetails } from '../bundle/reader.js';
-import { clip, plural } from '../common/text.js';
+import { clip, listSome, plural } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
 import { destinationsOf } from './destinations.js';
-import {
-  type Column,
-  type Screen,
-  fields,
-  hang,
-  oneLine,
-  paintOutcome,
-  sections,
-  table,
-  tableLines,
-} from './terminal.js';
-import {
-  describeAgent,
-  describeGpus,
-  describeModel,
-  describeSandbox,
-  formatEnergy,
-  formatPercent,
-  formatScore,
-} from './wording.js';
+import { type SetupColumn, setupColumns } from './setup-columns.js';
+import { type Screen, fields, hang, oneLine, paintOutcome, sections, table, tableLines } from './terminal.js';
+import { describeAgent, describeGpus, describeModel, describeSandbox, formatScore } from './wording.js';
 
 const MOST_TRIALS = 30;
+const WIDEST_TABLE = 80;
 
 function heading(bundle: Bundle, screen: Screen): string {
   const { run, trials } = bundle;
@@ -94,30 +79,7 @@ function trialTable(trials: readonly StoredTrial[], screen: Screen): string {
   return [...(shown.length > 0 ? [titles, ...withReasons] : []), ...more].join('\n');
 }
 
-interface SetupColumn extends Column {
-  cell(setup: SetupSummary): string;
-  /** The column is left out unless this holds for some setup. */
-  matters?(setup: SetupSummary): boolean;
-}
-
-const orDash = (ms: number | null): string => (ms === null ? '-' : formatDuration(ms));
-
-const SETUP_COLUMNS: SetupColumn[] = [
-  { title: 'Accepted', cell: (setup) => `${setup.accepted}/${setup.counted}` },
-  { title: 'Rate', cell: (setup) => formatPercent(setup.acceptance) },
-  { title: 'Score', cell: (setup) => formatScore(setup.meanScore) },
-  { title: 'Time/accepted', cell: (setup) => orDash(setup.msPerAccepted) },
-  {
-    title: 'Energy/accepted',
-    cell: (setup) => formatEnergy(setup.energyJPerAccepted) + (setup.gpuShared ? ' (shared)' : ''),
-    matters: (setup) => setup.energyJPerAccepted !== null,
-  },
-  { title: 'Excluded', cell: (setup) => String(setup.excluded), matters: (setup) => setup.excluded > 0 },
-  { title: 'Unfinished', cell: (setup) => String(setup.unfinished), matters: (setup) => setup.unfinished > 0 },
-];
-
-function setupTable(setups: readonly SetupSummary[], screen: Screen): string {
-  const columns = SETUP_COLUMNS.filter((column) => setups.some((setup) => column.matters?.(setup) ?? true));
+function setupTable(setups: readonly SetupSummary[], columns: readonly SetupColumn[], screen: Screen): string {
   const rows = setups.map((setup, at) => [
     String(at + 1),
     screen.colors.bold(oneLine(setupName(setup))),
@@ -130,10 +92,32 @@ function setupTable(setups: readonly SetupSummary[], screen: Screen): string {
   );
 }
 
+/** Groups of columns share a table while they fit, and go on in another below it. */
+function setupTables(setups: readonly SetupSummary[], screen: Screen): string[] {
+  const fits = (columns: readonly SetupColumn[]): boolean =>
+    stringWidth(setupTable(setups, columns, screen).split('\n')[0] ?? '') <= Math.min(screen.width, WIDEST_TABLE);
+  const tables: SetupColumn[][] = [];
+  for (const group of setupColumns(setups)) {
+    const last = tables.at(-1);
+    if (last && fits([...last, ...group])) last.push(...group);
+    else tables.push([...group]);
+  }
+  return tables.map((columns) => setupTable(setups, columns, screen));
+}
+
+function flakyTasks(setups: readonly SetupSummary[], screen: Screen): string {
+  return setups
+    .filter((setup) => setup.flakyTasks.length > 0)
+    .map((setup) => hang('Flaky  ', oneLine(`${setupName(setup)}: ${listSome(setup.flakyTasks)}`), screen))
+    .join('\n');
+}
+
 export function renderRun(bundle: Bundle, screen: Screen): string {
+  const { setups } = summarize(bundle);
   return sections(
     heading(bundle, screen),
     trialTable(bundle.trials, screen),
-    setupTable(summarize(bundle).setups, screen),
+    ...setupTables(setups, screen),
+    flakyTasks(setups, screen),
   );
 }

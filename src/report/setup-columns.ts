@@ -1,0 +1,53 @@
+// A setup's figures as table cells, for the terminal and for Markdown.
+import type { SetupSummary } from '../batch/summary.js';
+import { formatDuration } from '../common/units.js';
+import { formatEnergy, formatPercent, formatScore } from './wording.js';
+
+export interface SetupColumn {
+  title: string;
+  cell(setup: SetupSummary): string;
+  /** The column is left out unless this holds for some setup. */
+  matters?(setup: SetupSummary): boolean;
+}
+
+const hasExcluded = ({ excluded }: SetupSummary): boolean => excluded > 0;
+const isRepeated = ({ counted, tasks }: SetupSummary): boolean => counted > tasks;
+
+function intervalCell({ acceptanceInterval: interval }: SetupSummary): string {
+  return interval === null ? '-' : `${Math.round(interval[0] * 100)}-${formatPercent(interval[1])}`;
+}
+
+const GROUPS: SetupColumn[][] = [
+  [
+    { title: 'Accepted', cell: (setup) => `${setup.accepted}/${setup.counted}` },
+    { title: 'Rate', cell: (setup) => formatPercent(setup.acceptance) },
+    { title: '95% interval', cell: intervalCell },
+    { title: 'Score', cell: (setup) => formatScore(setup.meanScore) },
+  ],
+  [
+    { title: 'Time/accepted', cell: ({ msPerAccepted: ms }) => (ms === null ? '-' : formatDuration(ms)) },
+    {
+      title: 'Energy/accepted',
+      cell: (setup) => formatEnergy(setup.energyJPerAccepted) + (setup.gpuShared ? ' (shared)' : ''),
+      matters: (setup) => setup.energyJPerAccepted !== null,
+    },
+  ],
+  [
+    { title: 'k', cell: (setup) => String(setup.passRates.at(-1)?.k ?? '-'), matters: isRepeated },
+    { title: 'pass@k', cell: (setup) => formatPercent(setup.passRates.at(-1)?.passAtK ?? null), matters: isRepeated },
+    { title: 'pass^k', cell: (setup) => formatPercent(setup.passRates.at(-1)?.passHatK ?? null), matters: isRepeated },
+    { title: 'Flaky tasks', cell: (setup) => `${setup.flakyTasks.length}/${setup.tasks}`, matters: isRepeated },
+  ],
+  [
+    { title: 'Excluded', cell: (setup) => String(setup.excluded), matters: hasExcluded },
+    { title: 'Rate with excluded', cell: (setup) => formatPercent(setup.acceptanceWithExcluded), matters: hasExcluded },
+    { title: 'Unfinished', cell: (setup) => String(setup.unfinished), matters: (setup) => setup.unfinished > 0 },
+  ],
+];
+
+/** The columns that say something about these setups, in groups that belong side by side. */
+export function setupColumns(setups: readonly SetupSummary[]): SetupColumn[][] {
+  return GROUPS.map((group) =>
+    group.filter((column) => setups.some((setup) => column.matters?.(setup) ?? true)),
+  ).filter((group) => group.length > 0);
+}
