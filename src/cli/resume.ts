@@ -1,9 +1,10 @@
 import { type ResumeOptions, resumeRun } from '../batch/run.js';
 import { runBatch } from './batch-command.js';
+import { type GateFlags, applyGates, gatesForResume } from './gates.js';
 import { type RunsFlags, locateRun } from './runs-folder.js';
 
-export async function resume(name: string, flags: RunsFlags & ResumeOptions): Promise<number> {
+export async function resume(name: string, flags: RunsFlags & GateFlags & ResumeOptions): Promise<number> {
   const runDir = await locateRun(name, flags);
-  const { exitCode } = await runBatch(flags, (hooks) => resumeRun(runDir, { ...flags, ...hooks }));
-  return exitCode;
+  const gates = await gatesForResume(flags, runDir);
+  return applyGates(gates, await runBatch(flags, (hooks) => resumeRun(runDir, { ...flags, ...hooks })));
 }

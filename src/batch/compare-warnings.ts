@@ -1,0 +1,110 @@
+// What may explain a difference, other than the setups being compared.
+import { z } from 'zod';
+import { isCounted, isExcluded } from '../bundle/outcome.js';
+import { listSome, plural } from '../common/text.js';
+import { GiB } from '../common/units.js';
+import { type Night, type Side, tasksOf } from './side.js';
+import { setupName } from './summary.js';
+
+const sectionSchema = z.record(z.string(), z.unknown()).catch({});
+const spell = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+const listed = (values: readonly string[]): string => [...new Set(values)].sort().join(', ') || 'none';
+
+/** What a night ran under, by subject. */
+function conditionsOf({ run, trials }: Night): Map<string, string> {
+  const { config, engine, host, gpus, boundaries, tasks, versions } = run;
+  const section = (name: string): Record<string, unknown> => sectionSchema.parse(config[name]);
+  const settings = (name: string, kind: string, keys = Object.keys(section(name))): [string, string][] =>
+    keys.map((key) => [`The ${kind} ${name}.${key}`, spell(section(name)[key] ?? 'not set')]);
+  const gaps = boundaries.checks.filter(({ enforced }) => !enforced).map(({ name }) => name);
+  const hardware = [host.cpu, plural(host.cores, 'core'), `${Math.round(host.memoryBytes / GiB)} GiB`];
+  const cards = gpus.map(({ name, powerLimitW }) => (powerLimitW === null ? name : `${name} at ${powerLimitW} W`));
+  return new Map([
+    ...settings('sandbox', 'limit', ['cpus', 'memory', 'processes', 'disk', 'allow']),
+    ...settings('budget', 'limit'),
+    ...settings('caps', 'limit'),
+    ...settings('watchdog', 'setting'),
+    ['The list of limits not enforced', listed(gaps)],
+    ['The concurrency', spell(config.concurrency ?? 1)],
+    // `resume --sandbox` can move part of a run to another engine.
+    ['The engine', listed([engine.name, ...trials.map((trial) => trial.engine)])],
+    [`The version of ${engine.name}`, engine.version],
+    ['The hardware', [...hardware, ...cards.sort()].join(', ')],
+    ['The version of trialbox', versions.trialbox],
+    ...tasks.map(({ image }): [string, string] => [`The image ${image.name}`, image.id.slice(0, 19)]),
+  ]);
+}
+
+function unlikeConditions(a: Side, b: Side, labels: [string, string]): string[] {
+  const [nightsA, nightsB] = [a.map(conditionsOf), b.map(conditionsOf)];
+  const subjects = new Set([...nightsA, ...nightsB].flatMap((conditions) => [...conditions.keys()]));
+  return [...subjects].flatMap((subject) => {
+    const valuesOf = (nights: Map<string, string>[]): string[] => [
+      ...new Set(nights.flatMap((conditions) => conditions.get(subject) ?? [])),
+    ];
+    const [inA, inB] = [valuesOf(nightsA), valuesOf(nightsB)];
+    if (new Set([...inA, ...inB]).size < 2) return [];
+    const words = (values: string[]): string => values.join(' and ') || 'not used';
+    return [`${subject} differs: ${words(inA)} in ${labels[0]}; ${words(inB)} in ${labels[1]}.`];
+  });
+}
+
+function unlikeTasks(a: Side, b: Side, labels: [string, string]): string[] {
+  const [inA, inB] = [tasksOf(a), tasksOf(b)];
+  const leftOut = (which: string, ids: string[]): string[] =>
+    ids.length > 0 ? [`Tasks ${which} are left out: ${listSome(ids.sort())}.`] : [];
+  const onlyInA = [...inA.keys()].filter((id) => !inB.has(id));
+  const onlyInB = [...inB.keys()].filter((id) => !inA.has(id));
+  const edited = [...inA.keys()].filter((id) => inB.has(id) && inA.get(id) !== inB.get(id));
+  return [
+    ...leftOut(`that only ${labels[0]} has`, onlyInA),
+    ...leftOut(`that only ${labels[1]} has`, onlyInB),
+    ...leftOut('whose digests differ', edited),
+  ];
+}
+
+/** Between the sides, a changed agent or model is what is being measured. Within one, it blurs that. */
+function unlikeSetups(side: Side, label: string): string[] {
+  const seen = new Map<string, Set<string>>();
+  for (const { run, plan } of side) {
+    for (const [name, trial] of new Map(plan.map((planned) => [setupName(planned), planned]))) {
+      const { temperature } = sectionSchema.parse(sectionSchema.parse(run.config.models)[trial.model ?? '']);
+      const model = run.models.find(({ key }) => key === trial.model);
+      const agent = [
+        sectionSchema.parse(run.config.agents)[trial.agent],
+        run.agents.find((known) => known.name === trial.agent)?.version,
+      ];
+      const settings = JSON.stringify([agent, model?.name, model?.context, model?.reasoning, temperature]);
+      seen.set(name, (seen.get(name) ?? new Set<string>()).add(settings));
+    }
+  }
+  const changed = [...seen].filter(([, settings]) => settings.size > 1).map(([name]) => name);
+  return changed.length > 0 ? [`The nights pooled in ${label} have different settings for ${listSome(changed)}.`] : [];
+}
+
+function gapsIn(side: Side, label: string): string[] {
+  const trials = side.flatMap((night) => night.trials);
+  const planned = side.flatMap(({ plan }) => plan).length;
+  const excluded = trials.filter(({ outcome }) => isExcluded(outcome)).length;
+  const unfinished = planned - excluded - trials.filter(({ outcome }) => isCounted(outcome)).length;
+  const of = `of ${plural(planned, 'trial')} in ${label}`;
+  return [
+    excluded > 0 && `Excluded by provider or harness faults, and left out: ${excluded} ${of}.`,
+    unfinished > 0 && `Unfinished, and left out: ${unfinished} ${of}.`,
+    trials.some(({ server }) => server?.kind === 'scripted') && `The model in ${label} is SCRIPTED, not a real one.`,
+  ].filter((warning) => warning !== false);
+}
+
+export function warningsAbout(a: Side, b: Side, labels: [string, string]): string[] {
+  const inA = new Set(a.flatMap(({ trials }) => trials.map(({ dir }) => dir)));
+  const overlaps = b.some(({ trials }) => trials.some(({ dir }) => inA.has(dir)));
+  return [
+    ...(overlaps ? ['The same trials are on both sides.'] : []),
+    ...unlikeTasks(a, b, labels),
+    ...unlikeConditions(a, b, labels),
+    ...unlikeSetups(a, labels[0]),
+    ...unlikeSetups(b, labels[1]),
+    ...gapsIn(a, labels[0]),
+    ...gapsIn(b, labels[1]),
+  ];
+}

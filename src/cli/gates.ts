@@ -1,0 +1,64 @@
+// --min-score and --baseline, for `run` and `resume`.
+import { realpathSync } from 'node:fs';
+import path from 'node:path';
+import { type GateResult, type Gates, checkBaseline, exitCodeAfter, judgeGates } from '../batch/gates.js';
+import { shareOf } from '../batch/plan.js';
+import { type Side, readSide } from '../batch/side.js';
+import { findRun, listRunIds, readRun } from '../bundle/reader.js';
+import type { PlannedTrial } from '../bundle/run-schema.js';
+import { EXIT, InputError } from '../common/errors.js';
+import type { BatchEnd } from './batch-command.js';
+import { tell } from './output.js';
+import { type RunsFlags, runsFolder } from './runs-folder.js';
+
+export interface GateFlags {
+  minScore?: string;
+  baseline?: string;
+}
+
+const WORDS: Record<GateResult['status'], string> = { passed: 'passed', missed: 'MISSED', unjudged: 'NOT JUDGED' };
+
+function readMinScore(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const score = /^\d*\.?\d+$/.test(text) ? Number(text) : NaN;
+  if (!(score <= 100)) throw new InputError(`--min-score: "${text}" is not a score.`, 'Give a number from 0 to 100.');
+  if (score > 0 && score < 1) tell(`warning: --min-score is ${score} of 100 points. It is not a share.`);
+  return score;
+}
+
+function checked(baseline: Side, plan: readonly PlannedTrial[]): Side {
+  for (const warning of checkBaseline(baseline, plan)) tell(`warning: ${warning}`);
+  return baseline;
+}
+
+/** Call this before the run starts: `latest` is then still the run before it, and a typo costs no night. */
+export function gatesForRun({ minScore, baseline }: GateFlags, runsDir: string, plan: readonly PlannedTrial[]): Gates {
+  return {
+    minScore: readMinScore(minScore),
+    baseline: baseline === undefined ? undefined : checked(readSide(baseline, runsDir), plan),
+  };
+}
+
+/** As a baseline, `latest` is the run before the one that is resumed. */
+export async function gatesForResume(flags: GateFlags & RunsFlags, runDir: string): Promise<Gates> {
+  const minScore = readMinScore(flags.minScore);
+  if (flags.baseline === undefined) return { minScore };
+  const [run, runsDir] = [readRun(runDir), await runsFolder(flags)];
+  const locate = (name: string): string => {
+    const id = name === 'latest' ? listRunIds(runsDir).findLast((one) => /^\d{8}-/.test(one) && one < run.id) : name;
+    if (id === undefined) throw new InputError(`--baseline: ${runsDir} holds no run before ${run.id}.`);
+    const dir = findRun(runsDir, id);
+    if (realpathSync(dir) !== realpathSync(runDir)) return dir;
+    throw new InputError(`--baseline: ${path.basename(dir)} is the run being resumed.`, 'Name an earlier run.');
+  };
+  return { minScore, baseline: checked(readSide(flags.baseline, runsDir, locate), shareOf(run.plan, run.shard)) };
+}
+
+/** Says on stderr how each gate went, and returns the command's exit code. */
+export function applyGates(gates: Gates, { exitCode, result }: BatchEnd): number {
+  if (result === null || exitCode === EXIT.interrupted) return exitCode;
+  const { results, warnings } = judgeGates(result, gates);
+  for (const warning of warnings) tell(`warning: ${warning}`);
+  for (const { gate, status, message } of results) tell(`--${gate} ${WORDS[status]}: ${message}`);
+  return exitCodeAfter(exitCode, results);
+}

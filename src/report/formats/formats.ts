@@ -1,0 +1,7 @@
+import type { ReportFormat } from '../run-report.js';
+import { csv } from './csv.js';
+import { json } from './json.js';
+import { junit } from './junit.js';
+import { markdown } from './markdown.js';
+
+export const REPORT_FORMATS: readonly ReportFormat[] = [markdown, junit, csv, json];

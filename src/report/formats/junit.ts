@@ -1,0 +1,65 @@
+import XMLBuilder from 'fast-xml-builder';
+import { groupBy, sum } from '../../batch/statistics.js';
+import { setupName } from '../../batch/summary.js';
+import type { ReportFormat, ReportedTrial, RunReport } from '../run-report.js';
+import { oneLine, printable } from '../terminal.js';
+
+/** XML 1.0 cannot hold these at all, not even escaped. `printable` sees to the control characters. */
+const withoutNonCharacters = (text: string): string => text.replace(/[\p{Cs}\ufffe\uffff]/gu, '\ufffd');
+
+function attributes(values: Record<string, string | number>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(values).map(([name, value]) => [`@_${name}`, withoutNonCharacters(oneLine(String(value)))]),
+  );
+}
+
+/** A trial with no verdict is an error and not a skip, so that a gap cannot look green. */
+function problemOf({ status, outcome }: ReportedTrial): 'failure' | 'error' | null {
+  return status !== 'counted' ? 'error' : outcome === 'accepted' ? null : 'failure';
+}
+
+const seconds = (trials: readonly ReportedTrial[]): number => sum(trials.map(({ agentMs }) => agentMs ?? 0)) / 1000;
+
+function totals(trials: readonly ReportedTrial[]): Record<string, number> {
+  const count = (problem: string): number => trials.filter((trial) => problemOf(trial) === problem).length;
+  return { tests: trials.length, failures: count('failure'), errors: count('error'), time: seconds(trials) };
+}
+
+function testCase(trial: ReportedTrial): object {
+  const { id, task, repetition, outcome = 'unfinished', reason, score } = trial;
+  const problem = problemOf(trial);
+  return {
+    ...attributes({ classname: setupName(trial), name: `${task} #${repetition}`, time: seconds([trial]) }),
+    ...(problem && {
+      [problem]: {
+        ...attributes({ type: outcome, message: reason || outcome }),
+        '#text': withoutNonCharacters(printable(reason)),
+      },
+    }),
+    'system-out': `${id}: ${outcome}${score ? `, score ${score.total}` : ''}`,
+  };
+}
+
+function render(report: RunReport): string {
+  const { runId, createdAt, notEnforced, sentTo, uncheckedTasks, scriptedModels, trials } = report;
+  const property = Object.entries({ run: [runId], notEnforced, sentTo, uncheckedTasks, scriptedModels }).map(
+    ([name, values]) => attributes({ name, value: values.join(', ') }),
+  );
+  const testsuite = [...groupBy(trials, setupName)].map(([name, own]) => ({
+    ...attributes({ name, ...totals(own), skipped: 0, timestamp: createdAt.slice(0, 19) }),
+    properties: { property },
+    testcase: own.map(testCase),
+  }));
+  const builder = new XMLBuilder({
+    ignoreAttributes: false,
+    format: true,
+    suppressEmptyNode: true,
+    suppressBooleanAttributes: false,
+  });
+  return builder.build({
+    '?xml': attributes({ version: '1.0', encoding: 'UTF-8' }),
+    testsuites: { ...attributes({ name: `trialbox ${runId}`, ...totals(trials) }), testsuite },
+  });
+}
+
+export const junit: ReportFormat = { names: ['junit', 'xml'], render };
