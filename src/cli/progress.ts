@@ -33,7 +33,7 @@ export function showProgress(stream: NodeJS.WriteStream = process.stderr): Progr
   const { colors } = screenOf(stream);
   const live = stream.isTTY && stream.columns > 0 && process.env.TERM !== 'dumb' ? createLogUpdate(stream) : null;
   const active = new Map<string, { trial: PlannedTrial; progress: TrialProgress; since: number }>();
-  let run: { total: number; pending: number; gpu: GpuMonitor; startedAt: number } | undefined;
+  let run: { total: number; pending: number; gpu?: GpuMonitor; startedAt: number } | undefined;
   let ended = 0;
 
   const doneCount = (): number => (run ? run.total - run.pending + ended : 0);

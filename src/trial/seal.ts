@@ -40,7 +40,7 @@ function recordOf(
     schemaVersion: SCHEMA_VERSION,
     ...context.planned,
     attempt: number,
-    host: hostname(),
+    host: process.env.SLURMD_NODENAME || hostname(),
     engine: context.spec.engine.name,
     startedAt: isoTime(startedAt),
     endedAt: isoTime(),

@@ -1,0 +1,71 @@
+// Checks and copies the files of a shard, which may have come from another machine.
+import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { RUN_FILES, SUMS } from '../bundle/layout.js';
+import { type Bundle, readBundleText, sumOfFile } from '../bundle/reader.js';
+import { type FolderWriter, makePrivateDir, parseSums } from '../bundle/writer.js';
+import { InputError } from '../common/errors.js';
+
+const COPY_AGAIN = 'Copy the shard again, or leave it out and let "trialbox resume" run its trials.';
+
+export const sumsIn = (dir: string): Map<string, string> => parseSums(readBundleText(path.join(dir, SUMS)) ?? '');
+
+/** Paths relative to `root`. Bundles hold no links, and one could bring any file of this machine into the merged run. */
+function walk(root: string, dir: string = ''): { files: string[]; folders: string[] } {
+  const found = { files: [] as string[], folders: [dir] };
+  for (const entry of readdirSync(path.join(root, dir), { withFileTypes: true })) {
+    const name = path.join(dir, entry.name);
+    if (entry.isFile()) found.files.push(name);
+    else if (entry.isDirectory()) {
+      const { files, folders } = walk(root, name);
+      found.files.push(...files);
+      found.folders.push(...folders);
+    } else throw new InputError(`${path.join(root, name)} is a link or a special file.`, COPY_AGAIN);
+  }
+  return found;
+}
+
+export function assertPlainFiles(runDir: string): void {
+  if (existsSync(path.join(runDir, RUN_FILES.claims)))
+    throw new InputError(
+      `${runDir} is being worked on, or its process was killed.`,
+      'Wait for it, or finish it with "trialbox resume".',
+    );
+  walk(runDir);
+}
+
+/** `vouching` must be among the sums. No other file under `closed` may be missing from them. */
+async function assertSums(dir: string, vouching: string, closed: string | null): Promise<void> {
+  const [sums, files] = [sumsIn(dir), new Set(walk(dir).files)];
+  const mustBeListed = [vouching, ...[...files].filter((name) => closed !== null && name.startsWith(closed))];
+  const fail = (name: string, problem: string): never => {
+    throw new InputError(`${path.join(dir, name)} ${problem}.`, COPY_AGAIN);
+  };
+  for (const name of mustBeListed) if (!sums.has(name)) fail(name, `is not in its ${SUMS}`);
+  for (const [name, sum] of sums) {
+    if (!files.has(name)) fail(name, 'is missing');
+    if ((await sumOfFile(path.join(dir, name))) !== sum) fail(name, 'has changed since it was sealed');
+  }
+}
+
+export async function assertIntact({ runDir, trials, damaged }: Bundle): Promise<void> {
+  for (const problem of damaged.values()) throw new InputError(problem);
+  await assertSums(runDir, RUN_FILES.run, 'inputs/');
+  const sealed = sumsIn(runDir);
+  for (const { dir } of trials) {
+    if (!sealed.has(path.relative(runDir, path.join(dir, SUMS))))
+      throw new InputError(`${dir} is not in its run's ${SUMS}.`, 'Seal the shard with "trialbox resume".');
+    await assertSums(dir, 'trial.json', null);
+  }
+}
+
+/** Copies the folder `name` of a run, less the file `except`. Empty folders count: a task needs its hidden one. */
+export async function copyFolder(runDir: string, name: string, to: FolderWriter, except?: string): Promise<void> {
+  const { files, folders } = walk(runDir, name);
+  for (const folder of folders) makePrivateDir(path.join(to.dir, folder));
+  for (const file of files.filter((found) => found !== except)) {
+    const source = path.join(runDir, file);
+    // Whether a hidden test is executable is part of its task's digest.
+    await to.copy(file, createReadStream(source), statSync(source).mode & 0o100 ? 0o700 : 0o600);
+  }
+}

@@ -1,0 +1,108 @@
+// Joins the bundles of `run --shard i/n` into a new one that has the whole plan.
+import { rename, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { RUN_FILES, SUMS } from '../bundle/layout.js';
+import { isCounted, isExcluded } from '../bundle/outcome.js';
+import { type Bundle, type StoredTrial, readBundle, readBundleText } from '../bundle/reader.js';
+import { newRunId } from '../bundle/run-folder.js';
+import type { RunRecord } from '../bundle/run-schema.js';
+import { FolderWriter, writeAtomically } from '../bundle/writer.js';
+import { HostError, InputError, messageOf } from '../common/errors.js';
+import { SecretMask } from '../common/secrets.js';
+import { assertSameRun, unevenness } from './merge-checks.js';
+import { assertIntact, assertPlainFiles, copyFolder } from './merge-files.js';
+import { shareOf } from './plan.js';
+import { type RunResult, finishRun } from './session.js';
+
+export interface Merged extends RunResult {
+  /** Such as `2/3`. */
+  missingShards: string[];
+  warnings: string[];
+}
+
+interface Found {
+  runDir: string;
+  trial: StoredTrial;
+}
+
+const standingOf = ({ outcome }: StoredTrial): number => (isCounted(outcome) ? 2 : isExcluded(outcome) ? 1 : 0);
+const sealOf = ({ dir }: StoredTrial): string | null => readBundleText(path.join(dir, SUMS));
+
+/** The furthest record of each trial. Between two results there is no choosing: that would be picking scores. */
+function chooseTrials(bundles: readonly Bundle[]): Found[] {
+  const chosen = new Map<string, Found>();
+  for (const { runDir, trials } of bundles) {
+    for (const trial of trials) {
+      const rival = chosen.get(trial.id);
+      if (rival && isCounted(rival.trial.outcome) && isCounted(trial.outcome) && sealOf(rival.trial) !== sealOf(trial))
+        throw new InputError(
+          `The trial ${trial.id} has one result in ${rival.runDir} and another in ${runDir}.`,
+          'Leave one of the two out.',
+        );
+      if (rival === undefined || standingOf(trial) > standingOf(rival.trial)) chosen.set(trial.id, { runDir, trial });
+    }
+  }
+  return [...chosen.values()];
+}
+
+function missingShardsOf(runs: readonly RunRecord[], { run, trials }: Bundle): string[] {
+  const count = runs.find(({ shard }) => shard !== null)?.shard?.count ?? 0;
+  const stored = new Set(trials.map(({ id }) => id));
+  return Array.from({ length: count }, (_, at) => ({ index: at + 1, count }))
+    .filter(({ index }) => !runs.some(({ shard }) => shard?.index === index))
+    .filter((shard) => shareOf(run.plan, shard).some(({ id }) => !stored.has(id)))
+    .map(({ index }) => `${index}/${count}`);
+}
+
+/** The new bundle appears whole or not at all, and the shards are only read. */
+export async function mergeRuns(
+  runDirs: readonly string[],
+  runsDir: string,
+  commandLine: readonly string[] = [],
+): Promise<Merged> {
+  const dirs = [...new Set(runDirs)];
+  dirs.forEach(assertPlainFiles);
+  const bundles = dirs.map((dir) => readBundle(dir));
+  const [first] = bundles;
+  if (first === undefined) throw new InputError('There is nothing to merge.', 'Name the run of each shard.');
+  for (const bundle of bundles) await assertIntact(bundle);
+  const runs = bundles.map(({ run }) => run);
+  assertSameRun(first.run, runs.slice(1));
+  const trials = chooseTrials(bundles);
+
+  const warnings = unevenness(runs);
+  const decided = bundles.filter(({ runDir }) => readBundleText(path.join(runDir, RUN_FILES.decisions)));
+  const run: RunRecord = {
+    ...first.run,
+    id: newRunId(),
+    shard: null,
+    warnings: [...new Set([...runs.flatMap((one) => one.warnings), ...warnings])],
+  };
+  const [draft, runDir] = [path.join(runsDir, `.draft-${run.id}`), path.join(runsDir, run.id)];
+  try {
+    // What is copied was masked when it was first written.
+    const mask = new SecretMask([]);
+    const writer = new FolderWriter(draft, mask);
+    await copyFolder(first.runDir, path.dirname(RUN_FILES.commandLine), writer, RUN_FILES.commandLine);
+    writer.json(RUN_FILES.commandLine, commandLine);
+    await writeAtomically(path.join(draft, RUN_FILES.decisions), '');
+    // Each trial brings its own sums, so the run's writer does not list its files.
+    const trialWriter = new FolderWriter(draft, mask);
+    for (const found of trials)
+      await copyFolder(found.runDir, path.relative(found.runDir, found.trial.dir), trialWriter);
+    await writer.seal(RUN_FILES.run, { ...run, mergedFrom: runs.map(({ id, shard }) => ({ id, shard })) });
+    await rename(draft, runDir);
+  } catch (error) {
+    await rm(draft, { recursive: true, force: true }).catch(() => undefined);
+    throw new HostError(
+      `The merged run cannot be stored in ${runsDir}: ${messageOf(error)}`,
+      'Free some space, or choose another folder with --runs.',
+    );
+  }
+  const result = await finishRun(runDir);
+  return {
+    ...result,
+    missingShards: missingShardsOf(runs, result),
+    warnings: [...warnings, ...decided.map(({ run: { id } }) => `The decisions on ${id} stay with that run.`)],
+  };
+}

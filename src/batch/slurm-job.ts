@@ -1,0 +1,49 @@
+// What one job of the array does on its node.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readBundle } from '../bundle/reader.js';
+import { readConfigDocument } from '../config/load.js';
+import { Claims } from './claims.js';
+import { type ResumeOptions, resumeRun } from './run.js';
+import { lastAttempts, pendingTrials } from './session.js';
+
+const LOOK_AGAIN_MS = 2000;
+
+export interface JobOptions extends ResumeOptions {
+  /** This job's place in the array. */
+  shard: { index: number; count: number };
+  wasRequeued: boolean;
+}
+
+/** `taken` means that other jobs have all the trials that are left. */
+function workLeft(runDir: string): 'none' | 'taken' | 'free' {
+  const bundle = readBundle(runDir);
+  const { retries } = readConfigDocument(bundle.run.config, runDir);
+  const pending = pendingTrials(bundle, lastAttempts(bundle, retries, false));
+  if (pending.length === 0) return 'none';
+  const claims = new Claims(runDir);
+  const free = pending.find(({ id }) => claims.take(id));
+  if (free) claims.release(free.id);
+  claims.close(new Set());
+  return free ? 'free' : 'taken';
+}
+
+/**
+ * First its own shard, which spreads even a small plan and keeps the setups that are compared on a task on one node.
+ * Then whatever slow, queued or dead jobs have left. Returns why it could not go on, if it could not.
+ */
+export async function workAsJob(runDir: string, { shard, wasRequeued, ...options }: JobOptions): Promise<string[]> {
+  const { signal, until } = options;
+  const work = async (own: Partial<ResumeOptions>): Promise<string[]> =>
+    (await resumeRun(runDir, { ...options, waitForOthers: false, ...own })).problems;
+  // Most jobs give their node back early. These stay, since a killed job's claims take time to lapse.
+  const staysToTheEnd = shard.index === 1 || wasRequeued;
+
+  let problems = await work(readBundle(runDir).run.shard === null ? { shard } : {});
+  while (problems.length === 0 && !signal?.aborted && !(until && until <= new Date())) {
+    const left = workLeft(runDir);
+    if (left === 'free') problems = await work({ retryExcluded: false });
+    else if (left === 'taken' && staysToTheEnd) await sleep(LOOK_AGAIN_MS);
+    else break;
+  }
+  return problems.filter((problem) => !problem.startsWith('The run stopped in time'));
+}
