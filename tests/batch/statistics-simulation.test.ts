@@ -2,7 +2,7 @@
 import { describe, expect, it } from 'vitest';
 import { compareSides } from '../../src/batch/compare.js';
 import { wholeRun } from '../../src/batch/side.js';
-import { signFlipTest } from '../../src/batch/sign-flip.js';
+import { signFlipInterval, signFlipTest } from '../../src/batch/sign-flip.js';
 import { acceptanceInterval } from '../../src/batch/statistics.js';
 import { makeBundle, seededRandom, times } from '../support/bundles.js';
 
@@ -54,6 +54,18 @@ describe('compare', () => {
     const { b } = simulate(size.repeats, () => [times(size.tasks, size.low), times(size.tasks, size.high)]);
     await test.annotate(`found ${percent(b)}`);
     expect(b).toBeGreaterThanOrEqual(0.8);
+  });
+
+  it('has an interval that holds the true difference: 0.8 against 0.3, 10 x 3', async (test) => {
+    const random = seededRandom(2026);
+    const covering = times(NIGHTS, 0).filter(() => {
+      const [a, b] = [0.8, 0.3].map((chance) => night(random, times(10, chance), 3));
+      const differences = a.map((accepted, task) => (accepted - b[task]) / 3);
+      const [low, high] = signFlipInterval(differences, signFlipTest(differences).verdict);
+      return low <= 0.5 && 0.5 <= high;
+    });
+    await test.annotate(`covered ${percent(covering.length / NIGHTS)}`);
+    expect(covering.length / NIGHTS).toBeGreaterThanOrEqual(0.93);
   });
 });
 
