@@ -18,6 +18,8 @@ await() {
 
 if [ "$action" = start ]; then
   mkdir -p "$dir/docker" "$dir/podman"
+  # Podman's monitor leaves a file in its working folder when a container runs out of memory.
+  cd "$dir"
   setsid dockerd -H "unix://$dir/docker.sock" --data-root "$dir/docker/data" --exec-root "$dir/docker/exec" \
     --pidfile "$dir/docker.pid" --bridge=none --iptables=false --ip-forward=false --ip-masq=false \
     >"$dir/docker.log" 2>&1 </dev/null &

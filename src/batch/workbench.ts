@@ -173,9 +173,12 @@ export async function openWorkbench(
   const { config, observer, signal } = options;
   const { engine } = chosen;
   options.defer(armReaper(engine));
-  await reapLeftovers(engine).catch((error: unknown) =>
-    observer.onWarning(`Leftovers of an earlier run remain: ${messageOf(error)}`),
-  );
+  const reap = (): Promise<void> =>
+    reapLeftovers(engine).catch((error: unknown) =>
+      observer.onWarning(`Leftover sandboxes remain: ${messageOf(error)}`),
+    );
+  await reap();
+  options.defer(reap);
   const tempDir = await makeTempDir();
   options.defer(() => rm(tempDir, { recursive: true, force: true }));
   const gpu = await startGpuMonitor();

@@ -137,6 +137,13 @@ export async function openContainerEngine(name: DaemonName, ociRuntime: string |
   if (ociRuntime !== undefined && !runtimes.includes(ociRuntime)) {
     throw new Error(`the daemon has no runtime "${ociRuntime}" (sandbox.runtime). ${suggest(ociRuntime, runtimes)}`);
   }
+  // Sandboxes that this process is done with, and that a daemon which was down could not remove.
+  const abandoned = new Set<string>();
+  const orAbandon = <T>(work: Promise<T>, sandbox: string): Promise<T> =>
+    work.catch((error: unknown) => {
+      abandoned.add(sandbox);
+      throw error;
+    });
   return {
     name,
     version: daemon.version,
@@ -146,10 +153,14 @@ export async function openContainerEngine(name: DaemonName, ociRuntime: string |
     image: (image, onStatus) => findImage(daemon, image, onStatus),
     buildImage: (options) => buildDefaultImage(daemon, options),
     isAlive: () => withDeadline(daemon.api.ping(), 10_000, 'The ping').then(Boolean, () => false),
-    launch: (spec) => launch(daemon, spec, ociRuntime),
+    launch: async (spec) => {
+      const instance = await orAbandon(launch(daemon, spec, ociRuntime), spec.name);
+      return { ...instance, remove: () => orAbandon(instance.remove(), spec.name) };
+    },
     reap: async (isLeftover) => {
       for (const { Id, Labels } of await daemon.api.listContainers({ all: true, filters: { label: [LABEL] } })) {
-        if (isLeftover(Labels[LABEL] ?? '')) await remove(daemon.api.getContainer(Id));
+        const sandbox = Labels[LABEL] ?? '';
+        if (isLeftover(sandbox) || abandoned.has(sandbox)) await remove(daemon.api.getContainer(Id));
       }
     },
   };

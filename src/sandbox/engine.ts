@@ -67,7 +67,7 @@ export interface Engine {
   readonly buildImage: ((options: BuildOptions) => Promise<void>) | null;
   isAlive(): Promise<boolean>;
   launch(spec: LaunchSpec): Promise<Instance>;
-  /** Removes what is left of the sandboxes whose name `isLeftover` accepts. */
+  /** Removes what is left of the sandboxes whose name `isLeftover` accepts, and of own ones that could not be removed. */
   reap(isLeftover: (name: string) => boolean): Promise<void>;
   /** How to get the resource limits that this host does not enforce. */
   readonly limitsCure: string;
