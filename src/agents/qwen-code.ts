@@ -9,6 +9,7 @@ const OFFERED_UNASKED = [
   ...['agent', 'skill', 'task_stop', 'enter_worktree', 'exit_worktree', 'record_artifact', 'get_goal', 'update_goal'],
   ...['list_agents', 'send_message', 'report_findings', 'tool_search', 'tool_call'],
 ];
+const A_DAY_MS = '86400000';
 const SETTINGS_FILE = `${GUEST.home}/.qwen/trialbox-settings.json`;
 
 function launch(context: LaunchContext): Launch {
@@ -44,7 +45,9 @@ function launch(context: LaunchContext): Launch {
       QWEN_CODE_SYSTEM_SETTINGS_PATH: SETTINGS_FILE,
       QWEN_USAGE_STATISTICS_ENABLED: 'false',
       // A slow first token is no stall: the time budget alone limits the wait.
-      QWEN_STREAM_IDLE_TIMEOUT_MS: '86400000',
+      QWEN_CODE_API_TIMEOUT_MS: A_DAY_MS,
+      QWEN_STREAM_IDLE_TIMEOUT_MS: A_DAY_MS,
+      QWEN_STREAM_MAX_LIFETIME_MS: A_DAY_MS,
     },
     files: { [SETTINGS_FILE]: JSON.stringify(settings) },
   };

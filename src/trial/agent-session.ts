@@ -70,6 +70,7 @@ export class AgentSession {
   readonly refusedHosts = new Set<string>();
   readonly reached = new Set<string>();
   private readonly allowList: AllowList;
+  private hasAnswered = false;
   /** The record has a gap, as after a full disk. */
   writeError: unknown = null;
 
@@ -93,6 +94,11 @@ export class AgentSession {
     const modelUrls = Object.values(config.models).map(({ url }) => url);
     this.allowList = new AllowList(config.sandbox.allow, modelUrls);
     this.gateway = new Gateway(gatewayModelOf(context), this.allowList, this.observer());
+  }
+
+  /** A remark in the middle of the work is no summary of it. */
+  get summary(): string {
+    return this.context.agent.kind.createReader && !this.hasAnswered ? '' : this.output.summary;
   }
 
   get sandboxSpec(): SandboxSpec {
@@ -164,6 +170,7 @@ export class AgentSession {
     for (const event of this.output.read(chunk)) {
       this.recorder.event('agent', event);
       this.watchdog.onAgentEvent(event);
+      if (event.type === 'finished' || event.type === 'tool_call') this.hasAnswered = event.type === 'finished';
     }
   }
 

@@ -45,7 +45,7 @@ export async function judge(
 
   const verification = await verifyPatch({ ...context, store: captured.store }, captured.fix);
   const ranTests = session.conduct.ranTests(context.agent.kind.model === 'required');
-  const { falseClaims, ...claims } = reviewClaims(session.output.summary, { ...verification.knowable, ranTests });
+  const { falseClaims, ...claims } = reviewClaims(session.summary, { ...verification.knowable, ranTests });
   const evidence: Evidence = {
     ...verification.evidence,
     ...claims,

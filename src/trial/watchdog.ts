@@ -27,6 +27,7 @@ export class Watchdog {
   private deadline: NodeJS.Timeout | undefined;
   private grace: NodeJS.Timeout | undefined;
   private loops: LoopDetector | null = null;
+  private openRequests = 0;
   private readonly checkedChars = new WeakMap<Reply, number>();
 
   constructor(
@@ -56,8 +57,9 @@ export class Watchdog {
   }
 
   async beforeRequest(request: WireRequest): Promise<void> {
-    clearTimeout(this.grace);
     const isSideCall = this.ledger.isSideCall(request);
+    this.openRequests++;
+    clearTimeout(this.grace);
     const loop = isSideCall ? null : await this.loops?.answered(request.feedback);
     if (loop) this.stop('loop', `it did the same ${loop}`);
     const { turns } = this.config.budget;
@@ -76,6 +78,7 @@ export class Watchdog {
   afterExchange({ request, reply, fault, cancelled }: Exchange): void {
     const { ledger } = this;
     const { budget, watchdog } = this.config;
+    this.openRequests--;
     if (!fault && !cancelled) {
       for (const breach of reply.toolCalls.map((call) => this.conduct.judgeCall(call)))
         if (breach) this.stop('unsafe', `it ${breach}`);
@@ -92,7 +95,8 @@ export class Watchdog {
   onAgentEvent({ type }: AgentEvent): void {
     if (type === 'notice') return;
     clearTimeout(this.grace);
-    if (type !== 'finished' || this.onStop === null) return;
+    // Output can lag behind a request that the agent has made since.
+    if (type !== 'finished' || this.onStop === null || this.openRequests > 0) return;
     const { exitGrace } = this.config.watchdog;
     this.grace = setTimeout(
       () => this.stop('finished', `it was still running ${formatDuration(exitGrace)} after its final answer`),
