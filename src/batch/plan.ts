@@ -17,8 +17,8 @@ export function trialIdOf({ task, agent, model, repetition }: Omit<PlannedTrial,
       name
         .normalize('NFKD')
         .replace(/\p{M}/gu, '')
-        .replace(/[^\w.-]+|_{2,}|^[._-]|_$/g, '-')
-        .replace(/^-+/, '')
+        .replace(/[^\w.-]+|_{2,}|_$/g, '-')
+        .replace(/^[._-]+/, '')
         .slice(0, 60) || 'x',
   );
   const digest = slugs.every((slug, at) => slug === names[at]) ? '' : `-${sha256(JSON.stringify(names)).slice(0, 8)}`;

@@ -17,7 +17,7 @@ import { Turns } from './turns.js';
 import type { Workbench } from './workbench.js';
 
 /** Beside the agents at work, one trial is being prepared and one verified. */
-const TRIALS_BESIDE = 2;
+export const TRIALS_BESIDE = 2;
 const LOOK_AGAIN_MS = 500;
 
 export interface Batch {
