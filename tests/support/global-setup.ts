@@ -12,11 +12,13 @@ async function whyNot(name, variable) {
 
 /** Finds out once which engines work, and builds their images. */
 export default async function setup(project) {
-  const bubblewrap = await whyNot('bubblewrap');
+  const [bubblewrap, docker] = [await whyNot('bubblewrap'), await whyNot('docker', 'DOCKER_HOST')];
+  const notRoot = process.getuid() === 0 ? null : 'only root can test as another user';
   project.provide('absent', {
-    docker: await whyNot('docker', 'DOCKER_HOST'),
+    docker,
     podman: await whyNot('podman', 'CONTAINER_HOST'),
     bubblewrap,
-    'bubblewrap-user': process.getuid() === 0 ? bubblewrap : 'only root can test as both root and another user',
+    'bubblewrap-user': notRoot ?? bubblewrap,
+    'docker-user': notRoot ?? docker,
   });
 }

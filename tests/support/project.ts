@@ -1,12 +1,13 @@
 // A user's folder with a config and tasks, and the built command run in it.
 import { execFileSync } from 'node:child_process';
+import { statSync } from 'node:fs';
 import path from 'node:path';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
 import { ROOT, readJson, tempDir, writeFiles } from './files.js';
 import { ANSWER_TASK, writeTask } from './tasks.js';
 
-const ORDINARY_UID = 60998;
+export const ORDINARY_UID = 60998;
 
 /** Config keys that point at the four shipped tasks. */
 export const SHIPPED = { tasks: path.join(ROOT, 'tasks'), hiddenTests: path.join(ROOT, 'hidden-tests') };
@@ -40,12 +41,15 @@ export function makeProject({
   tasks = config.tasks ? {} : { answer: ANSWER_TASK },
   dir = tempDir(),
 } = {}) {
-  const asUser = engine === 'bubblewrap-user';
-  const sandbox = { engine: asUser ? 'bubblewrap' : engine, ...config.sandbox };
+  const asUser = engine.endsWith('-user');
+  const sandbox = { engine: engine.replace(/-user$/, ''), ...config.sandbox };
   writeFiles(dir, { 'trialbox.yaml': stringify({ retries: 0, ...config, sandbox }) });
   for (const [id, task] of Object.entries(tasks)) writeTask(dir, id, task);
   if (asUser) execFileSync('chown', ['-R', `${ORDINARY_UID}:${ORDINARY_UID}`, dir]);
   const install = asUser ? (ordinaryInstall ??= installForOrdinaryUser()) : null;
+
+  // The group of the daemon's socket is all that such a user has.
+  const gid = engine === 'docker-user' ? statSync(process.env.DOCKER_HOST.replace('unix://', '')).gid : ORDINARY_UID;
 
   /** Starts `trialbox`. The result is a running process, and a promise of its exit code and output. */
   const start = (args, { env = {}, ...options } = {}) =>
@@ -57,14 +61,15 @@ export function makeProject({
         reject: false,
         stdin: 'ignore',
         env: install ? { HOME: install.home, TRIALBOX_CACHE: path.join(install.home, 'cache'), ...env } : env,
-        ...(install && { uid: ORDINARY_UID, gid: ORDINARY_UID }),
+        ...(install && { uid: ORDINARY_UID, gid }),
         ...options,
       },
     );
 
   /** Runs a command with --json. `trial(agent, task?)` finds a trial, and adds its details.json. */
   const json = async (args, options) => {
-    const { exitCode, stdout, stderr } = await start([...args, '--json'], options);
+    const child = start([...args, '--json'], options);
+    const { exitCode, stdout, stderr } = await child;
     if (!stdout.startsWith('{'))
       throw new Error(`trialbox exited with ${exitCode} and printed no JSON:\n${stdout}\n${stderr}`);
     const document = JSON.parse(stdout);
@@ -73,7 +78,7 @@ export function makeProject({
       if (!found) throw new Error(`There is no trial of ${agent}:\n${stderr}`);
       return { ...found, details: readJson(found.dir, 'details.json'), flagCodes: found.flags.map(({ code }) => code) };
     };
-    return { ...document, exitCode, stderr, trial };
+    return { ...document, exitCode, stderr, trial, pid: child.pid };
   };
 
   return { dir, start, json, run: (args = [], options) => json(['run', ...args], options) };
