@@ -1,20 +1,21 @@
 // Checks and copies the files of a shard, which may have come from another machine.
 import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { RUN_FILES, SUMS } from '../bundle/layout.js';
+import { RUN_FILES, SUMS, TRIAL_FILES } from '../bundle/layout.js';
 import { type Bundle, readBundleText, sumOfFile } from '../bundle/reader.js';
 import { type FolderWriter, makePrivateDir, parseSums } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 
 const COPY_AGAIN = 'Copy the shard again, or leave it out and let "trialbox resume" run its trials.';
 
-export const sumsIn = (dir: string): Map<string, string> => parseSums(readBundleText(path.join(dir, SUMS)) ?? '');
+const sumsIn = (dir: string): Map<string, string> => parseSums(readBundleText(path.join(dir, SUMS)) ?? '');
 
-/** Paths relative to `root`. Bundles hold no links, and one could bring any file of this machine into the merged run. */
+/** Paths relative to `root`. A link is refused: it could bring any file of this machine into the merged run. */
 function walk(root: string, dir: string = ''): { files: string[]; folders: string[] } {
   const found = { files: [] as string[], folders: [dir] };
   for (const entry of readdirSync(path.join(root, dir), { withFileTypes: true })) {
     const name = path.join(dir, entry.name);
+    if (name === RUN_FILES.claims) continue;
     if (entry.isFile()) found.files.push(name);
     else if (entry.isDirectory()) {
       const { files, folders } = walk(root, name);
@@ -26,12 +27,18 @@ function walk(root: string, dir: string = ''): { files: string[]; folders: strin
 }
 
 export function assertPlainFiles(runDir: string): void {
-  if (existsSync(path.join(runDir, RUN_FILES.claims)))
-    throw new InputError(
-      `${runDir} is being worked on, or its process was killed.`,
-      'Wait for it, or finish it with "trialbox resume".',
-    );
   walk(runDir);
+}
+
+/** A claim on a trial that has ended was left by a process that died just then, and does no harm. */
+function assertAtRest({ runDir, trials }: Bundle): void {
+  const dir = path.join(runDir, RUN_FILES.claims);
+  const ended = new Set(trials.filter(({ outcome }) => outcome !== 'interrupted').map(({ id }) => id));
+  if (!existsSync(dir) || readdirSync(dir).every((claim) => ended.has(path.parse(claim).name))) return;
+  throw new InputError(
+    `${runDir} is being worked on, or its process was killed.`,
+    'Wait for it, or finish it with "trialbox resume".',
+  );
 }
 
 /** `vouching` must be among the sums. No other file under `closed` may be missing from them. */
@@ -48,14 +55,16 @@ async function assertSums(dir: string, vouching: string, closed: string | null):
   }
 }
 
-export async function assertIntact({ runDir, trials, damaged }: Bundle): Promise<void> {
+export async function assertIntact(bundle: Bundle): Promise<void> {
+  const { runDir, trials, damaged } = bundle;
+  assertAtRest(bundle);
   for (const problem of damaged.values()) throw new InputError(problem);
   await assertSums(runDir, RUN_FILES.run, 'inputs/');
   const sealed = sumsIn(runDir);
   for (const { dir } of trials) {
     if (!sealed.has(path.relative(runDir, path.join(dir, SUMS))))
       throw new InputError(`${dir} is not in its run's ${SUMS}.`, 'Seal the shard with "trialbox resume".');
-    await assertSums(dir, 'trial.json', null);
+    await assertSums(dir, TRIAL_FILES.trial, null);
   }
 }
 

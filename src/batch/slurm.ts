@@ -7,6 +7,7 @@ import { makePrivateDir, writeAtomically } from '../bundle/writer.js';
 import { HostError, messageOf } from '../common/errors.js';
 import { plural } from '../common/text.js';
 import { readConfigDocument } from '../config/load.js';
+import { destinationOf, isLoopback } from '../gateway/allow-list.js';
 import { readApiKey } from '../models/endpoint.js';
 import { Claims } from './claims.js';
 import { SILENT } from './observer.js';
@@ -44,10 +45,14 @@ async function makeLogs(runDir: string, jobs: number): Promise<string> {
 }
 
 /** What can be known on the login node, before hours in the queue. */
-export async function checkForSlurm({ config, plan }: Planned, options: SlurmOptions): Promise<void> {
+export async function checkForSlurm({ config, plan }: Planned, options: SlurmOptions & StartOptions): Promise<void> {
   await assertSubmittable(options, config.runs);
-  for (const [key, model] of Object.entries(config.models))
-    if (plan.some((trial) => trial.model === key)) readApiKey(key, model, process.env);
+  for (const [key, model] of Object.entries(config.models)) {
+    if (!plan.some((trial) => trial.model === key)) continue;
+    readApiKey(key, model, process.env);
+    if (model.serve === undefined && isLoopback(destinationOf(new URL(model.url)).host))
+      options.observer?.onWarning(`The model "${key}" has no "serve", so each node must already serve ${model.url}.`);
+  }
 }
 
 export async function startOnSlurm(planned: Planned, options: StartOptions & SlurmOptions): Promise<RunResult> {

@@ -171,7 +171,8 @@ export function buildProgram(onExit: (code: number) => void): Command {
   addSlurmOptions(commandNamed('run'));
   addSlurmOptions(commandNamed('resume'));
 
-  for (const parent of [program, commandNamed('bundle')]) {
+  const bundle = program.command('bundle').description('work on stored runs');
+  for (const parent of [program, bundle]) {
     define(
       parent,
       'merge',

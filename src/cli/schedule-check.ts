@@ -24,11 +24,11 @@ async function assertWritable(dir: string): Promise<void> {
 
 export async function checkRun(planned: Planned, flags: RunFlags): Promise<number> {
   await assertWritable(planned.config.runs);
-  if (flags.slurm) await checkForSlurm(planned, flags);
   const trials = shareOf(planned.plan, flags.shard ?? null);
   const observer = showProgress();
   const session = new Session(planned, { observer });
   try {
+    if (flags.slurm) await checkForSlurm(planned, { ...flags, observer: session.observer });
     const { engine } = await session.prepare(trials, !flags.slurm);
     const document = { ok: true, engine: engine.name, trials: trials.length, warnings: [...session.warnings] };
     present(flags, document, () => `Ready to run ${plural(trials.length, 'trial')} on ${engine.name}.`);

@@ -3,12 +3,12 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { Command } from 'commander';
+import { shareOf } from '../batch/plan.js';
 import { STATE_FILES, assignments } from '../batch/schedule-script.js';
 import { lastAttempts, pendingTrials } from '../batch/session.js';
 import { RUN_FILES } from '../bundle/layout.js';
 import { isCounted } from '../bundle/outcome.js';
 import { type Bundle, readBundle, readBundleText } from '../bundle/reader.js';
-import { shareOf } from '../batch/plan.js';
 import { writeAtomically } from '../bundle/writer.js';
 import { EXIT, ExplainedError, messageOf } from '../common/errors.js';
 import { plural } from '../common/text.js';
@@ -57,25 +57,23 @@ function isUnfinished(bundle: Bundle | null): bundle is Bundle {
   return pendingTrials(bundle, lastAttempts(bundle, retries, false)).length > 0;
 }
 
-function resultOf({ exitCode, error }: Step, bundle: Bundle | null): Record<string, string | number> {
-  const statusOf: Record<number, string> = {
+function statusOf({ exitCode, error }: Step): string {
+  const statuses: Record<number, string> = {
     [EXIT.done]: 'done',
     [EXIT.incomplete]: error === undefined ? 'incomplete' : 'failed',
     [EXIT.gateMissed]: 'gate-missed',
     [EXIT.interrupted]: 'interrupted',
   };
-  const planned = bundle ? shareOf(bundle.run.plan, bundle.run.shard).length : 0;
-  const counted = bundle?.trials.filter(({ outcome }) => isCounted(outcome)) ?? [];
+  return statuses[exitCode] ?? 'failed';
+}
+
+function tallyOf(bundle: Bundle | null): { planned: number; accepted: number; text: string } {
+  if (bundle === null) return { planned: 0, accepted: 0, text: 'No run began.' };
+  const planned = shareOf(bundle.run.plan, bundle.run.shard).length;
+  const counted = bundle.trials.filter(({ outcome }) => isCounted(outcome));
   const accepted = counted.filter(({ outcome }) => outcome === 'accepted').length;
   const unjudged = planned > counted.length ? `, ${planned - counted.length} not judged` : '';
-  const tally = bundle ? `${accepted} of ${plural(planned, 'trial')} accepted${unjudged}.` : 'No run began.';
-  return {
-    TRIALBOX_STATUS: statusOf[exitCode] ?? 'failed',
-    TRIALBOX_SUMMARY: error ?? tally,
-    TRIALBOX_RUN_DIR: bundle?.runDir ?? '',
-    TRIALBOX_ACCEPTED: accepted,
-    TRIALBOX_TRIALS: planned,
-  };
+  return { planned, accepted, text: `${accepted} of ${plural(planned, 'trial')} accepted${unjudged}.` };
 }
 
 export async function scheduleNight(
@@ -88,14 +86,30 @@ export async function scheduleNight(
   const common = [...(config ? ['--config', config] : []), ...(until ? ['--until', until.toISOString()] : [])];
   const earlier = lastRunOf(record);
   const resumedDir = isUnfinished(earlier) ? earlier.runDir : '';
-  let step = resumedDir ? await trialbox(['resume', resumedDir, ...common, ...flagsForResume(runFlags)]) : null;
+  const resumed = resumedDir ? await trialbox(['resume', resumedDir, ...common, ...flagsForResume(runFlags)]) : null;
+  const afterResume = lastRunOf(record);
 
-  const isLate = until !== undefined && until <= new Date();
-  if (step === null || !(isLate || step.exitCode === EXIT.interrupted || isUnfinished(lastRunOf(record)))) {
+  const isOver = (until && until <= new Date()) || resumed?.exitCode === EXIT.interrupted || isUnfinished(afterResume);
+  let last = isOver ? resumed : null;
+  if (last === null) {
     await rm(record, { force: true });
-    step = await trialbox(['run', ...common, '--record-in', record, ...runFlags]);
+    last = await trialbox(['run', ...common, '--record-in', record, ...runFlags]);
   }
-  const result = { ...resultOf(step, lastRunOf(record)), TRIALBOX_RESUMED_RUN_DIR: resumedDir };
+
+  const bundle = lastRunOf(record);
+  const { planned, accepted, text } = tallyOf(bundle);
+  const before =
+    resumed && resumed !== last ? ` Resumed first (${statusOf(resumed)}): ${tallyOf(afterResume).text}` : '';
+  // Where every run takes more than a night, only resumed runs ever reach their gates.
+  const decisive = resumed?.exitCode === EXIT.gateMissed && last.error === undefined ? resumed : last;
+  const result = {
+    TRIALBOX_STATUS: statusOf(decisive),
+    TRIALBOX_SUMMARY: `${last.error ?? text}${before}`,
+    TRIALBOX_RUN_DIR: bundle?.runDir ?? '',
+    TRIALBOX_RESUMED_RUN_DIR: resumedDir,
+    TRIALBOX_ACCEPTED: accepted,
+    TRIALBOX_TRIALS: planned,
+  };
   await writeAtomically(path.join(stateDir, STATE_FILES.result), assignments(result));
-  return step.exitCode;
+  return decisive.exitCode;
 }

@@ -47,6 +47,21 @@ function render(planned: Schedule, { at, install }: ScheduleFlags): string {
   ].join('\n');
 }
 
+async function assertNightWorks(planned: Schedule): Promise<void> {
+  tell("Running the preflight in the night's environment");
+  const lines: string[] = [];
+  const exitCode = await rehearse(planned, (line) => {
+    lines.push(line);
+    tell(`  ${line}`);
+  });
+  if (exitCode === EXIT.done) return;
+  const cause = lines.findLast((line) => line.startsWith('error: ')) ?? lines.at(-1) ?? `exit code ${exitCode}`;
+  throw new (exitCode === EXIT.badInput ? InputError : HostError)(
+    `The night would fail: ${cause.replace(/^error: /, '')}`,
+    `Nothing was installed. The night has only the variables of ${planned.night.envFile}.`,
+  );
+}
+
 export async function schedule(runFlags: string[], flags: ScheduleFlags): Promise<number> {
   const { name, at, until, notify, envFile, cron = false, install = false } = flags;
   for (const [flag, cure] of Object.entries(NOT_FOR_RUN)) {
@@ -64,14 +79,7 @@ export async function schedule(runFlags: string[], flags: ScheduleFlags): Promis
     if (whyNotFiring !== null) throw new HostError(whyNotFiring, 'Nothing was installed.');
     await assertInstallable(planned);
   }
-  tell("Running the preflight in the night's environment");
-  const complaints: string[] = [];
-  const exitCode = await rehearse(planned, (line) => (complaints.push(line), tell(`  ${line}`)));
-  if (exitCode !== EXIT.done) {
-    const problem = `The night would fail: ${complaints.findLast((line) => line.startsWith('error: '))?.slice(7) ?? complaints.at(-1) ?? `the preflight ended with code ${exitCode}`}`;
-    const cure = `Nothing was installed. The night has only the variables of ${night.envFile}.`;
-    throw exitCode === EXIT.badInput ? new InputError(problem, cure) : new HostError(problem, cure);
-  }
+  await assertNightWorks(planned);
   if (install) await installSchedule(planned);
 
   const warnings = whyNotFiring === null ? [] : [whyNotFiring];
