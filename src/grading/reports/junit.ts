@@ -1,56 +1,121 @@
 import { XMLParser } from 'fast-xml-parser';
 import { z } from 'zod';
-import type { TestResult } from './report.js';
+import { MOST_TESTS, type TestResult } from './report.js';
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 const FAILURES = ['failure', 'error'];
+const DEEPEST_NESTING = 50;
+const LONGEST_TAG = 20_000;
+const MOST_NAME_CHARS = 16_000_000;
 
-const nodeSchema = z.looseObject({ ':@': z.record(z.string(), z.string()).default({}) });
+/** Stands for every node:test test that has subtests. The report shows those as suites, with no result. */
+export const PARENT_TESTS = 'the tests that have subtests';
+
+/** A comment, a CDATA section or a declaration; or else the start of a tag. */
+const MARKUP = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|<\?[^>]*>?|<(\/?)([\w:.-]*)/g;
+const READ_TAGS = new Set(['testsuites', 'testsuite', 'testcase', 'skipped', ...FAILURES]);
+
+const nodesSchema = z.array(z.looseObject({ ':@': z.record(z.string(), z.string()).default({}) }));
+
+/** Just past the ">" that ends the tag, or -1. node:test leaves ">" unescaped in attributes. */
+function endOfTag(xml: string, from: number): number {
+  for (let at = from; at < xml.length; at++) {
+    const character = xml.charAt(at);
+    if (character === '>') return at + 1;
+    if (character === '"' || character === "'") at = xml.indexOf(character, at + 1);
+    if (at === -1) break;
+  }
+  return -1;
+}
+
+/**
+ * The tags that matter, without the logs and messages, which the parser would need many times their size to read.
+ * Null unless every tag is closed in its turn: a runner that was killed leaves half a report.
+ */
+function outlineOf(xml: string): string | null {
+  const kept: string[] = [];
+  const open: string[] = [];
+  const markup = new RegExp(MARKUP);
+  for (let match = markup.exec(xml); match !== null; match = markup.exec(xml)) {
+    const [, slash, name] = match;
+    if (name === undefined) continue;
+    const end = endOfTag(xml, markup.lastIndex);
+    if (name === '' || end === -1) return null;
+    markup.lastIndex = end;
+    const isEmpty = xml[end - 2] === '/';
+    if (slash && open.pop() !== name) return null;
+    if (!slash && !isEmpty && open.push(name) > DEEPEST_NESTING) return null;
+    if (!READ_TAGS.has(name)) continue;
+    const tag = xml.slice(match.index, end);
+    const hasName = !slash && name.startsWith('test');
+    // node:test repeats a failure's whole message in an attribute.
+    kept.push(hasName ? tag.replace(/ failure="[^"]*"/, ' failure=""') : `<${slash}${name}${isEmpty ? '/' : ''}>`);
+    if (kept.length > MOST_TESTS * 2 || (kept.at(-1)?.length ?? 0) > LONGEST_TAG) return null;
+  }
+  return open.length === 0 && kept[0]?.startsWith('<testsuite') ? kept.join('') : null;
+}
 
 // Only the standard entities, so that a report cannot define ones that blow up.
 function unescape(text: string = ''): string {
-  return text.replace(
-    /&(?:(amp|lt|gt|quot|apos)|#(\d{1,6})|#x([\da-f]{1,5}));/gi,
-    (whole, name?: string, decimal?: string, hex?: string) =>
-      name === undefined
-        ? String.fromCodePoint(decimal === undefined ? parseInt(hex ?? '', 16) : Number(decimal))
-        : (ENTITIES[name] ?? whole),
-  );
+  return text.replace(/&(?:(\w{2,4})|#(\d{1,6})|#x([\da-fA-F]{1,5}));/g, (whole, ...groups: (string | undefined)[]) => {
+    const [name, decimal, hex = ''] = groups;
+    if (name !== undefined) return ENTITIES[name] ?? whole;
+    return String.fromCodePoint(decimal === undefined ? parseInt(hex, 16) : Number(decimal));
+  });
+}
+
+function nameOf(suites: readonly string[], attributes: Record<string, string>): string {
+  const [className, name] = [unescape(attributes.classname), unescape(attributes.name)];
+  // node:test long put every test in the class "test", and escaped quotes twice. Other classes only repeat the rest.
+  if (className === 'test') return [...suites, name].join(' > ').replaceAll('&quot;', '"');
+  const addsNothing = ['', name, suites.at(-1), suites.join('.')].includes(className);
+  return [...suites, ...(addsNothing ? [] : [className]), name].join(' > ');
 }
 
 function* testsIn(nodes: unknown, suites: readonly string[]): Generator<TestResult> {
-  for (const { ':@': attributes, testsuites, testsuite, testcase } of z.array(nodeSchema).parse(nodes)) {
+  for (const { ':@': attributes, testsuites, testsuite, testcase } of nodesSchema.parse(nodes)) {
     if (testsuites) yield* testsIn(testsuites, suites);
-    if (testsuite) yield* testsIn(testsuite, [...suites, unescape(attributes.name)]);
+    if (testsuite) {
+      const suite = unescape(attributes.name);
+      yield* testsIn(testsuite, suite === '' ? suites : [...suites, suite]);
+    }
     if (!testcase) continue;
-    const children = z.array(nodeSchema).parse(testcase).flatMap(Object.keys);
+    const children = nodesSchema.parse(testcase).flatMap(Object.keys);
+    // A "todo" test that fails has both marks, and its runner counts it as no failure.
     const skipped = children.includes('skipped') || /^(skipped|notrun|disabled)$/.test(attributes.status ?? '');
     const failed = FAILURES.some((kind) => children.includes(kind) || kind in attributes);
-    // node:test puts every test in the class "test".
-    const className = attributes.classname === 'test' ? '' : unescape(attributes.classname);
-    const name = [...suites, className, unescape(attributes.name)].filter(
-      (part, at, parts) => part !== '' && part !== parts[at - 1],
-    );
-    yield { name: name.join(' > '), passed: !failed && !skipped, skipped: skipped && !failed };
+    yield { name: nameOf(suites, attributes), passed: !failed && !skipped, skipped };
   }
 }
 
+/** Only node:test's closing comments give away a test that fails after its subtests have passed. */
+function parentTests(xml: string, tests: readonly TestResult[]): TestResult[] {
+  const ending = xml.slice(-1000);
+  const total = (label: string): number => Number(new RegExp(`<!-- ${label} (\\d+) -->`).exec(ending)?.[1] ?? 0);
+  const shownFailures = tests.filter(({ passed, skipped }) => !passed && !skipped).length;
+  const passed = total('fail') + total('cancelled') <= shownFailures;
+  return total('tests') > tests.length || !passed ? [{ name: PARENT_TESTS, passed, skipped: false }] : [];
+}
+
 export function parseJunit(report: string | null): TestResult[] | null {
-  const xml = report?.trim() ?? '';
-  // A runner that was killed leaves half a report.
-  const root = /<(testsuites?)[\s/>]/.exec(xml)?.[1];
-  const isWhole = xml.endsWith(`</${root}>`) || /^(<\?[^>]*>\s*)?<testsuites?(\s[^<>]*)?\/>$/.test(xml);
-  if (root === undefined || !isWhole) return null;
+  const outline = outlineOf(report ?? '');
+  if (report === null || outline === null) return null;
   const parser = new XMLParser({
     preserveOrder: true,
-    ignoreAttributes: false,
+    ignoreAttributes: (name) => !['name', 'classname', 'status', ...FAILURES].includes(name),
     attributeNamePrefix: '',
     processEntities: false,
     trimValues: false,
-    stopNodes: ['failure', 'error', 'skipped', 'system-out', 'system-err'].map((tag) => `*.${tag}`),
   });
   try {
-    return [...testsIn(parser.parse(xml), [])];
+    const tests: TestResult[] = [];
+    let nameChars = 0;
+    for (const test of testsIn(parser.parse(outline), [])) {
+      // Each name repeats those of its suites, so a small report can spell out gigabytes.
+      if ((nameChars += test.name.length) > MOST_NAME_CHARS) return null;
+      tests.push(test);
+    }
+    return [...tests, ...parentTests(report, tests)];
   } catch {
     return null;
   }

@@ -7,3 +7,6 @@ export interface TestResult {
 
 /** Null unless the text is a whole, consistent report. */
 export type ReportParser = (report: string | null, exitCode: number | null) => TestResult[] | null;
+
+/** A report with more is not read, so that code under test cannot fill the harness's memory. */
+export const MOST_TESTS = 100_000;

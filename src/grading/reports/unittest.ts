@@ -1,58 +1,188 @@
 // The output of `python3 -m unittest -v`. Tests may print anywhere in it, so a test passes by being started, not
 // being listed as a failure, and leaving totals that add up; never by an "ok".
-import type { TestResult } from './report.js';
+import { MOST_TESTS, type TestResult } from './report.js';
 
-const STARTED = /(?:^|(?<=\s))(\w{1,300}) \(([\w.<>]{1,500})\)(?= \.\.\. |$)/g;
-const PROBLEM = /^={70}\n(FAIL|ERROR|UNEXPECTED SUCCESS): (\w+) \(([\w.<>]+)\)/gm;
+const LONGEST_HEADING = 1000;
+const MOST_BRACKETS = 5;
+
 const TOTALS = /^-{70}\nRan (\d+) tests? in [\d.]+s\n\n(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$/gm;
-const FIXTURE = /^(setUp|tearDown)(Class|Module)$/;
+const PROBLEM = /^={70}\n(FAIL|ERROR|UNEXPECTED SUCCESS): (.*)(?:\nDoctest: (.*))?/gm;
+/** What follows "test_x (module.Class": the dots, at once or after a line of docstring. Or a doctest's own line. */
+const HEADING_END = /\) \.\.\. |\)\n(?=.*? \.\.\. )|^Doctest: (.*?) \.\.\. /gm;
+const DOTTED_NAME = /^[\p{L}\p{N}\p{M}_<>-]+(?:\.[\p{L}\p{N}\p{M}_<>-]+)+/u;
+const FIXTURE = /(?:setUp|tearDown)(?:Class|Module)$/;
+const FIXTURE_PROBLEM = /^((?:setUp|tearDown)(?:Class|Module)) \((.*)\)$/;
 
-/** Before Python 3.11, the brackets held only the class. */
-const idOf = (method: string, owner: string): string => (owner.endsWith(`.${method}`) ? owner : `${owner}.${method}`);
+/** The ends that are listed nowhere else, under their names in the totals. */
+const MARKS = {
+  skipped: /skipped ['"].*/g,
+  'expected failures': /expected failure$/gm,
+  'unexpected successes': /unexpected success$/gm,
+};
 
-/** Tells a test from a log line such as "loading (rows) ... ". */
-const isTestName = (method: string, owner: string): boolean =>
-  owner.includes('.') &&
-  (owner.endsWith(`.${method}`) ||
-    /^(test|runTest)/.test(method) ||
-    owner.endsWith('._FailedTest') ||
-    FIXTURE.test(method));
+interface Heading {
+  /** The test's id. */
+  name: string;
+  /** How the list of failures names it. */
+  label: string;
+  /** Before Python 3.11, the brackets held only the class. */
+  form: 'new' | 'old' | 'doctest' | 'fixture';
+}
 
-function startedTests(progress: string): TestResult[] {
-  const lines = progress.split('\n');
-  const starts = lines.flatMap((line, at) => {
-    // Indented lines are subtests. A line that ends after the name is followed by the test's docstring.
-    const found = /^\s/.test(line) ? [] : [...line.matchAll(STARTED)];
-    return found
-      .filter(([whole]) => !line.endsWith(whole) || lines[at + 1]?.includes(' ... '))
-      .map(([, method = '', owner = '']) => ({ method, owner, at }))
-      .filter(({ method, owner }) => isTestName(method, owner) || lines[at + 1]?.startsWith('Doctest: '));
-  });
-  return starts.flatMap(({ method, owner, at }, index) => {
-    const output = lines.slice(at, starts[index + 1]?.at).join('\n');
-    const skipped = /(^| \.\.\. )(skipped ['"].*|expected failure|unexpected success)$/m.test(output);
-    return FIXTURE.test(method) ? [] : [{ name: idOf(method, owner), passed: !skipped, skipped }];
-  });
+interface Start extends Heading {
+  /** All that was written from here to the next start. */
+  output: string;
+}
+
+/** Reads the two halves of "test_x (module.Class.test_x)". Output with no newline may be stuck to the front. */
+function readHeading(front: string, owner: string): Heading | null {
+  const fixture = FIXTURE.exec(front.slice(-20))?.[0];
+  if (fixture) return { name: `${owner}.${fixture}`, label: `${fixture} (${owner})`, form: 'fixture' };
+  const dotted = DOTTED_NAME.exec(owner)?.[0];
+  if (dotted === undefined) return null;
+
+  // The method follows at least a module and a class, and may hold dots itself.
+  for (let dot = dotted.indexOf('.', dotted.indexOf('.') + 1); dot !== -1; dot = dotted.indexOf('.', dot + 1)) {
+    const method = owner.slice(dot + 1);
+    if (front.endsWith(method)) return { name: owner, label: `${method} (${owner})`, form: 'new' };
+  }
+  if (dotted !== owner) return null;
+  const lastWord = front.slice(front.lastIndexOf(' ') + 1);
+  const isModule = owner.startsWith('unittest.loader.');
+  const inLastWord = isModule ? 0 : lastWord.search(/test|runTest/);
+  const withSpaces = front.startsWith('test') ? front : null;
+  const method = inLastWord === -1 ? withSpaces : lastWord.slice(inLastWord);
+  return method ? { name: `${owner}.${method}`, label: `${method} (${owner})`, form: 'old' } : null;
+}
+
+/** `text` ends just before the closing bracket. A generated test's name may hold brackets of its own. */
+function headingEndingIn(text: string): Heading | null {
+  const line = text.slice(text.lastIndexOf('\n') + 1);
+  let open = line.length;
+  for (let tries = 0; tries < MOST_BRACKETS; tries++) {
+    open = line.lastIndexOf(' (', open - 1);
+    if (open <= 0) break;
+    const heading = readHeading(line.slice(0, open), line.slice(open + 2));
+    if (heading) return heading;
+  }
+  return null;
+}
+
+function findStarts(progress: string): Start[] | null {
+  const found: (Heading & { at: number })[] = [];
+  let read = 0;
+  for (const match of progress.matchAll(HEADING_END)) {
+    const [end, doctest] = match;
+    const heading: Heading | null =
+      doctest === undefined
+        ? headingEndingIn(progress.slice(Math.max(read, match.index - LONGEST_HEADING), match.index))
+        : { name: doctest, label: doctest, form: 'doctest' };
+    read = match.index + end.length;
+    if (heading && !progress.startsWith('Doctest: ', read)) found.push({ ...heading, at: read });
+    if (found.length > MOST_TESTS) return null;
+  }
+  // Beside the new form, the old one is a log line such as "test data (rows.csv) ... ", unless it names a known class.
+  const classOf = ({ name }: Heading): string => name.slice(0, name.lastIndexOf('.'));
+  const classes = new Set(found.filter(({ form }) => form === 'new').map(classOf));
+  const starts = found.filter((start) => start.form !== 'old' || classes.size === 0 || classes.has(classOf(start)));
+  return starts.map(({ at, ...heading }, index) => ({ ...heading, output: progress.slice(at, starts[index + 1]?.at) }));
+}
+
+function countIn(text: string, pattern: RegExp): number {
+  const matches = text.matchAll(pattern);
+  let count = 0;
+  while (!matches.next().done) count++;
+  return count;
+}
+
+/** The starts that ended in `mark`, which the totals count `total` times. Null if there are too few marks. */
+function markedStarts(progress: string, starts: readonly Start[], mark: RegExp, total: number): Set<Start> | null {
+  if (total === 0) return new Set();
+  const surplus = countIn(progress, mark) - total;
+  if (surplus < 0) return null;
+  // A mark with an "ok" after it was printed by the test, provided that the totals can do without it.
+  const beforeOk = ({ output }: Start): string => output.slice(0, output.lastIndexOf('\nok\n') + 1);
+  const printed = starts.reduce((sum, start) => sum + countIn(beforeOk(start), mark), 0);
+  const ending = (start: Start): string => start.output.slice(printed <= surplus ? beforeOk(start).length : 0);
+  return new Set(starts.filter((start) => ending(start).search(mark) !== -1));
+}
+
+/** The label that a failure's title starts with. A subtest's parameters follow it. */
+function labelIn(title: string, labels: ReadonlySet<string>): string | undefined {
+  const pieces = title.slice(0, LONGEST_HEADING).split(')', MOST_BRACKETS);
+  return pieces.map((_, at) => `${pieces.slice(0, at + 1).join(')')})`).find((label) => labels.has(label));
+}
+
+interface Failures {
+  /** Failures and errors, as the totals count them. */
+  count: number;
+  labels: Set<string>;
+  /** The set-ups that failed, and whose tests never started. */
+  setUps: string[];
+}
+
+/** Null if a failure belongs to no test that was started. */
+function readFailures(list: string, tests: readonly Start[]): Failures | null {
+  const known = new Set(tests.map(({ label }) => label));
+  const failures: Failures = { count: 0, labels: new Set(), setUps: [] };
+  const tornDown = new Set<string>();
+  for (const [, kind, title = '', doctest] of list.matchAll(PROBLEM)) {
+    if (kind !== 'UNEXPECTED SUCCESS') failures.count++;
+    const [, fixture, owner = ''] = FIXTURE_PROBLEM.exec(title) ?? [];
+    if (fixture?.startsWith('setUp')) failures.setUps.push(`${owner}.${fixture}`);
+    else if (fixture) tornDown.add(owner);
+    else {
+      const label = doctest ?? labelIn(title, known);
+      if (label === undefined || !known.has(label)) return null;
+      failures.labels.add(label);
+    }
+  }
+  // As in pytest, a teardown that fails takes the last test of its class or module with it.
+  for (const { name, label } of tornDown.size > 0 ? tests.toReversed() : []) {
+    for (let dot = name.indexOf('.'); dot !== -1; dot = name.indexOf('.', dot + 1)) {
+      if (tornDown.delete(name.slice(0, dot))) failures.labels.add(label);
+    }
+  }
+  return failures;
+}
+
+/** Without colours, which Python 3.14 adds, and CRs. It goes piece by piece, since each match takes memory. */
+function plainText(report: string): string {
+  // eslint-disable-next-line no-control-regex -- colours are control sequences
+  return report.replace(/[^]{1,50000}[^\n]*\n?/g, (piece) => piece.split(/\r(?=\n)|\x1b\[[\d;]*m/).join(''));
 }
 
 export function parseUnittest(report: string | null): TestResult[] | null {
-  // eslint-disable-next-line no-control-regex -- Python 3.14 colours its output
-  const text = (report ?? '').replaceAll('\r\n', '\n').replace(/\x1b\[[\d;]*m/g, '');
-  const [totals, ...moreTotals] = text.matchAll(TOTALS);
-  if (totals === undefined || moreTotals.length > 0) return null;
+  const text = plainText(report ?? '');
+  const [totals, moreTotals] = text.matchAll(TOTALS);
+  if (totals === undefined || moreTotals !== undefined) return null;
   const [, ran, verdict, counts = ''] = totals;
   const count = (label: string): number => Number(new RegExp(`(?:^|, )${label}=(\\d+)`).exec(counts)?.[1] ?? 0);
 
-  const problems = [...text.matchAll(PROBLEM)];
-  const tests = startedTests(text.slice(0, problems[0]?.index ?? totals.index));
-  const failed = new Set(problems.map(([, , method = '', owner = '']) => idOf(method, owner)));
-  const addsUp =
-    // Python 3.12.1 leaves skipped tests out of its total.
-    [tests.length, tests.filter(({ skipped }) => !skipped).length].includes(Number(ran)) &&
-    problems.filter(([, kind]) => kind !== 'UNEXPECTED SUCCESS').length === count('failures') + count('errors') &&
-    (verdict === 'FAILED') === count('failures') + count('errors') + count('unexpected successes') > 0 &&
-    (text.match(/(^| \.\.\. )skipped ['"]/gm)?.length ?? 0) >= count('skipped');
-  return addsUp
-    ? tests.map((test) => (failed.has(test.name) ? { ...test, passed: false, skipped: false } : test))
-    : null;
+  const body = text.slice(0, totals.index);
+  const listAt = body.search(PROBLEM);
+  const progress = listAt === -1 ? body : body.slice(0, listAt);
+  const starts = findStarts(progress);
+  if (starts === null) return null;
+  const tests = starts.filter(({ form }) => form !== 'fixture');
+  const failures = readFailures(body, tests);
+  const [skipped, expectedToFail, passedUnexpectedly] = Object.entries(MARKS).map(([label, mark]) =>
+    markedStarts(progress, starts, mark, count(label)),
+  );
+  if (!failures || !skipped || !expectedToFail || !passedUnexpectedly) return null;
+
+  // Python 3.12.1 leaves some skipped tests out of its total.
+  const slack = tests.filter((test) => test.form === 'new' && skipped.has(test)).length;
+  const uncounted = tests.length - Number(ran);
+  const failureCount = count('failures') + count('errors');
+  const mustFail = failureCount + count('unexpected successes') > 0;
+  if (uncounted < 0 || uncounted > slack) return null;
+  if (failures.count !== failureCount || mustFail !== (verdict === 'FAILED')) return null;
+
+  const results = tests.map((test) => {
+    const failed = failures.labels.has(test.label) || passedUnexpectedly.has(test);
+    const isSkipped = !failed && (skipped.has(test) || expectedToFail.has(test));
+    return { name: test.name, passed: !failed && !isSkipped, skipped: isSkipped };
+  });
+  return [...results, ...failures.setUps.map((name) => ({ name, passed: false, skipped: false }))];
 }
