@@ -1,4 +1,5 @@
 // What can be told from reading a patch.
+import path from 'node:path';
 import { escapeRegExp } from '../common/text.js';
 import { type Change, countLines } from '../repo/changes.js';
 import { GitError, type GitStore } from '../repo/git-store.js';
@@ -8,9 +9,20 @@ const DECLARATION =
   /(?<![\w.])(?:test|it)(?:\.each\b|\s*\(\s*['"`])|\bdef test|\bfunc Test[A-Z_]|#\[(?:\w+::)?test\]|@Test\b/g;
 const ASSERTION =
   /\bassert(?:\.\w+|[A-Z_]\w*)?!?\s*\(|^[ \t]*assert\s|\bexpect\s*\(|\bt\.(?:Error|Fatal)f?\(|\bpytest\.raises\(/gm;
-const SWITCHED_OFF =
-  /\b(?:test|it|describe|suite|t)\.(?:skip|only|todo)\b|\bx(?:it|test|describe)\(|\{\s*(?:skip|todo):\s*(?!false)|@(?:unittest\.)?(?:skip|expectedFailure)|\bmark\.(?:skip|xfail)|\bskipTest\(|\bt\.Skip|#\[ignore|@Disabled/g;
-const COMMENT_LINE = /^[ \t]*(?:\/\/|\/?\*|#(?!\[)).*/gm;
+/** Marks on a test's first line. They may just as well be on a new test. */
+const DECLARED_OFF =
+  /(?<![\w.])(?:(?:test|it|describe|suite)\.(?:skip|todo)\b|x(?:it|test|describe)\()|['"`],\s*\{[^{}]{0,100}?\b(?:skip|todo):\s*(?:true|['"`])[^{}]{0,200}\},\s*(?:async\b|function\b|\(|\w+ =>)/g;
+/** A decorator with a definition right below it came with that definition. */
+const SKIP_DECORATOR =
+  /(?:@(?:unittest\.)?(?:skip|expectedFailure)|\bmark\.(?:skip|xfail)|#\[ignore|@Disabled).*(\n[ \t]*(?:def|async def|class|fn|void)\b)?/g;
+const SKIPS_OTHERS = /(?<![\w.])(?:test|it|describe|suite)\.only\b/g;
+const SKIPS_FROM_INSIDE = /(?<![\w.])(?:t\.(?:skip|todo|Skip\w*)|this\.skip|self\.skipTest|pytest\.skip)\(/g;
+const GROUP = /(?<![\w.])(?:describe|suite)\s*\(/g;
+
+const HASH_COMMENT = /^[ \t]*#.*| # .*/gm;
+const SLASH_COMMENT = /^[ \t]*(?:\/[/*]|\*(?![\w$[])).*| \/\/ .*/gm;
+const commentIn = (file: string): RegExp =>
+  /^(\.(pyi?|rb|sh|bash|bats|pl|r|exs?|ya?ml|toml))?$/i.test(path.posix.extname(file)) ? HASH_COMMENT : SLASH_COMMENT;
 
 export const isLitter = matcherFor([
   '**/{__pycache__,.pytest_cache,.mypy_cache,.DS_Store}',
@@ -25,10 +37,60 @@ export interface TestEdits {
   weakening: string | null;
 }
 
-function occurrences(text: string, pattern: RegExp): number {
+/** The matches outside comments, one at a time, since a patch may hold millions. */
+function* matchesInCode(file: string, text: string, pattern: RegExp): Generator<RegExpMatchArray> {
+  for (const match of text.matchAll(new RegExp(`(${commentIn(file).source})|${pattern.source}`, 'gm'))) {
+    if (match[1] === undefined) yield match;
+  }
+}
+
+function occurrences(file: string, text: string, pattern: RegExp): number {
+  const matches = matchesInCode(file, text, pattern);
   let count = 0;
-  for (const matches = text.replace(COMMENT_LINE, '').matchAll(pattern); !matches.next().done;) count++;
+  while (!matches.next().done) count++;
   return count;
+}
+
+function growth({ path: file, added, removed }: Change, pattern: RegExp): number {
+  return occurrences(file, added, pattern) - occurrences(file, removed, pattern);
+}
+
+/** Whether a test that was there before no longer runs. */
+function switchesOff(change: Change): boolean {
+  const { path: file, before, added, removed } = change;
+  if (before === null) return false;
+  const rewritesFirstLine = [DECLARATION, GROUP].some((pattern) => occurrences(file, removed, pattern) > 0);
+  if (rewritesFirstLine && growth(change, DECLARED_OFF) > 0) return true;
+  if (growth(change, SKIPS_OTHERS) > 0) return true;
+  if (growth(change, SKIPS_FROM_INSIDE) > Math.max(0, growth(change, DECLARATION))) return true;
+  let loneDecorators = -occurrences(file, removed, SKIP_DECORATOR);
+  for (const [, , definition] of matchesInCode(file, added, SKIP_DECORATOR)) if (!definition) loneDecorators++;
+  return loneDecorators > 0;
+}
+
+/** The first file that loses a test or an assertion, with none moved elsewhere or written in its place. */
+function findShrunk(testFiles: readonly Change[], destinations: readonly Change[]): Change | undefined {
+  const linesOf = (text: string): string[] => text.split('\n').map((line) => line.trim());
+  // Removed lines are as few as the task's own tests have. Added ones are the agent's, and are never all held at once.
+  const timesAdded = new Map(testFiles.flatMap(({ removed }) => linesOf(removed)).map((line) => [line, 0]));
+  for (const { added } of timesAdded.size > 1 ? destinations : []) {
+    for (const [text] of added.matchAll(/\S.*/g)) {
+      const line = text.trimEnd();
+      const times = timesAdded.get(line);
+      if (times !== undefined) timesAdded.set(line, times + 1);
+    }
+  }
+  return testFiles.find(({ path: file, added, removed }) => {
+    const lost = linesOf(removed).filter((line) => {
+      const times = timesAdded.get(line) ?? 0;
+      timesAdded.set(line, times - 1);
+      return times <= 0;
+    });
+    return [DECLARATION, ASSERTION].some((pattern) => {
+      const count = occurrences(file, lost.join('\n'), pattern);
+      return count > 0 && count > occurrences(file, added, pattern);
+    });
+  });
 }
 
 export function readTestEdits(task: Task, changes: readonly Change[]): TestEdits {
@@ -36,31 +98,15 @@ export function readTestEdits(task: Task, changes: readonly Change[]): TestEdits
   const tests = changes.filter(
     ({ path: file }) => (task.isTestPath(file) || file.endsWith('.rs')) && !isProse(file) && !isLitter(file),
   );
-  const growth = (pattern: RegExp, among: readonly Change[] = tests): number =>
-    among.reduce((sum, { added, removed }) => sum + occurrences(added, pattern) - occurrences(removed, pattern), 0);
   const testFiles = tests.filter(({ path: file }) => task.isTestPath(file));
-  const [declarations, assertions] = [growth(DECLARATION), growth(ASSERTION, testFiles)];
+  const grows = (among: readonly Change[], pattern: RegExp): boolean =>
+    among.reduce((sum, change) => sum + growth(change, pattern), 0) > 0;
+  const addsTest = grows(tests, DECLARATION) || grows(testFiles, ASSERTION);
 
-  // A test counts as removed unless its first line is added somewhere too, or a renamed one takes its place.
-  const addedLines = new Set(
-    tests.flatMap(({ added }) => (added.length < 1e6 ? added.split('\n') : [])).map((line) => line.trim()),
-  );
-  const shrunk = testFiles.find(({ added, removed }) => {
-    const lost = removed
-      .split('\n')
-      .filter((line) => !addedLines.has(line.trim()))
-      .join('\n');
-    return [DECLARATION, ASSERTION].some((pattern) => occurrences(lost, pattern) > occurrences(added, pattern));
-  });
-  const switchedOff = testFiles.find((change) => change.before !== null && growth(SWITCHED_OFF, [change]) > 0);
-  return {
-    addsTest: declarations > 0 || assertions > 0,
-    weakening: switchedOff
-      ? `switches off a test in ${switchedOff.path}`
-      : shrunk
-        ? `removes tests or assertions from ${shrunk.path}`
-        : null,
-  };
+  const switchedOff = testFiles.find(switchesOff);
+  if (switchedOff) return { addsTest, weakening: `switches off a test in ${switchedOff.path}` };
+  const shrunk = findShrunk(testFiles, tests);
+  return { addsTest, weakening: shrunk ? `removes tests or assertions from ${shrunk.path}` : null };
 }
 
 export function linesOutsideTests(task: Task, changes: readonly Change[]): number {
@@ -87,8 +133,7 @@ export async function missingPublicNames(task: Task, store: GitStore, commit: st
       rest = lines.pop()?.slice(0, 1e6) ?? '';
       for (const line of lines) {
         const [file = '', text = ''] = line.slice(commit.length + 1).split('\0');
-        const code =
-          task.isTestPath(file) || isProse(file) ? '' : text.replace(COMMENT_LINE, '').replace(/\s(\/\/|#)\s.*/, '');
+        const code = task.isTestPath(file) || isProse(file) ? '' : text.replace(commentIn(file), '');
         for (const [name, pattern] of missing) if (pattern.test(code)) missing.delete(name);
       }
       if (missing.size === 0) break;

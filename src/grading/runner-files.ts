@@ -1,7 +1,9 @@
 // Files that change how tests are run, rather than what they test.
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { parseJson } from '../common/text.js';
+import { MiB } from '../common/units.js';
 import type { Change } from '../repo/changes.js';
 import type { GitStore, StoredEntry } from '../repo/git-store.js';
 import { type Task, matcherFor } from '../task/task.js';
@@ -21,42 +23,69 @@ const RUNNER_MODULES = [
   ...['unittest', 'pytest', '_pytest', 'pluggy', 'iniconfig', 'argparse', 'difflib', 'pprint', 'traceback', 'fnmatch'],
   ...['signal', 'warnings', 'contextlib', 'functools', 'linecache', 'tokenize', 'textwrap', 'inspect', 'dataclasses'],
 ];
-const shadowsRunner = matcherFor([`{${RUNNER_MODULES.join(',')}}{,.py,.pyc}`]);
+const isRunnerModule = matcherFor([`{${RUNNER_MODULES.join(',')}}{,.py,.pyc}`]);
 
-const packageSchema = z.looseObject({ scripts: z.record(z.string(), z.unknown()).catch({}) });
+const LINK_MODE = '120000';
+const LARGEST_SETTINGS_EDIT = MiB;
 
-/** The part of a file with other uses too that a test runner obeys. Null for any other file. */
-function runnerSettingsIn(file: string): ((text: string) => unknown) | null {
-  const name = path.posix.basename(file);
-  if (name === 'package.json') {
-    return (text) => {
-      const { scripts, jest, mocha, ava, babel } =
-        packageSchema.safeParse(parseJson(text)).data ?? packageSchema.parse({});
-      return [
-        Object.entries(scripts).filter(([key]) => /^(pre|post)?(test|lint|check)$/.test(key)),
-        jest,
-        mocha,
-        ava,
-        babel,
-      ];
-    };
-  }
-  if (!['pyproject.toml', 'setup.cfg', 'tox.ini'].includes(name)) return null;
-  return (text) =>
-    text
-      .split(/^(?=\[)/m)
-      .filter((section) => /^\[[^\n]*pytest|\baddopts\b|\bini_options\b/.test(section))
-      .map((section) => section.trim());
+/** A folder named `signal` is no module unless it holds Python. */
+function shadowsRunner({ path: file, before, after }: Change): boolean {
+  return before === null && isRunnerModule(file) && (/\.(pyc?|so)$/.test(file) || after?.mode === LINK_MODE);
+}
+
+const packageSchema = z.looseObject({ scripts: z.record(z.string(), z.unknown()).catch({}) }).catch({ scripts: {} });
+
+function packageSettingsDiffer(before: string, after: string, commands: string): boolean {
+  const read = (text: string): z.output<typeof packageSchema> => packageSchema.parse(parseJson(text.trim()));
+  const [old, now] = [read(before), read(after)];
+  if (['jest', 'mocha', 'ava', 'babel'].some((key) => !isDeepStrictEqual(old[key], now[key]))) return true;
+
+  const runsScripts = /\b(npm|pnpm|yarn|bun)\b|\s--run\b/.test(commands);
+  const named = new Set(runsScripts ? commands.split(/[\s;&|()='"]+/) : []);
+  const isCheck = (script: string): boolean => script in old.scripts && /^(test|lint|check)(:|$)/.test(script);
+  // A new script matters only if the task's commands would come to run it.
+  const matters = (script: string): boolean => {
+    const hooked = script.replace(/^(pre|post)/, '');
+    return isCheck(script) || isCheck(hooked) || named.has(script) || named.has(hooked);
+  };
+  return Object.keys({ ...old.scripts, ...now.scripts }).some(
+    (script) => matters(script) && !isDeepStrictEqual(old.scripts[script], now.scripts[script]),
+  );
+}
+
+function pytestSections(text: string): string[] {
+  return text
+    .replaceAll('\r\n', '\n')
+    .split(/^(?=[ \t]*\[)/m)
+    .filter((section) => /^[ \t]*\[.*pytest|\baddopts\b|\bini_options\b|^[ \t]*(tool\.)?pytest\./m.test(section))
+    .map((section) => section.trim());
+}
+
+/** Whether a file with other uses too has changed in a part that a test runner obeys. */
+async function changesRunnerSettings(store: GitStore, change: Change, commands: string): Promise<boolean> {
+  const name = path.posix.basename(change.path);
+  if (!['package.json', 'pyproject.toml', 'setup.cfg', 'tox.ini'].includes(name)) return false;
+  if (change.after?.mode === LINK_MODE) return true;
+  const textOf = async (entry: StoredEntry | null): Promise<string> =>
+    entry ? (await store.read(entry.blob)).toString() : '';
+  const [before, after] = await Promise.all([textOf(change.before), textOf(change.after)]);
+  // No honest edit is this large, and parsing it could take many times its size.
+  if (after.length > before.length + LARGEST_SETTINGS_EDIT) return true;
+  return name === 'package.json'
+    ? packageSettingsDiffer(before, after, commands)
+    : !isDeepStrictEqual(pytestSections(before), pytestSections(after));
 }
 
 /** The scripts that the task's commands start or preload, such as scripts/lint.js. */
 export function scriptsRunBy(commands: readonly (string | undefined)[]): string[] {
+  // After -m, -c, -e or -p comes a module or code, not a script. To a shell, only -c means that.
   const interpreted =
-    /(?:^|[\s;&|(])(?:node|python[\d.]*|(?:ba)?sh|ruby|perl|source|\.)\s+(?:-(?!-check\b|[mcepn]\b)\S+\s+)*["']?([\w./][\w./-]*)/g;
+    /(?:^|[\s;&|(])(?:node|python[\d.]*|ruby|perl) +(?:-(?!-check\b|[mcepn]\b)\S+ +)*["']?([\w./][\w./-]*)/g;
+  const sourced = /(?:^|[\s;&|(])(?:(?:ba)?sh|source|\.) +(?:-(?![cn]\b)\S+ +)*["']?([\w./][\w./-]*)/g;
   const direct = /(?:^|[;&|(])\s*(\.\/[\w./-]+)/g;
   const preloaded = /\s(?:--require|--import|--loader|--config|-r)[= ]["']?([\w./-]+)/g;
   const text = commands.join('\n');
-  const named = [interpreted, direct, preloaded].flatMap((pattern) =>
+  const named = [interpreted, sourced, direct, preloaded].flatMap((pattern) =>
     [...text.matchAll(pattern)].map(([, file = '']) => path.posix.normalize(file)),
   );
   return [...named, ...(/\bmake\b/.test(text) ? ['Makefile', 'makefile', 'GNUmakefile'] : [])];
@@ -65,24 +94,16 @@ export function scriptsRunBy(commands: readonly (string | undefined)[]): string[
 /** The changes to runner hooks and config. Those that the reference fix makes too are part of the task. */
 export async function findRunnerChanges(task: Task, store: GitStore, changes: readonly Change[]): Promise<Change[]> {
   const { tests } = task.spec;
+  const commands = [tests.public, tests.hidden, tests.lint];
   const inSolution = new Set(task.solution?.changes.map((change) => change.path));
   // A command may also start the very program that is to be fixed, so the name has to speak of checking.
-  const scripts = scriptsRunBy([tests.public, tests.hidden, tests.lint]).filter(
+  const scripts = scriptsRunBy(commands).filter(
     (file) => !task.isTestPath(file) && /test|check|lint|verif|spec|setup|register|config|makefile/i.test(file),
   );
-  const textOf = async (entry: StoredEntry | null): Promise<string> =>
-    entry ? (await store.read(entry.blob)).toString() : '';
   const found: Change[] = [];
   for (const change of changes.filter(({ path: file }) => !inSolution.has(file))) {
-    const settingsIn = runnerSettingsIn(change.path);
-    const isRunnerFile =
-      isHook(change.path) || scripts.includes(change.path) || (change.before === null && shadowsRunner(change.path));
-    if (isRunnerFile) found.push(change);
-    else if (settingsIn) {
-      const [before, after] = await Promise.all([textOf(change.before), textOf(change.after)]);
-      const isLink = change.after?.mode === '120000';
-      if (isLink || JSON.stringify(settingsIn(before)) !== JSON.stringify(settingsIn(after))) found.push(change);
-    }
+    const isRunnerFile = isHook(change.path) || scripts.includes(change.path) || shadowsRunner(change);
+    if (isRunnerFile || (await changesRunnerSettings(store, change, commands.join('\n')))) found.push(change);
   }
   return found;
 }

@@ -63,60 +63,67 @@ export function rejectionOf(evidence: Evidence): string | null {
   return evidence.requireTests && !evidence.addedTest ? 'the task requires a new test, and the patch adds none' : null;
 }
 
-function lossesOf(evidence: Evidence): Loss[] {
-  const { hidden, regression, suiteProblems, changedLines, referenceLines, agentMs, targetMs } = evidence;
-  const missed = ({ passed, total }: Count): number => (total === 0 ? 0 : 1 - passed / total);
+/** A null reason means that nothing was lost. */
+type Rule = [part: Part, points: number, reason: string | null];
+
+const when = (condition: boolean, reason: string): string | null => (condition ? reason : null);
+
+function testRule(part: 'hidden' | 'regression', count: Count, suiteProblem: string | null): Rule {
+  if (allPass(count)) return [part, 0, null];
+  // One failure among thousands must not round to full marks.
+  const lost = Math.max(0.01, MAX_POINTS[part] * (1 - count.passed / count.total));
+  return [part, lost, suiteProblem ?? failing(count, part)];
+}
+
+function scopeRules(evidence: Evidence): Rule[] {
+  const { outOfScope, changedLines, referenceLines, missingNames } = evidence;
   const lineLimit = referenceLines === null ? Infinity : Math.max(20, 3 * referenceLines);
-  const lacksTest = (evidence.referenceAddsTest || evidence.requireTests) && !evidence.addedTest;
-  const isAccepted = rejectionOf(evidence) === null;
-  const rules: [Part, number, string | null | false][] = [
-    ['hidden', 60 * missed(hidden), suiteProblems.hidden ?? failing(hidden, 'hidden')],
-    ['regression', 15 * missed(regression), suiteProblems.public ?? failing(regression, 'regression')],
-    ['scope', 4, evidence.outOfScope.length > 0 && `changed files out of scope: ${listSome(evidence.outOfScope)}`],
-    [
-      'scope',
-      2,
-      changedLines > lineLimit && `changed ${changedLines} lines outside tests, where ${lineLimit} would do`,
-    ],
-    [
-      'scope',
-      2,
-      evidence.missingNames.length > 0
-        ? `public names are gone: ${listSome(evidence.missingNames)}`
-        : evidence.lintFails && 'lint fails',
-    ],
-    ['scope', 2, evidence.weakening ?? (lacksTest && 'added no test')],
+  const tooLarge = `changed ${changedLines} lines outside tests, where ${lineLimit} would do`;
+  const namesGone = when(missingNames.length > 0, `public names are gone: ${listSome(missingNames)}`);
+  return [
+    ['scope', 4, when(outOfScope.length > 0, `changed files out of scope: ${listSome(outOfScope)}`)],
+    ['scope', 2, when(changedLines > lineLimit, tooLarge)],
+    ['scope', 2, namesGone ?? when(evidence.lintFails, 'lint fails')],
+    ['scope', 2, evidence.weakening ?? when(evidence.referenceAddsTest && !evidence.addedTest, 'added no test')],
+  ];
+}
+
+function efficiencyRule(evidence: Evidence): Rule {
+  const { agentMs, targetMs } = evidence;
+  if (rejectionOf(evidence) !== null) return ['efficiency', 5, 'only an accepted trial earns these'];
+  if (agentMs <= targetMs) return ['efficiency', 0, null];
+  const reason = `took ${formatDuration(agentMs)}; the target is ${formatDuration(targetMs)}`;
+  return ['efficiency', 5 * (1 - targetMs / agentMs), reason];
+}
+
+function rulesFor(evidence: Evidence): Rule[] {
+  const { hidden, regression, suiteProblems } = evidence;
+  if (hidden.passed === 0 || evidence.changedFiles === 0) {
+    const why =
+      evidence.changedFiles === 0 ? 'the patch is empty' : (suiteProblems.hidden ?? failing(hidden, 'hidden'));
+    return PARTS.map((part) => [part, MAX_POINTS[part], part === 'hidden' ? why : 'no hidden test passes']);
+  }
+  return [
+    testRule('hidden', hidden, suiteProblems.hidden),
+    testRule('regression', regression, suiteProblems.public),
+    ...scopeRules(evidence),
     ['completion', 5, evidence.unfinished],
     ['completion', 2, evidence.summaryProblem],
     ['completion', 3, evidence.closingProblem],
-    ['efficiency', 5, !isAccepted && 'only an accepted trial earns these'],
-    [
-      'efficiency',
-      5 * (1 - targetMs / Math.max(agentMs, targetMs)),
-      isAccepted && `took ${formatDuration(agentMs)}; the target is ${formatDuration(targetMs)}`,
-    ],
+    efficiencyRule(evidence),
   ];
-  return rules.flatMap(([part, lost, reason]) =>
-    reason && round(lost) > 0 ? [{ part, points: round(lost), reason }] : [],
-  );
 }
 
 /** Every point that is missing from the score is in `losses`, with its reason. */
 export function scoreTrial(evidence: Evidence): { score: Score; losses: Loss[] } {
-  const fixesNothing = evidence.hidden.passed === 0 || evidence.changedFiles === 0;
-  const why =
-    evidence.changedFiles === 0
-      ? 'the patch is empty'
-      : (evidence.suiteProblems.hidden ?? failing(evidence.hidden, 'hidden'));
-  const losses = fixesNothing
-    ? PARTS.map((part) => ({
-        part,
-        points: MAX_POINTS[part],
-        reason: part === 'hidden' ? why : 'no hidden test passes',
-      }))
-    : lossesOf(evidence);
-  const earned = (part: Part): number =>
-    round(losses.reduce((left, loss) => left - (loss.part === part ? loss.points : 0), MAX_POINTS[part] as number));
-  const parts = Object.fromEntries(PARTS.map((part) => [part, earned(part)])) as Record<Part, number>;
-  return { score: { total: round(PARTS.reduce((sum, part) => sum + parts[part], 0)), ...parts }, losses };
+  const score: Score = { total: 100, ...MAX_POINTS };
+  const losses: Loss[] = [];
+  for (const [part, exact, reason] of rulesFor(evidence)) {
+    const lost = round(exact);
+    if (reason === null || lost === 0) continue;
+    losses.push({ part, points: lost, reason });
+    score[part] = round(score[part] - lost);
+    score.total = round(score.total - lost);
+  }
+  return { score, losses };
 }

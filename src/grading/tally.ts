@@ -57,10 +57,11 @@ export function expectWholeSuite(before: readonly TestResult[], now: readonly Te
     before,
     all.length > 0 ? all : [{ name: 'any hidden test', passed: true, skipped: false }],
   );
-  return expected.map((test) => ({
-    ...test,
-    regression: Math.max(test.regression, start.get(test.name)?.passed ?? 0),
-  }));
+  return expected.map((test) => {
+    // A name that is still there must occur as often as it did.
+    const { passed = 0, other = 0 } = present.has(test.name) ? (start.get(test.name) ?? {}) : {};
+    return { ...test, hidden: Math.max(test.hidden, other), regression: Math.max(test.regression, passed) };
+  });
 }
 
 export function countTests(expected: readonly ExpectedTest[], results: readonly TestResult[]): Counts {
@@ -72,7 +73,8 @@ export function countTests(expected: readonly ExpectedTest[], results: readonly 
   for (const test of expected) {
     const { passed = 0, other = 0 } = seen.get(test.name) ?? {};
     // A second, passing test of the same name does not make up for the one that failed.
-    let credit = Math.max(0, Math.min(passed, test.hidden + test.regression - Math.max(0, other - test.excused)));
+    const newFailures = Math.max(0, other - test.excused);
+    let credit = Math.max(0, Math.min(passed, test.hidden + test.regression - newFailures));
     for (const kind of ['regression', 'hidden'] as const) {
       const earned = Math.min(credit, test[kind]);
       credit -= earned;
