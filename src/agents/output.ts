@@ -32,6 +32,8 @@ export class OutputReader {
     if (chunk === null) return this.endLine();
     const events: AgentEvent[] = [];
     for (let start = 0; ;) {
+      // A flood of empty lines should cost next to nothing.
+      while (this.lineBytes === 0 && chunk[start] === NEWLINE) start++;
       const end = chunk.indexOf(NEWLINE, start);
       const piece = chunk.subarray(start, end === -1 ? undefined : end);
       this.lineBytes += piece.length;

@@ -37,7 +37,7 @@ export class Ledger {
   private readonly stripped = new Set<string>();
   private readonly refused = new Set<string>();
   private truncatedReplies = 0;
-  private outage: { request: string; since: number; until: number } | null = null;
+  private outage: { request: string; isTurn: boolean; since: number; until: number } | null = null;
   private readonly firstTokenMs: number[] = [];
   private readonly generated = { tokens: 0, ms: 0 };
   private busy = { ms: 0, until: 0 };
@@ -58,11 +58,17 @@ export class Ledger {
     this.wasLeftWaiting = cancelled && exchange.firstTokenAt === null;
     if (cancelled) return;
 
-    // A title that fails after the final answer does not undo it.
-    if (!this.isSideCall(request) || !this.finishedNormally) this.last = exchange;
-    if (fault) [this.faults, this.faultsInARow, this.lastFault] = [this.faults + 1, this.faultsInARow + 1, fault];
-    else if (this.isSideCall(request)) this.sideCalls++;
-    else [this.turns, this.faultsInARow] = [this.turns + 1, 0];
+    if (this.decidesEnding(exchange)) this.last = exchange;
+    if (fault) {
+      this.faults++;
+      this.faultsInARow++;
+      this.lastFault = fault;
+    } else if (this.isSideCall(request)) {
+      this.sideCalls++;
+    } else {
+      this.turns++;
+      this.faultsInARow = 0;
+    }
     if (fault && fault.kind !== 'empty') return;
 
     this.toolCalls += reply.toolCalls.length;
@@ -130,16 +136,27 @@ export class Ledger {
     return flags.filter((flag) => flag !== false);
   }
 
+  /** A title that fails does not undo the final answer, and one that succeeds does not make good a failed turn. */
+  private decidesEnding({ request, fault }: Exchange): boolean {
+    const { last } = this;
+    if (!this.isSideCall(request) || last === null || this.isSideCall(last.request)) return true;
+    return fault !== null && last.fault === null && !this.finishedNormally;
+  }
+
   /** Time is lost to the provider only if the very same request later succeeds. An agent cannot provoke that. */
   private countTime({ request, startedAt, endedAt, fault, cancelled }: Exchange): void {
-    const id = fault || this.outage ? sha256(request.body) : '';
-    const outage =
-      this.outage?.request === id && startedAt - this.outage.until <= LONGEST_RETRY_WAIT_MS ? this.outage : null;
     const isOutage = fault !== null && OUTAGE_KINDS.includes(fault.kind);
-    if (outage && !fault && !cancelled) this.lostMs += Math.max(0, startedAt - outage.since);
-    this.outage = isOutage ? { request: id, since: outage?.since ?? startedAt, until: endedAt } : null;
-    if (!isOutage)
-      this.busy = { ms: this.busy.ms + Math.max(0, endedAt - Math.max(startedAt, this.busy.until)), until: endedAt };
+    if (!isOutage) {
+      const ms = this.busy.ms + Math.max(0, endedAt - Math.max(startedAt, this.busy.until));
+      this.busy = { ms, until: Math.max(endedAt, this.busy.until) };
+    }
+    const id = isOutage || this.outage ? sha256(request.body) : '';
+    const isRetry = this.outage?.request === id && startedAt - this.outage.until <= LONGEST_RETRY_WAIT_MS;
+    // A title may be asked for while a turn waits for its retry.
+    if (this.outage?.isTurn && this.isSideCall(request)) return;
+    const since = this.outage && isRetry ? this.outage.since : startedAt;
+    if (!fault && !cancelled) this.lostMs += Math.max(0, startedAt - since);
+    this.outage = isOutage ? { request: id, isTurn: !this.isSideCall(request), since, until: endedAt } : null;
   }
 
   private countTokens({ request, reply, fault, startedAt, firstTokenAt, endedAt }: Exchange): void {

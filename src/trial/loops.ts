@@ -9,10 +9,23 @@ const LONGEST_REPEATED_UNIT = 1000;
 const VOLATILE =
   /\b\d+(\.\d+)? ?(ms|s|secs?|seconds)\b|\b(duration(_ms)?|PGID|PID|Chunk ID|session ID|token count)\W{1,4}[\w.]+|\b\d\d:\d\d:\d\d(\.\d+)?/gi;
 
+/** Waiting for a slow command looks the same each time. The time budget is what ends it. */
+const SLEEPS = /\bsleep \d/;
+const STILL_RUNNING = 'Process running with session ID';
+
+/** Agents cut a tool's output far shorter. Anything longer is compared as it is. */
+const LONGEST_CLEANED_FEEDBACK = 500_000;
+
+function steadyPart(feedback: string): string {
+  if (feedback.length > LONGEST_CLEANED_FEEDBACK) return feedback;
+  // Feedback is JSON, in which the "n" of an escaped newline would stick to the next word.
+  return feedback.replace(/\\[nrt]/g, ' ').replace(VOLATILE, '');
+}
+
 interface Step {
   digest: string;
   label: string;
-  /** Taken only for a step that has occurred before. */
+  /** It costs a walk over the workspace, so it is taken only where a comparison will need it. */
   workspace?: string | null;
 }
 
@@ -36,8 +49,11 @@ export class LoopDetector {
     const { action } = this;
     this.action = null;
     if (action === null) return null;
-    const step: Step = { digest: sha256(`${action.text}\0${feedback.replace(VOLATILE, '')}`), label: action.label };
-    if (this.steps.some(({ digest }) => digest === step.digest)) step.workspace = await this.fingerprint();
+    if (feedback.includes(STILL_RUNNING) || SLEEPS.test(action.label)) return null;
+    const step: Step = { digest: sha256(`${action.text}\0${steadyPart(feedback)}`), label: action.label };
+    // With only two repeats, there is nothing but the first to compare with.
+    const isCompared = this.repeats === 2 || this.steps.some(({ digest }) => digest === step.digest);
+    if (isCompared) step.workspace = await this.fingerprint();
     this.steps = [...this.steps, step].slice(-LONGEST_CYCLE * this.repeats);
 
     for (let period = 1; period * this.repeats <= this.steps.length; period++) {
@@ -45,11 +61,9 @@ export class LoopDetector {
       const repeatsEarlier = (current: Step, at: number): boolean => {
         const earlier = window[at - period];
         if (earlier === undefined) return true;
-        return (
-          current.digest === earlier.digest &&
-          current.workspace !== null &&
-          (earlier.workspace ?? current.workspace) === current.workspace
-        );
+        // A workspace that could not be read may have changed.
+        if (current.digest !== earlier.digest || current.workspace === null) return false;
+        return earlier.workspace === undefined || earlier.workspace === current.workspace;
       };
       if (window.every(repeatsEarlier)) {
         const cycle = window.slice(0, period).map(({ label }) => label);
