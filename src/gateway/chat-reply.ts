@@ -36,7 +36,9 @@ interface Call {
   unknownFields: object;
 }
 
-const sse = (value: unknown): string => `data: ${typeof value === 'string' ? value : JSON.stringify(value)}\n\n`;
+// An event's data may have come in several lines. In JSON, a line break is only white space.
+const sse = (value: unknown): string =>
+  `data: ${typeof value === 'string' ? value.replaceAll('\n', ' ') : JSON.stringify(value)}\n\n`;
 
 /** Text passes at once. Tool calls are gathered, and go out whole once their names are known for sure. */
 export class ChatReader implements ReplyReader {
@@ -45,6 +47,8 @@ export class ChatReader implements ReplyReader {
   private readonly calls: Call[] = [];
   private envelope: object = {};
   private ending = '';
+  /** Some servers count as they go. Only the last count is true. */
+  private usageEvent = '';
 
   constructor(
     private readonly policy: Policy,
@@ -52,36 +56,38 @@ export class ChatReader implements ReplyReader {
   ) {}
 
   event(data: string): string {
+    if (this.isOver) return '';
     if (data.trim() === '[DONE]') {
       this.isOver = true;
-      if (this.reply.finishReason === null && this.reply.error === null)
-        this.finish(this.calls.length > 0 ? 'tool_calls' : 'stop');
+      if (this.reply.finishReason === null) this.finish(this.calls.length > 0 ? 'tool_calls' : 'stop');
       return '';
     }
     const body = this.read(data);
-    if (body === null) return sse({ error: { message: this.reply.error } });
-    if (this.reply.error !== null) return sse(data);
+    if (body === null || this.reply.error !== null) {
+      // Whatever follows an error would go out unchecked.
+      this.isOver = true;
+      return body?.error ? sse({ ...body, choices: undefined }) : sse({ error: { message: this.reply.error } });
+    }
     const { choices, usage, ...envelope } = body;
     const [choice] = choices ?? [];
     if (choice === undefined) {
-      if (usage && this.wantsUsage) this.ending += sse(data);
-      return '';
+      if (usage && this.wantsUsage) this.usageEvent = sse(data);
+      return usage ? '' : sse(data);
     }
     this.envelope = envelope;
-    if (!choice.finish_reason && !choice.delta?.tool_calls) return sse(data);
+    const isPlainText = choices?.length === 1 && !choice.finish_reason && !choice.delta?.tool_calls && !choice.message;
+    if (isPlainText) return sse(data);
     if (choice.finish_reason && this.reply.finishReason === null) this.finish(choice.finish_reason, usage);
-    else if (usage) this.ending += sse({ ...envelope, choices: [], usage });
+    else if (usage) this.usageEvent = sse({ ...envelope, choices: [], usage });
     // Even an empty delta goes out, so that the agent sees the model at work on a long call.
-    return sse({
-      ...envelope,
-      choices: [{ ...choice, delta: { ...choice.delta, tool_calls: undefined }, finish_reason: null }],
-    });
+    const delta = { ...(choice.delta ?? choice.message), tool_calls: undefined };
+    return sse({ ...envelope, choices: [{ ...choice, delta, message: undefined, finish_reason: null }] });
   }
 
   end(): string {
     if (this.reply.finishReason === null || this.reply.error !== null) return '';
     const calls = this.callsForAgent().map((call, index) => this.chunk({ tool_calls: [{ index, ...call }] }, null));
-    return calls.join('') + this.ending + sse('[DONE]');
+    return calls.join('') + this.ending + this.usageEvent + sse('[DONE]');
   }
 
   whole(data: string): string {
@@ -128,7 +134,11 @@ export class ChatReader implements ReplyReader {
   private gather({ index, id, function: part, ...unknownFields }: CallPiece, isWhole: boolean): void {
     // Some servers give every call the same index, or none. A new id with a name starts a new call all the same.
     let call = isWhole ? undefined : this.calls.findLast((known) => known.index === index);
-    if (call === undefined || (id && part?.name && id !== call.id && call.arguments !== '')) {
+    const isAnother = (known: Call): boolean =>
+      Boolean(id && part?.name) &&
+      id !== known.id &&
+      (known.arguments !== '' || ![part?.name, ''].includes(known.name));
+    if (call === undefined || isAnother(call)) {
       call = { index, id: id || `call_${randomUUID()}`, name: '', arguments: '', unknownFields };
       this.calls.push(call);
     }
@@ -148,7 +158,8 @@ export class ChatReader implements ReplyReader {
 
   private finish(reason: string, usage?: unknown): void {
     this.reply.finishReason = reason;
-    this.ending = this.chunk({}, reason, usage) + this.ending;
+    this.ending = this.chunk({}, reason, usage);
+    if (usage) this.usageEvent = '';
   }
 
   private chunk(delta: object, reason: string | null, usage?: unknown): string {

@@ -84,6 +84,16 @@ export async function proxyConnect(
   client.pipe(server).pipe(client);
 }
 
+/** For a request whose target is no http URL. It is recorded like any other. */
+export async function refuseTarget(
+  request: IncomingMessage,
+  response: ServerResponse,
+  options: EgressOptions,
+): Promise<void> {
+  await open(request, null, null, options);
+  response.writeHead(403, { connection: 'close' }).end(explain(403));
+}
+
 export async function proxyRequest(
   request: IncomingMessage,
   response: ServerResponse,
@@ -91,7 +101,7 @@ export async function proxyRequest(
   options: EgressOptions,
 ): Promise<void> {
   const path = url.pathname + url.search;
-  const server = await open(request, url.protocol === 'http:' ? destinationOf(url) : null, path, options);
+  const server = await open(request, destinationOf(url), path, options);
   if (typeof server === 'number') return void response.writeHead(server, { connection: 'close' }).end(explain(server));
   // The vetted name, not the agent's header, picks the site on a shared address.
   const headers = { ...endToEnd(request.headers), host: url.host };

@@ -3,7 +3,7 @@ import { createParser } from 'eventsource-parser';
 import { now } from '../common/clock.js';
 import { messageOf } from '../common/errors.js';
 import { SecretMask } from '../common/secrets.js';
-import { clip } from '../common/text.js';
+import { clip, parseJson } from '../common/text.js';
 import { MiB } from '../common/units.js';
 import { isContextOverflow, isMalformedToolCall } from '../models/error-text.js';
 import { TooLargeError, readBody, send } from '../models/http.js';
@@ -77,6 +77,7 @@ function judgeReply({ error, finishReason, text, toolCalls }: Reply, broke: stri
 async function relayStream(
   response: IncomingMessage,
   reader: ReplyReader,
+  mask: SecretMask,
   pass: (text: string) => Promise<void>,
 ): Promise<void> {
   let ready = '';
@@ -84,21 +85,24 @@ async function relayStream(
   const parser = createParser({
     onEvent: ({ data }) => {
       unparsed = 0;
-      if (data.trim() !== '') ready += reader.event(data);
+      if (data.trim() !== '') ready += reader.event(mask.text(data));
     },
     onComment: () => {
       unparsed = 0;
       ready += ':\n\n';
     },
     // llama.cpp has sent errors in a field of their own.
-    onError: ({ field, value }) => void (field === 'error' && (ready += reader.event(`{"error":${value}}`))),
+    onError: ({ field, value = '' }) => {
+      if (field === 'error') ready += reader.event(mask.text(JSON.stringify({ error: parseJson(value) ?? value })));
+    },
   });
   for await (const piece of response.setEncoding('utf8') as AsyncIterable<string>) {
     unparsed += piece.length;
     parser.feed(piece);
     const { text, reasoning, toolCalls } = reader.reply;
-    const kept = toolCalls.reduce((sum, call) => sum + call.arguments.length, text.length + reasoning.length);
-    if (kept + unparsed > LARGEST_REPLY) throw new TooLargeError('the reply is too large');
+    const inCalls = toolCalls.reduce((sum, call) => sum + call.id.length + call.name.length + call.arguments.length, 0);
+    if (text.length + reasoning.length + inCalls + unparsed > LARGEST_REPLY)
+      throw new TooLargeError('the reply is too large');
     await pass(ready);
     ready = '';
     if (reader.isOver) return;
@@ -117,7 +121,8 @@ export async function exchangeWith(
   const reader = request.createReader();
   const { reply } = reader;
   const [errorMask, replyMask] = [new SecretMask([apiKey]), new SecretMask([apiKey], SHORTEST_KEY_IN_REPLIES)];
-  const masked = (text: string): string => (reply.error === null ? replyMask : errorMask).text(text);
+  // Replies are masked as they come in, since an error that has been clipped may hold half a key.
+  const masked = (text: string): string => (reply.error === null ? text : errorMask.text(text));
   const startedAt = now();
   let firstTokenAt: number | null = null;
   let response: IncomingMessage | undefined;
@@ -134,14 +139,15 @@ export async function exchangeWith(
     } else if (response.headers['content-type']?.includes('event-stream')) {
       isStream = true;
       listener?.open();
-      await relayStream(response, reader, async (text) => {
+      await relayStream(response, reader, replyMask, async (text) => {
         if (reply.text !== '' || reply.reasoning !== '' || reply.toolCalls.length > 0) firstTokenAt ??= now();
         if (text !== '') await listener?.write(masked(text), reply);
       });
       fault = judgeReply(reply, null);
       remainder = { status: null, body: masked(reader.end()) };
     } else {
-      remainder = { status, body: masked(reader.whole(await readBody(response, LARGEST_REPLY))) };
+      const body = replyMask.text(await readBody(response, LARGEST_REPLY));
+      remainder = { status, body: masked(reader.whole(body)) };
       fault = judgeReply(reply, null);
     }
   } catch (error) {
@@ -152,6 +158,7 @@ export async function exchangeWith(
   } finally {
     response?.destroy();
   }
+  reply.error &&= errorMask.text(reply.error);
   const cancelled = signal.aborted && (fault?.kind === 'cut' || fault?.kind === 'unreachable');
   fault = cancelled || fault === null ? null : { ...fault, message: errorMask.text(fault.message) };
   return { exchange: { request, startedAt, firstTokenAt, endedAt: now(), reply, fault, cancelled }, remainder };

@@ -4,11 +4,11 @@ import type { Socket } from 'node:net';
 import pLimit from 'p-limit';
 import { messageOf } from '../common/errors.js';
 import { clip } from '../common/text.js';
-import { MiB } from '../common/units.js';
+import { MiB, formatSize } from '../common/units.js';
 import { RELAY_PORT, writeWithBackpressure } from '../guest/protocol.js';
 import { TooLargeError, readBody } from '../models/http.js';
 import { type AllowList, destinationOf, isLoopback } from './allow-list.js';
-import { type EgressOptions, type NetworkAttempt, proxyConnect, proxyRequest } from './egress.js';
+import { type EgressOptions, type NetworkAttempt, proxyConnect, proxyRequest, refuseTarget } from './egress.js';
 import { type Exchange, type Remainder, type Upstream, exchangeWith } from './exchange.js';
 import type { Policy, Reply, WireRequest } from './wire.js';
 import { type ResponsesSupport, wiresFor } from './wires.js';
@@ -16,6 +16,9 @@ import { type ResponsesSupport, wiresFor } from './wires.js';
 const LARGEST_REQUEST = 8 * MiB;
 /** More wait in line, so that an agent cannot flood its server into a fault that would excuse it. */
 const OPEN_MODEL_REQUESTS = 2;
+
+/** Each takes a file descriptor of the harness's, and running out of those would pass for a harness fault. */
+const MOST_CONNECTIONS = 256;
 
 export const RELAY_URL = `http://127.0.0.1:${RELAY_PORT}`;
 
@@ -79,7 +82,7 @@ export class Gateway {
   }
 
   accept(socket: Socket): void {
-    if (this.closing.signal.aborted) return void socket.destroy();
+    if (this.closing.signal.aborted || this.sockets.size >= MOST_CONNECTIONS) return void socket.destroy();
     this.sockets.add(socket.setMaxListeners(0));
     socket.once('close', () => this.sockets.delete(socket));
     this.server.emit('connection', socket);
@@ -99,7 +102,8 @@ export class Gateway {
 
   private async route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const target = request.url ?? '';
-    const url = new URL(target.startsWith('/') ? RELAY_URL + target : target);
+    const url = URL.parse(target.startsWith('/') ? RELAY_URL + target : target);
+    if (url?.protocol !== 'http:') return refuseTarget(request, response, this.egress);
     const { host, port } = destinationOf(url);
     if (!isLoopback(host) || port !== RELAY_PORT) return proxyRequest(request, response, url, this.egress);
 
@@ -108,6 +112,9 @@ export class Gateway {
     if (model && wire) {
       return this.inTurn(async () => {
         let parsed: WireRequest;
+        if (Number(request.headers['content-length']) > LARGEST_REQUEST) {
+          return refuse(response, 413, `The request is larger than ${formatSize(LARGEST_REQUEST)}.`);
+        }
         try {
           parsed = wire(JSON.parse(await readBody(request, LARGEST_REQUEST)), model.policy);
         } catch (error) {
