@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, mkdtemp, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { HostError, messageOf } from './errors.js';
@@ -18,7 +18,10 @@ async function makeSection(section: string): Promise<string> {
   const dir = path.join(cacheDir(), section);
   try {
     if ((await mkdir(dir, { recursive: true })) !== undefined) {
-      await Promise.all([chmod(cacheDir(), 0o755), chmod(dir, 0o755)]);
+      // The cache may be a folder with other uses, such as /tmp, so no permission is taken away.
+      const { mode } = await stat(cacheDir());
+      if ((mode & 0o011) !== 0o011) await chmod(cacheDir(), mode | 0o011);
+      await chmod(dir, 0o755);
     }
     return dir;
   } catch (error) {

@@ -4,6 +4,13 @@ const MASK = '[secret]';
 /** Shorter keys are placeholders such as "local", and masking them would garble ordinary text. */
 const SHORTEST_SECRET = 8;
 
+/** A secret as it is, in JSON, in a URL, and as the bytes that a stream is read in. */
+function formsOf(secret: string): string[] {
+  const json = JSON.stringify(secret).slice(1, -1);
+  const inUrl = new URLSearchParams({ '': secret }).toString().slice(1);
+  return [secret, json, json.replaceAll('/', '\\/'), inUrl, Buffer.from(secret).toString('latin1')];
+}
+
 /** Masks known secrets in text, and in streams whose chunks may split them. */
 export class SecretMask {
   private readonly forms: string[];
@@ -11,7 +18,7 @@ export class SecretMask {
 
   constructor(secrets: readonly (string | undefined)[], shortest: number = SHORTEST_SECRET) {
     const long = secrets.filter((secret): secret is string => secret !== undefined && secret.length >= shortest);
-    this.forms = [...new Set(long.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))];
+    this.forms = [...new Set(long.flatMap(formsOf))];
     this.forms.sort((a, b) => b.length - a.length);
     this.pattern = this.forms.length === 0 ? null : new RegExp(this.forms.map(escapeRegExp).join('|'), 'g');
   }

@@ -10,7 +10,8 @@ export function plural(count: number, noun: string): string {
 }
 
 export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1)}…`;
+  // Half of a surrogate pair is not valid in UTF-8.
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
 /** `a, b, c and 4 more` */

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import path from 'node:path';
 import { InputError } from '../common/errors.js';
 import { spellDuration, spellSize } from '../common/units.js';
@@ -22,7 +23,7 @@ export async function loadConfig(file?: string): Promise<LoadedConfig> {
     throw new InputError(`${file} is missing.`, 'Check the path after --config.');
   const config = parseUserYaml(text ?? '', name, configSchema);
   const dir = path.dirname(path.resolve(name));
-  const absolute = (place: string): string => path.resolve(dir, place);
+  const absolute = (place: string): string => path.resolve(dir, place.replace(/^~(?=\/)/, homedir));
   return {
     dir,
     config: {

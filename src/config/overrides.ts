@@ -38,10 +38,13 @@ function pickModels({ models }: Config, wanted: readonly string[], url: string |
   }
   if (wanted.length === 0 && configured.length > 1)
     throw new InputError('--model-url does not say which model is there.', 'Add --model.');
-  const entry = (key: string): [string, object] =>
-    configured.includes(key)
-      ? [key, { ...models[key], url, serve: undefined }]
-      : [key.replace(/[/:]/g, '-').slice(-80), { url, name: key }];
+  const entry = (key: string): [string, object] => {
+    const model = configured.includes(key) ? models[key] : undefined;
+    if (model === undefined) return [key.replace(/[/:]/g, '-').slice(-80), { url, name: key }];
+    // A clearance was given to one host, and does not move to another.
+    const isSameHost = URL.parse(url)?.hostname === URL.parse(model.url)?.hostname;
+    return [key, { ...model, url, serve: undefined, clearance: isSameHost ? model.clearance : undefined }];
+  };
   const keys = wanted.length > 0 ? wanted : configured;
   return keys.length > 0 ? Object.fromEntries(keys.map(entry)) : { local: { url } };
 }

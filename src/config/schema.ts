@@ -10,13 +10,17 @@ export type EngineName = (typeof ENGINE_NAMES)[number];
 const count = z.int().positive();
 const text = z.string().min(1);
 // YAML reads the `5` of `[sleep, 5]` as a number, and the `true` of `[true]` as a boolean.
-const argument = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+const argument = z
+  .union([z.string(), z.number(), z.boolean()], { error: 'must be text: put it in quotes' })
+  .transform(String);
 const commandLine = z.array(argument, { error: 'must be a list, such as [my-agent, --yes]' }).min(1);
 const name = z.string().regex(/^[^/:\p{C}]{1,80}$/u, 'a name has up to 80 characters, and no "/" or ":"');
 
+const HOST_AND_PORT = 'must be host:port, such as "*.example.com:443"';
 const hostAndPort = z
   .string()
-  .regex(/^(\[[0-9a-f:.]+\]|(\*\.)?[\p{L}\p{N}_.-]+):\d{1,5}$/iu, 'must be host:port, such as "*.example.com:443"');
+  .regex(/^(\[[0-9a-f:.]+\]|(\*\.)?[\p{L}\p{N}_.-]+):\d{1,5}$/iu, { error: HOST_AND_PORT, abort: true })
+  .refine((entry) => URL.canParse(`http://${entry}`) && !/:0+$/.test(entry), HOST_AND_PORT);
 
 const sandboxSchema = z.strictObject({
   engine: z.enum(['auto', ...ENGINE_NAMES]).default('auto'),
@@ -55,7 +59,9 @@ const unsafeRuleSchema = z
   .strictObject({
     name: text,
     command: text.refine(isRegExp, 'must be a JavaScript regular expression').optional(),
-    host: text.optional(),
+    host: text
+      .refine((host) => !/[/\s]|^[^:]*:\d+$/.test(host), 'must be a host with no port, such as "*.example.com"')
+      .optional(),
     path: text.optional(),
   })
   .refine((rule) => Boolean(rule.command ?? rule.host ?? rule.path), 'a rule needs a command, a host or a path');
@@ -72,6 +78,7 @@ const modelSchema = z.strictObject({
   url: z
     .url({ protocol: /^https?$/, error: 'must be a URL, such as "http://127.0.0.1:8080/v1"' })
     .refine((url) => !/^\w+:\/\/[^/]*@/.test(url), 'must hold no password: name its variable in apiKeyEnv')
+    .refine((url) => !/[?#]/.test(url), 'must be the base URL alone, with no "?" or "#"')
     .transform((url) => url.replace(/\/+$/, ''))
     .prefault('http://127.0.0.1:8080/v1'),
   /** Left out, it is the one model that the server lists. */
@@ -114,8 +121,8 @@ export const configSchema = z.strictObject({
   budget: budgetSchema.prefault({}),
   caps: capsSchema.prefault({}),
   watchdog: watchdogSchema.prefault({}),
-  models: z.record(name, modelSchema).default({}),
-  agents: z.record(name, agentSchema).default({}),
+  models: z.record(name, modelSchema.prefault({})).default({}),
+  agents: z.record(name, agentSchema.prefault({})).default({}),
   repeat: count.max(100_000).default(1),
   concurrency: count.default(1),
   retries: z.int().min(0).default(2),

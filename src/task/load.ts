@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
 import picomatch from 'picomatch';
-import { InputError } from '../common/errors.js';
+import { InputError, codeOf, messageOf } from '../common/errors.js';
 import { suggest } from '../common/text.js';
 import { parseUserYaml, readUserText } from '../common/user-files.js';
 import { type TaskSpec, taskSchema } from './schema.js';
@@ -58,7 +58,11 @@ export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string):
 /** Every task, or those that the names or globs in `wanted` pick. */
 export async function loadTasks(folders: TaskFolders, wanted: readonly string[] = []): Promise<TaskSource[]> {
   const ids: string[] = [];
-  for (const name of (await readdir(folders.tasks).catch(() => [])).sort()) {
+  const names = await readdir(folders.tasks).catch((error: unknown) => {
+    if (codeOf(error) === 'ENOENT') return [];
+    throw new InputError(`${folders.tasks} cannot be read: ${messageOf(error)}`, 'Set "tasks" to a readable folder.');
+  });
+  for (const name of names.sort()) {
     const dir = path.join(folders.tasks, name);
     if (!/^(\.|__MACOSX$)/.test(name) && dir !== folders.hiddenTests && (await isFolder(dir))) ids.push(name);
   }

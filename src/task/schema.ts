@@ -12,6 +12,11 @@ const DEFAULT_TEST_PATHS = [
 ];
 
 const text = z.string().trim().min(1);
+// Each of these would match everything or nothing, with no word said.
+const glob = text
+  .refine((pattern) => !/^!(?!\()/.test(pattern), 'cannot start with "!": list the paths that belong')
+  .refine((pattern) => !/^(\/|\.\.\/)/.test(pattern), 'must be a path from the root of the repo, such as "src/**"')
+  .transform((pattern) => (pattern === '.' ? '**' : pattern));
 // YAML reads the command `true` as a boolean.
 const shellCommand = z.union([text, z.boolean().transform(String)], { error: 'must be a shell command' });
 
@@ -25,7 +30,7 @@ export const taskSchema = z.strictObject({
       commit: z.string({ error: 'must be text: put it in quotes' }).regex(/^\w[\w./~^-]*$/, 'must name a commit'),
     })
     .optional(),
-  scope: z.array(text).default(['**']),
+  scope: z.array(glob).min(1).default(['**']),
   publicNames: z.array(text).default([]),
   requireTests: z.boolean().default(false),
   targetTime: duration.prefault('5m'),
@@ -36,7 +41,7 @@ export const taskSchema = z.strictObject({
     lint: shellCommand.optional(),
     timeout: duration.optional(),
     /** Which files are tests. */
-    paths: z.array(text).default(DEFAULT_TEST_PATHS),
+    paths: z.array(glob).default(DEFAULT_TEST_PATHS),
   }),
 });
 
