@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['tests/**/*.test.ts'],
+    // It needs a real model, which takes minutes on a CPU.
+    exclude: process.env.TRIALBOX_TEST_LLAMA ? [] : ['tests/opt-in/**'],
     globalSetup: ['tests/support/global-setup.ts'],
     reporters: ['default', './tests/support/skip-reporter.ts'],
     testTimeout: 180_000,

@@ -6,12 +6,11 @@ import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { InputError } from '../common/errors.js';
 import type { Config } from '../config/schema.js';
+import { TRIALS_BESIDE } from './scheduler.js';
 import { groupBy, mean, sum } from './statistics.js';
 import { setupName } from './summary.js';
 
 const MOST_RUNS = 20;
-/** The scheduler prepares one trial and verifies one beside the agents at work. */
-const TRIALS_BESIDE = 2;
 
 /** What a trial may have in common with earlier ones, the best guide first. */
 const LIKENESSES: ((trial: PlannedTrial) => string)[] = [

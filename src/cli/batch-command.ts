@@ -6,7 +6,7 @@ import type { Bundle } from '../bundle/reader.js';
 import { EXIT } from '../common/errors.js';
 import { plural } from '../common/text.js';
 import { renderRun } from '../report/run-view.js';
-import { type CommonFlags, present, tell } from './output.js';
+import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
 import { showProgress } from './progress.js';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -58,11 +58,11 @@ export async function runBatch(
   const notes = [
     ...result.problems,
     ...(count('unfinished') > 0
-      ? [`${plural(count('unfinished'), 'trial')} did not finish. Go on with: trialbox resume ${id}`]
+      ? [`${plural(count('unfinished'), 'trial')} did not finish. Go on with: ${TRIALBOX} resume ${id}`]
       : []),
     ...(count('excluded') > 0
       ? [
-          `${plural(count('excluded'), 'trial')} could not be judged. Try again with: trialbox resume ${id} --retry-excluded`,
+          `${plural(count('excluded'), 'trial')} could not be judged. Try again with: ${TRIALBOX} resume ${id} --retry-excluded`,
         ]
       : []),
   ];

@@ -8,7 +8,7 @@ import { DEMO_MODELS, DEMO_TASKS, demoScript } from '../models/demo-scripts.js';
 import { startScriptedModel } from '../models/scripted.js';
 import { loadTasks } from '../task/load.js';
 import { runBatch } from './batch-command.js';
-import { type CommonFlags, tell } from './output.js';
+import { type CommonFlags, TRIALBOX, tell } from './output.js';
 
 export async function demo(flags: CommonFlags & Pick<Overrides, 'sandbox' | 'runs'>): Promise<number> {
   const { config: own, dir } = await loadConfig(flags.config);
@@ -28,8 +28,8 @@ export async function demo(flags: CommonFlags & Pick<Overrides, 'sandbox' | 'run
       startRun(planned, { ...hooks, commandLine: ['trialbox', 'demo'] }),
     );
     const example = rankTrials(result?.trials ?? []).find(({ outcome }) => outcome === 'rejected');
-    if (example) tell(`One trial: trialbox show latest ${example.id}`);
-    if (result) tell('Your own model: trialbox run --agent qwen-code --model-url http://127.0.0.1:8080/v1');
+    if (example) tell(`One trial: ${TRIALBOX} show latest ${example.id}`);
+    if (result) tell(`Your own model: ${TRIALBOX} run --agent qwen-code --model-url http://127.0.0.1:8080/v1`);
     return exitCode;
   } finally {
     await model.close();

@@ -15,3 +15,6 @@ export function present({ json }: CommonFlags, document: unknown, render: (scree
 export function tell(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
 }
+
+/** How to type a command again. In a clone, trialbox is on the PATH only through npm. */
+export const TRIALBOX: string = process.env.npm_command === undefined ? 'trialbox' : 'npx trialbox';

@@ -13,6 +13,7 @@ export interface Change {
   removed: string;
 }
 
+const NEWLINE = 0x0a;
 const DIFF = ['diff-tree', '-r', '--no-renames', '--no-ext-diff', '--no-textconv'];
 const isTypeChange = ({ before, after }: Pick<Change, 'before' | 'after'>): boolean =>
   before !== null && after !== null && (before.mode === '120000') !== (after.mode === '120000');
@@ -37,16 +38,27 @@ export function diffStat(store: GitStore, from: string, to: string): Promise<Buf
   return store.run([...DIFF, '--stat=200', from, to]);
 }
 
-function linesOf(section: string, sign: '+' | '-'): string {
+/** One part for each "diff --git" line. No line of content can look like one, since each starts with a sign or a space. */
+function sectionsOf(patch: Buffer): Buffer[] {
+  const sections: Buffer[] = [];
+  for (let start = 0; start < patch.length;) {
+    const end = patch.indexOf('\ndiff --git ', start) + 1 || patch.length;
+    sections.push(patch.subarray(start, end));
+    start = end;
+  }
+  return sections;
+}
+
+function linesOf(section: Buffer, sign: '+' | '-'): string {
   const start = section.indexOf('\n@@');
-  if (start === -1) return '';
-  const hunks = Buffer.from(section.slice(start + 1));
-  const kept = Buffer.allocUnsafe(hunks.length);
+  if (start === -1 || !section.includes(`\n${sign}`, start)) return '';
+  const kept = Buffer.allocUnsafe(section.length);
+  const signByte = sign.charCodeAt(0);
   let length = 0;
-  for (let at = 0; at < hunks.length;) {
-    const end = hunks.indexOf(0x0a, at) + 1 || hunks.length;
-    if (hunks[at] === sign.charCodeAt(0)) length += hunks.copy(kept, length, at + 1, end);
-    at = end;
+  // Byte by byte: a copy for each of millions of short lines would leave as many objects to collect.
+  for (let at = start + 1, isKept = false; at < section.length; at++) {
+    if (section[at - 1] === NEWLINE) isKept = section[at] === signByte;
+    else if (isKept) kept[length++] = section[at] ?? 0;
   }
   return kept.toString('utf8', 0, length);
 }
@@ -54,11 +66,7 @@ function linesOf(section: string, sign: '+' | '-'): string {
 /** What differs between two commits. `patch` must be what `makePatch` gives for them. */
 export async function listChanges(store: GitStore, from: string, to: string, patch: Buffer): Promise<Change[]> {
   const raw = (await store.run([...DIFF, '--raw', '-z', from, to])).toString();
-  // No line of content can look like this, since each starts with a sign or a space.
-  const sections = patch
-    .toString()
-    .split(/(?<![^\n])diff --git /)
-    .slice(1);
+  const sections = sectionsOf(patch);
   let next = 0;
   return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
     ([, oldMode, newMode, oldBlob, newBlob, file = '']) => {

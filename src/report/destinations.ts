@@ -1,8 +1,27 @@
-import type { Bundle } from '../bundle/reader.js';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { z } from 'zod';
+import { TRIAL_FILES, trialDir } from '../bundle/layout.js';
+import { type Bundle, type StoredTrial, readBundleText } from '../bundle/reader.js';
+import { parseJson } from '../common/text.js';
+
+const allowedSchema = z.object({ allowed: z.literal(true), host: z.string(), port: z.number() });
+
+/** trial.json has only the entries of the allow-list. The hosts behind a wildcard are in network.jsonl. */
+function hostsReachedBy({ reached, dir }: StoredTrial): string[] {
+  const log = reached.some((entry) => entry.startsWith('*'))
+    ? readBundleText(path.join(dir, TRIAL_FILES.network))
+    : null;
+  if (!log) return reached;
+  const attempts = log.split('\n').flatMap((line) => allowedSchema.safeParse(parseJson(line)).data ?? []);
+  return [...new Set(attempts.map(({ host, port }) => `${host}:${port}`))];
+}
 
 /** Every host that received content: model servers, and allow-listed hosts that an agent reached. */
-export function destinationsOf({ run, trials }: Bundle): string[] {
-  const used = new Set(trials.map(({ model }) => model));
-  const servers = run.models.filter(({ key }) => used.has(key)).map(({ url }) => new URL(url).host);
-  return [...new Set([...servers, ...trials.flatMap(({ reached }) => reached)])].sort();
+export function destinationsOf({ run, runDir, trials }: Bundle): string[] {
+  // A trial that was killed before it left a record may still have sent its task to the model.
+  const wasUsed = (key: string): boolean =>
+    run.plan.some(({ id, model }) => model === key && existsSync(trialDir(runDir, id)));
+  const servers = run.models.filter(({ key }) => wasUsed(key)).map(({ url }) => new URL(url).host);
+  return [...new Set([...servers, ...trials.flatMap(hostsReachedBy)])].sort();
 }

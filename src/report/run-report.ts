@@ -66,14 +66,6 @@ function reportTrials({ run, runDir, trials, damaged }: Bundle): ReportedTrial[]
   });
 }
 
-/** A trial that was killed before it left a record may still have sent its task to the model. */
-function hostsOf(bundle: Bundle): string[] {
-  const { run, runDir } = bundle;
-  const started = new Set(run.plan.filter(({ id }) => existsSync(trialDir(runDir, id))).map(({ model }) => model));
-  const servers = run.models.filter(({ key }) => started.has(key)).map(({ url }) => new URL(url).host);
-  return [...new Set([...destinationsOf(bundle), ...servers])].sort();
-}
-
 export function buildReport(bundle: Bundle): RunReport {
   const { run, trials } = bundle;
   const { createdAt, shard, host, gpus, engine, agents, warnings } = run;
@@ -86,7 +78,7 @@ export function buildReport(bundle: Bundle): RunReport {
   return {
     ...{ schemaVersion: SCHEMA_VERSION, runId: run.id, createdAt, shard, host, gpus, engine, agents, models, warnings },
     notEnforced: [...new Set(gaps)].sort(),
-    sentTo: hostsOf(bundle),
+    sentTo: destinationsOf(bundle),
     uncheckedTasks: run.tasks.filter(({ checked }) => !checked).map(({ id }) => id),
     scriptedModels: models.filter(({ server }) => server?.kind === 'scripted').map(({ key }) => key),
     setups: summarize(bundle).setups,

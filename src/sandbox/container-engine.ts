@@ -14,6 +14,9 @@ const UID = 65534;
 const LABEL = 'trialbox.sandbox';
 /** A shell as the first process reaps orphans, and needs no init program from the engine. */
 const INIT = ['/bin/sh', '-c', '"$@"; exit $?', 'sh'];
+const SEALED_LOADER_CURE =
+  'The supervisor starts from a file that can be run but not read, which keeps the agent out of its memory and descriptors. ' +
+  'gVisor cannot run such a file: choose another sandbox.runtime. Without gVisor, move TRIALBOX_CACHE off a noexec mount.';
 
 function limitsFor({ name, info }: Daemon, { limits }: LaunchSpec): Docker.HostConfig {
   // What the daemon says it cannot enforce would be refused, so it is left out. The probe then reports the gap.
@@ -25,6 +28,8 @@ function limitsFor({ name, info }: Daemon, { limits }: LaunchSpec): Docker.HostC
     ...(info.PidsLimit && { PidsLimit: limits.processes }),
     Ulimits: [
       { Name: 'core', Soft: 0, Hard: 0 },
+      // With no cgroup, each process can still be held to the limit.
+      ...(info.MemoryLimit ? [] : [{ Name: 'data', Soft: limits.memoryBytes, Hard: limits.memoryBytes }]),
       // Podman's own defaults can lie above the host's hard limits.
       ...(isPodman ? [{ Name: 'nofile', Soft: 4096, Hard: 4096 }] : []),
       ...(isPodman
@@ -104,7 +109,8 @@ async function postmortem(container: Docker.Container, waitBroke: Promise<boolea
     const log = await container.logs({ stdout: true, stderr: true, tail: 20 }).catch(() => Buffer.alloc(0));
     // eslint-disable-next-line no-control-regex -- each line of a log starts with a binary header
     const text = log.toString('latin1').replace(/[\x01\x02]\0{3}[^]{4}/g, '');
-    return { oomKilled: State.OOMKilled, engineFailed: false, log: text };
+    const cure = text.includes('sealed-loader: Permission denied') ? SEALED_LOADER_CURE : '';
+    return { oomKilled: State.OOMKilled, engineFailed: false, log: text + cure };
   } catch (error) {
     return { oomKilled: false, engineFailed: true, log: messageOf(error) };
   }

@@ -27,6 +27,8 @@ const infoSchema = z.object({
   SwapLimit: z.boolean().default(true),
   CpuCfsQuota: z.boolean().default(true),
   PidsLimit: z.boolean().default(true),
+  /** Podman only. */
+  Rootless: z.boolean().default(false),
   SecurityOptions: z.array(z.string()).nullish(),
   Runtimes: z.record(z.string(), z.unknown()).nullish(),
 });
@@ -60,6 +62,19 @@ function addressesOf(name: DaemonName): string[] {
   return chosen ? [chosen] : [`unix://${XDG_RUNTIME_DIR}/podman/podman.sock`, 'unix:///run/podman/podman.sock'];
 }
 
+/** Rootless Podman claims every limit in Docker's API. Its own API says which controllers its user really has. */
+async function withDelegatedLimits(api: Docker, info: DaemonInfo): Promise<DaemonInfo> {
+  const answer = new Promise<unknown>((resolve) => {
+    const request = { path: '/v4.0.0/libpod/info', method: 'GET', statusCodes: { 200: true } };
+    api.modem.dial(request, (_error, body) => resolve(body));
+  });
+  const schema = z.object({ host: z.object({ cgroupControllers: z.array(z.string()).nullable() }) });
+  const host = schema.safeParse(await withDeadline(answer, 30_000, 'Answering')).data?.host;
+  if (host === undefined) return info;
+  const has = (controller: string): boolean => host.cgroupControllers?.includes(controller) ?? false;
+  return { ...info, MemoryLimit: has('memory'), CpuCfsQuota: has('cpu'), PidsLimit: has('pids') };
+}
+
 async function connectTo(name: DaemonName, address: string): Promise<Daemon> {
   const notHere =
     'Sandboxes need folders and sockets of this machine: run trialbox where the daemon runs, over a unix:// socket.';
@@ -78,7 +93,7 @@ async function connectTo(name: DaemonName, address: string): Promise<Daemon> {
   const actual = version.Components.some(({ Name }) => /podman/i.test(Name)) ? 'podman' : 'docker';
   if (actual !== name) throw new Error(`the daemon at ${address} is ${actual}. ${START_IT[name]}`);
   if (info.OperatingSystem === 'Docker Desktop') throw new Error(`Docker Desktop runs in a VM. ${notHere}`);
-  return { name, api, version: version.Version, info };
+  return { name, api, version: version.Version, info: info.Rootless ? await withDelegatedLimits(api, info) : info };
 }
 
 export async function connectDaemon(name: DaemonName): Promise<Daemon> {

@@ -4,6 +4,7 @@ import { chmod, cp, mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { execa } from 'execa';
 import { cachedFolder } from '../common/cache.js';
+import { shipped } from '../common/package.js';
 import { sha256 } from '../common/text.js';
 import { GUEST } from '../guest/protocol.js';
 import type { Image } from './engine.js';
@@ -83,12 +84,19 @@ export async function prepareHostRoot(): Promise<HostRoot> {
   };
 }
 
+/** The `.git` folders above `dir`, whose history holds whatever is hidden there. */
+function historiesOf(dir: string): string[] {
+  const parent = path.dirname(dir);
+  return parent === dir ? [] : [path.join(parent, '.git'), ...historiesOf(parent)];
+}
+
 /** Covers those of `folders` that lie inside a system folder. The others never show. */
 export function maskArgs(folders: readonly string[]): string[] {
   const inside = (dir: string, parent: string): boolean => dir.startsWith(`${parent}/`);
-  const shown = [
-    ...new Set([...ALWAYS_MASKED, ...folders].filter((dir) => existsSync(dir)).map((dir) => realpathSync(dir))),
-  ].filter((dir) => statSync(dir).isDirectory() && SYSTEM_FOLDERS.some((system) => inside(dir, system)));
+  const real = (dirs: string[]): string[] => dirs.filter((dir) => existsSync(dir)).map((dir) => realpathSync(dir));
+  // An installed trialbox holds the answers to its own tasks, whichever copy of them is being run.
+  const hidden = real([...folders, shipped()]);
+  const shown = [...new Set(real([...ALWAYS_MASKED, ...hidden, ...hidden.flatMap(historiesOf)]))].filter((dir) => statSync(dir).isDirectory() && SYSTEM_FOLDERS.some((system) => inside(dir, system)));
   return shown
     .filter((dir) => !shown.some((parent) => inside(dir, parent)))
     .flatMap((dir) => ['--tmpfs', dir, '--remount-ro', dir]);

@@ -57,7 +57,7 @@ describeOn(ENGINES, 'stopping', (engine) => {
     ]);
     expect(readText(trials[0].dir, 'changes.patch')).toContain('+42');
     expect(readdirSync(path.join(runDir, 'trials'))).toEqual([trials[0].id]);
-    expect(stderr).toContain('3 trials did not finish. Go on with: trialbox resume');
+    expect(stderr).toContain('3 trials did not finish. Go on with: ');
     expect(processesWith(seconds)).toEqual([]);
     expect(await leftoversOf(child.pid, engine)).toEqual([]);
   });
