@@ -96,7 +96,9 @@ export function maskArgs(folders: readonly string[]): string[] {
   const real = (dirs: string[]): string[] => dirs.filter((dir) => existsSync(dir)).map((dir) => realpathSync(dir));
   // An installed trialbox holds the answers to its own tasks, whichever copy of them is being run.
   const hidden = real([...folders, shipped()]);
-  const shown = [...new Set(real([...ALWAYS_MASKED, ...hidden, ...hidden.flatMap(historiesOf)]))].filter((dir) => statSync(dir).isDirectory() && SYSTEM_FOLDERS.some((system) => inside(dir, system)));
+  const shown = [...new Set(real([...ALWAYS_MASKED, ...hidden, ...hidden.flatMap(historiesOf)]))].filter(
+    (dir) => statSync(dir).isDirectory() && SYSTEM_FOLDERS.some((system) => inside(dir, system)),
+  );
   return shown
     .filter((dir) => !shown.some((parent) => inside(dir, parent)))
     .flatMap((dir) => ['--tmpfs', dir, '--remount-ro', dir]);
