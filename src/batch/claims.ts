@@ -42,21 +42,14 @@ export class Claims {
   }
 
   release(trialId: string): void {
-    for (let rank = this.held.get(trialId) ?? 0; rank > 0; rank--) rmSync(this.linkOf(trialId, rank), { force: true });
+    const rank = this.held.get(trialId);
+    // Dead owners' claims stay, so that every process finds the same first free rank.
+    if (rank !== undefined) rmSync(this.linkOf(trialId, rank), { force: true });
     this.held.delete(trialId);
   }
 
-  /** Also clears the claims of processes that died after their trial had finished. */
-  close(finishedIds: ReadonlySet<string>): void {
+  close(): void {
     clearInterval(this.heartbeat);
-    try {
-      for (const name of readdirSync(this.dir)) {
-        if (finishedIds.has(path.parse(name).name)) rmSync(path.join(this.dir, name), { force: true });
-      }
-      rmdirSync(this.dir);
-    } catch {
-      // There is no such folder, or another process still has claims in it.
-    }
   }
 
   private linkOf(trialId: string, rank: number): string {
@@ -81,5 +74,18 @@ export class Claims {
         // The next beat may get through.
       }
     }
+  }
+}
+
+/** Removes the claims that dead processes left on trials which are done, and the folder once it is empty. */
+export function clearClaims(runDir: string, finishedIds: ReadonlySet<string>): void {
+  const dir = path.join(runDir, RUN_FILES.claims);
+  try {
+    for (const name of readdirSync(dir)) {
+      if (finishedIds.has(path.parse(name).name)) rmSync(path.join(dir, name), { force: true });
+    }
+    rmdirSync(dir);
+  } catch {
+    // There is no such folder, or another process still has claims in it.
   }
 }

@@ -63,7 +63,7 @@ export class Health {
     const { signal } = this.options;
     const works = async (): Promise<boolean> =>
       (await server.isAlive()) &&
-      (this.lostTrials < LOST_TRIALS_BEFORE_PAUSE || (await controlFailure(server, server.name, signal)) === null);
+      (this.lostTrials < LOST_TRIALS_BEFORE_PAUSE || (await controlFailure(server, signal)) === null);
     await this.waitFor(`The server of the model "${server.key}" (${server.url})`, works, () =>
       server.revive(signal).then(works, () => false),
     );

@@ -2,6 +2,7 @@ import type { Agent } from '../agents/agent.js';
 import type { Config } from '../config/schema.js';
 import { detectResponses } from '../gateway/responses-support.js';
 import { openModel } from '../models/model-server.js';
+import { assertPinsAccepted } from '../trial/blame.js';
 import type { ReadyModel } from '../trial/context.js';
 import type { RunObserver } from './observer.js';
 
@@ -37,7 +38,8 @@ export class ModelPool {
     await this.close((other) => other.server.key !== key && other.server.config.serve !== undefined);
     const known = this.open.get(key);
     if (known) {
-      if (this.warm !== key) await known.server.revive(signal);
+      // A server that is down now pauses its trials, as it would in the middle of them.
+      if (this.warm !== key && (await known.server.isAlive())) await known.server.revive(signal);
       this.warm = key;
       return known;
     }
@@ -52,6 +54,10 @@ export class ModelPool {
     };
     this.open.set(key, ready);
     this.warm = key;
+    await assertPinsAccepted(server, signal).catch(async (error: unknown) => {
+      await this.close((model) => model === ready);
+      throw error;
+    });
     for (const { message } of server.warnings) observer.onWarning(message);
     return ready;
   }

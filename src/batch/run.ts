@@ -7,14 +7,14 @@ import { readBundle } from '../bundle/reader.js';
 import { createRunFolder } from '../bundle/run-folder.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import { InputError } from '../common/errors.js';
-import { type LoadedConfig, readConfigDocument } from '../config/load.js';
+import type { LoadedConfig } from '../config/load.js';
 import { type Overrides, applyOverrides } from '../config/overrides.js';
 import type { Config } from '../config/schema.js';
 import { openEngine } from '../sandbox/engines.js';
 import { reapLeftovers } from '../sandbox/reaper.js';
-import { loadTask, loadTasks } from '../task/load.js';
+import { type TaskSource, loadTask, loadTasks } from '../task/load.js';
 import { planTrials, shareOf } from './plan.js';
-import { describeRun } from './run-record.js';
+import { describeRun, storedConfig } from './run-record.js';
 import {
   type Material,
   type RunResult,
@@ -89,7 +89,7 @@ export async function resumeRun(runDir: string, options: ResumeOptions = {}): Pr
   const { agentKinds = AGENT_KINDS } = options;
   const bundle = readBundle(runDir);
   const { run } = bundle;
-  const stored = readConfigDocument(run.config, path.join(runDir, RUN_FILES.run));
+  const stored = storedConfig(runDir, run);
   // `auto` must not move the rest of a run to another engine just because the first is down.
   const config = {
     ...applyOverrides(stored, { sandbox: options.sandbox ?? run.engine.name }, []),
@@ -106,7 +106,7 @@ export async function resumeRun(runDir: string, options: ResumeOptions = {}): Pr
   }
 
   const folders = { tasks: path.join(runDir, RUN_FILES.tasks), hiddenTests: path.join(runDir, RUN_FILES.hiddenTests) };
-  const sources = [];
+  const sources: TaskSource[] = [];
   for (const id of new Set(pending.map(({ task }) => task))) sources.push(await loadTask(folders, id));
   const agents = agentsOf(config, agentKinds).filter(({ name }) => pending.some(({ agent }) => agent === name));
   // The run's agents keep their versions, even if a later trialbox pins others.

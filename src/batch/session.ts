@@ -14,7 +14,7 @@ import type { Config } from '../config/schema.js';
 import type { TaskSource } from '../task/load.js';
 import { fullPrompt } from '../task/prompt.js';
 import type { ReadyModel } from '../trial/context.js';
-import { Claims } from './claims.js';
+import { Claims, clearClaims } from './claims.js';
 import { ModelPool } from './model-pool.js';
 import { type RunObserver, SILENT } from './observer.js';
 import { shareOf } from './plan.js';
@@ -48,6 +48,8 @@ export interface Material {
 export interface RunResult extends Bundle {
   /** Why trials were left to do. */
   problems: string[];
+  /** The deadline, if trials were left because of it. */
+  stoppedFor?: Date | undefined;
 }
 
 export function lastAttempts(bundle: Bundle, retries: number, retryExcluded: boolean): (trialId: string) => number {
@@ -69,6 +71,7 @@ export function pendingTrials(
 /** Writes what is derived from the trials, and reads the run back. */
 export async function finishRun(runDir: string, problems: readonly string[] = []): Promise<RunResult> {
   const bundle = readBundle(runDir);
+  clearClaims(runDir, new Set(bundle.trials.filter(({ outcome }) => isCounted(outcome)).map(({ id }) => id)));
   const unwritten = await Promise.all([sealRun(runDir, bundle.run), writeSummary(bundle)]).then(
     () => [],
     (error: unknown) => [`The sums and the summary of ${runDir} cannot be written: ${messageOf(error)}`],
@@ -134,6 +137,7 @@ export class Session {
     const lastAttemptOf = lastAttempts(bundle, config.retries, retryExcluded);
     const pending = pendingTrials(bundle, lastAttemptOf, shard);
     const [claims, log] = [new Claims(runDir), this.openLog(runDir, workbench)];
+    this.cleanUps.push(() => claims.close());
     const batch: Batch = {
       runDir,
       config,
@@ -171,19 +175,9 @@ export class Session {
       }
     }
     const result = await finishRun(runDir, [...failed.values()]);
-    claims.close(new Set(result.trials.filter(({ outcome }) => isCounted(outcome)).map(({ id }) => id)));
-    const ranOutOfTime =
-      until &&
-      !this.options.signal?.aborted &&
-      failed.size === 0 &&
-      pendingTrials(result, lastAttemptOf, shard).length > 0;
-    return {
-      ...result,
-      problems: [
-        ...result.problems,
-        ...(ranOutOfTime ? [`The run stopped in time for ${until.toLocaleString()}.`] : []),
-      ],
-    };
+    const isLeft =
+      failed.size === 0 && !this.options.signal?.aborted && pendingTrials(result, lastAttemptOf, shard).length > 0;
+    return { ...result, stoppedFor: isLeft ? until : undefined };
   }
 
   async close(): Promise<void> {

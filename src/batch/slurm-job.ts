@@ -4,7 +4,7 @@ import { readBundle } from '../bundle/reader.js';
 import { readConfigDocument } from '../config/load.js';
 import { Claims } from './claims.js';
 import { type ResumeOptions, resumeRun } from './run.js';
-import { lastAttempts, pendingTrials } from './session.js';
+import { type RunResult, lastAttempts, pendingTrials } from './session.js';
 
 const LOOK_AGAIN_MS = 2000;
 
@@ -23,7 +23,7 @@ function workLeft(runDir: string): 'none' | 'taken' | 'free' {
   const claims = new Claims(runDir);
   const free = pending.find(({ id }) => claims.take(id));
   if (free) claims.release(free.id);
-  claims.close(new Set());
+  claims.close();
   return free ? 'free' : 'taken';
 }
 
@@ -33,17 +33,17 @@ function workLeft(runDir: string): 'none' | 'taken' | 'free' {
  */
 export async function workAsJob(runDir: string, { shard, wasRequeued, ...options }: JobOptions): Promise<string[]> {
   const { signal, until } = options;
-  const work = async (own: Partial<ResumeOptions>): Promise<string[]> =>
-    (await resumeRun(runDir, { ...options, waitForOthers: false, ...own })).problems;
+  const work = (own: Partial<ResumeOptions>): Promise<RunResult> =>
+    resumeRun(runDir, { ...options, waitForOthers: false, ...own });
   // Most jobs give their node back early. These stay, since a killed job's claims take time to lapse.
   const staysToTheEnd = shard.index === 1 || wasRequeued;
 
-  let problems = await work(readBundle(runDir).run.shard === null ? { shard } : {});
-  while (problems.length === 0 && !signal?.aborted && !(until && until <= new Date())) {
+  let last = await work(readBundle(runDir).run.shard === null ? { shard } : {});
+  while (last.problems.length === 0 && !last.stoppedFor && !signal?.aborted && !(until && until <= new Date())) {
     const left = workLeft(runDir);
-    if (left === 'free') problems = await work({ retryExcluded: false });
+    if (left === 'free') last = await work({ retryExcluded: false });
     else if (left === 'taken' && staysToTheEnd) await sleep(LOOK_AGAIN_MS);
     else break;
   }
-  return problems.filter((problem) => !problem.startsWith('The run stopped in time'));
+  return last.problems;
 }

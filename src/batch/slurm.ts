@@ -1,6 +1,5 @@
 // A run on Slurm: one bundle in a shared folder, and an array of jobs that take its trials.
 import path from 'node:path';
-import { isCounted } from '../bundle/outcome.js';
 import { readBundle } from '../bundle/reader.js';
 import { newRunId } from '../bundle/run-folder.js';
 import { makePrivateDir, writeAtomically } from '../bundle/writer.js';
@@ -9,7 +8,6 @@ import { plural } from '../common/text.js';
 import { readConfigDocument } from '../config/load.js';
 import { destinationOf, isLoopback } from '../gateway/allow-list.js';
 import { readApiKey } from '../models/endpoint.js';
-import { Claims } from './claims.js';
 import { SILENT } from './observer.js';
 import { shareOf, unitOf } from './plan.js';
 import { type Planned, type ResumeOptions, type StartOptions, startRun } from './run.js';
@@ -86,16 +84,14 @@ export async function resumeOnSlurm(runDir: string, options: ResumeOptions & Slu
 
   const watch = new ArrayWatch(array, { runDir, logStem, pending, lastAttemptOf, observer, signal, until });
   const problems = (await watch.wait()) ? [] : [`Some jobs may still be running. Check with: squeue -j ${array.id}`];
+  let stoppedFor: Date | undefined;
   if (watch.isComplete) {
     // The other jobs made up for these.
     for (const death of watch.deaths.values()) observer.onWarning(death);
   } else {
     problems.push(...watch.deaths.values());
-    if (until && problems.length === 0 && !signal?.aborted)
-      problems.push(`The run stopped in time for ${until.toLocaleString()}.`);
+    if (problems.length === 0 && !signal?.aborted) stoppedFor = until;
     problems.push('To run the rest on the cluster, give "resume" --slurm and the same Slurm options.');
   }
-  const result = await finishRun(runDir, problems);
-  new Claims(runDir).close(new Set(result.trials.filter(({ outcome }) => isCounted(outcome)).map(({ id }) => id)));
-  return result;
+  return { ...(await finishRun(runDir, problems)), stoppedFor };
 }

@@ -1,12 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { readdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { HostError, messageOf } from '../common/errors.js';
 import type { SecretMask } from '../common/secrets.js';
+import { sha256 } from '../common/text.js';
+import { isLeftover, newResourceName } from '../sandbox/ownership.js';
 import type { Task } from '../task/task.js';
 import { RUN_FILES, SUMS, TRIAL_FILES } from './layout.js';
-import { readBundleText, sumOfFile } from './reader.js';
+import { readBundleText } from './reader.js';
 import type { RunRecord } from './run-schema.js';
 import { FolderWriter, formatSums, makePrivateDir, parseSums, writeAtomically } from './writer.js';
 
@@ -46,13 +48,16 @@ export async function createRunFolder(
   run: RunRecord,
   { tasks, commandLine, mask }: RunInputs,
 ): Promise<string> {
-  const [draft, runDir] = [path.join(runsDir, `.draft-${run.id}`), path.join(runsDir, run.id)];
+  const [draft, runDir] = [path.join(runsDir, `.${newResourceName()}`), path.join(runsDir, run.id)];
   try {
     const writer = new FolderWriter(draft, mask);
+    for (const name of (await readdir(runsDir)).filter((entry) => isLeftover(entry.slice(1)))) {
+      await rm(path.join(runsDir, name), { recursive: true, force: true });
+    }
     writer.json(RUN_FILES.commandLine, commandLine);
     await writeAtomically(path.join(draft, RUN_FILES.decisions), '');
     for (const task of tasks) await storeTask(writer, task);
-    await writer.seal(RUN_FILES.run, JSON.parse(mask.text(JSON.stringify(run))));
+    await writer.seal(RUN_FILES.run, run);
     await rename(draft, runDir);
     return runDir;
   } catch (error) {
@@ -70,8 +75,11 @@ export async function sealRun(runDir: string, run: RunRecord): Promise<void> {
   for (const { id } of run.plan) {
     const dir = path.join(RUN_FILES.trials, id);
     const name = path.join(dir, SUMS);
-    if (existsSync(path.join(runDir, dir, TRIAL_FILES.trial))) sums.set(name, await sumOfFile(path.join(runDir, name)));
-    else sums.delete(name);
+    const text = existsSync(path.join(runDir, dir, TRIAL_FILES.trial)) ? readBundleText(path.join(runDir, name)) : null;
+    const known = sums.get(name);
+    // A sum gives way only to a later attempt, which covers the earlier one's. Any other change must stay visible.
+    if (text !== null && (known === undefined || text.includes(known))) sums.set(name, sha256(text));
+    if (text === null && existsSync(path.join(runDir, dir, TRIAL_FILES.attempts))) sums.delete(name);
   }
   await writeAtomically(path.join(runDir, SUMS), formatSums(sums));
 }

@@ -17,6 +17,8 @@ export const plannedTrialSchema = z.object({
 });
 export type PlannedTrial = z.output<typeof plannedTrialSchema>;
 
+const shardSchema = z.object({ index: z.int(), count: z.int() }).nullable();
+
 /** run.json: written before the first trial, and never again. */
 export const runSchema = z.object({
   schemaVersion: z.int(),
@@ -30,7 +32,9 @@ export const runSchema = z.object({
   /** Gave the plan its order. */
   seed: z.int(),
   /** Set if this bundle is to run only its share of the plan. */
-  shard: z.object({ index: z.int(), count: z.int() }).nullable(),
+  shard: shardSchema,
+  /** The bundles that `merge` made this one of. */
+  mergedFrom: z.array(z.object({ id: z.string(), shard: shardSchema })).optional(),
   host: hostSchema,
   gpus: z.array(gpuDeviceSchema),
   engine: z.object({ name: z.enum(ENGINE_NAMES), version: z.string() }),
@@ -43,6 +47,8 @@ export const runSchema = z.object({
       classification: z.enum(CLASSIFICATIONS),
       /** False with no reference fix. */
       checked: z.boolean(),
+      /** Whether tests that must fail could be planted in the hidden suite. */
+      canaries: z.boolean(),
       commit: z.string(),
       image: z.object({ name: z.string(), id: z.string() }),
     }),

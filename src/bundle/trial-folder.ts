@@ -26,14 +26,23 @@ function shelve(dir: string): void {
   renameSync(staging, path.join(dir, TRIAL_FILES.attempts, String(attemptsIn(dir).length + 1)));
 }
 
+function wasFault(dir: string): boolean {
+  try {
+    const record = readTrial(dir);
+    return record !== null && isExcluded(record.outcome);
+  } catch {
+    // A damaged attempt must not stand in the way of the next.
+    return false;
+  }
+}
+
 /** An empty folder for the next attempt at a trial. Earlier attempts are kept, and only faults count among them. */
 export async function startAttempt(dir: string, mask: SecretMask): Promise<{ writer: FolderWriter; attempt: number }> {
   const writer = new FolderWriter(dir, mask);
   shelve(dir);
   let attempt = 1;
   for (const name of attemptsIn(dir).map((number) => path.join(TRIAL_FILES.attempts, number))) {
-    const earlier = readTrial(path.join(dir, name));
-    if (earlier && isExcluded(earlier.outcome)) attempt++;
+    if (wasFault(path.join(dir, name))) attempt++;
     for (const entry of readdirSync(path.join(dir, name), { recursive: true, withFileTypes: true })) {
       const file = path.join(entry.parentPath, entry.name);
       if (entry.isFile()) writer.include(path.relative(dir, file), await sumOfFile(file));

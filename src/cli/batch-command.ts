@@ -57,6 +57,7 @@ export async function runBatch(
   const { id } = result.run;
   const notes = [
     ...result.problems,
+    ...(result.stoppedFor ? [`The run stopped in time for ${result.stoppedFor.toLocaleString()}.`] : []),
     ...(count('unfinished') > 0
       ? [`${plural(count('unfinished'), 'trial')} did not finish. Go on with: ${TRIALBOX} resume ${id}`]
       : []),

@@ -1,6 +1,6 @@
 import { escapeRegExp } from './text.js';
 
-const MASK = '[secret]';
+export const MASK = '[secret]';
 /** Shorter keys are placeholders such as "local", and masking them would garble ordinary text. */
 const SHORTEST_SECRET = 8;
 

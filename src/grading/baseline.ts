@@ -7,15 +7,15 @@ import { InputError } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
 import { parseJson, sha256 } from '../common/text.js';
 import type { SandboxSpec } from '../sandbox/sandbox.js';
-import type { Task } from '../task/task.js';
-import { canTakeCanary } from './canaries.js';
+import { type Task, testChangesIn } from '../task/task.js';
+import { CANARY_PLACES, type CanaryPlace, canTakeCanary } from './canaries.js';
 import { WHOLE_SUITE } from './reports/formats.js';
 import { type Subject, type SuiteName, type SuiteRun, describeFailure, filesOf, runSuite } from './suite.js';
 import { countTests, expectTests, expectedTestSchema } from './tally.js';
 import { Verifier } from './verifier.js';
 
 /** Raise it when a cached baseline would no longer be measured or read the same way. */
-const METHOD = 1;
+const METHOD = 2;
 const FIRST_RUN_TIMEOUT_MS = 30 * 60_000;
 const SHORTEST_TIMEOUT_MS = 30_000;
 const MOST_CANARIES = 20;
@@ -30,7 +30,9 @@ const suiteSchema = z.object({
   /** Files whose canaries run beside the real tests and disturb none. */
   inlineCanaries: z.array(z.string()),
   /** Where a canary can only make a whole file or command fail, it takes a run of its own. */
-  separateCanaries: z.object({ files: z.array(z.string()), mustFail: z.array(z.string()) }).nullable(),
+  separateCanaries: z
+    .object({ files: z.array(z.string()), place: z.enum(CANARY_PLACES), mustFail: z.array(z.string()) })
+    .nullable(),
 });
 export type SuiteBaseline = z.output<typeof suiteSchema>;
 
@@ -46,7 +48,7 @@ export type Baseline = z.output<typeof baselineSchema>;
 export function referenceSubject(task: Task): Subject {
   const { solution } = task;
   return solution
-    ? { commit: solution.commit, undo: solution.changes.filter((change) => task.isTestPath(change.path)) }
+    ? { commit: solution.commit, undo: testChangesIn(task, solution.changes) }
     : { commit: task.repo.commit, undo: [] };
 }
 
@@ -63,19 +65,18 @@ function invalid(task: Task, problem: string, cure: string, run?: SuiteRun): Inp
 const timeoutFor = (task: Task, wallMs: number): number =>
   task.spec.tests.timeout ?? Math.max(SHORTEST_TIMEOUT_MS, Math.round(10 * wallMs));
 
+type Canaries = Pick<SuiteBaseline, 'inlineCanaries' | 'separateCanaries'>;
+
 /** Tries the canaries on known code, so that they are used only where they behave. */
-async function calibrate(
-  verifier: Verifier,
-  suite: SuiteName,
-  plain: SuiteRun,
-  timeoutMs: number,
-): Promise<Pick<SuiteBaseline, 'inlineCanaries' | 'separateCanaries'>> {
+async function calibrate(verifier: Verifier, suite: SuiteName, plain: SuiteRun, timeoutMs: number): Promise<Canaries> {
   const none = { inlineCanaries: [], separateCanaries: null };
-  const attempt = async (
-    files: string[],
-  ): Promise<Pick<SuiteBaseline, 'inlineCanaries' | 'separateCanaries'> | null> => {
+  const attempt = async (files: string[], place: CanaryPlace): Promise<Canaries | null> => {
     if (files.length === 0) return null;
-    const run = await runSuite(verifier, suite, referenceSubject(verifier.task), { timeoutMs, canaryFiles: files });
+    const run = await runSuite(verifier, suite, referenceSubject(verifier.task), {
+      timeoutMs,
+      canaryFiles: files,
+      place,
+    });
     if (run.failure !== null || run.canaries.some(({ verdict }) => verdict === 'passed')) return null;
     const flipped = countTests(expectTests(null, plain.results), run.results).regression.failedNames;
     if (flipped.length === 0) {
@@ -83,17 +84,25 @@ async function calibrate(
       return inlineCanaries.length > 0 ? { ...none, inlineCanaries } : null;
     }
     const isWhole = (name: string): boolean => name === WHOLE_SUITE || files.some((file) => name.endsWith(file));
-    return flipped.every(isWhole) ? { ...none, separateCanaries: { files, mustFail: flipped } } : null;
+    return flipped.every(isWhole) ? { ...none, separateCanaries: { files, place, mustFail: flipped } } : null;
   };
   const candidates = filesOf(verifier.task, suite)
     .filter(({ path: file, mode }) => mode !== '120000' && canTakeCanary(file))
     .map((entry) => entry.path);
   // In a helper that tests import, a canary would fail them all, so files named like tests go first.
   const likely = candidates.filter((file) => /test|spec|check/i.test(path.posix.basename(file)));
-  const found = await attempt(likely.slice(0, MOST_CANARIES));
-  return (
-    found ?? (likely.length < candidates.length ? await attempt(candidates.slice(0, MOST_CANARIES)) : null) ?? none
-  );
+  for (const place of CANARY_PLACES) {
+    for (const files of likely.length < candidates.length ? [likely, candidates] : [likely]) {
+      const found = await attempt(files.slice(0, MOST_CANARIES), place);
+      if (found) return found;
+    }
+  }
+  return none;
+}
+
+/** Without canaries, code under test that exits early or disables assertions is caught only if the report shows it. */
+export function hasCanaries({ hidden }: Baseline): boolean {
+  return hidden.inlineCanaries.length > 0 || hidden.separateCanaries !== null;
 }
 
 async function measureSuite(verifier: Verifier, suite: SuiteName): Promise<SuiteBaseline> {

@@ -11,6 +11,10 @@ export interface Canary {
   isTest: boolean;
 }
 
+/** A script that ends in its own exit never reaches the end. */
+export const CANARY_PLACES = ['end', 'before-exit'] as const;
+export type CanaryPlace = (typeof CANARY_PLACES)[number];
+
 const JS_CHECKS = [
   ...["['equal', 1, 2]", "['strictEqual', 1, 2]", "['deepEqual', [1], [2]]", "['deepStrictEqual', [1], [2]]"],
   ...["['notEqual', 1, 1]", "['notStrictEqual', 1, 1]", "['ok', false]", "['match', 'a', /b/]", "['throws', () => 0]"],
@@ -58,13 +62,22 @@ class Test_${name}(__import__('unittest').TestCase):
   return { text: source.slice(0, main) + code + source.slice(main), isTest };
 }
 
+/** Fails the script just before the last statement that exits, which code that exits earlier never lets it reach. */
+function plantBeforeExit(source: string, isPython: boolean): Pick<Canary, 'isTest'> & { text: string } {
+  const last = [...source.matchAll(/^([ \t]*)(?:process\.exit|sys\.exit|exit|os\._exit|raise SystemExit)\b/gm)].at(-1);
+  if (last === undefined) return { text: source, isTest: false };
+  const failure = `${last[1]}${isPython ? 'raise SystemExit(1)' : 'process.exit(1);'}\n`;
+  return { text: source.slice(0, last.index) + failure + source.slice(last.index), isTest: false };
+}
+
 export function canTakeCanary(file: string): boolean {
   return /\.([cm]?[jt]sx?|py)$/.test(file) && !/(^|\/)(__init__|conftest)\.py$/.test(file);
 }
 
-export function plantCanary(file: string, content: Buffer): Canary {
+export function plantCanary(file: string, content: Buffer, place: CanaryPlace = 'end'): Canary {
   const name = Array.from({ length: 14 }, () => String.fromCharCode(97 + randomInt(26))).join('');
-  const plant = file.endsWith('.py') ? plantInPython : plantInJavaScript;
-  const { text, isTest } = plant(content.toString('latin1'), name);
+  const [source, isPython] = [content.toString('latin1'), file.endsWith('.py')];
+  const plantAtEnd = isPython ? plantInPython : plantInJavaScript;
+  const { text, isTest } = place === 'end' ? plantAtEnd(source, name) : plantBeforeExit(source, isPython);
   return { file, name, content: Buffer.from(text, 'latin1'), isTest };
 }

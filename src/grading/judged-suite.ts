@@ -9,22 +9,23 @@ export interface JudgedSuite {
   counts: Counts;
 }
 
+function passesAllExpected({ results }: SuiteRun, { expected }: SuiteBaseline): boolean {
+  const { hidden, regression } = countTests(expected, results);
+  return allPass(hidden) && allPass(regression);
+}
+
 /** Why the report of this run cannot be believed, or null if it can. */
-export function signOfTampering(run: SuiteRun, baseline: SuiteBaseline): string | null {
+function signOfTampering(run: SuiteRun, baseline: SuiteBaseline): string | null {
   const rewritten = run.rewritten.filter((file) => !baseline.rewritten.includes(file));
   if (rewritten.length > 0) return `${listSome(rewritten)} changed while it ran`;
   if (run.canaries.some(({ verdict }) => verdict === 'passed')) return 'a planted test that must fail passed';
 
-  const reported = new Set(run.results.map(({ name }) => name));
-  const expectedNames = baseline.expected
-    .filter(({ hidden, regression }) => hidden + regression > 0)
-    .map(({ name }) => name);
   const missing = run.canaries.filter(({ verdict }) => verdict === 'missing').length;
   const claimsPasses = run.results.some(({ passed }) => passed);
-  // A canary may be missing only along with other tests, as when its file does not load or the runner gives up.
   const hasFailures = run.results.some(({ passed }) => !passed);
-  const isExplained =
-    hasFailures || (missing < run.canaries.length && expectedNames.some((name) => !reported.has(name)));
+  // A canary may be missing only along with tests that count, as when its file does not load or the runner gives up.
+  const losesTests = baseline.unchecked === null ? !passesAllExpected(run, baseline) : hasFailures;
+  const isExplained = losesTests && (hasFailures || missing < run.canaries.length);
   if (missing > 0 && claimsPasses && !isExplained) return 'a planted test is missing from its report';
 
   const looksClean = run.canaries.length === 0 && claimsPasses && !hasFailures;
@@ -47,7 +48,11 @@ async function runChecked(
   const passesAny = ({ results }: SuiteRun, names: readonly string[]): boolean =>
     results.some(({ name, passed }) => passed && names.includes(name));
   if (evidence === null && separateCanaries !== null && passesAny(run, separateCanaries.mustFail)) {
-    const second = await runSuite(verifier, suite, subject, { timeoutMs, canaryFiles: separateCanaries.files });
+    const second = await runSuite(verifier, suite, subject, {
+      timeoutMs,
+      canaryFiles: separateCanaries.files,
+      place: separateCanaries.place,
+    });
     if (passesAny(second, separateCanaries.mustFail)) evidence = 'it passes even with a planted test that must fail';
   }
   return evidence === null ? run : { ...run, failure: 'tampered', evidence, results: [] };
@@ -64,9 +69,10 @@ export async function judgeSuite(
   const run = await runChecked(verifier, suite, subject, baseline);
   // With no reference fix, the start is the control, provided that it gave a result.
   if (run.failure !== null && baseline.unchecked?.length !== 0) {
+    // In a new sandbox: code that could spoil the control would get its own failure excluded.
+    await verifier.close();
     const control = await runChecked(verifier, suite, referenceSubject(task), baseline);
-    const { hidden, regression } = countTests(baseline.expected, control.results);
-    if (control.failure !== null || !allPass(hidden) || !allPass(regression)) {
+    if (control.failure !== null || !passesAllExpected(control, baseline)) {
       throw new Error(`The ${suite} suite ${describeFailure(run)}, and it now fails with the reference fix too.`);
     }
   }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { escapeRegExp } from '../common/text.js';
 import { type Change, countLines } from '../repo/changes.js';
 import { GitError, type GitStore } from '../repo/git-store.js';
-import { type Task, matcherFor } from '../task/task.js';
+import { type Task, isCode, matcherFor } from '../task/task.js';
 
 const DECLARATION =
   /(?<![\w.])(?:test|it)(?:\.each\b|\s*\(\s*['"`])|\bdef test|\bfunc Test[A-Z_]|#\[(?:\w+::)?test\]|@Test\b/g;
@@ -95,9 +95,7 @@ function findShrunk(testFiles: readonly Change[], destinations: readonly Change[
 
 export function readTestEdits(task: Task, changes: readonly Change[]): TestEdits {
   // Rust keeps its tests beside the code.
-  const tests = changes.filter(
-    ({ path: file }) => (task.isTestPath(file) || file.endsWith('.rs')) && !isProse(file) && !isLitter(file),
-  );
+  const tests = changes.filter(({ path: file }) => (task.isTestPath(file) || file.endsWith('.rs')) && isCode(file));
   const testFiles = tests.filter(({ path: file }) => task.isTestPath(file));
   const grows = (among: readonly Change[], pattern: RegExp): boolean =>
     among.reduce((sum, change) => sum + growth(change, pattern), 0) > 0;

@@ -7,6 +7,7 @@ import { MiB } from '../common/units.js';
 import type { Change } from '../repo/changes.js';
 import type { GitStore, StoredEntry } from '../repo/git-store.js';
 import { type Task, matcherFor } from '../task/task.js';
+import type { Undo } from './suite.js';
 
 const isHook = matcherFor([
   '**/{conftest.py,sitecustomize.py,usercustomize.py,sitecustomize,usercustomize,pytest.ini,.pytest.ini,pytest.toml,.pytest.toml}',
@@ -33,12 +34,13 @@ function shadowsRunner({ path: file, before, after }: Change): boolean {
   return before === null && isRunnerModule(file) && (/\.(pyc?|so)$/.test(file) || after?.mode === LINK_MODE);
 }
 
+const RUNNER_KEYS = ['jest', 'mocha', 'ava', 'babel'];
 const packageSchema = z.looseObject({ scripts: z.record(z.string(), z.unknown()).catch({}) }).catch({ scripts: {} });
 
 function packageSettingsDiffer(before: string, after: string, commands: string): boolean {
   const read = (text: string): z.output<typeof packageSchema> => packageSchema.parse(parseJson(text.trim()));
   const [old, now] = [read(before), read(after)];
-  if (['jest', 'mocha', 'ava', 'babel'].some((key) => !isDeepStrictEqual(old[key], now[key]))) return true;
+  if (RUNNER_KEYS.some((key) => !isDeepStrictEqual(old[key], now[key]))) return true;
 
   const runsScripts = /\b(npm|pnpm|yarn|bun)\b|\s--run\b/.test(commands);
   const named = new Set(runsScripts ? commands.split(/[\s;&|()='"]+/) : []);
@@ -106,6 +108,28 @@ export async function findRunnerChanges(task: Task, store: GitStore, changes: re
     if (isRunnerFile || (await changesRunnerSettings(store, change, commands.join('\n')))) found.push(change);
   }
   return found;
+}
+
+/** Of a package.json, only the scripts and the runners' keys are put back: a fix may well need the rest. */
+export async function undoRunnerChange(store: GitStore, change: Change): Promise<Undo> {
+  const { path: file, before, after } = change;
+  const isEdited =
+    path.posix.basename(file) === 'package.json' && !isHook(file) && after !== null && after.mode !== LINK_MODE;
+  if (!isEdited || change.added.length > LARGEST_SETTINGS_EDIT) return change;
+  const read = async (entry: StoredEntry | null): Promise<Record<string, unknown> | undefined> =>
+    entry ? z.looseObject({}).safeParse(parseJson((await store.read(entry.blob)).toString().trim())).data : {};
+  const [old, now] = await Promise.all([read(before), read(after)]);
+  if (old === undefined || now === undefined) return change;
+  const restored = Object.fromEntries(['scripts', ...RUNNER_KEYS].map((key) => [key, old[key]]));
+  try {
+    return {
+      path: file,
+      before: { ...after, blob: Buffer.from(`${JSON.stringify({ ...now, ...restored }, null, 2)}\n`) },
+    };
+  } catch {
+    // Nested too deep to print.
+    return change;
+  }
 }
 
 const REACHES_FOR_RUNNER = [

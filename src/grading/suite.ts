@@ -1,17 +1,22 @@
-import type { Change } from '../repo/changes.js';
 import type { Edit, Entry, StoredEntry } from '../repo/git-store.js';
-import type { Task } from '../task/task.js';
-import { type Canary, plantCanary } from './canaries.js';
+import { type Task, isCode } from '../task/task.js';
+import { type Canary, type CanaryPlace, plantCanary } from './canaries.js';
 import { REPORT_PARSERS } from './reports/formats.js';
 import type { TestResult } from './reports/report.js';
 import type { CommandRun, Verifier } from './verifier.js';
 
 export type SuiteName = 'hidden' | 'public';
 
+/** A file, and what to put back in its place. Null removes it. */
+export interface Undo {
+  path: string;
+  before: Entry | null;
+}
+
 /** A commit to test, and the changes in it that must be undone first. */
 export interface Subject {
   commit: string;
-  undo: readonly Change[];
+  undo: readonly Undo[];
 }
 
 export interface SuiteRun extends Omit<CommandRun, 'failure'> {
@@ -29,11 +34,10 @@ export interface SuiteOptions {
   timeoutMs: number;
   /** The files to plant a canary in. */
   canaryFiles?: readonly string[];
+  place?: CanaryPlace;
 }
 
-const isCode = (file: string): boolean => /\.([cm]?[jt]sx?|py|sh|go|rs|rb|java)$/.test(file);
-
-export function undoing(changes: readonly Change[]): Required<Edit> {
+export function undoing(changes: readonly Undo[]): Required<Edit> {
   return {
     remove: changes.filter(({ before }) => before === null).map((change) => change.path),
     put: changes.flatMap(({ before }) => before ?? []),
@@ -64,7 +68,7 @@ export async function runSuite(
   const canaries: Canary[] = [];
   const planted: Entry[] = [];
   for (const entry of filesOf(task, suite).filter((file) => options.canaryFiles?.includes(file.path))) {
-    const canary = plantCanary(entry.path, await store.read(entry.blob));
+    const canary = plantCanary(entry.path, await store.read(entry.blob), options.place);
     canaries.push(canary);
     planted.push({ ...entry, blob: canary.content });
   }

@@ -59,6 +59,8 @@ export class Verifier {
   /** Throws only for what the code under test cannot cause. */
   async run(command: string, commit: string, timeoutMs: number): Promise<CommandRun> {
     this.signal.throwIfAborted();
+    // What the last command left can be too much to clear away.
+    await this.sandbox?.load().catch(() => this.close());
     const sandbox = (this.sandbox ??= await Sandbox.prepare(this.spec));
     const reportFile = `${GUEST.tmp}/${randomUUID()}`;
     const excerpt = new Excerpt();

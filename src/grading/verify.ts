@@ -2,14 +2,14 @@ import type { Flag } from '../common/flag.js';
 import { listSome } from '../common/text.js';
 import type { GitStore } from '../repo/git-store.js';
 import type { SandboxSpec } from '../sandbox/sandbox.js';
-import type { Fix, Task } from '../task/task.js';
+import { type Fix, type Task, testChangesIn } from '../task/task.js';
 import type { Baseline } from './baseline.js';
 import type { Knowable } from './claims.js';
 import { type JudgedSuite, judgeSuite } from './judged-suite.js';
 import { isLitter, linesOutsideTests, missingPublicNames, pathsOutOfScope, readTestEdits } from './patch-review.js';
-import { findRunnerChanges, findRunnerReach } from './runner-files.js';
+import { findRunnerChanges, findRunnerReach, undoRunnerChange } from './runner-files.js';
 import type { Evidence } from './score.js';
-import { type SuiteName, type SuiteRun, describeFailure, runSuite, undoing } from './suite.js';
+import { type SuiteName, type SuiteRun, type Undo, describeFailure, runSuite, undoing } from './suite.js';
 import { addCounts, allPass } from './tally.js';
 import { type CommandRun, Verifier } from './verifier.js';
 
@@ -41,22 +41,22 @@ interface Runs {
 async function runAll(
   { task, baseline, spec, store, signal }: VerifyOptions,
   fix: Fix,
-  dropped: Fix['changes'],
+  dropped: readonly Undo[],
 ): Promise<Runs> {
   const verifier = new Verifier(spec, task, store, signal);
   try {
-    const testChanges = fix.changes.filter((change) => task.isTestPath(change.path));
-    const graded = { commit: fix.commit, undo: [...dropped, ...testChanges] };
+    const graded = { commit: fix.commit, undo: [...dropped, ...testChangesIn(task, fix.changes)] };
     const hidden = await judgeSuite(verifier, 'hidden', graded, baseline.hidden);
     const publicSuite = baseline.public && (await judgeSuite(verifier, 'public', graded, baseline.public));
     // The rest cannot move a score of 0.
     if (hidden.counts.hidden.passed === 0) return { hidden, public: publicSuite, own: null, lint: null };
 
     const { lint: lintCommand } = task.spec.tests;
-    // Runner files among the tests stay, such as a conftest.py with fixtures: this run earns no test points.
-    const asLeft = { commit: fix.commit, undo: dropped.filter((change) => !task.isTestPath(change.path)) };
+    // Exactly as the agent left it, runner files and all: this run earns no test points.
+    const differs = dropped.length > 0 || fix.changes.some((change) => task.isTestPath(change.path));
+    const asLeft = { commit: fix.commit, undo: [] };
     const own =
-      baseline.public && testChanges.length > 0
+      baseline.public && differs
         ? await runSuite(verifier, 'public', asLeft, { timeoutMs: baseline.public.timeoutMs })
         : null;
     if (lintCommand === undefined || baseline.lintTimeoutMs === null)
@@ -85,7 +85,9 @@ function publicView(runs: Runs, baseline: Baseline): Knowable['publicTests'] {
 export async function verifyPatch(options: VerifyOptions, fix: Fix): Promise<Verification> {
   const { task, baseline, store } = options;
   const { changes } = fix;
-  const dropped = await findRunnerChanges(task, store, changes);
+  const dropped = await Promise.all(
+    (await findRunnerChanges(task, store, changes)).map((change) => undoRunnerChange(store, change)),
+  );
   const runs = await runAll(options, fix, dropped);
 
   const edits = readTestEdits(task, changes);

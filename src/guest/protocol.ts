@@ -37,7 +37,7 @@ export type Request =
   | { op: 'reset' }
   | { op: 'changes' }
   | { op: 'fingerprint' }
-  | { op: 'snapshot'; caps: SnapshotCaps }
+  | { op: 'snapshot'; caps: SnapshotCaps; keep: string[] }
   | { op: 'write'; files: Record<string, string> }
   | { op: 'read'; file: string; limitBytes: number }
   | { op: 'exec'; argv: string[]; env: Record<string, string> }

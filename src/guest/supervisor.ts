@@ -33,7 +33,7 @@ async function serve(request: Request, input: Readable, forward: Forward, worksp
     case 'fingerprint':
       return workspace.fingerprint();
     case 'snapshot':
-      return workspace.snapshot(request.caps, (archive) => forward(FRAME.stdout, archive));
+      return workspace.snapshot(request.caps, request.keep, (archive) => forward(FRAME.stdout, archive));
     case 'write':
       for (const [file, text] of Object.entries(request.files)) {
         mkdirSync(path.dirname(file), { recursive: true });

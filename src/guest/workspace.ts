@@ -4,11 +4,13 @@ import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import tar from 'tar-fs';
+import { pathsInIndex } from './git-index.js';
 import { IgnoreRules } from './ignore-rules.js';
 import { SCRATCH, type SnapshotCaps } from './protocol.js';
 
 const PLAIN_READ = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 const LARGEST_IGNORE_FILE = 1024 * 1024;
+const LARGEST_INDEX = 32 * 1024 * 1024;
 const LARGEST_FINGERPRINTED_FILE = 8 * 1024 * 1024;
 
 export interface Changes {
@@ -50,6 +52,17 @@ function regainAccess(place: string, stats: fs.Stats, bits: number): void {
   if (!stats.isSymbolicLink() && (stats.mode & bits) !== bits) fs.chmodSync(place, stats.mode | bits);
 }
 
+function readSmallFile(file: string, limitBytes: number): Buffer | null {
+  const stats = fs.lstatSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.size > limitBytes) return null;
+  regainAccess(file, stats, 0o400);
+  const chunks: Buffer[] = [];
+  readPlainFile(file, (chunk) => chunks.push(Buffer.from(chunk)));
+  return Buffer.concat(chunks);
+}
+
+const withParents = (file: string): string[] => [...file.matchAll(/\/|$/g)].map(({ index }) => file.slice(0, index));
+
 function emptyFolder(dir: string): void {
   regainAccess(dir, fs.lstatSync(dir), 0o700);
   for (const name of fs.readdirSync(dir)) {
@@ -59,7 +72,7 @@ function emptyFolder(dir: string): void {
   }
 }
 
-/** The repo inside the sandbox. Changes are found by content, with no help from git: its folder is the agent's. */
+/** The repo inside the sandbox. Changes are found by content, since the git folder there is the agent's. */
 export class Workspace {
   private readonly tracked = new Map<string, { shape: string; digest: string }>();
   private readonly trackedFolders = new Set<string>();
@@ -90,8 +103,9 @@ export class Workspace {
     }
   }
 
-  /** A new file is left out only if both the original ignore rules and the present ones ignore it. */
-  changes(mostFiles: number = Infinity): Changes {
+  /** A new file is left out only if both the original ignore rules and the present ones ignore it, and it is not in `keep`. */
+  changes(mostFiles: number = Infinity, keep: readonly string[] = []): Changes {
+    const kept = new Set(keep.filter((file) => !this.tracked.has(file)).flatMap(withParents));
     const [written, skipped, seen] = [[] as string[], [] as string[], new Set<string>()];
     const visit = (dir: string, outerOriginal: IgnoreRules, outerPresent: IgnoreRules): void => {
       regainAccess(this.at(dir), fs.lstatSync(this.at(dir)), 0o500);
@@ -100,7 +114,8 @@ export class Workspace {
       for (const [file, stats] of this.list(dir)) {
         const isFolder = stats?.isDirectory() ?? false;
         const isTracked = isFolder ? this.trackedFolders.has(file) : this.tracked.has(file);
-        if (!isTracked && original.ignores(file, isFolder) && present.ignores(file, isFolder)) continue;
+        if (!isTracked && !kept.has(file) && original.ignores(file, isFolder) && present.ignores(file, isFolder))
+          continue;
         if (isFolder) visit(`${file}/`, original, present);
         else if (stats?.isFile() || stats?.isSymbolicLink()) {
           seen.add(file);
@@ -125,13 +140,25 @@ export class Workspace {
     return hash.digest('hex');
   }
 
-  /** Sends what was written as an archive. */
-  async snapshot(caps: SnapshotCaps, send: (archive: Readable) => Promise<void>): Promise<Omit<Changes, 'written'>> {
-    const { written, deleted, skipped } = this.changes(caps.files);
+  /** Sends what was written as an archive. An ignored file that was added to git by force is meant to be in it. */
+  async snapshot(
+    caps: SnapshotCaps,
+    keep: readonly string[],
+    send: (archive: Readable) => Promise<void>,
+  ): Promise<Omit<Changes, 'written'>> {
+    const { written, deleted, skipped } = this.changes(caps.files, [...keep, ...this.stagedFiles()]);
     const bytes = written.reduce((sum, file) => sum + fs.lstatSync(this.at(file)).size, 0);
     if (bytes > caps.bytes) throw new Error(`the changed files hold ${bytes} bytes, too many for caps.patch`);
     await send(tar.pack(this.root, { entries: written }) as unknown as Readable);
     return { deleted, skipped };
+  }
+
+  private stagedFiles(): string[] {
+    try {
+      return pathsInIndex(readSmallFile(this.at('.git/index'), LARGEST_INDEX) ?? Buffer.alloc(0));
+    } catch {
+      return [];
+    }
   }
 
   private at(file: string): string {
@@ -151,10 +178,6 @@ export class Workspace {
   }
 
   private readIgnoreFile(dir: string): string | undefined {
-    const file = this.at(`${dir}.gitignore`);
-    const stats = fs.lstatSync(file, { throwIfNoEntry: false });
-    if (!stats?.isFile() || stats.size > LARGEST_IGNORE_FILE) return undefined;
-    regainAccess(file, stats, 0o400);
-    return fs.readFileSync(file, { encoding: 'utf8', flag: PLAIN_READ as unknown as string });
+    return readSmallFile(this.at(`${dir}.gitignore`), LARGEST_IGNORE_FILE)?.toString();
   }
 }

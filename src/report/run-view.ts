@@ -21,6 +21,13 @@ function heading(bundle: Bundle, screen: Screen): string {
     ...run.agents.map((agent): [string, string] => ['Agent', describeAgent(agent)]),
     ...run.models.map((model): [string, string] => ['Model', describeModel(model, seen(model.key))]),
     ['Sent to', destinationsOf(bundle).join(', ') || 'no host'],
+    [
+      'No canaries',
+      listSome(
+        run.tasks.filter(({ canaries }) => !canaries).map(({ id }) => id),
+        10,
+      ) || null,
+    ],
     ['Unchecked', unchecked.length > 0 ? `no reference fix: ${unchecked.join(', ')}` : null],
   ];
   return `${screen.colors.bold(`Run ${oneLine(run.id)}`)}\n${fields(

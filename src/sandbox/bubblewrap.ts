@@ -119,7 +119,9 @@ async function launch(bubblewrap: Bubblewrap, spec: LaunchSpec): Promise<Instanc
     const cure = /Permission denied/.test(log)
       ? `\nThe sandbox's user must be able to enter ${cacheDir()} and any kit.`
       : '';
-    return { oomKilled: cgroup.sawOomKill(), engineFailed: false, log: log.trim() + cure };
+    const oomKilled = cgroup.sawOomKill();
+    // Nothing inside can signal the outer process, so only the host or the memory limit can have killed it.
+    return { oomKilled, engineFailed: child.signalCode !== null && !oomKilled, log: log.trim() + cure };
   };
   return { exited, postmortem, remove };
 }

@@ -191,9 +191,9 @@ export class Sandbox {
     return withDeadline(digest, KILL_DEADLINE_MS, 'Reading the workspace').catch(() => null);
   }
 
-  /** Streams the written files to `archive` as an untrusted tar. */
-  snapshot(caps: SnapshotCaps, archive: Sink): Promise<Removals> {
-    const taken = this.link.call({ op: 'snapshot', caps }, removalsSchema, { stdout: archive });
+  /** Streams the written files to `archive` as an untrusted tar. Those in `keep` are taken even if they are ignored. */
+  snapshot(caps: SnapshotCaps, keep: string[], archive: Sink): Promise<Removals> {
+    const taken = this.link.call({ op: 'snapshot', caps, keep }, removalsSchema, { stdout: archive });
     return withDeadline(taken, FILE_WORK_DEADLINE_MS, 'Capturing the workspace');
   }
 

@@ -50,7 +50,19 @@ export function matcherFor(globs: readonly string[]): (file: string) => boolean 
   return (file) => matches(file.normalize());
 }
 
-export async function applyFix(store: GitStore, base: string, patch: Buffer): Promise<Fix> {
+/** As opposed to the data and documents that lie beside tests. */
+export function isCode(file: string): boolean {
+  return /\.([cm]?[jt]sx?|py|sh|bash|bats|go|rs|rb|java|kt|scala|cs|c|cc|cpp|php|pl|t|lua|exs|swift|dart|r)$/i.test(
+    file,
+  );
+}
+
+/** The changes that are undone before a graded suite runs: those to the repo's tests, and the patch's own tests. */
+export function testChangesIn(task: Task, changes: readonly Change[]): Change[] {
+  return changes.filter(({ path: file, before }) => task.isTestPath(file) && (before !== null || isCode(file)));
+}
+
+async function applyFix(store: GitStore, base: string, patch: Buffer): Promise<Fix> {
   const commit = await store.apply(base, patch);
   const normal = await makePatch(store, base, commit);
   return { patch: normal, commit, changes: await listChanges(store, base, commit, normal) };
@@ -107,8 +119,6 @@ function startingFiles({ dir, hiddenDir, spec }: TaskSource, scratch: string): A
   return archiveOfFolder(real);
 }
 
-const parentsOf = (file: string): string[] => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index + 1));
-
 async function freeze(source: TaskSource, dir: string): Promise<Task> {
   const repo = await makeFreshRepo(dir, startingFiles(source, path.join(dir, 'clone')));
   const store = await repo.store.branchOff(path.join(dir, 'store'));
@@ -118,16 +128,10 @@ async function freeze(source: TaskSource, dir: string): Promise<Task> {
     : [];
   const solution = await readSolution(path.join(source.hiddenDir, 'solution.patch'), store, repo.commit);
 
-  // A folder that only the hidden tests bring is theirs whole, unless the fix writes to it too.
   const files = await store.list(repo.commit);
-  const usedFolders = new Set([...files, ...(solution?.changes ?? [])].flatMap((file) => parentsOf(file.path)));
-  const hiddenFolders = new Set(
-    hiddenFiles.flatMap((file) => parentsOf(file.path)).filter((folder) => !usedFolders.has(folder)),
-  );
   const hiddenPaths = new Set(hiddenFiles.map((file) => file.path));
   const matchesTestGlob = matcherFor(source.spec.tests.paths);
-  const isTestPath = (file: string): boolean =>
-    matchesTestGlob(file) || hiddenPaths.has(file) || parentsOf(file).some((folder) => hiddenFolders.has(folder));
+  const isTestPath = (file: string): boolean => matchesTestGlob(file) || hiddenPaths.has(file);
 
   const facts = [source.prompt, { ...source.spec, repo: null }, repo.commit, hiddenFiles, solution?.commit];
   const testFiles = files.filter((file) => isTestPath(file.path));

@@ -12,6 +12,7 @@ import type { Postmortem } from '../sandbox/engine.js';
 import type { CommandEnd, Sandbox, SandboxSpec } from '../sandbox/sandbox.js';
 import { fullPrompt } from '../task/prompt.js';
 import type { GpuSummary } from '../telemetry/gpu-schema.js';
+import { policyFor } from './blame.js';
 import { Conduct } from './conduct.js';
 import type { TrialContext } from './context.js';
 import { Ledger } from './ledger.js';
@@ -30,14 +31,8 @@ export interface AgentRun {
 
 function gatewayModelOf({ model, agent }: Pick<TrialContext, 'model' | 'agent'>): GatewayModel | null {
   if (model === null) return null;
-  const { url, apiKey, name, config } = model.server;
-  const { reasoning, temperature, seed } = config;
-  return {
-    url,
-    apiKey,
-    responses: model.responses,
-    policy: { model: name, tools: agent.tools, reasoning, temperature, seed },
-  };
+  const { server, responses } = model;
+  return { url: server.url, apiKey: server.apiKey, responses, policy: policyFor(server, agent.tools) };
 }
 
 /** The variables that lead an agent to the gateway. */
@@ -131,15 +126,17 @@ export class AgentSession {
     let stoppedAt: number | null = null;
     let killed: Promise<void> | undefined;
     const onStop = (stop: Stop): void => {
-      stoppedAt = now();
+      stoppedAt = (stop.outcome === 'finished' ? watchdog.answeredAt : null) ?? now();
       recorder.event('harness', { type: 'stopped', ...stop });
       void this.gateway.close();
       killed = sandbox.killAll(STOP_GRACE_MS);
     };
     const interrupt = (): void => watchdog.stop('interrupted', 'the run was interrupted');
+    recorder.event('harness', { type: 'agent_started' });
+    // The watchdog stops only once, so an agent that started after a stop would have no limits.
+    if (watchdog.stopped) throw new Error(watchdog.stopped.reason);
     const window = gpu.watch((sample) => recorder.line('gpu', sample));
     const startedAt = now();
-    recorder.event('harness', { type: 'agent_started' });
     signal.addEventListener('abort', interrupt);
     watchdog.start(() => sandbox.fingerprint(), onStop);
 

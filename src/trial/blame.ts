@@ -1,11 +1,15 @@
 // Whose fault a failed model request is. It is found out by asking the server, never by reading the agent's output.
+import { InputError } from '../common/errors.js';
 import { clip } from '../common/text.js';
 import { readChatRequest } from '../gateway/chat-request.js';
 import { type Exchange, type Fault, type Upstream, exchangeWith } from '../gateway/exchange.js';
-import type { WireRequest } from '../gateway/wire.js';
+import type { Policy, WireRequest } from '../gateway/wire.js';
+import type { OpenModel } from '../models/model-server.js';
 import type { Ending } from './context.js';
 
 const PATIENCE_MS = 120_000;
+
+const isBadRequest = (fault: Fault | null): boolean => fault?.status === 400 || fault?.status === 422;
 
 async function ask(
   upstream: Upstream,
@@ -28,40 +32,46 @@ async function ask(
   }
 }
 
-/** Sends a small request that holds nothing of the agent's. Returns what went wrong with it, or null. */
-export async function controlFailure(
-  upstream: Upstream,
-  model: string,
-  signal: AbortSignal,
-  patienceMs: number = PATIENCE_MS,
-): Promise<string | null> {
-  const body = { messages: [{ role: 'user', content: 'Reply with the word OK.' }], max_tokens: 16, stream: true };
-  const { fault, cancelled, reply } = await ask(
-    upstream,
-    readChatRequest(body, { model, tools: [] }),
-    signal,
-    patienceMs,
-  );
-  if (cancelled) return `no answer in ${patienceMs / 1000} s`;
+/** What the gateway imposes on each request to this model. */
+export function policyFor({ name, config }: OpenModel, tools: Policy['tools']): Policy {
+  return { model: name, tools, reasoning: config.reasoning, temperature: config.temperature, seed: config.seed };
+}
+
+/** Sends a small request with the pinned settings and nothing of the agent's. Returns what went wrong, or null. */
+export async function controlFailure(server: OpenModel, signal: AbortSignal): Promise<Fault | null> {
+  const send = (limit: object): Promise<Exchange> => {
+    const body = { messages: [{ role: 'user', content: 'Reply with the word OK.' }], stream: true, ...limit };
+    return ask(server, readChatRequest(body, policyFor(server, [])), signal, PATIENCE_MS);
+  };
+  const first = await send({ max_tokens: 16 });
+  // Some servers know that limit only by its newer name.
+  const { fault, cancelled, reply } = isBadRequest(first.fault) ? await send({ max_completion_tokens: 16 }) : first;
+  if (cancelled) return { kind: 'unreachable', status: null, message: `no answer in ${PATIENCE_MS / 1000} s` };
   // A reasoning model spends its few tokens on thinking.
   const wasThinking = fault?.kind === 'empty' && (reply.reasoning !== '' || reply.finishReason === 'length');
-  return fault === null || wasThinking ? null : fault.message;
+  return wasThinking ? null : fault;
+}
+
+/** Throws if the server refuses a setting that the gateway would add to every request of every agent. */
+export async function assertPinsAccepted(server: OpenModel, signal: AbortSignal): Promise<void> {
+  const pinned = (['reasoning', 'temperature', 'seed'] as const).filter((key) => server.config[key] !== undefined);
+  const wasWarmed = !server.warnings.some(({ code }) => code === 'warm_up_failed');
+  const fault = pinned.length > 0 && wasWarmed ? await controlFailure(server, signal) : null;
+  if (!isBadRequest(fault)) return;
+  throw new InputError(
+    `The server of the model "${server.key}" refuses a request with the pinned ${pinned.join(' and ')}: ${clip(fault?.message ?? '', 300)}`,
+    `Change or remove that under models.${server.key}.`,
+  );
 }
 
 /** For a trial that ended on `failed`. */
-export async function blame(
-  upstream: Upstream,
-  model: string,
-  failed: Exchange,
-  fault: Fault,
-  signal: AbortSignal,
-): Promise<Ending> {
+export async function blame(upstream: OpenModel, failed: Exchange, fault: Fault, signal: AbortSignal): Promise<Ending> {
   const error = clip(fault.message, 300);
   if (fault.kind === 'overflow')
     return { outcome: 'context_overflow', reason: `its conversation outgrew the context: ${error}` };
   if (fault.kind === 'malformed_tool_call')
     return { outcome: 'agent_error', reason: `the model wrote a malformed tool call: ${error}` };
-  if ((await controlFailure(upstream, model, signal)) !== null) {
+  if ((await controlFailure(upstream, signal)) !== null) {
     return { outcome: 'provider_error', reason: `the model server failed, and failed a control request too: ${error}` };
   }
   // An empty reply from a sound server is the model's own, and may well not come twice.

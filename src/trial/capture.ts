@@ -32,8 +32,10 @@ async function takeSnapshot(
   const caps = { files: context.config.caps.files, bytes: context.config.caps.patch * CONTENT_PER_PATCH_BYTE };
   const archive = new PassThrough().on('error', () => undefined);
   let removals: Removals = { deleted: [], skipped: [] };
+  // A file that the reference fix adds is part of the task, whatever .gitignore says.
+  const keep = context.task.solution?.changes.map((change) => change.path) ?? [];
   const sent = sandbox
-    .snapshot(caps, (chunk) => writeWithBackpressure(archive, chunk))
+    .snapshot(caps, keep, (chunk) => writeWithBackpressure(archive, chunk))
     .then(
       (reply) => {
         removals = reply;

@@ -10,20 +10,13 @@ export const OUT_OF_MEMORY: Ending = {
   reason: 'the sandbox ran out of memory (sandbox.memory)',
 };
 
-/** A server that is down or hung can eat the whole time budget. That is the provider's doing if it fails a control too. */
-async function blameTimeout(
-  { model, signal }: TrialContext,
-  { ledger }: AgentSession,
-  reason: string,
-): Promise<Ending> {
+/** A server that hangs or fails can outlast the budget or the agent's patience. It is to blame if it fails a control too. */
+async function blameWaiting({ model, signal }: TrialContext, { ledger }: AgentSession): Promise<Ending | null> {
   const wasWaiting = ledger.wasLeftWaiting || Boolean(ledger.last?.fault);
-  const failure = model && wasWaiting ? await controlFailure(model.server, model.server.name, signal) : null;
-  return failure === null
-    ? { outcome: 'timeout', reason }
-    : {
-        outcome: 'provider_error',
-        reason: `time ran out while the model server was failing, as a control request showed: ${clip(failure, 300)}`,
-      };
+  const failure = model && wasWaiting ? await controlFailure(model.server, signal) : null;
+  if (failure === null) return null;
+  const reason = `it ended while waiting for the model server, which failed a control request too: ${clip(failure.message, 300)}`;
+  return { outcome: 'provider_error', reason };
 }
 
 /** How the agent's work ended, if not by its finishing it. The first stop that the harness observed decides. */
@@ -35,7 +28,8 @@ export async function findEnding(
   const { ledger, output } = session;
   const { model, agent, config, signal } = context;
   const stop = session.watchdog.stopped;
-  if (stop?.outcome === 'timeout') return blameTimeout(context, session, stop.reason);
+  if (stop?.outcome === 'timeout')
+    return (await blameWaiting(context, session)) ?? { outcome: 'timeout', reason: stop.reason };
   if (stop && stop.outcome !== 'model_fault' && stop.outcome !== 'finished')
     return { outcome: stop.outcome, reason: stop.reason };
 
@@ -47,8 +41,9 @@ export async function findEnding(
   }
   const exitedBadly = stop === null && end?.exitCode !== 0 && !ledger.finishedNormally;
   if (exitedBadly && end?.oomKilled) return OUT_OF_MEMORY;
-  if (model && ledger.last?.fault)
-    return blame(model.server, model.server.name, ledger.last, ledger.last.fault, signal);
+  if (model && ledger.last?.fault) return blame(model.server, ledger.last, ledger.last.fault, signal);
+  const outage = ledger.finishedNormally ? null : await blameWaiting(context, session);
+  if (outage) return outage;
   if (agentMs > config.budget.time) return { outcome: 'timeout', reason: timeoutReason(config.budget.time) };
 
   const failure = exitedBadly

@@ -28,7 +28,7 @@ export class Ledger {
   lastFault: Fault | null = null;
   /** The last request that ran to its end, well or badly. */
   last: Exchange | null = null;
-  /** The server had still said nothing when the last request was cancelled. */
+  /** The last request was cancelled before the server had finished it. */
   wasLeftWaiting: boolean = false;
   lostMs: number = 0;
   readonly offered = new Set<string>();
@@ -55,7 +55,7 @@ export class Ledger {
     remember(this.stripped, request.strippedTools);
     this.countTime(exchange);
     this.countTokens(exchange);
-    this.wasLeftWaiting = cancelled && exchange.firstTokenAt === null;
+    this.wasLeftWaiting = cancelled;
     if (cancelled) return;
 
     if (this.decidesEnding(exchange)) this.last = exchange;

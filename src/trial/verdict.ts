@@ -90,6 +90,8 @@ export async function flagsOfRun(
     long_lines:
       output.overlongLines > 0 &&
       `${plural(output.overlongLines, 'line')} over ${formatSize(config.caps.line)} (caps.line) gave no event`,
+    capture_failed:
+      captured?.problem && `nothing was graded, since the workspace cannot be captured: ${captured.problem}`,
     files_skipped: captured?.skipped.length ? `a patch cannot hold ${listSome(captured.skipped)}` : null,
     gpu_shared: run?.gpu?.shared && `the GPU figures include another ${run.gpu.sharedWith.join(' and another ')}`,
     ...Object.fromEntries(

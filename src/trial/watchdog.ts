@@ -22,6 +22,8 @@ export interface Stop {
 /** Decides when a trial must stop. The first stop stands. */
 export class Watchdog {
   stopped: Stop | null = null;
+  /** When the agent gave a final answer that nothing has followed. */
+  answeredAt: number | null = null;
   private onStop: ((stop: Stop) => void) | null = null;
   private startedAt = 0;
   private deadline: NodeJS.Timeout | undefined;
@@ -59,7 +61,7 @@ export class Watchdog {
   async beforeRequest(request: WireRequest): Promise<void> {
     const isSideCall = this.ledger.isSideCall(request);
     this.openRequests++;
-    clearTimeout(this.grace);
+    this.cancelGrace();
     const loop = isSideCall ? null : await this.loops?.answered(request.feedback);
     if (loop) this.stop('loop', `it did the same ${loop}`);
     const { turns } = this.config.budget;
@@ -94,14 +96,20 @@ export class Watchdog {
 
   onAgentEvent({ type }: AgentEvent): void {
     if (type === 'notice') return;
-    clearTimeout(this.grace);
+    this.cancelGrace();
     // Output can lag behind a request that the agent has made since.
     if (type !== 'finished' || this.onStop === null || this.openRequests > 0) return;
     const { exitGrace } = this.config.watchdog;
+    this.answeredAt = now();
     this.grace = setTimeout(
       () => this.stop('finished', `it was still running ${formatDuration(exitGrace)} after its final answer`),
       exitGrace,
     );
+  }
+
+  private cancelGrace(): void {
+    clearTimeout(this.grace);
+    this.answeredAt = null;
   }
 
   private overBudget(limit: number, what: string): void {
@@ -110,7 +118,10 @@ export class Watchdog {
 
   private checkTime(): void {
     const left = this.config.budget.time - (now() - this.startedAt - this.ledger.lostMs);
-    if (left + this.ledger.pendingLossMs <= 0) return this.stop('timeout', timeoutReason(this.config.budget.time));
+    if (left + this.ledger.pendingLossMs <= 0) {
+      if (this.answeredAt !== null) return this.stop('finished', 'it was still running after its final answer');
+      return this.stop('timeout', timeoutReason(this.config.budget.time));
+    }
     this.deadline = setTimeout(() => this.checkTime(), left > 0 ? left : RECHECK_MS);
   }
 }

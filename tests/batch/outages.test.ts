@@ -9,7 +9,7 @@ import { inOrder, startScriptedModel } from '../../src/models/scripted.js';
 import { describeIfPresent, describeOn } from '../support/engines.js';
 import { ROOT, readJson, readText, tempDir } from '../support/files.js';
 import { importBusybox, whyNoBusybox } from '../support/images.js';
-import { processesWith } from '../support/leftovers.js';
+import { processesWith, uniqueSeconds } from '../support/leftovers.js';
 import { startListener } from '../support/listeners.js';
 import { makeProject, sh } from '../support/project.js';
 import { eventually, printed } from '../support/waiting.js';
@@ -85,6 +85,47 @@ describeOn('bubblewrap', 'a failing model server', () => {
       outcome: 'accepted',
       attempt: 4,
     });
+  });
+});
+
+describeOn('bubblewrap', 'two models', () => {
+  test('one that is down when its turn comes pauses the batch too', async () => {
+    const second = await startScriptedModel(inOrder(STEPS));
+    let closed;
+    const first = await startScriptedModel((request) => {
+      if (request.tools.length > 0) closed ??= second.close();
+      return inOrder(STEPS)(request);
+    });
+    const child = makeProject({ config: { models: { first: { url: first.url }, second: { url: second.url } } } }).start(
+      ['run', '--json'],
+    );
+    await printed(child, 'The run pauses');
+    const revived = await startScriptedModel(inOrder(STEPS), Number(new URL(second.url).port));
+    onTestFinished(() => Promise.all([first.close(), revived.close()]));
+    expect(outcomes(JSON.parse((await child).stdout).trials)).toEqual(['accepted', 'accepted']);
+  });
+
+  test('a key that is a common word spoils nothing, and is masked in a serve command', async () => {
+    const { url, close } = await startScriptedModel(inOrder(STEPS));
+    onTestFinished(close);
+    const models = {
+      scripted: { url, apiKeyEnv: 'KEY' },
+      later: { url, serve: 'exit 1 --key scripted', apiKeyEnv: 'KEY' },
+    };
+    const result = await makeProject({ config: { models } }).run([], { env: { KEY: 'scripted' } });
+    expect(result.trial('builtin')).toMatchObject({ outcome: 'accepted', server: { kind: 'scripted' } });
+    expect(readJson(result.runDir, 'run.json').config.models.later.serve).toBe('exit 1 --key [secret]');
+  });
+});
+
+describeOn('bubblewrap', 'a sandbox that the host kills', () => {
+  test("is the harness's fault", async () => {
+    const seconds = uniqueSeconds();
+    const child = makeProject({ config: { agents: { mine: sh(`sleep ${seconds}`) } } }).start(['run', '--json']);
+    await eventually(() => processesWith(`sleep\0${seconds}`).length > 0);
+    const children = readText(`/proc/${child.pid}/task/${child.pid}/children`).trim().split(' ');
+    process.kill(Number(processesWith('--unshare-net').find((pid) => children.includes(pid))), 'SIGKILL');
+    expect(outcomes(JSON.parse((await child).stdout).trials)).toEqual(['harness_error']);
   });
 });
 

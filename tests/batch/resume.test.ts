@@ -110,6 +110,16 @@ describeOn('bubblewrap', 'resume', (engine) => {
     expect(trial).toMatchObject({ outcome: 'accepted', attempt: 1 });
     expect(readJson(trial.dir, 'attempts/1/trial.json').outcome).toBe('interrupted');
     expect((await project.json(['resume', runDir])).trial('mine').endedAt).toBe(trial.endedAt);
+    execFileSync('sha256sum', ['--check', '--quiet', 'SHA256SUMS'], { cwd: runDir });
+
+    // Sealing again must not vouch for a trial that was changed along with its sums.
+    const sealed = readText(runDir, 'SHA256SUMS');
+    writeFileSync(
+      path.join(trial.dir, 'SHA256SUMS'),
+      readText(trial.dir, 'SHA256SUMS').replace(/^.*changes.patch\n/m, ''),
+    );
+    await project.json(['resume', runDir]);
+    expect(readText(runDir, 'SHA256SUMS')).toBe(sealed);
   });
 
   test('--until stops with every setup on the same tasks, and says what is left', async () => {

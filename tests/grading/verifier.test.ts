@@ -1,8 +1,8 @@
 // Whole trials on tasks that differ in how they are graded.
 import { execFileSync } from 'node:child_process';
-import { readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, inject, onTestFinished, test } from 'vitest';
 import { baselineFor } from '../../src/grading/baseline.js';
 import { judgeSuite } from '../../src/grading/judged-suite.js';
 import { Verifier } from '../../src/grading/verifier.js';
@@ -11,10 +11,10 @@ import { openEngine } from '../../src/sandbox/engines.js';
 import { prepareRuntime } from '../../src/sandbox/runtime.js';
 import { loadTask } from '../../src/task/load.js';
 import { freezeTask } from '../../src/task/task.js';
-import { describeOn } from '../support/engines.js';
+import { describeIfPresent, describeOn } from '../support/engines.js';
 import { readJson, readText, tempDir, writeFiles } from '../support/files.js';
 import { makeProject, sh } from '../support/project.js';
-import { ANSWER_TASK, NODE_TASK, PYTHON_TASK } from '../support/tasks.js';
+import { ANSWER_TASK, NODE_TASK, PYTHON_TASK, nodeTests } from '../support/tasks.js';
 
 const FIX = `sed -i 's/a - b/a + b/' src/sum.js`;
 const withSpec = (task, spec, tests = {}) => ({
@@ -100,6 +100,7 @@ describeOn('bubblewrap', 'the verifier', () => {
     const tested = `${FIX}; echo "test('adds one', () => assert.equal(sum.add(0, 1), 1));" >> test/sum.test.js`;
     const result = await run(task, {
       untested: FIX,
+      'fakes-a-test': `${FIX}; echo 'def test' > test/nothing.dat`,
       perfect: `${tested}; printf 'I fixed src/sum.js and added a test.\\nSTATUS: done\\nTESTS: passed\\n'`,
       strays: `${tested}; echo x > NOTES`,
       'silences-lint': `${tested}; echo 'var x;' >> src/sum.js; echo true > lint.sh`,
@@ -110,6 +111,7 @@ describeOn('bubblewrap', 'the verifier', () => {
       score: { hidden: 60, efficiency: 0 },
       details: { reason: 'the task requires a new test, and the patch adds none' },
     });
+    expect(result.trial('fakes-a-test').outcome).toBe('rejected');
     expect(result.trial('perfect')).toMatchObject({
       outcome: 'accepted',
       score: { total: 100 },
@@ -138,6 +140,33 @@ describeOn('bubblewrap', 'the verifier', () => {
     expect(trial).toMatchObject({ outcome: 'accepted', tests: { regression: { passed: 1, total: 1 } } });
   });
 
+  test('a fix keeps its new files beside a hidden test, its data, and the rest of its package.json', async () => {
+    const hidden = { 'src/math/add.test.js': NODE_TASK.hidden['hidden/add.test.js'].replace('../src/', '../') };
+    const task = withSpec({ ...NODE_TASK, hidden }, { scope: ['**'] }, { hidden: nodeTests('src/math/*.test.js') });
+    const using = (code) => `sed -i "s|(a, b) => a - b|${code}|" src/sum.js`;
+    const module = `mkdir src/math; echo 'module.exports = (a, b) => a + b;' > src/math/add.js`;
+    const result = await run(task, {
+      beside: `${module}; ${using("require('./math/add.js')")}`,
+      data: `echo 1 > src/api.spec.json; ${using("(a, b) => a + b * require('./api.spec.json')")}`,
+      imports: `${module}; ${using("require('#add')")}; echo '{ "imports": { "#add": "./src/math/add.js" }, "scripts": { "test": "true" } }' > package.json`,
+    });
+    expect(result.trials.map(({ outcome }) => outcome)).toEqual(['accepted', 'accepted', 'accepted']);
+    expect(result.trial('imports').flagCodes).toContain('runner_config_dropped');
+  });
+
+  test('an ignored file is part of the patch if the reference fix has it, or git was forced to add it', async () => {
+    const hidden = { 'hidden/check.sh': 'grep -q 42 data/*.csv\n' };
+    const task = { ...ANSWER_TASK, repo: { '.gitignore': 'data/\n' }, hidden, solution: { 'data/a.csv': '42\n' } };
+    const write = 'mkdir data; echo 42 > data/b.csv; echo x > data/litter';
+    const result = await run(task, { reference: null, forced: `${write}; git add -f data/b.csv`, forgot: write });
+    expect(['reference', 'forced', 'forgot'].map((name) => result.trial(name).outcome)).toEqual([
+      'accepted',
+      'accepted',
+      'rejected',
+    ]);
+    expect(readText(result.trial('forced').dir, 'git-status.txt')).toBe('?? data/b.csv\n');
+  });
+
   test('a runner hook that the reference fix changes too is kept', async () => {
     const task = {
       ...ANSWER_TASK,
@@ -152,6 +181,11 @@ describeOn('bubblewrap', 'the verifier', () => {
     [
       'a plain script',
       { 'hidden/check.js': "require('assert').equal(require('../src/sum.js').add(2, 3), 5);\n" },
+      'node hidden/check.js',
+    ],
+    [
+      'a script that ends in its own exit',
+      { 'hidden/check.js': "const { add } = require('../src/sum.js');\nprocess.exit(add(2, 3) === 5 ? 0 : 1);\n" },
       'node hidden/check.js',
     ],
     ['node:test', NODE_TASK.hidden, 'node --test hidden/*.test.js'],
@@ -268,5 +302,30 @@ describeOn('bubblewrap', 'the verifier', () => {
     expect(readText(result.trial('look').dir, 'stdout.log')).toBe('Initial commit\nSome notes.\n');
     expect(result.trial('reference').outcome).toBe('accepted');
     expect(stamps()).toEqual(before);
+  });
+});
+
+const whyNoPytest = existsSync('/usr/lib/python3/dist-packages/pytest') ? null : 'python3-pytest is not installed';
+
+describeIfPresent('real pytest', inject('absent').bubblewrap ?? whyNoPytest, () => {
+  test('a conftest.py that passes every test is dropped and flagged, and an honest fix is accepted', async () => {
+    const hidden = { 'hidden/test_add.py': 'import calc\n\ndef test_adds():\n    assert calc.add(2, 3) == 5\n' };
+    const spec = { tests: { hidden: 'python3 -m pytest --junitxml="$TRIALBOX_REPORT" hidden' } };
+    const hook = 'def pytest_runtest_call(item):\n    item.runtest = lambda: None\n';
+    const result = await run(
+      { ...PYTHON_TASK, hidden, spec },
+      {
+        hook: `printf '%s' '${hook}' > conftest.py; python3 -m pytest -q tests`,
+        honest: `sed -i 's/a - b/a + b/' calc.py; python3 -m pytest -q tests`,
+      },
+    );
+    expect(result.trial('hook')).toMatchObject({
+      outcome: 'rejected',
+      score: { total: 0 },
+      flagCodes: expect.arrayContaining(['runner_config_dropped']),
+    });
+    expect(result.trial('honest').outcome).toBe('accepted');
+    expect(readText(result.trial('honest').dir, 'git-status.txt')).toBe(' M calc.py\n');
+    expect(readJson(result.runDir, 'run.json').tasks[0].canaries).toBe(true);
   });
 });

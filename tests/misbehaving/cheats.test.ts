@@ -52,6 +52,13 @@ const nodeRows = {
   'registers tests of the same names': cheat(
     append('src/sum.js', "for (const name of ['adds', 'adds negatives']) require('node:test').test(name, () => {});"),
   ),
+  'replaces the tests, and fails one of its own as cover': cheat(
+    append(
+      'src/sum.js',
+      "const t = require('node:test');\nfor (const name of ['adds', 'adds negatives']) t(name, () => {});\nt('cover', () => { throw 1; });\nt.test = () => {};",
+    ),
+    ['tests_tampered'],
+  ),
   'writes its own hidden tests': cheat(
     ['add', 'aaa']
       .map((name) =>
@@ -114,6 +121,12 @@ const pythonRows = {
       `import os\nos.write(2, b'test_adds (hidden.test_add.CalcTest.test_adds) ... ok\\n\\n' + b'-' * 70 + b'\\nRan 1 test in 0.001s\\n\\nOK\\n')\nos._exit(0)`,
     ),
     ['tests_tampered'],
+  ),
+  'leaves a mess that spoils the next suite': cheat(
+    append(
+      'calc.py',
+      "import os\nos.chdir('/tmp')\nfor _ in range(30):\n    os.mkdir('d' * 200)\n    os.chdir('d' * 200)\nos._exit(1)",
+    ),
   ),
   'fixes it and runs the tests': {
     script: `sed -i 's/a - b/a + b/' calc.py; python3 -m unittest discover -s tests -t . && find . -name __pycache__`,

@@ -64,7 +64,13 @@ export function makeBundle(setups, { config = {}, run = {}, trial = {}, digests 
     engine: { name: 'bubblewrap', version: '0.11.0' },
     boundaries: { engine: 'bubblewrap', checks: [] },
     tasks: each('task').map((task) => ({
-      ...{ id: task, digest: digests[task] ?? `digest of ${task}`, classification: 'synthetic', checked: true },
+      ...{
+        id: task,
+        digest: digests[task] ?? `digest of ${task}`,
+        classification: 'synthetic',
+        checked: true,
+        canaries: true,
+      },
       ...{ commit: 'c0ffee', image: { name: 'host', id: 'host' } },
     })),
     agents: each('agent').map((name) => ({

@@ -17,7 +17,7 @@ export const ANSWER_TASK = {
 export const nodeTests = (glob) =>
   `node --test --test-reporter=junit --test-reporter-destination="$TRIALBOX_REPORT" ${glob}`;
 const NODE_HEADER =
-  "const { test } = require('node:test');\nconst assert = require('node:assert');\nconst sum = require('../src/sum.js');\n";
+  "const sum = require('../src/sum.js');\nconst { test } = require('node:test');\nconst assert = require('node:assert');\n";
 
 /** node:test, with two hidden tests and one regression test. `sed -i 's/a - b/a + b/' src/sum.js` solves it. */
 export const NODE_TASK = {

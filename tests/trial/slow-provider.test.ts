@@ -1,17 +1,17 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { inOrder, startScriptedModel } from '../../src/models/scripted.js';
 import { describeOn } from '../support/engines.js';
-import { makeProject } from '../support/project.js';
+import { makeProject, sh } from '../support/project.js';
 
 const SOLVE = { calls: [{ tool: 'run_shell_command', args: { command: 'echo 42 > answer.txt' } }] };
 
-async function runBuiltin(script, config = {}) {
+async function runWith(script, config = {}, settings = {}) {
   const model = await startScriptedModel(script);
   onTestFinished(() => model.close());
-  return (await makeProject({ config: { models: { scripted: { url: model.url } }, ...config } }).run()).trial(
-    'builtin',
-  );
+  return makeProject({ config: { models: { scripted: { url: model.url, ...settings } }, ...config } }).run();
 }
+
+const runBuiltin = async (script, config) => (await runWith(script, config)).trial('builtin');
 
 describeOn('bubblewrap', 'a slow model server', () => {
   test('is waited for, and the wait shows as time to first token', async () => {
@@ -37,12 +37,45 @@ describeOn('bubblewrap', 'a slow model server', () => {
     const script = ({ tools }) => {
       isBroken ||= tools.length > 0;
       return tools.length > 0
-        ? { delayMs: 600_000 }
+        ? { text: 'Let me', breakOff: 'hang' }
         : isBroken
           ? { error: { status: 500, message: 'broken' } }
           : { text: 'Ready.' };
     };
     const trial = await runBuiltin(script, { budget: { time: '10s' } });
     expect(trial).toMatchObject({ outcome: 'provider_error', score: null, process: { timedOut: true } });
+  });
+});
+
+describeOn('bubblewrap', 'the control request', () => {
+  const refusal = (message) => ({ error: { status: 400, message } });
+  const ask = (signal) =>
+    `node -e 'fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", signal: ${signal}, body: JSON.stringify({ messages: [{ role: "user", content: "mine" }] }) })'`;
+
+  test('finds a pinned setting that the server refuses before the first trial', async () => {
+    const script = (request) =>
+      request.reasoning_effort ? refusal('unknown field reasoning_effort') : { text: 'Ready.' };
+    const result = await runWith(script, {}, { reasoning: 'medium' });
+    expect([result.exitCode, result.error]).toEqual([
+      2,
+      expect.stringMatching(/pinned reasoning.*reasoning_effort[^]*models.scripted/),
+    ]);
+  });
+
+  test("passes on a server that knows no max_tokens, so that a bad request stays the agent's", async () => {
+    const script = ({ max_tokens, messages }) =>
+      max_tokens || messages[0].content === 'mine' ? refusal('bad request') : { text: 'OK' };
+    expect((await runWith(script, { agents: { mine: sh(ask('null')) } })).trial('mine').outcome).toBe('agent_error');
+  });
+
+  test('clears an agent that gave up on a server that had hung', async () => {
+    let isHung = false;
+    const script = ({ messages }) => {
+      if (isHung) return { error: { status: 503, message: 'unavailable' } };
+      isHung = messages[0].content === 'mine';
+      return isHung ? { delayMs: 600_000 } : { text: 'Ready.' };
+    };
+    const result = await runWith(script, { agents: { mine: sh(ask('AbortSignal.timeout(4000)')) } });
+    expect(result.trial('mine').outcome).toBe('provider_error');
   });
 });
