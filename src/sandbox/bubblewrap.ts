@@ -152,7 +152,8 @@ export async function openBubblewrap(ociRuntime: string | undefined): Promise<En
     version: version.all.replace(/^bubblewrap /, ''),
     mountsAsUid: user.uid,
     limitsCure:
-      'Start trialbox with "systemd-run --user --scope -p Delegate=yes", or use Docker. A disk limit needs bubblewrap 0.7 or later.',
+      'Start trialbox with "systemd-run --user --scope -p Delegate=yes", or use Docker. ' +
+      'That takes cgroup v2, and for a CPU quota, cpu in the Delegate= of user@.service. A disk limit needs bubblewrap 0.7 or later.',
     image: (name) => {
       if (name === undefined) return Promise.resolve(root.image);
       const cure = 'Use "--sandbox docker" or "--sandbox podman", or name no image.';
