@@ -163,7 +163,7 @@ export async function baselineFor(
   signal: AbortSignal,
   onMeasure: () => void,
 ): Promise<Baseline> {
-  const name = `${sha256(JSON.stringify([METHOD, VERSION, task.digest, spec.engine.name, spec.image.id, spec.runtime.id, spec.limits]))}.json`;
+  const name = `${sha256(JSON.stringify([METHOD, VERSION, task.digest, task.spec, spec.engine.name, spec.image.id, spec.runtime.id, spec.limits]))}.json`;
   const stored = await readFile(path.join(cacheDir(), 'baselines', name), 'utf8').catch(() => '');
   const cached = baselineSchema.safeParse(parseJson(stored)).data;
   if (cached) return cached;

@@ -83,7 +83,8 @@ export async function prepareRuntime(): Promise<Runtime> {
     { source: await cachedFolder('runtime', nodeId, copyNode), target: GUEST.runtime },
     { source: await cachedFolder('runtime', codeId, copyPrograms), target: GUEST.code },
   ];
-  const isDistroBuild = process.execPath.startsWith('/usr/') && Boolean(Reflect.get(process.config.variables, 'node_shared'));
+  const isDistroBuild =
+    process.execPath.startsWith('/usr/') && Boolean(Reflect.get(process.config.variables, 'node_shared'));
   if (isDistroBuild && existsSync(DISTRO_BUILTINS)) mounts.push({ source: DISTRO_BUILTINS, target: DISTRO_BUILTINS });
   return { mounts, id: `${nodeId}/${codeId}` };
 }

@@ -2,6 +2,7 @@ import { createReadStream, existsSync, realpathSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import picomatch from 'picomatch';
+import { parse } from 'yaml';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { sha256 } from '../common/text.js';
 import { MiB, formatSize } from '../common/units.js';
@@ -133,7 +134,9 @@ async function freeze(source: TaskSource, dir: string): Promise<Task> {
   const matchesTestGlob = matcherFor(source.spec.tests.paths);
   const isTestPath = (file: string): boolean => matchesTestGlob(file) || hiddenPaths.has(file);
 
-  const facts = [source.prompt, { ...source.spec, repo: null }, repo.commit, hiddenFiles, solution?.commit];
+  // The settings as written: a default that a later release adds must not make it another task.
+  const settings: unknown = { ...parse(source.yaml, { merge: true, logLevel: 'silent' }), repo: null };
+  const facts = [source.prompt, settings, repo.commit, hiddenFiles, solution?.commit];
   const testFiles = files.filter((file) => isTestPath(file.path));
   return {
     ...source,

@@ -1,0 +1,81 @@
+// Whatever files a workspace holds, the stored patch must make exactly those of the starting repo.
+import { Readable } from 'node:stream';
+import fc from 'fast-check';
+import { pack } from 'tar-stream';
+import { expect, test } from 'vitest';
+import { countLines, listChanges, makePatch } from '../../src/repo/changes.js';
+import { makeFreshRepo } from '../../src/repo/fresh-repo.js';
+import { importArchive } from '../../src/repo/import-archive.js';
+import { tempDir } from '../support/files.js';
+
+function archiveOf(files) {
+  const tar = pack();
+  for (const [name, { content, kind }] of Object.entries(files)) {
+    if (kind === 'link') tar.entry({ name, type: 'symlink', linkname: '/etc/hostname' });
+    else tar.entry({ name, mode: kind === 'program' ? 0o755 : 0o644 }, Buffer.from(content));
+  }
+  tar.finalize();
+  return Readable.from(tar);
+}
+
+const name = fc.constantFrom(
+  'a.txt',
+  'b c.js',
+  'dir/é.py',
+  'dir/"q".md',
+  'two\nlines',
+  '-dash',
+  'back\\slash',
+  '.gitattributes',
+);
+const line = fc.constantFrom(
+  'x\n',
+  'y\r\n',
+  'diff --git a/x b/x\n',
+  '@@ -1 +1 @@\n',
+  '++ b\n',
+  '-- a\n',
+  '* text=auto\n',
+  'no end',
+  '\0\xff',
+);
+const file = fc.record({
+  content: fc.array(line).map((lines) => lines.join('')),
+  kind: fc.constantFrom('plain', 'plain', 'program', 'link'),
+});
+const files = fc.dictionary(name, file, { maxKeys: 5 });
+
+test('a patch makes the same files again, and each change gets its own lines', async () => {
+  const property = fc.asyncProperty(files, files, async (before, after) => {
+    const dir = tempDir();
+    const repo = await makeFreshRepo(dir, archiveOf(before));
+    const store = await repo.store.branchOff(`${dir}/trial`);
+    const commit = await importArchive(store, archiveOf(after), {
+      parent: repo.commit,
+      deleted: () => Object.keys(before),
+    });
+    const patch = await makePatch(store, repo.commit, commit);
+    const entries = await store.list(await store.apply(repo.commit, patch));
+
+    expect(entries).toEqual(await store.list(commit));
+    expect(entries.map(({ path }) => path).sort()).toEqual(Object.keys(after).sort());
+    for (const { path, blob } of entries)
+      if (after[path].kind !== 'link') expect((await store.read(blob)).toString()).toBe(after[path].content);
+    for (const { path, added, removed } of await listChanges(store, repo.commit, commit, patch)) {
+      const isNewText = !before[path] && after[path].kind !== 'link' && !after[path].content.includes('\0');
+      if (isNewText)
+        expect([added, countLines(removed)]).toEqual([after[path].content.replace(/(?<=[^\n])$/, '\n'), 0]);
+    }
+  });
+  await fc.assert(property, { seed: 3, numRuns: 25 });
+});
+
+test.each(['../outside', '/etc/passwd', 'a/../../b', '.git/config', 'sub/.GIT/hooks/x'])(
+  'an archive that names %s is refused',
+  async (path) => {
+    const dir = tempDir();
+    await expect(makeFreshRepo(dir, archiveOf({ [path]: { content: 'x', kind: 'plain' } }))).rejects.toThrow(
+      'cannot be part of a repo',
+    );
+  },
+);
