@@ -19,7 +19,7 @@ const night = writeBundle(
   { 'qwen/mock': results },
   {
     trial: { reached: ['registry.example:443'], server: { ...NO_FACTS, kind: 'scripted' } },
-    run: { tasks: [{ ...task, id: 'lost', checked: false }] },
+    run: { tasks: [{ ...task, id: 'lost', checked: false, canaries: true }] },
   },
 );
 const gap = { name: 'memory', kind: 'limit', enforced: false, detail: 'no cgroup' };
