@@ -7,6 +7,7 @@ export const SUMS = 'SHA256SUMS';
 export const RUN_FILES = {
   run: 'run.json',
   summary: 'summary.json',
+  report: 'report.html',
   decisions: 'decisions.jsonl',
   log: 'run.log',
   commandLine: 'inputs/command.json',

@@ -1,10 +1,15 @@
 // What `run`, `resume` and `demo` share: progress, Ctrl-C, the closing table and the exit code.
+import path from 'node:path';
 import type { RunObserver } from '../batch/observer.js';
 import type { RunResult } from '../batch/session.js';
 import { rankTrials, summarize } from '../batch/summary.js';
+import { RUN_FILES } from '../bundle/layout.js';
 import type { Bundle } from '../bundle/reader.js';
-import { EXIT } from '../common/errors.js';
+import { writeAtomically } from '../bundle/writer.js';
+import { EXIT, messageOf } from '../common/errors.js';
 import { plural } from '../common/text.js';
+import { html } from '../report/formats/html.js';
+import { buildReport } from '../report/run-report.js';
 import { renderRun } from '../report/run-view.js';
 import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
 import { showProgress } from './progress.js';
@@ -15,6 +20,32 @@ const SAME_KEYPRESS_MS = 1000;
 
 export function presentRun(flags: CommonFlags, bundle: Bundle): void {
   present(flags, { runDir: bundle.runDir, trials: rankTrials(bundle.trials) }, (screen) => renderRun(bundle, screen));
+}
+
+/** It can be made again, so a failure here spoils nothing. */
+async function storeReport(bundle: Bundle): Promise<void> {
+  const file = path.join(bundle.runDir, RUN_FILES.report);
+  await writeAtomically(file, html.render(buildReport(bundle))).catch((error: unknown) =>
+    tell(`warning: ${file} cannot be written: ${messageOf(error)}`),
+  );
+}
+
+/** Shows a run that has been worked on, says what is left of it, and returns the exit code for that. */
+export async function closeRun(flags: CommonFlags, result: RunResult): Promise<number> {
+  await storeReport(result);
+  presentRun(flags, result);
+  const { setups } = summarize(result);
+  const count = (kind: 'excluded' | 'unfinished'): number => setups.reduce((sum, setup) => sum + setup[kind], 0);
+  const [unfinished, excluded] = [count('unfinished'), count('excluded')];
+  const resume = `${TRIALBOX} resume ${result.run.id}`;
+  const notes = [
+    ...result.problems,
+    result.stoppedFor && `The run stopped in time for ${result.stoppedFor.toLocaleString()}.`,
+    unfinished > 0 && `${plural(unfinished, 'trial')} did not finish. Go on with: ${resume}`,
+    excluded > 0 && `${plural(excluded, 'trial')} could not be judged. Try again with: ${resume} --retry-excluded`,
+  ].filter(Boolean);
+  tell(['', ...notes, `Bundle: ${result.runDir}`].join('\n'));
+  return notes.length > 0 ? EXIT.incomplete : EXIT.done;
 }
 
 export interface BatchEnd {
@@ -51,25 +82,6 @@ export async function runBatch(
   }
 
   if (!flags.json && process.stdout.isTTY) tell('');
-  presentRun(flags, result);
-  const { setups } = summarize(result);
-  const count = (kind: 'excluded' | 'unfinished'): number => setups.reduce((sum, setup) => sum + setup[kind], 0);
-  const { id } = result.run;
-  const notes = [
-    ...result.problems,
-    ...(result.stoppedFor ? [`The run stopped in time for ${result.stoppedFor.toLocaleString()}.`] : []),
-    ...(count('unfinished') > 0
-      ? [`${plural(count('unfinished'), 'trial')} did not finish. Go on with: ${TRIALBOX} resume ${id}`]
-      : []),
-    ...(count('excluded') > 0
-      ? [
-          `${plural(count('excluded'), 'trial')} could not be judged. Try again with: ${TRIALBOX} resume ${id} --retry-excluded`,
-        ]
-      : []),
-  ];
-  tell(['', ...notes, `Bundle: ${result.runDir}`].join('\n'));
-  return {
-    exitCode: interrupt.signal.aborted ? EXIT.interrupted : notes.length > 0 ? EXIT.incomplete : EXIT.done,
-    result,
-  };
+  const exitCode = await closeRun(flags, result);
+  return { exitCode: interrupt.signal.aborted ? EXIT.interrupted : exitCode, result };
 }

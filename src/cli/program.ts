@@ -138,7 +138,7 @@ export function buildProgram(onExit: (code: number) => void): Command {
     async () => (await import('./report.js')).report,
   )
     .argument('<run>', RUN)
-    .option('--format <format>', "markdown, junit, csv or json (default: by the file's extension, or markdown)")
+    .option('--format <format>', 'markdown, html, junit, csv or json (default: by the extension, or markdown)')
     .option('--out <file>', 'write to this file instead of stdout')
     .addOption(runsOption());
 

@@ -66,6 +66,7 @@ describeOn('docker', 'real Qwen Code against the scripted model', (engine) => {
       'SHA256SUMS',
       'decisions.jsonl',
       'inputs',
+      'report.html',
       'run.json',
       'run.log',
       'summary.json',

@@ -31,6 +31,7 @@ writeFiles(path.join(runs, night, 'trials'), {
 describe('every format', () => {
   it.each([
     ['markdown', /Unchecked.*`lost`\n.*SCRIPTED.*`mock`/],
+    ['html', /Unchecked.*<code>lost<.*\n.*SCRIPTED.*<code>mock</],
     ['junit', /"uncheckedTasks" value="lost"[^]*"scriptedModels" value="mock"/],
     ['csv', /,lost,.*,true,true,memory,/],
     ['json', /"uncheckedTasks": \[\s+"lost"[^]*"scriptedModels": \[\s+"mock"/],
@@ -62,6 +63,12 @@ describe('text from tasks and agents stays text', () => {
     const row = (await report(id, '--format', 'md')).split('\n').at(-1);
     expect(row).toContain('| `` @all `a` \\| b \\\\\\| <img src=x> ]]> &amp; "q" # title \\u0000\\u001b[31m');
     expect(row.split(/(?<!\\)\|/)).toHaveLength(11);
+  });
+
+  it('in HTML', async () => {
+    const text = await report(id, '--format', 'html');
+    expect(text).toContain('&#60;img src=x&#62; ]]&#62; &#38;amp; &#34;q&#34;');
+    expect(text).not.toContain('<img');
   });
 
   it('in XML', async () => {

@@ -1,0 +1,45 @@
+import type { ReportFormat, RunReport } from '../run-report.js';
+import { type Column, oneLine } from '../terminal.js';
+import { type Markup, renderDocument } from './document.js';
+
+const STYLE = `
+:root { color-scheme: light dark; }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 90rem; margin: 2rem auto; padding: 0 1rem; }
+code { font-size: 0.9em; overflow-wrap: break-word; }
+div { overflow-x: auto; }
+table { border-collapse: collapse; }
+th, td { padding: 0.3rem 0.7rem; border-bottom: 1px solid #8884; text-align: left; vertical-align: top; }
+td:not(:last-child) { white-space: nowrap; }
+.number { text-align: right; font-variant-numeric: tabular-nums; }`;
+
+const escape = (text: string): string =>
+  oneLine(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+function table(columns: readonly Column[], rows: readonly (readonly string[])[]): string {
+  const row = (tag: string, cells: readonly string[]): string =>
+    `<tr>${cells.map((cell, at) => `<${tag}${columns[at]?.isNumber ? ' class="number"' : ''}>${cell}</${tag}>`).join('')}</tr>`;
+  const titles = columns.map(({ title }) => escape(title));
+  return ['<div><table>', row('th', titles), ...rows.map((cells) => row('td', cells)), '</table></div>'].join('\n');
+}
+
+const HTML: Markup = {
+  table,
+  code: (text) => (text === '' ? '' : `<code>${escape(text)}</code>`),
+  strong: (text) => `<strong>${text}</strong>`,
+  heading: (level, text) => `<h${level}>${text}</h${level}>`,
+  bullets: (lines) => (lines.length === 0 ? '' : `<ul>\n${lines.map((line) => `<li>${line}</li>`).join('\n')}\n</ul>`),
+};
+
+function render(report: RunReport): string {
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>trialbox run ${escape(report.runId)}</title>
+<style>${STYLE}</style>
+${renderDocument(report, HTML)}</html>
+`;
+}
+
+export const html: ReportFormat = { names: ['html'], render };
