@@ -46,7 +46,7 @@ function whyOf(trial: StoredTrial): string[] {
   }
   const reasons =
     trial.outcome === 'accepted'
-      ? details?.losses.map(({ points, reason }) => `-${formatScore(points)} ${reason}`)
+      ? details?.losses.map(({ points, reason }) => `-${formatScore(points)}: ${reason}`)
       : [details?.reason ?? ''];
   return [
     ...(reasons ?? []),

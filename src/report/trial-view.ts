@@ -84,7 +84,7 @@ function scoreTable({ score }: StoredTrial, details: TrialDetails | null, screen
     return [
       part,
       `${formatScore(score[part])}/${MAX_POINTS[part]}`,
-      losses.map(({ points, reason }) => `-${formatScore(points)} ${oneLine(reason)}`).join('\n'),
+      losses.map(({ points, reason }) => `-${formatScore(points)}: ${oneLine(reason)}`).join('\n'),
     ];
   });
   const total = ['total', `${formatScore(score.total)}/100`].map(screen.colors.bold);

@@ -15,7 +15,7 @@ export function formatEnergy(joules: number | null): string {
 
 export function describeAgent({ name, kind, version, tools, approval }: RunRecord['agents'][number]): string {
   const facts = join([kind, version].filter(Boolean).join(' '), approval && `approval ${approval}`);
-  return `${name}: ${facts}${tools ? `; tools: ${tools.join(', ') || 'none'}` : ''}`;
+  return `${name === kind ? '' : `${name}: `}${facts}${tools ? `; tools: ${tools.join(', ') || 'none'}` : ''}`;
 }
 
 export function describeServer({
@@ -46,7 +46,8 @@ export function describeModel(
     `context ${context === null ? 'not declared' : formatCount(context)}`,
     `reasoning ${reasoning ?? 'default'}`,
   );
-  return `${key}: ${name ?? facts?.reportedModel ?? 'the only model'} at ${url}; ${facts ? `${describeServer(facts)}; ` : ''}${settings}`;
+  const served = name ?? facts?.reportedModel ?? 'the only model';
+  return `${served === key ? '' : `${key}: `}${served} at ${url}; ${facts ? `${describeServer(facts)}; ` : ''}${settings}`;
 }
 
 export function describeSandbox({ engine, boundaries }: RunRecord): string {

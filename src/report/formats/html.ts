@@ -5,11 +5,12 @@ import { type Markup, renderDocument } from './document.js';
 const STYLE = `
 :root { color-scheme: light dark; }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 90rem; margin: 2rem auto; padding: 0 1rem; }
-code { font-size: 0.9em; overflow-wrap: break-word; }
+code { font-size: 0.9em; overflow-wrap: anywhere; }
 div { overflow-x: auto; }
 table { border-collapse: collapse; }
 th, td { padding: 0.3rem 0.7rem; border-bottom: 1px solid #8884; text-align: left; vertical-align: top; }
 td:not(:last-child) { white-space: nowrap; }
+td:last-child:not(.number) { min-width: 16rem; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }`;
 
 const escape = (text: string): string =>
