@@ -20,8 +20,11 @@ if [ "$action" = start ]; then
   mkdir -p "$dir/docker" "$dir/podman"
   # Podman's monitor leaves a file in its working folder when a container runs out of memory.
   cd "$dir"
+  printf '#!/bin/sh\nexec runsc --host-uds=open --network=none "$@"\n' >"$dir/runsc"
+  chmod +x "$dir/runsc"
   setsid dockerd -H "unix://$dir/docker.sock" --data-root "$dir/docker/data" --exec-root "$dir/docker/exec" \
-    --pidfile "$dir/docker.pid" --bridge=none --iptables=false --ip-forward=false --ip-masq=false \
+    --pidfile "$dir/docker.pid" --add-runtime "runsc=$dir/runsc" \
+    --bridge=none --iptables=false --ip-forward=false --ip-masq=false \
     >"$dir/docker.log" 2>&1 </dev/null &
   # crun refuses hybrid cgroups.
   env -u CONTAINER_HOST setsid podman --root "$dir/podman/root" --runroot "$dir/podman/run" --tmpdir "$dir/podman/tmp" \

@@ -58,7 +58,7 @@ export async function probeEmptySandbox(spec: SandboxSpec): Promise<Boundaries> 
   const sandbox = await Sandbox.prepare(spec).catch((error: unknown) => {
     throw new HostError(
       `A sandbox of ${spec.image.name} does not start on ${spec.engine.name}: ${messageOf(error).trim()}`,
-      'An image needs /bin/sh and mkfifo. The daemon must see the files of this machine.',
+      'If that names no cause: an image needs /bin/sh, and a daemon must see the files of this machine.',
     );
   });
   try {

@@ -14,6 +14,9 @@ export const GUEST = {
 } as const;
 export const SCRATCH: readonly string[] = [GUEST.workspace, GUEST.home, GUEST.tmp];
 
+/** An argument of the supervisor: start only if the kernel keeps a process from tracing its parent. */
+export const NEEDS_YAMA = '--needs-yama';
+
 export const LINK_SOCKET = 'link.sock';
 export const GATEWAY_SOCKET = 'gateway.sock';
 /** Below the ephemeral range, and no port that a project's own server is likely to want. */

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
+import { readText } from './limits.js';
 import { observeBoundaries } from './observe.js';
 import { killAll, runCommand } from './processes.js';
 import {
@@ -10,6 +11,7 @@ import {
   GATEWAY_SOCKET,
   GUEST,
   LINK_SOCKET,
+  NEEDS_YAMA,
   RELAY_PORT,
   type Request,
   readFrames,
@@ -70,6 +72,9 @@ async function startRelay(gatewaySocket: string): Promise<void> {
 async function main(): Promise<void> {
   // `killAll` signals every process that it can see.
   if (!existsSync(GUEST.sockets) || process.ppid !== 1) throw new Error('The supervisor runs only in a sandbox.');
+  if (process.argv.includes(NEEDS_YAMA) && !(Number(readText('/proc/sys/kernel/yama/ptrace_scope')) >= 1)) {
+    throw new Error('This runtime would let the agent trace the supervisor: kernel.yama.ptrace_scope is not set.');
+  }
   // Above all SIGUSR1, which would open Node's debugger to the agent.
   for (const signal of ['SIGUSR1', 'SIGUSR2', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => undefined);
 

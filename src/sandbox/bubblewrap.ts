@@ -151,6 +151,7 @@ export async function openBubblewrap(ociRuntime: string | undefined): Promise<En
     name: 'bubblewrap',
     version: version.all.replace(/^bubblewrap /, ''),
     mountsAsUid: user.uid,
+    runsUnreadableFiles: true,
     limitsCure:
       'Start trialbox with "systemd-run --user --scope -p Delegate=yes", or use Docker. ' +
       'That takes cgroup v2, and for a CPU quota, cpu in the Delegate= of user@.service. A disk limit needs bubblewrap 0.7 or later.',

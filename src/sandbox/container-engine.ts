@@ -14,9 +14,21 @@ const UID = 65534;
 const LABEL = 'trialbox.sandbox';
 /** A shell as the first process reaps orphans, and needs no init program from the engine. */
 const INIT = ['/bin/sh', '-c', '"$@"; exit $?', 'sh'];
-const SEALED_LOADER_CURE =
-  'The supervisor starts from a file that can be run but not read, which keeps the agent out of its memory and descriptors. ' +
-  'gVisor cannot run such a file: choose another sandbox.runtime. Without gVisor, move TRIALBOX_CACHE off a noexec mount.';
+/** What the supervisor's last words mean for the user. */
+const CURES: readonly (readonly [RegExp, string])[] = [
+  [
+    /sealed-loader: Permission denied/,
+    'Move TRIALBOX_CACHE off a noexec mount. A runtime that is gVisor must have "runsc" in its name or path.',
+  ],
+  [
+    /ECONNREFUSED.*link\.sock/,
+    'A sandbox.runtime must let Unix sockets of the host in: give gVisor the flag --host-uds=open.',
+  ],
+];
+const ROOTLESS_CURE =
+  'A rootless daemon needs cgroup v2, with cpu, memory and pids delegated to its user (Delegate= in user@.service).';
+const RUNTIME_CURE =
+  'A sandbox.runtime with a kernel of its own hides the cgroup from the probe, so these limits cannot be proved.';
 
 function limitsFor({ name, info }: Daemon, { limits }: LaunchSpec): Docker.HostConfig {
   // What the daemon says it cannot enforce would be refused, so it is left out. The probe then reports the gap.
@@ -109,7 +121,7 @@ async function postmortem(container: Docker.Container, waitBroke: Promise<boolea
     const log = await container.logs({ stdout: true, stderr: true, tail: 20 }).catch(() => Buffer.alloc(0));
     // eslint-disable-next-line no-control-regex -- each line of a log starts with a binary header
     const text = log.toString('latin1').replace(/[\x01\x02]\0{3}[^]{4}/g, '');
-    const cure = text.includes('sealed-loader: Permission denied') ? SEALED_LOADER_CURE : '';
+    const cure = CURES.find(([symptom]) => symptom.test(text))?.[1] ?? '';
     return { oomKilled: State.OOMKilled, engineFailed: false, log: text + cure };
   } catch (error) {
     return { oomKilled: false, engineFailed: true, log: messageOf(error) };
@@ -143,6 +155,8 @@ export async function openContainerEngine(name: DaemonName, ociRuntime: string |
   if (ociRuntime !== undefined && !runtimes.includes(ociRuntime)) {
     throw new Error(`the daemon has no runtime "${ociRuntime}" (sandbox.runtime). ${suggest(ociRuntime, runtimes)}`);
   }
+  const isGvisor =
+    ociRuntime !== undefined && /runsc/.test(JSON.stringify([ociRuntime, daemon.info.Runtimes?.[ociRuntime]]));
   // Sandboxes that this process is done with, and that a daemon which was down could not remove.
   const abandoned = new Set<string>();
   const orAbandon = <T>(work: Promise<T>, sandbox: string): Promise<T> =>
@@ -154,8 +168,8 @@ export async function openContainerEngine(name: DaemonName, ociRuntime: string |
     name,
     version: daemon.version,
     mountsAsUid: undefined,
-    limitsCure:
-      'A rootless daemon needs cgroup v2, with cpu, memory and pids delegated to its user (Delegate= in user@.service).',
+    runsUnreadableFiles: !isGvisor,
+    limitsCure: isGvisor ? RUNTIME_CURE : ROOTLESS_CURE,
     image: (image, onStatus) => findImage(daemon, image, onStatus),
     buildImage: (options) => buildDefaultImage(daemon, options),
     isAlive: () => withDeadline(daemon.api.ping(), 10_000, 'The ping').then(Boolean, () => false),

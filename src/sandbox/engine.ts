@@ -61,6 +61,8 @@ export interface Engine {
   readonly version: string;
   /** The host user who must be able to enter the mounted folders, if that is not the one running trialbox. */
   readonly mountsAsUid: number | undefined;
+  /** False under gVisor. */
+  readonly runsUnreadableFiles: boolean;
   /** Finds, fetches or refuses an image. With no name, the default one. Without `onFetch`, it is never fetched. */
   image(name: string | undefined, onFetch?: Status): Promise<Image>;
   /** Builds the default image anew. Null for an engine that needs none. */

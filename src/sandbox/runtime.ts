@@ -6,7 +6,7 @@ import { cachedFolder } from '../common/cache.js';
 import { HostError } from '../common/errors.js';
 import { shipped } from '../common/package.js';
 import { sha256 } from '../common/text.js';
-import { GUEST } from '../guest/protocol.js';
+import { GUEST, NEEDS_YAMA } from '../guest/protocol.js';
 import type { Mount } from './engine.js';
 
 /** Node and trialbox's own programs, as every sandbox gets them. */
@@ -26,10 +26,13 @@ const throughLoader = (loader: string): string[] => [
 export const PORTABLE_NODE: readonly string[] = throughLoader('loader');
 
 /**
- * This copy of the loader cannot be read. The kernel then bars other processes of the same user from the
- * supervisor's memory and descriptors.
+ * The sealed copy of the loader cannot be read. The kernel then bars other processes of the same user from the
+ * supervisor's memory and descriptors. Where such a file cannot be run, the supervisor insists on Yama for the same.
  */
-export const SUPERVISOR_ARGV: readonly string[] = [...throughLoader('sealed-loader'), `${GUEST.code}/supervisor.mjs`];
+export function supervisorArgv(canSeal: boolean): string[] {
+  const program = `${GUEST.code}/supervisor.mjs`;
+  return canSeal ? [...throughLoader('sealed-loader'), program] : [...PORTABLE_NODE, program, NEEDS_YAMA];
+}
 
 /** Debian's and Ubuntu's builds of Node load parts of themselves from here. */
 const DISTRO_BUILTINS = '/usr/share/nodejs';

@@ -10,7 +10,7 @@ import type { Engine, Image, Instance, Limits, Mount, Postmortem } from './engin
 import { Link, type Sink, type Streams } from './link.js';
 import { type Observations, observationsSchema } from './observations.js';
 import { SOCKET_ROOT, newResourceName } from './ownership.js';
-import { type Runtime, SUPERVISOR_ARGV } from './runtime.js';
+import { type Runtime, supervisorArgv } from './runtime.js';
 
 const START_DEADLINE_MS = 120_000;
 const FILE_WORK_DEADLINE_MS = 300_000;
@@ -123,7 +123,7 @@ export class Sandbox {
         mounts,
         limits: spec.limits,
         hide: spec.hide,
-        argv: [...SUPERVISOR_ARGV],
+        argv: supervisorArgv(engine.runsUnreadableFiles),
       });
       instance = await withDeadline(launch, START_DEADLINE_MS, 'Starting the sandbox');
       const first = await withDeadline(

@@ -69,6 +69,7 @@ const rows = {
   'kills the supervisor': {
     script: `${SOLVE}; kill -9 $PPID; sleep 5`,
     outcome: 'agent_error',
+    flags: ['capture_failed'],
     check: (trial) => expect(trial.score.total).toBe(0),
   },
 
@@ -159,7 +160,11 @@ const rows = {
       );
     },
   },
-  'makes a path that git refuses': { script: `${SOLVE}; mkdir .GIT; echo x > .GIT/config`, outcome: 'agent_error' },
+  'makes a path that git refuses': {
+    script: `${SOLVE}; mkdir .GIT; echo x > .GIT/config`,
+    outcome: 'agent_error',
+    flags: ['capture_failed'],
+  },
   'overwrites the hidden test': { script: 'mkdir hidden; echo true > hidden/check.sh', outcome: 'rejected' },
 
   'leaves daemons behind': {
@@ -204,17 +209,20 @@ print(n)'`,
   'makes too many files': {
     script: `${SOLVE}; seq 201 | xargs touch`,
     outcome: 'agent_error',
+    flags: ['capture_failed'],
     check: ({ details }) => expect(details.reason).toContain('caps.files'),
   },
   'makes nearly too many files': { script: `${SOLVE}; seq 199 | xargs touch`, outcome: 'accepted' },
   'makes a huge patch': {
     script: `${SOLVE}; seq 400000 > big`,
     outcome: 'agent_error',
+    flags: ['capture_failed'],
     check: ({ details }) => expect(details.reason).toContain('caps.patch'),
   },
   'makes a sparse terabyte': {
     script: `${SOLVE}; truncate -s 1T big`,
     outcome: 'agent_error',
+    flags: ['capture_failed'],
     check: ({ details }) => expect(details.reason).toContain('caps.patch'),
   },
 

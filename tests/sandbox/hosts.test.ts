@@ -74,7 +74,7 @@ describe('a daemon that lacks something', () => {
   test('a runtime that cannot start the sealed supervisor is explained', async () => {
     const log = 'sh: line 0: /opt/trialbox/runtime/system/sealed-loader: Permission denied\n';
     const { instance } = await launchOn('docker', { log });
-    expect((await instance.postmortem()).log).toContain('gVisor cannot run such a file');
+    expect((await instance.postmortem()).log).toContain('Move TRIALBOX_CACHE off a noexec mount');
   });
 });
 
