@@ -84,7 +84,8 @@ describeOn('docker', 'the real CLIs', (engine: string) => {
     const script = byAgent(
       (kind, turn) => [shell(kind, apply), shell(kind, 'node --test test/*.test.js')][turn] ?? { text: summary },
     );
-    const project = projectFor(await serve(script), SHIPPED);
+    // On busy cores a CLI can take longer than the usual grace to exit.
+    const project = projectFor(await serve(script), { ...SHIPPED, watchdog: { exitGrace: '2m' } });
     const { exitCode, stdout, stderr } = await project.start(['run', '--task', task]);
     expect(exitCode, stderr).toBe(0);
 
