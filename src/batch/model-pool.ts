@@ -1,6 +1,7 @@
 import type { Agent } from '../agents/agent.js';
 import type { Config } from '../config/schema.js';
 import { detectResponses } from '../gateway/responses-support.js';
+import { readApiKey } from '../models/endpoint.js';
 import { openModel } from '../models/model-server.js';
 import { assertPinsAccepted } from '../trial/blame.js';
 import type { ReadyModel } from '../trial/context.js';
@@ -24,6 +25,9 @@ export class ModelPool {
   /** Checks every server that is already up, and starts the first model's. The first model is left warm. */
   async check(keys: readonly string[]): Promise<void> {
     const [first, ...later] = keys;
+    // A missing key need not wait for its server to be started.
+    for (const [key, model] of Object.entries(this.options.config.models))
+      if (keys.includes(key)) readApiKey(key, model, process.env);
     for (const key of later) if (this.options.config.models[key]?.serve === undefined) await this.use(key);
     if (first !== undefined) await this.use(first);
   }

@@ -14,9 +14,11 @@ const WIDEST_TABLE = 80;
 function heading(bundle: Bundle, screen: Screen): string {
   const { run, trials } = bundle;
   const seen = (key: string): StoredTrial['server'] => trials.find(({ model }) => model === key)?.server ?? null;
+  const gaps = trials.filter(({ flags }) => flags.some(({ code }) => code === 'boundary_not_enforced')).length;
   const unchecked = run.tasks.filter(({ checked }) => !checked).map(({ id }) => id);
   const lines: [string, string | null][] = [
     ['Sandbox', describeSandbox(run)],
+    ['Gaps', gaps > 0 ? `${plural(gaps, 'trial')} ran with a limit that was not enforced` : null],
     ['GPU', describeGpus(run)],
     ...run.agents.map((agent): [string, string] => ['Agent', describeAgent(agent)]),
     ...run.models.map((model): [string, string] => ['Model', describeModel(model, seen(model.key))]),
@@ -48,10 +50,9 @@ function whyOf(trial: StoredTrial): string[] {
     trial.outcome === 'accepted'
       ? details?.losses.map(({ points, reason }) => `-${formatScore(points)}: ${reason}`)
       : [details?.reason ?? ''];
-  return [
-    ...(reasons ?? []),
-    trial.flags.length > 0 ? `flags: ${trial.flags.map(({ code }) => code).join(', ')}` : '',
-  ].filter(Boolean);
+  // The heading says this once for all trials.
+  const flags = trial.flags.map(({ code }) => code).filter((code) => code !== 'boundary_not_enforced');
+  return [...(reasons ?? []), flags.length > 0 ? `flags: ${flags.join(', ')}` : ''].filter(Boolean);
 }
 
 function trialTable(trials: readonly StoredTrial[], screen: Screen): string {
