@@ -1,12 +1,10 @@
 // Finds out before the night starts that an agent cannot work here.
-import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
-import { cacheDir, writeCachedFile } from '../common/cache.js';
+import { cachedResult } from '../common/cache.js';
 import { withDeadline } from '../common/clock.js';
 import { HostError, InputError, messageOf } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
-import { parseJson, sha256 } from '../common/text.js';
 import { AllowList } from '../gateway/allow-list.js';
 import { Gateway, RELAY_URL } from '../gateway/gateway.js';
 import { GUEST } from '../guest/protocol.js';
@@ -107,15 +105,10 @@ export async function preflight(ready: ReadyAgent, spec: SandboxSpec, onStatus: 
     spec.runtime.id,
     spec.limits,
   ];
-  const name = `${sha256(JSON.stringify(facts))}.json`;
-  const cached = resultSchema.safeParse(
-    parseJson(await readFile(path.join(cacheDir(), 'preflights', name), 'utf8').catch(() => '')),
-  ).data;
-  if (cached) return cached;
-  onStatus(`Checking that ${agent.name} works in the sandbox`);
-  const result = await exercise(ready, spec);
-  await writeCachedFile('preflights', name, JSON.stringify(result));
-  return result;
+  return cachedResult('preflights', facts, resultSchema, () => {
+    onStatus(`Checking that ${agent.name} works in the sandbox`);
+    return exercise(ready, spec);
+  });
 }
 
 /** Throws if the window leaves the agent no room after its own prompt and reserve. */

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, mkdtemp, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, mkdtemp, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import type { z } from 'zod';
 import { HostError, messageOf } from './errors.js';
+import { parseJson, sha256 } from './text.js';
 
 /** Holds kits and other things that can be made again. */
 export function cacheDir(): string {
@@ -57,4 +59,20 @@ export async function writeCachedFile(section: string, name: string, text: strin
   const draft = path.join(dir, `.draft-${randomUUID()}`);
   await writeFile(draft, text, { mode: 0o600 });
   await rename(draft, path.join(dir, name));
+}
+
+/** The stored result for these facts, or else a new one. A failure is never stored. */
+export async function cachedResult<T>(
+  section: string,
+  facts: unknown,
+  schema: z.ZodType<T>,
+  work: () => Promise<T>,
+): Promise<T> {
+  const name = `${sha256(JSON.stringify(facts))}.json`;
+  const text = await readFile(path.join(cacheDir(), section, name), 'utf8').catch(() => '');
+  const stored = schema.safeParse(parseJson(text)).data;
+  if (stored !== undefined) return stored;
+  const result = await work();
+  await writeCachedFile(section, name, JSON.stringify(result));
+  return result;
 }

@@ -1,11 +1,9 @@
 // What each suite does on the starting repo and with the reference fix, under the same limits as a trial.
-import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
-import { cacheDir, writeCachedFile } from '../common/cache.js';
+import { cachedResult } from '../common/cache.js';
 import { InputError } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
-import { parseJson, sha256 } from '../common/text.js';
 import type { SandboxSpec } from '../sandbox/sandbox.js';
 import { type Task, testChangesIn } from '../task/task.js';
 import { CANARY_PLACES, type CanaryPlace, canTakeCanary } from './canaries.js';
@@ -163,17 +161,19 @@ export async function baselineFor(
   signal: AbortSignal,
   onMeasure: () => void,
 ): Promise<Baseline> {
-  const name = `${sha256(JSON.stringify([METHOD, VERSION, task.digest, task.spec, spec.engine.name, spec.image.id, spec.runtime.id, spec.limits]))}.json`;
-  const stored = await readFile(path.join(cacheDir(), 'baselines', name), 'utf8').catch(() => '');
-  const cached = baselineSchema.safeParse(parseJson(stored)).data;
-  if (cached) return cached;
-  onMeasure();
-  const verifier = new Verifier(spec, task, task.store, signal);
-  try {
-    const baseline = await measure(verifier);
-    await writeCachedFile('baselines', name, JSON.stringify(baseline));
-    return baseline;
-  } finally {
-    await verifier.close();
-  }
+  const facts = [
+    METHOD,
+    VERSION,
+    task.digest,
+    task.spec,
+    spec.engine.name,
+    spec.image.id,
+    spec.runtime.id,
+    spec.limits,
+  ];
+  return cachedResult('baselines', facts, baselineSchema, () => {
+    onMeasure();
+    const verifier = new Verifier(spec, task, task.store, signal);
+    return measure(verifier).finally(() => verifier.close());
+  });
 }
