@@ -10,8 +10,10 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 600_000,
     maxWorkers: 2,
-    // Only a daemon that was named on purpose is ever used.
     env: {
+      // Libraries behave differently under CI, so tests always run as if they were there.
+      CI: 'true',
+      // Only a daemon that was named on purpose is ever used.
       DOCKER_HOST: process.env.DOCKER_HOST || 'unix:///nonexistent/docker.sock',
       CONTAINER_HOST: process.env.CONTAINER_HOST || 'unix:///nonexistent/podman.sock',
     },

@@ -13,7 +13,8 @@ export interface Screen {
 }
 
 export function screenOf(stream: NodeJS.WriteStream): Screen {
-  const isColored = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+  // A pipe has no `isTTY`. Given undefined, picocolors would colour any output under CI.
+  const isColored = Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
   return {
     colors: picocolors.createColors(isColored),
     width: stream.isTTY && stream.columns > 0 ? stream.columns : Infinity,
