@@ -28,7 +28,7 @@ async function report(error: unknown): Promise<number> {
 }
 
 try {
-  await buildProgram((code) => (process.exitCode = code)).parseAsync();
+  await buildProgram().parseAsync();
 } catch (error) {
   process.exitCode = await report(error);
 }

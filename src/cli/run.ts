@@ -9,7 +9,7 @@ import { type GateFlags, applyGates, gatesForRun } from './gates.js';
 import type { CommonFlags } from './output.js';
 import { checkRun } from './schedule-check.js';
 import { type ScheduledFlags, recordingIn } from './schedule-record.js';
-import type { SlurmFlags } from './slurm-flags.js';
+import type { SlurmFlags } from './commands/slurm-flags.js';
 
 export type RunFlags = CommonFlags &
   SlurmFlags &

@@ -22,10 +22,9 @@ interface Step {
 }
 
 async function trialbox(args: readonly string[]): Promise<Step> {
-  let exitCode: number = EXIT.incomplete;
   try {
-    await buildProgram((code) => (exitCode = code)).parseAsync(args, { from: 'user' });
-    return { exitCode };
+    await buildProgram().parseAsync(args, { from: 'user' });
+    return { exitCode: Number(process.exitCode) };
   } catch (error) {
     tell(`error: ${messageOf(error)}`);
     return { exitCode: error instanceof ExplainedError ? error.exitCode : EXIT.incomplete, error: messageOf(error) };
@@ -34,7 +33,7 @@ async function trialbox(args: readonly string[]): Promise<Step> {
 
 /** Those of the flags of `run` that `resume` takes too, such as --slurm. */
 function flagsForResume(runFlags: readonly string[]): string[] {
-  const { commands } = buildProgram(() => undefined);
+  const { commands } = buildProgram();
   const optionOf = (name: string, word: string): Command['options'][number] | undefined =>
     commands.find((command) => command.name() === name)?.options.find(({ long }) => long === word.split('=')[0]);
   const [left, kept] = [[...runFlags], [] as string[]];

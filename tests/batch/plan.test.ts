@@ -5,7 +5,7 @@ import { planTrials, shareOf, trialIdOf, unitOf } from '../../src/batch/plan.js'
 import { groupsInOrder } from '../../src/batch/rounds.js';
 import { Turns } from '../../src/batch/turns.js';
 import { plannedTrialSchema } from '../../src/bundle/run-schema.js';
-import { deadline } from '../../src/cli/flags.js';
+import { deadline } from '../../src/cli/commands/flags.js';
 import { configSchema } from '../../src/config/schema.js';
 
 const tasksOf = (count, classification = 'synthetic') =>

@@ -1,4 +1,4 @@
-// Parsers for flag values. This file and program.ts load nothing heavy, so that --help is quick.
+// Parsers for flag values.
 import { InvalidArgumentError } from 'commander';
 
 export function wholeNumber(text: string): number {

@@ -1,4 +1,4 @@
-// The flags of `schedule`. Like program.ts, this loads nothing heavy.
+// The flags of `schedule`.
 import { type Command, InvalidArgumentError } from 'commander';
 
 function clockTime(text: string): string {

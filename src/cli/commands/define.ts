@@ -1,0 +1,33 @@
+// What the declarations of all commands share. Nothing in this folder loads anything heavy, so that --help is quick.
+import { type Command, Option } from 'commander';
+
+export const RUN = 'an id, a folder or "latest"';
+
+export const engineOption = (): Option =>
+  new Option('--sandbox <engine>', 'the sandbox engine').choices(['auto', 'docker', 'podman', 'bubblewrap']);
+export const runsOption = (): Option => new Option('--runs <dir>', 'the folder of runs');
+export const identityOption = (): Option =>
+  new Option('--identity <file>', 'an age identity file, to read encrypted content');
+
+/** Takes the command's arguments and then its flags, and returns the exit code. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- commander passes what each command declares
+type Action = (...args: any[]) => Promise<number> | number;
+
+export interface Definition {
+  name: string;
+  summary: string;
+  /** What follows "trialbox". A command with no example is hidden. */
+  example?: string;
+  /** A command's code is loaded only when it runs. */
+  load: () => Promise<Action>;
+}
+
+export function define(parent: Command, { name, summary, example, load }: Definition): Command {
+  return parent
+    .command(name, { hidden: example === undefined })
+    .description(summary)
+    .addHelpText('after', example === undefined ? '' : `\nExample:\n  trialbox ${example}`)
+    .action(async function (this: Command) {
+      process.exitCode = await (await load())(...(this.processedArgs as unknown[]), this.optsWithGlobals());
+    });
+}
