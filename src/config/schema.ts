@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { duration, size } from '../common/units.js';
+import { protectionKeys } from './protection-schema.js';
 
 export const CLASSIFICATIONS = ['public', 'synthetic', 'internal', 'confidential'] as const;
 export type Classification = (typeof CLASSIFICATIONS)[number];
@@ -128,6 +129,7 @@ export const configSchema = z.strictObject({
   retries: z.int().min(0).default(2),
   /** How long a run waits for a dead model server or engine before it gives up. */
   pause: duration.prefault('15m'),
+  ...protectionKeys,
 });
 
 export type Config = z.output<typeof configSchema>;

@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { duration } from '../common/units.js';
 import { CLASSIFICATIONS } from '../config/schema.js';
-
-export const REPORT_FORMATS = ['junit', 'unittest', 'exit-code', 'reward'] as const;
-export type ReportFormat = (typeof REPORT_FORMATS)[number];
+import { REPORT_FORMATS } from '../grading/reports/names.js';
+import { environmentKeys } from './environment-schema.js';
 
 const DEFAULT_TEST_PATHS = [
   '**/{test,tests,__tests__}/**',
@@ -23,7 +22,7 @@ const shellCommand = z.union([text, z.boolean().transform(String)], { error: 'mu
 /** task.yaml. Times come out in milliseconds. */
 export const taskSchema = z.strictObject({
   classification: z.enum(CLASSIFICATIONS).default('internal'),
-  image: text.optional(),
+  ...environmentKeys,
   repo: z
     .strictObject({
       git: text,

@@ -1,4 +1,6 @@
+import type { AgentEvent } from '../agents/events.js';
 import { TRIAL_FILES } from '../bundle/layout.js';
+import type { HarnessEvent } from '../bundle/log-schemas.js';
 import type { FolderWriter, Log } from '../bundle/writer.js';
 import { isoTime } from '../common/clock.js';
 import { sha256 } from '../common/text.js';
@@ -41,7 +43,7 @@ export class Recorder {
   }
 
   /** `source` tells what the harness observed from what the agent says. */
-  event(source: 'harness' | 'agent', event: { type: string; [field: string]: unknown }): void {
+  event(source: 'harness' | 'agent', event: HarnessEvent | AgentEvent): void {
     this.line('events', { source, ...event }, source === 'harness');
   }
 

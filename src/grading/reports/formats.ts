@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
-import type { ReportFormat } from '../../task/schema.js';
+import type { ReportFormat } from './names.js';
 import { parseJunit } from './junit.js';
 import type { ReportParser, TestResult } from './report.js';
 import { parseUnittest } from './unittest.js';

@@ -1,0 +1,79 @@
+// The lines of a trial's JSONL files. gpu.jsonl's are in telemetry/gpu-schema.ts.
+import { z } from 'zod';
+import { agentEventSchema } from '../agents/events.js';
+import { parseJson } from '../common/text.js';
+import { FAULT_KINDS } from '../gateway/exchange.js';
+
+const time = z.iso.datetime();
+
+export const harnessEventSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('agent_started') }),
+  z.object({ type: z.literal('stopped'), outcome: z.string(), reason: z.string() }),
+  z.object({ type: z.literal('agent_ended'), exitCode: z.int().nullable(), signal: z.string().nullable() }),
+  z.object({ type: z.literal('verdict'), outcome: z.string(), score: z.number().nullable() }),
+  /** The user's next message, after the agent has answered the one before. */
+  z.object({ type: z.literal('follow_up'), text: z.string() }),
+  /** A call to a fake command that the harness plays. */
+  z.object({ type: z.literal('fake_called'), name: z.string(), args: z.array(z.string()), exitCode: z.int() }),
+]);
+export type HarnessEvent = z.output<typeof harnessEventSchema>;
+
+/** One line of events.jsonl. `source` tells what the harness observed from what the agent says. */
+export const eventLineSchema = z.union([
+  z.object({ time, source: z.literal('agent') }).and(agentEventSchema),
+  z.object({ time, source: z.literal('harness') }).and(harnessEventSchema),
+]);
+export type EventLine = z.output<typeof eventLineSchema>;
+
+/** One line of model.jsonl. A request's messages are `keep` of the one before, and then those that it names. */
+export const modelLineSchema = z.discriminatedUnion('type', [
+  z.object({ time, type: z.literal('settings'), id: z.string(), settings: z.record(z.string(), z.unknown()) }),
+  z.object({ time, type: z.literal('message'), id: z.string(), message: z.unknown() }),
+  z.object({
+    time,
+    type: z.literal('request'),
+    n: z.int(),
+    path: z.string(),
+    settings: z.string(),
+    keep: z.int(),
+    messages: z.array(z.string()),
+    strippedTools: z.array(z.string()),
+  }),
+  z.object({
+    time,
+    type: z.literal('response'),
+    n: z.int(),
+    durationMs: z.number(),
+    firstTokenMs: z.number().nullable(),
+    text: z.string(),
+    reasoning: z.string(),
+    toolCalls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string(), listed: z.boolean() })),
+    finishReason: z.string().nullable(),
+    usage: z.object({ promptTokens: z.number(), completionTokens: z.number() }).nullable(),
+    model: z.string().nullable(),
+    error: z.string().nullable(),
+    fault: z.object({ kind: z.enum(FAULT_KINDS), status: z.int().nullable(), message: z.string() }).nullable(),
+    cancelled: z.boolean(),
+  }),
+]);
+export type ModelLine = z.output<typeof modelLineSchema>;
+
+/** One line of network.jsonl. */
+export const networkLineSchema = z.object({
+  time,
+  method: z.string(),
+  host: z.string(),
+  port: z.int().nullable(),
+  path: z.string().nullable(),
+  allowed: z.boolean(),
+  reason: z.string().nullable(),
+});
+export type NetworkLine = z.output<typeof networkLineSchema>;
+
+/** The lines that fit the schema, each with its number from 1. A crash can leave the last one cut short. */
+export function parseLines<T extends object>(text: string, schema: z.ZodType<T>): (T & { line: number })[] {
+  return text.split('\n').flatMap((line, at) => {
+    const { data } = schema.safeParse(parseJson(line));
+    return data === undefined ? [] : [{ ...data, line: at + 1 }];
+  });
+}

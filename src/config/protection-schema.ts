@@ -1,0 +1,2 @@
+// The keys of trialbox.yaml that protect stored runs.
+export const protectionKeys = {};
