@@ -10,30 +10,13 @@ import type { Task } from '../task/task.js';
 import { RUN_FILES, SUMS, TRIAL_FILES } from './layout.js';
 import { readBundleText } from './reader.js';
 import type { RunRecord } from './run-schema.js';
-import { FolderWriter, formatSums, makePrivateDir, parseSums, writeAtomically } from './writer.js';
+import { storeTask } from './stored-task.js';
+import { FolderWriter, formatSums, parseSums, writeAtomically } from './writer.js';
 
 /** Sorts by time, in UTC. */
 export function newRunId(date: Date = new Date()): string {
   const stamp = date.toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-');
   return `${stamp}${randomBytes(1).toString('hex')}`;
-}
-
-/** Stores a task as the run saw it, in a form that loads as a task again. */
-async function storeTask(writer: FolderWriter, task: Task): Promise<void> {
-  const [dir, hiddenDir] = [path.join(RUN_FILES.tasks, task.id), path.join(RUN_FILES.hiddenTests, task.id)];
-  await writer.copy(path.join(dir, 'prompt.md'), [Buffer.from(`${task.prompt}\n`)]);
-  await writer.copy(path.join(dir, 'task.yaml'), [Buffer.from(task.yaml)]);
-  // An archive keeps links and modes, and keeps the repo's links out of the bundle.
-  await writer.copy(path.join(dir, 'repo.tar'), task.store.archive(task.repo.commit));
-  makePrivateDir(path.join(writer.dir, hiddenDir));
-  if (task.solution) await writer.copy(path.join(hiddenDir, 'solution.patch'), [task.solution.patch]);
-  for (const { path: file, mode, blob } of task.hiddenFiles) {
-    await writer.copy(
-      path.join(hiddenDir, 'files', file),
-      [await task.store.read(blob)],
-      mode === '100755' ? 0o700 : 0o600,
-    );
-  }
 }
 
 export interface RunInputs {

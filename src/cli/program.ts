@@ -4,6 +4,8 @@ import { addBundleCommands } from './commands/bundle.js';
 import { addFirstCommands, addInstallingCommands } from './commands/preparing.js';
 import { addReadingCommands } from './commands/reading.js';
 import { addRunningCommands } from './commands/running.js';
+import { addTaskCommands } from './commands/tasks.js';
+import { addViewCommand } from './commands/viewing.js';
 
 export function buildProgram(): Command {
   const program = new Command('trialbox')
@@ -17,7 +19,9 @@ export function buildProgram(): Command {
   addFirstCommands(program);
   addRunningCommands(program);
   addReadingCommands(program);
+  addViewCommand(program);
   addBundleCommands(program);
+  addTaskCommands(program);
   addInstallingCommands(program);
   return program;
 }

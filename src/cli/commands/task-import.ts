@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addImportCommand(task: Command): void {
+  void task;
+}
