@@ -5,12 +5,10 @@ import type { RunResult } from '../batch/session.js';
 import { rankTrials, summarize } from '../batch/summary.js';
 import { RUN_FILES } from '../bundle/layout.js';
 import type { Bundle } from '../bundle/reader.js';
-import { writeAtomically } from '../bundle/writer.js';
 import { EXIT, messageOf } from '../common/errors.js';
 import { plural } from '../common/text.js';
-import { html } from '../report/formats/html.js';
-import { buildReport } from '../report/run-report.js';
 import { renderRun } from '../report/run-view.js';
+import { writeReportPage } from '../report/viewer/report-page.js';
 import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
 import { showProgress } from './progress.js';
 
@@ -25,7 +23,7 @@ export function presentRun(flags: CommonFlags, bundle: Bundle): void {
 /** It can be made again, so a failure here spoils nothing. */
 async function storeReport(bundle: Bundle): Promise<void> {
   const file = path.join(bundle.runDir, RUN_FILES.report);
-  await writeAtomically(file, html.render(buildReport(bundle))).catch((error: unknown) =>
+  await writeReportPage(bundle, { content: true }).catch((error: unknown) =>
     tell(`warning: ${file} cannot be written: ${messageOf(error)}`),
   );
 }
