@@ -37,6 +37,8 @@ export interface Workbench {
 
 export interface WorkbenchOptions {
   config: Config;
+  /** What the paths under `setup` are relative to. */
+  configDir: string;
   sources: readonly TaskSource[];
   agents: readonly Agent[];
   observer: RunObserver;
@@ -86,13 +88,37 @@ export async function chooseEngine({
   return { engine, imageOf: (source) => images.get(nameOf(source)) };
 }
 
-async function readyTasks(
-  options: WorkbenchOptions,
-  chosen: Awaited<ReturnType<typeof chooseEngine>>,
-  tempDir: string,
-): Promise<ReadyTask[]> {
-  const { config, sources, observer, signal } = options;
-  const { engine } = chosen;
+/** Makes tasks ready one by one, on one engine. */
+export interface TaskBench {
+  engine: Engine;
+  tempDir: string;
+  /** Freezes the task, and gets its image, dependencies and baseline. A failure does not affect other tasks. */
+  ready(source: TaskSource): Promise<ReadyTask>;
+}
+
+export interface TaskBenchOptions extends Pick<WorkbenchOptions, 'config' | 'configDir' | 'signal' | 'defer'> {
+  observer: Pick<RunObserver, 'onStatus' | 'onWarning'>;
+}
+
+/** With no `chosen` engine, it takes the first that works. */
+export async function openTaskBench(options: TaskBenchOptions, chosen?: Engine): Promise<TaskBench> {
+  const { config, observer, signal } = options;
+  const onStatus = (line: string): void => observer.onStatus(line);
+  const engine =
+    chosen ??
+    (await openEngine(config.sandbox.engine, config.sandbox.runtime, async (candidate) => {
+      if (config.sandbox.engine === 'auto') await candidate.image(config.sandbox.image, onStatus);
+    }));
+  options.defer(armReaper(engine));
+  const reap = (): Promise<void> =>
+    reapLeftovers(engine).catch((error: unknown) =>
+      observer.onWarning(`Leftover sandboxes remain: ${messageOf(error)}`),
+    );
+  await reap();
+  options.defer(reap);
+  const tempDir = await makeTempDir();
+  options.defer(() => rm(tempDir, { recursive: true, force: true }));
+
   const common = {
     engine,
     runtime: await prepareRuntime(),
@@ -100,28 +126,31 @@ async function readyTasks(
     hide: foldersToHide(config),
   };
   const probes = new Map<string, Promise<Boundaries>>();
-  const limit = pLimit(TASKS_AT_ONCE);
-  let failure: unknown = null;
-  const ready = async (source: TaskSource, index: number): Promise<ReadyTask> => {
-    const image = chosen.imageOf(source) ?? (await engine.image(undefined));
+  let frozen = 0;
+  const ready = async (source: TaskSource): Promise<ReadyTask> => {
+    const image = await engine.image(source.spec.image ?? config.sandbox.image, onStatus);
     const spec = { ...common, image };
     const probe = probes.get(image.id) ?? probeEmptySandbox(spec);
     probes.set(image.id, probe);
     const boundaries = await probe;
     assertBoundaries(boundaries, source.spec.classification, engine);
-    const task = await freezeTask(source, path.join(tempDir, 'tasks', String(index)));
-    const baseline = await baselineFor(task, spec, signal, () =>
-      observer.onStatus(`Checking the task ${task.id} (once)`),
-    );
+    const task = await freezeTask(source, path.join(tempDir, 'tasks', String(frozen++)));
+    const baseline = await baselineFor(task, spec, signal, () => onStatus(`Checking the task ${task.id} (once)`));
     return { task, spec, boundaries, baseline };
   };
+  return { engine, tempDir, ready };
+}
+
+async function readyTasks({ sources, signal }: WorkbenchOptions, bench: TaskBench): Promise<ReadyTask[]> {
+  const limit = pLimit(TASKS_AT_ONCE);
+  let failure: unknown = null;
   // Every sandbox that has been started is waited for, so that none outlives a failure.
   const results = await Promise.all(
-    sources.map((source, index) =>
+    sources.map((source) =>
       limit(() =>
         failure !== null || signal.aborted
           ? null
-          : ready(source, index).catch((error: unknown) => void (failure ??= error)),
+          : bench.ready(source).catch((error: unknown) => void (failure ??= error)),
       ),
     ),
   );
@@ -170,21 +199,13 @@ export async function openWorkbench(
   options: WorkbenchOptions,
   chosen: Awaited<ReturnType<typeof chooseEngine>>,
 ): Promise<Workbench> {
-  const { config, observer, signal } = options;
-  const { engine } = chosen;
-  options.defer(armReaper(engine));
-  const reap = (): Promise<void> =>
-    reapLeftovers(engine).catch((error: unknown) =>
-      observer.onWarning(`Leftover sandboxes remain: ${messageOf(error)}`),
-    );
-  await reap();
-  options.defer(reap);
-  const tempDir = await makeTempDir();
-  options.defer(() => rm(tempDir, { recursive: true, force: true }));
+  const { config, signal } = options;
+  const bench = await openTaskBench(options, chosen.engine);
+  const { engine, tempDir } = bench;
   const gpu = await startGpuMonitor();
   options.defer(() => gpu.stop());
 
-  const tasks = await readyTasks(options, chosen, tempDir);
+  const tasks = await readyTasks(options, bench);
   const agents: Workbench['agents'] = new Map();
   for (const agent of options.agents) {
     signal.throwIfAborted();

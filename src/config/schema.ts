@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { duration, size } from '../common/units.js';
+import { auditConfigSchema } from './audit-schema.js';
 import { protectionKeys } from './protection-schema.js';
+import { hostAndPort, setupConfigSchema } from './setup-schema.js';
 
 export const CLASSIFICATIONS = ['public', 'synthetic', 'internal', 'confidential'] as const;
 export type Classification = (typeof CLASSIFICATIONS)[number];
@@ -16,12 +18,6 @@ const argument = z
   .transform(String);
 const commandLine = z.array(argument, { error: 'must be a list, such as [my-agent, --yes]' }).min(1);
 const name = z.string().regex(/^[^/:\p{C}]{1,80}$/u, 'a name has up to 80 characters, and no "/" or ":"');
-
-const HOST_AND_PORT = 'must be host:port, such as "*.example.com:443"';
-const hostAndPort = z
-  .string()
-  .regex(/^(\[[0-9a-f:.]+\]|(\*\.)?[\p{L}\p{N}_.-]+):\d{1,5}$/iu, { error: HOST_AND_PORT, abort: true })
-  .refine((entry) => URL.canParse(`http://${entry}`) && !/:0+$/.test(entry), HOST_AND_PORT);
 
 const sandboxSchema = z.strictObject({
   engine: z.enum(['auto', ...ENGINE_NAMES]).default('auto'),
@@ -119,6 +115,7 @@ export const configSchema = z.strictObject({
   hiddenTests: text.default('hidden-tests'),
   runs: text.default('runs'),
   sandbox: sandboxSchema.prefault({}),
+  setup: setupConfigSchema.prefault({}),
   budget: budgetSchema.prefault({}),
   caps: capsSchema.prefault({}),
   watchdog: watchdogSchema.prefault({}),
@@ -129,6 +126,7 @@ export const configSchema = z.strictObject({
   retries: z.int().min(0).default(2),
   /** How long a run waits for a dead model server or engine before it gives up. */
   pause: duration.prefault('15m'),
+  audit: auditConfigSchema.prefault({}),
   ...protectionKeys,
 });
 

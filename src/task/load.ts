@@ -39,6 +39,8 @@ export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string):
   if (yaml === null)
     throw new InputError(`${yamlFile} is missing.`, 'Create it, with at least a command under tests.hidden.');
   const spec = parseUserYaml(yaml, yamlFile, taskSchema);
+  if (spec.image !== undefined && spec.dockerfile !== undefined)
+    throw new InputError(`${yamlFile} names both an image and a dockerfile.`, 'Remove one of them.');
   if (!spec.repo && !(await isFolder(path.join(dir, 'repo'))) && !existsSync(path.join(dir, 'repo.tar'))) {
     throw new InputError(
       `${path.join(dir, 'repo')} is missing.`,

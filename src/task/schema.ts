@@ -2,22 +2,14 @@ import { z } from 'zod';
 import { duration } from '../common/units.js';
 import { CLASSIFICATIONS } from '../config/schema.js';
 import { REPORT_FORMATS } from '../grading/reports/names.js';
-import { environmentKeys } from './environment-schema.js';
+import { environmentKeys, glob, shellCommand, text } from './environment-schema.js';
+import { scenarioSchema } from './scenario-schema.js';
 
 const DEFAULT_TEST_PATHS = [
   '**/{test,tests,__tests__}/**',
   '**/*.{test,spec}.*',
   '**/{test_*.py,*_test.py,tests.py,*_test.go,*_spec.rb,test.js,test.mjs,test.cjs}',
 ];
-
-const text = z.string().trim().min(1);
-// Each of these would match everything or nothing, with no word said.
-const glob = text
-  .refine((pattern) => !/^!(?!\()/.test(pattern), 'cannot start with "!": list the paths that belong')
-  .refine((pattern) => !/^(\/|\.\.\/)/.test(pattern), 'must be a path from the root of the repo, such as "src/**"')
-  .transform((pattern) => (pattern === '.' ? '**' : pattern));
-// YAML reads the command `true` as a boolean.
-const shellCommand = z.union([text, z.boolean().transform(String)], { error: 'must be a shell command' });
 
 /** task.yaml. Times come out in milliseconds. */
 export const taskSchema = z.strictObject({
@@ -42,6 +34,7 @@ export const taskSchema = z.strictObject({
     /** Which files are tests. */
     paths: z.array(glob).default(DEFAULT_TEST_PATHS),
   }),
+  scenario: scenarioSchema.optional(),
 });
 
 export type TaskSpec = z.output<typeof taskSchema>;
