@@ -1,14 +1,11 @@
 // Quoting for the scripts that Slurm, systemd and cron run.
 import { shipped } from '../common/package.js';
+import { shellWord } from '../common/shell.js';
+
+export { shellLine, shellWord } from '../common/shell.js';
 
 /** This very trialbox, by absolute paths: a job cannot count on PATH. */
 export const TRIALBOX: readonly string[] = [process.execPath, shipped('dist/cli/main.js')];
-
-export function shellWord(word: string): string {
-  return /^[\w./:,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
-export const shellLine = (words: readonly string[]): string => words.map(shellWord).join(' ');
 
 /**
  * cron ends a command at a bare %, and some crons read \\ as \. Here each % is escaped outside the quotes, and a quote

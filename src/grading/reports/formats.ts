@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
+import { parseCargo } from './cargo.js';
+import { parseGo } from './go.js';
+import { parseJest } from './jest.js';
 import type { ReportFormat } from './names.js';
 import { parseJunit } from './junit.js';
 import type { ReportParser, TestResult } from './report.js';
@@ -15,6 +18,9 @@ const rewardSchema = z.union([z.number(), z.object({ reward: z.number() }).trans
 export const REPORT_PARSERS: Record<ReportFormat, ReportParser> = {
   junit: parseJunit,
   unittest: parseUnittest,
+  jest: parseJest,
+  go: parseGo,
+  cargo: parseCargo,
   'exit-code': (_report, exitCode) => oneTest(exitCode === 0),
   reward: (report) => {
     const reward = rewardSchema.safeParse(parseJson(report?.trim() ?? '')).data;

@@ -10,3 +10,6 @@ export type ReportParser = (report: string | null, exitCode: number | null) => T
 
 /** A report with more is not read, so that code under test cannot fill the harness's memory. */
 export const MOST_TESTS = 100_000;
+
+/** A file, a package or a build that failed as a whole. */
+export const failure = (name: string): TestResult => ({ name, passed: false, skipped: false });

@@ -1,0 +1,49 @@
+// Both outputs of `cargo test`, whose JSON is not stable. Tests may write anywhere in it, so a test passes by being
+// started, not being listed as a failure, and leaving totals that add up; never by an "ok".
+import { MOST_TESTS, type TestResult, failure } from './report.js';
+
+export const CARGO_BUILD = 'the build';
+
+/** Cargo's own line before each test program. Output with no newline may be stuck to the front. */
+const TARGET =
+  / {5}Running (unittests )?(\S.{0,500}?) \((?:.{0,500}\/)?([^/\n]{1,200})-[\da-f]{16}\)$| {3}Doc-tests \S+$/gm;
+const RUNNING = /running (\d+) tests?$/m;
+const START = /test (\S{1,1000})(?: - should panic)? +\.\.\. (ignored(?=,|$))?/gm;
+const FAILURES = '\nfailures:\n';
+const TOTALS = /^test result: (ok|FAILED)\. (\d+) passed; (\d+) failed; (\d+) ignored;/gm;
+
+/** A program that did not get to its totals, or whose totals do not add up, passes nothing. */
+function resultsOf(target: string, output: string): TestResult[] {
+  const running = RUNNING.exec(output);
+  // A program with `harness = false` lists no tests. Cargo says so if it fails.
+  if (running === null) return /^error: test failed/m.test(output) ? [failure(target)] : [];
+  const [totals, moreTotals] = output.matchAll(TOTALS);
+  const body = output.slice(running.index, totals?.index);
+  const [progress = ''] = body.split(FAILURES, 1);
+  const list = body.includes(FAILURES) ? body.slice(body.lastIndexOf(FAILURES)) : '';
+  const failed = new Set([...list.matchAll(/^ {4}(\S+)$/gm)].map(([, name]) => name));
+
+  const results = [...progress.matchAll(START)].map(([, name, ignored]) => ({
+    name: `${target} > ${name}`,
+    passed: ignored === undefined && !failed.has(name),
+    skipped: ignored !== undefined,
+  }));
+  const [passes, skips] = [results.filter((test) => test.passed).length, results.filter((test) => test.skipped).length];
+  const seen = [failed.size === 0 ? 'ok' : 'FAILED', passes, results.length - passes - skips, skips].join();
+  const addsUp = results.length === Number(running[1]) && totals?.slice(1).join() === seen && moreTotals === undefined;
+  return addsUp ? results : [...results.map(({ name }) => failure(name)), failure(target)];
+}
+
+/** Doc-tests are left out: they lie in the code under test, and are named by their line. */
+export function parseCargo(report: string | null): TestResult[] | null {
+  // eslint-disable-next-line no-control-regex -- colours are control sequences
+  const text = (report ?? '').replace(/\r(?=\n)|\x1b\[[\d;]*m/g, '');
+  const targets = [...text.matchAll(TARGET)];
+  if (targets.length === 0) return /^error: could not compile /m.test(text) ? [failure(CARGO_BUILD)] : null;
+  const results = targets.flatMap(({ 1: isUnit, 2: source, 3: crate, index }, at) =>
+    source === undefined
+      ? []
+      : resultsOf(isUnit ? `${crate} ${source}` : source, text.slice(index, targets[at + 1]?.index)),
+  );
+  return results.length > MOST_TESTS ? null : results;
+}
