@@ -120,7 +120,7 @@ export class FolderWriter {
   }
 
   json(name: string, value: unknown): void {
-    this.text(name, toJson(value));
+    this.open(name).write(`${this.mask.json(value, 2)}\n`);
   }
 
   /** Covers a file that is already there. */

@@ -1,8 +1,17 @@
 import { escapeRegExp } from './text.js';
+import { type Span, findShapes, settledLength } from './token-shapes.js';
 
 export const MASK = '[secret]';
 /** Shorter keys are placeholders such as "local", and masking them would garble ordinary text. */
 const SHORTEST_SECRET = 8;
+/** How much of the text before a token can tell that it is one. */
+const CONTEXT = 64;
+
+export interface FoundSecret {
+  kind: string;
+  /** From 1. */
+  line: number;
+}
 
 /** A secret as it is, in JSON, in a URL, and as the bytes that a stream is read in. */
 function formsOf(secret: string): string[] {
@@ -11,31 +20,102 @@ function formsOf(secret: string): string[] {
   return [secret, json, json.replaceAll('/', '\\/'), inUrl, Buffer.from(secret).toString('latin1')];
 }
 
-/** Masks known secrets in text, and in streams whose chunks may split them. */
+/** The text from `from` to `to`, with the mask in place of each span. */
+function cover(text: string, spans: readonly Span[], from: number = 0, to: number = text.length): string {
+  let [result, at] = ['', from];
+  for (const { start, end } of spans) {
+    if (end <= from || start >= to) continue;
+    result += text.slice(at, Math.max(at, start)) + MASK;
+    at = end;
+  }
+  return result + text.slice(at, to);
+}
+
+/** Masks known secrets and common token shapes in text, and in streams whose chunks may split them. */
 export class SecretMask {
   private readonly forms: string[];
   private readonly pattern: RegExp | null;
+  private readonly masksShapes: boolean;
 
-  constructor(secrets: readonly (string | undefined)[], shortest: number = SHORTEST_SECRET) {
+  /** Given `onlyThoseOfLength`, it masks known secrets of that length or more and no shapes: for an agent's input. */
+  constructor(secrets: readonly (string | undefined)[] = [], onlyThoseOfLength?: number) {
+    const shortest = onlyThoseOfLength ?? SHORTEST_SECRET;
     const long = secrets.filter((secret): secret is string => secret !== undefined && secret.length >= shortest);
     this.forms = [...new Set(long.flatMap(formsOf))];
     this.forms.sort((a, b) => b.length - a.length);
     this.pattern = this.forms.length === 0 ? null : new RegExp(this.forms.map(escapeRegExp).join('|'), 'g');
+    this.masksShapes = onlyThoseOfLength === undefined;
   }
 
+  /** In order, and with none overlapping. */
+  spans(text: string): Span[] {
+    const shapes = this.masksShapes ? findShapes(text) : [];
+    if (this.pattern === null) return shapes;
+    const known = [...text.matchAll(this.pattern)].map(({ index, 0: { length } }) => ({
+      kind: 'configured key',
+      start: index,
+      end: index + length,
+    }));
+    const joined: Span[] = [];
+    for (const span of [...known, ...shapes].sort((a, b) => a.start - b.start)) {
+      const last = joined.at(-1);
+      if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
+      else joined.push(span);
+    }
+    return joined;
+  }
+
+  /** Keeps every line break, unless a known secret holds one. */
   text(text: string): string {
-    return this.pattern === null ? text : text.replace(this.pattern, MASK);
+    return cover(text, this.spans(text));
   }
 
-  /** Returns a function that takes each chunk, and null at the end. Bytes that are not UTF-8 pass unchanged. */
+  /** As JSON that stays valid: only strings and keys are masked. */
+  json(value: unknown, indent?: number): string {
+    const text = JSON.stringify(value, null, indent);
+    if (this.spans(text).length === 0) return text;
+    const masked = (_: string, inner: unknown): unknown => {
+      if (typeof inner === 'string') return this.text(inner);
+      if (typeof inner !== 'object' || inner === null || Array.isArray(inner)) return inner;
+      const entries = Object.entries(inner as Record<string, unknown>);
+      // A name may be what tells that its value is a secret.
+      const isNamed = (key: string, one: unknown): boolean =>
+        typeof one === 'string' && one.length < 100 && this.text(`${key}=${one}`) === `${key}=${MASK}`;
+      return Object.fromEntries(entries.map(([key, one]) => [this.text(key), isNamed(key, one) ? MASK : one]));
+    };
+    return JSON.stringify(value, masked, indent);
+  }
+
+  /** Where the secrets are, and never what they are. A private key is given once, by its first line. */
+  find(text: string): FoundSecret[] {
+    const found: FoundSecret[] = [];
+    let [line, nextBreak] = [1, text.indexOf('\n')];
+    let previous: FoundSecret | undefined;
+    for (const { kind, start } of this.spans(text)) {
+      for (; nextBreak !== -1 && nextBreak < start; nextBreak = text.indexOf('\n', nextBreak + 1)) line++;
+      const goesOn = kind === 'private key' && previous?.kind === kind && line - previous.line <= 1;
+      previous = { kind, line };
+      if (!goesOn) found.push(previous);
+    }
+    return found;
+  }
+
+  /**
+   * Returns a function that takes each chunk, and null at the end. It holds back an unfinished line. Bytes that are not
+   * UTF-8 pass unchanged.
+   */
   stream(): (chunk: Buffer | null) => Buffer {
-    let held = '';
+    // What is kept starts with `passed` characters that have been returned already.
+    let [kept, passed] = ['', 0];
     return (chunk) => {
-      if (this.pattern === null) return chunk ?? Buffer.alloc(0);
-      const text = this.text(held + (chunk?.toString('latin1') ?? ''));
-      const cut = chunk === null ? text.length : this.startOfPartialSecret(text);
-      held = text.slice(cut);
-      return Buffer.from(text.slice(0, cut), 'latin1');
+      const text = kept + (chunk?.toString('latin1') ?? '');
+      let cut = chunk === null ? text.length : Math.min(settledLength(text), this.startOfPartialSecret(text));
+      const spans = cut > passed ? this.spans(text) : [];
+      cut = Math.max(passed, spans.findLast(({ start, end }) => start < cut && cut < end)?.start ?? cut);
+      const ready = cut > passed ? cover(text, spans, passed, cut) : '';
+      passed = Math.min(cut, CONTEXT);
+      kept = text.slice(cut - passed);
+      return Buffer.from(ready, 'latin1');
     };
   }
 
@@ -45,3 +125,6 @@ export class SecretMask {
     return at;
   }
 }
+
+/** The common token shapes in a text. */
+export const findSecrets = (text: string): FoundSecret[] => new SecretMask().find(text);

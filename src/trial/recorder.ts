@@ -48,7 +48,7 @@ export class Recorder {
   }
 
   line(name: LogName, fields: object, isOwn: boolean = name === 'gpu'): void {
-    const text = `${this.writer.mask.text(JSON.stringify({ time: isoTime(), ...fields }))}\n`;
+    const text = `${this.writer.mask.json({ time: isoTime(), ...fields })}\n`;
     if (isOwn || this.logs[name].bytes + text.length <= this.capBytes) this.write(name, text);
     else this.events.onFull(TRIAL_FILES[name]);
   }
