@@ -3,6 +3,7 @@ import path from 'node:path';
 import { InputError } from '../common/errors.js';
 import { spellDuration, spellSize } from '../common/units.js';
 import { parseUserYaml, readUserText, validate } from '../common/user-files.js';
+import { spellPeriod } from './protection-schema.js';
 import { type Config, configSchema } from './schema.js';
 
 export interface LoadedConfig {
@@ -10,6 +11,8 @@ export interface LoadedConfig {
   config: Config;
   /** The folder of the file, or the current one if there is none. */
   dir: string;
+  /** Absent if there is none. */
+  file?: string;
 }
 
 const mapValues = <From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> =>
@@ -26,11 +29,13 @@ export async function loadConfig(file?: string): Promise<LoadedConfig> {
   const absolute = (place: string): string => path.resolve(dir, place.replace(/^~(?=\/)/, homedir));
   return {
     dir,
+    ...(text !== null && { file: path.resolve(name) }),
     config: {
       ...config,
       tasks: absolute(config.tasks),
       hiddenTests: absolute(config.hiddenTests),
       runs: absolute(config.runs),
+      ...(config.signing && { signing: { key: absolute(config.signing.key) } }),
       agents: mapValues(config.agents, (agent) =>
         agent.kit === undefined ? agent : { ...agent, kit: absolute(agent.kit) },
       ),
@@ -40,7 +45,7 @@ export async function loadConfig(file?: string): Promise<LoadedConfig> {
 
 /** A config as its file would spell it. `readConfigDocument` gives it back. */
 export function configDocument(config: Config): Record<string, unknown> {
-  const { sandbox, budget, caps, watchdog, models, pause } = config;
+  const { sandbox, budget, caps, watchdog, models, pause, retention } = config;
   return {
     ...config,
     sandbox: { ...sandbox, memory: spellSize(sandbox.memory), disk: spellSize(sandbox.disk) },
@@ -49,6 +54,7 @@ export function configDocument(config: Config): Record<string, unknown> {
     watchdog: { ...watchdog, exitGrace: spellDuration(watchdog.exitGrace) },
     models: mapValues(models, (model) => ({ ...model, startTimeout: spellDuration(model.startTimeout) })),
     pause: spellDuration(pause),
+    ...(retention && { retention: mapValues(retention, (ms) => (ms === undefined ? ms : spellPeriod(ms))) }),
   };
 }
 
