@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { type Decision, decisionOn, standingDecisions } from '../bundle/decisions.js';
 import { RUN_FILES, SCHEMA_VERSION } from '../bundle/layout.js';
 import { isCounted, isExcluded } from '../bundle/outcome.js';
 import type { Bundle } from '../bundle/reader.js';
@@ -45,6 +46,17 @@ export interface SetupSummary {
   energyJPerAccepted: number | null;
   peakVramMiB: number | null;
   gpuShared: boolean;
+  /** Present once any trial of the run has a decision. No other figure, gate or comparison heeds decisions. */
+  afterDecisions?: AfterDecisions;
+}
+
+/** With each trial that has a decision taken as accepted, rejected or left out. */
+export interface AfterDecisions extends Pick<
+  SetupSummary,
+  'counted' | 'accepted' | 'acceptance' | 'acceptanceInterval'
+> {
+  /** Trials with a decision. */
+  decided: number;
 }
 
 export interface Summary {
@@ -94,12 +106,32 @@ function summarizeSetup({ agent, model }: PlannedTrial, planned: number, trials:
   };
 }
 
-export function summarize({ run, trials }: Pick<Bundle, 'run' | 'trials'>): Summary {
+function afterDecisions(trials: readonly TrialRecord[], standing: Map<string | null, Decision>): AfterDecisions {
+  const counted = trials.flatMap((trial): TrialRecord[] => {
+    const decision = decisionOn(trial, standing)?.decision;
+    if (decision === undefined) return isCounted(trial.outcome) ? [trial] : [];
+    return decision === 'exclude' ? [] : [{ ...trial, outcome: decision === 'accept' ? 'accepted' : 'rejected' }];
+  });
+  const accepted = counted.filter(({ outcome }) => outcome === 'accepted').length;
+  return {
+    decided: trials.filter((trial) => decisionOn(trial, standing)).length,
+    counted: counted.length,
+    accepted,
+    acceptance: ratio(accepted, counted.length),
+    acceptanceInterval: acceptanceInterval([...tallyByTask(counted).values()]),
+  };
+}
+
+export function summarize({ run, trials, decisions = [] }: Pick<Bundle, 'run' | 'trials' | 'decisions'>): Summary {
   const plan = shareOf(run.plan, run.shard);
   const [planned, recorded] = [groupBy(plan, setupName), groupBy(trials, setupName)];
-  const setups = [...new Map(plan.map((trial) => [setupName(trial), trial]))].map(([name, first]) =>
-    summarizeSetup(first, planned.get(name)?.length ?? 0, recorded.get(name) ?? []),
-  );
+  const standing = standingDecisions(decisions);
+  const isDecided = trials.some((trial) => decisionOn(trial, standing));
+  const setups = [...new Map(plan.map((trial) => [setupName(trial), trial]))].map(([name, first]): SetupSummary => {
+    const own = recorded.get(name) ?? [];
+    const measured = summarizeSetup(first, planned.get(name)?.length ?? 0, own);
+    return isDecided ? { ...measured, afterDecisions: afterDecisions(own, standing) } : measured;
+  });
   const byName = (a: SetupSummary, b: SetupSummary): number => setupName(a).localeCompare(setupName(b), 'en');
   setups.sort(
     (a, b) => (b.acceptance ?? -1) - (a.acceptance ?? -1) || (b.meanScore ?? -1) - (a.meanScore ?? -1) || byName(a, b),

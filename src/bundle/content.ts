@@ -1,7 +1,7 @@
 // Reads the files of a bundle that hold text from a task or an agent.
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { type StoredTrial, readDetails } from './reader.js';
+import { type StoredTrial, gradeDirOf, readDetails } from './reader.js';
 import type { TrialDetails } from './trial-schema.js';
 
 /** An absent file was pruned, left out of an export, or never written. */
@@ -30,6 +30,6 @@ export class ContentReader {
 
   /** Those of the trial's latest grade. */
   details(trial: StoredTrial): Promise<TrialDetails | null> {
-    return Promise.resolve(readDetails(trial.dir));
+    return Promise.resolve(readDetails(gradeDirOf(trial)));
   }
 }

@@ -1,11 +1,13 @@
 // decisions.jsonl: what people decided. Lines are only ever added, and the last one on a subject stands.
-import { closeSync, fsyncSync, openSync, writeSync } from 'node:fs';
+import { closeSync, fsyncSync, openSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { isoTime } from '../common/clock.js';
-import { RUN_FILES } from './layout.js';
+import { SecretMask } from '../common/secrets.js';
+import { readBundleText, readDocument } from './documents.js';
+import { RUN_FILES, TRIAL_FILES, trialDir } from './layout.js';
 import { parseLines } from './log-schemas.js';
-import { readBundleText } from './reader.js';
+import { type TrialRecord, trialSchema } from './trial-schema.js';
 
 export const DECISIONS = ['accept', 'reject', 'exclude'] as const;
 
@@ -16,9 +18,11 @@ export const decisionSchema = z.object({
   decision: z.enum(DECISIONS),
   author: z.string().trim().min(1).max(200),
   reason: z.string().trim().min(1).max(4000),
+  /** Tells the attempt that was decided on from a later one at the same trial. */
+  trialStartedAt: z.iso.datetime().optional(),
 });
 export type Decision = z.output<typeof decisionSchema>;
-export const newDecisionSchema = decisionSchema.omit({ time: true });
+export const newDecisionSchema = decisionSchema.omit({ time: true, trialStartedAt: true });
 
 /** Oldest first. */
 export function readDecisions(runDir: string): Decision[] {
@@ -30,11 +34,29 @@ export function standingDecisions(decisions: readonly Decision[]): Map<string | 
   return new Map(decisions.map((decision) => [decision.trial, decision]));
 }
 
+/** A decision outlasts a regrade, which judges the same patch, but not a new attempt. */
+export function decisionOn(
+  { id, startedAt }: Pick<TrialRecord, 'id' | 'startedAt'>,
+  standing: ReadonlyMap<string | null, Decision>,
+): Decision | null {
+  const decision = standing.get(id);
+  return decision && (decision.trialStartedAt ?? startedAt) === startedAt ? decision : null;
+}
+
 export function appendDecision(runDir: string, made: z.input<typeof newDecisionSchema>): Decision {
-  const decision = decisionSchema.parse({ time: isoTime(), ...made });
-  const fd = openSync(path.join(runDir, RUN_FILES.decisions), 'a', 0o600);
+  const { trial, author, reason, ...rest } = newDecisionSchema.parse(made);
+  const record =
+    trial === null ? null : readDocument(path.join(trialDir(runDir, trial), TRIAL_FILES.trial), trialSchema);
+  const decision: Decision = {
+    ...{ time: isoTime(), trial, ...rest, author, reason: new SecretMask().text(reason) },
+    ...(record && { trialStartedAt: record.startedAt }),
+  };
+  const file = path.join(runDir, RUN_FILES.decisions);
+  // A line that a crash cut short must not swallow this one.
+  const lead = /[^\n]/.test(readBundleText(file)?.at(-1) ?? '') ? '\n' : '';
+  const fd = openSync(file, 'a', 0o600);
   try {
-    writeSync(fd, `${JSON.stringify(decision)}\n`);
+    writeFileSync(fd, `${lead}${JSON.stringify(decision)}\n`);
     fsyncSync(fd);
   } finally {
     closeSync(fd);

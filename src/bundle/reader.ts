@@ -1,55 +1,43 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, existsSync, readFileSync, readdirSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
-import { z } from 'zod';
-import { InputError, codeOf, messageOf } from '../common/errors.js';
-import { parseJson, suggest } from '../common/text.js';
+import { InputError, messageOf } from '../common/errors.js';
+import { listSome, suggest } from '../common/text.js';
 import { type Boundaries, boundariesSchema } from '../sandbox/boundaries.js';
-import { RUN_FILES, SCHEMA_VERSION, TRIAL_FILES, trialDir } from './layout.js';
-import { type RunRecord, runSchema } from './run-schema.js';
+import { type Decision, readDecisions } from './decisions.js';
+import { readDocument } from './documents.js';
+import { REGRADE_FILE, RUN_FILES, TRIAL_FILES, gradeDir, trialDir } from './layout.js';
+import { type RegradeRecord, type RunRecord, regradeSchema, runSchema } from './run-schema.js';
 import { type TrialDetails, type TrialRecord, detailsSchema, trialSchema } from './trial-schema.js';
 
-export type StoredTrial = TrialRecord & { dir: string };
+export { readBundleText } from './documents.js';
+
+/** A record, and the trial's own folder. `gradeDirOf` gives the folder of its details and test logs. */
+export type StoredGrade = TrialRecord & { dir: string };
+
+/** The latest grade. After a regrade it has the earlier ones too, oldest first. */
+export type StoredTrial = StoredGrade & { earlierGrades?: StoredGrade[] };
 
 export interface Bundle {
   runDir: string;
+  /** Each task is as its latest regrade had it. `readRun` gives run.json as it is. */
   run: RunRecord;
   /** Those that have a record, in the order of the plan. */
   trials: StoredTrial[];
   /** Why other trials' records cannot be read, by id. */
   damaged: Map<string, string>;
+  /** Both are oldest first. */
+  regrades?: RegradeRecord[];
+  decisions?: Decision[];
 }
 
-/** Null if the file is not there. */
-export function readBundleText(file: string): string | null {
-  try {
-    return readFileSync(file, 'utf8');
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return null;
-    throw new InputError(`${file} cannot be read: ${messageOf(error)}`, 'A bundle can be read only by its owner.');
-  }
-}
-
-function readDocument<T>(file: string, schema: z.ZodType<T>): T | null {
-  const text = readBundleText(file);
-  if (text === null) return null;
-  const value = parseJson(text);
-  const version = z.object({ schemaVersion: z.number() }).safeParse(value).data?.schemaVersion ?? 0;
-  if (version > SCHEMA_VERSION) {
-    throw new InputError(
-      `${file} has format ${version}, and this trialbox reads up to ${SCHEMA_VERSION}.`,
-      'Update trialbox.',
-    );
-  }
-  const { data, error } = schema.safeParse(value);
-  if (error === undefined) return data;
-  const cause =
-    value === undefined ? 'it is not JSON' : `${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`;
-  throw new InputError(`${file} is damaged (${cause}).`, 'Restore it from a copy.');
-}
+/** Holds this grade's trial.json, details.json and tests/. All other files are in the trial's own folder. */
+export const gradeDirOf = ({ dir, grade }: Pick<StoredGrade, 'dir' | 'grade'>): string =>
+  grade === undefined ? dir : gradeDir(dir, grade);
 
 export const readTrial = (dir: string): TrialRecord | null =>
   readDocument(path.join(dir, TRIAL_FILES.trial), trialSchema);
+/** Null if it is encrypted, too. ContentReader reads those. */
 export const readDetails = (dir: string): TrialDetails | null =>
   readDocument(path.join(dir, TRIAL_FILES.details), detailsSchema);
 export const readBoundaries = (dir: string): Boundaries | null =>
@@ -61,18 +49,64 @@ export function readRun(runDir: string): RunRecord {
   return run;
 }
 
+/** The finished ones, oldest first. */
+export function readRegrades(runDir: string): RegradeRecord[] {
+  const dir = path.join(runDir, RUN_FILES.grades);
+  const numbers = (existsSync(dir) ? readdirSync(dir) : []).filter((name) => /^[1-9]\d*$/.test(name)).map(Number);
+  return numbers
+    .sort((a, b) => a - b)
+    .flatMap((n) => readDocument(path.join(gradeDir(runDir, n), REGRADE_FILE), regradeSchema) ?? []);
+}
+
+/** `regrades` are the numbers of those that graded this trial. */
+function readGrades(dir: string, regrades: readonly number[]): StoredTrial | null {
+  const first = readTrial(dir);
+  if (first === null) return null;
+  const grades: StoredGrade[] = [{ ...first, dir }];
+  for (const grade of regrades) {
+    const record = readTrial(gradeDir(dir, grade));
+    // An earlier grade must not pass for the latest.
+    if (record === null)
+      throw new InputError(
+        `${path.join(gradeDir(dir, grade), TRIAL_FILES.trial)} is missing.`,
+        'Restore it from a copy.',
+      );
+    grades.push({ ...record, grade, dir });
+  }
+  const latest = grades.pop() ?? null;
+  return latest && grades.length > 0 ? { ...latest, earlierGrades: grades } : latest;
+}
+
 export function readBundle(runDir: string): Bundle {
-  const bundle: Bundle = { runDir, run: readRun(runDir), trials: [], damaged: new Map() };
-  for (const { id } of bundle.run.plan) {
-    const dir = trialDir(runDir, id);
+  const [run, regrades] = [readRun(runDir), readRegrades(runDir)];
+  const regraded = new Map(regrades.flatMap(({ tasks }) => tasks.map((task) => [task.id, task])));
+  const graded = regrades.map(({ grade, trials }) => ({ grade, ids: new Set(trials) }));
+  const bundle: Bundle = {
+    ...{ runDir, regrades, decisions: readDecisions(runDir), trials: [], damaged: new Map() },
+    run: { ...run, tasks: run.tasks.map((task) => regraded.get(task.id) ?? task) },
+  };
+  for (const { id } of run.plan) {
     try {
-      const trial = readTrial(dir);
-      if (trial) bundle.trials.push({ ...trial, dir });
+      const numbers = graded.filter(({ ids }) => ids.has(id)).map(({ grade }) => grade);
+      const trial = readGrades(trialDir(runDir, id), numbers);
+      if (trial) bundle.trials.push(trial);
     } catch (error) {
       bundle.damaged.set(id, messageOf(error));
     }
   }
   return bundle;
+}
+
+/** By its id, or by a part that only one id has. */
+export function findTrial({ run, trials, damaged }: Bundle, name: string): StoredTrial {
+  const ids = run.plan.map(({ id }) => id);
+  const [id, ...others] = ids.includes(name) ? [name] : ids.filter((known) => known.includes(name));
+  if (id === undefined) throw new InputError(`The run ${run.id} has no trial "${name}".`, suggest(name, ids));
+  if (others.length > 0)
+    throw new InputError(`"${name}" fits several trials.`, `Choose from: ${listSome([id, ...others], 10)}.`);
+  const trial = trials.find((known) => known.id === id);
+  if (trial) return trial;
+  throw new InputError(damaged.get(id) ?? `The trial ${id} has not finished.\nGo on with: trialbox resume ${run.id}`);
 }
 
 /** Oldest first: an id starts with its time. */

@@ -29,6 +29,8 @@ export const runSchema = z.object({
   config: z.record(z.string(), z.unknown()),
   /** Where `serve` commands run. */
   configDir: z.string(),
+  /** Only in an encrypted bundle: where `resume` finds the commands that `config` gives as digests. */
+  configFile: z.string().optional(),
   /** Gave the plan its order. */
   seed: z.int(),
   /** Set if this bundle is to run only its share of the plan. */
@@ -79,3 +81,19 @@ export const runSchema = z.object({
   plan: z.array(plannedTrialSchema),
 });
 export type RunRecord = z.output<typeof runSchema>;
+
+/** grades/<n>/regrade.json: stored patches were graded again, by these tasks. */
+export const regradeSchema = runSchema
+  .pick({ schemaVersion: true, createdAt: true, versions: true, engine: true, boundaries: true, tasks: true })
+  .extend({
+    /** The `n` of its folders, from 1. */
+    grade: z.int().min(1),
+    /** Those that got a new grade. */
+    trials: z.array(trialId),
+  });
+export type RegradeRecord = z.output<typeof regradeSchema>;
+
+/** The public keys that the run's content is encrypted to. None for a plain bundle. */
+export function recipientsOf({ config }: Pick<RunRecord, 'config'>): string[] {
+  return z.object({ recipients: z.array(z.string()) }).safeParse(config.encryption).data?.recipients ?? [];
+}

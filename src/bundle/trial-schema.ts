@@ -19,6 +19,8 @@ export const trialSchema = z.object({
   repetition: count,
   /** 1, and one more for each provider or harness fault before it. */
   attempt: count,
+  /** Only in `grades/<n>/`: the regrade that gave this outcome, tests, score and flags. */
+  grade: z.int().min(1).optional(),
   host: z.string(),
   engine: z.string(),
   startedAt: z.iso.datetime(),
@@ -78,5 +80,9 @@ export const detailsSchema = z.object({
     used: z.array(z.string()),
   }),
   providerError: z.string().nullable(),
+  /** What a grade takes from the agent's run, beside its patch and summary. A regrade goes by these again. */
+  observed: z
+    .object({ ranTests: z.boolean().nullable(), gaveSummary: z.boolean(), finishedNormally: z.boolean() })
+    .optional(),
 });
 export type TrialDetails = z.output<typeof detailsSchema>;
