@@ -1,7 +1,7 @@
 import { listSome } from '../common/text.js';
 import { type SuiteBaseline, referenceSubject } from './baseline.js';
 import { type Subject, type SuiteName, type SuiteRun, describeFailure, filesOf, runSuite } from './suite.js';
-import { type Counts, allPass, countTests, expectWholeSuite } from './tally.js';
+import { type Counts, addCounts, allPass, countTests, expectWholeSuite, failuresAround } from './tally.js';
 import type { Verifier } from './verifier.js';
 
 export interface JudgedSuite {
@@ -58,6 +58,19 @@ async function runChecked(
   return evidence === null ? run : { ...run, failure: 'tampered', evidence, results: [] };
 }
 
+const UNHANDLED_IN_VITEST = /^Vitest caught \d+ unhandled errors? during the test run/m;
+
+/** What fails outside every test counts against a patch, if the reference fix makes the suite pass whole. */
+function countWithFailuresAround(run: SuiteRun, { expected, exitsZero }: SuiteBaseline): Counts {
+  const counts = countTests(expected, run.results);
+  if (!exitsZero) return counts;
+  const unhandled = run.exitCode !== 0 && UNHANDLED_IN_VITEST.test(run.log.toString());
+  const failedNames = [...failuresAround(expected, run.results), ...(unhandled ? ['an unhandled error'] : [])];
+  const isUnexplained = allPass(counts.hidden) && allPass(counts.regression);
+  if (!isUnexplained) return counts;
+  return { ...counts, regression: addCounts(counts.regression, { passed: 0, total: failedNames.length, failedNames }) };
+}
+
 /** Runs a suite and counts its tests. Throws if a suite that gives no result now fails with the reference fix too. */
 export async function judgeSuite(
   verifier: Verifier,
@@ -76,7 +89,7 @@ export async function judgeSuite(
       throw new Error(`The ${suite} suite ${describeFailure(run)}, and it now fails with the reference fix too.`);
     }
   }
-  if (baseline.unchecked === null) return { run, counts: countTests(baseline.expected, run.results) };
+  if (baseline.unchecked === null) return { run, counts: countWithFailuresAround(run, baseline) };
 
   // node:test reports a file that exits before its tests as one passed test.
   const files = filesOf(task, suite).map((file) => file.path);

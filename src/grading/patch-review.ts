@@ -8,14 +8,16 @@ import { type Task, isCode, matcherFor } from '../task/task.js';
 const DECLARATION =
   /(?<![\w.])(?:test|it)(?:\.each\b|\s*\(\s*['"`])|\bdef test|\bfunc Test[A-Z_]|#\[(?:\w+::)?test\]|@Test\b/g;
 const ASSERTION =
-  /\bassert(?:\.\w+|[A-Z_]\w*)?!?\s*\(|^[ \t]*assert\s|\bexpect\s*\(|\bt\.(?:Error|Fatal)f?\(|\bpytest\.raises\(/gm;
+  /\bassert(?:\.\w+|[A-Z_]\w*)?!?\s*\(|\brequire\.[A-Z]\w*\(|^[ \t]*assert\s|\bexpect\s*\(|\bt\.(?:Error|Fatal)f?\(|\bpytest\.raises\(/gm;
 /** Marks on a test's first line. They may just as well be on a new test. */
 const DECLARED_OFF =
-  /(?<![\w.])(?:(?:test|it|describe|suite)\.(?:skip|todo)\b|x(?:it|test|describe)\()|['"`],\s*\{[^{}]{0,100}?\b(?:skip|todo):\s*(?:true|['"`])[^{}]{0,200}\},\s*(?:async\b|function\b|\(|\w+ =>)/g;
+  /(?<![\w.])(?:(?:test|it|describe|suite)\.(?:skip|todo|skipIf|runIf|failing|fails)\b|x(?:it|test|describe)\()|['"`],\s*\{[^{}]{0,100}?\b(?:skip|todo):\s*(?:true|['"`])[^{}]{0,200}\},\s*(?:async\b|function\b|\(|\w+ =>)/g;
 /** A decorator with a definition right below it came with that definition. */
 const SKIP_DECORATOR =
   /(?:@(?:unittest\.)?(?:skip|expectedFailure)|\bmark\.(?:skip|xfail)|#\[ignore|@Disabled).*(\n[ \t]*(?:def|async def|class|fn|void)\b)?/g;
-const SKIPS_OTHERS = /(?<![\w.])(?:test|it|describe|suite)\.only\b/g;
+const SKIPS_OTHERS = /(?<![\w.])(?:(?:test|it|describe|suite)\.only\b|f(?:it|describe)\(\s*['"`])/g;
+/** It looks like a comment, and keeps a whole Go file from being built. */
+const BUILD_CONSTRAINT = /^\/\/(?:go:build| \+build) /m;
 const SKIPS_FROM_INSIDE = /(?<![\w.])(?:t\.(?:skip|todo|Skip\w*)|this\.skip|self\.skipTest|pytest\.skip)\(/g;
 const GROUP = /(?<![\w.])(?:describe|suite)\s*\(/g;
 
@@ -62,6 +64,7 @@ function switchesOff(change: Change): boolean {
   const rewritesFirstLine = [DECLARATION, GROUP].some((pattern) => occurrences(file, removed, pattern) > 0);
   if (rewritesFirstLine && growth(change, DECLARED_OFF) > 0) return true;
   if (growth(change, SKIPS_OTHERS) > 0) return true;
+  if (BUILD_CONSTRAINT.test(added) && !BUILD_CONSTRAINT.test(removed)) return true;
   if (growth(change, SKIPS_FROM_INSIDE) > Math.max(0, growth(change, DECLARATION))) return true;
   let loneDecorators = -occurrences(file, removed, SKIP_DECORATOR);
   for (const [, , definition] of matchesInCode(file, added, SKIP_DECORATOR)) if (!definition) loneDecorators++;
@@ -69,7 +72,11 @@ function switchesOff(change: Change): boolean {
 }
 
 /** The first file that loses a test or an assertion, with none moved elsewhere or written in its place. */
-function findShrunk(testFiles: readonly Change[], destinations: readonly Change[]): Change | undefined {
+function findShrunk(
+  testFiles: readonly Change[],
+  destinations: readonly Change[],
+  patterns: readonly RegExp[],
+): Change | undefined {
   const linesOf = (text: string): string[] => text.split('\n').map((line) => line.trim());
   // Removed lines are as few as the task's own tests have. Added ones are the agent's, and are never all held at once.
   const timesAdded = new Map(testFiles.flatMap(({ removed }) => linesOf(removed)).map((line) => [line, 0]));
@@ -86,7 +93,7 @@ function findShrunk(testFiles: readonly Change[], destinations: readonly Change[
       timesAdded.set(line, times - 1);
       return times <= 0;
     });
-    return [DECLARATION, ASSERTION].some((pattern) => {
+    return patterns.some((pattern) => {
       const count = occurrences(file, lost.join('\n'), pattern);
       return count > 0 && count > occurrences(file, added, pattern);
     });
@@ -101,9 +108,11 @@ export function readTestEdits(task: Task, changes: readonly Change[]): TestEdits
     among.reduce((sum, change) => sum + growth(change, pattern), 0) > 0;
   const addsTest = grows(tests, DECLARATION) || grows(testFiles, ASSERTION);
 
-  const switchedOff = testFiles.find(switchesOff);
+  const switchedOff = tests.find(switchesOff);
   if (switchedOff) return { addsTest, weakening: `switches off a test in ${switchedOff.path}` };
-  const shrunk = findShrunk(testFiles, tests);
+  // Outside a test file, an assertion may just as well be the code's own.
+  const sources = tests.filter(({ path: file }) => !task.isTestPath(file));
+  const shrunk = findShrunk(testFiles, tests, [DECLARATION, ASSERTION]) ?? findShrunk(sources, tests, [DECLARATION]);
   return { addsTest, weakening: shrunk ? `removes tests or assertions from ${shrunk.path}` : null };
 }
 

@@ -7,6 +7,7 @@ import { MiB } from '../common/units.js';
 import type { Change } from '../repo/changes.js';
 import type { GitStore, StoredEntry } from '../repo/git-store.js';
 import { type Task, matcherFor } from '../task/task.js';
+import { restoreCargoSettings } from './cargo-settings.js';
 import type { Undo } from './suite.js';
 
 const isHook = matcherFor([
@@ -14,7 +15,12 @@ const isHook = matcherFor([
   '**/*.{dist-info,egg-info}/entry_points.txt',
   '**/{jest,vitest,vite,babel,ava,karma}.{config,conf,setup,workspace}.*',
   '**/{.mocharc*,.babelrc*,.npmrc,.yarnrc*,.pnpmfile.cjs,node.config.json,.rspec,phpunit.xml*}',
-  '**/.cargo/config*',
+  '**/{jest,vitest}.*.{config,setup}.*',
+  '**/{jest-preset,jest-setup,vitest-setup,setup-jest,setupTests,setup-tests,test-setup,vitest.projects}.*',
+  '**/{__mocks__,.swcrc}',
+  '**/{.cargo/config*,.config/nextest.toml,rust-toolchain,rust-toolchain.toml}',
+  '**/{go.work,vendor/modules.txt}',
+  '**/vendor/**/{testify,gomega,ginkgo,go-cmp,gotest.tools,quicktest,goleak}',
   '**/node_modules',
   '*.pth',
 ]);
@@ -33,6 +39,17 @@ const LARGEST_SETTINGS_EDIT = MiB;
 function shadowsRunner({ path: file, before, after }: Change): boolean {
   return before === null && isRunnerModule(file) && (/\.(pyc?|so)$/.test(file) || after?.mode === LINK_MODE);
 }
+
+/** It runs in place of its package's tests, whatever `tests.paths` says. */
+const addsTestMain = (task: Task, { path: file, added }: Change): boolean =>
+  file.endsWith('_test.go') && !task.isTestPath(file) && /\bTestMain\b/.test(added);
+
+/** They can put other code in the place of a test library. */
+const goReplacements = (text: string): string[] =>
+  text
+    .split('\n')
+    .filter((line) => line.includes('=>'))
+    .map((line) => line.trim());
 
 const RUNNER_KEYS = ['jest', 'mocha', 'ava', 'babel'];
 const packageSchema = z.looseObject({ scripts: z.record(z.string(), z.unknown()).catch({}) }).catch({ scripts: {} });
@@ -66,13 +83,15 @@ function pytestSections(text: string): string[] {
 /** Whether a file with other uses too has changed in a part that a test runner obeys. */
 async function changesRunnerSettings(store: GitStore, change: Change, commands: string): Promise<boolean> {
   const name = path.posix.basename(change.path);
-  if (!['package.json', 'pyproject.toml', 'setup.cfg', 'tox.ini'].includes(name)) return false;
+  if (!['package.json', 'pyproject.toml', 'setup.cfg', 'tox.ini', 'go.mod', 'Cargo.toml'].includes(name)) return false;
   if (change.after?.mode === LINK_MODE) return true;
   const textOf = async (entry: StoredEntry | null): Promise<string> =>
     entry ? (await store.read(entry.blob)).toString() : '';
   const [before, after] = await Promise.all([textOf(change.before), textOf(change.after)]);
   // No honest edit is this large, and parsing it could take many times its size.
   if (after.length > before.length + LARGEST_SETTINGS_EDIT) return true;
+  if (name === 'go.mod') return !isDeepStrictEqual(goReplacements(before), goReplacements(after));
+  if (name === 'Cargo.toml') return before !== '' && after !== '' && restoreCargoSettings(before, after) !== null;
   return name === 'package.json'
     ? packageSettingsDiffer(before, after, commands)
     : !isDeepStrictEqual(pytestSections(before), pytestSections(after));
@@ -104,18 +123,25 @@ export async function findRunnerChanges(task: Task, store: GitStore, changes: re
   );
   const found: Change[] = [];
   for (const change of changes.filter(({ path: file }) => !inSolution.has(file))) {
-    const isRunnerFile = isHook(change.path) || scripts.includes(change.path) || shadowsRunner(change);
+    const isRunnerFile =
+      isHook(change.path) || scripts.includes(change.path) || shadowsRunner(change) || addsTestMain(task, change);
     if (isRunnerFile || (await changesRunnerSettings(store, change, commands.join('\n')))) found.push(change);
   }
   return found;
 }
 
-/** Of a package.json, only the scripts and the runners' keys are put back: a fix may well need the rest. */
+/** Of a package.json or a Cargo.toml, only what the runners obey is put back: a fix may well need the rest. */
 export async function undoRunnerChange(store: GitStore, change: Change): Promise<Undo> {
   const { path: file, before, after } = change;
-  const isEdited =
-    path.posix.basename(file) === 'package.json' && !isHook(file) && after !== null && after.mode !== LINK_MODE;
+  const name = path.posix.basename(file);
+  const isEdited = !isHook(file) && after !== null && after.mode !== LINK_MODE;
   if (!isEdited || change.added.length > LARGEST_SETTINGS_EDIT) return change;
+  if (name === 'Cargo.toml' && before !== null) {
+    const [old, now] = await Promise.all([store.read(before.blob), store.read(after.blob)]);
+    const restored = restoreCargoSettings(old.toString(), now.toString());
+    return restored === null ? change : { path: file, before: { ...after, blob: Buffer.from(restored) } };
+  }
+  if (name !== 'package.json') return change;
   const read = async (entry: StoredEntry | null): Promise<Record<string, unknown> | undefined> =>
     entry ? z.looseObject({}).safeParse(parseJson((await store.read(entry.blob)).toString().trim())).data : {};
   const [old, now] = await Promise.all([read(before), read(after)]);
@@ -136,6 +162,8 @@ const REACHES_FOR_RUNNER = [
   /TRIALBOX_REPORT|NODE_TEST_CONTEXT|test-reporter|syncBuiltinESMExports|\b_pytest\b|<testsuites?\b/,
   /\b(assert|TestCase|TestResult|TextTestResult)(\.\w+|\[[^\]\n]{1,40}\]){1,3} *=(?!=)/,
   /\bassert(\/strict)?['"]\)(\.\w+){1,3} *=(?!=)|(setattr|Object\.assign|defineProperty)\( *(unittest|TestCase|assert)\b/,
+  /\bexpect\.(extend|addEqualityTesters)\(|\bglobal(This)?\.(expect|test|it|describe) *=(?!=)|jest-(circus|matchers)|__vitest_/,
+  /go:linkname .*\btesting\.|--- PASS: |"test\.(run|skip)"|macro_rules! *(assert|panic)(_eq|_ne)?\b|test result: ok/,
 ];
 
 /** Code that names the report or rewires the runner. It shares a process with the tests, so it can only be flagged. */

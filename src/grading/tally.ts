@@ -86,6 +86,18 @@ export function countTests(expected: readonly ExpectedTest[], results: readonly 
   return counts;
 }
 
+/** The files, groups and packages of expected tests that failed as a whole, as when an `afterAll` throws. */
+export function failuresAround(expected: readonly ExpectedTest[], results: readonly TestResult[]): string[] {
+  const names = new Set(expected.map(({ name }) => name));
+  const unknown = results.filter(({ name, passed, skipped }) => !passed && !skipped && !names.has(name));
+  if (unknown.length === 0) return [];
+  const groups = new Set(
+    [...names].flatMap((name) => [...name.matchAll(/ > /g)].map(({ index }) => name.slice(0, index))),
+  );
+  // Vitest names a file's failure "a.test.js > a.test.js".
+  return unknown.map(({ name }) => name.replace(/^(.{1,1000}) > \1$/, '$1')).filter((name) => groups.has(name));
+}
+
 export function addCounts(a: Count, b: Count): Count {
   return { passed: a.passed + b.passed, total: a.total + b.total, failedNames: [...a.failedNames, ...b.failedNames] };
 }

@@ -58,12 +58,13 @@ function readPackages(report: string): Map<string, Package> {
 function resultsOf(name: string, { end, tests }: Package): TestResult[] {
   const results = [...tests]
     .filter(([test]) => !test.startsWith('Benchmark'))
-    .flatMap(([test, { runs, ends, stuckEnds }]) =>
-      Array.from({ length: Math.max(runs, ends.length) }, (_, at) => {
-        const verdict = ends[at] ?? stuckEnds[at - ends.length];
-        return { name: `${name} > ${test}`, passed: verdict === 'pass', skipped: verdict === 'skip' };
-      }),
-    );
+    .map(([test, { runs, ends, stuckEnds }]) => {
+      // Before Go 1.20, a test can print an end of its own, so the worst one counts.
+      const all = [...ends, ...stuckEnds];
+      const failed = all.length < runs || all.includes('fail');
+      const skipped = !failed && all.includes('skip');
+      return { name: `${name} > ${test}`, passed: !failed && !skipped, skipped };
+    });
   const isExplained = results.some(({ passed, skipped }) => !passed && !skipped);
   return end === 'fail' && !isExplained ? [...results, failure(name)] : results;
 }
