@@ -18,6 +18,7 @@ export interface Verification {
   evidence: Omit<Evidence, 'unfinished' | 'summaryProblem' | 'closingProblem' | 'agentMs'>;
   knowable: Omit<Knowable, 'ranTests'>;
   flags: Flag[];
+  results: Record<SuiteName, SuiteRun['results']>;
   runs: Partial<Record<SuiteName | 'own' | 'lint', Pick<CommandRun, 'log' | 'report'>>>;
 }
 
@@ -142,6 +143,7 @@ export async function verifyPatch(options: VerifyOptions, fix: Fix): Promise<Ver
       ...(weakening === null ? [] : [{ code: 'tests_weakened', reason: `the patch ${weakening}` }]),
       ...(task.solution === null ? [{ code: 'task_unchecked', reason: 'the task has no reference fix' }] : []),
     ],
+    results: { hidden: runs.hidden.run.results, public: original?.run.results ?? [] },
     runs: {
       hidden: runs.hidden.run,
       ...(original && { public: original.run }),

@@ -57,8 +57,8 @@ export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string):
   return { id, dir, hiddenDir, prompt: prompt.trim(), yaml, spec };
 }
 
-/** Every task, or those that the names or globs in `wanted` pick. */
-export async function loadTasks(folders: TaskFolders, wanted: readonly string[] = []): Promise<TaskSource[]> {
+/** The ids of every task, or of those that the names or globs in `wanted` pick. */
+export async function findTaskIds(folders: TaskFolders, wanted: readonly string[] = []): Promise<string[]> {
   const ids: string[] = [];
   const names = await readdir(folders.tasks).catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT') return [];
@@ -81,7 +81,11 @@ export async function loadTasks(folders: TaskFolders, wanted: readonly string[] 
       throw new InputError(`There is no task "${pattern}" in ${folders.tasks}.`, suggest(pattern, ids));
     return matches;
   });
+  return ids.filter((id) => wanted.length === 0 || picked.includes(id));
+}
+
+export async function loadTasks(folders: TaskFolders, wanted: readonly string[] = []): Promise<TaskSource[]> {
   const tasks: TaskSource[] = [];
-  for (const id of ids) if (wanted.length === 0 || picked.includes(id)) tasks.push(await loadTask(folders, id));
+  for (const id of await findTaskIds(folders, wanted)) tasks.push(await loadTask(folders, id));
   return tasks;
 }

@@ -1,0 +1,102 @@
+import path from 'node:path';
+import pLimit from 'p-limit';
+import { messageOf } from '../common/errors.js';
+import type { LoadedConfig } from '../config/load.js';
+import { type Finding, findingOf } from '../task/check/finding.js';
+import { checkHunks } from '../task/check/hunks.js';
+import { type Need, interfaceSection } from '../task/check/interface.js';
+import { readTask } from '../task/check/reading.js';
+import { checkVerdicts } from '../task/check/verdicts.js';
+import { loadTask } from '../task/load.js';
+import type { ReadyTask } from '../trial/context.js';
+import type { RunObserver } from './observer.js';
+import { chooseEngine, openWorkbench } from './workbench.js';
+
+const TASKS_AT_ONCE = 2;
+
+/** How much is tried. */
+export interface CheckDepth {
+  /** How often the reference fix and the empty patch are each graded. */
+  repeat: number;
+  /** The most hunks to remove, one at a time. */
+  hunks: number;
+}
+
+export interface TaskCheck {
+  id: string;
+  dir: string;
+  /** No check failed. Some may have warned. */
+  ok: boolean;
+  checks: Finding[];
+  /** What the hidden tests need and only the reference fix holds, and a section for the prompt that says it. */
+  interface: { needs: Need[]; section: string } | null;
+}
+
+export interface CheckOptions extends LoadedConfig, CheckDepth {
+  ids: readonly string[];
+  observer: RunObserver;
+  signal: AbortSignal;
+  onChecked(check: TaskCheck): void;
+}
+
+async function examine(ready: ReadyTask, options: CheckOptions, checks: Finding[]): Promise<Need[]> {
+  const { task, baseline } = ready;
+  const hiddenNames = baseline.hidden.expected.filter(({ hidden }) => hidden > 0).map(({ name }) => name);
+  const read = await readTask(task, hiddenNames);
+  if (task.solution === null) {
+    const missing = `${path.join(task.hiddenDir, 'solution.patch')} is missing, so nothing shows that the task can be solved`;
+    checks.push(findingOf('reference', '', { problems: [missing] }), read.leaks);
+    return [];
+  }
+  const grading = { ...ready, store: task.store, signal: options.signal };
+  checks.push(...(await checkVerdicts(grading, task.solution, options.repeat)));
+  // Tests that cannot be relied on say nothing about a hunk.
+  const isSound = checks.every(({ status }) => status !== 'fail');
+  checks.push(
+    read.leaks,
+    ...(isSound ? [await checkHunks(grading, task.solution, options.hunks)] : []),
+    read.interface,
+  );
+  return read.needs;
+}
+
+/** Checks each task, whatever is wrong with the others. */
+export async function checkTasks(options: CheckOptions): Promise<TaskCheck[]> {
+  const { config, observer, signal } = options;
+  const limit = pLimit(TASKS_AT_ONCE);
+  const checkOne = async (id: string): Promise<TaskCheck[]> => {
+    const checks: Finding[] = [];
+    const cleanUps: (() => Promise<void> | void)[] = [];
+    let needs: Need[] = [];
+    try {
+      signal.throwIfAborted();
+      const sources = [await loadTask(config, id)];
+      const wanted = {
+        config,
+        configDir: options.dir,
+        sources,
+        agents: [],
+        observer,
+        signal,
+        defer: cleanUps.push.bind(cleanUps),
+      };
+      const bench = await openWorkbench(wanted, await chooseEngine(wanted));
+      for (const ready of bench.tasks.values()) needs = await examine(ready, options, checks);
+    } catch (error) {
+      if (signal.aborted) return [];
+      checks.push(findingOf('valid', '', { problems: [messageOf(error)] }));
+    } finally {
+      for (const cleanUp of cleanUps.reverse()) await cleanUp();
+    }
+    const check = {
+      id,
+      dir: path.join(config.tasks, id),
+      ok: checks.every(({ status }) => status !== 'fail'),
+      checks,
+      interface: needs.length > 0 ? { needs, section: interfaceSection(needs) } : null,
+    };
+    options.onChecked(check);
+    return [check];
+  };
+  return (await Promise.all(options.ids.map((id) => limit(checkOne, id)))).flat();
+}

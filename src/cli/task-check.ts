@@ -1,0 +1,76 @@
+import { type TaskCheck, checkTasks } from '../batch/task-check.js';
+import { EXIT, InputError } from '../common/errors.js';
+import { type LoadedConfig, loadConfig } from '../config/load.js';
+import { applyOverrides } from '../config/overrides.js';
+import { renderChecks, verdictOf } from '../report/check-view.js';
+import { oneLine } from '../report/terminal.js';
+import { addToPrompt } from '../task/check/add-to-prompt.js';
+import { findTaskIds } from '../task/load.js';
+import { CHECK_DEPTH } from './commands/tasks.js';
+import { type CommonFlags, present, tell } from './output.js';
+import { showProgress } from './progress.js';
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export interface CheckFlags extends CommonFlags {
+  sandbox?: string;
+  quick?: boolean;
+  repeat?: number;
+  hunks?: number;
+  addInterface?: boolean;
+}
+
+export async function configForChecks({ config: file, sandbox, repeat }: CheckFlags): Promise<LoadedConfig> {
+  if (repeat === 0) throw new InputError('--repeat: 0 runs would check nothing.', 'Give 1 or more.');
+  const { config, dir } = await loadConfig(file);
+  return { dir, config: applyOverrides(config, { sandbox }, []) };
+}
+
+/** With progress on stderr. After Ctrl-C there are fewer results than `ids`. */
+export async function runChecks(loaded: LoadedConfig, ids: readonly string[], flags: CheckFlags): Promise<TaskCheck[]> {
+  const depth = flags.quick ? { repeat: 1, hunks: 0 } : CHECK_DEPTH;
+  const interrupt = new AbortController();
+  const stop = (): void => interrupt.abort();
+  const observer = showProgress();
+  let done = 0;
+  for (const signal of STOP_SIGNALS) process.on(signal, stop);
+  try {
+    const checks = await checkTasks({
+      ...loaded,
+      ids,
+      repeat: flags.repeat ?? depth.repeat,
+      hunks: flags.hunks ?? depth.hunks,
+      observer,
+      signal: interrupt.signal,
+      onChecked: (check) =>
+        ids.length > 1 && tell(`[${++done}/${ids.length}] ${oneLine(check.id)} ${verdictOf(check)}`),
+    });
+    for (const check of flags.addInterface ? checks : []) {
+      if (check.interface === null) continue;
+      const file = await addToPrompt(check.dir, check.interface.section);
+      const detail = `added to ${file}: ${check.interface.needs.map(({ text }) => text).join(', ')}`;
+      check.checks = check.checks.map((one) => (one.name === 'interface' ? { ...one, status: 'pass', detail } : one));
+      check.interface = null;
+      tell(`Added an interface section to ${file}`);
+    }
+    return checks;
+  } finally {
+    observer.stop();
+    for (const signal of STOP_SIGNALS) process.off(signal, stop);
+  }
+}
+
+export function offerInterface(checks: readonly TaskCheck[]): void {
+  if (checks.some((check) => check.interface !== null))
+    tell('\n"task check --add-interface" adds those sections to the prompts.');
+}
+
+export async function checkTask(names: string[], flags: CheckFlags): Promise<number> {
+  const loaded = await configForChecks(flags);
+  const ids = await findTaskIds(loaded.config, names);
+  const tasks = await runChecks(loaded, ids, flags);
+  const ok = tasks.length === ids.length && tasks.every((task) => task.ok);
+  present(flags, { ok, tasks }, (screen) => renderChecks(tasks, screen));
+  offerInterface(tasks);
+  return tasks.length < ids.length ? EXIT.interrupted : ok ? EXIT.done : EXIT.incomplete;
+}
