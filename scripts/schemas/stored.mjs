@@ -1,0 +1,41 @@
+// The documents of a bundle, by the name of their file in schemas/.
+import { z } from 'zod';
+import { decisionSchema } from '../../dist/bundle/decisions.js';
+import { eventLineSchema, modelLineSchema, networkLineSchema } from '../../dist/bundle/log-schemas.js';
+import { regradeSchema, runSchema } from '../../dist/bundle/run-schema.js';
+import { detailsSchema, trialSchema } from '../../dist/bundle/trial-schema.js';
+import { boundariesSchema } from '../../dist/sandbox/boundaries.js';
+import { gpuSampleSchema } from '../../dist/telemetry/gpu-schema.js';
+
+// trialbox writes summary.json and never reads it, so its schema is here.
+const [count, figure] = [z.int().min(0), z.number().nullable()];
+const acceptance = {
+  ...{ counted: count, accepted: count, acceptance: figure },
+  acceptanceInterval: z.array(z.number()).length(2).nullable(),
+};
+const setupSchema = z.object({
+  ...{ agent: z.string(), model: z.string().nullable() },
+  ...{ planned: count, excluded: count, unfinished: count, tasks: count, ...acceptance },
+  acceptanceWithExcluded: figure,
+  passRates: z.array(z.object({ k: count, tasks: count, passAtK: z.number(), passHatK: z.number() })),
+  flakyTasks: z.array(z.string()),
+  ...{ meanScore: figure, meanAgentMs: figure, msPerAccepted: figure, energyJPerAccepted: figure },
+  ...{ peakVramMiB: figure, gpuShared: z.boolean() },
+  afterDecisions: z.object({ decided: count, ...acceptance }).optional(),
+});
+const summarySchema = z.object({ schemaVersion: z.int(), runId: z.string(), setups: z.array(setupSchema) });
+
+export const STORED = {
+  run: ['run.json', runSchema],
+  summary: ['summary.json', summarySchema],
+  command: ['inputs/command.json', z.array(z.string())],
+  regrade: ['regrade.json', regradeSchema],
+  decisions: ['A line of decisions.jsonl', decisionSchema],
+  trial: ['trial.json', trialSchema],
+  details: ['details.json', detailsSchema],
+  boundaries: ['boundaries.json', boundariesSchema],
+  events: ['A line of events.jsonl', eventLineSchema],
+  model: ['A line of model.jsonl', modelLineSchema],
+  network: ['A line of network.jsonl', networkLineSchema],
+  gpu: ['A line of gpu.jsonl', gpuSampleSchema],
+};
