@@ -10,6 +10,27 @@ const HEARTBEAT_MS = 10_000;
 /** A process on another machine is taken for dead after this long without a heartbeat. */
 const SILENCE_MS = 120_000;
 
+function isAbandoned(link: string): boolean {
+  try {
+    const owner = readlinkSync(link);
+    return isFromHere(owner) ? isLeftover(owner) : Date.now() - lstatSync(link).mtimeMs > SILENCE_MS;
+  } catch {
+    // Just released. The caller looks again later.
+    return false;
+  }
+}
+
+/** Whether a live process has any trial of the run. */
+export function hasLiveClaims(runDir: string): boolean {
+  const dir = path.join(runDir, RUN_FILES.claims);
+  try {
+    return readdirSync(dir).some((name) => !isAbandoned(path.join(dir, name)));
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return false;
+    throw error;
+  }
+}
+
 /**
  * A claim is a link `<trial>.<n>` that points at its owner's name; making one is atomic on NFS too. A dead owner's
  * claim is never replaced, only outranked by n + 1, so two heirs cannot both win.
@@ -36,7 +57,7 @@ export class Claims {
         // ENOENT: another process has just removed the empty folder.
         if (codeOf(error) === 'ENOENT') continue;
         if (codeOf(error) !== 'EEXIST') throw error;
-        if (!this.isAbandoned(this.linkOf(trialId, rank++))) return false;
+        if (!isAbandoned(this.linkOf(trialId, rank++))) return false;
       }
     }
   }
@@ -54,16 +75,6 @@ export class Claims {
 
   private linkOf(trialId: string, rank: number): string {
     return path.join(this.dir, `${trialId}.${rank}`);
-  }
-
-  private isAbandoned(link: string): boolean {
-    try {
-      const owner = readlinkSync(link);
-      return isFromHere(owner) ? isLeftover(owner) : Date.now() - lstatSync(link).mtimeMs > SILENCE_MS;
-    } catch {
-      // Just released. The caller looks again later.
-      return false;
-    }
   }
 
   private beat(): void {

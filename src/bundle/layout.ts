@@ -26,6 +26,13 @@ export const RUN_FILES = {
   trials: 'trials',
   /** Each regrade has a numbered folder here, with its record and its own `inputs/`. */
   grades: 'grades',
+  /** What `bundle prune` has removed. Lines are only ever added. */
+  pruned: 'pruned.jsonl',
+  signatures: 'signatures',
+  /** Only in an export that leaves content out. */
+  export: 'export.json',
+  /** Only in a run that came through `bundle import`. */
+  imported: 'imported.json',
   /** Present only while the run is being worked on, or after a crash. */
   claims: '.claims',
 } as const;
@@ -65,7 +72,12 @@ export const plainName = (file: string): string => (file.endsWith(ENCRYPTED) ? f
 
 // The functions below take a path from the root of a bundle, as it is on disk.
 
+/** A signed statement, or the signature that lies beside it. */
+export const SIGNATURE_FILE: RegExp = /^signatures\/[\w-]+\.json(\.sig)?$/;
+
 const METADATA = [
+  /^(pruned\.jsonl|export\.json|imported\.json)$/,
+  SIGNATURE_FILE,
   /^(run\.json|summary\.json|audit\.json|decisions\.jsonl|inputs\/command\.json|SHA256SUMS)$/,
   /^grades\/\d+\/(regrade\.json|SHA256SUMS)$/,
   /^trials\/[^/]+\/((attempts|grades)\/\d+\/)?(trial\.json|boundaries\.json|gpu\.jsonl|SHA256SUMS)$/,
@@ -78,10 +90,11 @@ export function kindOf(file: string): 'metadata' | 'content' {
 
 /** Whether no sum covers the file, since it is derived, or grows for as long as the run is worked on. */
 export function isUnsummed(file: string): boolean {
-  const { summary, audit, report, decisions, votes, log, logs, slurm, claims } = RUN_FILES;
+  const { summary, audit, report, decisions, votes, log, logs, slurm, claims, pruned, imported } = RUN_FILES;
   const [first] = file.split('/');
   return (
-    [SUMS, summary, audit, report, decisions, votes, log].includes(file) ||
+    [SUMS, summary, audit, report, decisions, votes, log, pruned, imported].includes(file) ||
+    SIGNATURE_FILE.test(file) ||
     [logs, slurm, claims].some((folder) => folder === first)
   );
 }
