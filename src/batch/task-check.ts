@@ -10,7 +10,7 @@ import { checkVerdicts } from '../task/check/verdicts.js';
 import { loadTask } from '../task/load.js';
 import type { ReadyTask } from '../trial/context.js';
 import type { RunObserver } from './observer.js';
-import { chooseEngine, openWorkbench } from './workbench.js';
+import { type TaskBench, openTaskBench } from './workbench.js';
 
 const TASKS_AT_ONCE = 2;
 
@@ -60,43 +60,36 @@ async function examine(ready: ReadyTask, options: CheckOptions, checks: Finding[
   return read.needs;
 }
 
-/** Checks each task, whatever is wrong with the others. */
-export async function checkTasks(options: CheckOptions): Promise<TaskCheck[]> {
-  const { config, observer, signal } = options;
-  const limit = pLimit(TASKS_AT_ONCE);
-  const checkOne = async (id: string): Promise<TaskCheck[]> => {
-    const checks: Finding[] = [];
-    const cleanUps: (() => Promise<void> | void)[] = [];
-    let needs: Need[] = [];
-    try {
-      signal.throwIfAborted();
-      const sources = [await loadTask(config, id)];
-      const wanted = {
-        config,
-        configDir: options.dir,
-        sources,
-        agents: [],
-        observer,
-        signal,
-        defer: cleanUps.push.bind(cleanUps),
-      };
-      const bench = await openWorkbench(wanted, await chooseEngine(wanted));
-      for (const ready of bench.tasks.values()) needs = await examine(ready, options, checks);
-    } catch (error) {
-      if (signal.aborted) return [];
-      checks.push(findingOf('valid', '', { problems: [messageOf(error)] }));
-    } finally {
-      for (const cleanUp of cleanUps.reverse()) await cleanUp();
-    }
-    const check = {
-      id,
-      dir: path.join(config.tasks, id),
-      ok: checks.every(({ status }) => status !== 'fail'),
-      checks,
-      interface: needs.length > 0 ? { needs, section: interfaceSection(needs) } : null,
-    };
-    options.onChecked(check);
-    return [check];
+async function checkOne(bench: TaskBench, id: string, options: CheckOptions): Promise<TaskCheck[]> {
+  const { config, signal } = options;
+  const checks: Finding[] = [];
+  let needs: Need[] = [];
+  try {
+    signal.throwIfAborted();
+    needs = await examine(await bench.ready(await loadTask(config, id)), options, checks);
+  } catch (error) {
+    if (signal.aborted) return [];
+    checks.push(findingOf('valid', '', { problems: [messageOf(error)] }));
+  }
+  const check = {
+    id,
+    dir: path.join(config.tasks, id),
+    ok: checks.every(({ status }) => status !== 'fail'),
+    checks,
+    interface: needs.length > 0 ? { needs, section: interfaceSection(needs) } : null,
   };
-  return (await Promise.all(options.ids.map((id) => limit(checkOne, id)))).flat();
+  options.onChecked(check);
+  return [check];
+}
+
+/** Checks each task, whatever is wrong with the others. Those that `signal` cuts short have no result. */
+export async function checkTasks(options: CheckOptions): Promise<TaskCheck[]> {
+  const cleanUps: (() => Promise<void> | void)[] = [];
+  const limit = pLimit(TASKS_AT_ONCE);
+  try {
+    const bench = await openTaskBench({ ...options, configDir: options.dir, defer: (one) => cleanUps.unshift(one) });
+    return (await Promise.all(options.ids.map((id) => limit(checkOne, bench, id, options)))).flat();
+  } finally {
+    for (const cleanUp of cleanUps) await cleanUp();
+  }
 }

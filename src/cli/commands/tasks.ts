@@ -1,7 +1,7 @@
 // The commands that make and check tasks.
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { define, engineOption } from './define.js';
-import { wholeNumber } from './flags.js';
+import { names, wholeNumber } from './flags.js';
 import { addImportCommand } from './task-import.js';
 
 export const CHECK_DEPTH = { repeat: 3, hunks: 20 };
@@ -22,6 +22,17 @@ function withCheckOptions(command: Command): Command {
 export function addTaskCommands(program: Command): void {
   const task = program.command('task').description('make and check tasks');
 
+  define(task, {
+    name: 'new',
+    summary: 'write a small working task, to edit into your own',
+    example: 'task new fix-login',
+    load: async () => (await import('../task-new.js')).newTask,
+  })
+    .argument('<name>', 'the name of its folders')
+    .addOption(
+      new Option('--language <name>', 'of its code and tests').choices(['javascript', 'python']).default('javascript'),
+    );
+
   withCheckOptions(
     define(task, {
       name: 'check',
@@ -29,6 +40,35 @@ export function addTaskCommands(program: Command): void {
       example: 'task check fix-login',
       load: async () => (await import('../task-check.js')).checkTask,
     }).argument('[names...]', 'tasks, by name or glob (default: all)'),
+  );
+
+  withCheckOptions(
+    define(task, {
+      name: 'from-commit',
+      summary: 'make tasks of commits that fix something and test it, and check them',
+      example: 'task from-commit ../shop main~20..main',
+      load: async () => (await import('../task-from-commit.js')).taskFromCommit,
+    })
+      .argument('<repo>', 'the folder or URL of a git repo, which is only read')
+      .argument('<commits...>', 'commits, or ranges such as v1.0..main')
+      .option('--name <name>', "for the task (default: the repo's name and the commit)")
+      .addOption(
+        new Option('--classification <class>', 'who may see the code (default: ask, or else internal)').choices([
+          'public',
+          'synthetic',
+          'internal',
+          'confidential',
+        ]),
+      )
+      .option('--limit <n>', 'stop after writing this many tasks', wholeNumber)
+      .option('--test-command <command>', 'runs the hidden tests; {files} stands for those of the commit')
+      .option('--settings <file>', 'keys of task.yaml that replace the detected ones')
+      .option('--new-dependencies', "start from the commit's own manifests and lock files")
+      .option('--leave-out <globs>', 'files to keep out of the task', names)
+      .option('--allow-secrets', 'go on although files hold likely secrets')
+      .option('-y, --yes', 'ask nothing')
+      .option('--keep', 'keep the tasks of a range that fail their check')
+      .option('--no-check', 'only write the tasks'),
   );
 
   addImportCommand(task);

@@ -1,8 +1,6 @@
 // A rough reading of source code in any common language. It serves warnings and searches, never a verdict.
-import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
-import { extract } from 'tar-stream';
 import { MiB } from '../../common/units.js';
+import { filesOfCommit } from '../../repo/commit-files.js';
 import type { GitStore, StoredEntry } from '../../repo/git-store.js';
 
 const LARGEST_TEXT = 4 * MiB;
@@ -12,9 +10,8 @@ export interface TextFile {
   text: string;
 }
 
-/** Null for a binary file, or one too large to search. */
+/** Null for a binary file. */
 function textOf(bytes: Buffer): string | null {
-  if (bytes.length > LARGEST_TEXT) return null;
   const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
   if (!isUtf16 && bytes.includes(0)) return null;
   return bytes
@@ -31,20 +28,10 @@ export async function readTexts(store: GitStore, entries: readonly StoredEntry[]
   return files;
 }
 
-/** One at a time, since a repo may be larger than memory. */
 export async function* textsOfCommit(store: GitStore, commit: string): AsyncGenerator<TextFile> {
-  const entries = extract();
-  const source = Readable.from(store.archive(commit)).on('error', (error) => entries.destroy(error));
-  source.pipe(entries as unknown as NodeJS.WritableStream);
-  try {
-    for await (const entry of entries) {
-      const { name, type, size = 0 } = entry.header;
-      const isWanted = type === 'file' && size <= LARGEST_TEXT;
-      const text = isWanted ? textOf(await buffer(entry as AsyncIterable<Buffer>)) : (entry.resume(), null);
-      if (text !== null) yield { path: name, text };
-    }
-  } finally {
-    source.destroy();
+  for await (const { path: file, content } of filesOfCommit(store, commit, LARGEST_TEXT)) {
+    const text = Buffer.isBuffer(content) ? textOf(content) : null;
+    if (text !== null) yield { path: file, text };
   }
 }
 

@@ -1,0 +1,114 @@
+import { rm } from 'node:fs/promises';
+import { EXIT, InputError } from '../common/errors.js';
+import type { LoadedConfig } from '../config/load.js';
+import type { Classification } from '../config/schema.js';
+import { type CommitResult, renderCommits } from '../report/commits-view.js';
+import { makeTempDir } from '../sandbox/ownership.js';
+import { TaskMaker } from '../task/from-commit/from-commit.js';
+import { listCommits, openHistory } from '../task/from-commit/history.js';
+import { readOwnSettings } from '../task/from-commit/own-settings.js';
+import { present, tell } from './output.js';
+import { type CheckFlags, configForChecks, offerInterface, runChecks } from './task-check.js';
+import { Cancelled, askAboutSecrets, askClassification } from './task-questions.js';
+
+interface Flags extends CheckFlags {
+  name?: string;
+  classification?: Classification;
+  limit?: number;
+  testCommand?: string;
+  settings?: string;
+  newDependencies?: boolean;
+  leaveOut?: string[];
+  allowSecrets?: boolean;
+  yes?: boolean;
+  keep?: boolean;
+  check: boolean;
+}
+
+async function writeTasks(
+  { config }: LoadedConfig,
+  repo: string,
+  revisions: string[],
+  flags: Flags,
+): Promise<CommitResult[]> {
+  const own = await readOwnSettings(flags.settings, flags.testCommand);
+  const asks = !flags.yes && process.stdin.isTTY && process.stderr.isTTY;
+  const scratch = await makeTempDir();
+  try {
+    const history = await openHistory(repo, scratch);
+    const commits = await listCommits(history, revisions);
+    if (flags.name !== undefined && commits.length > 1)
+      throw new InputError('--name can name only one task.', 'Give one commit, or leave --name out.');
+    const maker = new TaskMaker(history, {
+      config,
+      settings: { ...own, classification: flags.classification ?? own.classification },
+      name: flags.name,
+      leaveOut: flags.leaveOut ?? [],
+      newDependencies: flags.newDependencies ?? false,
+      classify: asks ? askClassification : () => Promise.resolve('internal'),
+      decide: (secrets) =>
+        asks && !flags.allowSecrets ? askAboutSecrets(secrets) : Promise.resolve(flags.allowSecrets ? 'keep' : 'block'),
+    });
+    const results: CommitResult[] = [];
+    for (const commit of commits) {
+      if (results.filter(({ status }) => status === 'made').length >= (flags.limit ?? Infinity)) break;
+      const made = await maker.make(commit);
+      if (commits.length === 1 && !commit.isFromRange && (made.status === 'skipped' || made.status === 'exists')) {
+        const cure =
+          made.status === 'exists'
+            ? 'Choose another --name, or remove it.'
+            : 'A task takes a commit that changes code, and tests that change.';
+        throw new InputError(`${commit.sha.slice(0, 7)} cannot be a task: ${made.reason?.replace(/\.$/, '')}.`, cure);
+      }
+      if (made.task && commits.length > 1) tell(`Wrote ${made.task.id}`);
+      results.push({ ...made, check: null });
+    }
+    return results;
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+export async function taskFromCommit(repo: string, revisions: string[], flags: Flags): Promise<number> {
+  const loaded = await configForChecks(flags);
+  const results = await writeTasks(loaded, repo, revisions, flags).catch((error: unknown) => {
+    if (error instanceof Cancelled) return null;
+    throw error;
+  });
+  if (results === null) {
+    if (flags.json) present(flags, { ok: false, commits: [] }, () => '');
+    return EXIT.interrupted;
+  }
+
+  const ids = flags.check ? results.flatMap(({ task }) => task?.id ?? []) : [];
+  const checks =
+    ids.length === 0
+      ? []
+      : await runChecks(loaded, ids, flags).catch((error: unknown) => {
+          tell(`The new tasks in ${loaded.config.tasks} are not checked.`);
+          throw error;
+        });
+  // One invalid task stops a whole run. A commit that was named is worth mending, and one of a range is not.
+  const removes = !flags.keep && revisions.some((revision) => revision.includes('..'));
+  for (const result of results) {
+    const { task } = result;
+    result.check = checks.find(({ id }) => id === task?.id) ?? null;
+    if (task === null || result.check?.ok !== false || !removes) continue;
+    for (const dir of [task.dir, task.hiddenDir]) await rm(dir, { recursive: true, force: true });
+    Object.assign(result, { status: 'removed', reason: 'its task fails the check (--keep keeps it)', task: null });
+  }
+
+  const count = (status: CommitResult['status']): number => results.filter((result) => result.status === status).length;
+  const ok =
+    count('made') + count('exists') > 0 &&
+    count('blocked') === 0 &&
+    checks.length === ids.length &&
+    checks.every((check) => check.ok);
+  present(flags, { ok, commits: results }, (screen) => renderCommits(results, screen));
+  if (count('blocked') > 0)
+    tell('\nDecide about the secrets with --leave-out GLOB or --allow-secrets, or run this on a terminal.');
+  if (count('made') > 0)
+    tell('\nEach prompt.md is a draft. Make it say what is wrong and what is wanted, and not how.');
+  offerInterface(checks.filter((check) => check.ok));
+  return checks.length < ids.length ? EXIT.interrupted : ok ? EXIT.done : EXIT.incomplete;
+}
