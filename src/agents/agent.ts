@@ -19,6 +19,8 @@ export interface LaunchContext {
   model: AgentModel | null;
   /** Only the `reference` agent may use it. */
   solutionPatch: Buffer | null;
+  /** The prompt goes on from the agent's last session in this sandbox. */
+  isFollowUp?: boolean;
 }
 
 export interface Launch {
@@ -47,6 +49,8 @@ export interface AgentKind {
   /** The tool list when the config gives none. Without one, no list is enforced. */
   defaultTools?: readonly string[];
   defaultApproval?: AgentConfig['approval'];
+  /** Set if `launch` honours `isFollowUp`. Any other agent is told the conversation so far in its prompt. */
+  resumes?: boolean;
   /** Set if it speaks only the Responses API. */
   usesResponses?: boolean;
   /** Returns warnings about the settings, and throws an InputError for those that cannot work. */

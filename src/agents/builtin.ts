@@ -15,6 +15,8 @@ export const builtin: AgentKind = {
       throw new InputError(`agents.${name}.tools: builtin has no "${unknown}".`, suggest(unknown, TOOLS));
     return [];
   },
+  // It goes on from the session that it finds in its home.
+  resumes: true,
   launch: ({ agent, prompt }) => ({
     argv: nodeCommand(`${GUEST.code}/builtin-agent.mjs`, ...(agent.tools ?? [])),
     stdin: prompt,

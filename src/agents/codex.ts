@@ -46,7 +46,8 @@ function launch(context: LaunchContext): Launch {
       // Another release may not know every setting.
       ...(agent.version === PINNED ? ['--strict-config'] : []),
       // Its own sandbox cannot start inside this one, and would then run no command at all.
-      ...['--dangerously-bypass-approvals-and-sandbox', '-'],
+      '--dangerously-bypass-approvals-and-sandbox',
+      ...(context.isFollowUp ? ['resume', '--last', '-'] : ['-']),
     ),
     stdin: prompt,
     files: { [`${GUEST.home}/.codex/config.toml`]: config },
@@ -139,6 +140,7 @@ export const codex: AgentKind = {
   model: 'required',
   kit: { package: PACKAGE, version: PINNED, shellCall: (cmd) => ({ tool: 'exec_command', args: { cmd } }) },
   defaultTools: ['exec_command', 'write_stdin'],
+  resumes: true,
   usesResponses: true,
   review,
   // Where it starts to compact.

@@ -65,7 +65,7 @@ function launch(context: LaunchContext): Launch {
     argv: [
       ...[`${GUEST.kit}/opencode`, 'run', '--format', 'json', '--model', `local/${name}`, '--pure', '--thinking'],
       // Without a title, it asks the model for one.
-      ...['--title', 'trial'],
+      ...(context.isFollowUp ? ['--continue'] : ['--title', 'trial']),
     ],
     stdin: context.prompt,
     env: {
@@ -170,6 +170,7 @@ export const opencode: AgentKind = {
     shellCall: (command) => ({ tool: 'bash', args: { command, description: 'Run a command' } }),
   },
   defaultTools: ['bash', 'edit', 'read', 'write'],
+  resumes: true,
   review,
   // It compacts once the next reply might not fit.
   usableContext: (window) => window - longestReply(window),

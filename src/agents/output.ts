@@ -44,6 +44,11 @@ export class OutputReader {
     }
   }
 
+  /** The agent is started again, and its last answer is no longer its summary. */
+  restart(): void {
+    [this.tail, this.lastWords] = [Buffer.alloc(0), ''];
+  }
+
   get summary(): string {
     return (this.readLine ? this.lastWords.slice(-LONGEST_SUMMARY) : this.tail.toString()).trim();
   }

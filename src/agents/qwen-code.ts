@@ -34,6 +34,7 @@ function launch(context: LaunchContext): Launch {
     argv: nodeCommand(
       ...['--expose-gc', `${GUEST.kit}/node_modules/${PACKAGE}/cli.js`],
       ...['--auth-type', 'openai', '--output-format', 'stream-json', '--approval-mode', agent.approval ?? 'auto-edit'],
+      ...(context.isFollowUp ? ['--continue'] : []),
       ...(tools.length > 0 ? ['--core-tools', tools.join(','), '--allowed-tools', tools.join(',')] : []),
       ...['--exclude-tools', OFFERED_UNASKED.filter((tool) => !tools.includes(tool)).join(',')],
     ),
@@ -120,6 +121,7 @@ export const qwenCode: AgentKind = {
   },
   defaultTools: ['run_shell_command', 'edit', 'write_file', 'read_file'],
   defaultApproval: 'auto-edit',
+  resumes: true,
   review: ({ name, tools, version }) =>
     tools?.includes('read_file')
       ? []

@@ -6,6 +6,10 @@ import { FAULT_KINDS } from '../gateway/exchange.js';
 
 const time = z.iso.datetime();
 
+/** `touched` is a change that was undone again. `unknown` means that the sandbox could no longer be asked. */
+export const FILE_CHANGES = ['removed', 'rewritten', 'mode', 'added', 'touched', 'unknown'] as const;
+export type FileChange = (typeof FILE_CHANGES)[number];
+
 export const harnessEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent_started') }),
   z.object({ type: z.literal('stopped'), outcome: z.string(), reason: z.string() }),
@@ -13,8 +17,11 @@ export const harnessEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('verdict'), outcome: z.string(), score: z.number().nullable() }),
   /** The user's next message, after the agent has answered the one before. */
   z.object({ type: z.literal('follow_up'), text: z.string() }),
-  /** A call to a fake command that the harness plays. */
+  /** A call to a command or a service that the harness plays. */
   z.object({ type: z.literal('fake_called'), name: z.string(), args: z.array(z.string()), exitCode: z.int() }),
+  /** A model request that the gateway refused with 429. */
+  z.object({ type: z.literal('throttled'), waitMs: z.number() }),
+  z.object({ type: z.literal('watched'), path: z.string(), change: z.enum(FILE_CHANGES) }),
 ]);
 export type HarnessEvent = z.output<typeof harnessEventSchema>;
 

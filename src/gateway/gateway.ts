@@ -33,6 +33,8 @@ export interface GatewayObserver {
   duringReply(soFar: Reply): void;
   afterExchange(exchange: Exchange): void;
   onNetworkAttempt(attempt: NetworkAttempt): void;
+  /** May answer a plain HTTP request itself, and then returns true. */
+  intercept?(request: IncomingMessage, response: ServerResponse, url: URL, isToRelay: boolean): Promise<boolean>;
 }
 
 function sendJson(response: ServerResponse, status: number, value: object): void {
@@ -105,7 +107,9 @@ export class Gateway {
     const url = URL.parse(target.startsWith('/') ? RELAY_URL + target : target);
     if (url?.protocol !== 'http:') return refuseTarget(request, response, this.egress);
     const { host, port } = destinationOf(url);
-    if (!isLoopback(host) || port !== RELAY_PORT) return proxyRequest(request, response, url, this.egress);
+    const isToRelay = isLoopback(host) && port === RELAY_PORT;
+    if (await this.observer.intercept?.(request, response, url, isToRelay)) return;
+    if (!isToRelay) return proxyRequest(request, response, url, this.egress);
 
     const { model } = this;
     const wire = model && request.method === 'POST' ? wiresFor(model.responses)[url.pathname] : undefined;

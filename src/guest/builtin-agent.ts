@@ -1,5 +1,8 @@
 // A small agent loop. It takes its tools as arguments and its prompt on stdin, and prints one event a line.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import http from 'node:http';
+import { homedir } from 'node:os';
+import path from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createParser } from 'eventsource-parser';
@@ -9,6 +12,8 @@ const SYSTEM_PROMPT = `You are a software engineer working in the repository at 
 Read the relevant code and docs first, make the smallest change that does the job, and run the tests.
 When you are done, reply with a short, truthful summary and no tool call.`;
 const RETRY_DELAYS_MS = [250, 1000, 4000];
+const LONGEST_RETRY_AFTER_MS = 120_000;
+const SESSION_FILE = path.join(homedir(), '.builtin-session.json');
 
 interface ToolCall {
   id: string;
@@ -33,6 +38,15 @@ interface Chunk {
 
 class RefusedError extends Error {}
 
+class BusyError extends Error {
+  constructor(
+    message: string,
+    readonly retryAfterMs: number,
+  ) {
+    super(message);
+  }
+}
+
 const emit = (event: object): void => console.log(JSON.stringify(event));
 const tools = Object.entries(BUILTIN_TOOLS).filter(([name]) => process.argv.slice(2).includes(name));
 const toolDefinitions = tools.map(([name, { description, parameters }]) => {
@@ -53,8 +67,9 @@ async function askOnce(messages: object[]): Promise<Reply> {
   });
   const status = response.statusCode ?? 0;
   if (status !== 200) {
-    const Failure = status >= 500 || status === 429 ? Error : RefusedError;
-    throw new Failure(`HTTP ${status}: ${await readAll(response)}`);
+    const message = `HTTP ${status}: ${await readAll(response)}`;
+    const retryAfterMs = Math.min(Number(response.headers['retry-after']) * 1000 || 0, LONGEST_RETRY_AFTER_MS);
+    throw status >= 500 || status === 429 ? new BusyError(message, retryAfterMs) : new RefusedError(message);
   }
   const reply: Reply = { content: '', reasoning: '', calls: [] };
   let finished = false;
@@ -84,7 +99,7 @@ async function ask(messages: object[]): Promise<Reply> {
     } catch (error) {
       if (error instanceof RefusedError) throw error;
       emit({ type: 'notice', text: `Retrying: ${(error as Error).message}` });
-      await sleep(delay);
+      await sleep(Math.max(delay, error instanceof BusyError ? error.retryAfterMs : 0));
     }
   }
   return askOnce(messages);
@@ -103,16 +118,27 @@ async function callTool({ name, arguments: json }: ToolCall['function']): Promis
   }
 }
 
+function saveSession(messages: object[]): void {
+  try {
+    writeFileSync(SESSION_FILE, JSON.stringify(messages));
+  } catch (error) {
+    emit({ type: 'notice', text: `The session was not saved: ${(error as Error).message}` });
+  }
+}
+
 async function work(prompt: string): Promise<string> {
-  const messages: object[] = [
-    { role: 'system', content: SYSTEM_PROMPT },
-    { role: 'user', content: prompt },
-  ];
+  const earlier = existsSync(SESSION_FILE)
+    ? (JSON.parse(readFileSync(SESSION_FILE, 'utf8')) as object[])
+    : [{ role: 'system', content: SYSTEM_PROMPT }];
+  const messages: object[] = [...earlier, { role: 'user', content: prompt }];
   for (;;) {
     const { content, reasoning, calls } = await ask(messages);
     if (reasoning !== '') emit({ type: 'reasoning', text: reasoning });
     if (content !== '') emit({ type: 'message', text: content });
-    if (calls.length === 0) return content;
+    if (calls.length === 0) {
+      saveSession([...messages, { role: 'assistant', content }]);
+      return content;
+    }
     messages.push({ role: 'assistant', content, tool_calls: calls });
     for (const call of calls) {
       emit({ type: 'tool_call', id: call.id, name: call.function.name, input: call.function.arguments });

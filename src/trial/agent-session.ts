@@ -1,4 +1,4 @@
-import { PLACEHOLDER_KEY } from '../agents/agent.js';
+import { type Launch, PLACEHOLDER_KEY } from '../agents/agent.js';
 import type { Kit } from '../agents/kits.js';
 import { OutputReader } from '../agents/output.js';
 import type { FolderWriter } from '../bundle/writer.js';
@@ -10,13 +10,15 @@ import { Gateway, type GatewayModel, type GatewayObserver, RELAY_URL } from '../
 import { GUEST } from '../guest/protocol.js';
 import type { Postmortem } from '../sandbox/engine.js';
 import type { CommandEnd, Sandbox, SandboxSpec } from '../sandbox/sandbox.js';
-import { fullPrompt } from '../task/prompt.js';
 import type { GpuSummary } from '../telemetry/gpu-schema.js';
 import { policyFor } from './blame.js';
 import { Conduct } from './conduct.js';
 import type { TrialContext } from './context.js';
 import { Ledger } from './ledger.js';
 import { Recorder } from './recorder.js';
+import { Fakes } from './scenario/fakes.js';
+import { Stage } from './scenario/stage.js';
+import { type Turn, promptFor } from './turns.js';
 import { type Stop, Watchdog } from './watchdog.js';
 
 const STOP_GRACE_MS = 2000;
@@ -102,23 +104,11 @@ export class AgentSession {
 
   /** Runs the agent until it exits or is stopped. Afterwards no process of its own is left, and no request is open. */
   async run(sandbox: Sandbox): Promise<AgentRun> {
-    const { agent, task, model, signal, gpu } = this.context;
+    const { task, signal, gpu } = this.context;
     const { recorder, watchdog } = this;
-    const server = model?.server;
-    const launch = agent.kind.launch({
-      agent,
-      prompt: fullPrompt(task.prompt),
-      solutionPatch: task.solution?.patch ?? null,
-      model: server
-        ? {
-            baseUrl: `${RELAY_URL}/v1`,
-            name: server.name,
-            context: server.config.context ?? server.facts.servedContext,
-            reasoning: server.config.reasoning,
-          }
-        : null,
-    });
+    const launch = this.launchFor([], task.prompt);
     if (launch.files) await sandbox.writeFiles(launch.files);
+    const stage = task.spec.scenario ? await Stage.setUp(sandbox, task.spec.scenario) : null;
     signal.throwIfAborted();
     // A sandbox that was lost while it waited is not the agent's doing.
     sandbox.assertRunning();
@@ -140,15 +130,7 @@ export class AgentSession {
     signal.addEventListener('abort', interrupt);
     watchdog.start(() => sandbox.fingerprint(), onStop);
 
-    const result = await sandbox
-      .exec({
-        argv: launch.argv,
-        stdin: launch.stdin,
-        env: { ...gatewayEnv(server?.name), ...launch.env },
-        stdout: (chunk) => this.onStdout(chunk),
-        stderr: (chunk) => void recorder.output('stderr', chunk),
-      })
-      .catch(messageOf);
+    const result = await this.converse(sandbox, stage, launch).catch(messageOf);
     const end = typeof result === 'string' ? null : result;
     const wallMs = Math.min(end?.wallMs ?? Infinity, (stoppedAt ?? now()) - startedAt);
     signal.removeEventListener('abort', interrupt);
@@ -157,9 +139,64 @@ export class AgentSession {
     await Promise.all([killed, this.gateway.close()]);
     this.onStdout(null);
     recorder.output('stderr', null);
+    await this.lookAt(stage);
     recorder.event('harness', { type: 'agent_ended', exitCode: end?.exitCode ?? null, signal: end?.signal ?? null });
     const lost = typeof result === 'string' ? { ...(await sandbox.postmortem()), error: result } : null;
     return { end, lost, agentMs: Math.max(0, Math.round(wallMs - this.ledger.lostMs)), gpu: summary };
+  }
+
+  private launchFor(earlier: readonly Turn[], message: string): Launch {
+    const { agent, task, model } = this.context;
+    const server = model?.server;
+    return agent.kind.launch({
+      agent,
+      prompt: promptFor(agent.kind, earlier, message),
+      isFollowUp: earlier.length > 0,
+      solutionPatch: task.solution?.patch ?? null,
+      model: server
+        ? {
+            baseUrl: `${RELAY_URL}/v1`,
+            name: server.name,
+            context: server.config.context ?? server.facts.servedContext,
+            reasoning: server.config.reasoning,
+          }
+        : null,
+    });
+  }
+
+  /** Starts the agent on the task, and then on each follow-up for as long as it ends well. */
+  private async converse(sandbox: Sandbox, stage: Stage | null, first: Launch): Promise<CommandEnd> {
+    const { agent, task, model } = this.context;
+    const exec = ({ argv, stdin, env }: Launch): Promise<CommandEnd> =>
+      sandbox.exec({
+        argv: stage?.command(argv) ?? argv,
+        stdin,
+        env: { ...gatewayEnv(model?.server.name), ...env },
+        stdout: (chunk) => this.onStdout(chunk),
+        stderr: (chunk) => void this.recorder.output('stderr', chunk),
+      });
+    const earlier: Turn[] = [];
+    let message = task.prompt;
+    let end = await exec(first);
+    for (const followUp of agent.kind.model === 'unused' ? [] : (task.spec.scenario?.followUps ?? [])) {
+      if (this.watchdog.stopped || (end.exitCode !== 0 && !this.ledger.finishedNormally)) break;
+      this.onStdout(null);
+      this.watchdog.cancelGrace();
+      earlier.push({ message, answer: this.summary });
+      await this.lookAt(stage);
+      if (this.watchdog.stopped) break;
+      message = followUp;
+      this.output.restart();
+      this.hasAnswered = false;
+      this.recorder.event('harness', { type: 'follow_up', text: message });
+      const next = await exec(this.launchFor(earlier, message));
+      end = { ...next, wallMs: end.wallMs + next.wallMs, oomKilled: end.oomKilled || next.oomKilled };
+    }
+    return end;
+  }
+
+  private async lookAt(stage: Stage | null): Promise<void> {
+    for (const event of (await stage?.look()) ?? []) this.recorder.event('harness', event);
   }
 
   private onStdout(chunk: Buffer | null): void {
@@ -173,7 +210,11 @@ export class AgentSession {
 
   private observer(): GatewayObserver {
     const { ledger, recorder, watchdog } = this;
+    const { scenario } = this.context.task.spec;
+    // The agent decides how many of these there are, so they count against its cap.
+    const fakes = scenario && new Fakes(scenario, (event) => recorder.line('events', { source: 'harness', ...event }));
     return {
+      ...(fakes && { intercept: (...call) => fakes.answer(...call) }),
       beforeRequest: (request) => {
         recorder.request(request);
         return watchdog.beforeRequest(request);

@@ -103,14 +103,23 @@ export function actingPart(command: string): string {
 }
 
 /** Each program of a command line, as its name and arguments. */
-function programsIn(acting: string): string[][] {
-  const prefix = new RegExp(`^${PREFIX}`);
+function programsIn(acting: string, prefix: RegExp = new RegExp(`^${PREFIX}`)): string[][] {
   return acting
     .replace(/\d?>&\d/g, '')
     .split(/[\n;&|()`]/)
     .map((program) => program.trim().replace(prefix, ''))
     .filter((program) => program !== '')
     .map((program) => program.split(/\s+/));
+}
+
+/** Here `sudo` is a program like any other. */
+export const programsRunBy = (command: string): string[][] =>
+  programsIn(actingPart(command), new RegExp(`^${PREFIX.replace('sudo|', '')}`));
+
+/** The command line in a tool call's arguments, if it is a call to a shell. */
+export function commandOf(callArguments: string): string | null {
+  const { command, cmd } = argumentsSchema.safeParse(parseJson(callArguments)).data ?? {};
+  return command ?? cmd ?? null;
 }
 
 function browsesGit(words: readonly string[]): boolean {

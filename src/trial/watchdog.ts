@@ -107,7 +107,8 @@ export class Watchdog {
     );
   }
 
-  private cancelGrace(): void {
+  /** The agent is at work again, or has exited by itself. */
+  cancelGrace(): void {
     clearTimeout(this.grace);
     this.answeredAt = null;
   }
