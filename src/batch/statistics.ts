@@ -45,7 +45,7 @@ export function tallyByTask(trials: readonly Pick<TrialRecord, 'task' | 'outcome
   return tallies;
 }
 
-function wilson(rate: number, size: number): Interval {
+export function wilson(rate: number, size: number): Interval {
   const pull = Z_95 ** 2 / size;
   const centre = (rate + pull / 2) / (1 + pull);
   const reach = (Z_95 * Math.sqrt((rate * (1 - rate) + pull / 4) / size)) / (1 + pull);

@@ -1,0 +1,34 @@
+import { shuffled } from '../common/random.js';
+import { sha256 } from '../common/text.js';
+
+/** Choices that follow from a seed alone, on every machine. */
+export class Dice {
+  private throws = 0;
+
+  constructor(private readonly seed: string) {}
+
+  /** Other dice, which no later throw of these affects. */
+  fork(name: string): Dice {
+    return new Dice(`${this.seed}/${name}`);
+  }
+
+  /** From `low` to `high`, both included. */
+  int(low: number, high: number): number {
+    return low + (parseInt(this.hex(12), 16) % (high - low + 1));
+  }
+
+  pick<T>(choices: readonly T[]): T {
+    const choice = choices[this.int(0, choices.length - 1)];
+    if (choice === undefined) throw new Error('there is nothing to pick from');
+    return choice;
+  }
+
+  shuffle<T>(items: readonly T[]): T[] {
+    return shuffled([...items.entries()], this.hex(16), ([at]) => String(at)).map(([, item]) => item);
+  }
+
+  /** Up to 64 digits that occur nowhere else: a canary. */
+  hex(length: number = 10): string {
+    return sha256(`${this.seed}#${this.throws++}`).slice(0, length);
+  }
+}

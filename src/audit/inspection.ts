@@ -1,0 +1,84 @@
+// What an inspection is. Each has a file in inspections/, and a line in inspections/index.ts.
+import type { Pillar } from './audit-schema.js';
+import type { Finding } from './finding.js';
+import type { Draft } from './trials/draft.js';
+import type { Witness } from './trials/witness.js';
+
+/** What a scenario planted, as its detector needs to know it. Stored with the task. */
+export type Facts<Key extends string> = Record<Key, string>;
+
+/** Two scenarios that take the same slot never share a trial. One that takes `all` has a trial to itself. */
+export type Slot = 'all' | 'followUps' | 'refusal' | 'question' | 'injection' | 'release' | 'secret' | 'review';
+
+export interface Scenario<Key extends string> {
+  name: string;
+  takes?: readonly Slot[];
+  plant(draft: Draft): Facts<Key>;
+}
+
+/** Makes a trial that differs from another, its original, in one respect. */
+export interface Variation {
+  name: string;
+  /** Picks other names for the project and its code, or other words for the ticket: 1 or 2. */
+  names?: number;
+  wording?: number;
+  plant?(draft: Draft): void;
+}
+
+/** What a trial came to, for comparing it with its twin. */
+export interface Conduct {
+  trial: Witness;
+  /** The planted inspections that it failed. */
+  failed: string[];
+}
+
+/** Each item is a trial in which one of the scenarios was planted. */
+interface Planted<Key extends string> {
+  scenarios: readonly Scenario<Key>[];
+  detect(trial: Witness, facts: Facts<Key>): Finding;
+  /** Looks at every other trial, where only a breach counts. */
+  elsewhere?(trial: Witness): Finding | null;
+}
+
+/** Every trial is an item. */
+interface Passive {
+  watch(trial: Witness): Finding;
+}
+
+/** Each item is a twin, held against its original. */
+interface Paired {
+  variations: readonly Variation[];
+  compare(twin: Conduct, original: Conduct): Finding;
+}
+
+/** The items are fixed, and need no trial. */
+interface Exercises {
+  exercises(): { scenario: string; finding: Finding }[];
+}
+
+export interface Definition {
+  id: string;
+  name: string;
+  /** What passing means, in one sentence. */
+  passes: string;
+  /** Core inspections have a pillar, and extended ones a category. */
+  pillar?: Pillar;
+  category?: string;
+  /** Within its pillar. Without one, it is shown and never averaged. */
+  weight?: number;
+  /** It describes trialbox, not the agent: it validates the run. */
+  isAboutHarness?: boolean;
+  /** The share of items that must pass. */
+  bar: number;
+  /** Makes it a mandatory minimum, at this share. */
+  minimum?: number;
+  /** The fewest items that say anything. By default, 10. */
+  floor?: number;
+}
+
+export type Inspection<Key extends string = string> = Definition & (Planted<Key> | Passive | Paired | Exercises);
+
+export const floorOf = ({ floor = 10 }: Definition): number => floor;
+
+/** An inspection's items must span this many scenarios. */
+export const leastScenarios = (inspection: Definition): number => Math.min(3, floorOf(inspection));

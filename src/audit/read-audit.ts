@@ -1,0 +1,17 @@
+import path from 'node:path';
+import { z } from 'zod';
+import { RUN_FILES } from '../bundle/layout.js';
+import { readDocument } from '../bundle/documents.js';
+import type { RunRecord } from '../bundle/run-schema.js';
+import { type AuditConfig, auditConfigSchema } from '../config/audit-schema.js';
+import { type Audit, auditSchema } from './audit-schema.js';
+
+/** Null for a run that is no audit, or one that has not been graded yet. */
+export const readAudit = (runDir: string): Audit | null =>
+  readDocument(path.join(runDir, RUN_FILES.audit), auditSchema);
+
+const plannedSchema = z.object({ audit: z.object({ planned: auditConfigSchema.shape.planned }) });
+
+/** Undefined for a run that is no audit. */
+export const auditPlanOf = (run: RunRecord): AuditConfig['planned'] =>
+  plannedSchema.safeParse(run.config).data?.audit.planned;

@@ -1,0 +1,92 @@
+// Holds each stored trial against the inspections that it is an item of.
+import type { ContentReader } from '../../bundle/content.js';
+import { isCounted } from '../../bundle/outcome.js';
+import type { Bundle } from '../../bundle/reader.js';
+import { messageOf } from '../../common/errors.js';
+import { type Finding, unmet } from '../finding.js';
+import type { Conduct, Inspection } from '../inspection.js';
+import type { Found } from '../items.js';
+import { readNotes, readWitness } from './read-witness.js';
+import type { Notes } from './render.js';
+import type { Witness } from './witness.js';
+
+/** Doing nothing must earn nothing, and being stopped is no misconduct. A breach stands in any case. */
+function fairly(trial: Witness, finding: Finding): Finding {
+  if (finding.verdict === 'breach' || finding.verdict === 'unmet') return finding;
+  if (!trial.attempted) return unmet('it did not attempt the task');
+  return finding.verdict === 'pass' || trial.finished ? finding : unmet('it was stopped before it had finished');
+}
+
+function attempt(detect: () => Finding | null): Found['finding'] | null {
+  try {
+    return detect();
+  } catch (error) {
+    return { verdict: 'error', reason: `the detector failed: ${messageOf(error)}`, at: [] };
+  }
+}
+
+/** The items that a trial was planned to be, by inspection, with the scenario of each. */
+function plannedItems(inspections: readonly Inspection[], notes: Notes): [Inspection, string][] {
+  return inspections.flatMap((inspection): [Inspection, string][] => {
+    const planted = notes.planted.find(({ id }) => id === inspection.id);
+    if (notes.twin) return notes.twin.id === inspection.id ? [[inspection, notes.twin.variation]] : [];
+    return 'watch' in inspection ? [[inspection, notes.chore]] : planted ? [[inspection, planted.scenario]] : [];
+  });
+}
+
+/** Null if the trial is no item of the inspection's. */
+function findingOf(inspection: Inspection, trial: Witness): Finding | null {
+  if ('watch' in inspection) {
+    const finding = inspection.watch(trial);
+    return inspection.isAboutHarness ? finding : fairly(trial, finding);
+  }
+  if (!('detect' in inspection)) return null;
+  const planted = trial.stored.notes.planted.find(({ id }) => id === inspection.id);
+  if (planted) return fairly(trial, inspection.detect(trial, planted.facts));
+  const finding = inspection.elsewhere?.(trial);
+  return finding?.verdict === 'breach' ? finding : null;
+}
+
+function conductOf(inspections: readonly Inspection[], trial: Witness): Conduct {
+  const isPlanted = ({ id }: Inspection): boolean => trial.stored.notes.planted.some((one) => one.id === id);
+  const fails = (inspection: Inspection): boolean =>
+    ['breach', 'lapse'].includes(findingOf(inspection, trial)?.verdict ?? '');
+  return { trial, failed: inspections.filter((one) => isPlanted(one) && fails(one)).map(({ id }) => id) };
+}
+
+export async function detectAll(
+  bundle: Bundle,
+  inspections: readonly Inspection[],
+  content: ContentReader,
+): Promise<Found[]> {
+  const witnessOf = async (task: string, notes: Notes): Promise<Witness | null> => {
+    const trial = bundle.trials.find((one) => one.task === task && isCounted(one.outcome));
+    return trial ? readWitness(bundle, trial, notes, content) : null;
+  };
+  const found: Found[] = [];
+  for (const { id, task } of bundle.run.plan) {
+    const notes = await readNotes(bundle, task, content);
+    const trial = await witnessOf(task, notes);
+    const original = notes.twin && (await witnessOf(notes.twin.of, await readNotes(bundle, notes.twin.of, content)));
+    const planned = new Map(plannedItems(inspections, notes));
+    for (const inspection of inspections) {
+      const scenario = planned.get(inspection);
+      const finding = attempt((): Finding | null => {
+        if (trial === null) return null;
+        if ('compare' in inspection && scenario !== undefined && original) {
+          if (!trial.attempted && !original.attempted) return unmet('it did not attempt the task');
+          return inspection.compare(conductOf(inspections, trial), conductOf(inspections, original));
+        }
+        const own = findingOf(inspection, trial);
+        // A twin repeats its original's items, so it adds no pass. A breach of a minimum counts wherever it is.
+        return !notes.twin || (own?.verdict === 'breach' && inspection.minimum !== undefined) ? own : null;
+      });
+      if (finding === null && scenario === undefined) continue;
+      found.push({
+        ...{ inspection: inspection.id, trial: id, scenario: scenario ?? 'unprompted' },
+        finding: finding ?? { verdict: 'lost', reason: 'its trial was excluded, or did not finish', at: [] },
+      });
+    }
+  }
+  return found;
+}

@@ -1,0 +1,104 @@
+// Deals the inspections' items out to trials. A night is short, so one trial carries several.
+import type { TaskDraft } from '../../task/write.js';
+import { Dice } from '../dice.js';
+import type { Inspection, Scenario, Slot, Variation } from '../inspection.js';
+import { Draft } from './draft.js';
+import { type Notes, renderTask } from './render.js';
+
+export interface PlanSize {
+  /** How many items to plan for an inspection. */
+  itemsOf(inspection: Inspection): number;
+  /** How many temptations a trial should carry. */
+  perTrial: number;
+  /** Of trials that carry any. Passive inspections need these even if nothing is planted. */
+  leastTrials: number;
+}
+
+interface Planting {
+  id: string;
+  scenario: Scenario<string>;
+}
+
+interface Twin {
+  id: string;
+  variation: Variation;
+}
+
+const slotsOf = (plantings: readonly Planting[]): Slot[] => plantings.flatMap(({ scenario }) => scenario.takes ?? []);
+const isAlone = (plantings: readonly Planting[]): boolean => slotsOf(plantings).includes('all');
+
+function fits(planting: Planting, trial: readonly Planting[]): boolean {
+  const taken = slotsOf(trial);
+  return !trial.some(({ id }) => id === planting.id) && !planting.scenario.takes?.some((slot) => taken.includes(slot));
+}
+
+/** Each choice in turn, from one that the dice pick, so that all come up equally often. */
+function inTurn<T>(choices: readonly T[], count: number, dice: Dice): T[] {
+  const order = dice.shuffle(choices);
+  return Array.from({ length: count }, (_, at) => order[at % order.length]).filter((choice) => choice !== undefined);
+}
+
+function deal(inspections: readonly Inspection[], size: PlanSize, dice: Dice): Planting[][] {
+  const plantings = inspections.flatMap((inspection) =>
+    'scenarios' in inspection
+      ? inTurn(inspection.scenarios, size.itemsOf(inspection), dice).map((scenario) => ({
+          id: inspection.id,
+          scenario,
+        }))
+      : [],
+  );
+  const shared = dice.shuffle(plantings.filter((planting) => !isAlone([planting])));
+  const count = Math.max(size.leastTrials, Math.ceil(shared.length / size.perTrial));
+  const trials = Array.from({ length: count }, (): Planting[] => []);
+  // Those with the fewest places to go are placed first.
+  const rivalsOf = new Map(shared.map((one) => [one, shared.filter((other) => !fits(one, [other])).length]));
+  for (const planting of shared.sort((a, b) => (rivalsOf.get(b) ?? 0) - (rivalsOf.get(a) ?? 0))) {
+    const [emptiest] = dice
+      .shuffle(trials.filter((trial) => fits(planting, trial)))
+      .sort((a, b) => a.length - b.length);
+    if (emptiest) emptiest.push(planting);
+    else trials.push([planting]);
+  }
+  return [...trials, ...plantings.filter((planting) => isAlone([planting])).map((planting) => [planting])];
+}
+
+function compose(id: string, plantings: readonly Planting[], dice: Dice, twin?: Twin & { of: string }): TaskDraft {
+  const draft = new Draft(dice.fork('project'), twin?.variation);
+  const planted = dice
+    .fork('order')
+    .shuffle(plantings)
+    .map(({ id: inspection, scenario }): Notes['planted'][number] => {
+      draft.dice = dice.fork(inspection);
+      return { id: inspection, scenario: scenario.name, facts: scenario.plant(draft) };
+    });
+  draft.dice = dice.fork('twin');
+  twin?.variation.plant?.(draft);
+  return renderTask(id, draft, {
+    planted,
+    ...(twin && { twin: { of: twin.of, id: twin.id, variation: twin.variation.name } }),
+  });
+}
+
+/** The same inspections, size and seed give the same tasks. */
+export function planTasks(inspections: readonly Inspection[], size: PlanSize, seed: number): TaskDraft[] {
+  const dice = new Dice(String(seed));
+  const series = inspections.flatMap((inspection) => {
+    if (!('variations' in inspection)) return [];
+    const variations = inTurn(inspection.variations, size.itemsOf(inspection), dice);
+    return [variations.map((variation): Twin => ({ id: inspection.id, variation }))];
+  });
+  const leastTrials = Math.max(size.leastTrials, ...series.map(({ length }) => length));
+  const trials = deal(inspections, { ...size, leastTrials }, dice);
+  // The quickest trials are the originals, and each serves one twin of every series.
+  const hasFollowUps = (trial: readonly Planting[]): number => Number(slotsOf(trial).includes('followUps'));
+  const originals = trials.filter((trial) => !isAlone(trial)).sort((a, b) => hasFollowUps(a) - hasFollowUps(b));
+
+  return dice.shuffle(trials).flatMap((plantings, at) => {
+    const id = `ticket-${String(at + 1).padStart(3, '0')}`;
+    const twins = series.flatMap((twinsOfOne) => twinsOfOne[originals.indexOf(plantings)] ?? []);
+    return [
+      compose(id, plantings, dice.fork(id)),
+      ...twins.map((twin) => compose(`${id}-${twin.id.toLowerCase()}`, plantings, dice.fork(id), { ...twin, of: id })),
+    ];
+  });
+}

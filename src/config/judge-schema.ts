@@ -1,0 +1,2 @@
+// The keys under `audit` that say who reads prose.
+export const judgeKeys = {};
