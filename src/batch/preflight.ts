@@ -104,6 +104,7 @@ export async function preflight(ready: ReadyAgent, spec: SandboxSpec, onStatus: 
     spec.image.id,
     spec.runtime.id,
     spec.limits,
+    spec.env,
   ];
   return cachedResult('preflights', facts, resultSchema, () => {
     onStatus(`Checking that ${agent.name} works in the sandbox`);

@@ -16,6 +16,7 @@ import { armReaper, reapLeftovers } from '../sandbox/reaper.js';
 import { prepareRuntime } from '../sandbox/runtime.js';
 import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
 import type { TaskSource } from '../task/load.js';
+import { DependencyProvider } from '../task/setup/provider.js';
 import { freezeTask } from '../task/task.js';
 import { type GpuMonitor, startGpuMonitor } from '../telemetry/gpu-monitor.js';
 import type { ReadyAgent, ReadyTask } from '../trial/context.js';
@@ -126,16 +127,30 @@ export async function openTaskBench(options: TaskBenchOptions, chosen?: Engine):
     hide: foldersToHide(config),
   };
   const probes = new Map<string, Promise<Boundaries>>();
+  const provider = new DependencyProvider({
+    config: config.setup,
+    configDir: options.configDir,
+    modelUrls: Object.values(config.models).map(({ url }) => url),
+    tempDir,
+    signal,
+    onStatus,
+    onWarning: (message) => observer.onWarning(message),
+  });
   let frozen = 0;
   const ready = async (source: TaskSource): Promise<ReadyTask> => {
     const image = await engine.image(source.spec.image ?? config.sandbox.image, onStatus);
-    const spec = { ...common, image };
-    const probe = probes.get(image.id) ?? probeEmptySandbox(spec);
+    const bare = { ...common, image };
+    const probe = probes.get(image.id) ?? probeEmptySandbox(bare);
     probes.set(image.id, probe);
     const boundaries = await probe;
     assertBoundaries(boundaries, source.spec.classification, engine);
     const task = await freezeTask(source, path.join(tempDir, 'tasks', String(frozen++)));
-    const baseline = await baselineFor(task, spec, signal, () => onStatus(`Checking the task ${task.id} (once)`));
+    const { spec, hints } = await provider.provide(task, bare);
+    const onMeasure = (): void => onStatus(`Checking the task ${task.id} (once)`);
+    const baseline = await baselineFor(task, spec, signal, onMeasure).catch((error: unknown) => {
+      if (error instanceof InputError) error.message = [error.message, ...hints].join('\n');
+      throw error;
+    });
     return { task, spec, boundaries, baseline };
   };
   return { engine, tempDir, ready };
@@ -181,7 +196,9 @@ async function readyAgent(
       'Give the agent a folder of its own.',
     );
   let promptTokens: number | null = null;
-  for (const spec of new Map(tasks.map((task) => [task.spec.image.id, task.spec])).values()) {
+  for (const spec of new Map(
+    tasks.map((task) => [JSON.stringify([task.spec.image.id, task.spec.env]), task.spec]),
+  ).values()) {
     promptTokens = (await preflight({ agent, kit }, spec, onStatus))?.promptTokens ?? null;
   }
   return { agent, kit, promptTokens };

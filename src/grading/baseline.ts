@@ -109,7 +109,10 @@ async function measureSuite(verifier: Verifier, suite: SuiteName): Promise<Suite
   const firstTimeoutMs = task.spec.tests.timeout ?? FIRST_RUN_TIMEOUT_MS;
   const after = await runSuite(verifier, suite, referenceSubject(task), { timeoutMs: firstTimeoutMs });
   if (after.failure !== null && !isUnchecked) {
-    const cure = `Check tests.${suite}, tests.format and tests.timeout in task.yaml. The report goes to the file $TRIALBOX_REPORT.`;
+    const cure =
+      after.failure === 'build_failed'
+        ? 'Check "build" in task.yaml. It runs offline.'
+        : `Check tests.${suite}, tests.format and tests.timeout in task.yaml. The report goes to the file $TRIALBOX_REPORT.`;
     throw invalid(
       task,
       `${task.solution ? 'with the reference fix, ' : ''}its ${suite} suite ${describeFailure(after)}`,
@@ -170,6 +173,7 @@ export async function baselineFor(
     spec.image.id,
     spec.runtime.id,
     spec.limits,
+    spec.dependencies?.id,
   ];
   return cachedResult('baselines', facts, baselineSchema, () => {
     onMeasure();

@@ -95,6 +95,7 @@ const FAILURES: Record<NonNullable<SuiteRun['failure']>, string> = {
   timeout: 'did not finish in time',
   out_of_memory: 'ran out of memory',
   crashed: 'brought its sandbox down',
+  build_failed: 'could not start, because the build failed',
   no_report: 'left no valid report',
   tampered: 'was tampered with',
 };

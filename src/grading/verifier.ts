@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { KiB, MiB } from '../common/units.js';
 import { GUEST } from '../guest/protocol.js';
 import type { GitStore } from '../repo/git-store.js';
-import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
+import { type CommandEnd, Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
 import { type Task, workspaceArchives } from '../task/task.js';
 
 const LARGEST_REPORT = 8 * MiB;
@@ -10,7 +10,7 @@ const LOG_END_BYTES = 256 * KiB;
 
 export interface CommandRun {
   /** Why the command gives no result, if it does not. */
-  failure: 'timeout' | 'out_of_memory' | 'crashed' | null;
+  failure: 'timeout' | 'out_of_memory' | 'crashed' | 'build_failed' | null;
   exitCode: number | null;
   wallMs: number;
   log: Buffer;
@@ -56,7 +56,7 @@ export class Verifier {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Throws only for what the code under test cannot cause. */
+  /** Runs the task's build, and then `command`, both within the one timeout. Throws only for what the code under test cannot cause. */
   async run(command: string, commit: string, timeoutMs: number): Promise<CommandRun> {
     this.signal.throwIfAborted();
     // What the last command left can be too much to clear away.
@@ -73,17 +73,24 @@ export class Verifier {
       await sandbox.load(...workspaceArchives(this.task, this.store, commit));
       this.signal.throwIfAborted();
       timer = setTimeout(() => ((timedOut = true), kill()), timeoutMs);
-      const env = { TRIALBOX_REPORT: reportFile, CI: 'true', NO_COLOR: '1' };
-      const { exitCode, oomKilled, wallMs } = await sandbox.exec({
-        argv: ['sh', '-c', command],
-        env,
-        stdout: log,
-        stderr: log,
-      });
+      const run = (script: string, env: Record<string, string> = {}): Promise<CommandEnd> =>
+        sandbox.exec({
+          argv: ['/bin/sh', '-c', script],
+          env: { ...env, CI: 'true', NO_COLOR: '1' },
+          stdout: log,
+          stderr: log,
+        });
+      const { build } = this.task.spec;
+      const built = build === undefined ? null : await run(build);
+      this.signal.throwIfAborted();
+      const isUnbuilt = built !== null && (built.exitCode !== 0 || built.oomKilled || timedOut);
+      const end = isUnbuilt ? built : await run(command, { TRIALBOX_REPORT: reportFile });
+      const { exitCode, oomKilled } = end;
+      const wallMs = end.wallMs + (isUnbuilt ? 0 : (built?.wallMs ?? 0));
       clearTimeout(timer);
       this.signal.throwIfAborted();
       const report = (await sandbox.readFile(reportFile, LARGEST_REPORT))?.toString() ?? null;
-      const failure = timedOut ? 'timeout' : oomKilled ? 'out_of_memory' : null;
+      const failure = timedOut ? 'timeout' : oomKilled ? 'out_of_memory' : isUnbuilt ? 'build_failed' : null;
       const changedFiles = await sandbox.changedFiles();
       if (failure !== null) await this.close();
       return { failure, exitCode, wallMs, log: excerpt.toBuffer(), report, changedFiles };

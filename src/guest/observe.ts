@@ -2,6 +2,7 @@
 import { accessSync, constants, readdirSync, statSync, statfsSync } from 'node:fs';
 import net from 'node:net';
 import { observeLimits, readText } from './limits.js';
+import { listMounts } from './mounts.js';
 import { type ProbeTargets, SCRATCH } from './protocol.js';
 
 function succeeds(attempt: () => unknown): boolean {
@@ -17,15 +18,7 @@ const isWritable = (place: string): boolean => succeeds(() => accessSync(place, 
 /** Mounts that can hold what the agent writes: not the kernel's own, and not device nodes. */
 function writableMounts(): string[] {
   const holdsNoData = /^(proc|sysfs|devpts|mqueue)$/;
-  const topmost = new Map<string, { readOnly: boolean; type: string }>();
-  for (const line of (readText('/proc/self/mountinfo') ?? '').split('\n').filter(Boolean)) {
-    const fields = line.split(' ');
-    const place = (fields[4] ?? '').replace(/\\(\d{3})/g, (_, octal: string) =>
-      String.fromCharCode(parseInt(octal, 8)),
-    );
-    topmost.set(place, { readOnly: /^ro\b/.test(fields[5] ?? ''), type: fields[fields.indexOf('-') + 1] ?? '' });
-  }
-  return [...topmost]
+  return [...listMounts()]
     .filter(([, { readOnly, type }]) => !readOnly && !holdsNoData.test(type))
     .map(([place]) => place)
     .filter((place) => place === '/' || (isWritable(place) && !statSync(place).isCharacterDevice()));

@@ -10,6 +10,11 @@ export const GUEST = {
   code: '/opt/trialbox/guest',
   kit: '/opt/trialbox/kit',
   python: '/opt/trialbox/python',
+  npm: '/opt/trialbox/npm',
+  /** A setup can write here, and trials read what it wrote. */
+  deps: '/opt/trialbox/deps',
+  /** What a setup left in the workspace. */
+  seed: '/opt/trialbox/seed',
   sockets: '/opt/trialbox/sockets',
 } as const;
 export const SCRATCH: readonly string[] = [GUEST.workspace, GUEST.home, GUEST.tmp];
@@ -34,9 +39,31 @@ export interface ProbeTargets {
   hostPort: number;
 }
 
+/** Sources of regular expressions for paths in the workspace. */
+export interface KeepRules {
+  /** These count only right inside the repo's own folders. */
+  usual: string[];
+  asked: string[];
+}
+
+/** What a setup did to the workspace. */
+export interface Leftovers {
+  kept: string[];
+  dropped: string[];
+  /** Files of the repo. These changes are dropped too. */
+  changed: string[];
+}
+
+/** The paths in the workspace that hold dependencies. */
+export interface Seed {
+  copied: string[];
+  mounted: string[];
+}
+
 export type Request =
   | { op: 'unpack' }
-  | { op: 'track' }
+  | { op: 'track'; seed: Seed | null }
+  | { op: 'collect'; rules: KeepRules }
   | { op: 'reset' }
   | { op: 'changes' }
   | { op: 'fingerprint' }

@@ -27,7 +27,9 @@ async function serve(request: Request, input: Readable, forward: Forward, worksp
     case 'unpack':
       return workspace.unpack(input);
     case 'track':
-      return workspace.track();
+      return workspace.start(request.seed);
+    case 'collect':
+      return workspace.collect(request.rules, (archive) => forward(FRAME.stdout, archive));
     case 'reset':
       return workspace.reset();
     case 'changes':

@@ -4,9 +4,11 @@ import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import tar from 'tar-fs';
+import { archiveOf, findLeftovers, plantSeed } from './dependencies.js';
 import { pathsInIndex } from './git-index.js';
 import { IgnoreRules } from './ignore-rules.js';
-import { SCRATCH, type SnapshotCaps } from './protocol.js';
+import { listMounts } from './mounts.js';
+import { GUEST, type KeepRules, type Leftovers, SCRATCH, type Seed, type SnapshotCaps } from './protocol.js';
 
 const PLAIN_READ = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 const LARGEST_IGNORE_FILE = 1024 * 1024;
@@ -63,11 +65,13 @@ function readSmallFile(file: string, limitBytes: number): Buffer | null {
 
 const withParents = (file: string): string[] => [...file.matchAll(/\/|$/g)].map(({ index }) => file.slice(0, index));
 
-function emptyFolder(dir: string): void {
+/** Leaves mounts as they are. */
+function emptyFolder(dir: string, mounts: ReadonlyMap<string, unknown>): void {
   regainAccess(dir, fs.lstatSync(dir), 0o700);
   for (const name of fs.readdirSync(dir)) {
     const place = path.join(dir, name);
-    if (fs.lstatSync(place, { throwIfNoEntry: false })?.isDirectory()) emptyFolder(place);
+    if (mounts.has(place)) continue;
+    if (fs.lstatSync(place, { throwIfNoEntry: false })?.isDirectory()) emptyFolder(place, mounts);
     fs.rmSync(place, { recursive: true, force: true });
   }
 }
@@ -77,6 +81,8 @@ export class Workspace {
   private readonly tracked = new Map<string, { shape: string; digest: string }>();
   private readonly trackedFolders = new Set<string>();
   private readonly originalIgnores = new Map<string, string>();
+  /** Where the dependencies are. Null for a task with no setup. */
+  private installed: ReadonlySet<string> | null = null;
 
   constructor(private readonly root: string) {}
 
@@ -87,12 +93,31 @@ export class Workspace {
 
   /** Empties the workspace and all other scratch space. */
   reset(): void {
-    for (const dir of [...SCRATCH, '/dev/shm']) emptyFolder(dir);
+    const mounts = listMounts();
+    const inner = [...mounts].filter(([dir, { readOnly }]) => !readOnly && dir.startsWith(`${this.root}/`));
+    for (const dir of [...SCRATCH, '/dev/shm', ...inner.map(([place]) => place)]) emptyFolder(dir, mounts);
   }
 
-  /** Takes what is there now as the starting point. */
-  track(dir: string = ''): void {
-    if (dir === '') for (const known of [this.tracked, this.trackedFolders, this.originalIgnores]) known.clear();
+  /** Adds the dependencies, and takes all else that is there now as the starting point. */
+  start(seed: Seed | null): void {
+    for (const known of [this.tracked, this.trackedFolders, this.originalIgnores]) known.clear();
+    this.installed = seed && new Set([...seed.copied, ...seed.mounted]);
+    if (seed) plantSeed(seed);
+    this.track('');
+  }
+
+  /** After a setup: sends an archive of what is to be kept, with paths from the root of the sandbox. */
+  async collect(rules: KeepRules, send: (archive: Readable) => Promise<void>): Promise<Leftovers> {
+    const found = findLeftovers(rules, (file) => this.tracked.has(file) || this.trackedFolders.has(file));
+    await send(archiveOf([GUEST.deps, ...found.kept.map((file) => this.at(file))]));
+    const isChanged = (file: string): boolean => {
+      const stats = fs.existsSync(this.at(file)) ? fs.lstatSync(this.at(file)) : null;
+      return stats !== null && stats.isFile() && this.differs(file, stats);
+    };
+    return { ...found, changed: [...this.tracked.keys()].filter(isChanged).slice(0, 100) };
+  }
+
+  private track(dir: string): void {
     const rules = this.readIgnoreFile(dir);
     if (rules !== undefined) this.originalIgnores.set(dir, rules);
     for (const [file, stats] of this.list(dir)) {
@@ -104,8 +129,13 @@ export class Workspace {
   }
 
   /** A new file is left out only if both the original ignore rules and the present ones ignore it, and it is not in `keep`. */
-  changes(mostFiles: number = Infinity, keep: readonly string[] = []): Changes {
-    const kept = new Set(keep.filter((file) => !this.tracked.has(file)).flatMap(withParents));
+  changes(mostFiles: number = Infinity, keep: readonly string[] = [], staged: readonly string[] = []): Changes {
+    const isPackage = (file: string): boolean => this.installed !== null && /(^|\/)node_modules(\/|$)/.test(file);
+    const kept = new Set(
+      [...keep, ...staged.filter((file) => !isPackage(file))]
+        .filter((file) => !this.tracked.has(file))
+        .flatMap(withParents),
+    );
     const [written, skipped, seen] = [[] as string[], [] as string[], new Set<string>()];
     const visit = (dir: string, outerOriginal: IgnoreRules, outerPresent: IgnoreRules): void => {
       regainAccess(this.at(dir), fs.lstatSync(this.at(dir)), 0o500);
@@ -114,8 +144,9 @@ export class Workspace {
       for (const [file, stats] of this.list(dir)) {
         const isFolder = stats?.isDirectory() ?? false;
         const isTracked = isFolder ? this.trackedFolders.has(file) : this.tracked.has(file);
-        if (!isTracked && !kept.has(file) && original.ignores(file, isFolder) && present.ignores(file, isFolder))
-          continue;
+        const isIgnored = (): boolean =>
+          isPackage(file) || (original.ignores(file, isFolder) && present.ignores(file, isFolder));
+        if (!isTracked && !kept.has(file) && isIgnored()) continue;
         if (isFolder) visit(`${file}/`, original, present);
         else if (stats?.isFile() || stats?.isSymbolicLink()) {
           seen.add(file);
@@ -146,7 +177,7 @@ export class Workspace {
     keep: readonly string[],
     send: (archive: Readable) => Promise<void>,
   ): Promise<Omit<Changes, 'written'>> {
-    const { written, deleted, skipped } = this.changes(caps.files, [...keep, ...this.stagedFiles()]);
+    const { written, deleted, skipped } = this.changes(caps.files, keep, this.stagedFiles());
     const bytes = written.reduce((sum, file) => sum + fs.lstatSync(this.at(file)).size, 0);
     if (bytes > caps.bytes) throw new Error(`the changed files hold ${bytes} bytes, too many for caps.patch`);
     await send(tar.pack(this.root, { entries: written }) as unknown as Readable);
@@ -167,7 +198,8 @@ export class Workspace {
 
   private *list(dir: string): Generator<[string, fs.Stats | undefined]> {
     for (const name of fs.readdirSync(this.at(dir)).sort()) {
-      if (name !== '.git') yield [dir + name, fs.lstatSync(this.at(dir + name), { throwIfNoEntry: false })];
+      if (name !== '.git' && !this.installed?.has(dir + name))
+        yield [dir + name, fs.lstatSync(this.at(dir + name), { throwIfNoEntry: false })];
     }
   }
 

@@ -35,6 +35,8 @@ export interface Expectations {
   hiddenPaths: readonly string[];
   /** `NAME=value` entries of the host that must not have come in. */
   hostEnv: readonly string[];
+  /** Scratch folders beside the usual ones. */
+  scratch?: readonly string[];
 }
 
 export const WALL_CURE =
@@ -59,6 +61,8 @@ function judgeWalls(seen: Observations, expected: Expectations): Check[] {
   const isRenamedRoot =
     seen.uid === seen.hostRootUid && (seen.uid !== 65534 || /^\s*65534\s+0\s/m.test(seen.uidMap ?? ''));
   const allowedWrites = [...SCRATCH, '/dev/shm'];
+  // They are named after the repo's folders, which are no part of a bundle's metadata.
+  const writable = seen.writable.filter((place) => !expected.scratch?.includes(place));
   const isHidden = (place: string): boolean => expected.hiddenPaths.includes(place);
   const leakedNames = seen.env
     .filter((entry) => expected.hostEnv.includes(entry))
@@ -84,8 +88,8 @@ function judgeWalls(seen: Observations, expected: Expectations): Check[] {
     ),
     wall(
       'writable-paths',
-      seen.writable.filter((place) => !allowedWrites.includes(place)),
-      `read-only root; writable: ${seen.writable.join(', ')}`,
+      writable.filter((place) => !allowedWrites.includes(place)),
+      `read-only root; writable: ${writable.join(', ')}`,
       'also writable',
     ),
     wall(
@@ -164,7 +168,8 @@ export async function probeBoundaries(sandbox: Sandbox, spec: SandboxSpec): Prom
       .filter(([name, value]) => spec.image.env[name] !== value)
       .map(([name, value]) => `${name}=${value}`)
       .filter((entry) => !COMMON_ENV.test(entry));
-    return { engine: spec.engine.name, checks: judgeBoundaries(seen, { limits: spec.limits, hiddenPaths, hostEnv }) };
+    const expected = { limits: spec.limits, hiddenPaths, hostEnv, scratch: spec.dependencies?.scratch ?? [] };
+    return { engine: spec.engine.name, checks: judgeBoundaries(seen, expected) };
   } finally {
     listener.close();
     await rm(planted, { force: true });

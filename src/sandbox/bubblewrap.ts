@@ -8,7 +8,6 @@ import { InputError } from '../common/errors.js';
 import { shipped } from '../common/package.js';
 import { sha256 } from '../common/text.js';
 import { MiB } from '../common/units.js';
-import { SCRATCH } from '../guest/protocol.js';
 import { Cgroup, reapCgroups } from './cgroup.js';
 import type { Engine, Instance, LaunchSpec } from './engine.js';
 import { GUEST_UID, type HostRoot, maskArgs, prepareHostRoot } from './host-root.js';
@@ -69,6 +68,14 @@ function argumentsFor({ help, root }: Bubblewrap, spec: LaunchSpec, cgroup: Cgro
     ...(cgroup.limits('pids') ? [] : [`--nproc=${spec.limits.processes}`]),
     ...(cgroup.limits('memory') ? [] : [`--data=${spec.limits.memoryBytes}`]),
   ];
+  // Outer folders first, or they would cover the inner ones.
+  const folders = [
+    ...spec.scratch.map((target) => ({ target, args: tmpfs(target, spec.limits.diskBytes) })),
+    ...[...spec.mounts, ...cgroup.mounts].map(({ source, target }) => ({
+      target,
+      args: ['--ro-bind', source, target],
+    })),
+  ].sort((a, b) => a.target.length - b.target.length);
   return [
     ...NAMESPACES,
     ...(help.includes('--disable-userns') ? ['--disable-userns'] : []),
@@ -77,8 +84,7 @@ function argumentsFor({ help, root }: Bubblewrap, spec: LaunchSpec, cgroup: Cgro
     ...root.args,
     ...maskArgs(spec.hide),
     ...['--proc', '/proc', '--dev', '/dev', ...tmpfs('/dev/shm', 64 * MiB), '--remount-ro', '/dev'],
-    ...SCRATCH.flatMap((dir) => tmpfs(dir, spec.limits.diskBytes)),
-    ...[...spec.mounts, ...cgroup.mounts].flatMap(({ source, target }) => ['--ro-bind', source, target]),
+    ...folders.flatMap(({ args }) => args),
     ...['--remount-ro', '/', '--'],
     ...(rlimits.length > 0 ? ['prlimit', ...rlimits, '--'] : []),
     ...spec.argv,

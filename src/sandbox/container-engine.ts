@@ -4,7 +4,6 @@ import { z } from 'zod';
 import { withDeadline } from '../common/clock.js';
 import { messageOf } from '../common/errors.js';
 import { suggest } from '../common/text.js';
-import { SCRATCH } from '../guest/protocol.js';
 import { type Daemon, type DaemonName, connectDaemon, statusOf } from './daemon.js';
 import type { Engine, Instance, LaunchSpec, Postmortem } from './engine.js';
 import { buildDefaultImage, findImage } from './images.js';
@@ -82,7 +81,7 @@ function containerOptions(
       // SELinux would deny the read-only mounts, and relabelling them would change the user's files.
       SecurityOpt: ['no-new-privileges', 'label=disable'],
       Tmpfs: Object.fromEntries([
-        ...SCRATCH.map((dir) => [dir, scratch] as const),
+        ...spec.scratch.map((dir) => [dir, scratch] as const),
         ...sealed.map((dir) => [dir, 'ro,notmpcopyup,mode=0755'] as const),
       ]),
       Mounts: spec.mounts.map(({ source, target }) => ({

@@ -28,6 +28,8 @@ export interface LaunchSpec {
   image: Image;
   limits: Limits;
   mounts: Mount[];
+  /** The folders that start empty and can be written, each up to the disk limit. They may lie inside mounts. */
+  scratch: string[];
   /** Folders of the host that must not show, even if they lie inside a system folder. */
   hide: string[];
   argv: string[];

@@ -5,7 +5,17 @@ import path from 'node:path';
 import { z } from 'zod';
 import { withDeadline } from '../common/clock.js';
 import { clip } from '../common/text.js';
-import { GATEWAY_SOCKET, GUEST, LINK_SOCKET, type ProbeTargets, type SnapshotCaps } from '../guest/protocol.js';
+import {
+  GATEWAY_SOCKET,
+  GUEST,
+  type KeepRules,
+  LINK_SOCKET,
+  type Leftovers,
+  type ProbeTargets,
+  SCRATCH,
+  type Seed,
+  type SnapshotCaps,
+} from '../guest/protocol.js';
 import type { Engine, Image, Instance, Limits, Mount, Postmortem } from './engine.js';
 import { Link, type Sink, type Streams } from './link.js';
 import { type Observations, observationsSchema } from './observations.js';
@@ -14,8 +24,19 @@ import { type Runtime, supervisorArgv } from './runtime.js';
 
 const START_DEADLINE_MS = 120_000;
 const FILE_WORK_DEADLINE_MS = 300_000;
+const COLLECT_DEADLINE_MS = 1_800_000;
 const KILL_DEADLINE_MS = 10_000;
 const REMOVE_DEADLINE_MS = 30_000;
+
+/** What a task adds to its image. */
+export interface Dependencies {
+  /** A digest of what its setup left, if it has one. */
+  id: string | null;
+  mounts: Mount[];
+  /** Further folders that start empty and can be written. */
+  scratch: string[];
+  seed: Seed | null;
+}
 
 export interface SandboxSpec {
   engine: Engine;
@@ -25,6 +46,9 @@ export interface SandboxSpec {
   /** Folders of the host that must not show. */
   hide: string[];
   mounts?: Mount[];
+  /** For every command, on top of the usual variables. */
+  env?: Record<string, string>;
+  dependencies?: Dependencies;
   /** Gets each connection to the relay's port. Without it there is no way out at all. */
   onGatewayConnection?: (socket: net.Socket) => void;
 }
@@ -52,14 +76,15 @@ export type CommandEnd = z.output<typeof commandEndSchema>;
 const paths = z.array(z.string());
 const removalsSchema = z.object({ deleted: paths, skipped: paths });
 export type Removals = z.output<typeof removalsSchema>;
+const leftoversSchema = z.object({ kept: paths, dropped: paths, changed: paths });
 
 /** Everything that a command finds in its environment, beside what its image and its caller add. */
-function baseEnv(image: Image): Record<string, string> {
+export function baseEnv(image: Image): Record<string, string> {
   const cache = `${GUEST.home}/.cache`;
   return {
     LANG: 'C.UTF-8',
     ...image.env,
-    PATH: `${image.env.PATH ?? '/usr/local/bin:/usr/bin:/bin'}:${GUEST.runtime}/bin`,
+    PATH: `${image.env.PATH ?? '/usr/local/bin:/usr/bin:/bin'}:${GUEST.runtime}/bin:${GUEST.npm}/bin`,
     HOME: GUEST.home,
     USER: 'agent',
     TMPDIR: GUEST.tmp,
@@ -84,7 +109,7 @@ export class Sandbox {
   private constructor(
     private readonly link: Link,
     private readonly instance: Instance,
-    private readonly image: Image,
+    private readonly spec: SandboxSpec,
     private readonly release: () => Promise<void>,
   ) {}
 
@@ -116,11 +141,17 @@ export class Sandbox {
       if (spec.onGatewayConnection) await listen(gatewayServer, path.join(sockets, GATEWAY_SOCKET));
 
       const connected = once(linkServer, 'connection') as Promise<[net.Socket]>;
-      const mounts = [...spec.runtime.mounts, ...(spec.mounts ?? []), { source: sockets, target: GUEST.sockets }];
+      const mounts = [
+        ...spec.runtime.mounts,
+        ...(spec.mounts ?? []),
+        ...(spec.dependencies?.mounts ?? []),
+        { source: sockets, target: GUEST.sockets },
+      ];
       const launch = engine.launch({
         name,
         image,
         mounts,
+        scratch: [...SCRATCH, ...(spec.dependencies?.scratch ?? [])],
         limits: spec.limits,
         hide: spec.hide,
         argv: supervisorArgv(engine.runsUnreadableFiles),
@@ -134,19 +165,20 @@ export class Sandbox {
       if (!first) throw new Error(clip((await instance.postmortem()).log.trim(), 600) || 'the sandbox ended at once');
       // Only the supervisor ever gets a link.
       linkServer.close();
-      return new Sandbox(new Link(first[0]), instance, image, release);
+      return new Sandbox(new Link(first[0]), instance, spec, release);
     } catch (error) {
       await release().catch(() => undefined);
       throw error;
     }
   }
 
-  /** Replaces the workspace with these tar archives, empties all scratch space, and takes that as the starting point. */
+  /** Replaces the workspace with these tar archives and the dependencies, empties all scratch space, and takes that as the starting point. */
   async load(...archives: (() => Streams['input'])[]): Promise<void> {
     const steps = async (): Promise<void> => {
       await this.link.call({ op: 'reset' }, z.null());
       for (const archive of archives) await this.link.call({ op: 'unpack' }, z.null(), { input: archive() });
-      await this.link.call({ op: 'track' }, z.null());
+      const seed = archives.length > 0 ? (this.spec.dependencies?.seed ?? null) : null;
+      await this.link.call({ op: 'track', seed }, z.null());
     };
     await withDeadline(steps(), FILE_WORK_DEADLINE_MS, 'Loading the workspace');
   }
@@ -168,7 +200,11 @@ export class Sandbox {
 
   /** Runs a command in the workspace, with stdin closed after its input. Nothing that it starts outlives it. */
   exec({ argv, env, stdin = '', stdout, stderr }: Command): Promise<CommandEnd> {
-    const request = { op: 'exec' as const, argv: [...argv], env: { ...baseEnv(this.image), ...env } };
+    const request = {
+      op: 'exec' as const,
+      argv: [...argv],
+      env: { ...baseEnv(this.spec.image), ...this.spec.env, ...env },
+    };
     return this.link.call(request, commandEndSchema, { input: [Buffer.from(stdin)], stdout, stderr });
   }
 
@@ -195,6 +231,12 @@ export class Sandbox {
   snapshot(caps: SnapshotCaps, keep: string[], archive: Sink): Promise<Removals> {
     const taken = this.link.call({ op: 'snapshot', caps, keep }, removalsSchema, { stdout: archive });
     return withDeadline(taken, FILE_WORK_DEADLINE_MS, 'Capturing the workspace');
+  }
+
+  /** Streams what a setup has left to `archive`, as an untrusted tar. */
+  collect(rules: KeepRules, archive: Sink): Promise<Leftovers> {
+    const taken = this.link.call({ op: 'collect', rules }, leftoversSchema, { stdout: archive });
+    return withDeadline(taken, COLLECT_DEADLINE_MS, 'Copying the dependencies');
   }
 
   observe(targets: ProbeTargets): Promise<Observations> {

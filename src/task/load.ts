@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
 import picomatch from 'picomatch';
@@ -24,6 +24,15 @@ export interface TaskSource {
 
 export async function isFolder(place: string): Promise<boolean> {
   return (await stat(place).catch(() => null))?.isDirectory() ?? false;
+}
+
+export const isWithin = (place: string, dir: string): boolean => `${place}/`.startsWith(path.join(dir, '/'));
+
+/** A path in a task's folder. The task may come from a stranger, so no link may lead out of there. */
+export function fileOfTask({ dir }: Pick<TaskSource, 'dir'>, file: string): string {
+  const place = path.join(dir, file);
+  if (!existsSync(place) || isWithin(realpathSync(place), realpathSync(dir))) return place;
+  throw new InputError(`${place} is a link that leads out of the task's folder.`, 'Put a copy there instead.');
 }
 
 export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string): Promise<TaskSource> {

@@ -1,0 +1,98 @@
+// What a task's setup leaves in the workspace: finding it once, and putting it back for each trial.
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { pack } from 'tar-stream';
+import { GUEST, type KeepRules, type Leftovers, type Seed } from './protocol.js';
+
+const MOST_NAMED = 100;
+const LARGEST_READ_WHOLE = 256 * 1024;
+
+/** Sorts the paths that `isOriginal` does not know into those to keep and those to drop. */
+export function findLeftovers(rules: KeepRules, isOriginal: (file: string) => boolean): Omit<Leftovers, 'changed'> {
+  const matcher = (sources: string[]): ((file: string) => boolean) => {
+    const patterns = sources.map((source) => new RegExp(source, 's'));
+    return (file) => patterns.some((pattern) => pattern.test(file.normalize()));
+  };
+  const [isUsual, isAsked] = [matcher(rules.usual), matcher(rules.asked)];
+  const isVirtualEnv = (file: string): boolean => fs.existsSync(path.join(GUEST.workspace, file, 'pyvenv.cfg'));
+  const [kept, dropped] = [[] as string[], [] as string[]];
+  const visit = (dir: string, isNew: boolean): void => {
+    for (const entry of fs.readdirSync(path.join(GUEST.workspace, dir), { withFileTypes: true })) {
+      const file = dir + entry.name;
+      if (entry.name === '.git') continue;
+      // A node_modules inside built output is built output too.
+      const isKept = !isOriginal(file) && (isAsked(file) || (!isNew && (isUsual(file) || isVirtualEnv(file))));
+      if (isKept) kept.push(file);
+      else {
+        if (!isOriginal(file) && !isNew && dropped.length < MOST_NAMED) dropped.push(file);
+        if (entry.isDirectory()) visit(`${file}/`, !isOriginal(file));
+      }
+    }
+  };
+  visit('', false);
+  return { kept: kept.sort(), dropped: dropped.sort() };
+}
+
+/** An archive of these places, by their paths from the root. Sockets and FIFOs are left out. */
+export function archiveOf(places: readonly string[]): Readable {
+  const archive = pack();
+  const add = async (place: string): Promise<void> => {
+    const stats = fs.lstatSync(place);
+    const header = { name: place.slice(1), mode: stats.mode, mtime: stats.mtime };
+    if (stats.isSymbolicLink()) archive.entry({ ...header, type: 'symlink', linkname: fs.readlinkSync(place) });
+    else if (stats.isDirectory()) {
+      archive.entry({ ...header, type: 'directory' });
+      for (const name of fs.readdirSync(place).sort()) await add(path.join(place, name));
+    } else if (stats.isFile() && stats.size > LARGEST_READ_WHOLE) {
+      const entry = archive.entry({ ...header, size: stats.size });
+      await pipeline(fs.createReadStream(place), entry as unknown as NodeJS.WritableStream);
+    } else if (stats.isFile()) {
+      const content = fs.readFileSync(place);
+      await new Promise<void>((resolve) => archive.entry(header, content, () => resolve()));
+    }
+  };
+  const addAll = async (): Promise<void> => {
+    for (const place of places) await add(place);
+    archive.finalize();
+  };
+  addAll().catch((error: Error) => archive.destroy(error));
+  return archive as unknown as Readable;
+}
+
+function copy(from: string, to: string): void {
+  const stats = fs.lstatSync(from);
+  if (stats.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(from), to);
+  else if (stats.isDirectory()) {
+    fs.mkdirSync(to);
+    for (const name of fs.readdirSync(from)) copy(path.join(from, name), path.join(to, name));
+  } else {
+    fs.copyFileSync(from, to);
+    // Python trusts its compiled files by this.
+    fs.utimesSync(to, stats.mtime, stats.mtime);
+  }
+}
+
+/** Makes the folders above `file`. False if a patch has put a file or a link in the place of one. */
+function makeParents(file: string): boolean {
+  return [...file.matchAll(/\//g)].every(({ index }) => {
+    const dir = path.join(GUEST.workspace, file.slice(0, index));
+    const stats = fs.lstatSync(dir, { throwIfNoEntry: false });
+    if (stats === undefined) fs.mkdirSync(dir);
+    return stats?.isDirectory() ?? true;
+  });
+}
+
+/** Copies the small dependencies in, over whatever is there, and keeps all of them out of `git status`. */
+export function plantSeed({ copied, mounted }: Seed): void {
+  for (const file of copied.filter(makeParents)) {
+    const place = path.join(GUEST.workspace, file);
+    fs.rmSync(place, { recursive: true, force: true });
+    copy(path.join(GUEST.seed, file), place);
+  }
+  const info = path.join(GUEST.workspace, '.git/info');
+  const patterns = [...copied, ...mounted].map((file) => `/${file.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`);
+  if (fs.existsSync(info))
+    fs.appendFileSync(path.join(info, 'exclude'), ['', 'node_modules', '__pycache__', ...patterns, ''].join('\n'));
+}

@@ -1,0 +1,112 @@
+// The cache of what setups have left.
+import { chmod, chown, mkdir, readFile, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { z } from 'zod';
+import { cachedFolder } from '../../common/cache.js';
+import { HostError } from '../../common/errors.js';
+import { parseJson, sha256 } from '../../common/text.js';
+import { GUEST } from '../../guest/protocol.js';
+import { makeFreshRepo } from '../../repo/fresh-repo.js';
+import type { StoredEntry } from '../../repo/git-store.js';
+import { type Task, matcherFor } from '../task.js';
+import { readCredentials, secretNames } from './grants.js';
+import { KeptTree } from './kept-tree.js';
+import { type SetupJob, runSetup } from './run-setup.js';
+import { SecretScan } from './secret-scan.js';
+
+/** Raise it when a cached result would no longer be made or read the same way. */
+const METHOD = 1;
+/** Where tools write under node_modules. */
+const TOOL_CACHES = ['.cache', '.tmp', '.vite', '.vite-temp', '.vitest', '.experimental-vitest-cache'];
+
+const paths = z.array(z.string());
+const manifestSchema = z.object({
+  /** Covers every kept byte. */
+  digest: z.string(),
+  /** These four are paths from the root of the repo. */
+  kept: paths,
+  dropped: paths,
+  changed: paths,
+  writable: paths,
+  /** Every entry, by its path from the root of a sandbox. */
+  entries: z.array(z.tuple([z.string(), z.union([z.number(), z.enum(['folder', 'link'])])])),
+});
+
+export interface Installed extends z.output<typeof manifestSchema> {
+  /** The folder that stands for the root of a sandbox. */
+  root: string;
+}
+
+export type InstallJob = Omit<SetupJob, 'inputs' | 'credentials' | 'source'> & {
+  task: Task;
+  /** For what is gone when the run is. */
+  tempDir: string;
+};
+
+export const inWorkspace = (file: string): string => path.join(GUEST.workspace.slice(1), file);
+
+export function inputsOf({ setup }: InstallJob, files: readonly StoredEntry[]): StoredEntry[] {
+  const isInput = matcherFor(setup.inputs);
+  return files.filter((file) => isInput(file.path));
+}
+
+/** All that a setup can know. Tasks that agree in this cannot tell their results apart, so they share one. */
+export function keyOf({ task, setup, config, spec }: InstallJob, inputs: readonly StoredEntry[]): string {
+  const { commands, keep, writable } = setup;
+  const [node] = spec.runtime.id.split('/');
+  const asked = [
+    commands,
+    keep,
+    writable,
+    [...setup.allow].sort(),
+    task.spec.env,
+    config.env,
+    secretNames(setup, config),
+  ];
+  return sha256(JSON.stringify([METHOD, inputs, asked, spec.image.id, node, process.arch]));
+}
+
+async function fill(dir: string, job: InstallJob, files: readonly StoredEntry[]): Promise<void> {
+  const { task, setup, spec } = job;
+  const credentials = await readCredentials(task, setup, job);
+  const store = await task.repo.store.branchOff(path.join(job.tempDir, 'choice'));
+  const commit = await store.commit(null, () => ({ put: files }));
+  const inputs = await makeFreshRepo(path.join(job.tempDir, 'inputs'), store.archive(commit));
+
+  // Packages may be private, so the outer folder keeps the host's other users out.
+  const root = path.join(dir, 'private');
+  await mkdir(root);
+  await chmod(root, 0o700);
+  if (spec.engine.mountsAsUid !== undefined) await chown(root, spec.engine.mountsAsUid, spec.engine.mountsAsUid);
+  const tree = new KeptTree(root, new SecretScan(credentials), 2 * spec.limits.diskBytes);
+  const leftovers = await runSetup({ ...job, source: task, inputs, credentials }, tree);
+
+  for (const folder of [GUEST.workspace, GUEST.deps]) tree.makeFolder(folder.slice(1));
+  const caches = leftovers.kept
+    .filter((file) => path.basename(file) === 'node_modules')
+    .flatMap((folder) => TOOL_CACHES.map((name) => `${folder}/${name}`));
+  const writable = [...new Set([...caches, ...setup.writable.map((folder) => path.join(folder, '.'))])]
+    .map((folder) => folder.replace(/\/$/, ''))
+    .filter((folder) => leftovers.kept.some((kept) => folder.startsWith(`${kept}/`)))
+    .filter((folder) => tree.makeFolder(inWorkspace(folder)));
+  const manifest = { ...leftovers, writable, digest: tree.digest(), entries: [...tree.entries] };
+  await writeFile(path.join(dir, 'manifest.json'), JSON.stringify(manifest), { mode: 0o600 });
+}
+
+/** The cached result for `key`, made now if there is none. A failure is never stored. */
+export async function install(
+  job: InstallJob,
+  inputs: readonly StoredEntry[],
+  key: string,
+  onRun: () => void,
+): Promise<Installed> {
+  const dir = await cachedFolder('dependencies', key, (draft) => (onRun(), fill(draft, job, inputs)));
+  const text = await readFile(path.join(dir, 'manifest.json'), 'utf8').catch(() => '');
+  const manifest = manifestSchema.safeParse(parseJson(text)).data;
+  if (manifest === undefined)
+    throw new HostError(
+      `The cached dependencies in ${dir} cannot be read.`,
+      'Delete that folder: setup then runs again.',
+    );
+  return { ...manifest, root: path.join(dir, 'private') };
+}

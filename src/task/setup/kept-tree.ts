@@ -1,0 +1,114 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Readable } from 'node:stream';
+import { extract } from 'tar-stream';
+import { clip } from '../../common/text.js';
+import { MiB, formatSize } from '../../common/units.js';
+import type { SecretScan } from './secret-scan.js';
+
+const MOST_ENTRIES = 1_000_000;
+const LARGEST_SCANNED_GZIP = 16 * MiB;
+
+/** What a setup left cannot be kept. */
+export class KeepError extends Error {
+  constructor(
+    message: string,
+    readonly cure: string,
+  ) {
+    super(message);
+  }
+}
+
+const odd = (file: string, problem: string): KeepError =>
+  new KeepError(`${JSON.stringify(clip(file, 200))} ${problem}`, 'Remove it in the last of setup.commands.');
+
+/**
+ * The host's copy of what a setup left, by its paths in the sandbox. The archive is untrusted, so nothing is written
+ * except as a new entry of a folder that was made here, and no link is ever followed.
+ */
+export class KeptTree {
+  /** Each path, with its size. Folders and links have none. */
+  readonly entries = new Map<string, number | 'folder' | 'link'>();
+  private readonly hash = createHash('sha256');
+  private bytes = 0;
+
+  constructor(
+    private readonly root: string,
+    private readonly scan: SecretScan,
+    private readonly limitBytes: number,
+  ) {}
+
+  digest(): string {
+    return this.hash.digest('hex');
+  }
+
+  /** Makes a folder and those above it. False if a file or a link is in the way. */
+  makeFolder(dir: string): boolean {
+    if (dir === '.' || this.entries.has(dir)) return dir === '.' || this.entries.get(dir) === 'folder';
+    if (!this.makeFolder(path.dirname(dir))) return false;
+    fs.mkdirSync(path.join(this.root, dir));
+    fs.chmodSync(path.join(this.root, dir), 0o755);
+    this.entries.set(dir, 'folder');
+    return true;
+  }
+
+  async unpack(archive: Readable): Promise<void> {
+    const entries = extract();
+    archive.on('error', (error) => entries.destroy(error)).pipe(entries as unknown as NodeJS.WritableStream);
+    for await (const entry of entries) {
+      const { name, type, mode = 0, size = 0, linkname, mtime = new Date(0) } = entry.header;
+      const file = name.replace(/\/$/, '');
+      this.admit(file, size, linkname ?? '');
+      this.hash.update(JSON.stringify([file, type, mode & 0o100, size, linkname]));
+      if (type === 'file') await this.write(file, entry as AsyncIterable<Buffer>, mode, mtime);
+      else {
+        if (type === 'directory') this.makeFolder(file);
+        else if (type === 'symlink') {
+          fs.symlinkSync(linkname ?? '', path.join(this.root, file));
+          this.entries.set(file, 'link');
+        }
+        entry.resume();
+      }
+    }
+  }
+
+  private admit(file: string, size: number, linkname: string): void {
+    this.assertClean(this.scan.file()(Buffer.from(`${file}\0${linkname}`)), 'the name or the target of a file');
+    if (file.split('/').some((part) => /^\.{0,2}$|\0/.test(part))) throw odd(file, 'is no valid path');
+    if (this.entries.has(file) || !this.makeFolder(path.dirname(file))) throw odd(file, 'is in the way of another');
+    if ((this.bytes += size) > this.limitBytes || this.entries.size > MOST_ENTRIES) {
+      const limit = `${formatSize(this.limitBytes)} or ${MOST_ENTRIES.toLocaleString('en-US')} files`;
+      throw new KeepError(`it is over ${limit}`, 'Install less, or raise sandbox.disk.');
+    }
+  }
+
+  private assertClean(found: string | null, where: string): void {
+    if (found === null) return;
+    throw new KeepError(
+      `${found} is in ${where}`,
+      'Keep it in the home folder, which is dropped, or remove that file in the last of setup.commands.',
+    );
+  }
+
+  private async write(file: string, content: AsyncIterable<Buffer>, mode: number, mtime: Date): Promise<void> {
+    const [look, gzip] = [this.scan.file(), [] as Buffer[]];
+    const fd = fs.openSync(path.join(this.root, file), 'wx');
+    let size = 0;
+    try {
+      for await (const chunk of content) {
+        this.assertClean(look(chunk), `/${file}`);
+        if (/\.t?gz$/.test(file) && size < LARGEST_SCANNED_GZIP) gzip.push(chunk);
+        fs.writeFileSync(fd, chunk);
+        this.hash.update(chunk);
+        size += chunk.length;
+      }
+      if (gzip.length > 0) this.assertClean(this.scan.gzipped(Buffer.concat(gzip)), `/${file}`);
+      fs.fchmodSync(fd, mode & 0o100 ? 0o755 : 0o644);
+      fs.futimesSync(fd, mtime, mtime);
+    } finally {
+      fs.closeSync(fd);
+    }
+    this.entries.set(file, size);
+  }
+}

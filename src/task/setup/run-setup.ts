@@ -1,0 +1,162 @@
+// Runs a task's setup in a sandbox of its own, and copies out what is to be kept.
+import { createReadStream } from 'node:fs';
+import path from 'node:path';
+import { PassThrough } from 'node:stream';
+import { rootCertificates } from 'node:tls';
+import { stripVTControlCharacters } from 'node:util';
+import picomatch from 'picomatch';
+import { HostError, InputError, messageOf } from '../../common/errors.js';
+import { SecretMask } from '../../common/secrets.js';
+import { clip, listSome } from '../../common/text.js';
+import { spellDuration } from '../../common/units.js';
+import { GUEST, type Leftovers, writeWithBackpressure } from '../../guest/protocol.js';
+import type { FreshRepo } from '../../repo/fresh-repo.js';
+import { assertBoundaries, probeBoundaries } from '../../sandbox/boundaries.js';
+import { Sandbox, type SandboxSpec, baseEnv } from '../../sandbox/sandbox.js';
+import type { SetupSpec } from '../environment-schema.js';
+import type { TaskSource } from '../load.js';
+import { patternsOf } from '../task.js';
+import { type Credentials, type Grantor, ownHosts } from './grants.js';
+import { KeepError, type KeptTree } from './kept-tree.js';
+import { SetupNetwork } from './network.js';
+import { spellingsOf } from './secret-scan.js';
+import { SETUP_VARIABLES, type Variables, caVariables, extend } from './variables.js';
+
+/** What package managers put in a repo. Anything else that is new may have been built from the sources. */
+const USUALLY_KEPT = [
+  '**/{node_modules,.yarn,vendor}',
+  '**/{node_modules,.yarn}/*',
+  '**/{.pnp.cjs,.pnp.js,.pnp.loader.mjs,.pnp.data.json,*.egg-info,_version.py}',
+  '**/{Cargo.lock,go.sum,yarn.lock}',
+];
+const CA_FILE = `${GUEST.tmp}/trialbox-ca.pem`;
+const OUTPUT_CHARS = 4000;
+const OUTPUT_LINES = 20;
+
+export interface SetupJob extends Grantor {
+  source: TaskSource;
+  setup: SetupSpec;
+  /** Holds the task's inputs, and no other file. */
+  inputs: FreshRepo;
+  spec: SandboxSpec;
+  credentials: Credentials;
+  modelUrls: readonly string[];
+  signal: AbortSignal;
+}
+
+const REFUSALS: Record<string, string> = {
+  not_listed: 'not listed: add it to setup.allow',
+  private_address: 'a private address: list the host under setup.allow in trialbox.yaml',
+  unresolved: 'not found: behind a proxy, set setup.proxy and setup.allow in trialbox.yaml',
+  model_server: 'a model server',
+  bad_target: 'no valid target',
+};
+
+function cureFor(output: string, { refused }: SetupNetwork): string {
+  const hosts = [...refused].map(([host, reason]) => `${host} (${REFUSALS[reason] ?? reason})`);
+  if (hosts.length > 0) return `It could not reach ${listSome(hosts, 5)}.`;
+  if (/certificate|CERT_|UNABLE_TO_/i.test(output))
+    return "Name your company's CA under setup.caFile in trialbox.yaml.";
+  if (/ENOSPC|No space left/.test(output)) return 'Raise sandbox.disk and sandbox.memory.';
+  return 'Check setup.commands. They see only the files of setup.inputs, and do not run as root.';
+}
+
+function variablesFor({ source, spec, config, credentials }: SetupJob): Variables {
+  const ca = credentials.certificates.length > 0 ? caVariables(CA_FILE) : {};
+  const own = { ...extend(baseEnv(spec.image), { ...SETUP_VARIABLES, ...ca }), ...credentials.secrets };
+  return extend(extend(own, source.spec.env), config.env);
+}
+
+/** Throws, with the end of the output, if a command fails. */
+async function runCommands(job: SetupJob, sandbox: Sandbox, network: SetupNetwork, mask: SecretMask): Promise<void> {
+  const { source, setup, signal } = job;
+  const deadline = AbortSignal.timeout(setup.timeout);
+  const kill = (): void => void sandbox.killAll(0);
+  for (const stop of [signal, deadline]) stop.addEventListener('abort', kill);
+  try {
+    for (const command of setup.commands) {
+      signal.throwIfAborted();
+      let output = '';
+      const masked = mask.stream();
+      const keep = (chunk: Buffer | null): void =>
+        void (output = (output + masked(chunk).toString()).slice(-OUTPUT_CHARS));
+      const argv = ['/bin/sh', '-c', `exec 2>&1; ${command}`];
+      const end = deadline.aborted ? null : await sandbox.exec({ argv, stdout: keep, stderr: keep });
+      signal.throwIfAborted();
+      if (end?.exitCode === 0 && !deadline.aborted) continue;
+      keep(null);
+      const [ending, cure] =
+        end === null || deadline.aborted
+          ? [`did not finish in ${spellDuration(setup.timeout)}`, 'Raise setup.timeout.']
+          : end.oomKilled
+            ? ['ran out of memory', 'Raise sandbox.memory, which files in the sandbox count against too.']
+            : [`ended with ${end.signal ?? `exit code ${end.exitCode}`}`, cureFor(output, network)];
+      const lines = stripVTControlCharacters(output).trim().split('\n').filter(Boolean).slice(-OUTPUT_LINES);
+      const problem = [`The setup of ${source.dir} failed: "${clip(command, 200)}" ${ending}.`, ...lines].join('\n  ');
+      throw new InputError(mask.text(problem), mask.text(cure));
+    }
+  } finally {
+    for (const stop of [signal, deadline]) stop.removeEventListener('abort', kill);
+  }
+}
+
+async function collect({ setup }: SetupJob, sandbox: Sandbox, tree: KeptTree): Promise<Leftovers> {
+  const sources = (globs: readonly string[]): string[] =>
+    globs.map((glob) => picomatch.makeRe(glob, { dot: true }).source);
+  const rules = { usual: sources(USUALLY_KEPT), asked: sources(patternsOf(setup.keep)) };
+  const archive = new PassThrough().on('error', () => undefined);
+  const sent = sandbox.collect(rules, (chunk) => writeWithBackpressure(archive, chunk));
+  sent.then(
+    () => archive.end(),
+    (error: Error) => archive.destroy(error),
+  );
+  try {
+    await tree.unpack(archive);
+    return await sent;
+  } finally {
+    archive.destroy();
+  }
+}
+
+export async function runSetup(job: SetupJob, tree: KeptTree): Promise<Leftovers> {
+  const { source, setup, inputs, config, credentials, modelUrls, signal } = job;
+  const { secrets, certificates, proxy } = credentials;
+  const mask = new SecretMask(Object.values(secrets).flatMap(spellingsOf));
+  const own = ownHosts(setup, config);
+  const network = new SetupNetwork({ granted: config.allow, own, modelUrls, proxy, noProxy: config.noProxy });
+  const spec: SandboxSpec = {
+    ...job.spec,
+    env: variablesFor(job),
+    dependencies: { id: null, mounts: job.spec.dependencies?.mounts ?? [], scratch: [GUEST.deps], seed: null },
+    onGatewayConnection: (socket) => network.accept(socket),
+  };
+  const sandbox = await Sandbox.prepare(spec);
+  try {
+    assertBoundaries(await probeBoundaries(sandbox, spec), source.spec.classification, spec.engine);
+    await sandbox.load(
+      () => inputs.store.archive(inputs.commit),
+      () => createReadStream(inputs.gitFolderTar),
+    );
+    // Most tools trust only the file that they are given.
+    if (certificates.length > 0)
+      await sandbox.writeFiles({ [CA_FILE]: `${[...certificates, ...rootCertificates].join('\n')}\n` });
+    await runCommands(job, sandbox, network, mask);
+    network.close();
+    const { kept, dropped, changed } = await collect(job, sandbox, tree);
+    const masked = (files: string[]): string[] => files.map((file) => mask.text(file));
+    // The list is the sandbox's word. The tree is what came.
+    const hasCome = (file: string): boolean => tree.entries.has(path.join(GUEST.workspace.slice(1), file));
+    return { kept: kept.filter(hasCome), dropped: masked(dropped), changed: masked(changed) };
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof InputError) throw error;
+    const problem = mask.text(messageOf(error));
+    if (error instanceof KeepError)
+      throw new InputError(`What the setup of ${source.dir} left cannot be kept: ${problem}.`, error.cure);
+    const cure = 'If that names no cause, raise sandbox.memory and sandbox.disk, and check the space in the cache.';
+    throw new HostError(`The setup of ${source.dir} failed: ${problem}`, cure);
+  } finally {
+    network.close();
+    await sandbox.destroy();
+  }
+}
