@@ -10,10 +10,7 @@ if [ ! -f node_modules/.package-lock.json ] || [ package-lock.json -nt node_modu
   npm ci --include=dev --ignore-scripts --no-audit --no-fund >&2
 fi
 
-if [ ! -x dist/cli/main.js ] || [ -n "$(find src package.json scripts/build.sh -newer dist/cli/main.js | head -n 1)" ]; then
-  echo 'Building trialbox' >&2
-  sh scripts/build.sh
-fi
+sh scripts/prepare.sh
 
 command -v bwrap >/dev/null || [ -x .tools/bin/bwrap ] || {
   # The tests always use bubblewrap. Anything else can do with Docker or Podman.
