@@ -1,0 +1,59 @@
+// The commands `run`, `show` and `compare`, as functions. They print nothing.
+import path from 'node:path';
+import type { AgentKind } from './agents/agent.js';
+import { AGENT_KINDS } from './agents/agents.js';
+import { type Comparison, compareSides } from './batch/compare.js';
+import { type RunObserver, SILENT } from './batch/observer.js';
+import { type PlanOptions, type StartOptions, planRun, startRun } from './batch/run.js';
+import type { RunResult } from './batch/session.js';
+import { readSide } from './batch/side.js';
+import { type Bundle, findRun, readBundle } from './bundle/reader.js';
+import { InputError } from './common/errors.js';
+import { loadConfig } from './config/load.js';
+
+export interface Places {
+  /** The config file. By default ./trialbox.yaml, if there is one. */
+  config?: string | undefined;
+  /** The folder of runs, in place of the config's. */
+  runs?: string | undefined;
+}
+
+export interface RunOptions extends Places, PlanOptions, Pick<StartOptions, 'signal' | 'until'> {
+  observer?: Partial<RunObserver> | undefined;
+}
+
+/** Runs every agent and model on every task. A trial that fails is a result, and no error. */
+export async function run({ observer, signal, until, ...options }: RunOptions = {}): Promise<RunResult> {
+  const planned = await planRun(await loadConfig(options.config), options);
+  return startRun(planned, { signal, until, observer: withDefaults(observer ?? {}) });
+}
+
+/** The methods are bound, since they may be those of a class. */
+function withDefaults(observer: Partial<RunObserver>): RunObserver {
+  const names = Object.keys(SILENT) as (keyof RunObserver)[];
+  const given = names.flatMap((name) => (observer[name] ? [[name, observer[name].bind(observer)]] : []));
+  return { ...SILENT, ...(Object.fromEntries(given) as Partial<RunObserver>) };
+}
+
+async function runsFolder({ config, runs }: Places): Promise<string> {
+  return runs === undefined ? (await loadConfig(config)).config.runs : path.resolve(runs);
+}
+
+/** `name` is an id, a folder or `latest`. */
+export async function openRun(name: string, places: Places = {}): Promise<Bundle> {
+  return readBundle(findRun(await runsFolder(places), name));
+}
+
+/** A's acceptance against B's. Each is `RUN` or `RUN:AGENT[/MODEL]`, or several of those with commas. */
+export async function compare(a: string, b: string, places: Places = {}): Promise<Comparison> {
+  const runsDir = await runsFolder(places);
+  return compareSides(readSide(a, runsDir), readSide(b, runsDir));
+}
+
+/** The shipped kinds of agent and your own, for the option `agentKinds`. */
+export function withAgents(kinds: Readonly<Record<string, AgentKind>>): ReadonlyMap<string, AgentKind> {
+  // A bundle names the kind, so one name must never stand for two agents.
+  const taken = Object.keys(kinds).find((name) => AGENT_KINDS.has(name));
+  if (taken !== undefined) throw new InputError(`"${taken}" is a shipped kind of agent.`, 'Give yours another name.');
+  return new Map([...AGENT_KINDS, ...Object.entries(kinds)]);
+}
