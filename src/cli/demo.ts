@@ -1,6 +1,7 @@
 import { planRun, startRun } from '../batch/run.js';
 import { rankTrials } from '../batch/summary.js';
 import { shipped } from '../common/package.js';
+import { shellLine } from '../common/shell.js';
 import { loadConfig } from '../config/load.js';
 import type { Overrides } from '../config/overrides.js';
 import { configSchema } from '../config/schema.js';
@@ -28,8 +29,14 @@ export async function demo(flags: CommonFlags & Pick<Overrides, 'sandbox' | 'run
       startRun(planned, { ...hooks, commandLine: ['trialbox', 'demo'] }),
     );
     const example = rankTrials(result?.trials ?? []).find(({ outcome }) => outcome === 'rejected');
-    if (example) tell(`One trial: ${TRIALBOX} show latest ${example.id}`);
-    if (result) tell(`Your own model: ${TRIALBOX} run --agent qwen-code --model-url http://127.0.0.1:8080/v1`);
+    // The next commands must find this run, wherever the flags have put it.
+    const where = shellLine([
+      ...(flags.config === undefined ? [] : ['--config', flags.config]),
+      ...(flags.runs === undefined ? [] : ['--runs', flags.runs]),
+    ]);
+    if (example) tell(`One trial:      ${TRIALBOX} show latest ${example.id} ${where}`.trimEnd());
+    if (result) tell(`In a browser:   ${TRIALBOX} view ${where}`.trimEnd());
+    if (result) tell(`Your own model: ${TRIALBOX} init`);
     return exitCode;
   } finally {
     await model.close();

@@ -22,12 +22,23 @@ export interface Definition {
   load: () => Promise<Action>;
 }
 
+const examples = new WeakMap<Command, string | undefined>();
+const FIRST_STEPS = ['demo', 'init', 'run', 'show latest'];
+
+/** For the help of trialbox itself, and of a group such as `task`, which shows the examples of its commands. */
+export function groupExamples({ command }: { command: Command }): string {
+  const lines = command.parent ? command.commands.flatMap((child) => examples.get(child) ?? []) : FIRST_STEPS;
+  return lines.length === 0 ? '' : ['\nExamples:', ...lines.map((line) => `  trialbox ${line}`)].join('\n');
+}
+
 export function define(parent: Command, { name, summary, example, load }: Definition): Command {
-  return parent
+  const command = parent
     .command(name, { hidden: example === undefined })
     .description(summary)
     .addHelpText('after', example === undefined ? '' : `\nExample:\n  trialbox ${example}`)
     .action(async function (this: Command) {
       process.exitCode = await (await load())(...(this.processedArgs as unknown[]), this.optsWithGlobals());
     });
+  examples.set(command, example);
+  return command;
 }

@@ -1,8 +1,12 @@
 // The commands that get a machine ready.
-import type { Command } from 'commander';
-import { define, engineOption, runsOption } from './define.js';
+import { type Command, Option } from 'commander';
+import { ASSISTANTS } from '../../skill/assistants.js';
+import { define, engineOption, groupExamples, runsOption } from './define.js';
+import { names } from './flags.js';
 
 export function addFirstCommands(program: Command): void {
+  program.addHelpText('afterAll', groupExamples);
+
   define(program, {
     name: 'demo',
     summary: 'run shipped tasks against scripted models: no GPU, key or network',
@@ -11,6 +15,29 @@ export function addFirstCommands(program: Command): void {
   })
     .addOption(engineOption())
     .addOption(runsOption());
+
+  define(program, {
+    name: 'init',
+    summary: 'find the engine, GPU and model server, and write a config',
+    example: 'init --yes --model-url http://127.0.0.1:8080/v1 --agent qwen-code',
+    load: async () => (await import('../init.js')).init,
+  })
+    .option('-y, --yes', 'ask nothing: take the flags, and else what is found')
+    .option('--model-url <url>', 'an OpenAI-style server; no other is looked for')
+    .addOption(
+      new Option('--look-at <places>', 'ports or URLs to look at, in place of the usual local ports')
+        .argParser(names)
+        .conflicts('modelUrl'),
+    )
+    .option('--model <names>', 'models, as the server names them', names)
+    .option('--api-key-env <name>', 'the variable that holds the key of --model-url')
+    .option('--agent <names>', 'qwen-code, opencode, codex or builtin (default: builtin)', names)
+    .addOption(engineOption())
+    .addOption(runsOption())
+    .option('--examples', 'copy the example tasks (default: if you have no tasks)')
+    .option('--no-examples', 'copy none')
+    .option('--force', 'replace a config that is there, and keep a copy of it')
+    .option('--schemas', "only refresh the editor's schemas, as after an update");
 
   define(program, {
     name: 'doctor',
@@ -36,4 +63,15 @@ export function addInstallingCommands(program: Command): void {
     example: 'agent install qwen-code',
     load: async () => (await import('../agent.js')).installAgents,
   }).argument('[names...]', "agents from the config, or kinds (default: the config's)");
+
+  define(program.command('skill').description('let a coding assistant operate trialbox'), {
+    name: 'install',
+    summary: 'write instructions where your assistants look for skills',
+    example: 'skill install claude-code cursor',
+    load: async () => (await import('../skill.js')).installSkill,
+  })
+    .argument('[assistants...]', `${ASSISTANTS.map(({ name }) => name).join(', ')} (default: those that you use)`)
+    .option('--all', 'for every one of them')
+    .option('--user', 'into your home folder, for all projects (default: into this project)')
+    .option('--dry-run', 'only say what would be written');
 }
