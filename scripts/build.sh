@@ -11,4 +11,5 @@ tsc --noCheck
 esbuild src/guest/supervisor.ts src/guest/builtin-agent.ts --bundle --platform=node --target=node20 --format=esm \
   --outdir=dist/guest-programs --out-extension:.js=.mjs --log-level=warning \
   --banner:js='import { createRequire } from "node:module"; const require = createRequire(import.meta.url);'
+node scripts/build-viewer.mjs
 chmod +x dist/cli/main.js

@@ -1,0 +1,117 @@
+import type { VNode } from 'preact';
+import type { RunDocument, Setup } from '../../documents.js';
+import { formatCount, formatEnergy, formatGiB, formatPercent, formatScore, formatSpan } from '../format.js';
+import { SetupName, setupColor } from '../parts/badges.js';
+import { Card, Table, numeric } from '../parts/blocks.js';
+import { runLink } from '../route.js';
+
+interface Figure {
+  title: string;
+  meaning: string;
+  cell: (setup: Setup) => string;
+  /** The column is left out unless this holds for some setup. */
+  matters?: (setup: Setup) => boolean;
+}
+
+const FIGURES: Figure[] = [
+  {
+    title: 'After decisions',
+    meaning: 'The rate with each decided trial taken as it was decided',
+    cell: ({ afterDecisions: after }) =>
+      after?.decided ? `${after.accepted}/${after.counted}, ${formatPercent(after.acceptance)}` : '-',
+    matters: ({ afterDecisions }) => afterDecisions !== undefined,
+  },
+  {
+    title: 'Score',
+    meaning: 'The mean of the counted trials, out of 100',
+    cell: (setup) => formatScore(setup.meanScore),
+  },
+  {
+    title: 'pass^k',
+    meaning: 'The share of tasks that are accepted in all of k tries',
+    cell: ({ passRates }) =>
+      passRates.slice(-1).map(({ passHatK, k }) => `${formatPercent(passHatK)} (k=${k})`)[0] ?? '-',
+    matters: ({ counted, tasks }) => counted > tasks,
+  },
+  {
+    title: 'Time/accepted',
+    meaning: 'All counted time, over the accepted trials',
+    cell: (setup) => formatSpan(setup.msPerAccepted),
+  },
+  {
+    title: 'Energy/accepted',
+    meaning: 'All counted energy, over the accepted trials',
+    cell: (setup) => formatEnergy(setup.energyJPerAccepted) + (setup.gpuShared ? ' (shared)' : ''),
+    matters: (setup) => setup.energyJPerAccepted !== null,
+  },
+  {
+    title: 'VRAM',
+    meaning: 'The peak',
+    cell: (setup) => formatGiB(setup.peakVramMiB),
+    matters: (setup) => setup.peakVramMiB !== null,
+  },
+  {
+    title: 'Excluded',
+    meaning: 'Trials that could not be judged, and the rate if they had all failed',
+    cell: (setup) =>
+      setup.excluded ? `${formatCount(setup.excluded)} (${formatPercent(setup.acceptanceWithExcluded)})` : '0',
+    matters: ({ excluded }) => excluded > 0,
+  },
+];
+
+function Interval({ setup, tint }: { setup: Setup; tint: string }): VNode {
+  const { acceptance, acceptanceInterval } = setup;
+  if (acceptance === null || acceptanceInterval === null) return <span class="muted">No counted trial</span>;
+  const [low, high] = acceptanceInterval;
+  return (
+    <span class="interval" style={{ '--tint': `var(--${tint})` }}>
+      <span class="track" aria-hidden="true">
+        <i class="range" style={{ left: `${low * 100}%`, width: `${(high - low) * 100}%` }} />
+        <i class="point" style={{ left: `${acceptance * 100}%` }} />
+      </span>
+      <span class="hint">
+        {Math.round(low * 100)}–{formatPercent(high)}
+      </span>
+    </span>
+  );
+}
+
+export function Leaderboard({ run }: { run: RunDocument }): VNode {
+  const figures = FIGURES.filter(({ matters }) => matters === undefined || run.setups.some(matters));
+  const titles = figures.map(({ title, meaning }) => numeric(<abbr title={meaning}>{title}</abbr>));
+  return (
+    <Card
+      title="Leaderboard"
+      hint={
+        <>
+          By measured acceptance, then score. A rank is no verdict: <code>trialbox compare</code> says whether a lead is
+          more than chance.
+        </>
+      }
+    >
+      <Table columns={['Setup', numeric('Accepted'), { title: '95% interval', class: 'wide' }, ...titles]}>
+        {run.setups.map((setup) => (
+          <tr key={setup.name}>
+            <th scope="row">
+              <a href={runLink(run.id, 'trials', { setup: setup.name })} data-row>
+                <SetupName run={run} name={setup.name} />
+              </a>
+            </th>
+            <td class="number">
+              <span class="muted">
+                {formatCount(setup.accepted)}/{formatCount(setup.counted)}
+              </span>{' '}
+              <strong class="rate">{formatPercent(setup.acceptance)}</strong>
+            </td>
+            <td class="wide">
+              <Interval setup={setup} tint={setupColor(run, setup.name)} />
+            </td>
+            {figures.map(({ cell }) => (
+              <td class="number">{cell(setup)}</td>
+            ))}
+          </tr>
+        ))}
+      </Table>
+    </Card>
+  );
+}

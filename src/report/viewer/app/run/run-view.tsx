@@ -1,0 +1,101 @@
+// One run: its heading, and a tab for each way to look at it.
+import type { VNode } from 'preact';
+import type { RunDocument } from '../../documents.js';
+import { count, formatTime } from '../format.js';
+import { Badge, StateBadge } from '../parts/badges.js';
+import { Card, Empty, Notice } from '../parts/blocks.js';
+import { DecideButton, DecisionLog, StandingDecision } from '../parts/decisions.js';
+import { Heading, Page, Stale, type Tab, Tabs, Waiting } from '../parts/page.js';
+import { runLink } from '../route.js';
+import { Conditions } from './conditions.js';
+import { Overview } from './overview.js';
+import { TrialTable, registerOf } from './trial-table.js';
+import { useRun } from './use-run.js';
+
+interface Props {
+  tab?: string;
+  query: URLSearchParams;
+}
+
+export function ScriptedNotice({ run, setup }: { run: RunDocument; setup?: string }): VNode | null {
+  const scripted = run.setups.filter((one) => one.scripted && (setup ?? one.name) === one.name);
+  const models = new Set(scripted.map(({ model }) => model)).size;
+  const subjects = [
+    models > 0 && (setup ? 'the model' : count(models, 'model')),
+    run.run.gpus.some(({ name }) => /\bscripted\b/i.test(name)) && 'the GPU',
+  ].filter(Boolean);
+  return subjects.length === 0 ? null : (
+    <Badge tone="warn" icon="info" title="What follows a script says nothing about the real thing.">
+      Scripted, not real: {subjects.join(' and ')}
+    </Badge>
+  );
+}
+
+function Decisions({ run }: { run: RunDocument }): VNode {
+  return (
+    <Card
+      title="Decisions"
+      hint="The log is only ever added to. The last decision on a subject stands, beside the measured result."
+    >
+      {run.decisions.length > 0 ? (
+        <DecisionLog run={run} decisions={run.decisions} />
+      ) : (
+        <Empty icon="user" title="Nothing is decided yet">
+          Accept, reject or exclude a trial or the whole run, in <code>trialbox view</code> or with{' '}
+          <code>trialbox decide</code>.
+        </Empty>
+      )}
+    </Card>
+  );
+}
+
+function Run({ run, tab: wanted, query }: Props & { run: RunDocument }): VNode {
+  const { tasks, shard } = run.run;
+  const tabs: Tab[] = [
+    { id: 'overview', label: 'Overview' },
+    { id: 'register', label: 'Failures and exclusions', count: registerOf(run).length },
+    { id: 'trials', label: 'Trials', count: run.trials.length },
+    { id: 'conditions', label: 'Conditions' },
+    { id: 'decisions', label: 'Decisions', count: run.decisions.length },
+  ];
+  const tab = (tabs.find(({ id }) => id === wanted) ?? tabs[0])?.id ?? '';
+  const damaged = run.trials.filter(({ status }) => status === 'damaged').length;
+  return (
+    <>
+      <Heading title={`Run of ${formatTime(run.createdAt)}`} actions={<DecideButton run={run} trial={null} />}>
+        <StateBadge state={run.state} />
+        {run.encrypted && <Badge icon="lock">Encrypted</Badge>}
+        <ScriptedNotice run={run} />
+        <span>
+          {count(tasks.length, 'task')} ({[...new Set(tasks.map((task) => task.classification))].join(', ')}) ·{' '}
+          {count(run.setups.length, 'setup')}
+          {shard && ` · shard ${shard.index} of ${shard.count}`}
+        </span>
+      </Heading>
+      <StandingDecision run={run} trial={null} />
+      {damaged > 0 && (
+        <Notice tone="warn">
+          The record of {count(damaged, 'trial')} cannot be read, and is in no figure here.{' '}
+          <a href={runLink(run.id, 'register', { outcome: 'damaged' })}>See why</a>
+        </Notice>
+      )}
+      <Tabs tabs={tabs} current={tab} href={(id) => runLink(run.id, id)} />
+      {tab === 'overview' && <Overview run={run} />}
+      {(tab === 'register' || tab === 'trials') && (
+        <TrialTable key={tab} run={run} query={query} isRegister={tab === 'register'} />
+      )}
+      {tab === 'conditions' && <Conditions run={run} />}
+      {tab === 'decisions' && <Decisions run={run} />}
+    </>
+  );
+}
+
+export function RunView({ id, ...props }: Props & { id: string }): VNode {
+  const loading = useRun(id);
+  return (
+    <Page trail={[[id]]}>
+      {loading.value && <Stale {...loading} />}
+      {loading.value ? <Run run={loading.value} {...props} /> : <Waiting {...loading} />}
+    </Page>
+  );
+}

@@ -1,0 +1,8 @@
+import { runAddress } from '../../addresses.js';
+import type { RunDocument } from '../../documents.js';
+import { type Loading, POLL_MS, useDocument } from '../data.js';
+
+/** An unfinished run is watched too: it may be resumed, or be between two models. */
+export function useRun(id: string): Loading<RunDocument> {
+  return useDocument<RunDocument>(runAddress(id), { every: ({ state }) => (state === 'complete' ? null : POLL_MS) });
+}

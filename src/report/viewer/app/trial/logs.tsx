@@ -1,0 +1,131 @@
+// What the tests and the agent printed.
+import type { VNode } from 'preact';
+import { trialAddress } from '../../addresses.js';
+import type { LogFile } from '../../documents.js';
+import { fileUrl } from '../data.js';
+import { count } from '../format.js';
+import { Badge } from '../parts/badges.js';
+import { Card, Empty, GapNotice, Notice } from '../parts/blocks.js';
+import { Icon } from '../parts/icon.js';
+import type { Trial } from './use-trial.js';
+
+const MOST_NAMES = 200;
+const TITLES: Record<string, [title: string, hint: string]> = {
+  'hidden.log': [
+    'Hidden suite',
+    'Run in the verifier. It may hold planted tests with random names, which are meant to fail.',
+  ],
+  'public.log': ['Public suite', 'Run from its original files.'],
+  'own.log': ['Public suite, as the agent left it', ''],
+  'lint.log': ['Lint', ''],
+  'stdout.log': ['Standard output', 'As the agent printed it: a claim, not evidence.'],
+  'stderr.log': ['Standard error', ''],
+};
+
+/** Says that text was left out, and where the whole of it is. */
+export function Cut({ cut, trial, file }: { cut: number; trial: Trial; file: string }): VNode | null {
+  const url = fileUrl(trialAddress(trial.run.id, trial.row.id), file);
+  return cut === 0 ? null : (
+    <p class="cut">
+      {count(cut, 'character')} left out.{' '}
+      {url ? (
+        <a href={url} target="_blank" rel="noreferrer">
+          Open {file}
+        </a>
+      ) : (
+        'Open the run with "trialbox view" for more.'
+      )}
+    </p>
+  );
+}
+
+function Log({ trial, log: { name, content } }: { trial: Trial; log: LogFile }): VNode {
+  const [title, hint] = TITLES[name.slice(name.lastIndexOf('/') + 1)] ?? [name, ''];
+  return (
+    <Card title={title} hint={hint} aside={<span class="id">{name}</span>}>
+      {content.gap ? (
+        <GapNotice what="This log" gap={content} />
+      ) : content.value.text.trim() === '' ? (
+        <p class="body muted">Nothing was printed.</p>
+      ) : (
+        <>
+          <pre class="log" tabIndex={0}>
+            {content.value.text}
+          </pre>
+          <Cut cut={content.value.cut} trial={trial} file={name} />
+        </>
+      )}
+    </Card>
+  );
+}
+
+function Suite({ trial, kind }: { trial: Trial; kind: 'hidden' | 'regression' }): VNode {
+  const { passed = 0, total = 0 } = trial.record?.tests[kind] ?? {};
+  const failed = trial.details.gap ? [] : (trial.details.value.evidence?.[kind].failedNames ?? []);
+  return (
+    <Card
+      title={kind === 'hidden' ? 'Hidden tests' : 'Regression tests'}
+      hint={
+        kind === 'hidden'
+          ? 'They fail before the fix, and the agent never saw them.'
+          : 'They passed before, and must still pass.'
+      }
+      aside={
+        <Badge tone={total === 0 ? 'plain' : passed === total ? 'good' : 'bad'}>
+          {total === 0 ? 'None' : `${passed} of ${total} pass`}
+        </Badge>
+      }
+    >
+      {failed.length > 0 && (
+        <ul class="list failed">
+          {failed.slice(0, MOST_NAMES).map((name) => (
+            <li>
+              <Icon name="cross" /> {name}
+            </li>
+          ))}
+          {failed.length > MOST_NAMES && <li class="muted">and {failed.length - MOST_NAMES} more</li>}
+        </ul>
+      )}
+    </Card>
+  );
+}
+
+export function Tests(trial: Trial): VNode {
+  const { tests, record, details } = trial;
+  const problems = Object.entries(details.gap ? {} : (details.value.evidence?.suiteProblems ?? {}));
+  const isUngraded = record?.score === null;
+  return (
+    <>
+      {problems.map(
+        ([suite, problem]) => problem && <Notice tone="bad">{`The ${suite} suite gave no result: ${problem}`}</Notice>,
+      )}
+      {record?.score && (
+        <div class="columns">
+          <Suite trial={trial} kind="hidden" />
+          <Suite trial={trial} kind="regression" />
+        </div>
+      )}
+      {!tests.gap && tests.value.length > 0 ? (
+        tests.value.map((log) => <Log trial={trial} log={log} />)
+      ) : (
+        <section class="card">
+          {isUngraded || record?.patch.files === 0 ? (
+            <Empty title="No test was run">{isUngraded ? 'This trial was not graded.' : 'The patch is empty.'}</Empty>
+          ) : (
+            <GapNotice what="The tests' output" gap={tests.gap ? tests : { gap: 'absent' }} />
+          )}
+        </section>
+      )}
+    </>
+  );
+}
+
+export function Output(trial: Trial): VNode {
+  return (
+    <>
+      {trial.output.map((log) => (
+        <Log trial={trial} log={log} />
+      ))}
+    </>
+  );
+}

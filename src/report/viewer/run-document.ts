@@ -1,0 +1,129 @@
+// All that the viewer shows of one run.
+import path from 'node:path';
+import { z } from 'zod';
+import { shareOf } from '../../batch/plan.js';
+import { setupName, summarize } from '../../batch/summary.js';
+import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../../batch/unfair-tasks.js';
+import { decisionOn, standingDecisions } from '../../bundle/decisions.js';
+import { RUN_FILES } from '../../bundle/layout.js';
+import { isCounted, isExcluded } from '../../bundle/outcome.js';
+import type { Bundle, StoredTrial } from '../../bundle/reader.js';
+import { type RunRecord, recipientsOf } from '../../bundle/run-schema.js';
+import { parseJson, sha256 } from '../../common/text.js';
+import { destinationsOf } from '../destinations.js';
+import { runningTrials } from './activity.js';
+import type { ListedRun, ReasonsDocument, RunDocument, TrialRow, TrialStatus } from './documents.js';
+import { type Lens, withoutFolder } from './lens.js';
+
+const byName = new Intl.Collator('en', { numeric: true });
+const sectionSchema = z.record(z.string(), z.unknown()).catch({});
+
+/** A server that started late in the run is described only by its trials. */
+function modelsOf({ run, trials }: Bundle): RunRecord['models'] {
+  return run.models.map((model) => ({
+    ...model,
+    server: trials.find((trial) => trial.model === model.key && trial.server)?.server ?? model.server,
+  }));
+}
+
+export function listedRun(bundle: Bundle, running: ReadonlyMap<string, string>): ListedRun {
+  const { run, runDir, decisions = [] } = bundle;
+  const scripted = modelsOf(bundle).flatMap(({ key, server }) => (server?.kind === 'scripted' ? [key] : []));
+  const setups = summarize(bundle).setups.map((setup) => ({
+    ...setup,
+    name: setupName(setup),
+    scripted: scripted.some((key) => key === setup.model),
+  }));
+  return {
+    ...{ id: path.basename(runDir), createdAt: run.createdAt, setups },
+    state: running.size > 0 ? 'running' : setups.some(({ unfinished }) => unfinished > 0) ? 'unfinished' : 'complete',
+    tasksDigest: sha256(JSON.stringify(run.tasks.map(({ digest }) => digest).sort())).slice(0, 12),
+    decision: standingDecisions(decisions).get(null)?.decision ?? null,
+    encrypted: recipientsOf(run).length > 0,
+  };
+}
+
+function statusOf({ outcome }: StoredTrial): TrialStatus {
+  if (outcome === 'accepted') return outcome;
+  return isCounted(outcome) ? 'failed' : isExcluded(outcome) ? 'excluded' : 'unfinished';
+}
+
+function trialRows(bundle: Bundle, running: ReadonlyMap<string, string>): TrialRow[] {
+  const { run, runDir, trials, damaged, decisions = [] } = bundle;
+  const standing = standingDecisions(decisions);
+  const records = new Map(trials.map((trial) => [trial.id, trial]));
+  const plan = shareOf(run.plan, run.shard).toSorted((a, b) => byName.compare(a.id, b.id));
+  return plan.map((planned): TrialRow => {
+    const { id, task, repetition } = planned;
+    const row = { id, task, repetition, setup: setupName(planned) };
+    const [trial, problem, since] = [records.get(id), damaged.get(id), running.get(id)];
+    if (problem !== undefined) return { ...row, status: 'damaged', problem: withoutFolder(problem, runDir) };
+    if (trial === undefined) return { ...row, status: since ? 'running' : 'unfinished', since };
+    const { outcome, score, tests, agentMs, gpu, flags } = trial;
+    return {
+      ...{ ...row, status: statusOf(trial), outcome, score: score?.total ?? null, hidden: tests.hidden, agentMs },
+      ...{ energyJ: gpu?.energyJ ?? null, flags: flags.map(({ code }) => code) },
+      decision: decisionOn(trial, standing) ?? undefined,
+    };
+  });
+}
+
+/** Only settings that hold no text of the user's: a config's commands and rules count as content. */
+function limitsOf({ config }: RunRecord): [string, string][] {
+  const keys = {
+    budget: ['time', 'turns', 'toolCalls', 'tokens'],
+    sandbox: ['cpus', 'memory', 'processes', 'disk', 'allow'],
+  };
+  const nested = Object.entries(keys).flatMap(([section, names]) =>
+    names.map((name): [string, unknown] => [`${section}.${name}`, sectionSchema.parse(config[section])[name]]),
+  );
+  const plain = ['repeat', 'concurrency', 'retries'].map((name): [string, unknown] => [name, config[name]]);
+  return [...nested, ...plain].flatMap(([name, value]): [string, string][] =>
+    value === undefined ? [] : [[name, [value].flat().map(String).join(', ') || 'none']],
+  );
+}
+
+async function inputsOf({ run, runDir }: Bundle, lens: Lens): Promise<Pick<RunDocument, 'commandLine' | 'warnings'>> {
+  const stored = await lens.text(path.join(runDir, RUN_FILES.commandLine));
+  const words = (json: string): string[] => z.array(z.string()).catch([]).parse(parseJson(json));
+  return {
+    commandLine: stored.gap ? stored : { value: lens.everyString(words(stored.value)) },
+    // A warning may quote a test's name or a server's answer.
+    warnings: run.warnings.length === 0 ? { value: [] } : (lens.closed ?? { value: lens.everyString(run.warnings) }),
+  };
+}
+
+/** An agent chooses the names behind a wildcard, so those are content. Without it, the wildcard stands for them. */
+function hostsOf(bundle: Bundle, lens: Lens): string[] {
+  if (!lens.closed) return destinationsOf(bundle);
+  const reached = bundle.trials.flatMap((trial) => trial.reached);
+  return [...new Set([...destinationsOf({ ...bundle, trials: [] }), ...reached])].sort();
+}
+
+export async function runDocument(bundle: Bundle, lens: Lens): Promise<RunDocument> {
+  const { versions, host, gpus, engine, boundaries, tasks, agents, shard } = bundle.run;
+  const running = runningTrials(bundle.runDir);
+  return {
+    ...listedRun(bundle, running),
+    run: { versions, host, gpus, engine, boundaries, tasks, agents, shard, models: modelsOf(bundle) },
+    trials: trialRows(bundle, running),
+    decisions: bundle.decisions ?? [],
+    limits: limitsOf(bundle.run),
+    sentTo: hostsOf(bundle, lens),
+    unfair: { tasks: possiblyUnfairTasks(bundle), meaning: POSSIBLY_UNFAIR },
+    ...(await inputsOf(bundle, lens)),
+  };
+}
+
+/** Apart from the run's document, since it takes a file, and perhaps a decryption, for each trial. */
+export async function reasonsDocument({ trials }: Bundle, lens: Lens): Promise<ReasonsDocument> {
+  if (lens.closed) return lens.closed;
+  const reasons = new Map<string, string>();
+  let gap;
+  for (const trial of trials.filter(({ outcome }) => outcome !== 'accepted')) {
+    const details = await lens.details(trial);
+    if (details.gap) gap ??= details;
+    else reasons.set(trial.id, lens.line(details.value.reason));
+  }
+  return gap && reasons.size === 0 ? gap : { value: Object.fromEntries(reasons) };
+}
