@@ -7,13 +7,14 @@ import { VERSION } from '../common/package.js';
 import type { SandboxSpec } from '../sandbox/sandbox.js';
 import { type Task, testChangesIn } from '../task/task.js';
 import { CANARY_PLACES, type CanaryPlace, canTakeCanary } from './canaries.js';
+import { filesWithInlineTests } from './inline-tests.js';
 import { WHOLE_SUITE } from './reports/formats.js';
 import { type Subject, type SuiteName, type SuiteRun, describeFailure, filesOf, runSuite } from './suite.js';
 import { countTests, expectTests, expectedTestSchema } from './tally.js';
 import { Verifier } from './verifier.js';
 
 /** Raise it when a cached baseline would no longer be measured or read the same way. */
-const METHOD = 2;
+const METHOD = 3;
 const FIRST_RUN_TIMEOUT_MS = 30 * 60_000;
 const SHORTEST_TIMEOUT_MS = 30_000;
 const MOST_CANARIES = 20;
@@ -84,7 +85,10 @@ async function calibrate(verifier: Verifier, suite: SuiteName, plain: SuiteRun, 
     const isWhole = (name: string): boolean => name === WHOLE_SUITE || files.some((file) => name.endsWith(file));
     return flipped.every(isWhole) ? { ...none, separateCanaries: { files, place, mustFail: flipped } } : null;
   };
-  const candidates = filesOf(verifier.task, suite)
+  const candidates = [
+    ...filesOf(verifier.task, suite),
+    ...(await filesWithInlineTests(verifier.task, suite === 'hidden')),
+  ]
     .filter(({ path: file, mode }) => mode !== '120000' && canTakeCanary(file))
     .map((entry) => entry.path);
   // In a helper that tests import, a canary would fail them all, so files named like tests go first.

@@ -1,6 +1,7 @@
 import type { Edit, Entry, StoredEntry } from '../repo/git-store.js';
 import { type Task, isCode } from '../task/task.js';
 import { type Canary, type CanaryPlace, plantCanary } from './canaries.js';
+import { restoreInlineTests } from './inline-tests.js';
 import { REPORT_PARSERS } from './reports/formats.js';
 import type { TestResult } from './reports/report.js';
 import type { CommandRun, Verifier } from './verifier.js';
@@ -17,6 +18,8 @@ export interface Undo {
 export interface Subject {
   commit: string;
   undo: readonly Undo[];
+  /** The tests inside its sources stay as they are. */
+  asLeft?: boolean;
 }
 
 export interface SuiteRun extends Omit<CommandRun, 'failure'> {
@@ -67,13 +70,15 @@ export async function runSuite(
   const { task, store } = verifier;
   const canaries: Canary[] = [];
   const planted: Entry[] = [];
-  for (const entry of filesOf(task, suite).filter((file) => options.canaryFiles?.includes(file.path))) {
-    const canary = plantCanary(entry.path, await store.read(entry.blob), options.place);
+  const inline = subject.asLeft ? [] : await restoreInlineTests(task, store, subject.commit, suite === 'hidden');
+  for (const entry of [...filesOf(task, suite), ...inline].filter((file) => options.canaryFiles?.includes(file.path))) {
+    const content = typeof entry.blob === 'string' ? await store.read(entry.blob) : entry.blob;
+    const canary = plantCanary(entry.path, content, options.place);
     canaries.push(canary);
     planted.push({ ...entry, blob: canary.content });
   }
   const { remove, put: originals } = undoing(subject.undo);
-  const put = [...originals, ...(suite === 'hidden' ? task.hiddenFiles : []), ...planted];
+  const put = [...inline, ...originals, ...(suite === 'hidden' ? task.hiddenFiles : []), ...planted];
   const commit =
     remove.length + put.length === 0 ? subject.commit : await store.commit(subject.commit, () => ({ remove, put }));
 

@@ -54,8 +54,9 @@ async function runAll(
 
     const { lint: lintCommand } = task.spec.tests;
     // Exactly as the agent left it, runner files and all: this run earns no test points.
-    const differs = dropped.length > 0 || fix.changes.some((change) => task.isTestPath(change.path));
-    const asLeft = { commit: fix.commit, undo: [] };
+    const differs =
+      dropped.length > 0 || fix.changes.some(({ path: file }) => task.isTestPath(file) || file.endsWith('.rs'));
+    const asLeft = { commit: fix.commit, undo: [], asLeft: true };
     const own =
       baseline.public && differs
         ? await runSuite(verifier, 'public', asLeft, { timeoutMs: baseline.public.timeoutMs })
