@@ -9,12 +9,14 @@ import { SecretMask } from '../common/secrets.js';
 import type { Config, SandboxConfig } from '../config/schema.js';
 import { baselineFor } from '../grading/baseline.js';
 import { type Boundaries, assertBoundaries, probeBoundaries } from '../sandbox/boundaries.js';
-import type { Engine, Image, Limits } from '../sandbox/engine.js';
+import type { Engine, Limits } from '../sandbox/engine.js';
 import { openEngine } from '../sandbox/engines.js';
 import { makeTempDir } from '../sandbox/ownership.js';
 import { armReaper, reapLeftovers } from '../sandbox/reaper.js';
 import { prepareRuntime } from '../sandbox/runtime.js';
 import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
+import type { ImageSource } from '../task/dockerfile.js';
+import { imageFor } from '../task/image.js';
 import type { TaskSource } from '../task/load.js';
 import { DependencyProvider } from '../task/setup/provider.js';
 import { freezeTask } from '../task/task.js';
@@ -72,27 +74,25 @@ export async function probeEmptySandbox(spec: SandboxSpec): Promise<Boundaries> 
 }
 
 /** The first engine that can run every task's image. */
-export async function chooseEngine({
+export function chooseEngine({
   config,
   sources,
   observer,
-}: Pick<WorkbenchOptions, 'config' | 'sources' | 'observer'>): Promise<{
-  engine: Engine;
-  imageOf(source: TaskSource): Image | undefined;
-}> {
-  const nameOf = (source: TaskSource): string | undefined => source.spec.image ?? config.sandbox.image;
-  const images = new Map<string | undefined, Image>();
-  const engine = await openEngine(config.sandbox.engine, config.sandbox.runtime, async (candidate) => {
-    for (const name of new Set(sources.map(nameOf)))
-      images.set(name, await candidate.image(name, (line) => observer.onStatus(line)));
+  signal,
+}: Pick<WorkbenchOptions, 'config' | 'sources' | 'observer' | 'signal'>): Promise<Engine> {
+  return openEngine(config.sandbox.engine, config.sandbox.runtime, async (candidate) => {
+    const keyOf = ({ dir, spec }: TaskSource): unknown => (spec.dockerfile === undefined ? spec.image : { dir });
+    for (const source of new Map(sources.map((one) => [keyOf(one), one])).values())
+      await imageFor(source, candidate, config, (line) => observer.onStatus(line), signal);
   });
-  return { engine, imageOf: (source) => images.get(nameOf(source)) };
 }
 
 /** Makes tasks ready one by one, on one engine. */
 export interface TaskBench {
   engine: Engine;
   tempDir: string;
+  /** A sandbox of the task's image, with none of its variables or dependencies. */
+  bareSpec(source: ImageSource): Promise<SandboxSpec>;
   /** Freezes the task, and gets its image, dependencies and baseline. A failure does not affect other tasks. */
   ready(source: TaskSource): Promise<ReadyTask>;
 }
@@ -137,9 +137,13 @@ export async function openTaskBench(options: TaskBenchOptions, chosen?: Engine):
     onWarning: (message) => observer.onWarning(message),
   });
   let frozen = 0;
+  const bareSpec = async (source: ImageSource): Promise<SandboxSpec> => ({
+    ...common,
+    image: await imageFor(source, engine, config, onStatus, signal),
+  });
   const ready = async (source: TaskSource): Promise<ReadyTask> => {
-    const image = await engine.image(source.spec.image ?? config.sandbox.image, onStatus);
-    const bare = { ...common, image };
+    const bare = await bareSpec(source);
+    const { image } = bare;
     const probe = probes.get(image.id) ?? probeEmptySandbox(bare);
     probes.set(image.id, probe);
     const boundaries = await probe;
@@ -153,7 +157,7 @@ export async function openTaskBench(options: TaskBenchOptions, chosen?: Engine):
     });
     return { task, spec, boundaries, baseline };
   };
-  return { engine, tempDir, ready };
+  return { engine, tempDir, bareSpec, ready };
 }
 
 async function readyTasks({ sources, signal }: WorkbenchOptions, bench: TaskBench): Promise<ReadyTask[]> {
@@ -212,13 +216,10 @@ function realOrSame(place: string): string {
   }
 }
 
-export async function openWorkbench(
-  options: WorkbenchOptions,
-  chosen: Awaited<ReturnType<typeof chooseEngine>>,
-): Promise<Workbench> {
+export async function openWorkbench(options: WorkbenchOptions, engine: Engine): Promise<Workbench> {
   const { config, signal } = options;
-  const bench = await openTaskBench(options, chosen.engine);
-  const { engine, tempDir } = bench;
+  const bench = await openTaskBench(options, engine);
+  const { tempDir } = bench;
   const gpu = await startGpuMonitor();
   options.defer(() => gpu.stop());
 

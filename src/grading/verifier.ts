@@ -82,6 +82,8 @@ export class Verifier {
         });
       const { build } = this.task.spec;
       const built = build === undefined ? null : await run(build);
+      // A build can run the patch's code, which must not swap the test runner.
+      if (built?.exitCode === 0) await sandbox.restoreDependencies();
       this.signal.throwIfAborted();
       const isUnbuilt = built !== null && (built.exitCode !== 0 || built.oomKilled || timedOut);
       const end = isUnbuilt ? built : await run(command, { TRIALBOX_REPORT: reportFile });

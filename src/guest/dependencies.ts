@@ -61,12 +61,15 @@ export function archiveOf(places: readonly string[]): Readable {
   return archive as unknown as Readable;
 }
 
-function copy(from: string, to: string): void {
-  const stats = fs.lstatSync(from);
+/** Replaces whatever is in the way, and leaves what else a folder holds. */
+function copyIn(file: string, caches: ReadonlySet<string>): void {
+  const [from, to] = [path.join(GUEST.seed, file), path.join(GUEST.workspace, file)];
+  const [stats, present] = [fs.lstatSync(from), fs.lstatSync(to, { throwIfNoEntry: false })];
+  if (present && !(present.isDirectory() && stats.isDirectory())) fs.rmSync(to, { recursive: true, force: true });
   if (stats.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(from), to);
   else if (stats.isDirectory()) {
-    fs.mkdirSync(to);
-    for (const name of fs.readdirSync(from)) copy(path.join(from, name), path.join(to, name));
+    fs.mkdirSync(to, { recursive: true });
+    if (!caches.has(file)) for (const name of fs.readdirSync(from)) copyIn(`${file}/${name}`, caches);
   } else {
     fs.copyFileSync(from, to);
     // Python trusts its compiled files by this.
@@ -84,13 +87,14 @@ function makeParents(file: string): boolean {
   });
 }
 
-/** Copies the small dependencies in, over whatever is there, and keeps all of them out of `git status`. */
-export function plantSeed({ copied, mounted }: Seed): void {
-  for (const file of copied.filter(makeParents)) {
-    const place = path.join(GUEST.workspace, file);
-    fs.rmSync(place, { recursive: true, force: true });
-    copy(path.join(GUEST.seed, file), place);
-  }
+/** Copies the small dependencies in, over whatever is there. */
+export function plantSeed({ copied, caches }: Seed): void {
+  const empty = new Set(caches);
+  for (const file of copied.filter(makeParents)) copyIn(file, empty);
+}
+
+/** Keeps the dependencies out of the agent's own `git status`. */
+export function hideFromGit({ copied, mounted }: Seed): void {
   const info = path.join(GUEST.workspace, '.git/info');
   const patterns = [...copied, ...mounted].map((file) => `/${file.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`);
   if (fs.existsSync(info))

@@ -58,11 +58,14 @@ export interface Leftovers {
 export interface Seed {
   copied: string[];
   mounted: string[];
+  /** Folders inside those, which start empty: what a tool cached during setup may be stale. */
+  caches: string[];
 }
 
 export type Request =
   | { op: 'unpack' }
   | { op: 'track'; seed: Seed | null }
+  | { op: 'replant'; seed: Seed }
   | { op: 'collect'; rules: KeepRules }
   | { op: 'reset' }
   | { op: 'changes' }

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
+import { plantSeed } from './dependencies.js';
 import { readText } from './limits.js';
 import { observeBoundaries } from './observe.js';
 import { killAll, runCommand } from './processes.js';
@@ -28,6 +29,8 @@ async function serve(request: Request, input: Readable, forward: Forward, worksp
       return workspace.unpack(input);
     case 'track':
       return workspace.start(request.seed);
+    case 'replant':
+      return plantSeed(request.seed);
     case 'collect':
       return workspace.collect(request.rules, (archive) => forward(FRAME.stdout, archive));
     case 'reset':

@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import tar from 'tar-fs';
-import { archiveOf, findLeftovers, plantSeed } from './dependencies.js';
+import { archiveOf, findLeftovers, hideFromGit, plantSeed } from './dependencies.js';
 import { pathsInIndex } from './git-index.js';
 import { IgnoreRules } from './ignore-rules.js';
 import { listMounts } from './mounts.js';
@@ -102,7 +102,10 @@ export class Workspace {
   start(seed: Seed | null): void {
     for (const known of [this.tracked, this.trackedFolders, this.originalIgnores]) known.clear();
     this.installed = seed && new Set([...seed.copied, ...seed.mounted]);
-    if (seed) plantSeed(seed);
+    if (seed) {
+      plantSeed(seed);
+      hideFromGit(seed);
+    }
     this.track('');
   }
 

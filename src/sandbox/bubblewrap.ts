@@ -169,6 +169,7 @@ export async function openBubblewrap(ociRuntime: string | undefined): Promise<En
       );
     },
     buildImage: null,
+    buildTaskImage: null,
     isAlive: () => Promise.resolve(true),
     launch: (spec) => launch(bubblewrap, spec),
     reap: reapCgroups,

@@ -6,7 +6,7 @@ import { messageOf } from '../common/errors.js';
 import { suggest } from '../common/text.js';
 import { type Daemon, type DaemonName, connectDaemon, statusOf } from './daemon.js';
 import type { Engine, Instance, LaunchSpec, Postmortem } from './engine.js';
-import { buildDefaultImage, findImage } from './images.js';
+import { buildDefaultImage, findImage, taskImageBuilder } from './images.js';
 
 /** `nobody`, whom nearly every image knows by name. */
 const UID = 65534;
@@ -171,6 +171,7 @@ export async function openContainerEngine(name: DaemonName, ociRuntime: string |
     limitsCure: isGvisor ? RUNTIME_CURE : ROOTLESS_CURE,
     image: (image, onStatus) => findImage(daemon, image, onStatus),
     buildImage: (options) => buildDefaultImage(daemon, options),
+    buildTaskImage: taskImageBuilder(daemon),
     isAlive: () => withDeadline(daemon.api.ping(), 10_000, 'The ping').then(Boolean, () => false),
     launch: async (spec) => {
       const instance = await orAbandon(launch(daemon, spec, ociRuntime), spec.name);

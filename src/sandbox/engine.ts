@@ -57,6 +57,27 @@ export interface BuildOptions {
   onStatus: Status;
 }
 
+export interface TaskImageRecipe {
+  /** The build context, as a tar. */
+  archive: Buffer;
+  digest: string;
+  dockerfile: string;
+  network: 'none' | 'default' | 'host';
+  /** Called only if the image is not there yet. */
+  onBuild(): void;
+  signal: AbortSignal;
+}
+
+/** The daemon took the work on, and reports that it failed. */
+export class BuildError extends Error {
+  constructor(
+    message: string,
+    readonly lastLines: string[] = [],
+  ) {
+    super(message);
+  }
+}
+
 /** What differs between Docker, Podman and bubblewrap. All else goes through the supervisor. */
 export interface Engine {
   readonly name: EngineName;
@@ -69,6 +90,8 @@ export interface Engine {
   image(name: string | undefined, onFetch?: Status): Promise<Image>;
   /** Builds the default image anew. Null for an engine that needs none. */
   readonly buildImage: ((options: BuildOptions) => Promise<void>) | null;
+  /** Finds or builds the image of a task's Dockerfile. Null for an engine that runs no images. */
+  readonly buildTaskImage: ((recipe: TaskImageRecipe) => Promise<Image>) | null;
   isAlive(): Promise<boolean>;
   launch(spec: LaunchSpec): Promise<Instance>;
   /** Removes what is left of the sandboxes whose name `isLeftover` accepts, and of own ones that could not be removed. */

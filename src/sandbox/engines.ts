@@ -24,7 +24,8 @@ export async function openEngine(
       await tryOut?.(engine);
       return engine;
     } catch (error) {
-      if (error instanceof InputError && choice !== 'auto') throw error;
+      // A task that is at fault would be so on every engine.
+      if (error instanceof InputError && (choice !== 'auto' || name !== 'bubblewrap')) throw error;
       reasons.push(`  ${name}: ${messageOf(error).replaceAll('\n', ' ')}`);
     }
   }

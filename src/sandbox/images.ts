@@ -2,6 +2,7 @@ import { createReadStream, existsSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { Readable } from 'node:stream';
+import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import tar from 'tar-fs';
 import { z } from 'zod';
@@ -10,12 +11,14 @@ import { HostError, codeOf, messageOf } from '../common/errors.js';
 import { shipped } from '../common/package.js';
 import { clip, sha256 } from '../common/text.js';
 import { type Daemon, statusOf } from './daemon.js';
-import type { BuildOptions, Image, Status } from './engine.js';
+import { BuildError, type BuildOptions, type Image, type Status, type TaskImageRecipe } from './engine.js';
 import { makeTempDir } from './ownership.js';
 
-const ROOTFS_PACKAGES = 'ca-certificates,git,libatomic1,libstdc++6,procps,python3';
+const ROOTFS_PACKAGES = 'ca-certificates,git,libatomic1,libstdc++6,procps,python3,python3-venv';
 const ROOTFS_IMAGE = { repo: 'localhost/trialbox-rootfs', tag: 'latest' };
 const PULL_DEADLINE_MS = 1_800_000;
+const BUILD_DEADLINE_MS = 3_600_000;
+const OUTPUT_LINES = 15;
 
 const readDockerfile = (): string => readFileSync(shipped('images/Dockerfile'), 'utf8');
 
@@ -31,7 +34,15 @@ async function finish(daemon: Daemon, started: Promise<NodeJS.ReadableStream>): 
     daemon.api.modem.followProgress(stream, (error, output) => (error ? reject(error) : resolve(output)));
   });
   const failure = lines.map((line) => z.object({ error: z.string() }).safeParse(line).data).find(Boolean);
-  if (failure) throw new Error(failure.error);
+  if (!failure) return;
+  const output = lines.map((line) => z.object({ stream: z.string() }).safeParse(line).data?.stream ?? '').join('');
+  const said = stripVTControlCharacters(output)
+    .split('\n')
+    .filter((line) => /\S/.test(line) && !/^ ---> |^Removing intermediate/.test(line));
+  throw new BuildError(
+    failure.error.trim(),
+    said.slice(-OUTPUT_LINES).map((line) => clip(line, 300)),
+  );
 }
 
 function pull(daemon: Daemon, name: string): Promise<void> {
@@ -69,6 +80,10 @@ async function importRootfs(daemon: Daemon, { rootfs, onStatus }: BuildOptions):
   }
 }
 
+/** Podman gives build steps the same too-high default limits as containers. */
+const buildLimits = ({ name }: Daemon): object =>
+  name === 'podman' ? { ulimits: '["nofile=4096:4096","nproc=4096:4096"]' } : {};
+
 /** Builds images/Dockerfile, on its base from the registry or else on a Debian root filesystem. */
 export async function buildDefaultImage(daemon: Daemon, options: BuildOptions): Promise<void> {
   const build = async (base: string, networkmode?: string): Promise<void> => {
@@ -79,11 +94,9 @@ export async function buildDefaultImage(daemon: Daemon, options: BuildOptions): 
       forcerm: true,
       ...(networkmode && { networkmode }),
     };
-    // Podman gives build steps the same too-high default limits as containers.
-    const ulimits = daemon.name === 'podman' ? { ulimits: '["nofile=4096:4096","nproc=4096:4096"]' } : {};
     await finish(
       daemon,
-      daemon.api.buildImage(Readable.from(tar.pack(shipped('images'))), { ...settings, ...ulimits }),
+      daemon.api.buildImage(Readable.from(tar.pack(shipped('images'))), { ...settings, ...buildLimits(daemon) }),
     );
   };
   const failures: string[] = [];
@@ -114,6 +127,41 @@ async function inspect(daemon: Daemon, name: string): Promise<Image | null> {
     if (statusOf(error) === 404) return null;
     throw error;
   }
+}
+
+async function buildTaskImage(daemon: Daemon, name: string, recipe: TaskImageRecipe): Promise<Image> {
+  const present = await inspect(daemon, name);
+  if (present) return present;
+  recipe.onBuild();
+  const settings = {
+    t: name,
+    dockerfile: recipe.dockerfile,
+    forcerm: true,
+    abortSignal: recipe.signal,
+    ...(recipe.network !== 'default' && { networkmode: recipe.network }),
+    ...buildLimits(daemon),
+    // Podman would pass on its own proxy variables, passwords and all.
+    ...(daemon.name === 'podman' && { httpproxy: recipe.network !== 'none', layers: true }),
+  };
+  const started = daemon.api.buildImage(Readable.from([recipe.archive]), settings).catch((error: unknown) => {
+    // A Dockerfile that does not parse is refused at once.
+    throw statusOf(error) === undefined ? error : new BuildError(messageOf(error).trim());
+  });
+  await withDeadline(finish(daemon, started), BUILD_DEADLINE_MS, 'The build');
+  const built = await inspect(daemon, name);
+  if (built === null) throw new BuildError('it left no image');
+  return built;
+}
+
+/** Images are tagged by the digest of their context, so tasks with the same one share a build. */
+export function taskImageBuilder(daemon: Daemon): (recipe: TaskImageRecipe) => Promise<Image> {
+  const builds = new Map<string, Promise<Image>>();
+  return (recipe) => {
+    const name = `localhost/trialbox-task:${sha256(`${recipe.digest}/${recipe.dockerfile}`).slice(0, 32)}`;
+    const build = builds.get(name) ?? buildTaskImage(daemon, name, recipe);
+    builds.set(name, build);
+    return build;
+  };
 }
 
 export async function findImage(daemon: Daemon, wanted: string | undefined, onStatus?: Status): Promise<Image> {

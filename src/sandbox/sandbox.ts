@@ -183,6 +183,12 @@ export class Sandbox {
     await withDeadline(steps(), FILE_WORK_DEADLINE_MS, 'Loading the workspace');
   }
 
+  /** Undoes any change to the dependencies that were copied in. The mounted ones cannot be changed. */
+  async restoreDependencies(): Promise<void> {
+    const seed = this.spec.dependencies?.seed;
+    if (seed) await withDeadline(this.link.call({ op: 'replant', seed }, z.null()), FILE_WORK_DEADLINE_MS, 'Restoring');
+  }
+
   async writeFiles(files: Record<string, string>): Promise<void> {
     await withDeadline(this.link.call({ op: 'write', files }, z.null()), FILE_WORK_DEADLINE_MS, 'Writing files');
   }

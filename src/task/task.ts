@@ -1,5 +1,5 @@
 import { createReadStream, existsSync, realpathSync } from 'node:fs';
-import { readFile, stat } from 'node:fs/promises';
+import { readFile, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import picomatch from 'picomatch';
 import { parse } from 'yaml';
@@ -10,6 +10,7 @@ import { type Change, listChanges, makePatch } from '../repo/changes.js';
 import { type FreshRepo, archiveOfCommit, archiveOfFolder, makeFreshRepo } from '../repo/fresh-repo.js';
 import type { GitStore, StoredEntry } from '../repo/git-store.js';
 import { importArchive } from '../repo/import-archive.js';
+import { readBuildContext } from './dockerfile.js';
 import { type TaskSource, isFolder } from './load.js';
 
 const LARGEST_SOLUTION = 64 * MiB;
@@ -23,7 +24,7 @@ export interface Fix {
 
 /** A task frozen for one run: later edits to its folders change nothing. */
 export interface Task extends TaskSource {
-  /** Covers the prompt, the settings, the repo, the hidden files and the fix. */
+  /** Covers the prompt, the settings, the repo, the hidden files, the fix and the Dockerfile's folder. */
   digest: string;
   repo: FreshRepo;
   /** Also holds what the agent must not see. */
@@ -32,6 +33,8 @@ export interface Task extends TaskSource {
   /** The repo's own tests. */
   testFiles: StoredEntry[];
   solution: Fix | null;
+  /** A tar of the Dockerfile's folder, if there is one. */
+  contextTar: string | null;
   isTestPath(file: string): boolean;
 }
 
@@ -138,9 +141,20 @@ async function freeze(source: TaskSource, dir: string): Promise<Task> {
   const matchesTestGlob = matcherFor(source.spec.tests.paths);
   const isTestPath = (file: string): boolean => matchesTestGlob(file) || hiddenPaths.has(file);
 
+  const context = await readBuildContext(source);
+  const contextTar = path.join(dir, 'context.tar');
+  if (context) await writeFile(contextTar, context.archive);
+
   // The settings as written: a default that a later release adds must not make it another task.
   const settings: unknown = { ...parse(source.yaml, { merge: true, logLevel: 'silent' }), repo: null };
-  const facts = [source.prompt, settings, repo.commit, hiddenFiles, solution?.commit];
+  const facts = [
+    source.prompt,
+    settings,
+    repo.commit,
+    hiddenFiles,
+    solution?.commit,
+    ...(context ? [context.digest] : []),
+  ];
   const testFiles = files.filter((file) => isTestPath(file.path));
   return {
     ...source,
@@ -150,6 +164,7 @@ async function freeze(source: TaskSource, dir: string): Promise<Task> {
     hiddenFiles,
     testFiles,
     solution,
+    contextTar: context && contextTar,
     isTestPath,
   };
 }

@@ -62,6 +62,10 @@ export function layOut(installed: Installed, taskFiles: readonly string[]): Depe
       ...mounted.map(inRepo).map((target) => ({ source: from(target), target })),
     ],
     scratch: scratch.map(inRepo),
-    seed: { mounted, copied: parts.map((part) => part.path).filter((file) => !mounted.includes(file)) },
+    seed: {
+      mounted,
+      caches: installed.writable,
+      copied: parts.map((part) => part.path).filter((file) => !mounted.includes(file)),
+    },
   };
 }

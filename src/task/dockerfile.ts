@@ -1,0 +1,117 @@
+// A task's Dockerfile and the folder around it, as one archive that is the same wherever it is read.
+import { createReadStream, existsSync, realpathSync } from 'node:fs';
+import path from 'node:path';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { type Header, extract, pack } from 'tar-stream';
+import { ExplainedError, InputError, messageOf } from '../common/errors.js';
+import { clip, sha256 } from '../common/text.js';
+import { MiB, formatSize } from '../common/units.js';
+import { archiveOfFolder } from '../repo/fresh-repo.js';
+import { type TaskSource, fileOfTask, isWithin } from './load.js';
+
+/** How a bundle keeps the Dockerfile's folder. */
+export const STORED_CONTEXT = 'context.tar';
+const LARGEST_CONTEXT = 512 * MiB;
+
+export type ImageSource = Pick<TaskSource, 'id' | 'dir' | 'spec'> & { hiddenDir?: string };
+
+export interface BuildContext {
+  archive: Buffer;
+  digest: string;
+  /** Its name in the archive, and its text. */
+  dockerfile: { name: string; text: string };
+}
+
+type Entries = Map<string, { header: Partial<Header> & Pick<Header, 'name'>; content: Buffer }>;
+
+function openContext(source: ImageSource, dockerfile: string): AsyncIterable<unknown> {
+  if (existsSync(path.join(source.dir, STORED_CONTEXT))) return createReadStream(fileOfTask(source, STORED_CONTEXT));
+  const file = fileOfTask(source, dockerfile);
+  if (!existsSync(file)) throw new InputError(`${file} is missing.`, 'Check "dockerfile" in task.yaml.');
+  const folder = realpathSync(fileOfTask(source, path.dirname(dockerfile)));
+  if (source.hiddenDir !== undefined && isWithin(realpathSync(source.hiddenDir), folder)) {
+    throw new InputError(
+      `The hidden tests in ${source.hiddenDir} lie inside the folder that the image is built from.`,
+      'Give the Dockerfile a folder of its own.',
+    );
+  }
+  return archiveOfFolder(folder);
+}
+
+/** With no times or owners. Links stay links. */
+async function readEntries(archive: AsyncIterable<unknown>): Promise<Entries> {
+  const [found, entries] = [new Map() as Entries, extract()];
+  const input = Readable.from(archive).on('error', (error) => entries.destroy(error));
+  input.pipe(entries as unknown as NodeJS.WritableStream);
+  let bytes = 0;
+  try {
+    for await (const entry of entries) {
+      const { type, mode = 0, size = 0, linkname } = entry.header;
+      if ((bytes += size + 512) > LARGEST_CONTEXT) throw new Error(`it is over ${formatSize(LARGEST_CONTEXT)}`);
+      const [name, content] = [
+        path.posix.join('/', entry.header.name, '.').replace(/^\/|\/$/g, ''),
+        await buffer(entry),
+      ];
+      const header = {
+        name,
+        type,
+        linkname,
+        mode: type !== 'file' || mode & 0o100 ? 0o755 : 0o644,
+        mtime: new Date(0),
+      };
+      if (name !== '' && ['file', 'directory', 'symlink'].includes(type ?? '')) found.set(name, { header, content });
+    }
+    return found;
+  } finally {
+    input.destroy();
+  }
+}
+
+/** Null for a task with no Dockerfile. */
+export async function readBuildContext(source: ImageSource): Promise<BuildContext | null> {
+  const { dockerfile, setup } = source.spec;
+  if (dockerfile === undefined) return null;
+  const [folder, name] = [path.dirname(dockerfile), path.basename(dockerfile)];
+  try {
+    const entries = await readEntries(openContext(source, dockerfile));
+    if (setup?.caFile !== undefined) entries.delete(path.relative(folder, setup.caFile));
+    const own = entries.get(name);
+    if (own?.header.type !== 'file') throw new Error(`${name} is not a plain file`);
+    const tar = pack();
+    for (const [, { header, content }] of [...entries].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      if (header.type === 'file') tar.entry(header, content);
+      else tar.entry(header);
+    }
+    tar.finalize();
+    const archive = await buffer(tar);
+    return { archive, digest: sha256(archive), dockerfile: { name, text: own.content.toString() } };
+  } catch (error) {
+    if (error instanceof ExplainedError) throw error;
+    throw new InputError(
+      `No image can be built from ${path.join(source.dir, folder)}: ${messageOf(error)}.`,
+      'Give the Dockerfile a folder that holds only what it needs.',
+    );
+  }
+}
+
+/** The first step that may use a network even in a build that has none: the daemon itself fetches what `ADD` names. */
+export function stepThatFetches(dockerfile: string): string | undefined {
+  const lines = dockerfile
+    .replace(/^\uFEFF/, '')
+    .split(/\r?\n/)
+    .filter((line) => !/^\s*(#|$)/.test(line))
+    .join('\n');
+  // A directive can make either one continue a line.
+  const steps = [/\\[ \t]*\n/g, /`[ \t]*\n/g].flatMap((joint) => lines.replace(joint, '').split('\n'));
+  const fetches = (step: string): boolean => {
+    const [, verb = '', flags = '', rest = ''] =
+      /^\s*(?:ONBUILD\s+)?(ADD|RUN)\s+((?:--\S+\s+)*)([^]*)/i.exec(step) ?? [];
+    // A variable or an escape could spell a URL.
+    return verb.toUpperCase() === 'ADD'
+      ? /[:@$\\`]|github\.com/.test(rest)
+      : /network/.test(flags.replace(/["'\\]/g, ''));
+  };
+  const found = steps.find(fetches);
+  return found && clip(found.trim(), 120);
+}

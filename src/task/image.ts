@@ -1,0 +1,45 @@
+import path from 'node:path';
+import { InputError, messageOf } from '../common/errors.js';
+import type { Config } from '../config/schema.js';
+import { BuildError, type Engine, type Image, type Status } from '../sandbox/engine.js';
+import { type ImageSource, readBuildContext, stepThatFetches } from './dockerfile.js';
+
+const GRANT = 'If you trust the task, set "setup: { dockerfileNetwork: default }" in trialbox.yaml.';
+
+/** The image that a task names or describes, or else the config's. It is pulled or built if need be. */
+export async function imageFor(
+  source: ImageSource,
+  engine: Engine,
+  { sandbox, setup }: Pick<Config, 'sandbox' | 'setup'>,
+  onStatus: Status,
+  signal: AbortSignal,
+): Promise<Image> {
+  const context = await readBuildContext(source);
+  if (context === null) return engine.image(source.spec.image ?? sandbox.image, onStatus);
+  const file = path.join(source.dir, source.spec.dockerfile ?? '');
+  if (engine.buildTaskImage === null) {
+    const cure = 'Use "--sandbox docker" or "--sandbox podman", or install what it needs with "setup".';
+    throw new InputError(`${engine.name} cannot build ${file}: it has only this host's programs.`, cure);
+  }
+  const network = setup.dockerfileNetwork;
+  const step = network === 'none' ? stepThatFetches(context.dockerfile.text) : undefined;
+  if (step !== undefined)
+    throw new InputError(`${file} may use the network, which your config does not grant: ${step}`, GRANT);
+  const { archive, digest } = context;
+  const onBuild = (): void => onStatus(`Building the image of ${source.id} (once)`);
+  try {
+    return await engine.buildTaskImage({
+      archive,
+      digest,
+      dockerfile: context.dockerfile.name,
+      network,
+      onBuild,
+      signal,
+    });
+  } catch (error) {
+    signal.throwIfAborted();
+    if (!(error instanceof BuildError)) throw error;
+    const cure = network === 'none' ? `Its steps have no network. ${GRANT}` : 'Mend it, and try again.';
+    throw new InputError([`${file} does not build: ${messageOf(error)}`, ...error.lastLines].join('\n  '), cure);
+  }
+}
