@@ -21,7 +21,7 @@ export function tellingLines(changes: readonly Change[]): string[] {
     readSource({ path: file, text: text.normalize() }).bare.split('\n');
   const plain = (line: string): string => squash(line).replace(/[;,]$/, '');
   const code = changes.filter(({ path: file }) => !isProse(file));
-  const removed = squash(code.map((change) => change.removed).join('')).normalize();
+  const removed = squash(code.flatMap((change) => linesOf(change.path, change.removed)).join(''));
   const added = code.flatMap((change) => linesOf(change.path, change.added)).filter((line) => !IMPORT.test(line));
   const lines = added
     .filter((line) => wordsOf(line).some((word) => !KEYWORDS.has(word)))
@@ -36,6 +36,20 @@ const shareOf = (held: number, all: number): string =>
     : all === 1
       ? "the fix's one new line"
       : `all ${all} new lines of the fix`;
+
+/** Whether a squashed text holds a patch that makes one of these changes, however small. */
+function holdsPatch(squashed: string, changes: readonly Change[]): boolean {
+  const signed = (sign: string, lines: string): string[] =>
+    lines
+      .split('\n', MOST_LINES)
+      .filter((line) => line.trim() !== '')
+      .map((line) => sign + squash(line.normalize()));
+  return changes.some(({ path: file, added, removed }) => {
+    if (!squashed.includes('@@-') || !squashed.includes(squash(path.posix.basename(file)))) return false;
+    const lines = [...signed('+', added), ...signed('-', removed)];
+    return lines.length > 0 && lines.every((line) => squashed.includes(line));
+  });
+}
 
 /** What a prompt gives away of a fix. */
 export function answerInPrompt(prompt: string, lines: readonly string[]): Required<Remarks> {
@@ -65,6 +79,8 @@ export class AnswerSearch {
 
   see(file: TextFile, squashed: string): void {
     const change = this.changes.find((one) => one.path === file.path);
+    if (change === undefined && holdsPatch(squashed, this.changes))
+      return void this.copies.push(`${file.path} holds the fix as a patch`);
     const original = change === undefined ? this.fixed.get(squashed) : undefined;
     // A new file may rightly be the twin of another, as each package's settings are.
     const isTwin = this.changes.some((one) => one.path === original && one.before === null && !isCode(one.path));
@@ -89,7 +105,9 @@ export class AnswerSearch {
     const isIdiom = (line: string): boolean =>
       this.holders.filter(({ held, isWritten }) => !isWritten && held.includes(line)).length >= IDIOM_FILES;
     const lines = this.lines.filter((line) => !isIdiom(line));
-    const inPrompt = answerInPrompt(prompt, lines);
+    const inPrompt = holdsPatch(squash(prompt), this.changes)
+      ? { problems: ['the prompt holds the fix as a patch'], warnings: [] }
+      : answerInPrompt(prompt, lines);
     const [problems, warnings] = [[...inPrompt.problems, ...this.copies], [...inPrompt.warnings]];
     for (const { file, held: all, isWritten } of this.holders) {
       const held = all.filter((line) => lines.includes(line));

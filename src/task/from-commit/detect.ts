@@ -22,13 +22,13 @@ function ownerOf(file: string, project: Project): string {
   return [stem, `${stem}.py`].map((own) => path.posix.join(dir, own)).find((own) => project.has(own)) ?? file;
 }
 
-/** Several packages, each run from its own folder, with their JUnit reports joined into one. */
+/** Several packages, each run from its own folder, with their JUnit reports joined into one. A missing one spoils it. */
 function joined(parts: readonly { dir: string; command: string }[]): string {
   const [only] = parts;
   if (only && parts.length === 1) return inFolder(only.dir, only.command);
   const runs = parts.flatMap(({ dir, command }, at) => [
     `(TRIALBOX_REPORT="$TRIALBOX_REPORT.${at}"; ${inFolder(dir, command)}) || status=1`,
-    `report="$report<testsuite name='${dir.replace(/[^\w./-]/g, '_')}'>$(cat "$TRIALBOX_REPORT.${at}")</testsuite>"`,
+    `report="$report<testsuite name='${dir.replace(/[^\w./-]/g, '_')}'>$(cat "$TRIALBOX_REPORT.${at}" || echo '<missing>')</testsuite>"`,
   ]);
   return [
     'status=0 report=',
