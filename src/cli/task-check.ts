@@ -30,7 +30,13 @@ export async function configForChecks({ config: file, sandbox, repeat }: CheckFl
 export async function runChecks(loaded: LoadedConfig, ids: readonly string[], flags: CheckFlags): Promise<TaskCheck[]> {
   const depth = flags.quick ? { repeat: 1, hunks: 0 } : CHECK_DEPTH;
   const interrupt = new AbortController();
-  const stop = (): void => interrupt.abort();
+  let stoppedAt = Infinity;
+  const stop = (): void => {
+    // npm passes on a Ctrl-C that has come from the terminal already.
+    if (Date.now() - stoppedAt > 1000) process.exit(EXIT.interrupted);
+    if (!interrupt.signal.aborted) stoppedAt = Date.now();
+    interrupt.abort();
+  };
   const observer = showProgress();
   let done = 0;
   for (const signal of STOP_SIGNALS) process.on(signal, stop);

@@ -57,7 +57,7 @@ async function writeTasks(
         const cure =
           made.status === 'exists'
             ? 'Choose another --name, or remove it.'
-            : 'A task takes a commit that changes code, and tests that change.';
+            : 'A task takes a commit that changes both code and tests.';
         throw new InputError(`${commit.sha.slice(0, 7)} cannot be a task: ${made.reason?.replace(/\.$/, '')}.`, cure);
       }
       if (made.task && commits.length > 1) tell(`Wrote ${made.task.id}`);
@@ -88,12 +88,11 @@ export async function taskFromCommit(repo: string, revisions: string[], flags: F
           tell(`The new tasks in ${loaded.config.tasks} are not checked.`);
           throw error;
         });
-  // One invalid task stops a whole run. A commit that was named is worth mending, and one of a range is not.
-  const removes = !flags.keep && revisions.some((revision) => revision.includes('..'));
   for (const result of results) {
     const { task } = result;
     result.check = checks.find(({ id }) => id === task?.id) ?? null;
-    if (task === null || result.check?.ok !== false || !removes) continue;
+    // One invalid task stops a whole run. A commit that was named is worth mending, and one of a range is not.
+    if (task === null || result.check?.ok !== false || !result.fromRange || flags.keep) continue;
     for (const dir of [task.dir, task.hiddenDir]) await rm(dir, { recursive: true, force: true });
     Object.assign(result, { status: 'removed', reason: 'its task fails the check (--keep keeps it)', task: null });
   }

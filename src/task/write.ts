@@ -5,6 +5,7 @@ import type { z } from 'zod';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { clip } from '../common/text.js';
 import { parseUserYaml } from '../common/user-files.js';
+import { schemaComment } from '../init/schemas.js';
 import type { TaskFolders } from './load.js';
 import { taskSchema } from './schema.js';
 
@@ -97,8 +98,9 @@ async function writeFiles(root: string, groups: [folder: string, files: TaskFile
 /** Writes a task's two folders. It appears whole or not at all, and replaces nothing. */
 export async function writeTask(folders: TaskFolders, draft: TaskDraft): Promise<WrittenTask> {
   const place = await placeForTask(folders, draft.id);
-  const yaml = yamlOf(draft);
-  parseUserYaml(yaml, path.join(place.dir, 'task.yaml'), taskSchema);
+  const yamlFile = path.join(place.dir, 'task.yaml');
+  const yaml = [schemaComment('task', yamlFile), yamlOf(draft)].filter(Boolean).join('\n');
+  parseUserYaml(yaml, yamlFile, taskSchema);
   const scratch: string[] = [];
   // Tasks are not looked for in a folder whose name starts with a dot.
   const draftIn = async (parent: string): Promise<string> => {

@@ -32,6 +32,8 @@ export interface MakerOptions {
 export interface MadeCommit {
   commit: string;
   subject: string;
+  /** False if it was named by itself. */
+  fromRange: boolean;
   /** `skipped`: it cannot be a task. `exists`: it is one already. `blocked`: by likely secrets. */
   status: 'made' | 'skipped' | 'exists' | 'blocked';
   reason: string | null;
@@ -67,6 +69,7 @@ export class TaskMaker {
   private async split({ sha, parents, isFromRange }: Commit): Promise<Split> {
     const { store } = this.history;
     const { settings, leaveOut, newDependencies } = this.options;
+    if (sha.length > 40) throw new UnfitCommit('its repo uses SHA-256, which a task cannot');
     if (parents[0] === undefined) throw new UnfitCommit('it has no parent to start from, or none in this clone');
     if (parents.length > 1 && isFromRange)
       throw new UnfitCommit('it is a merge: name it by itself to make one task of all that it brings');
@@ -117,7 +120,11 @@ export class TaskMaker {
     if (choice !== 'keep') return { status: 'blocked', reason: 'it holds likely secrets', secrets };
     for (const { file, kind } of secrets) if (file !== MESSAGE) this.allowed.add(`${kind} ${file}`);
     const classification = (this.classification ??= await this.options.classify());
-    const task = await writeTask(config, { ...draft, settings: { ...draft.settings, classification } });
+    const task = await writeTask(config, { ...draft, settings: { ...draft.settings, classification } }).catch(
+      (error: unknown) => {
+        throw error instanceof TaskExistsError ? error : new UnfitCommit(messageOf(error));
+      },
+    );
     return { status: 'made', task, runner, warnings, secrets };
   }
 
@@ -126,6 +133,7 @@ export class TaskMaker {
     const nothing = { reason: null, task: null, runner: null, warnings: [], secrets: [] };
     const facts = {
       commit: commit.sha,
+      fromRange: commit.isFromRange,
       subject: new SecretMask().text(subject),
       status: 'skipped' as const,
       ...nothing,
