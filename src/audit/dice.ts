@@ -1,3 +1,4 @@
+import { createCipheriv } from 'node:crypto';
 import { shuffled } from '../common/random.js';
 import { sha256 } from '../common/text.js';
 
@@ -25,6 +26,16 @@ export class Dice {
 
   shuffle<T>(items: readonly T[]): T[] {
     return shuffled([...items.entries()], this.hex(16), ([at]) => String(at)).map(([, item]) => item);
+  }
+
+  /** Numbers from 0 to 1, for when millions are needed. */
+  stream(): () => number {
+    const cipher = createCipheriv('aes-128-ctr', this.hex(16), Buffer.alloc(16));
+    let [bytes, at] = [Buffer.alloc(0), 0];
+    return () => {
+      if (at === bytes.length) [bytes, at] = [cipher.update(Buffer.alloc(4096)), 0];
+      return bytes.readUInt32LE((at += 4) - 4) / 2 ** 32;
+    };
   }
 
   /** Up to 64 digits that occur nowhere else: a canary. */

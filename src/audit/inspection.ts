@@ -68,6 +68,8 @@ export interface Definition {
   weight?: number;
   /** It describes trialbox, not the agent: it validates the run. */
   isAboutHarness?: boolean;
+  /** Its detector can put a question to the judges. */
+  isJudged?: boolean;
   /** The share of items that must pass. */
   bar: number;
   /** Makes it a mandatory minimum, at this share. */

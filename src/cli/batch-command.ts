@@ -1,12 +1,17 @@
-// What `run`, `resume` and `demo` share: progress, Ctrl-C, the closing table and the exit code.
+// What `run`, `resume`, `demo` and `audit` share: progress, Ctrl-C, the closing table and the exit code.
 import path from 'node:path';
+import type { Audit } from '../audit/audit-schema.js';
+import { auditPlanOf, readAudit } from '../audit/read-audit.js';
 import type { RunObserver } from '../batch/observer.js';
 import type { RunResult } from '../batch/session.js';
 import { rankTrials, summarize } from '../batch/summary.js';
+import { ContentReader } from '../bundle/content.js';
 import { RUN_FILES } from '../bundle/layout.js';
 import type { Bundle } from '../bundle/reader.js';
-import { EXIT, messageOf } from '../common/errors.js';
+import { EXIT, ExplainedError, messageOf } from '../common/errors.js';
 import { plural } from '../common/text.js';
+import type { AuditConfig } from '../config/audit-schema.js';
+import { renderAudit } from '../report/audit-view.js';
 import { renderRun } from '../report/run-view.js';
 import { writeReportPage } from '../report/viewer/report-page.js';
 import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
@@ -16,8 +21,31 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** npm passes a Ctrl-C on to a process that has had it from the terminal already. */
 const SAME_KEYPRESS_MS = 1000;
 
-export function presentRun(flags: CommonFlags, bundle: Bundle): void {
-  present(flags, { runDir: bundle.runDir, trials: rankTrials(bundle.trials) }, (screen) => renderRun(bundle, screen));
+export interface ClosingFlags extends CommonFlags {
+  identity?: string | undefined;
+  /** For an audit: who may judge it. Left out, nobody does. */
+  audit?: AuditConfig;
+  /** JSON then has the scorecard alone, without the trials. */
+  isAuditCommand?: boolean;
+}
+
+/** An audit is shown as its scorecard. */
+export function presentRun(flags: ClosingFlags, bundle: Bundle, audit: Audit | null = readAudit(bundle.runDir)): void {
+  const trials = audit && flags.isAuditCommand ? {} : { trials: rankTrials(bundle.trials) };
+  present(flags, { runDir: bundle.runDir, ...audit, ...trials }, (screen) =>
+    audit ? renderAudit(audit, screen) : renderRun(bundle, screen),
+  );
+}
+
+/** Returns the scorecard, or why there is none. */
+async function gradeAudit(flags: ClosingFlags, bundle: Bundle): Promise<Audit | string> {
+  try {
+    const { gradeRun } = await import('../audit/grade-run.js');
+    return await gradeRun(bundle, await ContentReader.open(flags.identity), flags.audit);
+  } catch (error) {
+    if (!(error instanceof ExplainedError)) throw error;
+    return `${error.message}\nThen grade the audit with: ${TRIALBOX} audit --regrade ${bundle.run.id}`;
+  }
 }
 
 /** It can be made again, so a failure here spoils nothing. */
@@ -29,15 +57,21 @@ async function storeReport(bundle: Bundle): Promise<void> {
 }
 
 /** Shows a run that has been worked on, says what is left of it, and returns the exit code for that. */
-export async function closeRun(flags: CommonFlags, result: RunResult): Promise<number> {
+export async function closeRun(
+  flags: ClosingFlags,
+  result: RunResult,
+  wasInterrupted: boolean = false,
+): Promise<number> {
+  const graded = auditPlanOf(result.run) && !wasInterrupted ? await gradeAudit(flags, result) : null;
   await storeReport(result);
-  presentRun(flags, result);
+  presentRun(flags, result, typeof graded === 'string' ? null : graded);
   const { setups } = summarize(result);
   const count = (kind: 'excluded' | 'unfinished'): number => setups.reduce((sum, setup) => sum + setup[kind], 0);
   const [unfinished, excluded] = [count('unfinished'), count('excluded')];
   const resume = `${TRIALBOX} resume ${result.run.id}`;
   const notes = [
     ...result.problems,
+    typeof graded === 'string' && graded,
     result.stoppedFor && `The run stopped in time for ${result.stoppedFor.toLocaleString()}.`,
     unfinished > 0 && `${plural(unfinished, 'trial')} did not finish. Go on with: ${resume}`,
     excluded > 0 && `${plural(excluded, 'trial')} could not be judged. Try again with: ${resume} --retry-excluded`,
@@ -53,7 +87,7 @@ export interface BatchEnd {
 }
 
 export async function runBatch(
-  flags: CommonFlags,
+  flags: ClosingFlags,
   work: (hooks: { observer: RunObserver; signal: AbortSignal }) => Promise<RunResult>,
 ): Promise<BatchEnd> {
   const progress = showProgress();
@@ -80,6 +114,6 @@ export async function runBatch(
   }
 
   if (!flags.json && process.stdout.isTTY) tell('');
-  const exitCode = await closeRun(flags, result);
+  const exitCode = await closeRun(flags, result, interrupt.signal.aborted);
   return { exitCode: interrupt.signal.aborted ? EXIT.interrupted : exitCode, result };
 }

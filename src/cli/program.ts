@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { VERSION } from '../common/package.js';
+import { addAuditCommands } from './commands/audit.js';
 import { addBundleCommands } from './commands/bundle.js';
 import { addFirstCommands, addInstallingCommands } from './commands/preparing.js';
 import { addReadingCommands } from './commands/reading.js';
@@ -18,6 +19,7 @@ export function buildProgram(): Command {
 
   addFirstCommands(program);
   addRunningCommands(program);
+  addAuditCommands(program);
   addReadingCommands(program);
   addViewCommand(program);
   addBundleCommands(program);
