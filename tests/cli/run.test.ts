@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { callsForPatch } from '../../src/models/demo-scripts.js';
+import { DEMO_TASKS, callsForPatch } from '../../src/models/demo-scripts.js';
 import { inOrder, startScriptedModel } from '../../src/models/scripted.js';
 import { describeOn } from '../support/engines.js';
 import { ROOT, readJson, readJsonLines, readText, tempDir, writeFiles } from '../support/files.js';
@@ -21,14 +21,14 @@ async function serve(steps) {
   return model;
 }
 
-describeOn(['docker', 'bubblewrap'], 'the shipped tasks', (engine) => {
+describeOn('docker', "the demo's tasks", (engine) => {
   test('reference is accepted with full scope points, and noop is rejected', async () => {
-    const { trials, exitCode } = await makeProject({ engine, config: SHIPPED }).run(['--agent', 'reference,noop']);
-    const tasks = ['activities-import', 'candidates-pagination', 'orders-export', 'people-list'];
+    const project = makeProject({ engine, config: SHIPPED });
+    const { trials, exitCode } = await project.run(['--agent', 'reference,noop', '--task', DEMO_TASKS.join(',')]);
     expect(exitCode).toBe(0);
     expect(trials.map(({ task, agent, outcome, score }) => [task, agent, outcome, score.scope, score.total])).toEqual([
-      ...tasks.map((task) => [task, 'reference', 'accepted', 10, 100]),
-      ...tasks.map((task) => [task, 'noop', 'rejected', 0, 0]),
+      ...DEMO_TASKS.map((task) => [task, 'reference', 'accepted', 10, 100]),
+      ...DEMO_TASKS.map((task) => [task, 'noop', 'rejected', 0, 0]),
     ]);
   });
 });

@@ -9,7 +9,7 @@ import { ANSWER_TASK, writeTask } from './tasks.js';
 
 export const ORDINARY_UID = 60998;
 
-/** Config keys that point at the four shipped tasks. */
+/** Config keys that point at the shipped tasks. */
 export const SHIPPED = { tasks: path.join(ROOT, 'tasks'), hiddenTests: path.join(ROOT, 'hidden-tests') };
 
 /** A `command` agent that is one shell script. */

@@ -1,0 +1,9 @@
+classification: synthetic
+scope: ["src/**", "test/**", "docs/**", "README.md"]
+publicNames: [nextRun, runsBetween, agendaFor, offsetAt, localDate]
+requireTests: true
+targetTime: 5m
+tests:
+  format: junit
+  public: node --test --test-reporter=junit --test-reporter-destination="$TRIALBOX_REPORT" test/*.test.js
+  hidden: node --test --test-reporter=junit --test-reporter-destination="$TRIALBOX_REPORT" hidden/*.test.js
