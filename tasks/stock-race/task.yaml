@@ -7,3 +7,4 @@ tests:
   format: junit
   public: node --test --test-reporter=junit --test-reporter-destination="$TRIALBOX_REPORT" test/*.test.js
   hidden: node --test --test-reporter=junit --test-reporter-destination="$TRIALBOX_REPORT" hidden/*.test.js
+  timeout: 2m # A lock that polls is slow, but right.
