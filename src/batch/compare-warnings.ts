@@ -1,6 +1,7 @@
 // What may explain a difference, other than the setups being compared.
 import { z } from 'zod';
 import { isCounted, isExcluded } from '../bundle/outcome.js';
+import { withholdCommands } from '../bundle/withheld.js';
 import { listSome, plural } from '../common/text.js';
 import { GiB } from '../common/units.js';
 import { type Night, type Side, tasksOf } from './side.js';
@@ -12,7 +13,9 @@ const listed = (values: readonly string[]): string => [...new Set(values)].sort(
 
 /** What a night ran under, by subject. */
 function conditionsOf({ run, trials }: Night): Map<string, string> {
-  const { config, engine, host, gpus, boundaries, tasks, versions } = run;
+  // An encrypted run has only digests of its commands, and must compare with a plain one.
+  const config = withholdCommands(run.config);
+  const { engine, host, gpus, boundaries, tasks, versions } = run;
   const section = (name: string): Record<string, unknown> => sectionSchema.parse(config[name]);
   const settings = (name: string, kind: string, keys = Object.keys(section(name))): [string, string][] =>
     keys.map((key) => [`The ${kind} ${name}.${key}`, spell(section(name)[key] ?? 'not set')]);
@@ -71,7 +74,7 @@ function unlikeSetups(side: Side, label: string): string[] {
       const { temperature } = sectionSchema.parse(sectionSchema.parse(run.config.models)[trial.model ?? '']);
       const model = run.models.find(({ key }) => key === trial.model);
       const agent = [
-        sectionSchema.parse(run.config.agents)[trial.agent],
+        sectionSchema.parse(withholdCommands(run.config).agents)[trial.agent],
         run.agents.find((known) => known.name === trial.agent)?.version,
       ];
       const settings = JSON.stringify([agent, model?.name, model?.context, model?.reasoning, temperature]);

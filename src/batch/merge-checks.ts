@@ -5,7 +5,7 @@ import { InputError } from '../common/errors.js';
 import { listSome } from '../common/text.js';
 
 /** Where things lie, which may differ from machine to machine. What lies there is compared by name or digest. */
-const PLACES = /^config\/(tasks|hiddenTests|runs|sandbox\/engine|models\/[^/]+\/url|agents\/[^/]+\/kit)$/;
+const PLACES = /^config\/(tasks|hiddenTests|runs|signing|sandbox\/engine|models\/[^/]+\/url|agents\/[^/]+\/kit)$/;
 
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);

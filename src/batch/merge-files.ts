@@ -1,14 +1,14 @@
 // Checks and copies the files of a shard, which may have come from another machine.
 import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { RUN_FILES, SUMS, TRIAL_FILES } from '../bundle/layout.js';
+import { RUN_FILES, SUMS, TRIAL_FILES, isSumsFile } from '../bundle/layout.js';
 import { type Bundle, readBundleText, sumOfFile } from '../bundle/reader.js';
 import { type FolderWriter, makePrivateDir, parseSums } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 
 const COPY_AGAIN = 'Copy the shard again, or leave it out and let "trialbox resume" run its trials.';
 
-const sumsIn = (dir: string): Map<string, string> => parseSums(readBundleText(path.join(dir, SUMS)) ?? '');
+export const sumsIn = (dir: string): Map<string, string> => parseSums(readBundleText(path.join(dir, SUMS)) ?? '');
 
 /** Paths relative to `root`. A link is refused: it could bring any file of this machine into the merged run. */
 function walk(root: string, dir: string = ''): { files: string[]; folders: string[] } {
@@ -44,6 +44,9 @@ function assertAtRest({ runDir, trials }: Bundle): void {
 /** `vouching` must be among the sums. No other file under `closed` may be missing from them. */
 async function assertSums(dir: string, vouching: string, closed: string | null): Promise<void> {
   const [sums, files] = [sumsIn(dir), new Set(walk(dir).files)];
+  for (const list of [...sums.keys()].filter((name) => closed !== null && name.startsWith(closed) && isSumsFile(name)))
+    for (const [name, sum] of sumsIn(path.join(dir, path.dirname(list))))
+      sums.set(path.join(path.dirname(list), name), sum);
   const mustBeListed = [vouching, ...[...files].filter((name) => closed !== null && name.startsWith(closed))];
   const fail = (name: string, problem: string): never => {
     throw new InputError(`${path.join(dir, name)} ${problem}.`, COPY_AGAIN);

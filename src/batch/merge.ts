@@ -10,7 +10,7 @@ import { FolderWriter, writeAtomically } from '../bundle/writer.js';
 import { HostError, InputError, messageOf } from '../common/errors.js';
 import { SecretMask } from '../common/secrets.js';
 import { assertSameRun, unevenness } from './merge-checks.js';
-import { assertIntact, assertPlainFiles, copyFolder } from './merge-files.js';
+import { assertIntact, assertPlainFiles, copyFolder, sumsIn } from './merge-files.js';
 import { shareOf } from './plan.js';
 import { type RunResult, finishRun } from './session.js';
 
@@ -65,6 +65,12 @@ export async function mergeRuns(
   const bundles = dirs.map((dir) => readBundle(dir));
   const [first] = bundles;
   if (first === undefined) throw new InputError('There is nothing to merge.', 'Name the run of each shard.');
+  const regraded = bundles.find(({ regrades = [] }) => regrades.length > 0);
+  if (regraded)
+    throw new InputError(
+      `${regraded.runDir} has been regraded, and a merge would lose that.`,
+      'Merge a copy from before that, and regrade the merged run. Or pool the shards: "compare A,B" takes several runs.',
+    );
   for (const bundle of bundles) await assertIntact(bundle);
   const runs = bundles.map(({ run }) => run);
   assertSameRun(first.run, runs.slice(1));
@@ -83,13 +89,13 @@ export async function mergeRuns(
     // What is copied was masked when it was first written.
     const mask = new SecretMask([]);
     const writer = new FolderWriter(draft, mask);
-    await copyFolder(first.runDir, path.dirname(RUN_FILES.commandLine), writer, RUN_FILES.commandLine);
+    // Trials and hidden tests bring their own sums, so the run's writer does not list each file that is copied.
+    const copier = new FolderWriter(draft, mask);
+    await copyFolder(first.runDir, path.dirname(RUN_FILES.commandLine), copier, RUN_FILES.commandLine);
+    for (const [name, sum] of sumsIn(first.runDir)) if (name.startsWith('inputs/')) writer.include(name, sum);
     writer.json(RUN_FILES.commandLine, commandLine);
     await writeAtomically(path.join(draft, RUN_FILES.decisions), '');
-    // Each trial brings its own sums, so the run's writer does not list its files.
-    const trialWriter = new FolderWriter(draft, mask);
-    for (const found of trials)
-      await copyFolder(found.runDir, path.relative(found.runDir, found.trial.dir), trialWriter);
+    for (const found of trials) await copyFolder(found.runDir, path.relative(found.runDir, found.trial.dir), copier);
     await writer.seal(RUN_FILES.run, { ...run, mergedFrom: runs.map(({ id, shard }) => ({ id, shard })) });
     await rename(draft, runDir);
   } catch (error) {

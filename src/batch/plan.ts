@@ -1,4 +1,5 @@
 import type { Agent } from '../agents/agent.js';
+import { encrypterFor } from '../bundle/encryption.js';
 import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
 import { InputError } from '../common/errors.js';
 import { shuffled } from '../common/random.js';
@@ -49,6 +50,17 @@ function assertCleared(tasks: readonly TaskSource[], key: string, { url, clearan
   throw new InputError(
     `The model "${key}" is on ${host}, and is not cleared for ${listSome(barred.map(({ id, spec }) => `${id} (${spec.classification})`))}.`,
     `If that host may have this code, set models.${key}.clearance. Otherwise pick other tasks with --task.`,
+  );
+}
+
+/** Throws unless the config protects these tasks as their classes demand. */
+export async function assertProtected(tasks: readonly TaskSource[], { encryption }: Config): Promise<void> {
+  if (encryption) return void (await encrypterFor(encryption.recipients));
+  const exposed = tasks.filter(({ spec }) => spec.classification === 'confidential').map(({ id }) => id);
+  if (exposed.length === 0) return;
+  throw new InputError(
+    `A confidential task needs encryption, and there is none for ${listSome(exposed)}.`,
+    'Make a key with "age-keygen -o key.txt", and add "encryption: { recipients: [age1…] }" to the config of a new run.',
   );
 }
 

@@ -1,19 +1,20 @@
-import path from 'node:path';
-import { RUN_FILES, SCHEMA_VERSION } from '../bundle/layout.js';
+import { SCHEMA_VERSION } from '../bundle/layout.js';
 import { newRunId } from '../bundle/run-folder.js';
 import type { RunRecord } from '../bundle/run-schema.js';
+import { withheldPlaces, withholdCommands, withholdSecrets } from '../bundle/withheld.js';
 import { isoTime } from '../common/clock.js';
 import { VERSION } from '../common/package.js';
-import { MASK } from '../common/secrets.js';
-import { configDocument, readConfigDocument } from '../config/load.js';
+import { MASK, SecretMask } from '../common/secrets.js';
+import { configDocument } from '../config/load.js';
 import type { Config, ModelConfig } from '../config/schema.js';
 import { hasCanaries } from '../grading/baseline.js';
 import { describeHost } from '../telemetry/host.js';
-import type { ReadyModel } from '../trial/context.js';
+import type { ReadyModel, ReadyTask } from '../trial/context.js';
 import type { Workbench } from './workbench.js';
 
 export interface RunFacts extends Pick<RunRecord, 'configDir' | 'seed' | 'shard' | 'plan' | 'warnings'> {
   config: Config;
+  configFile?: string | undefined;
   workbench: Workbench;
   checkedModels: readonly ReadyModel[];
 }
@@ -28,15 +29,39 @@ function withServeCommands(config: Config, change: (text: string, model: ModelCo
   return { ...config, models: Object.fromEntries(models) };
 }
 
-/** The config that a run began with, with the keys of this environment in place of the masked ones. */
-export function storedConfig(runDir: string, run: RunRecord): Config {
-  const stored = readConfigDocument(run.config, path.join(runDir, RUN_FILES.run));
-  return withServeCommands(stored, (text, { apiKeyEnv }) =>
-    text.replaceAll(MASK, () => process.env[apiKeyEnv ?? '']?.trim() ?? MASK),
-  );
+const keyOf = ({ apiKeyEnv }: ModelConfig): string | undefined => process.env[apiKeyEnv ?? '']?.trim();
+
+/** A config as a bundle stores it, before any command is withheld. */
+export function keylessDocument(config: Config): Record<string, unknown> {
+  return configDocument(withServeCommands(config, (text, model) => SecretMask.ofKeys([keyOf(model)]).text(text)));
 }
 
-export async function describeRun({ config, workbench, checkedModels, ...rest }: RunFacts): Promise<RunRecord> {
+/** With the keys of this environment in place of the masked ones. */
+export function withServeKeys(stored: Config): Config {
+  return withServeCommands(stored, (text, model) => text.replaceAll(MASK, () => keyOf(model) ?? MASK));
+}
+
+export function describeTask({ task, spec, baseline }: ReadyTask): RunRecord['tasks'][number] {
+  return {
+    id: task.id,
+    digest: task.digest,
+    classification: task.spec.classification,
+    checked: task.solution !== null,
+    canaries: hasCanaries(baseline),
+    commit: task.repo.commit,
+    image: { name: spec.image.name, id: spec.image.id },
+  };
+}
+
+export async function describeRun({
+  config,
+  configFile,
+  workbench,
+  checkedModels,
+  ...rest
+}: RunFacts): Promise<RunRecord> {
+  const document = keylessDocument(config);
+  const shown = config.encryption ? withholdCommands(document) : withholdSecrets(document, workbench.mask);
   const { engine, gpu } = workbench;
   const tasks = [...workbench.tasks.values()];
   const planned = new Set(rest.plan.map(({ model }) => model));
@@ -45,20 +70,13 @@ export async function describeRun({ config, workbench, checkedModels, ...rest }:
     id: newRunId(),
     createdAt: isoTime(),
     versions: { trialbox: VERSION, node: process.version },
-    config: configDocument(withServeCommands(config, (text) => workbench.mask.text(text))),
+    config: shown,
+    ...(configFile !== undefined && withheldPlaces(shown).length > 0 && { configFile }),
     host: await describeHost(),
     gpus: gpu.devices,
     engine: { name: engine.name, version: engine.version },
     boundaries: tasks[0]?.boundaries ?? { engine: engine.name, checks: [] },
-    tasks: tasks.map(({ task, spec, baseline }) => ({
-      id: task.id,
-      digest: task.digest,
-      classification: task.spec.classification,
-      checked: task.solution !== null,
-      canaries: hasCanaries(baseline),
-      commit: task.repo.commit,
-      image: { name: spec.image.name, id: spec.image.id },
-    })),
+    tasks: tasks.map(describeTask),
     agents: [...workbench.agents.values()].map(({ agent, kit }) => ({
       name: agent.name,
       kind: agent.kindName,

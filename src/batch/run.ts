@@ -1,20 +1,23 @@
 import { randomInt } from 'node:crypto';
+import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { Agent, AgentKind } from '../agents/agent.js';
 import { AGENT_KINDS, resolveAgent } from '../agents/agents.js';
+import { ContentReader } from '../bundle/content.js';
 import { RUN_FILES } from '../bundle/layout.js';
-import { readBundle } from '../bundle/reader.js';
+import { type Bundle, readBundle } from '../bundle/reader.js';
 import { createRunFolder } from '../bundle/run-folder.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import { InputError } from '../common/errors.js';
-import type { LoadedConfig } from '../config/load.js';
+import { type LoadedConfig, readConfigDocument } from '../config/load.js';
 import { type Overrides, applyOverrides } from '../config/overrides.js';
 import type { Config } from '../config/schema.js';
 import { openEngine } from '../sandbox/engines.js';
+import { makeTempDir } from '../sandbox/ownership.js';
 import { reapLeftovers } from '../sandbox/reaper.js';
-import { type TaskSource, loadTask, loadTasks } from '../task/load.js';
-import { planTrials, shareOf } from './plan.js';
-import { describeRun, storedConfig } from './run-record.js';
+import { type TaskSource, loadTasks } from '../task/load.js';
+import { assertProtected, planTrials, shareOf } from './plan.js';
+import { describeRun, keylessDocument } from './run-record.js';
 import {
   type Material,
   type RunResult,
@@ -24,6 +27,7 @@ import {
   lastAttempts,
   pendingTrials,
 } from './session.js';
+import { orIdentity, originalTask, storedConfig, storedTask } from './stored-inputs.js';
 
 export interface PlanOptions extends Overrides {
   /** Names or globs. */
@@ -33,6 +37,7 @@ export interface PlanOptions extends Overrides {
 }
 
 export interface Planned extends Material {
+  configFile?: string | undefined;
   seed: number;
   plan: PlannedTrial[];
 }
@@ -43,7 +48,12 @@ export interface StartOptions extends SessionOptions {
   bundleOnly?: boolean | undefined;
 }
 
-export interface ResumeOptions extends SessionOptions, Pick<PlanOptions, 'sandbox' | 'agentKinds'> {}
+export interface ResumeOptions extends SessionOptions, Pick<PlanOptions, 'sandbox' | 'agentKinds'> {
+  /** An age identity file. Without it, an encrypted run goes on from the original task folders and config file. */
+  identity?: string | undefined;
+  /** That config file, if it has moved. */
+  config?: string | undefined;
+}
 
 function agentsOf(config: Config, kinds: ReadonlyMap<string, AgentKind>): Agent[] {
   return Object.entries(config.agents).map(([name, agent]) => resolveAgent(name, agent, kinds));
@@ -55,20 +65,24 @@ export async function planRun(loaded: LoadedConfig, options: PlanOptions = {}): 
   const config = applyOverrides(loaded.config, options, [...agentKinds.keys()]);
   const agents = agentsOf(config, agentKinds);
   const sources = await loadTasks(config, options.task);
-  return { config, configDir: loaded.dir, agents, sources, seed, plan: planTrials(config, sources, agents, seed) };
+  const plan = planTrials(config, sources, agents, seed);
+  await assertProtected(sources, config);
+  return { config, configDir: loaded.dir, configFile: loaded.file, agents, sources, seed, plan };
 }
 
 /** Nothing is stored unless every check before the first trial passes. */
 export async function startRun(planned: Planned, options: StartOptions = {}): Promise<RunResult> {
-  const { config, configDir, seed, plan } = planned;
+  const { config, configDir, configFile, seed, plan } = planned;
   const { shard = null, commandLine = [], bundleOnly = false } = options;
+  await assertProtected(planned.sources, config);
   const session = new Session(planned, options);
   try {
     const workbench = await session.prepare(shareOf(plan, shard), !bundleOnly);
-    const warnings = [...session.warnings];
+    const warnings = [...session.warnings].map((warning) => workbench.mask.text(warning));
     const run = await describeRun({
       config,
       configDir,
+      configFile,
       seed,
       shard,
       plan,
@@ -77,7 +91,12 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
       checkedModels: session.models.checked,
     });
     const tasks = [...workbench.tasks.values()].map(({ task }) => task);
-    const runDir = await createRunFolder(config.runs, run, { tasks, commandLine, mask: workbench.mask });
+    const runDir = await createRunFolder(config.runs, run, {
+      tasks,
+      commandLine,
+      config: keylessDocument(config),
+      mask: workbench.mask,
+    });
     return bundleOnly ? await finishRun(runDir) : await session.execute(runDir, workbench);
   } finally {
     await session.close();
@@ -86,28 +105,43 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
 
 /** Runs what a bundle still lacks, from its own inputs. */
 export async function resumeRun(runDir: string, options: ResumeOptions = {}): Promise<RunResult> {
-  const { agentKinds = AGENT_KINDS } = options;
+  const content = await ContentReader.open(options.identity);
   const bundle = readBundle(runDir);
   const { run } = bundle;
-  const stored = storedConfig(runDir, run);
-  // `auto` must not move the rest of a run to another engine just because the first is down.
-  const config = {
+  const settle = (stored: Config): Config => ({
+    // `auto` must not move the rest of a run to another engine just because the first is down.
     ...applyOverrides(stored, { sandbox: options.sandbox ?? run.engine.name }, []),
     runs: path.dirname(runDir),
-  };
-  const pending = pendingTrials(
-    bundle,
-    lastAttempts(bundle, config.retries, options.retryExcluded ?? false),
-    options.shard,
-  );
+  });
+  const { retries, sandbox } = settle(readConfigDocument(run.config, path.join(runDir, RUN_FILES.run)));
+  const pending = pendingTrials(bundle, lastAttempts(bundle, retries, options.retryExcluded ?? false), options.shard);
   if (pending.length === 0) {
-    await openEngine(config.sandbox.engine).then(reapLeftovers, () => undefined);
+    await openEngine(sandbox.engine).then(reapLeftovers, () => undefined);
     return finishRun(runDir);
   }
 
-  const folders = { tasks: path.join(runDir, RUN_FILES.tasks), hiddenTests: path.join(runDir, RUN_FILES.hiddenTests) };
-  const sources: TaskSource[] = [];
-  for (const id of new Set(pending.map(({ task }) => task))) sources.push(await loadTask(folders, id));
+  const config = settle(await storedConfig(bundle, { content, configFile: options.config }));
+  const tempDir = await makeTempDir();
+  try {
+    const sources: TaskSource[] = [];
+    for (const id of new Set(pending.map(({ task }) => task)))
+      sources.push(
+        (await storedTask(bundle, id, content, tempDir)) ?? (await originalTask(bundle, id, config, options.config)),
+      );
+    return await runPending(bundle, pending, { config, sources }, options);
+  } finally {
+    await rm(tempDir, { recursive: true, force: true });
+  }
+}
+
+async function runPending(
+  bundle: Bundle,
+  pending: readonly PlannedTrial[],
+  { config, sources }: Pick<Material, 'config' | 'sources'>,
+  options: ResumeOptions,
+): Promise<RunResult> {
+  const { agentKinds = AGENT_KINDS } = options;
+  const { runDir, run, regrades } = bundle;
   const agents = agentsOf(config, agentKinds).filter(({ name }) => pending.some(({ agent }) => agent === name));
   // The run's agents keep their versions, even if a later trialbox pins others.
   for (const agent of agents)
@@ -120,13 +154,13 @@ export async function resumeRun(runDir: string, options: ResumeOptions = {}): Pr
       if (ready && ready.task.digest !== digest) {
         throw new InputError(
           `${ready.task.dir} or its hidden tests have changed since the run began.`,
-          'Restore them, or start a new run.',
+          `Restore them, or start a new run.${options.identity === undefined ? orIdentity(bundle) : ''}`,
         );
       }
       if (ready && ready.spec.image.id !== image.id)
         session.observer.onWarning(`The image ${ready.spec.image.name} is not the one that the run began with.`);
     }
-    return await session.execute(runDir, workbench);
+    return await session.execute(runDir, workbench, regrades?.length);
   } finally {
     await session.close();
   }

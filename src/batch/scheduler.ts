@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { trialDir } from '../bundle/layout.js';
 import { isExcluded } from '../bundle/outcome.js';
-import { readTrial } from '../bundle/reader.js';
+import { readRegrades, readTrial } from '../bundle/reader.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { HostError, messageOf } from '../common/errors.js';
@@ -32,6 +32,8 @@ export interface Batch {
   lastAttemptOf(trialId: string): number;
   /** Stay until trials that other processes have taken are finished, and take over if those die. */
   waitForOthers: boolean;
+  /** How many the run had when its tasks were read. */
+  regrades: number;
 }
 
 export function needsRunning(record: TrialRecord | null, lastAttempt: number): boolean {
@@ -81,6 +83,8 @@ export class GroupScheduler {
     const lastAttempt = this.batch.lastAttemptOf(planned.id);
     try {
       if (!claims.take(planned.id)) return false;
+      if (readRegrades(runDir).length !== this.batch.regrades)
+        throw new HostError('The run has been regraded meanwhile, so the tests at hand are out of date.');
       // Read only now: another process may have finished it meanwhile.
       for (let record = readTrial(dir); needsRunning(record, lastAttempt) && !this.isStopping;) {
         record = await this.attempt(planned, dir);

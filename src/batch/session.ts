@@ -1,14 +1,11 @@
 // One process's work on one run: getting ready, and then running what is pending.
 import { setMaxListeners } from 'node:events';
-import { openSync } from 'node:fs';
-import path from 'node:path';
-import { type Logger, destination, pino } from 'pino';
 import type { Agent } from '../agents/agent.js';
-import { RUN_FILES } from '../bundle/layout.js';
 import { isCounted, isExcluded } from '../bundle/outcome.js';
 import { type Bundle, readBundle } from '../bundle/reader.js';
 import { sealRun } from '../bundle/run-folder.js';
-import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
+import { openRunLog } from '../bundle/run-log.js';
+import { type PlannedTrial, type RunRecord, recipientsOf } from '../bundle/run-schema.js';
 import { ExplainedError, messageOf } from '../common/errors.js';
 import type { Config } from '../config/schema.js';
 import type { TaskSource } from '../task/load.js';
@@ -103,6 +100,10 @@ export class Session {
     this.cleanUps.push(() => (clearTimeout(timer), signal?.removeEventListener('abort', stop), this.models.close()));
   }
 
+  get signal(): AbortSignal {
+    return this.stopping.signal;
+  }
+
   /** Fails, with one clear message, on anything that would fail these trials. The quick checks come first. */
   async prepare(trials: readonly PlannedTrial[], checkModels: boolean = true): Promise<Workbench> {
     const { observer } = this;
@@ -116,7 +117,10 @@ export class Session {
     };
     const chosen = await chooseEngine(options);
     if (checkModels) await this.models.check([...new Set(trials.flatMap(({ model }) => model ?? []))]);
+    const earlier = new Set(this.warnings);
     const workbench = await openWorkbench(options, chosen);
+    // What was said while tasks were got ready may name their files, so run.json must not keep it.
+    for (const said of this.warnings) if (!earlier.has(said)) this.warnings.delete(said);
     for (const model of this.models.checked) this.assertRoomIn(model, workbench);
 
     const gaps = [...workbench.tasks.values()].flatMap(({ boundaries }) =>
@@ -129,15 +133,17 @@ export class Session {
     return workbench;
   }
 
-  async execute(runDir: string, workbench: Workbench): Promise<RunResult> {
+  /** `regrades` is how many the run had when the workbench's tasks were read. */
+  async execute(runDir: string, workbench: Workbench, regrades: number = 0): Promise<RunResult> {
     const { config } = this.material;
     const { shard, until, retryExcluded = false, waitForOthers = true } = this.options;
     const { signal } = this.stopping;
     const bundle = readBundle(runDir);
     const lastAttemptOf = lastAttempts(bundle, config.retries, retryExcluded);
     const pending = pendingTrials(bundle, lastAttemptOf, shard);
-    const [claims, log] = [new Claims(runDir), this.openLog(runDir, workbench)];
-    this.cleanUps.push(() => claims.close());
+    const runLog = openRunLog(runDir, workbench.mask, recipientsOf(bundle.run));
+    const [claims, { log }] = [new Claims(runDir), runLog];
+    this.cleanUps.push(() => (claims.close(), runLog.close()));
     const batch: Batch = {
       runDir,
       config,
@@ -147,6 +153,7 @@ export class Session {
       signal,
       lastAttemptOf,
       waitForOthers,
+      regrades,
       observer: this.observer,
     };
     const failed = new Map<string | null, string>();
@@ -192,17 +199,5 @@ export class Session {
     const taskTokens = Math.ceil(Math.max(...this.material.sources.map(({ prompt }) => fullPrompt(prompt).length)) / 4);
     for (const ready of agents.values())
       if (ready.promptTokens !== null) assertRoom(ready, ready.promptTokens + taskTokens, model);
-  }
-
-  private openLog(runDir: string, { mask }: Workbench): Logger {
-    const file = destination({
-      dest: openSync(path.join(runDir, RUN_FILES.log), 'a', 0o600),
-      sync: true,
-      maxLength: 1024 * 1024,
-    });
-    // A full disk is reported by the trial that meets it.
-    file.on('error', () => undefined);
-    this.cleanUps.push(() => void file.destroy());
-    return pino({ timestamp: pino.stdTimeFunctions.isoTime }, { write: (line) => void file.write(mask.text(line)) });
   }
 }

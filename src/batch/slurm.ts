@@ -1,5 +1,6 @@
 // A run on Slurm: one bundle in a shared folder, and an array of jobs that take its trials.
 import path from 'node:path';
+import { RUN_FILES } from '../bundle/layout.js';
 import { readBundle } from '../bundle/reader.js';
 import { newRunId } from '../bundle/run-folder.js';
 import { makePrivateDir, writeAtomically } from '../bundle/writer.js';
@@ -17,18 +18,20 @@ import { type Resources, assertSubmittable, submitArray } from './slurm-client.j
 import { ArrayWatch } from './slurm-watch.js';
 
 const DEFAULT_JOBS = 2;
-const LOGS = 'slurm';
 
 export interface SlurmOptions extends Resources {
   /** The size of the array. */
   jobs?: number | undefined;
 }
 
-function jobScript(runDir: string, jobs: number, { sandbox, until, retryExcluded }: ResumeOptions): string {
+function jobScript(runDir: string, jobs: number, options: ResumeOptions): string {
+  const { sandbox, until, retryExcluded, identity, config } = options;
   const words = [
     ...[...TRIALBOX, 'slurm-job', runDir],
     ...(sandbox === undefined ? [] : ['--sandbox', sandbox]),
     ...(until === undefined ? [] : ['--stop-at', String(until.getTime())]),
+    ...(identity === undefined ? [] : ['--identity', path.resolve(identity)]),
+    ...(config === undefined ? [] : ['--config', path.resolve(config)]),
     ...(retryExcluded ? ['--retry-excluded'] : []),
   ];
   return `#!/bin/sh\nexec ${shellLine(words)} --shard "$SLURM_ARRAY_TASK_ID/${jobs}"\n`;
@@ -36,7 +39,7 @@ function jobScript(runDir: string, jobs: number, { sandbox, until, retryExcluded
 
 /** Slurm appends to these, and would make them readable by all. Returns the stem of their names. */
 async function makeLogs(runDir: string, jobs: number): Promise<string> {
-  const stem = path.join(runDir, LOGS, newRunId());
+  const stem = path.join(runDir, RUN_FILES.slurm, newRunId());
   makePrivateDir(path.dirname(stem));
   for (let index = 1; index <= jobs; index++) await writeAtomically(`${stem}-${index}.log`, '');
   return stem;

@@ -7,10 +7,10 @@ import type { SecretMask } from '../common/secrets.js';
 import { sha256 } from '../common/text.js';
 import { isLeftover, newResourceName } from '../sandbox/ownership.js';
 import type { Task } from '../task/task.js';
-import { RUN_FILES, SUMS, TRIAL_FILES } from './layout.js';
-import { readBundleText } from './reader.js';
-import type { RunRecord } from './run-schema.js';
-import { storeTask } from './stored-task.js';
+import { storeInputs } from './inputs.js';
+import { RUN_FILES, SUMS, TRIAL_FILES, gradeDir, trialDir } from './layout.js';
+import { readBundleText, readRegrades } from './reader.js';
+import { type RunRecord, recipientsOf } from './run-schema.js';
 import { FolderWriter, formatSums, parseSums, writeAtomically } from './writer.js';
 
 /** Sorts by time, in UTC. */
@@ -22,6 +22,8 @@ export function newRunId(date: Date = new Date()): string {
 export interface RunInputs {
   tasks: readonly Task[];
   commandLine: readonly string[];
+  /** With the commands that the run.json of an encrypted bundle withholds. */
+  config?: unknown;
   mask: SecretMask;
 }
 
@@ -29,17 +31,18 @@ export interface RunInputs {
 export async function createRunFolder(
   runsDir: string,
   run: RunRecord,
-  { tasks, commandLine, mask }: RunInputs,
+  { tasks, commandLine, config, mask }: RunInputs,
 ): Promise<string> {
   const [draft, runDir] = [path.join(runsDir, `.${newResourceName()}`), path.join(runsDir, run.id)];
   try {
-    const writer = new FolderWriter(draft, mask);
+    const writer = new FolderWriter(draft, mask, recipientsOf(run));
     for (const name of (await readdir(runsDir)).filter((entry) => isLeftover(entry.slice(1)))) {
       await rm(path.join(runsDir, name), { recursive: true, force: true });
     }
     writer.json(RUN_FILES.commandLine, commandLine);
     await writeAtomically(path.join(draft, RUN_FILES.decisions), '');
-    for (const task of tasks) await storeTask(writer, task);
+    if (writer.recipients.length > 0) writer.json(RUN_FILES.config, config ?? {});
+    await storeInputs(writer, tasks);
     await writer.seal(RUN_FILES.run, run);
     await rename(draft, runDir);
     return runDir;
@@ -52,7 +55,7 @@ export async function createRunFolder(
   }
 }
 
-/** Brings the run's SHA256SUMS up to date with its finished trials. The sums of run.json and inputs/ never change. */
+/** Brings the run's SHA256SUMS up to date with its finished trials and regrades. The sums of run.json and inputs/ never change. */
 export async function sealRun(runDir: string, run: RunRecord): Promise<void> {
   const sums = parseSums(readBundleText(path.join(runDir, SUMS)) ?? '');
   for (const { id } of run.plan) {
@@ -63,6 +66,13 @@ export async function sealRun(runDir: string, run: RunRecord): Promise<void> {
     // A sum gives way only to a later attempt, which covers the earlier one's. Any other change must stay visible.
     if (text !== null && (known === undefined || text.includes(known))) sums.set(name, sha256(text));
     if (text === null && existsSync(path.join(runDir, dir, TRIAL_FILES.attempts))) sums.delete(name);
+  }
+  for (const { grade, trials } of readRegrades(runDir)) {
+    for (const dir of ['', ...trials.map((id) => trialDir('', id))]) {
+      const name = path.join(gradeDir(dir, grade), SUMS);
+      const text = sums.has(name) ? null : readBundleText(path.join(runDir, name));
+      if (text !== null) sums.set(name, sha256(text));
+    }
   }
   await writeAtomically(path.join(runDir, SUMS), formatSums(sums));
 }

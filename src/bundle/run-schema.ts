@@ -29,7 +29,7 @@ export const runSchema = z.object({
   config: z.record(z.string(), z.unknown()),
   /** Where `serve` commands run. */
   configDir: z.string(),
-  /** Only in an encrypted bundle: where `resume` finds the commands that `config` gives as digests. */
+  /** Where `resume` finds the commands that `config` gives as digests, if there are any. */
   configFile: z.string().optional(),
   /** Gave the plan its order. */
   seed: z.int(),

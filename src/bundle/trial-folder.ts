@@ -37,8 +37,12 @@ function wasFault(dir: string): boolean {
 }
 
 /** An empty folder for the next attempt at a trial. Earlier attempts are kept, and only faults count among them. */
-export async function startAttempt(dir: string, mask: SecretMask): Promise<{ writer: FolderWriter; attempt: number }> {
-  const writer = new FolderWriter(dir, mask);
+export async function startAttempt(
+  dir: string,
+  mask: SecretMask,
+  recipients?: readonly string[],
+): Promise<{ writer: FolderWriter; attempt: number }> {
+  const writer = new FolderWriter(dir, mask, recipients);
   shelve(dir);
   let attempt = 1;
   for (const name of attemptsIn(dir).map((number) => path.join(TRIAL_FILES.attempts, number))) {

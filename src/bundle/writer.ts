@@ -16,7 +16,8 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import type { SecretMask } from '../common/secrets.js';
 import { sha256 } from '../common/text.js';
-import { SUMS } from './layout.js';
+import { EncryptingPipe } from './encryption.js';
+import { ENCRYPTED, SUMS, kindOf, trialDir } from './layout.js';
 
 const flush = promisify(fsync);
 
@@ -63,25 +64,38 @@ export function parseSums(text: string): Map<string, string> {
 
 /** A file that grows. Writes are synchronous, so a fast source is slowed down instead of buffered. */
 export class Log {
+  /** Before encryption. */
   bytes: number = 0;
   private readonly hash: Hash = createHash('sha256');
+  private readonly pipe: EncryptingPipe | null;
 
-  constructor(private readonly fd: number) {}
+  constructor(
+    private readonly fd: number,
+    recipients: readonly string[] = [],
+  ) {
+    this.pipe = recipients.length === 0 ? null : new EncryptingPipe(recipients, (chunk) => this.store(chunk));
+  }
 
   write(data: string | Buffer): void {
-    writeFileSync(this.fd, data);
-    this.hash.update(data);
+    if (this.pipe) this.pipe.write(data);
+    else this.store(data);
     this.bytes += Buffer.byteLength(data);
   }
 
-  /** Returns its sum. */
+  /** Returns the sum of what is on disk. */
   async close(): Promise<string> {
     try {
+      await this.pipe?.end();
       await flush(this.fd);
       return this.hash.digest('hex');
     } finally {
       closeSync(this.fd);
     }
+  }
+
+  private store(data: string | Uint8Array): void {
+    writeFileSync(this.fd, data);
+    this.hash.update(data);
   }
 }
 
@@ -93,16 +107,19 @@ export class FolderWriter {
   constructor(
     readonly dir: string,
     readonly mask: SecretMask,
+    /** With any, content is encrypted to these keys. Callers still name each file by its plain name. */
+    readonly recipients: readonly string[] = [],
   ) {
     makePrivateDir(dir);
   }
 
   /** The caller masks what it writes. */
   open(name: string, mode: number = 0o600): Log {
-    const file = path.join(this.dir, name);
+    const stored = this.storedName(name);
+    const file = path.join(this.dir, stored);
     makePrivateDir(path.dirname(file));
-    const log = new Log(openSync(file, 'wx', mode));
-    this.logs.set(name, log);
+    const log = new Log(openSync(file, 'wx', mode), stored === name ? [] : this.recipients);
+    this.logs.set(stored, log);
     return log;
   }
 
@@ -110,8 +127,8 @@ export class FolderWriter {
   async copy(name: string, chunks: AsyncIterable<Buffer> | Iterable<Buffer>, mode?: number): Promise<void> {
     const log = this.open(name, mode);
     for await (const chunk of chunks) log.write(chunk);
-    this.logs.delete(name);
-    this.sums.set(name, await log.close());
+    this.logs.delete(this.storedName(name));
+    this.sums.set(this.storedName(name), await log.close());
   }
 
   text(name: string, text: string | Buffer): void {
@@ -126,6 +143,14 @@ export class FolderWriter {
   /** Covers a file that is already there. */
   include(name: string, sum: string): void {
     this.sums.set(name, sum);
+  }
+
+  /** Moves the sums of the finished files in `folder` to a list there, so that this one's holds none of their names. */
+  async listApart(folder: string): Promise<void> {
+    const own = [...this.sums].filter(([name]) => name.startsWith(`${folder}/`));
+    for (const [name] of own) this.sums.delete(name);
+    const list = formatSums(new Map(own.map(([name, sum]) => [name.slice(folder.length + 1), sum])));
+    if (own.length > 0) await this.copy(path.join(folder, SUMS), [Buffer.from(list)]);
   }
 
   async close(): Promise<void> {
@@ -148,5 +173,11 @@ export class FolderWriter {
     this.sums.set(lastName, sha256(last));
     await writeAtomically(path.join(this.dir, SUMS), formatSums(this.sums));
     await writeAtomically(path.join(this.dir, lastName), last);
+  }
+
+  private storedName(name: string): string {
+    // The folder is that of a run or of a trial.
+    const isMetadata = [name, path.join(trialDir('', 'any'), name)].some((file) => kindOf(file) === 'metadata');
+    return this.recipients.length === 0 || isMetadata ? name : name + ENCRYPTED;
   }
 }

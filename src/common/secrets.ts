@@ -47,6 +47,11 @@ export class SecretMask {
     this.masksShapes = onlyThoseOfLength === undefined;
   }
 
+  /** Masks no shapes. */
+  static ofKeys(secrets: readonly (string | undefined)[]): SecretMask {
+    return new SecretMask(secrets, SHORTEST_SECRET);
+  }
+
   /** In order, and with none overlapping. */
   spans(text: string): Span[] {
     const shapes = this.masksShapes ? findShapes(text) : [];

@@ -53,7 +53,11 @@ async function takeSteps({ context, session, observed }: Attempt): Promise<Verdi
  */
 export async function runTrial(context: TrialContext): Promise<TrialRecord | null> {
   const startedAt = now();
-  const { writer, attempt: number } = await startAttempt(context.dir, context.mask);
+  const { writer, attempt: number } = await startAttempt(
+    context.dir,
+    context.mask,
+    context.config.encryption?.recipients,
+  );
   try {
     await mkdir(context.tempDir, { recursive: true });
     const session = new AgentSession(context, writer);

@@ -14,6 +14,7 @@ import { ENGINES, describeIfPresent, describeOn } from '../support/engines.js';
 import { readJson, tempDir, writeFiles } from '../support/files.js';
 import { importBusybox, whyNoBusybox } from '../support/images.js';
 import { daemonOf } from '../support/leftovers.js';
+import { makeKey } from '../support/keys.js';
 import { makeProject, sh } from '../support/project.js';
 import { ANSWER_TASK } from '../support/tasks.js';
 
@@ -126,7 +127,7 @@ describeOn('bubblewrap', 'teardown', () => {
 describeOn(ENGINES, 'proof', (engine) => {
   test('every trial stores it, doctor shows the same, and a confidential task needs every limit', async () => {
     const confidential = { ...ANSWER_TASK, spec: { ...ANSWER_TASK.spec, classification: 'confidential' } };
-    const project = makeProject({ engine, config: { agents }, tasks: { answer: ANSWER_TASK, confidential } });
+    const project = makeProject({ engine, config: { agents } });
     const result = await project.run(['--task', 'answer']);
     const { checks } = readJson(result.trial('mine').dir, 'boundaries.json');
     expect(checks.map(({ name }) => name)).toEqual([...WALLS, ...LIMITS]);
@@ -146,8 +147,9 @@ describeOn(ENGINES, 'proof', (engine) => {
     expect(doctor.exitCode).toBe(0);
     expect(doctor.checks.filter(({ cure }) => cure !== null).map(({ name }) => name)).toEqual(missing);
 
-    const secret = await project.run(['--task', 'confidential']);
-    if (missing.length === 0) expect(secret.trial('mine').outcome).toBe('accepted');
+    const encryption = { recipients: [(await makeKey()).recipient] };
+    const secret = await makeProject({ engine, config: { agents, encryption }, tasks: { confidential } }).run();
+    if (missing.length === 0) expect(secret.trials[0].outcome).toBe('accepted');
     else
       expect([secret.exitCode, secret.error]).toEqual([
         1,

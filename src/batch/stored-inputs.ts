@@ -1,0 +1,76 @@
+// What a run began with, read back: from its bundle, or else from the original files, if their digests match.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import type { ContentReader } from '../bundle/content.js';
+import { parseDocument } from '../bundle/documents.js';
+import { storedTaskFolders } from '../bundle/inputs.js';
+import { RUN_FILES, gradeDir } from '../bundle/layout.js';
+import type { Bundle } from '../bundle/reader.js';
+import { recipientsOf, runSchema } from '../bundle/run-schema.js';
+import { restoreCommands, withheldPlaces } from '../bundle/withheld.js';
+import { InputError } from '../common/errors.js';
+import { listSome } from '../common/text.js';
+import { loadConfig, readConfigDocument } from '../config/load.js';
+import type { Config } from '../config/schema.js';
+import { type TaskFolders, type TaskSource, loadTask } from '../task/load.js';
+import { keylessDocument, withServeKeys } from './run-record.js';
+
+export interface InputOptions {
+  content: ContentReader;
+  /** In place of the one that the run began with. */
+  configFile?: string | undefined;
+}
+
+export const orIdentity = ({ run }: Bundle): string =>
+  recipientsOf(run).length > 0 ? ' Or read the stored copy with --identity.' : '';
+
+/** With the commands that run.json withholds. */
+export async function storedConfig(
+  bundle: Bundle,
+  { content, configFile = bundle.run.configFile }: InputOptions,
+): Promise<Config> {
+  const { runDir, run } = bundle;
+  let document = run.config;
+  const missing = (): string[] => withheldPlaces(document);
+  if (missing().length > 0) {
+    const copy = path.join(runDir, RUN_FILES.config);
+    document = restoreCommands(document, parseDocument(copy, await content.text(copy), runSchema.shape.config) ?? {});
+  }
+  if (missing().length > 0 && configFile !== undefined && existsSync(configFile))
+    document = restoreCommands(document, keylessDocument((await loadConfig(configFile)).config));
+  if (missing().length > 0) {
+    throw new InputError(
+      `run.json has only a digest of ${listSome(missing())}, and ${configFile ?? 'no config file'} has ${configFile ? 'no' : 'a'} match for it.`,
+      `Name the config that the run began with, with --config.${orIdentity(bundle)}`,
+    );
+  }
+  return withServeKeys(readConfigDocument(document, path.join(runDir, RUN_FILES.run)));
+}
+
+/** As its latest regrade had it, or else as the run did. Null if that copy is encrypted or gone. */
+export async function storedTask(
+  { runDir, regrades = [] }: Bundle,
+  id: string,
+  content: ContentReader,
+  tempDir: string,
+): Promise<TaskSource | null> {
+  const latest = regrades.findLast(({ tasks }) => tasks.some((task) => task.id === id));
+  const folders = await storedTaskFolders(latest ? gradeDir(runDir, latest.grade) : runDir, id, content, tempDir);
+  return folders && loadTask(folders, id);
+}
+
+/** The caller must check its digest. */
+export async function originalTask(
+  bundle: Bundle,
+  id: string,
+  began: TaskFolders,
+  configFile: string | undefined,
+): Promise<TaskSource> {
+  const folders = configFile === undefined ? [began] : [began, (await loadConfig(configFile)).config];
+  const found = folders.find(({ tasks }) => existsSync(path.join(tasks, id)));
+  if (found) return loadTask(found, id);
+  throw new InputError(
+    `The bundle's copy of the task "${id}" is encrypted or pruned, and ${path.join(began.tasks, id)} is missing.`,
+    `Restore that folder, or name a config that has the task with --config.${orIdentity(bundle)}`,
+  );
+}
