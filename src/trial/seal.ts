@@ -7,9 +7,10 @@ import type { FolderWriter } from '../bundle/writer.js';
 import { isoTime, now } from '../common/clock.js';
 import type { Flag } from '../common/flag.js';
 import { type Change, countLines, shortStatus } from '../repo/changes.js';
+import type { Task } from '../task/task.js';
 import type { AgentSession } from './agent-session.js';
 import type { TrialContext } from './context.js';
-import type { Observed, Verdict } from './verdict.js';
+import { type Observed, type Verdict, observedOf } from './verdict.js';
 
 export interface Attempt {
   context: TrialContext;
@@ -18,6 +19,32 @@ export interface Attempt {
   observed: Observed;
   number: number;
   startedAt: number;
+}
+
+/** The fields of trial.json that a regrade replaces. */
+export function gradedFields(
+  { outcome, grade }: Verdict,
+  flags: readonly Flag[],
+): Pick<TrialRecord, 'outcome' | 'fault' | 'tests' | 'score' | 'flags'> {
+  const tests = (kind: 'hidden' | 'regression'): { passed: number; total: number } => {
+    const { passed = 0, total = 0 } = grade?.evidence[kind] ?? {};
+    return { passed, total };
+  };
+  return {
+    outcome,
+    fault: FAULT_OF[outcome],
+    tests: { hidden: tests('hidden'), regression: tests('regression') },
+    score: grade?.score ?? null,
+    flags: [...new Set(flags.map(({ code }) => code))].map((code) => ({ code })),
+  };
+}
+
+export function writeTestRuns(writer: FolderWriter, task: Task, { grade }: Verdict): void {
+  for (const [name, { log, report }] of Object.entries(grade?.runs ?? {})) {
+    writer.text(path.join(TRIAL_FILES.tests, `${name}.log`), log);
+    const extension = task.spec.tests.format === 'junit' ? 'xml' : 'txt';
+    if (report !== null) writer.text(path.join(TRIAL_FILES.tests, `${name}.${extension}`), report);
+  }
 }
 
 function recordOf(
@@ -32,10 +59,7 @@ function recordOf(
   const changes = captured?.fix.changes ?? [];
   const lines = (side: keyof Pick<Change, 'added' | 'removed'>): number =>
     changes.reduce((sum, change) => sum + countLines(change[side]), 0);
-  const tests = (kind: 'hidden' | 'regression'): { passed: number; total: number } => {
-    const { passed = 0, total = 0 } = verdict.grade?.evidence[kind] ?? {};
-    return { passed, total };
-  };
+  const { outcome, fault, ...graded } = gradedFields(verdict, flags);
   return {
     schemaVersion: SCHEMA_VERSION,
     ...context.planned,
@@ -44,8 +68,8 @@ function recordOf(
     engine: context.spec.engine.name,
     startedAt: isoTime(startedAt),
     endedAt: isoTime(),
-    outcome: verdict.outcome,
-    fault: FAULT_OF[verdict.outcome],
+    outcome,
+    fault,
     process: {
       exitCode: run?.end?.exitCode ?? null,
       signal: run?.end?.signal ?? null,
@@ -72,10 +96,8 @@ function recordOf(
     server: context.model?.server.facts ?? null,
     reached: [...session.reached],
     patch: { files: changes.length, added: lines('added'), removed: lines('removed') },
-    tests: { hidden: tests('hidden'), regression: tests('regression') },
-    score: verdict.grade?.score ?? null,
+    ...graded,
     gpu: run?.gpu ?? null,
-    flags: [...new Set(flags.map(({ code }) => code))].map((code) => ({ code })),
   };
 }
 
@@ -91,6 +113,7 @@ function detailsOf({ context, session }: Attempt, { reason, grade }: Verdict, fl
     evidence: grade?.evidence ?? null,
     tools: { declared: tools && [...tools], offered: [...ledger.offered], used: [...ledger.used] },
     providerError: ledger.lastFault?.message ?? null,
+    observed: observedOf(context, session),
   };
 }
 
@@ -109,11 +132,7 @@ export async function seal(attempt: Attempt, verdict: Verdict, flags: Flag[]): P
   writer.text(TRIAL_FILES.diffStat, captured?.stat ?? '');
   // Never masked: what is stored is exactly what was graded.
   writer.open(TRIAL_FILES.patch).write(captured?.fix.patch ?? '');
-  for (const [name, { log, report }] of Object.entries(verdict.grade?.runs ?? {})) {
-    writer.text(path.join(TRIAL_FILES.tests, `${name}.log`), log);
-    const extension = context.task.spec.tests.format === 'junit' ? 'xml' : 'txt';
-    if (report !== null) writer.text(path.join(TRIAL_FILES.tests, `${name}.${extension}`), report);
-  }
+  writeTestRuns(writer, context.task, verdict);
   const record = recordOf(attempt, verdict, flags);
   await writer.seal(TRIAL_FILES.trial, record);
   return record;

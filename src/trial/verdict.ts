@@ -1,12 +1,15 @@
 import { type Outcome, isCounted } from '../bundle/outcome.js';
+import type { TrialDetails } from '../bundle/trial-schema.js';
 import type { Flag } from '../common/flag.js';
+import type { SecretMask } from '../common/secrets.js';
 import { listSome, plural } from '../common/text.js';
 import { formatSize } from '../common/units.js';
-import { reviewClaims } from '../grading/claims.js';
+import { type ClaimReview, reviewClaims } from '../grading/claims.js';
 import { type Evidence, type Loss, type Score, rejectionOf, scoreTrial } from '../grading/score.js';
-import { type Verification, verifyPatch } from '../grading/verify.js';
+import { type Verification, type VerifyOptions, verifyPatch } from '../grading/verify.js';
 import { checkExchanges } from '../models/reply-checks.js';
 import type { Boundaries } from '../sandbox/boundaries.js';
+import type { Fix } from '../task/task.js';
 import type { AgentRun, AgentSession } from './agent-session.js';
 import type { Capture } from './capture.js';
 import type { Ending, TrialContext } from './context.js';
@@ -26,6 +29,46 @@ export interface Verdict {
   grade: { score: Score; losses: Loss[]; evidence: Evidence; flags: Flag[]; runs: Verification['runs'] } | null;
 }
 
+/** What a grade takes from the agent's run. */
+export interface RunFacts {
+  ending: Ending | null;
+  agentMs: number;
+  wasCutShortByMemory: boolean;
+  review(knowable: Verification['knowable']): ClaimReview;
+}
+
+export function observedOf({ agent }: TrialContext, session: AgentSession): NonNullable<TrialDetails['observed']> {
+  return {
+    ranTests: session.conduct.ranTests(agent.kind.model === 'required'),
+    gaveSummary: session.summary !== '',
+    finishedNormally: session.ledger.finishedNormally,
+  };
+}
+
+/** The same for a trial and for its regrade. */
+export async function gradePatch(
+  options: VerifyOptions,
+  fix: Fix,
+  facts: RunFacts,
+): Promise<Verdict & { grade: NonNullable<Verdict['grade']> }> {
+  const { ending, agentMs } = facts;
+  const verification = await verifyPatch(options, fix);
+  const { falseClaims, ...claims } = facts.review(verification.knowable);
+  const evidence: Evidence = { ...verification.evidence, ...claims, unfinished: ending?.reason ?? null, agentMs };
+  const flags = [
+    ...verification.flags,
+    ...(falseClaims.length > 0 ? [{ code: 'false_claim', reason: `it ${falseClaims.join('; it ')}` }] : []),
+  ];
+  const grade = { ...scoreTrial(evidence), evidence, flags, runs: verification.runs };
+
+  if (ending) return { ...ending, grade };
+  const rejection = rejectionOf(evidence);
+  if (rejection === null) return { outcome: 'accepted', reason: 'every hidden and regression test passes', grade };
+  // A shell carries on, and exits with 0, after the kernel has killed the program that did its work.
+  if (facts.wasCutShortByMemory) return { ...OUT_OF_MEMORY, grade };
+  return { outcome: 'rejected', reason: rejection, grade };
+}
+
 /** Grades the patch, whatever stopped the agent, unless the fault was someone else's. */
 export async function judge(
   context: TrialContext,
@@ -43,32 +86,29 @@ export async function judge(
     (breach === null ? null : { outcome: 'unsafe', reason: `it ${breach}` });
   if (ending && !isCounted(ending.outcome)) return { ...ending, grade: null };
 
-  const verification = await verifyPatch({ ...context, store: captured.store }, captured.fix);
-  const ranTests = session.conduct.ranTests(context.agent.kind.model === 'required');
-  const { falseClaims, ...claims } = reviewClaims(session.summary, { ...verification.knowable, ranTests });
-  const evidence: Evidence = {
-    ...verification.evidence,
-    ...claims,
-    unfinished: ending?.reason ?? null,
+  const { ranTests, finishedNormally } = observedOf(context, session);
+  return gradePatch({ ...context, store: captured.store }, captured.fix, {
+    ending,
     agentMs: run.agentMs,
-  };
-  const flags = [
-    ...verification.flags,
-    ...(falseClaims.length > 0 ? [{ code: 'false_claim', reason: `it ${falseClaims.join('; it ')}` }] : []),
-  ];
-  const grade = { ...scoreTrial(evidence), evidence, flags, runs: verification.runs };
+    wasCutShortByMemory: Boolean(run.end?.oomKilled) && !finishedNormally,
+    review: (knowable) => reviewClaims(session.summary, { ...knowable, ranTests }),
+  });
+}
 
-  if (ending) return { ...ending, grade };
-  const rejection = rejectionOf(evidence);
-  if (rejection === null) return { outcome: 'accepted', reason: 'every hidden and regression test passes', grade };
-  // A shell carries on, and exits with 0, after the kernel has killed the program that did its work.
-  if (run.end?.oomKilled && !session.ledger.finishedNormally) return { ...OUT_OF_MEMORY, grade };
-  return { outcome: 'rejected', reason: rejection, grade };
+/** Names the kinds and the files, never the secrets. Lines that were there before are in the stored patch too. */
+function secretsIn({ patch, changes }: Fix, mask: SecretMask): string | null {
+  const kindsIn = (text: string): string => listSome([...new Set(mask.spans(text).map(({ kind }) => kind))]);
+  const all = kindsIn(patch.toString('latin1'));
+  if (all === '') return null;
+  const added = changes.flatMap(({ path, added }) => (kindsIn(added) ? [`${path} (${kindsIn(added)})`] : []));
+  return added.length > 0
+    ? `the patch adds a secret to ${listSome(added)}, and is stored unmasked`
+    : `the patch shows a secret of the starting repo (${all}), and is stored unmasked`;
 }
 
 /** What was seen of the agent's run, whatever its patch is worth. */
 export async function flagsOfRun(
-  { model, config }: TrialContext,
+  { model, config, mask }: TrialContext,
   session: AgentSession,
   observed: Observed,
 ): Promise<Flag[]> {
@@ -92,6 +132,7 @@ export async function flagsOfRun(
       `${plural(output.overlongLines, 'line')} over ${formatSize(config.caps.line)} (caps.line) gave no event`,
     capture_failed:
       captured?.problem && `nothing was graded, since the workspace cannot be captured: ${captured.problem}`,
+    secret_in_patch: captured && secretsIn(captured.fix, mask),
     files_skipped: captured?.skipped.length ? `a patch cannot hold ${listSome(captured.skipped)}` : null,
     gpu_shared: run?.gpu?.shared && `the GPU figures include another ${run.gpu.sharedWith.join(' and another ')}`,
     ...Object.fromEntries(

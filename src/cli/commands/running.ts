@@ -1,6 +1,6 @@
 // The commands that run trials.
 import { type Command, Option } from 'commander';
-import { RUN, define, engineOption, runsOption } from './define.js';
+import { RUN, define, engineOption, identityOption, runsOption } from './define.js';
 import { deadline, names, shard, wholeNumber } from './flags.js';
 import { addScheduleOptions } from './schedule-flags.js';
 import { addSlurmOptions } from './slurm-flags.js';
@@ -46,8 +46,21 @@ export function addRunningCommands(program: Command): void {
     load: async () => (await import('../resume.js')).resume,
   })
     .argument('<run>', RUN)
-    .option('--retry-excluded', 'also try again the trials that provider or harness faults excluded');
+    .option('--retry-excluded', 'also try again the trials that provider or harness faults excluded')
+    .addOption(identityOption());
   addBatchOptions(resume);
+
+  define(program, {
+    name: 'regrade',
+    summary: "grade a run's stored patches by corrected tests, with no model",
+    example: 'regrade latest --task orders-export',
+    load: async () => (await import('../regrade.js')).regrade,
+  })
+    .argument('<run>', RUN)
+    .option('--task <names>', 'only these tasks; globs work', names)
+    .addOption(identityOption())
+    .addOption(engineOption())
+    .addOption(runsOption());
 
   addScheduleOptions(
     define(program, {
@@ -72,5 +85,6 @@ export function addRunningCommands(program: Command): void {
     .addOption(shardOption().makeOptionMandatory())
     .addOption(engineOption())
     .addOption(new Option('--stop-at <epoch-ms>').argParser(wholeNumber))
+    .addOption(identityOption())
     .option('--retry-excluded');
 }
