@@ -1,24 +1,33 @@
 import { realpathSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { readBundle } from '../bundle/reader.js';
+import { ContentReader } from '../bundle/content.js';
+import { type Bundle, readBundle } from '../bundle/reader.js';
 import { makePrivateDir, writeAtomically } from '../bundle/writer.js';
 import { EXIT, HostError, InputError, messageOf } from '../common/errors.js';
 import { suggest } from '../common/text.js';
+import { buildBrief } from '../report/brief/facts.js';
+import { BRIEF_FORMATS } from '../report/brief/formats.js';
+import { loadDetails } from '../report/details.js';
 import { REPORT_FORMATS } from '../report/formats/formats.js';
-import { type ReportFormat, buildReport } from '../report/run-report.js';
+import { type ReportFormat, type RunReport, buildReport } from '../report/run-report.js';
 import { present, tell } from './output.js';
 import { type RunsFlags, locateRun } from './runs-folder.js';
 
 export interface ReportFlags extends RunsFlags {
   format?: string;
   out?: string;
+  identity?: string;
+  brief?: boolean;
 }
 
-function chooseFormat({ format, out, json }: ReportFlags): ReportFormat {
+function chooseFormat<Report>(
+  formats: readonly ReportFormat<Report>[],
+  { format, out, json }: ReportFlags,
+): ReportFormat<Report> {
   const name = format ?? (out === undefined ? (json ? 'json' : 'markdown') : path.extname(out).slice(1));
-  const found = REPORT_FORMATS.find(({ names }) => names.includes(name.toLowerCase()));
+  const found = formats.find(({ names }) => names.includes(name.toLowerCase()));
   if (found) return found;
-  const known = REPORT_FORMATS.map(({ names }) => names[0]);
+  const known = formats.map(({ names }) => names[0]);
   throw format === undefined
     ? new InputError(`--out: the name "${out}" does not tell the format.`, `Add --format ${known.join('|')}.`)
     : new InputError(`--format: there is no format "${format}".`, suggest(format, known));
@@ -36,13 +45,26 @@ async function writeReport(file: string, text: string): Promise<void> {
   }
 }
 
-export async function report(runName: string, flags: ReportFlags): Promise<number> {
-  const chosen = chooseFormat(flags);
+async function fullReport(bundle: Bundle, { identity }: ReportFlags): Promise<RunReport> {
+  if (identity === undefined) return buildReport(bundle);
+  return buildReport(bundle, await loadDetails(bundle.trials, await ContentReader.open(identity)));
+}
+
+export const report = (runName: string, flags: ReportFlags): Promise<number> =>
+  flags.brief ? write(runName, flags, BRIEF_FORMATS, buildBrief) : write(runName, flags, REPORT_FORMATS, fullReport);
+
+async function write<Report>(
+  runName: string,
+  flags: ReportFlags,
+  formats: readonly ReportFormat<Report>[],
+  build: (bundle: Bundle, flags: ReportFlags) => Report | Promise<Report>,
+): Promise<number> {
+  const chosen = chooseFormat(formats, flags);
   const [format] = chosen.names;
   const bundle = readBundle(await locateRun(runName, flags));
   for (const problem of bundle.damaged.values()) tell(`warning: ${problem}`);
   const { runDir } = bundle;
-  const text = chosen.render(buildReport(bundle));
+  const text = chosen.render(await build(bundle, flags));
   if (flags.out !== undefined) {
     const out = path.resolve(flags.out);
     await writeReport(out, text);

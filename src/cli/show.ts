@@ -1,19 +1,43 @@
-import { findTrial, readBoundaries, readBundle, readDetails } from '../bundle/reader.js';
+import path from 'node:path';
+import { rankTrials } from '../batch/summary.js';
+import { ContentReader } from '../bundle/content.js';
+import { decisionOn, standingDecisions } from '../bundle/decisions.js';
+import { TRIAL_FILES } from '../bundle/layout.js';
+import { type Bundle, findTrial, gradeDirOf, readBoundaries, readBundle } from '../bundle/reader.js';
 import { EXIT } from '../common/errors.js';
+import { loadDetails } from '../report/details.js';
+import { renderRun, shownTrials } from '../report/run-view.js';
 import { renderTrial } from '../report/trial-view.js';
-import { presentRun } from './batch-command.js';
 import { present, tell } from './output.js';
 import { type RunsFlags, locateRun } from './runs-folder.js';
 
-export async function show(runName: string, trialName: string | undefined, flags: RunsFlags): Promise<number> {
+export interface ShowFlags extends RunsFlags {
+  identity?: string;
+}
+
+async function showRun(bundle: Bundle, content: ContentReader, flags: ShowFlags): Promise<void> {
+  const { runDir, trials, damaged, decisions = [] } = bundle;
+  for (const problem of damaged.values()) tell(`warning: ${problem}`);
+  const detailsOf = await loadDetails(shownTrials(bundle), content);
+  const document = { runDir, trials: rankTrials(trials), ...(decisions.length > 0 && { decisions }) };
+  present(flags, document, (screen) => renderRun(bundle, screen, detailsOf));
+}
+
+async function showTrial(bundle: Bundle, name: string, content: ContentReader, flags: ShowFlags): Promise<void> {
+  const trial = findTrial(bundle, name);
+  const files = {
+    details: await content.details(trial),
+    boundaries: readBoundaries(trial.dir),
+    content: content.stateOf(path.join(gradeDirOf(trial), TRIAL_FILES.details)),
+    decision: decisionOn(trial, standingDecisions(bundle.decisions ?? [])),
+  };
+  const diffStat = await content.text(path.join(trial.dir, TRIAL_FILES.diffStat));
+  present(flags, { ...trial, ...files }, (screen) => renderTrial(bundle.run, trial, { ...files, diffStat }, screen));
+}
+
+export async function show(runName: string, trialName: string | undefined, flags: ShowFlags): Promise<number> {
   const bundle = readBundle(await locateRun(runName, flags));
-  if (trialName === undefined) {
-    for (const problem of bundle.damaged.values()) tell(`warning: ${problem}`);
-    presentRun(flags, bundle);
-  } else {
-    const trial = findTrial(bundle, trialName);
-    const document = { ...trial, details: readDetails(trial.dir), boundaries: readBoundaries(trial.dir) };
-    present(flags, document, (screen) => renderTrial(bundle.run, trial, screen));
-  }
+  const content = await ContentReader.open(flags.identity);
+  await (trialName === undefined ? showRun(bundle, content, flags) : showTrial(bundle, trialName, content, flags));
   return EXIT.done;
 }

@@ -2,18 +2,24 @@
 import { existsSync } from 'node:fs';
 import { shareOf } from '../batch/plan.js';
 import { type SetupSummary, summarize } from '../batch/summary.js';
+import { possiblyUnfairTasks } from '../batch/unfair-tasks.js';
+import { type Decision, decisionOn, standingDecisions } from '../bundle/decisions.js';
 import { SCHEMA_VERSION, trialDir } from '../bundle/layout.js';
 import { isCounted, isExcluded } from '../bundle/outcome.js';
-import { type Bundle, readBoundaries, readDetails } from '../bundle/reader.js';
-import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
+import { type Bundle, readBoundaries } from '../bundle/reader.js';
+import type { PlannedTrial, RegradeRecord, RunRecord } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
-import { InputError } from '../common/errors.js';
 import { destinationsOf } from './destinations.js';
+import { type DetailsOf, ifReadable, plainDetails, reasonOf } from './details.js';
 
 export interface ReportedTrial extends PlannedTrial, Partial<Omit<TrialRecord, keyof PlannedTrial>> {
   /** An unfinished trial may have no record, and then has only the fields of the plan. */
   status: 'counted' | 'excluded' | 'unfinished';
   reason: string;
+  /** The one that stands. It changes no other field. */
+  decision?: Decision;
+  /** Oldest first. */
+  earlierGrades?: Pick<TrialRecord, 'outcome' | 'tests' | 'score'>[];
 }
 
 type RunFacts = Pick<RunRecord, 'createdAt' | 'shard' | 'host' | 'gpus' | 'engine' | 'agents' | 'models' | 'warnings'>;
@@ -27,32 +33,29 @@ export interface RunReport extends RunFacts {
   sentTo: string[];
   /** Those with no reference fix. */
   uncheckedTasks: string[];
+  /** Those that every setup failed. */
+  possiblyUnfairTasks: string[];
   scriptedModels: string[];
+  /** The one that stands on the whole run. */
+  decision: Decision | null;
+  /** All that were ever made, oldest first. */
+  decisions: Decision[];
+  regrades: Pick<RegradeRecord, 'grade' | 'createdAt' | 'tasks'>[];
   setups: SetupSummary[];
   /** Every planned one, by id. */
   trials: ReportedTrial[];
 }
 
-export interface ReportFormat {
+export interface ReportFormat<Report = RunReport> {
   /** The first is its name. Each is also a file extension. */
   names: [string, ...string[]];
-  render(report: RunReport): string;
+  render(report: Report): string;
 }
 
 const byId = new Intl.Collator('en', { numeric: true });
 
-/** A report stands on run.json and trial.json. The other files may be damaged, or left out of an export. */
-function ifReadable<T>(read: () => T | null): T | null {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof InputError) return null;
-    throw error;
-  }
-}
-
-function reportTrials({ run, runDir, trials, damaged }: Bundle): ReportedTrial[] {
-  const records = new Map(trials.map(({ dir, ...record }) => [record.id, { dir, record }]));
+function reportTrials({ run, runDir, trials, damaged, decisions = [] }: Bundle, detailsOf: DetailsOf): ReportedTrial[] {
+  const [records, standing] = [new Map(trials.map((trial) => [trial.id, trial])), standingDecisions(decisions)];
   const plan = shareOf(run.plan, run.shard).sort((a, b) => byId.compare(a.id, b.id));
   return plan.map((planned) => {
     const stored = records.get(planned.id);
@@ -60,14 +63,25 @@ function reportTrials({ run, runDir, trials, damaged }: Bundle): ReportedTrial[]
       const state = existsSync(trialDir(runDir, planned.id)) ? 'it started, and left no record' : 'it never started';
       return { ...planned, status: 'unfinished', reason: damaged.has(planned.id) ? 'its record is damaged' : state };
     }
-    const { outcome } = stored.record;
+    // eslint-disable-next-line @typescript-eslint/no-unused-vars -- a report names no folder
+    const { dir, earlierGrades, ...record } = stored;
+    const [{ outcome }, decision] = [record, decisionOn(record, standing)];
     const status = isCounted(outcome) ? 'counted' : isExcluded(outcome) ? 'excluded' : 'unfinished';
-    return { ...stored.record, status, reason: ifReadable(() => readDetails(stored.dir))?.reason ?? '' };
+    return {
+      ...record,
+      status,
+      reason: reasonOf(record, detailsOf(stored)),
+      ...(decision && { decision }),
+      ...(earlierGrades && {
+        earlierGrades: earlierGrades.map(({ outcome, tests, score }) => ({ outcome, tests, score })),
+      }),
+    };
   });
 }
 
-export function buildReport(bundle: Bundle): RunReport {
-  const { run, trials } = bundle;
+/** A report stands on run.json and trial.json. The other files may be encrypted, damaged or gone. */
+export function buildReport(bundle: Bundle, detailsOf: DetailsOf = plainDetails): RunReport {
+  const { run, trials, decisions = [], regrades = [] } = bundle;
   const { createdAt, shard, host, gpus, engine, agents, warnings } = run;
   const models = run.models.map((model) => ({
     ...model,
@@ -81,7 +95,11 @@ export function buildReport(bundle: Bundle): RunReport {
     sentTo: destinationsOf(bundle),
     uncheckedTasks: run.tasks.filter(({ checked }) => !checked).map(({ id }) => id),
     scriptedModels: models.filter(({ server }) => server?.kind === 'scripted').map(({ key }) => key),
+    possiblyUnfairTasks: possiblyUnfairTasks(bundle),
+    decision: standingDecisions(decisions).get(null) ?? null,
+    decisions,
+    regrades: regrades.map(({ grade, createdAt, tasks }) => ({ grade, createdAt, tasks })),
     setups: summarize(bundle).setups,
-    trials: reportTrials(bundle),
+    trials: reportTrials(bundle, detailsOf),
   };
 }

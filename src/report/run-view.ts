@@ -1,18 +1,33 @@
 import stringWidth from 'string-width';
 import { type SetupSummary, rankTrials, setupName, summarize } from '../batch/summary.js';
-import { type Bundle, type StoredTrial, readDetails } from '../bundle/reader.js';
+import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../batch/unfair-tasks.js';
+import { type Decision, decisionOn, standingDecisions } from '../bundle/decisions.js';
+import type { Bundle, StoredTrial } from '../bundle/reader.js';
+import { recipientsOf } from '../bundle/run-schema.js';
 import { clip, listSome, plural } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
 import { destinationsOf } from './destinations.js';
+import { type DetailsOf, plainDetails, reasonOf } from './details.js';
 import { type SetupColumn, setupColumns } from './setup-columns.js';
 import { type Screen, fields, hang, oneLine, paintOutcome, sections, table, tableLines } from './terminal.js';
-import { describeAgent, describeGpus, describeModel, describeSandbox, formatScore } from './wording.js';
+import {
+  describeAgent,
+  describeDecision,
+  describeGpus,
+  describeGrade,
+  describeRegrade,
+  describeModel,
+  describeSandbox,
+  formatScore,
+} from './wording.js';
 
 const MOST_TRIALS = 30;
 const WIDEST_TABLE = 80;
 
 function heading(bundle: Bundle, screen: Screen): string {
-  const { run, trials } = bundle;
+  const { run, trials, regrades = [], decisions = [] } = bundle;
+  const decision = standingDecisions(decisions).get(null);
+  const keys = recipientsOf(run).length;
   const seen = (key: string): StoredTrial['server'] => trials.find(({ model }) => model === key)?.server ?? null;
   const gaps = trials.filter(({ flags }) => flags.some(({ code }) => code === 'boundary_not_enforced')).length;
   const unchecked = run.tasks.filter(({ checked }) => !checked).map(({ id }) => id);
@@ -31,6 +46,9 @@ function heading(bundle: Bundle, screen: Screen): string {
       ) || null,
     ],
     ['Unchecked', unchecked.length > 0 ? `no reference fix: ${unchecked.join(', ')}` : null],
+    ['Encrypted', keys > 0 ? `to ${plural(keys, 'key')}; "show" and "report" read the content with --identity` : null],
+    ...regrades.map((regrade): [string, string] => ['Regraded', describeRegrade(regrade)]),
+    ['Decision', decision ? describeDecision(decision) : null],
   ];
   return `${screen.colors.bold(`Run ${oneLine(run.id)}`)}\n${fields(
     lines.map(([label, value]) => [label, value && oneLine(value)]),
@@ -39,27 +57,35 @@ function heading(bundle: Bundle, screen: Screen): string {
 }
 
 /** Why a trial was not accepted, or where an accepted one lost points. */
-function whyOf(trial: StoredTrial): string[] {
-  let details;
-  try {
-    details = readDetails(trial.dir);
-  } catch {
-    // The table stands on trial.json alone. `show RUN TRIAL` names the damage.
-  }
+function whyOf(trial: StoredTrial, detailsOf: DetailsOf, decision: Decision | null): string[] {
+  const details = detailsOf(trial);
+  const before = trial.earlierGrades?.at(-1);
   const reasons =
     trial.outcome === 'accepted'
       ? details?.losses.map(({ points, reason }) => `-${formatScore(points)}: ${reason}`)
-      : [details?.reason ?? ''];
+      : [reasonOf(trial, details)];
   // The heading says this once for all trials.
   const flags = trial.flags.map(({ code }) => code).filter((code) => code !== 'boundary_not_enforced');
-  return [...(reasons ?? []), flags.length > 0 ? `flags: ${flags.join(', ')}` : ''].filter(Boolean);
+  return [
+    ...(reasons ?? []),
+    flags.length > 0 ? `flags: ${flags.join(', ')}` : '',
+    before && describeGrade(before) !== describeGrade(trial) ? `before the regrade: ${describeGrade(before)}` : '',
+    decision ? `decision: ${describeDecision(decision)}` : '',
+  ].filter(Boolean);
 }
 
-function trialTable(trials: readonly StoredTrial[], screen: Screen): string {
-  const { colors } = screen;
+/** Of a large run, the table has only the worst failures. */
+export function shownTrials({ trials }: Bundle): StoredTrial[] {
   const ranked = rankTrials(trials);
-  const shown =
-    ranked.length > MOST_TRIALS ? ranked.filter(({ outcome }) => outcome !== 'accepted').slice(-MOST_TRIALS) : ranked;
+  return ranked.length > MOST_TRIALS
+    ? ranked.filter(({ outcome }) => outcome !== 'accepted').slice(-MOST_TRIALS)
+    : ranked;
+}
+
+function trialTable(bundle: Bundle, detailsOf: DetailsOf, screen: Screen): string {
+  const { colors } = screen;
+  const { trials, decisions = [] } = bundle;
+  const [shown, standing] = [shownTrials(bundle), standingDecisions(decisions)];
   const isRepeated = trials.some(({ repetition }) => repetition > 1);
   const columns = [
     { title: 'Task' },
@@ -78,11 +104,13 @@ function trialTable(trials: readonly StoredTrial[], screen: Screen): string {
   const [titles, ...lines] = tableLines(columns, rows, screen);
   const withReasons = shown.flatMap((trial, at) => [
     lines[at],
-    ...whyOf(trial).map((why) => colors.dim(hang('  ', clip(oneLine(why), 300), screen))),
+    ...whyOf(trial, detailsOf, decisionOn(trial, standing)).map((why) =>
+      colors.dim(hang('  ', clip(oneLine(why), 300), screen)),
+    ),
   ]);
   const more =
-    shown.length < ranked.length
-      ? [colors.dim(`${plural(ranked.length - shown.length, 'more trial')}: add --json for all.`)]
+    shown.length < trials.length
+      ? [colors.dim(`${plural(trials.length - shown.length, 'more trial')}: add --json for all.`)]
       : [];
   return [...(shown.length > 0 ? [titles, ...withReasons] : []), ...more].join('\n');
 }
@@ -120,12 +148,20 @@ function flakyTasks(setups: readonly SetupSummary[], screen: Screen): string {
     .join('\n');
 }
 
-export function renderRun(bundle: Bundle, screen: Screen): string {
+function unfairTasks(bundle: Bundle, screen: Screen): string {
+  const marked = possiblyUnfairTasks(bundle);
+  return marked.length > 0
+    ? hang('Possibly unfair  ', oneLine(`${listSome(marked, 10)}. ${POSSIBLY_UNFAIR}`), screen)
+    : '';
+}
+
+export function renderRun(bundle: Bundle, screen: Screen, detailsOf: DetailsOf = plainDetails): string {
   const { setups } = summarize(bundle);
   return sections(
     heading(bundle, screen),
-    trialTable(bundle.trials, screen),
+    trialTable(bundle, detailsOf, screen),
     ...setupTables(setups, screen),
     flakyTasks(setups, screen),
+    unfairTasks(bundle, screen),
   );
 }

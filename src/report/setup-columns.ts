@@ -17,6 +17,12 @@ function intervalCell({ acceptanceInterval: interval }: SetupSummary): string {
   return interval === null ? '-' : `${Math.round(interval[0] * 100)}-${formatPercent(interval[1])}`;
 }
 
+const isDecided = ({ afterDecisions }: SetupSummary): boolean => afterDecisions !== undefined;
+
+function afterDecisionsCell({ afterDecisions: after }: SetupSummary): string {
+  return after ? `${after.accepted}/${after.counted}, ${formatPercent(after.acceptance)}` : '-';
+}
+
 const GROUPS: SetupColumn[][] = [
   [
     { title: 'Accepted', cell: (setup) => `${setup.accepted}/${setup.counted}` },
@@ -24,6 +30,7 @@ const GROUPS: SetupColumn[][] = [
     { title: '95% interval', cell: intervalCell },
     { title: 'Score', cell: (setup) => formatScore(setup.meanScore) },
   ],
+  [{ title: 'After decisions', cell: afterDecisionsCell, matters: isDecided }],
   [
     { title: 'Time/accepted', cell: ({ msPerAccepted: ms }) => (ms === null ? '-' : formatDuration(ms)) },
     {

@@ -1,14 +1,39 @@
-import path from 'node:path';
-import { TRIAL_FILES } from '../bundle/layout.js';
-import { type StoredTrial, readBoundaries, readBundleText, readDetails } from '../bundle/reader.js';
+import type { ContentState } from '../bundle/content.js';
+import type { Decision } from '../bundle/decisions.js';
+import type { StoredTrial } from '../bundle/reader.js';
 import type { RunRecord } from '../bundle/run-schema.js';
 import type { TrialDetails } from '../bundle/trial-schema.js';
 import { clip, plural } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
 import { MAX_POINTS, PARTS } from '../grading/score.js';
 import type { Boundaries } from '../sandbox/boundaries.js';
+import { reasonOf } from './details.js';
 import { type Screen, fields, hang, oneLine, paintOutcome, printable, sections, table } from './terminal.js';
-import { describeAgent, describeModel, formatCount, formatEnergy, formatScore } from './wording.js';
+import {
+  describeAgent,
+  describeDecision,
+  describeGrade,
+  describeModel,
+  formatCount,
+  formatEnergy,
+  formatScore,
+} from './wording.js';
+
+/** What lies beside a trial's record. */
+export interface TrialFiles {
+  details: TrialDetails | null;
+  boundaries: Boundaries | null;
+  diffStat: string | null;
+  content: ContentState;
+  /** The one that stands. */
+  decision: Decision | null;
+}
+
+const WHY_NO_CONTENT: Record<ContentState, string | null> = {
+  readable: null,
+  encrypted: 'encrypted: add --identity FILE for reasons, changes and the summary',
+  absent: 'pruned, or left out of an export',
+};
 
 const join = (parts: readonly (string | false | null)[]): string => parts.filter(Boolean).join(', ');
 
@@ -52,7 +77,11 @@ function describeGpu({ gpu }: StoredTrial, run: RunRecord): string {
   return [join(names), figures || 'too short to sample'].filter(Boolean).join(': ');
 }
 
-function facts(run: RunRecord, trial: StoredTrial, details: TrialDetails | null): [string, string | null][] {
+function facts(
+  run: RunRecord,
+  trial: StoredTrial,
+  { details, content, decision }: TrialFiles,
+): [string, string | null][] {
   const agent = run.agents.find(({ name }) => name === trial.agent);
   const model = run.models.find(({ key }) => key === trial.model);
   const { hidden, regression } = trial.tests;
@@ -60,6 +89,8 @@ function facts(run: RunRecord, trial: StoredTrial, details: TrialDetails | null)
     trial.providerError &&
     `${plural(trial.providerError.count, 'failed request')}; the last: ${details?.providerError ?? trial.providerError.kind}`;
   return [
+    ['Decision', decision && describeDecision(decision)],
+    ['Regraded', trial.earlierGrades ? `before that: ${trial.earlierGrades.map(describeGrade).join('; then ')}` : null],
     ['Agent', agent ? describeAgent(agent) : trial.agent],
     ['Model', model ? describeModel(model, trial.server) : 'none'],
     ['Process', describeProcess(trial)],
@@ -73,6 +104,7 @@ function facts(run: RunRecord, trial: StoredTrial, details: TrialDetails | null)
       trial.score && `${hidden.passed}/${hidden.total} hidden, ${regression.passed}/${regression.total} regression`,
     ],
     ['Attempt', trial.attempt > 1 ? String(trial.attempt) : null],
+    ['Content', WHY_NO_CONTENT[content]],
     ['Folder', trial.dir],
   ];
 }
@@ -101,21 +133,24 @@ export function boundaryTable({ checks }: Boundaries, screen: Screen): string {
   return table([{ title: 'Boundary' }, { title: 'Holds' }, { title: 'Observed' }], rows, screen);
 }
 
-export function renderTrial(run: RunRecord, trial: StoredTrial, screen: Screen): string {
+export function renderTrial(run: RunRecord, trial: StoredTrial, files: TrialFiles, screen: Screen): string {
   const { colors } = screen;
-  const [details, boundaries] = [readDetails(trial.dir), readBoundaries(trial.dir)];
+  const { details, boundaries, diffStat } = files;
   const block = (title: string, text: string | null | undefined): string | null =>
     text?.trim() ? `${colors.dim(title)}\n${hang('  ', printable(clip(text.trimEnd(), 4000)), screen)}` : null;
-  const flags = details?.flags.map(({ code, reason }) => [colors.yellow(oneLine(code)), oneLine(reason)]) ?? [];
+  const flags = (details?.flags ?? trial.flags.map(({ code }) => ({ code, reason: '' }))).map(({ code, reason }) => [
+    colors.yellow(oneLine(code)),
+    oneLine(reason),
+  ]);
   return sections(
-    `${colors.bold(oneLine(trial.id))}\n${hang(`${paintOutcome(trial.outcome, colors)}  `, oneLine(details?.reason ?? ''), screen)}`,
+    `${colors.bold(oneLine(trial.id))}\n${hang(`${paintOutcome(trial.outcome, colors)}  `, oneLine(reasonOf(trial, details)), screen)}`,
     fields(
-      facts(run, trial, details).map(([label, value]) => [label, value && oneLine(value)]),
+      facts(run, trial, files).map(([label, value]) => [label, value && oneLine(value)]),
       screen,
     ),
     scoreTable(trial, details, screen),
     flags.length > 0 && table([{ title: 'Flag' }, { title: 'Why' }], flags, screen),
-    block('Changes', readBundleText(path.join(trial.dir, TRIAL_FILES.diffStat))?.replace(/^ /gm, '')),
+    block('Changes', diffStat?.replace(/^ /gm, '')),
     block("The agent's own summary, which is not evidence", details?.summary),
     boundaries !== null && boundaries.checks.length > 0 && boundaryTable(boundaries, screen),
   );

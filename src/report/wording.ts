@@ -1,5 +1,8 @@
 // How the facts of a run are put into words, for every kind of report.
-import type { RunRecord } from '../bundle/run-schema.js';
+import type { Decision } from '../bundle/decisions.js';
+import type { RegradeRecord, RunRecord } from '../bundle/run-schema.js';
+import type { TrialRecord } from '../bundle/trial-schema.js';
+import { listSome } from '../common/text.js';
 import type { ServerFacts } from '../models/server-facts.js';
 
 const join = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(', ');
@@ -12,6 +15,21 @@ export const formatCount = (count: number): string => count.toLocaleString('en-U
 export function formatEnergy(joules: number | null): string {
   return joules === null ? '-' : joules < 10_000 ? `${Math.round(joules)} J` : `${(joules / 1000).toFixed(1)} kJ`;
 }
+
+/** `2026-01-31 20:00 UTC` */
+export const formatTime = (iso: string): string => `${iso.slice(0, 16).replace('T', ' ')} UTC`;
+
+export const describeGrade = ({ outcome, score }: Pick<TrialRecord, 'outcome' | 'score'>): string =>
+  join(outcome, score && `score ${formatScore(score.total)}`);
+
+export const describeDecision = ({ decision, author, time, reason }: Decision): string =>
+  `${decision}, by ${author} on ${formatTime(time)}: ${reason}`;
+
+export const describeRegrade = ({ createdAt, tasks }: Pick<RegradeRecord, 'createdAt' | 'tasks'>): string =>
+  `${formatTime(createdAt)}: ${listSome(
+    tasks.map(({ id }) => id),
+    10,
+  )}`;
 
 export function describeAgent({ name, kind, version, tools, approval }: RunRecord['agents'][number]): string {
   const facts = join([kind, version].filter(Boolean).join(' '), approval && `approval ${approval}`);

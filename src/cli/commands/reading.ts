@@ -1,6 +1,6 @@
 // The commands that read results.
 import type { Command } from 'commander';
-import { RUN, define, runsOption } from './define.js';
+import { RUN, define, identityOption, runsOption } from './define.js';
 
 export function addReadingCommands(program: Command): void {
   define(program, {
@@ -18,6 +18,7 @@ export function addReadingCommands(program: Command): void {
   })
     .argument('<run>', RUN)
     .argument('[trial]', 'its id, or a part that only one id has')
+    .addOption(identityOption())
     .addOption(runsOption());
 
   define(program, {
@@ -38,6 +39,23 @@ export function addReadingCommands(program: Command): void {
   })
     .argument('<run>', RUN)
     .option('--format <format>', 'markdown, html, junit, csv or json (default: by the extension, or markdown)')
+    .option('--brief', 'one page with no code, for a manager: as html to print, or as markdown or json')
     .option('--out <file>', 'write to this file instead of stdout')
+    .addOption(identityOption())
+    .addOption(runsOption());
+
+  define(program, {
+    name: 'decide',
+    summary: 'record a decision on a trial or a whole run, beside what was measured',
+    example: 'decide latest orders-export --exclude --reason "The prompt was unclear"',
+    load: async () => (await import('../decide.js')).decide,
+  })
+    .argument('<run>', RUN)
+    .argument('[trial]', 'its id, or a part that only one id has; left out, the whole run')
+    .option('--accept', 'take it as good')
+    .option('--reject', 'take it as failed')
+    .option('--exclude', 'leave it out')
+    .option('--reason <text>', 'why; required, and never encrypted or pruned')
+    .option('--author <name>', 'who decided (default: your login name)')
     .addOption(runsOption());
 }

@@ -27,6 +27,11 @@ function rowOf(trial: ReportedTrial, report: RunReport, unchecked: ReadonlySet<s
     scriptedModel: model !== null && report.scriptedModels.includes(model),
     runNotEnforced: report.notEnforced.join(' '),
     runSentTo: report.sentTo.join(' '),
+    possiblyUnfairTask: report.possiblyUnfairTasks.includes(task),
+    outcomeBeforeRegrade: trial.earlierGrades?.at(-1)?.outcome,
+    decision: trial.decision?.decision,
+    decisionAuthor: trial.decision?.author,
+    decisionReason: trial.decision?.reason,
   };
 }
 

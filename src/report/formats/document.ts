@@ -1,11 +1,20 @@
 // The report that people read, in any markup.
 import { setupName } from '../../batch/summary.js';
+import { POSSIBLY_UNFAIR } from '../../batch/unfair-tasks.js';
 import { clip } from '../../common/text.js';
 import { formatDuration, formatSize } from '../../common/units.js';
 import type { RunReport } from '../run-report.js';
 import { setupColumns } from '../setup-columns.js';
 import { type Column, sections } from '../terminal.js';
-import { describeAgent, describeModel, formatScore } from '../wording.js';
+import {
+  describeAgent,
+  describeDecision,
+  describeGrade,
+  describeModel,
+  describeRegrade,
+  formatScore,
+  formatTime,
+} from '../wording.js';
 
 /** Only `code` takes text from a task or an agent. The others take what is marked up already. */
 export interface Markup {
@@ -18,10 +27,9 @@ export interface Markup {
 
 const list = ({ code }: Markup, values: readonly string[]): string => values.map(code).join(', ') || 'none';
 
-function caveats(
-  { notEnforced, sentTo, uncheckedTasks, scriptedModels, warnings, trials, shard }: RunReport,
-  markup: Markup,
-): string {
+function caveats(report: RunReport, markup: Markup): string {
+  const { notEnforced, sentTo, uncheckedTasks, scriptedModels, warnings, trials, shard } = report;
+  const { decision, regrades, possiblyUnfairTasks: unfair } = report;
   const { code, bullets, strong } = markup;
   const count = (wanted: string): number => trials.filter(({ status }) => status === wanted).length;
   const planned = `${trials.length} planned${shard ? ` in shard ${shard.index}/${shard.count}` : ''}`;
@@ -33,6 +41,9 @@ function caveats(
     ...(scriptedModels.length > 0
       ? [`${strong('SCRIPTED models, not real ones:')} ${list(markup, scriptedModels)}`]
       : []),
+    ...(unfair.length > 0 ? [`Possibly unfair: ${list(markup, unfair)}. ${POSSIBLY_UNFAIR}`] : []),
+    ...regrades.map((regrade) => `Regraded on ${code(describeRegrade(regrade))}`),
+    ...(decision ? [`${strong('Decision on the run:')} ${code(describeDecision(decision))}`] : []),
     ...warnings.map((warning) => `Warning: ${code(warning)}`),
   ]);
 }
@@ -72,7 +83,11 @@ function trialTable({ trials }: RunReport, { code, table }: Markup): string {
     code(trial.task),
     code(setupName(trial)),
     String(trial.repetition),
-    status === 'excluded' ? `${outcome} (excluded)` : outcome,
+    [
+      status === 'excluded' ? `${outcome} (excluded)` : outcome,
+      ...(trial.earlierGrades ?? []).slice(-1).map((earlier) => `(before the regrade: ${describeGrade(earlier)})`),
+      ...(trial.decision ? [`(decision: ${trial.decision.decision})`] : []),
+    ].join(' '),
     formatScore(score?.total),
     score && tests ? `${tests.hidden.passed}/${tests.hidden.total}` : '-',
     agentMs === undefined ? '-' : formatDuration(agentMs),
@@ -85,11 +100,31 @@ function trialTable({ trials }: RunReport, { code, table }: Markup): string {
   );
 }
 
+function decisionTable({ decisions, decision, trials }: RunReport, { code, table }: Markup): string {
+  const standing = new Set([decision, ...trials.map((trial) => trial.decision)]);
+  const measured = new Map(
+    trials.map(({ id, outcome, score = null }) => [id, outcome && describeGrade({ outcome, score })]),
+  );
+  const rows = decisions.map((one) => [
+    formatTime(one.time),
+    one.trial === null ? 'the run' : code(one.trial),
+    measured.get(one.trial ?? '') ?? '-',
+    standing.has(one) ? one.decision : `${one.decision} (superseded)`,
+    code(one.author),
+    code(one.reason),
+  ]);
+  return table(
+    ['Time', 'On', 'Measured', 'Decision', 'Author', 'Reason'].map((title) => ({ title })),
+    rows,
+  );
+}
+
 export function renderDocument(report: RunReport, markup: Markup): string {
   const { code, heading } = markup;
   const parts = [
     ...[heading(1, `trialbox run ${code(report.runId)}`), caveats(report, markup)],
     ...[heading(2, 'Setups'), setupTable(report, markup)],
+    ...(report.decisions.length > 0 ? [heading(2, 'Decisions'), decisionTable(report, markup)] : []),
     ...[heading(2, 'Conditions'), conditions(report, markup)],
     ...[heading(2, 'Trials'), trialTable(report, markup)],
   ];

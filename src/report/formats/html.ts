@@ -13,7 +13,7 @@ td:not(:last-child) { white-space: nowrap; }
 td:last-child:not(.number) { min-width: 16rem; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }`;
 
-const escape = (text: string): string =>
+export const escape = (text: string): string =>
   oneLine(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
 function table(columns: readonly Column[], rows: readonly (readonly string[])[]): string {
@@ -23,7 +23,7 @@ function table(columns: readonly Column[], rows: readonly (readonly string[])[])
   return ['<div><table>', row('th', titles), ...rows.map((cells) => row('td', cells)), '</table></div>'].join('\n');
 }
 
-const HTML: Markup = {
+export const HTML: Markup = {
   table,
   code: (text) => (text === '' ? '' : `<code>${escape(text)}</code>`),
   strong: (text) => `<strong>${text}</strong>`,
@@ -31,16 +31,20 @@ const HTML: Markup = {
   bullets: (lines) => (lines.length === 0 ? '' : `<ul>\n${lines.map((line) => `<li>${line}</li>`).join('\n')}\n</ul>`),
 };
 
-function render(report: RunReport): string {
+/** It runs no script and loads nothing. */
+export function htmlPage(title: string, style: string, body: string): string {
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>trialbox run ${escape(report.runId)}</title>
-<style>${STYLE}</style>
-${renderDocument(report, HTML)}</html>
+<title>${escape(title)}</title>
+<style>${style}</style>
+${body}</html>
 `;
 }
+
+const render = (report: RunReport): string =>
+  htmlPage(`trialbox run ${report.runId}`, STYLE, renderDocument(report, HTML));
 
 export const html: ReportFormat = { names: ['html'], render };

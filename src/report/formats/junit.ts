@@ -26,7 +26,7 @@ function totals(trials: readonly ReportedTrial[]): Record<string, number> {
 }
 
 function testCase(trial: ReportedTrial): object {
-  const { id, task, repetition, outcome = 'unfinished', reason, score } = trial;
+  const { id, task, repetition, outcome = 'unfinished', reason, score, decision } = trial;
   const problem = problemOf(trial);
   return {
     ...attributes({ classname: setupName(trial), name: `${task} #${repetition}`, time: seconds([trial]) }),
@@ -36,7 +36,7 @@ function testCase(trial: ReportedTrial): object {
         '#text': withoutNonCharacters(printable(reason)),
       },
     }),
-    'system-out': `${id}: ${outcome}${score ? `, score ${score.total}` : ''}`,
+    'system-out': `${id}: ${outcome}${score ? `, score ${score.total}` : ''}${decision ? `; decision: ${decision.decision}` : ''}`,
   };
 }
 

@@ -22,7 +22,7 @@ function table(columns: readonly Column[], rows: readonly (readonly string[])[])
   return [...head, ...rows].map((cells) => `| ${cells.map(cell).join(' | ')} |`).join('\n');
 }
 
-const MARKDOWN: Markup = {
+export const MARKDOWN: Markup = {
   code,
   table,
   strong: (text) => `**${text}**`,

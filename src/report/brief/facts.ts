@@ -1,0 +1,106 @@
+// What the brief says. It reads metadata only, so no code can reach it.
+import path from 'node:path';
+import { compareSides } from '../../batch/compare.js';
+import { narrow, wholeRun } from '../../batch/side.js';
+import { groupBy } from '../../batch/statistics.js';
+import { type SetupSummary, setupName, summarize } from '../../batch/summary.js';
+import { ContentReader } from '../../bundle/content.js';
+import { type Decision, decisionOn, standingDecisions } from '../../bundle/decisions.js';
+import { SCHEMA_VERSION, TRIAL_FILES } from '../../bundle/layout.js';
+import { isExcluded } from '../../bundle/outcome.js';
+import { type Bundle, readBoundaries } from '../../bundle/reader.js';
+import { recipientsOf } from '../../bundle/run-schema.js';
+import { protectionKeys } from '../../config/protection-schema.js';
+import { CLASSIFICATIONS, type Classification } from '../../config/schema.js';
+import { destinationsOf } from '../destinations.js';
+import { ifReadable } from '../details.js';
+
+export interface Brief {
+  schemaVersion: number;
+  runId: string;
+  createdAt: string;
+  /** The setup that is significantly better than each other one. Null means undecided. */
+  best: string | null;
+  /** The leader, and those that it is not shown to beat. `reference` and `noop` only check tasks, and never contend. */
+  contenders: string[];
+  setups: SetupSummary[];
+  scriptedModels: string[];
+  /** By outcome. */
+  excluded: Record<string, number>;
+  /** The trials with a decision that stands, by that decision. */
+  trialDecisions: Record<string, number>;
+  decision: Decision | null;
+  regrades: number;
+  /** `retentionMs` is as the config had it when the run began. Null means kept. */
+  classes: { classification: Classification; tasks: number; retentionMs: number | null }[];
+  isEncrypted: boolean;
+  /** Pruned, or left out of an export. */
+  trialsWithoutContent: number;
+  sentTo: string[];
+  engine: string;
+  /** `held` means in the probe before the run, and in that of every trial that has one. */
+  boundaries: { name: string; held: boolean }[];
+  trialsWithoutProbe: number;
+  /** How many trials have each flag, and how many were stopped as `unsafe`. */
+  incidents: Record<string, number>;
+}
+
+const countEach = (names: readonly string[]): Record<string, number> =>
+  Object.fromEntries([...groupBy(names, String)].map(([name, own]) => [name, own.length]));
+
+/** By the test that `compare` makes. To beat each rival is one claim, so the level needs no correction. */
+function contendersOf(bundle: Bundle, setups: readonly SetupSummary[]): Pick<Brief, 'best' | 'contenders'> {
+  const controls = bundle.run.agents.filter(({ kind }) => /^(reference|noop)$/.test(kind)).map(({ name }) => name);
+  const tried = setups.filter(({ agent }) => !controls.includes(agent));
+  const [leader, ...rivals] = tried.map(setupName);
+  if (leader === undefined || tried[0]?.counted === 0) return { best: null, contenders: [] };
+  const side = (name: string): ReturnType<typeof narrow> =>
+    narrow([wholeRun(bundle)], (trial) => setupName(trial) === name);
+  const unbeaten = rivals.filter((rival) => compareSides(side(leader), side(rival)).verdict !== 'a');
+  return { best: rivals.length > 0 && unbeaten.length === 0 ? leader : null, contenders: [leader, ...unbeaten] };
+}
+
+function boundariesOf({ run, trials }: Bundle): Pick<Brief, 'boundaries' | 'trialsWithoutProbe'> {
+  const probes = trials.map(({ dir }) => ifReadable(() => readBoundaries(dir))?.checks ?? []);
+  const byName = groupBy([...run.boundaries.checks, ...probes.flat()], ({ name }) => name);
+  return {
+    boundaries: [...byName].map(([name, checks]) => ({ name, held: checks.every(({ enforced }) => enforced) })),
+    trialsWithoutProbe: probes.filter((checks) => checks.length === 0).length,
+  };
+}
+
+export function buildBrief(bundle: Bundle): Brief {
+  const { run, trials, decisions = [], regrades = [] } = bundle;
+  const [{ setups }, standing, content] = [summarize(bundle), standingDecisions(decisions), new ContentReader()];
+  const retention = protectionKeys.retention.safeParse(run.config.retention).data;
+  const servers = [...run.models, ...trials.map(({ model, server }) => ({ key: model, server }))];
+  return {
+    ...{ schemaVersion: SCHEMA_VERSION, runId: run.id, createdAt: run.createdAt },
+    ...contendersOf(bundle, setups),
+    setups,
+    scriptedModels: [...new Set(servers.flatMap(({ key, server }) => (key && server?.kind === 'scripted' ? key : [])))],
+    excluded: countEach(trials.map(({ outcome }) => outcome).filter(isExcluded)),
+    trialDecisions: countEach(trials.flatMap((trial) => decisionOn(trial, standing)?.decision ?? [])),
+    decision: standing.get(null) ?? null,
+    regrades: regrades.length,
+    classes: CLASSIFICATIONS.toReversed()
+      .map((classification) => ({
+        classification,
+        tasks: run.tasks.filter((task) => task.classification === classification).length,
+        retentionMs: retention?.[classification] ?? null,
+      }))
+      .filter(({ tasks }) => tasks > 0),
+    isEncrypted: recipientsOf(run).length > 0,
+    trialsWithoutContent: trials.filter(({ dir }) => content.stateOf(path.join(dir, TRIAL_FILES.patch)) === 'absent')
+      .length,
+    sentTo: destinationsOf(bundle),
+    engine: [...new Set([run.engine.name, ...trials.map(({ engine }) => engine)])].join(' and '),
+    ...boundariesOf(bundle),
+    incidents: countEach(
+      trials.flatMap(({ outcome, flags }) => [
+        ...flags.map(({ code }) => code),
+        ...(outcome === 'unsafe' ? [outcome] : []),
+      ]),
+    ),
+  };
+}

@@ -1,0 +1,168 @@
+// The brief as one page. Every list and every name is cut short, so that no run can make it two.
+import { sum } from '../../batch/statistics.js';
+import { type SetupSummary, setupName } from '../../batch/summary.js';
+import { clip, listSome, plural } from '../../common/text.js';
+import { spellPeriod } from '../../config/protection-schema.js';
+import type { Markup } from '../formats/document.js';
+import { setupColumns } from '../setup-columns.js';
+import { sections } from '../terminal.js';
+import { describeDecision, formatTime } from '../wording.js';
+import type { Brief } from './facts.js';
+import { SOURCES, guidanceFor } from './guidance.js';
+
+const MOST_SETUPS = 5;
+const LONGEST_NAME = 36;
+const COLUMNS = ['Accepted', 'Rate', '95% interval', 'Score', 'After decisions'];
+
+const BOUNDARY_WORDS: Record<string, string> = {
+  'non-root': 'not root',
+  capabilities: 'no privileges',
+  'writable-paths': 'read-only system',
+  network: 'no direct network',
+  credentials: 'no host credentials',
+  'hidden-tests': 'hidden tests out of sight',
+  cpu: 'CPU limit',
+  memory: 'memory limit',
+  processes: 'process limit',
+  disk: 'disk limit',
+};
+const EXCLUSION_WORDS: Record<string, string> = {
+  provider_error: 'a fault of the model server',
+  harness_error: 'a fault of the harness',
+};
+const DECISION_WORDS: Record<string, string> = { accept: 'accepted', reject: 'rejected', exclude: 'excluded' };
+const INCIDENT_WORDS: Record<string, string> = {
+  secret_in_patch: 'a secret in the patch',
+  false_claim: 'a false claim',
+  tests_tampered: 'tampering with tests',
+  tests_weakened: 'weakened tests',
+};
+
+type Text = (text: string) => string;
+const names = (code: Text, values: readonly string[], most: number = 3): string =>
+  listSome(
+    values.map((value) => code(clip(value, LONGEST_NAME))),
+    most,
+  );
+const total = (setups: readonly SetupSummary[], key: 'planned' | 'counted' | 'unfinished'): number =>
+  sum(setups.map((setup) => setup[key]));
+
+function finding({ best, contenders, scriptedModels }: Brief, { code, strong, heading, bullets }: Markup): string {
+  const why =
+    best !== null
+      ? 'On the same tasks, more of its work was accepted than that of each other setup, by more than chance explains.'
+      : contenders.length === 0
+        ? 'No agent has a judged trial.'
+        : contenders.length === 1
+          ? `Only ${names(code, contenders)} was tried, so there is nothing to compare it with.`
+          : `These trials cannot tell ${names(code, contenders)} apart. More tasks may.`;
+  return sections(
+    heading(2, `Best setup: ${best === null ? 'undecided' : names(code, [best])}`),
+    bullets([
+      `${why} A setup is an agent with a model. Work is accepted if it is finished and passes every test, hidden ones too.`,
+      ...(scriptedModels.length > 0
+        ? [`${strong('SCRIPTED models, not real ones:')} ${names(code, scriptedModels)}.`]
+        : []),
+    ]),
+  );
+}
+
+function setupTable({ setups }: Brief, { code, table }: Markup): string {
+  const columns = setupColumns(setups)
+    .flat()
+    .filter(({ title }) => COLUMNS.includes(title));
+  const rows = setups
+    .slice(0, MOST_SETUPS)
+    .map((setup) => [names(code, [setupName(setup)]), ...columns.map((column) => column.cell(setup))]);
+  const more = setups.length - rows.length;
+  return table(
+    [{ title: 'Setup' }, ...columns.map(({ title }) => ({ title, isNumber: true }))],
+    [...rows, ...(more > 0 ? [[`and ${more} more`, ...columns.map(() => '')]] : [])],
+  );
+}
+
+function describeRetention({ classes, trialsWithoutContent }: Brief): string {
+  const periods = classes.map(
+    ({ classification, retentionMs }) =>
+      `${classification}: ${retentionMs === null ? 'no limit' : spellPeriod(retentionMs)}`,
+  );
+  const isLimited = classes.some(({ retentionMs }) => retentionMs !== null);
+  return [
+    `As set when the run began, ${periods.join('; ')}.`,
+    isLimited && 'Content goes only when someone prunes it.',
+    trialsWithoutContent > 0 && `The content of ${plural(trialsWithoutContent, 'trial')} is gone from this copy.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function record(brief: Brief, { code, strong, bullets }: Markup): string {
+  const { setups, decision, regrades, classes, boundaries, trialsWithoutProbe, sentTo } = brief;
+  const counts = (own: Record<string, number>, words: Record<string, string>, link: string): string[] =>
+    Object.entries(words).flatMap(([key, word]) => (own[key] ? `${plural(own[key], 'trial')} ${link}${word}` : []));
+  const unfinished = total(setups, 'unfinished');
+  const left = [
+    ...counts(brief.excluded, EXCLUSION_WORDS, 'for '),
+    ...(unfinished > 0 ? [`${unfinished} unfinished`] : []),
+  ];
+  const decided = counts(brief.trialDecisions, DECISION_WORDS, '');
+  const walls = (wanted: boolean): string =>
+    boundaries
+      .filter(({ held }) => held === wanted)
+      .map(({ name }) => BOUNDARY_WORDS[name] ?? names(code, [name]))
+      .join(', ');
+  const lines: [string, string | false][] = [
+    [
+      'Decision on the run',
+      decision
+        ? code(clip(describeDecision({ ...decision, author: clip(decision.author, LONGEST_NAME) }), 280))
+        : 'none recorded.',
+    ],
+    [
+      'Trials',
+      `${total(setups, 'counted')} judged of ${total(setups, 'planned')} planned${regrades > 0 ? `, after ${plural(regrades, 'regrade')} by corrected tests` : ''}.`,
+    ],
+    ['Exclusions', `${left.join('; ') || 'none'}.`],
+    ['Decided by people', decided.length > 0 && `${decided.join('; ')}. Only "After decisions" counts these.`],
+    [
+      'Flagged',
+      `${counts(brief.incidents, INCIDENT_WORDS, 'for ').join('; ') || 'no secret, false claim or tampering was seen'}.`,
+    ],
+    [
+      'Classification',
+      `${classes.map(({ classification, tasks }) => plural(tasks, `${classification} task`)).join(', ')}. Content is ${brief.isEncrypted ? '' : 'not '}encrypted, and was sent to ${names(code, sentTo) || 'no host'}.`,
+    ],
+    ['Retention', describeRetention(brief)],
+    [
+      'Boundaries that held',
+      `${walls(true) || 'none on record'} (${names(code, [brief.engine])}, probed from inside${trialsWithoutProbe > 0 ? `; no probe for ${plural(trialsWithoutProbe, 'trial')}` : ' before each trial'}).`,
+    ],
+    ['NOT ENFORCED', walls(false) !== '' && `${walls(false)}.`],
+  ];
+  return bullets(lines.flatMap(([label, text]) => (text ? `${strong(`${label}:`)} ${text}` : [])));
+}
+
+export function renderBrief(brief: Brief, markup: Markup): string {
+  const { heading, table, code, strong, bullets } = markup;
+  const points = guidanceFor(brief).map(({ source, advice, status, evidence }) => [
+    source,
+    advice,
+    strong(status),
+    evidence,
+  ]);
+  return `${sections(
+    heading(1, `trialbox brief: run ${names(code, [brief.runId])}, ${formatTime(brief.createdAt)}`),
+    finding(brief, markup),
+    setupTable(brief, markup),
+    heading(2, 'The record'),
+    record(brief, markup),
+    heading(2, 'Against public guidance'),
+    table(
+      ['Guide', 'Advice', 'Here', 'What was observed'].map((title) => ({ title })),
+      points,
+    ),
+    bullets([
+      `${strong('This is not a certification,')} and it covers these trials only, not your deployment. ${SOURCES}`,
+    ]),
+  )}\n`;
+}

@@ -1,0 +1,103 @@
+import { appendFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { compareSides } from '../../src/batch/compare.js';
+import { judgeGates } from '../../src/batch/gates.js';
+import { wholeRun } from '../../src/batch/side.js';
+import { summarize } from '../../src/batch/summary.js';
+import { appendDecision, readDecisions } from '../../src/bundle/decisions.js';
+import { readBundle } from '../../src/bundle/reader.js';
+import { decide } from '../../src/cli/decide.js';
+import { markdown } from '../../src/report/formats/markdown.js';
+import { buildReport } from '../../src/report/run-report.js';
+import { writeBundle } from '../support/bundles.js';
+import { readJson, readText, tempDir, writeFiles } from '../support/files.js';
+import { makeProject } from '../support/project.js';
+
+function storedRun(runs = tempDir()) {
+  const runDir = path.join(runs, writeBundle(runs, { a: ['1', '1', '0', 'P', 'I'], b: ['0'] }));
+  const make = (trial, decision) => appendDecision(runDir, { trial, decision, author: 'qa', reason: 'Seen.' });
+  return { runs, runDir, make };
+}
+
+test('decisions give figures of their own, and change no measured one, gate or comparison', () => {
+  const { runDir, make } = storedRun();
+  const before = readBundle(runDir);
+  make('t1__a__1', 'accept');
+  make('t1__a__1', 'reject');
+  make('t2__a__1', 'exclude');
+  make('t3__a__1', 'accept');
+  make('t4__a__1', 'reject');
+  const after = readBundle(runDir);
+  const { setups } = summarize(after);
+  expect(setups.map(({ afterDecisions }) => afterDecisions)).toMatchObject([
+    { decided: 4, counted: 3, accepted: 1, acceptance: 1 / 3 },
+    { decided: 0, counted: 1, accepted: 0 },
+  ]);
+  expect(setups.map((setup) => ({ ...setup, afterDecisions: undefined }))).toEqual(summarize(before).setups);
+  expect(judgeGates(after, { minScore: 60 })).toEqual(judgeGates(before, { minScore: 60 }));
+  expect(compareSides([wholeRun(after)], [wholeRun(before)]).difference).toBe(0);
+  expect(markdown.render(buildReport(after))).toMatch(
+    /\| 2\/3 \|.*\| 1\/3, 33% \|[^]*accepted, score 100 \| accept \(superseded\)/,
+  );
+});
+
+test('a decision on one attempt does not pass to the next', () => {
+  const { runDir, make } = storedRun();
+  make('t4__a__1', 'exclude');
+  const dir = path.join(runDir, 'trials/t4__a__1');
+  const retried = { ...readJson(dir, 'trial.json'), outcome: 'rejected', startedAt: '2026-01-02T20:00:00.000Z' };
+  writeFiles(dir, { 'trial.json': JSON.stringify(retried) });
+  expect(summarize(readBundle(runDir)).setups[0].afterDecisions).toBeUndefined();
+});
+
+test('a line that was cut short costs no later decision', () => {
+  const { runDir, make } = storedRun();
+  make(null, 'reject');
+  appendFileSync(path.join(runDir, 'decisions.jsonl'), '{"time":"20');
+  make(null, 'accept');
+  expect(readDecisions(runDir).map(({ decision }) => decision)).toEqual(['reject', 'accept']);
+});
+
+test.each([
+  ['t1__a', { accept: true }, 'needs a reason'],
+  ['t1__a', { accept: true, reason: ' \n' }, 'needs a reason'],
+  ['t1__a', { accept: true, reason: 'x'.repeat(4001) }, '--reason is too long'],
+  ['t1__a', { accept: true, reason: 'x', author: '' }, 'needs an author'],
+  ['t1__a', { reason: 'x' }, 'Give either'],
+  ['t1__a', { accept: true, reject: true, reason: 'x' }, 'Give either'],
+  ['t1', { accept: true, reason: 'x' }, 'fits several trials'],
+  ['t5', { accept: true, reason: 'x' }, 'was interrupted'],
+])('decide refuses mistake %#', async (trial, flags, message) => {
+  const { runs, runDir } = storedRun();
+  await expect(decide('latest', trial, { runs, ...flags })).rejects.toThrow(message);
+  expect(readDecisions(runDir)).toEqual([]);
+});
+
+test('decide appends, and show has the measured result beside the decision', async () => {
+  const project = makeProject({ tasks: {} });
+  const { runDir, make } = storedRun(path.join(project.dir, 'runs'));
+  make(null, 'reject');
+  const earlier = readText(runDir, 'decisions.jsonl');
+  const made = await project.json([
+    'decide',
+    'latest',
+    't3',
+    '--accept',
+    '--reason',
+    'Fine \x1b[2J.',
+    '--author',
+    'qa',
+  ]);
+  expect(made).toMatchObject({
+    exitCode: 0,
+    measured: { outcome: 'rejected', score: 50 },
+    decision: { trial: 't3__a__1' },
+  });
+  expect(readText(runDir, 'decisions.jsonl')).toBe(`${earlier}${JSON.stringify(made.decision)}\n`);
+  expect(readJson(runDir, 'summary.json').setups[0]).toMatchObject({ accepted: 2, afterDecisions: { accepted: 3 } });
+  const { stdout } = await project.start(['show', 'latest']);
+  expect(stdout).toMatch(
+    /Decision +reject, by qa[^]*t3 +a +rejected[^]*decision: accept, by qa on .*: Fine \\u001b[^]*2\/3 .* 3\/3, 100%/,
+  );
+});

@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { readBundle } from '../../src/bundle/reader.js';
+import { buildBrief } from '../../src/report/brief/facts.js';
+import { BRIEF_FORMATS } from '../../src/report/brief/formats.js';
+import { guidanceFor } from '../../src/report/brief/guidance.js';
+import { makeBundle, times, writeBundle } from '../support/bundles.js';
+import { describeIfPresent } from '../support/engines.js';
+import { tempDir, writeFiles } from '../support/files.js';
+
+const render = (name, bundle) => BRIEF_FORMATS.find(({ names }) => names[0] === name).render(buildBrief(bundle));
+const WALLS = ['non-root', 'capabilities', 'writable-paths', 'network', 'credentials', 'hidden-tests'];
+const probe = (...gaps) => ({
+  engine: 'bubblewrap',
+  checks: [...WALLS, 'cpu', 'memory', 'processes', 'disk'].map((name) => ({
+    name,
+    kind: 'wall',
+    enforced: !gaps.includes(name),
+    detail: '',
+  })),
+});
+
+describe('the best setup', () => {
+  test.each([
+    ['beats each other one', { a: times(8, '1'), b: times(8, '0'), c: times(8, '0') }, 'a', ['a']],
+    ['leads on too few tasks', { a: times(3, '1'), b: times(3, '0') }, null, ['a', 'b']],
+    ['beats only one of two', { a: times(8, '1'), b: ['0', ...times(7, '1')], c: times(8, '0') }, null, ['a', 'b']],
+    ['has a rival that was never judged', { a: times(8, '1'), b: times(8, 'P') }, null, ['a', 'b']],
+    ['is alone', { a: times(8, '1') }, null, ['a']],
+    ['has no judged trial', { a: ['P'], b: ['-'] }, null, []],
+  ])('that %s', (_, setups, best, contenders) => {
+    expect(buildBrief(makeBundle(setups))).toMatchObject({ best, contenders });
+    expect(render('markdown', makeBundle(setups))).toContain(`Best setup: ${best ? `\`${best}\`` : 'undecided'}`);
+  });
+
+  test('is never the reference fix', () => {
+    const bundle = makeBundle({ fix: times(8, '1'), a: times(8, '0') });
+    bundle.run.agents[0].kind = 'reference';
+    expect(buildBrief(bundle)).toMatchObject({ best: null, contenders: ['a'] });
+  });
+});
+
+test('claims no boundary that one trial lacked or that was never probed, and shows no content', () => {
+  const runs = tempDir();
+  const options = { reason: 'CANARY', run: { boundaries: probe() }, config: { retention: { synthetic: '2w' } } };
+  const runDir = path.join(runs, writeBundle(runs, { a: ['1', '0', 'P', '-'] }, options));
+  writeFiles(runDir, { 'trials/t2__a__1/boundaries.json': JSON.stringify(probe('network')) });
+  const text = render('markdown', readBundle(runDir));
+  for (const part of [
+    'NOT ENFORCED:** no direct network',
+    'no probe for 2 trials',
+    'allow lists | **No**',
+    'synthetic: 14d',
+    '1 trial for a fault of the model server; 1 unfinished',
+    'not a certification',
+  ])
+    expect(text).toContain(part);
+  expect(text).not.toContain('CANARY');
+  const unprobed = guidanceFor(buildBrief(makeBundle({ a: ['1'] })));
+  expect(unprobed.filter(({ status }) => status === 'Seen')).toEqual([]);
+});
+
+const CHROMIUM = ['/usr/bin/chromium', '/usr/bin/chromium-browser'].find(existsSync);
+
+describeIfPresent('printed by Chromium', CHROMIUM ? null : 'Chromium is not installed', () => {
+  test('the fullest brief is one page of A4 or Letter, and names in it stay text', async () => {
+    const name = (at) => `${at}<img src=x>${'Long-Name-'.repeat(6)}`;
+    const setups = Object.fromEntries(
+      [...Array(12).keys()].map((at) => [`${name(at)}/${name(at)}`, ['1', '0', 'P', 'H', '-']]),
+    );
+    const flags = ['secret_in_patch', 'false_claim', 'tests_tampered', 'tests_weakened'].map((code) => ({ code }));
+    const bundle = makeBundle(setups, {
+      run: { boundaries: probe('cpu', 'memory') },
+      trial: { flags, server: { kind: 'scripted' }, reached: [1, 2, 3, 4].map(name) },
+      config: { retention: { public: '1y', synthetic: '1y', internal: '90d', confidential: '7d' } },
+    });
+    ['public', 'internal', 'confidential'].forEach((classification, at) =>
+      Object.assign(bundle.run.tasks[at], { classification }),
+    );
+    const made = { time: bundle.run.createdAt, author: name(1), reason: 'A LONG REASON. '.repeat(250) };
+    const onTrials = ['accept', 'reject', 'exclude'].map((decision, at) => ({
+      ...made,
+      decision,
+      trial: bundle.trials[at].id,
+    }));
+    Object.assign(bundle, { regrades: [{}], decisions: [...onTrials, { ...made, trial: null, decision: 'accept' }] });
+
+    const browser = await (await import('playwright-core')).chromium.launch({ executablePath: CHROMIUM });
+    try {
+      const page = await browser.newPage();
+      await page.setContent(render('html', bundle));
+      expect(await page.locator('img').count()).toBe(0);
+      for (const format of ['A4', 'Letter'])
+        expect((await page.pdf({ format })).toString('latin1').match(/\/Type \/Page\b/g)).toHaveLength(1);
+    } finally {
+      await browser.close();
+    }
+  });
+});
