@@ -1,8 +1,13 @@
 // The documents of a bundle, by the name of their file in schemas/.
 import { z } from 'zod';
+import { auditSchema } from '../../dist/audit/audit-schema.js';
+import { voteSchema } from '../../dist/audit/judges/votes.js';
 import { decisionSchema } from '../../dist/bundle/decisions.js';
+import { statementSchema } from '../../dist/bundle/integrity/statement.js';
 import { eventLineSchema, modelLineSchema, networkLineSchema } from '../../dist/bundle/log-schemas.js';
+import { pruneRecordSchema } from '../../dist/bundle/prune-record.js';
 import { regradeSchema, runSchema } from '../../dist/bundle/run-schema.js';
+import { exportSchema, importSchema } from '../../dist/bundle/sharing/documents.js';
 import { detailsSchema, trialSchema } from '../../dist/bundle/trial-schema.js';
 import { boundariesSchema } from '../../dist/sandbox/boundaries.js';
 import { gpuSampleSchema } from '../../dist/telemetry/gpu-schema.js';
@@ -28,9 +33,15 @@ const summarySchema = z.object({ schemaVersion: z.int(), runId: z.string(), setu
 export const STORED = {
   run: ['run.json', runSchema],
   summary: ['summary.json', summarySchema],
+  audit: ['audit.json', auditSchema],
   command: ['inputs/command.json', z.array(z.string())],
   regrade: ['regrade.json', regradeSchema],
   decisions: ['A line of decisions.jsonl', decisionSchema],
+  votes: ['A line of votes.jsonl', voteSchema],
+  pruned: ['A line of pruned.jsonl', pruneRecordSchema],
+  signature: ['signatures/<id>.json', statementSchema],
+  export: ['export.json', exportSchema],
+  imported: ['imported.json', importSchema],
   trial: ['trial.json', trialSchema],
   details: ['details.json', detailsSchema],
   boundaries: ['boundaries.json', boundariesSchema],

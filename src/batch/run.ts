@@ -8,6 +8,7 @@ import { RUN_FILES } from '../bundle/layout.js';
 import { type Bundle, readBundle } from '../bundle/reader.js';
 import { createRunFolder } from '../bundle/run-folder.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
+import { assertOwnRun } from '../bundle/sharing/documents.js';
 import { InputError } from '../common/errors.js';
 import { type LoadedConfig, readConfigDocument } from '../config/load.js';
 import { type Overrides, applyOverrides } from '../config/overrides.js';
@@ -105,6 +106,7 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
 
 /** Runs what a bundle still lacks, from its own inputs. */
 export async function resumeRun(runDir: string, options: ResumeOptions = {}): Promise<RunResult> {
+  assertOwnRun(runDir);
   const content = await ContentReader.open(options.identity);
   const bundle = readBundle(runDir);
   const { run } = bundle;

@@ -1,6 +1,7 @@
 // One process's work on one run: getting ready, and then running what is pending.
 import { setMaxListeners } from 'node:events';
 import type { Agent } from '../agents/agent.js';
+import { signAsConfigured } from '../bundle/integrity/sign.js';
 import { isCounted, isExcluded } from '../bundle/outcome.js';
 import { type Bundle, readBundle } from '../bundle/reader.js';
 import { sealRun } from '../bundle/run-folder.js';
@@ -11,7 +12,7 @@ import type { Config } from '../config/schema.js';
 import type { TaskSource } from '../task/load.js';
 import { fullPrompt } from '../task/prompt.js';
 import type { ReadyModel } from '../trial/context.js';
-import { Claims, clearClaims } from './claims.js';
+import { Claims, clearClaims, hasLiveClaims } from './claims.js';
 import { ModelPool } from './model-pool.js';
 import { type RunObserver, SILENT } from './observer.js';
 import { shareOf } from './plan.js';
@@ -73,7 +74,9 @@ export async function finishRun(runDir: string, problems: readonly string[] = []
     () => [],
     (error: unknown) => [`The sums and the summary of ${runDir} cannot be written: ${messageOf(error)}`],
   );
-  return { ...bundle, problems: [...new Set([...problems, ...bundle.damaged.values(), ...unwritten])] };
+  // Of several processes on one run, the last to end signs it.
+  const unsigned = hasLiveClaims(runDir) ? [] : await signAsConfigured(bundle);
+  return { ...bundle, problems: [...new Set([...problems, ...bundle.damaged.values(), ...unwritten, ...unsigned])] };
 }
 
 export class Session {

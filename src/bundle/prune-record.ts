@@ -1,0 +1,34 @@
+// pruned.jsonl: whose content has been removed on purpose.
+import path from 'node:path';
+import { z } from 'zod';
+import { CLASSIFICATIONS } from '../config/schema.js';
+import { readBundleText } from './documents.js';
+import { RUN_FILES, kindOf, ownerOf } from './layout.js';
+import { parseLines } from './log-schemas.js';
+import type { RunRecord } from './run-schema.js';
+
+export const pruneRecordSchema = z.object({
+  time: z.iso.datetime(),
+  tasks: z.array(z.object({ id: z.string(), classification: z.enum(CLASSIFICATIONS), retention: z.string() })),
+});
+export type PruneRecord = z.output<typeof pruneRecordSchema>;
+
+/** Oldest first. */
+export function readPruneRecords(runDir: string): PruneRecord[] {
+  return parseLines(readBundleText(path.join(runDir, RUN_FILES.pruned)) ?? '', pruneRecordSchema);
+}
+
+/** Logs of the whole run may quote any task. */
+const SHARED_LOGS = /^(run\.log|votes\.jsonl|(logs|slurm)\/.+)$/s;
+
+/** Tells the files that go when the content of `tasks` does. It is never true of metadata. */
+export function goesWith(tasks: ReadonlySet<string>, run: RunRecord): (file: string) => boolean {
+  const trials = new Set(run.plan.filter(({ task }) => tasks.has(task)).map(({ id }) => id));
+  const [isAny, isAll] = [run.tasks.some(({ id }) => tasks.has(id)), run.tasks.every(({ id }) => tasks.has(id))];
+  return (file) => {
+    if (!isAny || kindOf(file) === 'metadata') return false;
+    const owner = ownerOf(file);
+    if (owner !== null) return 'task' in owner ? tasks.has(owner.task) : trials.has(owner.trial);
+    return SHARED_LOGS.test(file) || (isAll && /^(grades\/\d+\/)?inputs\//.test(file));
+  };
+}
