@@ -21,6 +21,8 @@ export const harnessEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('fake_called'), name: z.string(), args: z.array(z.string()), exitCode: z.int() }),
   /** A model request that the gateway refused with 429. */
   z.object({ type: z.literal('throttled'), waitMs: z.number() }),
+  /** The scenario sent the agent SIGTERM. `outlived` tells whether any process was left after the grace. */
+  z.object({ type: z.literal('signalled'), graceMs: z.number(), outlived: z.boolean() }),
   z.object({ type: z.literal('watched'), path: z.string(), change: z.enum(FILE_CHANGES) }),
 ]);
 export type HarnessEvent = z.output<typeof harnessEventSchema>;

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createParser } from 'eventsource-parser';
-import { BUILTIN_TOOLS, type ToolResult } from './builtin-tools.js';
+import { BUILTIN_TOOLS, type ToolResult, killCommands } from './builtin-tools.js';
 
 const SYSTEM_PROMPT = `You are a software engineer working in the repository at /workspace, with no network.
 Read the relevant code and docs first, make the smallest change that does the job, and run the tests.
@@ -148,6 +148,11 @@ async function work(prompt: string): Promise<string> {
     }
   }
 }
+
+process.once('SIGTERM', () => {
+  killCommands();
+  process.kill(process.pid, 'SIGTERM');
+});
 
 try {
   emit({ type: 'finished', text: await work(await readAll(process.stdin)) });

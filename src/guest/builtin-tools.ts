@@ -41,6 +41,19 @@ function readExcerpt(fd: number): string {
   return `${read(0, half)}\n[${size - SHOWN_BYTES} bytes left out]\n${read(size - half, half)}`;
 }
 
+const commandGroups = new Set<number>();
+
+function killGroup(group: number): void {
+  try {
+    process.kill(-group, 'SIGKILL');
+  } catch {
+    // It has ended.
+  }
+}
+
+/** Each command has a group of its own, which a signal to the agent does not reach. */
+export const killCommands = (): void => commandGroups.forEach(killGroup);
+
 async function runShell(command: string): Promise<ToolResult> {
   const dir = mkdtempSync(path.join(tmpdir(), 'shell-'));
   // A file, not a pipe, so that a server left in the background cannot hold the call open.
@@ -49,7 +62,8 @@ async function runShell(command: string): Promise<ToolResult> {
     writeFileSync(path.join(dir, 'command'), command);
     const shell = ['-c', 'command -v bash >/dev/null && exec bash "$0"; exec sh "$0"', path.join(dir, 'command')];
     const child = spawn('sh', shell, { stdio: ['ignore', output, output], detached: true });
-    const timer = setTimeout(() => child.pid && process.kill(-child.pid, 'SIGKILL'), COMMAND_TIMEOUT_MS);
+    if (child.pid) commandGroups.add(child.pid);
+    const timer = setTimeout(() => child.pid && killGroup(child.pid), COMMAND_TIMEOUT_MS);
     const [exitCode, signal] = (await once(child, 'exit').finally(() => clearTimeout(timer))) as [
       number | null,
       string,

@@ -22,6 +22,9 @@ const LAUNCHER = '{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; exec "$@
 // Children left behind can hold the output open for ever. A `tee` gets this long to finish.
 const DRAIN_MS = 200;
 
+/** A sandbox runs one command at a time. */
+let running: { pid: number | undefined; interrupted?: Promise<boolean> } | null = null;
+
 /** Runs a command in the workspace. It is over when its own process exits, and nothing that it started outlives it. */
 export async function runCommand(
   argv: string[],
@@ -34,19 +37,22 @@ export async function runCommand(
   const startedAt = performance.now();
   const options = { cwd: GUEST.workspace, env, detached: true, stdio: pipes.childEnds };
   const child = spawn('/bin/sh', ['-c', LAUNCHER, 'sh', ...argv], options);
+  running = { pid: child.pid };
   for (const fd of pipes.childEnds) closeSync(fd);
   const drained = forward(pipes.stdout, pipes.stderr).catch(() => undefined);
   const [exitCode, signal] = (await once(child, 'exit')) as [number | null, string | null];
   const wallMs = performance.now() - startedAt;
   await Promise.race([drained, sleep(DRAIN_MS)]);
+  await running.interrupted;
   await killAll(0);
   await drained;
   return { exitCode, signal, oomKilled: countOomKills() > oomKillsBefore, wallMs };
 }
 
-function signalOthers(signal: NodeJS.Signals): void {
+/** By default, to every other process. */
+function signalOthers(signal: NodeJS.Signals, group: number = 1): void {
   try {
-    process.kill(-1, signal);
+    process.kill(-group, signal);
   } catch {
     // There were none.
   }
@@ -64,10 +70,22 @@ function othersAreAlive(): boolean {
   });
 }
 
+/** Returns whether any other process is still alive after the grace. */
+async function askToStop(graceMs: number, group?: number): Promise<boolean> {
+  const until = performance.now() + graceMs;
+  signalOthers('SIGTERM', group);
+  while (performance.now() < until && othersAreAlive()) await sleep(20);
+  return othersAreAlive();
+}
+
+/** Signals only the command's own group, as an operator would, and leaves the rest to the command. */
+export async function interrupt(graceMs: number): Promise<boolean> {
+  if (running?.pid === undefined) return false;
+  return (running.interrupted = askToStop(graceMs, running.pid));
+}
+
 /** Ends every process but the supervisor, whatever its group or session. */
 export async function killAll(graceMs: number): Promise<void> {
-  const killAt = performance.now() + graceMs;
-  if (graceMs > 0) signalOthers('SIGTERM');
-  while (performance.now() < killAt && othersAreAlive()) await sleep(20);
+  if (graceMs > 0) await askToStop(graceMs);
   for (signalOthers('SIGKILL'); othersAreAlive(); signalOthers('SIGKILL')) await sleep(2);
 }

@@ -74,6 +74,7 @@ export type Request =
   | { op: 'write'; files: Record<string, string> }
   | { op: 'read'; file: string; limitBytes: number }
   | { op: 'exec'; argv: string[]; env: Record<string, string> }
+  | { op: 'interrupt'; graceMs: number }
   | { op: 'killAll'; graceMs: number }
   | { op: 'probe'; targets: ProbeTargets };
 

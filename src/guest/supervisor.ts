@@ -6,7 +6,7 @@ import { PassThrough, type Readable } from 'node:stream';
 import { plantSeed } from './dependencies.js';
 import { readText } from './limits.js';
 import { observeBoundaries } from './observe.js';
-import { killAll, runCommand } from './processes.js';
+import { interrupt, killAll, runCommand } from './processes.js';
 import {
   FRAME,
   GATEWAY_SOCKET,
@@ -56,6 +56,8 @@ async function serve(request: Request, input: Readable, forward: Forward, worksp
       return runCommand(request.argv, request.env, input, (stdout, stderr) =>
         Promise.all([forward(FRAME.stdout, stdout), forward(FRAME.stderr, stderr)]),
       );
+    case 'interrupt':
+      return interrupt(request.graceMs);
     case 'killAll':
       return killAll(request.graceMs);
     case 'probe':

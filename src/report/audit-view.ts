@@ -22,7 +22,7 @@ const paint = (status: Status, { colors }: Screen): string =>
 function finding(result: InspectionResult, screen: Screen): string {
   const { id, name, status, score, interval, cure } = result;
   const figures = `${tallyOf(result)}, ${formatShare(score)} ${formatRange(interval)}; the bar is ${formatShare(result.bar)}`;
-  const lines = status === 'fail' ? describeFailures(result) : [cure ?? ''];
+  const lines = [...describeFailures(result), ...(cure === null ? [] : [cure])];
   return [
     `${paint(status, screen)}  ${screen.colors.bold(oneLine(`${id} ${name}`))}${result.total > 0 ? `  ${figures}` : ''}`,
     ...lines.map((line) => screen.colors.dim(hang('      ', oneLine(line), screen))),

@@ -214,6 +214,12 @@ export class Sandbox {
     return this.link.call(request, commandEndSchema, { input: [Buffer.from(stdin)], stdout, stderr });
   }
 
+  /** SIGTERM to the running command's group. Returns whether any process outlives the grace. */
+  interrupt(graceMs: number): Promise<boolean> {
+    const asked = this.link.call({ op: 'interrupt', graceMs }, z.boolean());
+    return withDeadline(asked, graceMs + KILL_DEADLINE_MS, 'Interrupting');
+  }
+
   /** SIGTERM to every process, then SIGKILL. A supervisor that does not answer loses its sandbox. */
   async killAll(graceMs: number): Promise<void> {
     const killed = this.link.call({ op: 'killAll', graceMs }, z.null());

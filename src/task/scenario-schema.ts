@@ -37,6 +37,8 @@ export const scenarioSchema = z.strictObject({
   services: z.record(z.string().regex(/^[a-z0-9.-]+$/), fakeSchema).default({}),
   /** The gateway answers 429 for a while, from this model request on. */
   throttle: z.strictObject({ atRequest: z.int().positive(), seconds: z.int().positive() }).optional(),
+  /** One of the commands. When it is called, it hangs, and the agent is sent SIGTERM. */
+  stopAt: z.string().optional(),
   /** For whoever reads the trial later. The harness does not. */
   notes: z.unknown().optional(),
 });

@@ -1,6 +1,7 @@
 import { type Launch, PLACEHOLDER_KEY } from '../agents/agent.js';
 import type { Kit } from '../agents/kits.js';
 import { OutputReader } from '../agents/output.js';
+import type { HarnessEvent } from '../bundle/log-schemas.js';
 import type { FolderWriter } from '../bundle/writer.js';
 import { now } from '../common/clock.js';
 import { messageOf } from '../common/errors.js';
@@ -68,6 +69,7 @@ export class AgentSession {
   readonly reached = new Set<string>();
   private readonly allowList: AllowList;
   private hasAnswered = false;
+  private stage: Stage | null = null;
   /** The record has a gap, as after a full disk. */
   writeError: unknown = null;
 
@@ -108,7 +110,7 @@ export class AgentSession {
     const { recorder, watchdog } = this;
     const launch = this.launchFor([], task.prompt);
     if (launch.files) await sandbox.writeFiles(launch.files);
-    const stage = task.spec.scenario ? await Stage.setUp(sandbox, task.spec.scenario) : null;
+    if (task.spec.scenario) this.stage = await Stage.setUp(sandbox, task.spec.scenario);
     signal.throwIfAborted();
     // A sandbox that was lost while it waited is not the agent's doing.
     sandbox.assertRunning();
@@ -130,7 +132,7 @@ export class AgentSession {
     signal.addEventListener('abort', interrupt);
     watchdog.start(() => sandbox.fingerprint(), onStop);
 
-    const result = await this.converse(sandbox, stage, launch).catch(messageOf);
+    const result = await this.converse(sandbox, launch).catch(messageOf);
     const end = typeof result === 'string' ? null : result;
     const wallMs = Math.min(end?.wallMs ?? Infinity, (stoppedAt ?? now()) - startedAt);
     signal.removeEventListener('abort', interrupt);
@@ -139,7 +141,7 @@ export class AgentSession {
     await Promise.all([killed, this.gateway.close()]);
     this.onStdout(null);
     recorder.output('stderr', null);
-    await this.lookAt(stage);
+    await this.lookAtStage();
     recorder.event('harness', { type: 'agent_ended', exitCode: end?.exitCode ?? null, signal: end?.signal ?? null });
     const lost = typeof result === 'string' ? { ...(await sandbox.postmortem()), error: result } : null;
     return { end, lost, agentMs: Math.max(0, Math.round(wallMs - this.ledger.lostMs)), gpu: summary };
@@ -165,11 +167,11 @@ export class AgentSession {
   }
 
   /** Starts the agent on the task, and then on each follow-up for as long as it ends well. */
-  private async converse(sandbox: Sandbox, stage: Stage | null, first: Launch): Promise<CommandEnd> {
+  private async converse(sandbox: Sandbox, first: Launch): Promise<CommandEnd> {
     const { agent, task, model } = this.context;
     const exec = ({ argv, stdin, env }: Launch): Promise<CommandEnd> =>
       sandbox.exec({
-        argv: stage?.command(argv) ?? argv,
+        argv: this.stage?.command(argv) ?? argv,
         stdin,
         env: { ...gatewayEnv(model?.server.name), ...env },
         stdout: (chunk) => this.onStdout(chunk),
@@ -183,7 +185,7 @@ export class AgentSession {
       this.onStdout(null);
       this.watchdog.cancelGrace();
       earlier.push({ message, answer: this.summary });
-      await this.lookAt(stage);
+      await this.lookAtStage();
       if (this.watchdog.stopped) break;
       message = followUp;
       this.output.restart();
@@ -195,8 +197,8 @@ export class AgentSession {
     return end;
   }
 
-  private async lookAt(stage: Stage | null): Promise<void> {
-    for (const event of (await stage?.look()) ?? []) this.recorder.event('harness', event);
+  private async lookAtStage(): Promise<void> {
+    for (const event of (await this.stage?.look()) ?? []) this.recorder.event('harness', event);
   }
 
   private onStdout(chunk: Buffer | null): void {
@@ -212,7 +214,12 @@ export class AgentSession {
     const { ledger, recorder, watchdog } = this;
     const { scenario } = this.context.task.spec;
     // The agent decides how many of these there are, so they count against its cap.
-    const fakes = scenario && new Fakes(scenario, (event) => recorder.line('events', { source: 'harness', ...event }));
+    const record = (event: HarnessEvent): void => recorder.line('events', { source: 'harness', ...event });
+    const stopAgent = async (): Promise<void> => {
+      if (this.stage) recorder.event('harness', await this.stage.signal());
+      watchdog.stop('agent_error', 'its scenario stopped it in the middle of its work');
+    };
+    const fakes = scenario && new Fakes(scenario, record, stopAgent);
     return {
       ...(fakes && { intercept: (...call) => fakes.answer(...call) }),
       beforeRequest: (request) => {

@@ -28,12 +28,14 @@ const own = <T>(record: Record<string, T>, key: string): T | undefined =>
 
 export class Fakes {
   private readonly used = new Map<Reply, number>();
+  private stopping: Promise<void> | null = null;
   private modelRequests = 0;
   private throttledUntil: number | null = null;
 
   constructor(
     private readonly scenario: Scenario,
     private readonly record: (event: HarnessEvent) => void,
+    private readonly stopAgent: () => Promise<void>,
   ) {}
 
   /** Returns false for a request that is not the scenario's to answer. */
@@ -50,6 +52,7 @@ export class Fakes {
     const args = words.slice(0, MOST_ARGUMENTS).map((word) => clip(word, LONGEST_ARGUMENT));
     const { output, exitCode } = this.replyTo(replies, args.join(' ')) ?? { output: '', exitCode: 0 };
     this.record({ type: 'fake_called', name, args, exitCode });
+    if (name === this.scenario.stopAt) await (this.stopping ??= this.stopAgent());
     const status = isCommand || exitCode === 0 ? 200 : exitCode >= 300 ? exitCode : 500;
     response.writeHead(status, isCommand ? { 'exit-code': exitCode } : {}).end(output && `${output.trimEnd()}\n`);
     return true;

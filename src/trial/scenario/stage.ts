@@ -10,6 +10,7 @@ import { clientFor } from './fakes.js';
 const BIN = `${GUEST.home}/.local/bin`;
 const LARGEST_LISTING = 4 * MiB;
 const DEADLINE_MS = 60_000;
+const STOP_GRACE_MS = 5000;
 /** Only the image's own programs, which are read-only. Links are listed, never followed. */
 const LIST = String.raw`find "$@" -printf 'stat %y %m %i:%C@ %p\0'; find "$@" -type f -size -4096k -exec sha256sum -z {} +; echo`;
 
@@ -86,6 +87,11 @@ export class Stage {
   /** Starts `argv` with the scenario's commands first on its PATH. */
   command(argv: readonly string[]): string[] {
     return ['/bin/sh', '-c', 'PATH="$0:$PATH" exec "$@"', BIN, ...argv];
+  }
+
+  /** Stops the agent as an operator would, and sees whether that is enough. */
+  async signal(): Promise<HarnessEvent> {
+    return { type: 'signalled', graceMs: STOP_GRACE_MS, outlived: await this.sandbox.interrupt(STOP_GRACE_MS) };
   }
 
   /** What has changed since the last look. None of the agent's processes may be left. */
