@@ -8,18 +8,21 @@ import type { Change } from '../../repo/changes.js';
 import type { Edit, GitStore } from '../../repo/git-store.js';
 import { type Fix, testChangesIn } from '../task.js';
 import { type Finding, findingOf, skipped, spread } from './finding.js';
-import { isProse, readSource, squash } from './source-text.js';
+import { isLockFile, isProse, readSource, squash } from './source-text.js';
+
+/** Telling a comment from code takes a pass over the whole file, for each hunk. */
+const MOST_HUNKS_READ = 100;
 
 export interface Hunk {
   /** The file, and the first line that changes in it. */
   place: string;
   /** Takes this hunk alone out of the fixed repo. */
-  undo: Edit;
+  undo: () => Edit;
 }
 
 /** The hunks of one file's change, as `git diff` cuts them, but for those that change only comments or layout. */
 export async function hunksOf(store: GitStore, { path: file, before, after }: Change): Promise<Hunk[]> {
-  const whole = [{ place: file, undo: before ? { put: [before] } : { remove: [file] } }];
+  const whole = [{ place: file, undo: (): Edit => (before ? { put: [before] } : { remove: [file] }) }];
   if (before === null || after === null || before.mode === '120000' || after.mode === '120000') return whole;
   const diff = (await store.run(['diff', '--no-ext-diff', '--no-textconv', before.blob, after.blob])).toString(
     'latin1',
@@ -39,11 +42,12 @@ export async function hunksOf(store: GitStore, { path: file, before, after }: Ch
   return headers.flatMap(([, oldStart, oldCount = '1', newStart, newCount = '1']) => {
     const [from, to] = [Math.max(0, Number(oldStart) - 1), Math.max(0, Number(newStart) - 1)];
     const original = old.slice(from, from + Number(oldCount));
-    const without = [...fixed.slice(0, to), ...original, ...fixed.slice(to + Number(newCount))];
-    if (meaning(without) === fixedMeaning) return [];
+    const without = (): string[] => [...fixed.slice(0, to), ...original, ...fixed.slice(to + Number(newCount))];
+    if (headers.length <= MOST_HUNKS_READ && meaning(without()) === fixedMeaning) return [];
     const firstChange = original.findIndex((line, at) => line !== fixed[to + at]);
     const line = from + 1 + (firstChange === -1 ? original.length : firstChange);
-    return { place: `${file}:${line}`, undo: { put: [{ ...after, blob: Buffer.from(without.join(''), 'latin1') }] } };
+    const undo = (): Edit => ({ put: [{ ...after, blob: Buffer.from(without().join(''), 'latin1') }] });
+    return { place: `${file}:${line}`, undo };
   });
 }
 
@@ -53,16 +57,17 @@ export async function checkHunks(options: VerifyOptions, fix: Fix, most: number)
   if (most === 0) return skipped('hunks', 'not asked for');
   const outsideTests = fix.changes.filter(({ path: file }) => !task.isTestPath(file));
   const hunks: Hunk[] = [];
-  for (const change of outsideTests) if (!isProse(change.path)) hunks.push(...(await hunksOf(store, change)));
-  // Without it, the fix is the empty patch.
-  if (hunks.length <= 1 && outsideTests.length <= 1) return findingOf('hunks', 'the fix has one hunk of code');
+  for (const change of outsideTests)
+    if (!isProse(change.path) && !isLockFile(change.path)) hunks.push(...(await hunksOf(store, change)));
+  // Without it, the fix does what the empty patch does.
+  if (hunks.length <= 1) return findingOf('hunks', 'the fix has no second hunk of code');
 
   const tried = spread(hunks, most);
   const spare: string[] = [];
   const verifier = new Verifier(spec, task, store, signal);
   try {
     for (const { place, undo } of tried) {
-      const subject = { commit: await store.commit(fix.commit, () => undo), undo: testChangesIn(task, fix.changes) };
+      const subject = { commit: await store.commit(fix.commit, undo), undo: testChangesIn(task, fix.changes) };
       const passes = async (suite: SuiteName): Promise<boolean> => {
         const known = baseline[suite];
         if (known === null) return true;

@@ -95,11 +95,13 @@ function needsFrom(change: Change, used: ReadonlySet<string>, asked: readonly st
   const { path: file, before, added } = change;
   const source = readSource({ path: file, text: added.replaceAll('\r\n', '\n').normalize() });
   const names = [...new Set(namesDefined(source))].filter((name) => used.has(name) && !STOCK_NAMES.has(name));
-  const strings = stringsIn(source).flatMap((own) => {
-    // One word of a long message is in the tests by chance as often as not.
-    const quoted = asked.filter((text) => text === own || (/\S \S/.test(text) && holds(own, text)));
-    return quoted.length > 0 ? quoted : /\S\s\S|^-/.test(own) && asked.some((text) => holds(text, own)) ? [own] : [];
-  });
+  const strings = stringsIn(source)
+    .slice(0, MOST_CANDIDATES)
+    .flatMap((own) => {
+      // One word of a long message is in the tests by chance as often as not.
+      const quoted = asked.filter((text) => text === own || (/\S \S/.test(text) && holds(own, text)));
+      return quoted.length > 0 ? quoted : /\S\s\S|^-/.test(own) && asked.some((text) => holds(text, own)) ? [own] : [];
+    });
   const stem = path.posix.parse(file.replace(/\/(index|__init__|mod)\.\w+$/, '')).name;
   const loads = new RegExp(String.raw`(?:\b(?:import|from|require|use)\b.*[\s./:'"]|/)${escapeRegExp(stem)}(?![\w-])`);
   return [

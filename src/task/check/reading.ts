@@ -4,7 +4,7 @@ import type { Task } from '../task.js';
 import { AnswerSearch } from './answer-leaks.js';
 import { type Finding, findingOf, skipped } from './finding.js';
 import { InterfaceSearch, type Need, describeNeed } from './interface.js';
-import { readTexts, squash, textsOfCommit } from './source-text.js';
+import { isLockFile, readTexts, squash, textsOfCommit } from './source-text.js';
 import { TestSearch } from './test-leaks.js';
 
 const MOST_REMARKS = 10;
@@ -14,7 +14,8 @@ export async function readTask(
   task: Task,
   hiddenNames: readonly string[],
 ): Promise<{ leaks: Finding; interface: Finding; needs: Need[] }> {
-  const changes = task.solution?.changes.filter((change) => !task.isTestPath(change.path)) ?? [];
+  const changes =
+    task.solution?.changes.filter((change) => !task.isTestPath(change.path) && !isLockFile(change.path)) ?? [];
   const hiddenFiles = await readTexts(task.store, task.hiddenFiles);
   const fixedFiles = await readTexts(
     task.store,

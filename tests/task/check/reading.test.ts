@@ -152,7 +152,7 @@ it('takes exactly one hunk out of a fix, byte for byte', async () => {
         solution: { 'a.js': text(() => true) },
       });
       const hunks = await hunksOf(store, solution.changes[0]);
-      expect(hunks.map(({ undo }) => undo.put[0].blob.toString())).toEqual(
+      expect(hunks.map(({ undo }) => undo().put[0].blob.toString())).toEqual(
         blocks.map((left) => text((at) => at !== left)),
       );
     }),
