@@ -33,7 +33,8 @@ const namesBy = (code: string, ...patterns: string[]): string[] =>
     [...code.matchAll(new RegExp(pattern.replaceAll('NAME', NAME), 'gmu'))].flatMap(([, names = '']) => wordsOf(names)),
   );
 const DECLARED = String.raw`\b(?:function\*?|class|def|const|let|var|type|interface|enum|struct|trait|fn|func(?: \([^)]*\))?) +(NAME)`;
-const KEY = String.raw`[{,(]\s*(NAME)\??(?::(?![:=])|=(?![=>]))`;
+const KEY = String.raw`[{,(]\s*(NAME)\??:(?![:=])`;
+const KEYWORD_ARGUMENT = String.raw`[,(]\s*(NAME)=(?![=>])`;
 
 /** The names that test code takes from elsewhere: imports, members, keys, and all that it uses without defining. */
 function namesUsed({ code, strings }: Source): Set<string> {
@@ -48,7 +49,12 @@ function namesUsed({ code, strings }: Source): Set<string> {
     (name) => !own.has(name),
   );
   const quotedKeys = strings.map(({ text }) => text).filter((text) => /^\w+$/.test(text));
-  return new Set([...imported, ...namesBy(code, String.raw`(?:\.|::)(NAME)`, KEY), ...free, ...quotedKeys]);
+  return new Set([
+    ...imported,
+    ...namesBy(code, String.raw`(?:\.|::)(NAME)`, KEY, KEYWORD_ARGUMENT),
+    ...free,
+    ...quotedKeys,
+  ]);
 }
 
 /** The names that a fix brings in, as opposed to those of libraries that it calls. */

@@ -31,6 +31,8 @@ const lockSchema = z.object({
       z.object({
         name: z.string(),
         version: z.string().optional(),
+        'resolution-markers': list,
+        markers: z.string().optional().catch(undefined),
         source: loose({ registry: z.string().optional() }),
         dependencies: z.union([named, z.record(z.string(), z.unknown())]).catch([]),
       }),
@@ -66,9 +68,13 @@ async function lockedVersions(project: Project, dir: string, wanted: readonly st
         : Object.keys(dependencies))
         names.add(nameOf(needed));
     }
-    // With several, the release depends on the version of Python.
-    const [{ version, source } = {}] = releases.length === 1 ? releases : [];
-    if (version && (source === undefined || source.registry)) pins.push(`${name}==${version}`);
+    for (const { version, source, markers, 'resolution-markers': forks } of releases) {
+      if (version === undefined || (source !== undefined && source.registry === undefined)) continue;
+      // With several releases, each is for some versions of Python or some platforms.
+      const when = markers ?? forks.map((fork) => `(${fork})`).join(' or ');
+      if (releases.length === 1) pins.push(`${name}==${version}`);
+      else if (when !== '') pins.push(`${name}==${version}; ${when.replaceAll("'", '"')}`);
+    }
   }
   return pins.sort();
 }

@@ -122,11 +122,12 @@ export function parseRange(text, { allowOpen }) {
     const { needs } = await read({
       ...plus(PYTHON_TASK, 'repo', { 'README.md': 'One day: `round_to`.\n' }),
       hidden: {
-        'hidden/test_add.py': 'from calc import Overflow, add\nadd(1, 2, round_to=1, strict=True)\nassert "\\ufeff"\n',
+        'hidden/test_add.py':
+          'from calc import Overflow, add\nadd(1, 2, round_to=1, strict=True)\nmin([], key=abs)\nassert "\\ufeff"\n',
       },
       solution: {
         'calc.py':
-          'class Overflow(Exception):\n    mark = "\\ufeff"\ndef add(a, b, round_to=0, strict=False):\n    pass\n',
+          'class Overflow(Exception):\n    mark = "\\ufeff"\ndef add(a, b, round_to=0, strict=False):\n    return max(a, b, key=abs)\n',
       },
     });
     expect(needs.map(({ text }) => text)).toEqual(['Overflow', 'strict']);

@@ -107,7 +107,7 @@ describe('Python', () => {
           locked('web-kit', '1.2', '{ name = "six" }, { name = "two" }') +
           locked('six', '1.0') +
           locked('ruff', '1') +
-          locked('two', '1') +
+          `${locked('two', '1')}resolution-markers = ["python_version < '3.10'", "os_name == 'nt'"]\n` +
           locked('two', '2'),
         'tests/test_a.py': '',
         'tests/helpers.py': '',
@@ -115,7 +115,7 @@ describe('Python', () => {
       ['tests/helpers.py', 'tests/test_a.py'],
     );
     expect(setup.commands.slice(1)).toEqual([
-      "printf '%s\\n' six==1.0 web-kit==1.2 >/tmp/locked.txt",
+      `printf '%s\\n' six==1.0 'two==1; (python_version < "3.10") or (os_name == "nt")' web-kit==1.2 >/tmp/locked.txt`,
       "pip install -c /tmp/locked.txt -e . 'pytest<9' pytest",
     ]);
     expect(tests.hidden).toMatch(/pytest .* tests\/test_a\.py$/);
