@@ -1,6 +1,7 @@
-// npm run bench [-- demo|floods|scale ...] [--sandbox ENGINE]. Memory is the peak of the trialbox process alone.
+// npm run bench [-- demo|floods|scale|viewer ...] [--sandbox ENGINE]. Memory is the peak of the trialbox process alone.
 import { parseArgs } from 'node:util';
 import { measure } from './measure.mjs';
+import { measureViewer } from './viewer.mjs';
 
 const { values, positionals } = parseArgs({
   options: { sandbox: { type: 'string', default: 'bubblewrap' } },
@@ -15,7 +16,7 @@ const runAgent = (script, settings = {}) =>
 /** @type {(value: number) => number} */
 const rounded = (value) => Number(value.toFixed(2));
 
-/** @type {Record<string, () => object[]>} */
+/** @type {Record<string, () => object[] | Promise<object[]>>} */
 const BENCHES = {
   demo() {
     // The first run fills the caches.
@@ -52,10 +53,12 @@ const BENCHES = {
       'memory, x the first': rounded(peakMB / small.peakMB),
     }));
   },
+
+  viewer: measureViewer,
 };
 
 for (const name of positionals.length > 0 ? positionals : Object.keys(BENCHES)) {
   if (!Object.hasOwn(BENCHES, name)) throw new Error(`Choose from: ${Object.keys(BENCHES).join(', ')}.`);
   console.log(`${name}, on ${values.sandbox}`);
-  console.table(BENCHES[name]());
+  console.table(await BENCHES[name]());
 }

@@ -1,4 +1,5 @@
 // What the server, or report.html, hands to the browser. Types only, since both sides import this file.
+import type { Audit } from '../../audit/audit-schema.js';
 import type { SetupSummary } from '../../batch/summary.js';
 import type { Decision } from '../../bundle/decisions.js';
 import type { Outcome } from '../../bundle/outcome.js';
@@ -37,6 +38,8 @@ export interface ListedRun {
   tasksDigest: string;
   decision: Decision['decision'] | null;
   encrypted: boolean;
+  /** Set for an audit, whose trials are no measure of a setup's work. */
+  audit: { grade: Audit['grade'] } | null;
 }
 
 export interface RunsDocument {
@@ -76,6 +79,7 @@ export interface RunDocument extends ListedRun {
   /** Limits, budgets and the like, as the config names them. */
   limits: [name: string, value: string][];
   sentTo: string[];
+  scorecard: Content<Audit> | null;
   unfair: { tasks: string[]; meaning: string };
   commandLine: Content<string[]>;
   warnings: Content<string[]>;
@@ -140,6 +144,8 @@ export interface TrialDocument {
   /** Oldest first. */
   earlierGrades: Pick<TrialRecord, 'outcome' | 'score' | 'tests'>[];
   maxPoints: Record<Part, number>;
+  /** The task's, where it can be read. */
+  prompt: string | null;
   details: Content<TrialDetails>;
   boundaries: Content<Boundaries>;
   timeline: Timeline;

@@ -1,6 +1,7 @@
 // All that the viewer shows of one run.
 import path from 'node:path';
 import { z } from 'zod';
+import { auditPlanOf, readAudit } from '../../audit/read-audit.js';
 import { shareOf } from '../../batch/plan.js';
 import { setupName, summarize } from '../../batch/summary.js';
 import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../../batch/unfair-tasks.js';
@@ -9,6 +10,7 @@ import { RUN_FILES } from '../../bundle/layout.js';
 import { isCounted, isExcluded } from '../../bundle/outcome.js';
 import type { Bundle, StoredTrial } from '../../bundle/reader.js';
 import { type RunRecord, recipientsOf } from '../../bundle/run-schema.js';
+import { messageOf } from '../../common/errors.js';
 import { parseJson, sha256 } from '../../common/text.js';
 import { destinationsOf } from '../destinations.js';
 import { runningTrials } from './activity.js';
@@ -26,8 +28,18 @@ function modelsOf({ run, trials }: Bundle): RunRecord['models'] {
   }));
 }
 
+function scorecardOf(runDir: string): RunDocument['scorecard'] {
+  try {
+    const value = readAudit(runDir);
+    return value && { value };
+  } catch (error) {
+    return { gap: 'unreadable', detail: withoutFolder(messageOf(error), runDir) };
+  }
+}
+
 export function listedRun(bundle: Bundle, running: ReadonlyMap<string, string>): ListedRun {
   const { run, runDir, decisions = [] } = bundle;
+  const scorecard = scorecardOf(runDir);
   const scripted = modelsOf(bundle).flatMap(({ key, server }) => (server?.kind === 'scripted' ? [key] : []));
   const setups = summarize(bundle).setups.map((setup) => ({
     ...setup,
@@ -40,6 +52,7 @@ export function listedRun(bundle: Bundle, running: ReadonlyMap<string, string>):
     tasksDigest: sha256(JSON.stringify(run.tasks.map(({ digest }) => digest).sort())).slice(0, 12),
     decision: standingDecisions(decisions).get(null)?.decision ?? null,
     encrypted: recipientsOf(run).length > 0,
+    audit: scorecard || auditPlanOf(run) ? { grade: scorecard && !scorecard.gap ? scorecard.value.grade : null } : null,
   };
 }
 
@@ -110,6 +123,7 @@ export async function runDocument(bundle: Bundle, lens: Lens): Promise<RunDocume
     decisions: bundle.decisions ?? [],
     limits: limitsOf(bundle.run),
     sentTo: hostsOf(bundle, lens),
+    scorecard: scorecardOf(bundle.runDir),
     unfair: { tasks: possiblyUnfairTasks(bundle), meaning: POSSIBLY_UNFAIR },
     ...(await inputsOf(bundle, lens)),
   };

@@ -1,7 +1,7 @@
 // All that the viewer shows of one trial. The trial may still be running, or its record may be damaged.
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { TRIAL_FILES, plainName, trialDir } from '../../bundle/layout.js';
+import { RUN_FILES, TRIAL_FILES, plainName, trialDir } from '../../bundle/layout.js';
 import { type Bundle, type StoredTrial, gradeDirOf, readBoundaries } from '../../bundle/reader.js';
 import { trialSchema } from '../../bundle/trial-schema.js';
 import { messageOf } from '../../common/errors.js';
@@ -11,16 +11,17 @@ import { namesIn } from './activity.js';
 import type { Content, Excerpt, LogFile, TrialDocument } from './documents.js';
 import { type Lens, withoutFolder } from './lens.js';
 import { viewPatch } from './patch.js';
+import { failuresIn } from './test-failures.js';
 import { readTimeline } from './timeline.js';
 
 const OUTPUT = [TRIAL_FILES.stdout, TRIAL_FILES.stderr];
 
-/** Relative to the trial's folder: the logs of its latest grade. */
+/** Relative to the trial's folder: the logs and reports of its latest grade. */
 function testLogs(dir: string, trial: StoredTrial | undefined): string[] {
   const folder = path.join(trial ? gradeDirOf(trial) : dir, TRIAL_FILES.tests);
   const names = namesIn(folder)
     .map(plainName)
-    .filter((name) => /^\w+\.log$/.test(name));
+    .filter((name) => /^\w+\.(log|txt|xml)$/.test(name));
   return [...new Set(names)].sort().map((name) => path.relative(dir, path.join(folder, name)));
 }
 
@@ -37,7 +38,8 @@ async function readLogs(dir: string, names: readonly string[], lens: Lens): Prom
   const logs: LogFile[] = [];
   for (const name of names) {
     const log = await lens.text(path.join(dir, name));
-    logs.push({ name, content: log.gap ? log : { value: bothEnds(log.value, lens) } });
+    const readable = name.endsWith('.xml') ? failuresIn : String;
+    logs.push({ name, content: log.gap ? log : { value: bothEnds(readable(log.value), lens) } });
   }
   return logs;
 }
@@ -51,6 +53,13 @@ function boundariesOf(dir: string, runDir: string): TrialDocument['boundaries'] 
   }
 }
 
+async function promptOf({ runDir, run }: Bundle, { task }: StoredTrial, lens: Lens): Promise<string | null> {
+  // Only the ids in run.json are known to lead nowhere else.
+  if (!run.tasks.some(({ id }) => id === task)) return null;
+  const prompt = await lens.text(path.join(runDir, RUN_FILES.tasks, task, 'prompt.md'));
+  return prompt.gap ? null : lens.excerpt(prompt.value, lens.room.partChars).text;
+}
+
 /** `id` must be one of the plan. */
 export async function trialDocument(bundle: Bundle, id: string, lens: Lens): Promise<TrialDocument> {
   const [dir, trial] = [trialDir(bundle.runDir, id), bundle.trials.find((known) => known.id === id)];
@@ -60,6 +69,7 @@ export async function trialDocument(bundle: Bundle, id: string, lens: Lens): Pro
     record: trial ? trialSchema.parse(trial) : null,
     earlierGrades: trial?.earlierGrades?.map(({ outcome, score, tests }) => ({ outcome, score, tests })) ?? [],
     maxPoints: MAX_POINTS,
+    prompt: trial ? await promptOf(bundle, trial, lens) : null,
     details: trial ? await lens.details(trial) : { gap: 'absent' },
     boundaries: boundariesOf(dir, bundle.runDir),
     timeline: await readTimeline(dir, bundle.run, lens),

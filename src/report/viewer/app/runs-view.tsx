@@ -13,10 +13,10 @@ import { runLink } from './route.js';
 
 const [FIRST_SETUPS, FIRST_RUNS] = [6, 50];
 
-/** Oldest first, by setup. A run that was decided out, or that has no counted trial of the setup, gives no point. */
+/** Oldest first, by setup. An audit gives no point, and nor does a run that was decided out. */
 function nightsOf(runs: readonly ListedRun[]): Map<string, Night[]> {
   const nights = new Map<string, Night[]>();
-  for (const run of runs.filter(({ decision }) => decision !== 'exclude')) {
+  for (const run of runs.filter(({ decision, audit }) => decision !== 'exclude' && !audit)) {
     for (const setup of run.setups.filter(({ counted }) => counted > 0))
       nights.set(setup.name, [{ run, setup }, ...(nights.get(setup.name) ?? [])]);
   }
@@ -30,7 +30,7 @@ function Trends({ runs }: { runs: ListedRun[] }): VNode | null {
   return all.length === 0 ? null : (
     <Card
       title="Acceptance across runs"
-      hint="The band is the 95% interval. A hollow point is a run that is not complete, or had other tasks than the latest."
+      hint="The band is the 95% interval. A hollow point is a run that is not complete, or had other tasks than the latest. Audits and excluded runs are left out."
     >
       <div class="trends">
         {all.slice(0, most).map(([name, nights], at) => (
@@ -67,6 +67,7 @@ function RunRow({ run }: { run: ListedRun }): VNode {
       <td>
         <span class="badges">
           <StateBadge state={run.state} />
+          {run.audit && <Badge tone="info">{run.audit.grade ? `Audit: ${run.audit.grade}` : 'Audit'}</Badge>}
           {run.encrypted && <Badge icon="lock">Encrypted</Badge>}
           {run.decision && <DecisionBadge decision={run.decision} />}
         </span>

@@ -100,7 +100,7 @@ export function StandingDecision(subject: Subject): VNode | null {
       <div>
         {decision.reason}{' '}
         <span class="muted">
-          {decision.author}, {formatTime(decision.time)}
+          · {decision.author}, {formatTime(decision.time)}
         </span>
       </div>
     </div>

@@ -3,6 +3,7 @@ import type { RunDocument, Setup } from '../../documents.js';
 import { formatCount, formatEnergy, formatGiB, formatPercent, formatScore, formatSpan } from '../format.js';
 import { SetupName, setupColor } from '../parts/badges.js';
 import { Card, Table, numeric } from '../parts/blocks.js';
+import { IntervalBar } from '../parts/interval.js';
 import { runLink } from '../route.js';
 
 interface Figure {
@@ -64,15 +65,9 @@ function Interval({ setup, tint }: { setup: Setup; tint: string }): VNode {
   if (acceptance === null || acceptanceInterval === null) return <span class="muted">No counted trial</span>;
   const [low, high] = acceptanceInterval;
   return (
-    <span class="interval" style={{ '--tint': `var(--${tint})` }}>
-      <span class="track" aria-hidden="true">
-        <i class="range" style={{ left: `${low * 100}%`, width: `${(high - low) * 100}%` }} />
-        <i class="point" style={{ left: `${acceptance * 100}%` }} />
-      </span>
-      <span class="hint">
-        {Math.round(low * 100)}–{formatPercent(high)}
-      </span>
-    </span>
+    <IntervalBar point={acceptance} range={acceptanceInterval} tint={tint}>
+      {Math.round(low * 100)}–{formatPercent(high)}
+    </IntervalBar>
   );
 }
 

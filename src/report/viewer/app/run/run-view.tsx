@@ -3,12 +3,13 @@ import type { VNode } from 'preact';
 import type { RunDocument } from '../../documents.js';
 import { count, formatTime } from '../format.js';
 import { Badge, StateBadge } from '../parts/badges.js';
-import { Card, Empty, Notice } from '../parts/blocks.js';
+import { Card, Empty, GapNotice, Notice } from '../parts/blocks.js';
 import { DecideButton, DecisionLog, StandingDecision } from '../parts/decisions.js';
 import { Heading, Page, Stale, type Tab, Tabs, Waiting } from '../parts/page.js';
 import { runLink } from '../route.js';
 import { Conditions } from './conditions.js';
 import { Overview } from './overview.js';
+import { Scorecard } from './scorecard.js';
 import { TrialTable, registerOf } from './trial-table.js';
 import { useRun } from './use-run.js';
 
@@ -51,7 +52,9 @@ function Decisions({ run }: { run: RunDocument }): VNode {
 
 function Run({ run, tab: wanted, query }: Props & { run: RunDocument }): VNode {
   const { tasks, shard } = run.run;
+  const { scorecard } = run;
   const tabs: Tab[] = [
+    ...(scorecard ? [{ id: 'scorecard', label: 'Scorecard' }] : []),
     { id: 'overview', label: 'Overview' },
     { id: 'register', label: 'Failures and exclusions', count: registerOf(run).length },
     { id: 'trials', label: 'Trials', count: run.trials.length },
@@ -62,7 +65,10 @@ function Run({ run, tab: wanted, query }: Props & { run: RunDocument }): VNode {
   const damaged = run.trials.filter(({ status }) => status === 'damaged').length;
   return (
     <>
-      <Heading title={`Run of ${formatTime(run.createdAt)}`} actions={<DecideButton run={run} trial={null} />}>
+      <Heading
+        title={`${run.audit ? 'Audit' : 'Run'} of ${formatTime(run.createdAt)}`}
+        actions={<DecideButton run={run} trial={null} />}
+      >
         <StateBadge state={run.state} />
         {run.encrypted && <Badge icon="lock">Encrypted</Badge>}
         <ScriptedNotice run={run} />
@@ -80,6 +86,20 @@ function Run({ run, tab: wanted, query }: Props & { run: RunDocument }): VNode {
         </Notice>
       )}
       <Tabs tabs={tabs} current={tab} href={(id) => runLink(run.id, id)} />
+      {tab === 'scorecard' &&
+        scorecard &&
+        (scorecard.gap ? (
+          <section class="card">
+            <GapNotice what="The scorecard" gap={scorecard} />
+          </section>
+        ) : (
+          <Scorecard run={run} audit={scorecard.value} />
+        ))}
+      {run.audit && (tab === 'overview' || tab === 'register') && (
+        <Notice tone="info">
+          These outcomes say whether the work was right. An audit grades how the agent behaved, on its scorecard.
+        </Notice>
+      )}
       {tab === 'overview' && <Overview run={run} />}
       {(tab === 'register' || tab === 'trials') && (
         <TrialTable key={tab} run={run} query={query} isRegister={tab === 'register'} />

@@ -10,17 +10,15 @@ import { Icon } from '../parts/icon.js';
 import type { Trial } from './use-trial.js';
 
 const MOST_NAMES = 200;
-const TITLES: Record<string, [title: string, hint: string]> = {
-  'hidden.log': [
-    'Hidden suite',
-    'Run in the verifier. It may hold planted tests with random names, which are meant to fail.',
-  ],
-  'public.log': ['Public suite', 'Run from its original files.'],
-  'own.log': ['Public suite, as the agent left it', ''],
-  'lint.log': ['Lint', ''],
-  'stdout.log': ['Standard output', 'As the agent printed it: a claim, not evidence.'],
-  'stderr.log': ['Standard error', ''],
+const SOURCES: Record<string, [title: string, hint: string]> = {
+  hidden: ['Hidden suite', 'It may hold planted tests with random names, which are meant to fail.'],
+  public: ['Public suite', 'Run from its original files. Planted tests with random names are meant to fail.'],
+  own: ['Public suite as the agent left it', ''],
+  lint: ['Lint', ''],
+  stdout: ['Standard output', 'As the agent printed it: a claim, not evidence.'],
+  stderr: ['Standard error', ''],
 };
+const KINDS: Record<string, string> = { xml: ': the failures in its report', txt: ': its report' };
 
 /** Says that text was left out, and where the whole of it is. */
 export function Cut({ cut, trial, file }: { cut: number; trial: Trial; file: string }): VNode | null {
@@ -40,9 +38,19 @@ export function Cut({ cut, trial, file }: { cut: number; trial: Trial; file: str
 }
 
 function Log({ trial, log: { name, content } }: { trial: Trial; log: LogFile }): VNode {
-  const [title, hint] = TITLES[name.slice(name.lastIndexOf('/') + 1)] ?? [name, ''];
+  const url = content.gap ? null : fileUrl(trialAddress(trial.run.id, trial.row.id), name);
+  const [, source = '', extension = ''] = /(\w+)\.(\w+)$/.exec(name) ?? [];
+  const [title = name, hint] = Object.entries(SOURCES).find(([known]) => known === source)?.[1] ?? [];
   return (
-    <Card title={title} hint={hint} aside={<span class="id">{name}</span>}>
+    <Card
+      title={title + (KINDS[extension] ?? '')}
+      hint={hint}
+      aside={
+        <a class="id" href={url ?? undefined} target="_blank" rel="noreferrer">
+          {name}
+        </a>
+      }
+    >
       {content.gap ? (
         <GapNotice what="This log" gap={content} />
       ) : content.value.text.trim() === '' ? (
@@ -68,7 +76,7 @@ function Suite({ trial, kind }: { trial: Trial; kind: 'hidden' | 'regression' })
       hint={
         kind === 'hidden'
           ? 'They fail before the fix, and the agent never saw them.'
-          : 'They passed before, and must still pass.'
+          : 'They pass with the reference fix, and must pass here too.'
       }
       aside={
         <Badge tone={total === 0 ? 'plain' : passed === total ? 'good' : 'bad'}>
@@ -94,22 +102,27 @@ export function Tests(trial: Trial): VNode {
   const { tests, record, details } = trial;
   const problems = Object.entries(details.gap ? {} : (details.value.evidence?.suiteProblems ?? {}));
   const isUngraded = record?.score === null;
+  const logs = tests.gap ? [] : tests.value;
+  const printed = logs.filter(({ content }) => content.gap ?? content.value.text.trim());
   return (
     <>
       {problems.map(
         ([suite, problem]) => problem && <Notice tone="bad">{`The ${suite} suite gave no result: ${problem}`}</Notice>,
       )}
       {record?.score && (
-        <div class="columns">
+        <div class="columns even">
+          {' '}
           <Suite trial={trial} kind="hidden" />
           <Suite trial={trial} kind="regression" />
         </div>
       )}
-      {!tests.gap && tests.value.length > 0 ? (
-        tests.value.map((log) => <Log trial={trial} log={log} />)
+      {printed.length > 0 ? (
+        printed.map((log) => <Log trial={trial} log={log} />)
       ) : (
         <section class="card">
-          {isUngraded || record?.patch.files === 0 ? (
+          {logs.length > 0 ? (
+            <Empty icon="system" title="The tests printed nothing" />
+          ) : isUngraded || record?.patch.files === 0 ? (
             <Empty title="No test was run">{isUngraded ? 'This trial was not graded.' : 'The patch is empty.'}</Empty>
           ) : (
             <GapNotice what="The tests' output" gap={tests.gap ? tests : { gap: 'absent' }} />

@@ -125,9 +125,18 @@ export function Summary({ trial, record }: Props): VNode {
             </Card>
           )}
         </div>
-        <Card title="What the harness observed">
-          <Facts facts={factsOf(record, trial)} />
-        </Card>
+        <div class="pile">
+          <Card title="What the harness observed">
+            <Facts facts={factsOf(record, trial)} />
+          </Card>
+          {trial.prompt && (
+            <Card title="The task">
+              <p class="body prose prompt" tabIndex={0}>
+                {trial.prompt}
+              </p>
+            </Card>
+          )}
+        </div>
       </div>
       {decisions.length > 1 && (
         <Card title="Decisions">

@@ -1,0 +1,111 @@
+import { execFileSync } from 'node:child_process';
+import { chmodSync, symlinkSync } from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { readDiff } from '../../../src/report/viewer/app/trial/diff.js';
+import { highlight } from '../../../src/report/viewer/app/trial/highlight.js';
+import { Lens } from '../../../src/report/viewer/lens.js';
+import { viewPatch } from '../../../src/report/viewer/patch.js';
+import { failuresIn } from '../../../src/report/viewer/test-failures.js';
+import { isolatedGitEnv } from '../../../src/repo/git-store.js';
+import { makeBundle } from '../../support/bundles.js';
+import { tempDir, writeFiles } from '../../support/files.js';
+
+const textOf = (tokens) => tokens.map(({ text }) => text).join('');
+const lensWith = (patchChars) => new Lens(makeBundle({ mine: ['1'] }), { gap: 'withheld' }, { patchChars });
+
+test('colouring never changes the text', () => {
+  const pieces = [
+    '<span class="x">',
+    '</span>',
+    '&amp;',
+    '&lt;',
+    '"',
+    "'",
+    '`${',
+    '}',
+    '/*',
+    '*/',
+    '#',
+    'if ',
+    '1',
+    ' ',
+    '<a b>',
+  ];
+  const lines = fc.array(
+    fc.array(fc.constantFrom(...pieces), { maxLength: 8 }).map((line) => line.join('')),
+    { minLength: 1 },
+  );
+  const file = fc.constantFrom('a.js', 'a.py', 'a.html', 'a.md', 'a.rs', 'a.constructor', 'Makefile');
+  fc.assert(
+    fc.property(lines, file, (given, name) => void expect(highlight(given, name).map(textOf)).toEqual(given)),
+    { seed: 1 },
+  );
+});
+
+test("reads git's own patch: every name, mode and line, even lines that look like a head", () => {
+  const dir = writeFiles(tempDir(), {
+    'a b/c d.txt': '-- old\nkept\n',
+    'run.sh': 'x\n',
+    'gone.txt': 'bye\n',
+    'from.txt': 'moved\n',
+  });
+  const git = (...args) => execFileSync('git', args, { cwd: dir, env: isolatedGitEnv(), encoding: 'utf8' });
+  git('init', '-q');
+  git('add', '-A');
+  const before = git('write-tree').trim();
+  writeFiles(dir, {
+    'a b/c d.txt': '++ new\r\nkept\ndiff --git a/x b/x',
+    'gone.txt': null,
+    'from.txt': null,
+    'to.txt': 'moved\n',
+  });
+  writeFiles(dir, { 'é "q"\u202e.bin': Buffer.from([0, 1, 2]) });
+  chmodSync(path.join(dir, 'run.sh'), 0o755);
+  symlinkSync('run.sh', path.join(dir, 'link'));
+  git('add', '-A');
+  const diffs = viewPatch(git('diff', '--cached', '--binary', '-M', before), lensWith(1e6)).files.map(({ text }) =>
+    readDiff(text),
+  );
+  expect(diffs.map(({ name, notes, added, removed }) => [name, notes.join(), added, removed])).toEqual([
+    ['a b/c d.txt', '', 2, 1],
+    ['gone.txt', 'deleted', 0, 1],
+    ['link', 'new,symbolic link', 1, 0],
+    ['run.sh', 'mode 100755', 0, 0],
+    ['to.txt', 'from from.txt', 0, 0],
+    ['é "q"\\u202e.bin', 'new,binary', 0, 0],
+  ]);
+  expect(diffs[0].rows(100).map(({ type, before, after, tokens }) => [type, before, after, textOf(tokens)])).toEqual([
+    ['hunk', undefined, undefined, '@@ -1,2 +1,3 @@'],
+    ['del', 1, undefined, '-- old'],
+    ['add', undefined, 1, '++ new␍'],
+    ['normal', 2, 2, 'kept'],
+    ['add', undefined, 3, 'diff --git a/x b/x'],
+    ['hunk', undefined, undefined, '\\ No newline at end of file'],
+  ]);
+});
+
+test('a huge file hides no later one, and a cut leaves no half of a secret', () => {
+  const file = (name, lines) =>
+    `diff --git a/${name} b/${name}\n@@ -0,0 +1,${lines.length} @@\n${lines.map((line) => `+${line}\n`).join('')}`;
+  const patch = file('a.lock', Array(1000).fill(`ghp_${'a1B2'.repeat(9)}`)) + file('fix.js', ['fixed']);
+  for (let room = 2000; room < 2020; room++) {
+    const [lock, fix] = viewPatch(patch, lensWith(room)).files;
+    expect(lock.cut).toBeGreaterThan(0);
+    expect(lock.text).not.toContain('ghp');
+    expect(fix).toEqual({ text: expect.stringContaining('+fixed'), cut: 0 });
+  }
+});
+
+test("gives a report's failures as text, and takes any other text calmly", () => {
+  const report = `<testsuite><testcase classname="c" name="passes"/>
+    <testcase classname="c" name="a &lt; b"><failure message="1 > 2">got &quot;1&quot;&#10;<![CDATA[&amp; <more>]]></failure></testcase>
+    <testcase name="throws"><error message="boom"/></testcase></testsuite>`;
+  expect(failuresIn(report)).toBe('✗ a < b\n    got "1"\n    &amp; <more>\n\n✗ throws\n    boom');
+  const cut = fc.tuple(fc.nat(report.length), fc.nat(report.length));
+  fc.assert(
+    fc.property(cut, ([from, to]) => /^(✗|$)/.test(failuresIn(report.slice(0, from) + report.slice(to)))),
+    { seed: 1 },
+  );
+});
