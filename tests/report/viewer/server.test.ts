@@ -4,8 +4,10 @@ import path from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { newResourceName } from '../../../src/sandbox/ownership.js';
 import { writeBundle } from '../../support/bundles.js';
+import { describeOn } from '../../support/engines.js';
 import { ROOT, readJson, readJsonLines, readText, tempDir, writeFiles } from '../../support/files.js';
-import { makeProject } from '../../support/project.js';
+import { makeKey } from '../../support/keys.js';
+import { makeProject, sh } from '../../support/project.js';
 import { startView } from './support.js';
 
 const KEY = 'a-configured-key-with-no-shape';
@@ -159,4 +161,36 @@ test('explains a port that is in use, and a run that is not there', async () => 
     stderr: expect.stringContaining('it is in use.\nChoose another with --port.'),
   });
   expect(missing).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('There is no run "nope"') });
+});
+
+describeOn('bubblewrap', 'an encrypted run that was graded again', () => {
+  test('gives content to its identity alone, and never to report.html', async () => {
+    const [key, wrongKey] = [await makeKey(), await makeKey()];
+    const agents = { mine: sh('echo CANARY | tee answer.txt') };
+    const sealed = makeProject({ config: { agents, encryption: { recipients: [key.recipient] } } });
+    const { runDir, trials } = await sealed.run();
+    writeFiles(sealed.dir, { 'hidden-tests/answer/files/hidden/check.sh': 'echo corrected; ! grep -q 0 answer.txt\n' });
+    await sealed.json(['regrade', 'latest', '--identity', key.file]);
+    const viewers = await Promise.all(
+      [[], ['--identity', wrongKey.file], ['--identity', key.file]].map((args) => startView(sealed, args)),
+    );
+    const address = `runs/${path.basename(runDir)}`;
+    const [locked, refused, opened] = await Promise.all(
+      viewers.map(({ get }) => get(`${address}/trials/${trials[0].id}`)),
+    );
+
+    expect(locked).toMatchObject({
+      patch: { gap: 'encrypted' },
+      record: { outcome: 'accepted' },
+      earlierGrades: [{ outcome: 'rejected' }],
+    });
+    expect(refused.patch).toEqual({ gap: 'unreadable', detail: expect.stringContaining('does not open') });
+    expect(opened.patch.value.files[0].text).toContain('+CANARY');
+    expect(opened.tests.value).toEqual([
+      { name: 'grades/1/tests/hidden.log', content: { value: { text: 'corrected\n', cut: 0 } } },
+    ]);
+    await viewers[2].ask(`${address}/decisions`, { method: 'POST', body: JSON.stringify(DECISION) });
+    expect(readText(runDir, 'report.html')).toContain(DECISION.reason);
+    expect(readText(runDir, 'report.html')).not.toContain('CANARY');
+  });
 });
