@@ -16,7 +16,7 @@ type Folders = TaskFolders & { runs: string };
 
 /** For a project that has its own use for a usual name, as many have for `tasks` and `runs`. */
 const ASIDE = 'trialbox-data';
-const IGNORE_RUNS = '# Runs hold your code and the hidden tests.\n*\n';
+const IGNORE_RUNS = '# Runs hold your code and the hidden tests.\n*\n!/.gitignore\n';
 
 async function namesIn(dir: string): Promise<string[]> {
   return (await readdir(dir).catch(() => [])).filter((name) => !name.startsWith('.')).sort();
@@ -61,10 +61,10 @@ async function copyExample(id: string, { tasks, hiddenTests }: Folders, configDi
   await writeFile(file, `${schemaLine(configDir, file, 'task')}\n${settings}`);
 }
 
-/** The folder ignores itself, so the project's own .gitignore stays as it is. */
-async function ignoreRuns(runs: string): Promise<string[]> {
+/** The rule lies in the folder, so the project's own .gitignore stays as it is. */
+async function ignoreRuns(runs: string, configDir: string): Promise<string[]> {
   const file = path.join(runs, '.gitignore');
-  if (existsSync(file) || !(await isForRuns(runs))) return [];
+  if (runs === configDir || existsSync(file) || !(await isForRuns(runs))) return [];
   await mkdir(path.dirname(runs), { recursive: true });
   await mkdir(runs, { recursive: true, mode: 0o700 });
   await writeFile(file, IGNORE_RUNS, { flag: 'wx' });
@@ -100,7 +100,7 @@ export const foldersStep: Step = async ({ file, answers, dialog }) => {
       for (const id of examples) await copyExample(id, folders, dir);
       return [
         ...(examples.length > 0 ? [folders.tasks, folders.hiddenTests] : []),
-        ...(await ignoreRuns(folders.runs)),
+        ...(await ignoreRuns(folders.runs, dir)),
       ];
     },
   };

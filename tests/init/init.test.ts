@@ -88,8 +88,8 @@ describeOn('bubblewrap', 'init', () => {
 
     for (const id of result.tasks) if (id !== 'orders-export') rmSync(path.join(dir, 'tasks', id), { recursive: true });
     expect(await run()).toMatchObject({ exitCode: 0, trials: [{ agent: 'builtin', outcome: 'accepted' }] });
-    const untracked = execFileSync('git', ['status', '--porcelain'], { cwd: dir, encoding: 'utf8' });
-    expect(untracked).toBe('?? .trialbox/\n?? hidden-tests/\n?? tasks/\n?? trialbox.yaml\n');
+    const untracked = execFileSync('git', ['status', '--porcelain', '-uall', 'runs'], { cwd: dir, encoding: 'utf8' });
+    expect(untracked).toBe('?? runs/.gitignore\n');
   });
 
   test('asks on a terminal, and writes nothing if it is cancelled or has no terminal', async () => {
