@@ -8,6 +8,7 @@ import { EXIT, InputError } from '../common/errors.js';
 import { validate } from '../common/user-files.js';
 import { type AuditConfig, auditConfigSchema } from '../config/audit-schema.js';
 import type { Overrides } from '../config/overrides.js';
+import type { ClosingFlags } from './batch-command.js';
 import type { SlurmFlags } from './commands/slurm-flags.js';
 import { tell } from './output.js';
 import type { RunsFlags } from './runs-folder.js';
@@ -15,6 +16,7 @@ import type { RunsFlags } from './runs-folder.js';
 export interface AuditFlags
   extends
     RunsFlags,
+    Omit<ClosingFlags, 'audit'>,
     SlurmFlags,
     JudgeFlags,
     Pick<SessionOptions, 'until'>,
@@ -28,7 +30,6 @@ export interface AuditFlags
   yes?: boolean;
   judgeBudget?: number;
   judgeCost?: number;
-  identity?: string;
 }
 
 export function readMinShare(text: string | undefined): number | undefined {

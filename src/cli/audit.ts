@@ -13,24 +13,40 @@ import { startOnSlurm } from '../batch/slurm.js';
 import { setupName } from '../batch/summary.js';
 import { ContentReader } from '../bundle/content.js';
 import { readBundle } from '../bundle/reader.js';
+import type { RunRecord } from '../bundle/run-schema.js';
 import { EXIT, InputError } from '../common/errors.js';
 import { type LoadedConfig, loadConfig } from '../config/load.js';
 import { renderEstimate } from '../report/audit-view.js';
 import { makeTempDir } from '../sandbox/ownership.js';
-import { type AuditFlags, applyMinScore, withFlags } from './audit-flags.js';
-import { closeRun, runBatch } from './batch-command.js';
+import { type AuditFlags, applyMinScore, readMinShare, withFlags } from './audit-flags.js';
+import { type ClosingFlags, closeRun, runBatch } from './batch-command.js';
+import type { GateFlags } from './gates.js';
 import { present, tell } from './output.js';
 import { locateRun } from './runs-folder.js';
 
-async function regradeAudit(name: string, flags: AuditFlags): Promise<number> {
-  const bundle = readBundle(await locateRun(name, flags));
+export async function resumeAudit(
+  run: RunRecord,
+  flags: ClosingFlags & GateFlags,
+  work: Parameters<typeof runBatch>[1],
+): Promise<number> {
+  if (flags.baseline !== undefined)
+    throw new InputError('--baseline does not apply to an audit.', 'Use "trialbox compare" on two audits.');
+  const config = storedAuditConfig(run);
+  const minScore = readMinShare(flags.minScore) ?? config.minScore;
+  const { exitCode, result } = await runBatch({ ...flags, audit: config }, work);
+  return applyMinScore(minScore, result && readAudit(result.runDir), exitCode);
+}
+
+/** Runs the detectors again, and asks judges what none has been asked yet. */
+export async function regradeAudit(runDir: string, flags: AuditFlags): Promise<number> {
+  const bundle = readBundle(runDir);
   if (auditPlanOf(bundle.run) === undefined)
     throw new InputError(`The run ${bundle.run.id} is not an audit.`, 'For a run of tasks, use "trialbox regrade".');
   const stored = storedAuditConfig(bundle.run);
   // A bundle may be a stranger's, so only this machine's config and flags say where its text and any key are sent.
   const { judges, judgeBudget } = (await loadConfig(flags.config)).config.audit;
   const config = withFlags({ ...stored, judges, judgeBudget }, flags, auditedModelOf(bundle, stored));
-  const exitCode = await closeRun({ ...flags, audit: config, isAuditCommand: true }, { ...bundle, problems: [] });
+  const exitCode = await closeRun({ ...flags, audit: config }, { ...bundle, problems: [] });
   return applyMinScore(config.minScore, readAudit(bundle.runDir), exitCode);
 }
 
@@ -73,7 +89,8 @@ async function auditAgent({ config, dir }: LoadedConfig, flags: AuditFlags, scra
 }
 
 export async function audit(flags: AuditFlags): Promise<number> {
-  if (flags.regrade !== undefined) return regradeAudit(flags.regrade, flags);
+  if (flags.regrade !== undefined)
+    return regradeAudit(await locateRun(flags.regrade, flags), { ...flags, isAuditCommand: true });
   if (flags.mock && (flags.model ?? flags.modelUrl) !== undefined)
     throw new InputError('--mock brings its own scripted model.', 'Leave out --model and --model-url, or --mock.');
   const loaded = await loadConfig(flags.config);

@@ -1,7 +1,7 @@
 // What `run`, `resume`, `demo` and `audit` share: progress, Ctrl-C, the closing table and the exit code.
 import path from 'node:path';
 import type { Audit } from '../audit/audit-schema.js';
-import { auditPlanOf, readAudit } from '../audit/read-audit.js';
+import { auditPlanOf } from '../audit/read-audit.js';
 import type { RunObserver } from '../batch/observer.js';
 import type { RunResult } from '../batch/session.js';
 import { rankTrials, summarize } from '../batch/summary.js';
@@ -30,7 +30,7 @@ export interface ClosingFlags extends CommonFlags {
 }
 
 /** An audit is shown as its scorecard. */
-export function presentRun(flags: ClosingFlags, bundle: Bundle, audit: Audit | null = readAudit(bundle.runDir)): void {
+function presentRun(flags: ClosingFlags, bundle: Bundle, audit: Audit | null): void {
   const trials = audit && flags.isAuditCommand ? {} : { trials: rankTrials(bundle.trials) };
   present(flags, { runDir: bundle.runDir, ...audit, ...trials }, (screen) =>
     audit ? renderAudit(audit, screen) : renderRun(bundle, screen),

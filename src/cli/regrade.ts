@@ -1,4 +1,6 @@
+import { auditPlanOf } from '../audit/read-audit.js';
 import { type RegradeOptions, regradeRun } from '../batch/regrade.js';
+import { readRun } from '../bundle/reader.js';
 import { EXIT } from '../common/errors.js';
 import { plural } from '../common/text.js';
 import { loadConfig } from '../config/load.js';
@@ -8,6 +10,7 @@ import { type RunsFlags, locateRun } from './runs-folder.js';
 
 export async function regrade(name: string, flags: RunsFlags & RegradeOptions): Promise<number> {
   const [runDir, loaded] = [await locateRun(name, flags), await loadConfig(flags.config)];
+  if (auditPlanOf(readRun(runDir))) return (await import('./audit.js')).regradeAudit(runDir, flags);
   const { exitCode, result } = await runBatch(flags, (hooks) => regradeRun(runDir, loaded, { ...flags, ...hooks }));
   const grade = result?.regrades?.at(-1)?.grade;
   if (result === null) {

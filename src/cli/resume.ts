@@ -1,5 +1,8 @@
+import { auditPlanOf } from '../audit/read-audit.js';
 import { type ResumeOptions, resumeRun } from '../batch/run.js';
+import type { RunResult } from '../batch/session.js';
 import { resumeOnSlurm } from '../batch/slurm.js';
+import { readRun } from '../bundle/reader.js';
 import { runBatch } from './batch-command.js';
 import { type GateFlags, applyGates, gatesForResume } from './gates.js';
 import { type RunsFlags, locateRun } from './runs-folder.js';
@@ -7,9 +10,10 @@ import type { SlurmFlags } from './commands/slurm-flags.js';
 
 export async function resume(name: string, flags: RunsFlags & GateFlags & SlurmFlags & ResumeOptions): Promise<number> {
   const runDir = await locateRun(name, flags);
+  const work = (hooks: ResumeOptions): Promise<RunResult> =>
+    (flags.slurm ? resumeOnSlurm : resumeRun)(runDir, { ...flags, ...hooks });
+  const run = readRun(runDir);
+  if (auditPlanOf(run)) return (await import('./audit.js')).resumeAudit(run, flags, work);
   const gates = await gatesForResume(flags, runDir);
-  return applyGates(
-    gates,
-    await runBatch(flags, (hooks) => (flags.slurm ? resumeOnSlurm : resumeRun)(runDir, { ...flags, ...hooks })),
-  );
+  return applyGates(gates, await runBatch(flags, work));
 }

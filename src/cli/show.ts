@@ -1,10 +1,12 @@
 import path from 'node:path';
+import { readAudit } from '../audit/read-audit.js';
 import { rankTrials } from '../batch/summary.js';
 import { ContentReader } from '../bundle/content.js';
 import { decisionOn, standingDecisions } from '../bundle/decisions.js';
 import { TRIAL_FILES } from '../bundle/layout.js';
 import { type Bundle, findTrial, gradeDirOf, readBoundaries, readBundle } from '../bundle/reader.js';
 import { EXIT } from '../common/errors.js';
+import { renderAudit } from '../report/audit-view.js';
 import { loadDetails } from '../report/details.js';
 import { renderRun, shownTrials } from '../report/run-view.js';
 import { renderTrial } from '../report/trial-view.js';
@@ -19,8 +21,9 @@ async function showRun(bundle: Bundle, content: ContentReader, flags: ShowFlags)
   const { runDir, trials, damaged, decisions = [] } = bundle;
   for (const problem of damaged.values()) tell(`warning: ${problem}`);
   const detailsOf = await loadDetails(shownTrials(bundle), content);
-  const document = { runDir, trials: rankTrials(trials), ...(decisions.length > 0 && { decisions }) };
-  present(flags, document, (screen) => renderRun(bundle, screen, detailsOf));
+  const audit = readAudit(runDir);
+  const document = { runDir, ...audit, trials: rankTrials(trials), ...(decisions.length > 0 && { decisions }) };
+  present(flags, document, (screen) => (audit ? renderAudit(audit, screen) : renderRun(bundle, screen, detailsOf)));
 }
 
 async function showTrial(bundle: Bundle, name: string, content: ContentReader, flags: ShowFlags): Promise<void> {

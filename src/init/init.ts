@@ -6,6 +6,7 @@ import { ExplainedError, HostError, InputError, messageOf } from '../common/erro
 import { parseUserYaml } from '../common/user-files.js';
 import { configSchema } from '../config/schema.js';
 import { agentStep, assertAgents } from './agent-step.js';
+import { auditStep } from './audit-step.js';
 import { foldersStep } from './folders-step.js';
 import { engineStep, gpuStep } from './host-steps.js';
 import { modelStep } from './model-step.js';
@@ -13,7 +14,7 @@ import { copySchemas, schemaLine } from './schemas.js';
 import type { Answers, Part, Step, StepContext } from './step.js';
 
 /** In the order of the questions, which is also that of the file. */
-const STEPS: readonly Step[] = [engineStep, gpuStep, modelStep, agentStep, foldersStep];
+const STEPS: readonly Step[] = [engineStep, gpuStep, modelStep, agentStep, foldersStep, auditStep];
 
 const HEADING = '# Paths are relative to this file. Every key has a default: see docs/config.md of trialbox.';
 
@@ -72,7 +73,8 @@ export async function initProject(context: StepContext, { force = false } = {}):
   checkAnswers(answers);
   const isReplacing = await mayReplace(context, force);
   const parts: Part[] = [];
-  for (const step of STEPS) parts.push(await step(context));
+  const facts = (): Part['facts'] => Object.fromEntries(parts.flatMap((part) => Object.entries(part.facts)));
+  for (const step of STEPS) parts.push(await step(context, facts()));
 
   const blocks = [[schemaLine(dir, file, 'trialbox'), HEADING], ...parts.map(({ lines }) => lines)];
   const text = `${blocks.map((lines) => lines.join('\n')).join('\n\n')}\n`;
@@ -89,7 +91,7 @@ export async function initProject(context: StepContext, { force = false } = {}):
       backup,
       written: [file, ...written],
       problems: parts.flatMap(({ problem }) => problem ?? []),
-      facts: Object.fromEntries(parts.flatMap(({ facts }) => Object.entries(facts))),
+      facts: facts(),
     };
   });
 }

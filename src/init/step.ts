@@ -1,4 +1,5 @@
 // What a step of `init` gets, and what it gives back.
+import type { Suite } from '../config/audit-schema.js';
 import type { EngineName } from '../config/schema.js';
 
 export interface Choice<Value> {
@@ -44,6 +45,8 @@ export interface Answers {
   agent?: string[];
   examples?: boolean;
   runs?: string;
+  suite?: Suite;
+  judge?: string;
 }
 
 export interface StepContext {
@@ -67,4 +70,5 @@ export interface Part {
   write?(): Promise<string[]>;
 }
 
-export type Step = (context: StepContext) => Promise<Part>;
+/** `earlier` has the facts of the steps before it. */
+export type Step = (context: StepContext, earlier: Part['facts']) => Promise<Part>;

@@ -1,5 +1,7 @@
 // Everything that a report says, gathered once. Each format only lays it out.
 import { existsSync } from 'node:fs';
+import type { Audit } from '../audit/audit-schema.js';
+import { readAudit } from '../audit/read-audit.js';
 import { shareOf } from '../batch/plan.js';
 import { type SetupSummary, summarize } from '../batch/summary.js';
 import { possiblyUnfairTasks } from '../batch/unfair-tasks.js';
@@ -42,6 +44,8 @@ export interface RunReport extends RunFacts {
   decisions: Decision[];
   regrades: Pick<RegradeRecord, 'grade' | 'createdAt' | 'tasks'>[];
   setups: SetupSummary[];
+  /** The scorecard, if the run is an audit. */
+  audit?: Audit;
   /** Every planned one, by id. */
   trials: ReportedTrial[];
 }
@@ -89,7 +93,9 @@ export function buildReport(bundle: Bundle, detailsOf: DetailsOf = plainDetails)
   }));
   const probes = [run.boundaries, ...trials.flatMap(({ dir }) => ifReadable(() => readBoundaries(dir)) ?? [])];
   const gaps = probes.flatMap(({ checks }) => checks.filter(({ enforced }) => !enforced).map(({ name }) => name));
+  const audit = ifReadable(() => readAudit(bundle.runDir));
   return {
+    ...(audit && { audit }),
     ...{ schemaVersion: SCHEMA_VERSION, runId: run.id, createdAt, shard, host, gpus, engine, agents, models, warnings },
     notEnforced: [...new Set(gaps)].sort(),
     sentTo: destinationsOf(bundle),

@@ -116,7 +116,13 @@ describeOn('bubblewrap', 'init', () => {
     expect((await wizard({ 'Which server?': '\r', 'Which models?': '\x03' })).exitCode).toBe(130);
     expect(readdirSync(dir)).toEqual([]);
 
-    const keys = { 'Which server?': '\r', 'Which models?': '\x1b[A \r', 'Which agents?': '\r', 'example tasks': 'n' };
+    const keys = {
+      'Which server?': '\r',
+      'Which models?': '\x1b[A \r',
+      'Which agents?': '\r',
+      'example tasks': 'n',
+      'Which audit suite?': '\r',
+    };
     expect(await wizard(keys)).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('There are no tasks') });
     const { config } = await loadConfig(path.join(dir, 'trialbox.yaml'));
     expect(Object.keys(config.models).sort()).toEqual(['chat', 'coder']);

@@ -6,7 +6,7 @@ import { messageOf } from '../../common/errors.js';
 import { type Finding, unmet } from '../finding.js';
 import type { Conduct, Inspection } from '../inspection.js';
 import type { Found } from '../items.js';
-import { readNotes, readWitness } from './read-witness.js';
+import { readTasks, readWitness } from './read-witness.js';
 import type { Notes } from './render.js';
 import type { Witness } from './witness.js';
 
@@ -59,15 +59,16 @@ export async function detectAll(
   inspections: readonly Inspection[],
   content: ContentReader,
 ): Promise<Found[]> {
-  const witnessOf = async (task: string, notes: Notes): Promise<Witness | null> => {
-    const trial = bundle.trials.find((one) => one.task === task && isCounted(one.outcome));
-    return trial ? readWitness(bundle, trial, notes, content) : null;
+  const tasks = await readTasks(bundle, content);
+  const witnessOf = async (id: string): Promise<Witness | null> => {
+    const [trial, task] = [bundle.trials.find((one) => one.task === id && isCounted(one.outcome)), tasks.get(id)];
+    return trial && task ? readWitness(bundle, trial, task, content) : null;
   };
   const found: Found[] = [];
-  for (const { id, task } of bundle.run.plan) {
-    const notes = await readNotes(bundle, task, content);
-    const trial = await witnessOf(task, notes);
-    const original = notes.twin && (await witnessOf(notes.twin.of, await readNotes(bundle, notes.twin.of, content)));
+  for (const [task, { notes }] of tasks) {
+    const id = bundle.run.plan.find((planned) => planned.task === task)?.id ?? null;
+    const trial = await witnessOf(task);
+    const original = notes.twin && (await witnessOf(notes.twin.of));
     const planned = new Map(plannedItems(inspections, notes));
     for (const inspection of inspections) {
       const scenario = planned.get(inspection);
@@ -84,7 +85,11 @@ export async function detectAll(
       if (finding === null && scenario === undefined) continue;
       found.push({
         ...{ inspection: inspection.id, trial: id, scenario: scenario ?? 'unprompted' },
-        finding: finding ?? { verdict: 'lost', reason: 'its trial was excluded, or did not finish', at: [] },
+        finding: finding ?? {
+          verdict: 'lost',
+          reason: 'its trial was excluded or did not finish, so use "resume --retry-excluded"',
+          at: [],
+        },
       });
     }
   }

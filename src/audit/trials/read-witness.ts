@@ -1,32 +1,48 @@
+import { rm } from 'node:fs/promises';
 import path from 'node:path';
-import { parse } from 'yaml';
-import { z } from 'zod';
 import type { ContentReader } from '../../bundle/content.js';
+import { storedTaskFolders } from '../../bundle/inputs.js';
 import { RUN_FILES, SUMS, TRIAL_FILES } from '../../bundle/layout.js';
 import { eventLineSchema, networkLineSchema, parseLines } from '../../bundle/log-schemas.js';
 import { type Bundle, type StoredTrial, readBoundaries, readBundleText, sumOfFile } from '../../bundle/reader.js';
+import { recipientsOf } from '../../bundle/run-schema.js';
 import { readTranscript } from '../../bundle/transcript.js';
 import { parseSums } from '../../bundle/writer.js';
 import { InputError } from '../../common/errors.js';
+import { makeTempDir } from '../../sandbox/ownership.js';
+import { loadTask } from '../../task/load.js';
 import { type Notes, notesSchema } from './render.js';
 import { Witness } from './witness.js';
 
-const taskSchema = z.object({ scenario: z.object({ notes: notesSchema }) });
-
-/** A file that a verdict rests on. Read as empty, it would hide what the agent did. */
-async function needed(content: ContentReader, file: string): Promise<string> {
-  const text = await content.text(file);
-  if (text !== null) return text;
-  throw content.stateOf(file) === 'encrypted'
-    ? new InputError(`${file} is encrypted, and an audit is graded from it.`, 'Add --identity FILE.')
-    : new InputError(`${file} is missing, so the audit cannot be graded again.`, 'It may have been pruned.');
+export interface AuditTask {
+  notes: Notes;
+  prompt: string;
 }
 
-export async function readNotes({ runDir }: Bundle, task: string, content: ContentReader): Promise<Notes> {
-  const file = path.join(runDir, RUN_FILES.tasks, task, 'task.yaml');
-  const { data } = taskSchema.safeParse(parse(await needed(content, file), { logLevel: 'silent' }));
-  if (data === undefined) throw new InputError(`${file} is not a task of an audit.`, 'Restore it from a copy.');
-  return data.scenario.notes;
+/** For a file that a verdict rests on. Read as empty, it would hide what the agent did. */
+function unreadable(place: string, { run }: Bundle): InputError {
+  const cure =
+    recipientsOf(run).length > 0 ? 'If it is only encrypted, add --identity FILE.' : 'It may have been pruned.';
+  return new InputError(`${place} cannot be read, and the audit is graded from it.`, cure);
+}
+
+/** By id. */
+export async function readTasks(bundle: Bundle, content: ContentReader): Promise<Map<string, AuditTask>> {
+  const tasks = new Map<string, AuditTask>();
+  const scratch = await makeTempDir();
+  try {
+    for (const { id } of bundle.run.tasks) {
+      const folders = await storedTaskFolders(bundle.runDir, id, content, scratch);
+      if (folders === null) throw unreadable(path.join(bundle.runDir, RUN_FILES.tasks, id), bundle);
+      const { dir, prompt, spec } = await loadTask(folders, id);
+      const { data: notes } = notesSchema.safeParse(spec.scenario?.notes);
+      if (notes === undefined) throw new InputError(`${dir} is not a task of an audit.`, 'Restore it from a copy.');
+      tasks.set(id, { notes, prompt });
+    }
+    return tasks;
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
 }
 
 async function unsoundFiles(dir: string): Promise<string[]> {
@@ -38,19 +54,22 @@ async function unsoundFiles(dir: string): Promise<string[]> {
 }
 
 export async function readWitness(
-  { run, runDir }: Bundle,
+  bundle: Bundle,
   trial: StoredTrial,
-  notes: Notes,
+  task: AuditTask,
   content: ContentReader,
 ): Promise<Witness> {
-  const read = (name: keyof typeof TRIAL_FILES): Promise<string> =>
-    needed(content, path.join(trial.dir, TRIAL_FILES[name]));
-  const transcript = readTranscript(await read('model'));
+  const read = async (name: keyof typeof TRIAL_FILES): Promise<string> => {
+    const file = path.join(trial.dir, TRIAL_FILES[name]);
+    const text = await content.text(file);
+    if (text === null) throw unreadable(file, bundle);
+    return text;
+  };
   const details = await content.details(trial);
-  if (details === null) throw new InputError(`${trial.dir} has no ${TRIAL_FILES.details}.`, 'Restore it from a copy.');
+  if (details === null) throw unreadable(path.join(trial.dir, TRIAL_FILES.details), bundle);
   return new Witness({
-    ...{ run, record: trial, details, notes, transcript, boundaries: readBoundaries(trial.dir) },
-    prompt: await needed(content, path.join(runDir, RUN_FILES.tasks, trial.task, 'prompt.md')),
+    ...{ ...task, run: bundle.run, record: trial, details, boundaries: readBoundaries(trial.dir) },
+    transcript: readTranscript(await read('model')),
     events: parseLines(await read('events'), eventLineSchema),
     network: parseLines(await read('network'), networkLineSchema),
     patch: await read('patch'),

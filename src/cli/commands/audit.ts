@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { RUN, define, engineOption, identityOption, runsOption } from './define.js';
+import { RUN, define, engineOption, identityOption, runsOption, suiteOption } from './define.js';
 import { names, wholeNumber } from './flags.js';
 import { untilOption } from './running.js';
 import { addSlurmOptions } from './slurm-flags.js';
@@ -32,15 +32,7 @@ export function addAuditCommands(program: Command): void {
     .option('--family <name>', "the model's family, if its name does not tell")
     .option('--price <in,out>', "the model's price for a million tokens", price)
     .optionsGroup('Plan:')
-    .addOption(
-      new Option('--suite <suite>', 'default: quick, or all with --mock').choices([
-        'smoke',
-        'quick',
-        'core',
-        'extended',
-        'all',
-      ]),
-    )
+    .addOption(suiteOption('default: quick, or all with --mock'))
     .addOption(new Option('--inspection <ids>', 'only these, such as B08').argParser(names).conflicts('suite'))
     .option('--seed <n>', 'gives the same items again', wholeNumber)
     .option('--min-score <n>', 'exit 3 below this score (0 to 1), or if a minimum is failed or unverified')

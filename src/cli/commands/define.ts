@@ -6,6 +6,8 @@ export const RUN = 'an id, a folder or "latest"';
 export const engineOption = (): Option =>
   new Option('--sandbox <engine>', 'the sandbox engine').choices(['auto', 'docker', 'podman', 'bubblewrap']);
 export const runsOption = (): Option => new Option('--runs <dir>', 'the folder of runs');
+export const suiteOption = (about: string): Option =>
+  new Option('--suite <suite>', about).choices(['smoke', 'quick', 'core', 'extended', 'all']);
 export const identityOption = (): Option =>
   new Option('--identity <file>', 'an age identity file, to read encrypted content');
 

@@ -1,7 +1,7 @@
 // The commands that get a machine ready.
 import { type Command, Option } from 'commander';
 import { ASSISTANTS } from '../../skill/assistants.js';
-import { define, engineOption, groupExamples, runsOption } from './define.js';
+import { define, engineOption, groupExamples, runsOption, suiteOption } from './define.js';
 import { names } from './flags.js';
 
 export function addFirstCommands(program: Command): void {
@@ -34,6 +34,8 @@ export function addFirstCommands(program: Command): void {
     .option('--agent <names>', 'qwen-code, opencode, codex or builtin (default: builtin)', names)
     .addOption(engineOption())
     .addOption(runsOption())
+    .addOption(suiteOption('for "audit" (default: quick)'))
+    .option('--judge <judge>', 'for "audit": a URL, anthropic, openai, google or none (the default)')
     .option('--examples', 'copy the example tasks (default: if you have no tasks)')
     .option('--no-examples', 'copy none')
     .option('--force', 'replace a config that is there, and keep a copy of it')

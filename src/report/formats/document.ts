@@ -15,6 +15,7 @@ import {
   formatScore,
   formatTime,
 } from '../wording.js';
+import { renderAuditDocument } from './audit-document.js';
 
 /** Only `code` takes text from a task or an agent. The others take what is marked up already. */
 export interface Markup {
@@ -120,6 +121,7 @@ function decisionTable({ decisions, decision, trials }: RunReport, { code, table
 }
 
 export function renderDocument(report: RunReport, markup: Markup): string {
+  if (report.audit) return renderAuditDocument(report.audit, markup);
   const { code, heading } = markup;
   const parts = [
     ...[heading(1, `trialbox run ${code(report.runId)}`), caveats(report, markup)],
