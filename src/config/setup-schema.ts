@@ -1,5 +1,6 @@
 // What trialbox.yaml gives to the `setup` of tasks, and the values that both files spell alike.
 import { z } from 'zod';
+import { namesIn } from './variables.js';
 
 const HOST_AND_PORT = 'must be host:port, such as "*.example.com:443"';
 export const hostAndPort = z
@@ -23,7 +24,7 @@ export const variables = z.record(variableName, variableValue);
 const spellsPassword = (value: string): boolean => /:\/\/[^/@\s$]*:[^/@\s$]+@/.test(value);
 const NO_PASSWORD = 'must hold no password: write ${NAME} in its place';
 
-export const setupConfigSchema = z.strictObject({
+const keysSchema = z.strictObject({
   /** Hosts that every setup may reach, at private addresses too. */
   allow: z.array(hostAndPort).default([]),
   /** The variables of this host that a setup may be given. */
@@ -44,6 +45,18 @@ export const setupConfigSchema = z.strictObject({
   noProxy: z.array(z.string().min(1)).default([]),
   /** What the steps of a task's Dockerfile get. No allow-list holds there. */
   dockerfileNetwork: z.enum(['none', 'default', 'host']).default('none'),
+});
+
+/** What a setup's sandbox has anyway. */
+const OWN_NAMES = ['PATH', 'HOME', 'TRIALBOX_DEPS', 'SSL_CERT_FILE', 'HTTP_PROXY', 'HTTPS_PROXY'];
+
+export const setupConfigSchema = keysSchema.superRefine(({ env, secrets }, context) => {
+  const known = [...OWN_NAMES, ...secrets, ...Object.keys(env)];
+  for (const [key, value] of Object.entries(env)) {
+    const unknown = namesIn(value).find((name) => !known.includes(name));
+    const message = `uses $${unknown}: list it under setup.secrets, or write $$ for a dollar sign`;
+    if (unknown !== undefined) context.addIssue({ code: 'custom', path: ['env', key], message });
+  }
 });
 
 export type SetupConfig = z.output<typeof setupConfigSchema>;

@@ -112,11 +112,18 @@ async function measureSuite(verifier: Verifier, suite: SuiteName): Promise<Suite
   const isUnchecked = suite === 'hidden' && task.solution === null;
   const firstTimeoutMs = task.spec.tests.timeout ?? FIRST_RUN_TIMEOUT_MS;
   const after = await runSuite(verifier, suite, referenceSubject(task), { timeoutMs: firstTimeoutMs });
+  if (after.failure === 'build_failed') {
+    // With no build that is known to work, a failing one could not be blamed on a patch.
+    const problem = `its build fails ${task.solution ? 'with the reference fix' : 'on the starting repo, and there is no reference fix'}`;
+    throw invalid(
+      task,
+      problem,
+      `Check "build" in task.yaml. It runs offline, with the ${suite} tests in place.`,
+      after,
+    );
+  }
   if (after.failure !== null && !isUnchecked) {
-    const cure =
-      after.failure === 'build_failed'
-        ? 'Check "build" in task.yaml. It runs offline.'
-        : `Check tests.${suite}, tests.format and tests.timeout in task.yaml. The report goes to the file $TRIALBOX_REPORT.`;
+    const cure = `Check tests.${suite}, tests.format and tests.timeout in task.yaml. The report goes to the file $TRIALBOX_REPORT.`;
     throw invalid(
       task,
       `${task.solution ? 'with the reference fix, ' : ''}its ${suite} suite ${describeFailure(after)}`,

@@ -102,8 +102,9 @@ export function stepThatFetches(dockerfile: string): string | undefined {
     .split(/\r?\n/)
     .filter((line) => !/^\s*(#|$)/.test(line))
     .join('\n');
-  // A directive can make either one continue a line.
-  const steps = [/\\[ \t]*\n/g, /`[ \t]*\n/g].flatMap((joint) => lines.replace(joint, '').split('\n'));
+  // A directive can make the backtick continue a line instead.
+  const joints = [/\\[ \t]*\n/g, ...(/#\s*escape\s*=/i.test(dockerfile) ? [/`[ \t]*\n/g] : [])];
+  const steps = joints.flatMap((joint) => lines.replace(joint, '').split('\n'));
   const fetches = (step: string): boolean => {
     const [, verb = '', flags = '', rest = ''] =
       /^\s*(?:ONBUILD\s+)?(ADD|RUN)\s+((?:--\S+\s+)*)([^]*)/i.exec(step) ?? [];

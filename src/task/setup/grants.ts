@@ -7,10 +7,10 @@ import { InputError } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
 import { readUserText } from '../../common/user-files.js';
 import type { SetupConfig } from '../../config/setup-schema.js';
+import { type Variables, expand, namesIn } from '../../config/variables.js';
 import { AllowList, isLoopback, parseDestination } from '../../gateway/allow-list.js';
 import type { SetupSpec } from '../environment-schema.js';
 import { type TaskSource, fileOfTask, isWithin } from '../load.js';
-import { type Variables, expand, namesIn } from './variables.js';
 
 export interface Grantor {
   config: SetupConfig;

@@ -1,6 +1,7 @@
 // Gives each task's sandboxes its variables and its dependencies.
 import path from 'node:path';
 import { listSome } from '../../common/text.js';
+import { extend } from '../../config/variables.js';
 import { GUEST } from '../../guest/protocol.js';
 import { npmMounts } from '../../sandbox/npm.js';
 import { type SandboxSpec, baseEnv } from '../../sandbox/sandbox.js';
@@ -9,7 +10,7 @@ import { findCopies } from './copies.js';
 import { type Grantor, assertGranted } from './grants.js';
 import { type InstallJob, type Installed, inputsOf, install, keyOf } from './installed.js';
 import { layOut } from './layout.js';
-import { extend, trialVariables } from './variables.js';
+import { trialVariables } from './variables.js';
 
 /** What package managers leave in a repo, and nobody misses. */
 const UNREMARKABLE = /(^|\/)(\.pnpm-store|__pycache__|package-lock\.json|pnpm-lock\.yaml|uv\.lock|\.husky\/_)$/;

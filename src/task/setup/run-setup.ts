@@ -9,6 +9,7 @@ import { HostError, InputError, messageOf } from '../../common/errors.js';
 import { SecretMask } from '../../common/secrets.js';
 import { clip, listSome } from '../../common/text.js';
 import { spellDuration } from '../../common/units.js';
+import { type Variables, extend } from '../../config/variables.js';
 import { GUEST, type Leftovers, writeWithBackpressure } from '../../guest/protocol.js';
 import type { FreshRepo } from '../../repo/fresh-repo.js';
 import { assertBoundaries, probeBoundaries } from '../../sandbox/boundaries.js';
@@ -20,7 +21,7 @@ import { type Credentials, type Grantor, ownHosts } from './grants.js';
 import { KeepError, type KeptTree } from './kept-tree.js';
 import { SetupNetwork } from './network.js';
 import { spellingsOf } from './secret-scan.js';
-import { SETUP_VARIABLES, type Variables, caVariables, extend } from './variables.js';
+import { SETUP_VARIABLES, caVariables } from './variables.js';
 
 /** What package managers put in a repo. Anything else that is new may have been built from the sources. */
 const USUALLY_KEPT = [

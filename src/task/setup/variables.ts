@@ -1,30 +1,9 @@
 // The variables that lead package managers to the folder that is kept, and to the way out.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import type { Variables } from '../../config/variables.js';
 import { RELAY_URL } from '../../gateway/gateway.js';
 import { GUEST } from '../../guest/protocol.js';
-
-export type Variables = Record<string, string>;
-
-const REFERENCE = /\$(?:\$|\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))/g;
-
-export function namesIn(text: string): string[] {
-  return [...text.matchAll(REFERENCE)].flatMap(([, braced, bare]) => braced ?? bare ?? []);
-}
-
-export function expand(text: string, known: Variables): string {
-  return text.replace(REFERENCE, (_, braced?: string, bare?: string) => {
-    const name = braced ?? bare;
-    return name === undefined ? '$' : Object.hasOwn(known, name) ? (known[name] ?? '') : '';
-  });
-}
-
-/** `base` with `added` on top. Each added value may use all that came before it. */
-export function extend(base: Variables, added: Variables = {}): Variables {
-  const all = { ...base };
-  for (const [name, value] of Object.entries(added)) all[name] = expand(value, all);
-  return all;
-}
 
 /** For each tool, the part of the kept folder that it fills, and what it then needs in a trial. */
 const HOMES: readonly { name: string; folder: string; offline?: Variables }[] = [
