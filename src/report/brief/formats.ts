@@ -8,7 +8,7 @@ import { renderBrief } from './page.js';
 
 // With no paper size of its own, it fits both A4 and Letter.
 const STYLE = `
-@page { margin: 13mm 15mm; }
+@page { margin: 11mm 13mm; }
 html { font: 15px/1.35 system-ui, sans-serif; color: #1c2330; background: #fff; }
 body { max-width: 56rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
 h1 { font-size: 1rem; font-weight: 500; color: #556; margin: 0; padding-bottom: 0.5rem; border-bottom: 2px solid #1c2330; }
@@ -22,7 +22,7 @@ th, td { padding: 0.22rem 0.7rem 0.22rem 0; border-bottom: 1px solid #d5d9e0; te
 th { font-weight: 500; color: #556; }
 td strong, .number { white-space: nowrap; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }
-@media print { html { font-size: 8.5pt; } body { max-width: none; margin: 0; padding: 0; } }`;
+@media print { html { font-size: 8.25pt; line-height: 1.28; } body { max-width: none; margin: 0; padding: 0; } }`;
 
 const html = (brief: Brief): string =>
   htmlPage(`trialbox brief ${brief.runId}`, STYLE, renderBrief(brief, { ...HTML, code: escape }));
