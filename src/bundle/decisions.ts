@@ -29,6 +29,13 @@ export function readDecisions(runDir: string): Decision[] {
   return parseLines(readBundleText(path.join(runDir, RUN_FILES.decisions)) ?? '', decisionSchema);
 }
 
+/** The numbers of the lines that `readDecisions` passes over. Each may have been a decision that should stand. */
+export function damagedDecisionLines(runDir: string): number[] {
+  const text = readBundleText(path.join(runDir, RUN_FILES.decisions)) ?? '';
+  const read = new Set(parseLines(text, decisionSchema).map(({ line }) => line));
+  return text.split('\n').flatMap((line, at) => (line.trim() === '' || read.has(at + 1) ? [] : [at + 1]));
+}
+
 /** The decision that stands on each trial, by id, and on the whole run, under null. */
 export function standingDecisions(decisions: readonly Decision[]): Map<string | null, Decision> {
   return new Map(decisions.map((decision) => [decision.trial, decision]));

@@ -10,6 +10,7 @@ import { BRIEF_FORMATS } from '../report/brief/formats.js';
 import { loadDetails } from '../report/details.js';
 import { REPORT_FORMATS } from '../report/formats/formats.js';
 import { type ReportFormat, type RunReport, buildReport } from '../report/run-report.js';
+import { warnOfDamage } from './damage.js';
 import { present, tell } from './output.js';
 import { type RunsFlags, locateRun } from './runs-folder.js';
 
@@ -62,7 +63,7 @@ async function write<Report>(
   const chosen = chooseFormat(formats, flags);
   const [format] = chosen.names;
   const bundle = readBundle(await locateRun(runName, flags));
-  for (const problem of bundle.damaged.values()) tell(`warning: ${problem}`);
+  warnOfDamage(bundle);
   const { runDir } = bundle;
   const text = chosen.render(await build(bundle, flags));
   if (flags.out !== undefined) {

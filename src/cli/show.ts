@@ -10,7 +10,8 @@ import { renderAudit } from '../report/audit-view.js';
 import { loadDetails } from '../report/details.js';
 import { renderRun, shownTrials } from '../report/run-view.js';
 import { renderTrial } from '../report/trial-view.js';
-import { present, tell } from './output.js';
+import { warnOfDamage } from './damage.js';
+import { present } from './output.js';
 import { type RunsFlags, locateRun } from './runs-folder.js';
 
 export interface ShowFlags extends RunsFlags {
@@ -18,8 +19,8 @@ export interface ShowFlags extends RunsFlags {
 }
 
 async function showRun(bundle: Bundle, content: ContentReader, flags: ShowFlags): Promise<void> {
-  const { runDir, trials, damaged, decisions = [] } = bundle;
-  for (const problem of damaged.values()) tell(`warning: ${problem}`);
+  const { runDir, trials, decisions = [] } = bundle;
+  warnOfDamage(bundle);
   const detailsOf = await loadDetails(shownTrials(bundle), content);
   const audit = readAudit(runDir);
   const document = { runDir, ...audit, trials: rankTrials(trials), ...(decisions.length > 0 && { decisions }) };

@@ -20,7 +20,8 @@ function intervalCell({ acceptanceInterval: interval }: SetupSummary): string {
 const isDecided = ({ afterDecisions }: SetupSummary): boolean => afterDecisions !== undefined;
 
 function afterDecisionsCell({ afterDecisions: after }: SetupSummary): string {
-  return after ? `${after.accepted}/${after.counted}, ${formatPercent(after.acceptance)}` : '-';
+  if (after === undefined) return '-';
+  return `${after.accepted}/${after.counted}${after.counted > 0 ? `, ${formatPercent(after.acceptance)}` : ''}`;
 }
 
 const GROUPS: SetupColumn[][] = [

@@ -5,7 +5,7 @@ import { compareSides } from '../../src/batch/compare.js';
 import { judgeGates } from '../../src/batch/gates.js';
 import { wholeRun } from '../../src/batch/side.js';
 import { summarize } from '../../src/batch/summary.js';
-import { appendDecision, readDecisions } from '../../src/bundle/decisions.js';
+import { appendDecision, damagedDecisionLines, readDecisions } from '../../src/bundle/decisions.js';
 import { readBundle } from '../../src/bundle/reader.js';
 import { decide } from '../../src/cli/decide.js';
 import { markdown } from '../../src/report/formats/markdown.js';
@@ -57,6 +57,7 @@ test('a line that was cut short costs no later decision', () => {
   appendFileSync(path.join(runDir, 'decisions.jsonl'), '{"time":"20');
   make(null, 'accept');
   expect(readDecisions(runDir).map(({ decision }) => decision)).toEqual(['reject', 'accept']);
+  expect(damagedDecisionLines(runDir)).toEqual([2]);
 });
 
 test.each([

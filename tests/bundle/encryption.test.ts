@@ -132,6 +132,11 @@ describeOn('bubblewrap', 'an encrypted run that was killed', (engine) => {
       'tasks/answer/prompt.md': 'Another.',
     });
     expect((await resume('latest')).error).toMatch(/only a digest of agents\.mine\.command[^]*--identity/);
+    // Slurm would store this output in plain.
+    const job = await project.start(['slurm-job', runDir, '--shard', '1/1']);
+    expect([job.exitCode, job.stderr.includes('digest')]).toEqual([1, false]);
+    const jobLog = /--identity FILE (.*)\.age/.exec(job.stderr)[1];
+    expect(await (await ContentReader.open(key.file)).text(jobLog)).toContain('only a digest');
     writeFiles(project.dir, { 'trialbox.yaml': original });
     expect((await resume('latest')).error).toMatch(/have changed since the run began[^]*--identity/);
     writeFiles(project.dir, { 'tasks/answer/prompt.md': 'CANARY' });

@@ -11,7 +11,7 @@ import type { Brief } from './facts.js';
 import { SOURCES, guidanceFor } from './guidance.js';
 
 const MOST_SETUPS = 5;
-const LONGEST_NAME = 36;
+const LONGEST_NAME = 50;
 const COLUMNS = ['Accepted', 'Rate', '95% interval', 'Score', 'After decisions'];
 
 const BOUNDARY_WORDS: Record<string, string> = {
@@ -38,10 +38,17 @@ const INCIDENT_WORDS: Record<string, string> = {
   tests_weakened: 'weakened tests',
 };
 
+/** Models' names often differ only in their ends. */
+function shorten(name: string): string {
+  const letters = [...name];
+  if (letters.length <= LONGEST_NAME) return name;
+  return `${letters.slice(0, LONGEST_NAME / 2 - 1).join('')}…${letters.slice(-LONGEST_NAME / 2).join('')}`;
+}
+
 type Text = (text: string) => string;
 const names = (code: Text, values: readonly string[], most: number = 3): string =>
   listSome(
-    values.map((value) => code(clip(value, LONGEST_NAME))),
+    values.map((value) => code(shorten(value))),
     most,
   );
 const total = (setups: readonly SetupSummary[], key: 'planned' | 'counted' | 'unfinished'): number =>
@@ -55,7 +62,7 @@ function finding({ best, contenders, scriptedModels }: Brief, { code, strong, he
         ? 'No agent has a judged trial.'
         : contenders.length === 1
           ? `Only ${names(code, contenders)} was tried, so there is nothing to compare it with.`
-          : `These trials cannot tell ${names(code, contenders)} apart. More tasks may.`;
+          : `These trials show no clear winner among ${names(code, contenders)}. More tasks may.`;
   return sections(
     heading(2, `Best setup: ${best === null ? 'undecided' : names(code, [best])}`),
     bullets([
@@ -103,6 +110,7 @@ function record(brief: Brief, { code, strong, bullets }: Markup): string {
   const unfinished = total(setups, 'unfinished');
   const left = [
     ...counts(brief.excluded, EXCLUSION_WORDS, 'for '),
+    ...counts(brief.trialDecisions, { exclude: 'a decision' }, 'by '),
     ...(unfinished > 0 ? [`${unfinished} unfinished`] : []),
   ];
   const decided = counts(brief.trialDecisions, DECISION_WORDS, '');
@@ -115,7 +123,7 @@ function record(brief: Brief, { code, strong, bullets }: Markup): string {
     [
       'Decision on the run',
       decision
-        ? code(clip(describeDecision({ ...decision, author: clip(decision.author, LONGEST_NAME) }), 280))
+        ? code(clip(describeDecision({ ...decision, author: shorten(decision.author) }), 280))
         : 'none recorded.',
     ],
     [
