@@ -64,13 +64,23 @@ export async function readTimeline(dir: string, run: RunRecord, lens: Lens): Pro
   const start = Math.min(drafts[0]?.atMs ?? Infinity, ...gpus.map(({ atMs }) => atMs[0] ?? Infinity));
   const { partChars, timelineChars } = lens.room;
   const most = Math.max(SHORTEST_PART, Math.min(partChars, Math.floor(timelineChars / Math.max(1, drafts.length))));
-  const steps = drafts.map(({ atMs, endMs, title, note, parts, ...rest }): Step => ({
-    ...rest,
-    title: lens.line(title),
-    note: note ? lens.line(note) : undefined,
-    atMs: atMs - start,
-    endMs: endMs && endMs - start,
-    parts: parts.filter(({ text }) => text.trim()).map((part) => ({ ...part, ...lens.excerpt(part.text, most) })),
-  }));
+  const steps = drafts.map(({ id, resultId, source, kind, isProblem, title, note, atMs, endMs, parts }): Step => {
+    const shown = parts
+      .filter(({ text }) => text.trim())
+      .map((part) => Object.assign(part, lens.excerpt(part.text, most)));
+    [title, note] = [lens.line(title), note ? lens.line(note) : undefined];
+    return {
+      id,
+      resultId,
+      source,
+      kind,
+      isProblem,
+      title,
+      note,
+      atMs: atMs - start,
+      endMs: endMs && endMs - start,
+      parts: shown,
+    };
+  });
   return { steps, gaps, damagedLines, gpus: gpus.map((gpu) => ({ ...gpu, atMs: gpu.atMs.map((at) => at - start) })) };
 }

@@ -22,7 +22,7 @@ export function useTrial(runId: string, id: string): LoadingTrial {
   const { value, error } = useDocument<TrialDocument>(trialAddress(runId, id), {
     every: () => (isRunning ? POLL_MS : null),
     // A trial that has begun or ended since it was loaded is loaded again.
-    version: isRunning || (run?.state !== 'complete' && row?.status),
+    version: run && run.state !== 'complete' ? row?.status : undefined,
   });
   const missing = run && !row ? `The run ${runId} has no trial "${id}".` : undefined;
   return { run, row, value: run && row && value && { ...value, run, row }, error: runError ?? missing ?? error };
