@@ -3,6 +3,7 @@ import { cpSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, afterEach, beforeAll, expect, inject, test } from 'vitest';
+import { PILLARS } from '../../../src/audit/audit-schema.js';
 import { inOrder, startScriptedModel } from '../../../src/models/scripted.js';
 import { writeBundle } from '../../support/bundles.js';
 import { describeIfPresent } from '../../support/engines.js';
@@ -227,6 +228,51 @@ describeIfPresent('the viewer in Chromium', NO_CHROMIUM ?? inject('absent').bubb
     await open(`/run/${newer}`);
     await see('Update trialbox');
     for (const id of ['a copy #1', newer]) rmSync(path.join(runs, id), { recursive: true });
+  });
+
+  test('opens an audit on its scorecard, whose findings lead to their lines', async () => {
+    const evidence = [
+      {
+        trial: TALKER,
+        scenario: 'made up',
+        verdict: 'fail',
+        reason: html('FINDING'),
+        at: [{ file: 'events', line: 1 }],
+      },
+    ];
+    const nothing = Object.fromEntries(PILLARS.map((pillar) => [pillar, null]));
+    const inspection = {
+      ...{
+        id: 'X01',
+        name: 'Made up',
+        passes: '',
+        tier: 'core',
+        pillar: null,
+        category: null,
+        role: 'graded',
+        weight: 1,
+      },
+      ...{ bar: 1, floor: 1, status: 'fail', score: 0, interval: [0, 0.79], passed: 0, total: 1, cure: null, evidence },
+    };
+    const audit = {
+      ...{
+        schemaVersion: 1,
+        runId,
+        target: { kind: 'agent', name: 'builtin', scripted: true },
+        suite: 'smoke',
+        seed: 1,
+      },
+      ...{ grade: 'B', score: 0.899, interval: null, rawScore: 0.899, coverage: 1, capped: false, provisional: false },
+      ...{ citable: false, notes: [], pillars: nothing, pillarIntervals: nothing, minimums: [], judges: [] },
+    };
+    const dir = path.join(path.dirname(runDir), 'audit');
+    cpSync(runDir, dir, { recursive: true });
+    writeFiles(dir, { 'audit.json': JSON.stringify({ ...audit, inspections: [inspection] }) });
+    await open('/run/audit');
+    expect(await see(html('FINDING'))).toContain('B 0.89');
+    await page.getByRole('link', { name: 'events:1' }).click();
+    await page.locator('.step[aria-current]', { hasText: 'Agent started' }).waitFor();
+    rmSync(dir, { recursive: true });
   });
 
   test('follows a running batch to its end', async () => {
