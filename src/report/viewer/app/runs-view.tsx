@@ -72,19 +72,28 @@ function RunRow({ run }: { run: ListedRun }): VNode {
           {run.decision && <DecisionBadge decision={run.decision} />}
         </span>
       </td>
-      <td class="number">
-        {formatCount(accepted)} <span class="muted">of {formatCount(counted)}</span>
-      </td>
-      <td class="bar">
-        <Meter
-          of={total('planned')}
-          parts={[
-            [accepted, 'good'],
-            [counted - accepted, 'bad'],
-            [excluded, 'warn'],
-          ]}
-        />
-      </td>
+      {run.audit ? (
+        <td colSpan={2} class="muted">
+          Graded on its scorecard
+        </td>
+      ) : (
+        <>
+          {' '}
+          <td class="number">
+            {formatCount(accepted)} <span class="muted">of {formatCount(counted)}</span>
+          </td>
+          <td class="bar">
+            <Meter
+              of={total('planned')}
+              parts={[
+                [accepted, 'good'],
+                [counted - accepted, 'bad'],
+                [excluded, 'warn'],
+              ]}
+            />
+          </td>
+        </>
+      )}
       <td class="number">{excluded ? formatCount(excluded) : <span class="muted">0</span>}</td>
       <td>
         {first && <SetupName run={run} name={first.name} />}
