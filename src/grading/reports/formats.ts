@@ -13,7 +13,12 @@ export const WHOLE_SUITE = 'the whole suite';
 
 const oneTest = (passed: boolean): TestResult[] => [{ name: WHOLE_SUITE, passed, skipped: false }];
 
-const rewardSchema = z.union([z.number(), z.object({ reward: z.number() }).transform(({ reward }) => reward)]);
+/** Of several rewards with none named so, the lowest counts. */
+const rewardSchema = z.union([
+  z.number(),
+  z.object({ reward: z.number() }).transform(({ reward }) => reward),
+  z.record(z.string(), z.number()).transform((all) => Object.values(all).sort((a, b) => a - b)[0]),
+]);
 
 export const REPORT_PARSERS: Record<ReportFormat, ReportParser> = {
   junit: parseJunit,
@@ -23,7 +28,9 @@ export const REPORT_PARSERS: Record<ReportFormat, ReportParser> = {
   cargo: parseCargo,
   'exit-code': (_report, exitCode) => oneTest(exitCode === 0),
   reward: (report) => {
-    const reward = rewardSchema.safeParse(parseJson(report?.trim() ?? '')).data;
+    const text = report?.trim() ?? '';
+    // bc prints a half as ".5".
+    const reward = rewardSchema.safeParse(/^[+\d.]+$/.test(text) ? Number(text) : parseJson(text)).data;
     return reward === undefined ? null : oneTest(reward >= 1);
   },
 };

@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { openWorkshop } from '../batch/import-workshop.js';
+import { EXIT, InputError } from '../common/errors.js';
+import { suggest } from '../common/text.js';
+import { loadConfig } from '../config/load.js';
+import { applyOverrides } from '../config/overrides.js';
+import { renderImport } from '../report/import-view.js';
+import { oneLine } from '../report/terminal.js';
+import { makeTempDir } from '../sandbox/ownership.js';
+import { IMPORTERS, type ImportOptions, importTasks } from '../task/import/import-tasks.js';
+import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
+import { showProgress } from './progress.js';
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+interface ImportFlags extends CommonFlags, Pick<ImportOptions, 'format' | 'image' | 'repo' | 'classification'> {
+  only?: string[];
+  check?: boolean;
+  sandbox?: string;
+}
+
+function checkUsage(source: string, { format, repo, image }: ImportFlags): void {
+  if (!existsSync(source))
+    throw new InputError(`${source} is missing.`, `Name the place that holds ${IMPORTERS[format].looksFor}.`);
+  if (repo !== undefined && format !== 'swe-bench')
+    throw new InputError('--repo is only for --format swe-bench.', 'Leave it out.');
+  if (repo !== undefined && !existsSync(repo))
+    throw new InputError(`--repo: ${repo} is missing.`, 'Clone the project there first.');
+  if (image !== undefined && !/^\w[\w./:@-]*$/.test(image))
+    throw new InputError(`--image: "${image}" cannot name an image.`, 'Give one such as golang:1.24.');
+}
+
+export async function importTask(source: string, flags: ImportFlags): Promise<number> {
+  checkUsage(source, flags);
+  const { format, image, repo, classification, only = [], check = false } = flags;
+  const loaded = await loadConfig(flags.config);
+  const config = applyOverrides(loaded.config, { sandbox: flags.sandbox }, []);
+  const tempDir = await makeTempDir();
+  const cleanUps: (() => Promise<void> | void)[] = [() => rm(tempDir, { recursive: true, force: true })];
+  const interrupt = new AbortController();
+  const { signal } = interrupt;
+  const stop = (): void => interrupt.abort();
+  const observer = showProgress();
+  for (const name of STOP_SIGNALS) process.on(name, stop);
+
+  const { found, results } = await importTasks({
+    ...{ path: source, format, image, repo, classification, only, check, config, signal, tempDir },
+    workshop: openWorkshop({ config, configDir: loaded.dir, observer, signal, defer: (step) => cleanUps.push(step) }),
+    onDone: ({ id, status }) => (check || format !== 'aider') && observer.onStatus(`${oneLine(id)}: ${status}`),
+  }).finally(async () => {
+    observer.stop();
+    for (const cleanUp of cleanUps.reverse()) await cleanUp();
+    for (const name of STOP_SIGNALS) process.off(name, stop);
+  });
+
+  if (results.length === 0 && !signal.aborted) {
+    throw found.length === 0
+      ? new InputError(
+          `There is nothing to import in ${source}.`,
+          `--format ${format} looks for ${IMPORTERS[format].looksFor}.`,
+        )
+      : new InputError(`--only: no task in ${source} matches "${only.join(',')}".`, suggest(only[0] ?? '', found));
+  }
+  present(flags, { tasks: results }, (screen) => renderImport(results, config.tasks, screen));
+  if (results.some(({ status }) => status === 'imported')) tell(`Next: ${TRIALBOX} task check`);
+  if (signal.aborted) return EXIT.interrupted;
+  return results.some(({ status }) => status === 'skipped') ? EXIT.incomplete : EXIT.done;
+}

@@ -1,0 +1,36 @@
+// What the importers of all formats share.
+import type { Config } from '../../config/schema.js';
+import type { SandboxSpec } from '../../sandbox/sandbox.js';
+import type { TaskDraft, TaskFile } from '../write.js';
+
+/** A draft that can be written more than once. */
+export interface ImportedTask extends TaskDraft {
+  repo: TaskFile[];
+  otherFiles?: TaskFile[];
+  hiddenFiles: TaskFile[];
+}
+
+export interface ImportContext {
+  config: Config;
+  /** --image and --repo. */
+  image: string | undefined;
+  repo: string | undefined;
+  /** An empty folder, which goes when the task is done. */
+  scratch: string;
+  signal: AbortSignal;
+  /** Says what differs from the original. */
+  note: (text: string) => void;
+  /** Builds the Dockerfile that is among `files`. */
+  buildImage(files: readonly TaskFile[]): Promise<SandboxSpec>;
+}
+
+/** A task that was found, and has not been read yet. */
+export interface Candidate {
+  id: string;
+  /** A folder, or a file and a line. */
+  source: string;
+  /** Throws if it cannot be made a task. */
+  read: (context: ImportContext) => Promise<ImportedTask>;
+}
+
+export const DOCKERFILE = 'environment/Dockerfile';

@@ -1,0 +1,142 @@
+// task.toml, and what in it a trial cannot honour.
+import { parse } from 'smol-toml';
+import { z } from 'zod';
+import { InputError, messageOf } from '../../common/errors.js';
+import { clip, listSome } from '../../common/text.js';
+import { MiB, formatSize } from '../../common/units.js';
+import { validate } from '../../common/user-files.js';
+import type { Config } from '../../config/schema.js';
+
+export const HARBOR_CONFIG = 'task.toml';
+
+const seconds = z.number().positive().max(1e6);
+const variables = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({});
+const user = z.union([z.string(), z.number()]).transform(String).optional();
+const network = { network_mode: z.string().optional(), allowed_hosts: z.array(z.string()).optional() };
+const oldSize = z
+  .string()
+  .regex(/^\d+(\.\d+)?[KMG]$/i, 'must be a size such as "2G"')
+  .transform((size) => parseFloat(size) * 1024 ** ('KMG'.indexOf(size.slice(-1).toUpperCase()) - 1));
+
+const SECTIONS = {
+  agent: z.looseObject({ timeout_sec: seconds.optional(), user, ...network }),
+  solution: z.looseObject({ env: variables }),
+  verifier: z.looseObject({
+    timeout_sec: seconds.default(600),
+    env: variables,
+    user,
+    environment_mode: z.string().optional(),
+    ...network,
+  }),
+  environment: z.looseObject({
+    docker_image: z
+      .string()
+      .regex(/^\w[\w./:@-]*$/, 'must name an image')
+      .optional(),
+    workdir: z
+      .string()
+      .regex(/^\/.*$/, 'must be an absolute path')
+      .optional(),
+    os: z.string().default('linux'),
+    ...{ cpus: z.number().optional(), gpus: z.number().default(0), build_timeout_sec: seconds.optional() },
+    ...{ memory_mb: z.number().optional(), memory: oldSize.optional() },
+    ...{ storage_mb: z.number().optional(), storage: oldSize.optional() },
+    ...{ env: variables, allow_internet: z.boolean().optional(), ...network },
+  }),
+};
+const configSchema = z.looseObject({
+  agent: SECTIONS.agent.prefault({}),
+  solution: SECTIONS.solution.prefault({}),
+  verifier: SECTIONS.verifier.prefault({}),
+  environment: SECTIONS.environment.prefault({}),
+  steps: z.array(z.unknown()).default([]),
+});
+export type HarborConfig = z.output<typeof configSchema>;
+
+/** They describe the task, and change nothing about it. */
+const DESCRIPTIONS = ['schema_version', 'version', 'task', 'metadata', 'source'];
+
+/** Throws for a task that no trial could stand in for. */
+export function parseHarborConfig(text: string): HarborConfig {
+  let value: unknown;
+  try {
+    value = parse(text, { maxDepth: 50 });
+  } catch (error) {
+    throw new InputError(`${HARBOR_CONFIG} is not valid TOML: ${clip(messageOf(error).trim(), 400)}`);
+  }
+  const config = validate(configSchema, value, () => HARBOR_CONFIG);
+  const { os, gpus, tpu } = config.environment;
+  if (config.steps.length > 0) throw new InputError('It has several steps, and a trial has one prompt.');
+  if (os.toLowerCase() !== 'linux') throw new InputError(`It needs ${clip(os, 50)}, and sandboxes run Linux.`);
+  if (gpus > 0 || tpu !== undefined) throw new InputError('It needs an accelerator, and sandboxes have none.');
+  return config;
+}
+
+/** The variables, as they are where the host has none of those that Harbor would fill in. */
+export function withoutHostValues(env: Record<string, string>, note: (text: string) => void): Record<string, string> {
+  const entries = Object.entries(env).flatMap(([name, value]): [string, string][] => {
+    const [, hostName, fallback] = /^\$\{([^}:]+)(?::-([^]*))?\}$/.exec(value) ?? [];
+    if (!/^[A-Za-z_]\w*$/.test(name) || /^(HOME$|TRIALBOX_)/.test(name))
+      note(`The variable ${clip(name, 50)} cannot be set.`);
+    else if (hostName === undefined) return [[name, value]];
+    else {
+      note(
+        `${name} is ${fallback === undefined ? 'not set' : 'set to its default'}: a task gets no variable of this host.`,
+      );
+      if (fallback !== undefined) return [[name, fallback]];
+    }
+    return [];
+  });
+  return Object.fromEntries(entries);
+}
+
+function unusedKeys(config: HarborConfig): string[] {
+  const isSet = (value: unknown): boolean => !Array.isArray(value) || value.length > 0;
+  const others = (table: object, known: readonly string[], prefix: string): string[] =>
+    Object.entries(table).flatMap(([key, value]) =>
+      known.includes(key) || !isSet(value) ? [] : prefix + clip(key, 50),
+    );
+  return [
+    ...others(config, [...Object.keys(configSchema.shape), ...DESCRIPTIONS], ''),
+    ...Object.entries(SECTIONS).flatMap(([name, { shape }]) =>
+      others(config[name] as object, Object.keys(shape), `${name}.`),
+    ),
+  ];
+}
+
+function networkNote(
+  { environment }: HarborConfig,
+  who: string,
+  phase: HarborConfig['agent' | 'verifier'],
+): string | null {
+  const inherited = environment.network_mode ?? (environment.allow_internet === false ? 'no-network' : 'public');
+  const mode = phase.network_mode ?? inherited;
+  const hosts = listSome((phase.network_mode ? phase.allowed_hosts : environment.allowed_hosts) ?? [], 5);
+  return mode === 'no-network'
+    ? null
+    : `${who} ${mode === 'allowlist' ? `may reach ${hosts}` : 'has an open network'} in Harbor`;
+}
+
+export function notesOnConfig(config: HarborConfig, { sandbox, budget }: Config): string[] {
+  const { agent, verifier, environment } = config;
+  const [agentNetwork, testNetwork] = [
+    networkNote(config, 'The agent', agent),
+    networkNote(config, 'The verifier', verifier),
+  ];
+  const [memory, disk] = [environment.memory_mb ?? environment.memory, environment.storage_mb ?? environment.storage];
+  const unused = unusedKeys(config);
+  return [
+    agentNetwork && `${agentNetwork}. Here it reaches only sandbox.allow.`,
+    testNetwork && `${testNetwork}. Here it has no network.`,
+    (environment.cpus ?? 0) > sandbox.cpus && `It asks for ${environment.cpus} CPUs, more than sandbox.cpus.`,
+    (memory ?? 0) * MiB > sandbox.memory &&
+      `It asks for ${formatSize((memory ?? 0) * MiB)} of memory, more than sandbox.memory.`,
+    (disk ?? 0) * MiB > sandbox.disk && `It asks for ${formatSize((disk ?? 0) * MiB)} of disk, more than sandbox.disk.`,
+    agent.timeout_sec !== undefined &&
+      agent.timeout_sec * 1000 !== budget.time &&
+      `The agent has ${agent.timeout_sec} s in Harbor, and budget.time here.`,
+    (verifier.environment_mode === 'separate' || verifier.environment !== undefined) &&
+      "The verifier has an environment of its own in Harbor. Here it runs on the agent's image, in a new sandbox.",
+    unused.length > 0 && `These settings have no effect here: ${listSome(unused, 10)}.`,
+  ].filter((note) => typeof note === 'string');
+}

@@ -1,0 +1,172 @@
+// Harbor and SWE-bench keep a task's starting code in its image, where trialbox has a repo at /workspace. The code is
+// taken out of the image, and a link to /workspace is left in its place.
+import { PassThrough } from 'node:stream';
+import { InputError } from '../../common/errors.js';
+import { shellLine, shellWord } from '../../common/shell.js';
+import { clip } from '../../common/text.js';
+import { KiB } from '../../common/units.js';
+import { GUEST, writeWithBackpressure } from '../../guest/protocol.js';
+import type { GitStore } from '../../repo/git-store.js';
+import { importArchive } from '../../repo/import-archive.js';
+import { type Command, Sandbox, type SandboxSpec } from '../../sandbox/sandbox.js';
+import type { TaskFile } from '../write.js';
+import type { ImportContext } from './candidate.js';
+import { LARGEST_TASK, withFiles } from './files.js';
+
+const COPY = '/trialbox-start';
+const LONGEST_OUTPUT = 256 * KiB;
+const COPY_TIMEOUT_MS = 600_000;
+/** The image could not do without these, or a sandbox covers them. */
+const SYSTEM_FOLDER =
+  /^\/(?:(?:usr(?:\/local)?|var|opt|home)$|(?:bin|sbin|etc|lib\d*|tmp|proc|sys|dev|home\/agent|opt\/trialbox|usr\/(?:local\/)?(?:bin|lib))(?:\/|$))/;
+
+/** A Dockerfile and the other files of its context. */
+export interface ImageSource {
+  dockerfile: string;
+  context: readonly TaskFile[];
+}
+
+/** As a JSON array, in which Docker fills in no variable and no text can start another step. */
+const step = (script: string): string => `RUN ${JSON.stringify(['/bin/sh', '-c', script])}`;
+
+function withSteps({ dockerfile, context }: ImageSource, steps: readonly string[]): TaskFile[] {
+  return withFiles(context, [{ path: 'Dockerfile', content: `${dockerfile.trimEnd()}\n\n${steps.join('\n')}\n` }]);
+}
+
+/** One sandbox, for the length of `work`. */
+export async function inSandbox<T>(
+  spec: SandboxSpec,
+  signal: AbortSignal,
+  work: (sandbox: Sandbox) => Promise<T>,
+): Promise<T> {
+  signal.throwIfAborted();
+  const sandbox = await Sandbox.prepare(spec);
+  const kill = (): void => void sandbox.killAll(0);
+  signal.addEventListener('abort', kill);
+  try {
+    return await work(sandbox);
+  } finally {
+    signal.removeEventListener('abort', kill);
+    await sandbox.destroy();
+  }
+}
+
+/** `output` is the end of both streams. A command that ran out of time has no exit code. */
+export async function runIn(
+  sandbox: Sandbox,
+  command: Pick<Command, 'argv' | 'env'>,
+  timeoutMs: number,
+): Promise<{ exitCode: number | null; output: string }> {
+  let output = Buffer.alloc(0);
+  const keep = (chunk: Buffer): void => void (output = Buffer.concat([output, chunk]).subarray(-LONGEST_OUTPUT));
+  const timer = setTimeout(() => void sandbox.killAll(0), timeoutMs);
+  const { exitCode } = await sandbox
+    .exec({ ...command, stdout: keep, stderr: keep })
+    .finally(() => clearTimeout(timer));
+  return { exitCode, output: output.toString() };
+}
+
+export const lastLines = (output: string): string =>
+  clip(output.trim().split('\n').slice(-6).join('\n'), 800).replace(/^/gm, '  ');
+
+/** Commits what has changed in the workspace. Its .git stays behind, and with it any later history. */
+export async function commitWorkspace(sandbox: Sandbox, store: GitStore, parent?: string): Promise<string> {
+  const archive = new PassThrough().on('error', () => undefined);
+  let deleted: string[] = [];
+  const sent = sandbox
+    .snapshot(LARGEST_TASK, [], (chunk) => writeWithBackpressure(archive, chunk))
+    .then(
+      (removals) => void ((deleted = removals.deleted), archive.end()),
+      (error: Error) => void archive.destroy(error),
+    );
+  try {
+    return await importArchive(store, archive, { parent, deleted: () => deleted, caps: LARGEST_TASK });
+  } finally {
+    archive.destroy();
+    await sent;
+  }
+}
+
+export interface Start<T> {
+  /** Where the code was in the image. */
+  workdir: string;
+  /** Whether the image's own user is root. */
+  isRoot: boolean;
+  commit: string;
+  seen: T;
+}
+
+/** With no `workdir`, the image's own is taken, or else /app. `look` sees the image as an agent would. */
+export async function takeStart<T>(
+  context: ImportContext,
+  store: GitStore,
+  { workdir, ...source }: ImageSource & { workdir: string | undefined },
+  look: (sandbox: Sandbox) => Promise<T>,
+): Promise<Start<T>> {
+  const copying = [
+    `dir=${workdir === undefined ? '$PWD' : shellWord(workdir)}; [ "$dir" != / ] || dir=/app`,
+    `mkdir -p "$dir" ${COPY}/files; printf '%s\\n' "$(cd "$dir" && pwd -P)" >${COPY}/workdir`,
+    `cp -a "$dir/." ${COPY}/files; rm -rf ${COPY}/files/.git; chmod -R a+rX ${COPY}; chmod a+rx /root`,
+  ].join('; ');
+  const steps = [
+    step('id -u >/tmp/.trialbox-user || true'),
+    'USER 0',
+    step(`mkdir -p ${COPY} /root; mv /tmp/.trialbox-user ${COPY}/user; set -e; ${copying}`),
+  ];
+  const spec = await context.buildImage(withSteps(source, steps));
+  return inSandbox(spec, context.signal, async (sandbox) => {
+    const read = async (name: string): Promise<string> =>
+      (await sandbox.readFile(`${COPY}/${name}`, 4 * KiB))?.toString().trim() ?? '';
+    const found = await read('workdir');
+    if (!/^\/.+$/.test(found) || SYSTEM_FOLDER.test(found))
+      throw new InputError(
+        `It works in ${clip(found, 200)}, which cannot be made a repo.`,
+        'Give its code a folder of its own.',
+      );
+    await sandbox.load();
+    const { exitCode, output } = await runIn(
+      sandbox,
+      { argv: ['cp', '-RP', `${COPY}/files/.`, GUEST.workspace] },
+      COPY_TIMEOUT_MS,
+    );
+    if (exitCode !== 0) throw new InputError(`${found} cannot be copied out of its image:\n${lastLines(output)}`);
+    const commit = await commitWorkspace(sandbox, store);
+    return { workdir: found, isRoot: (await read('user')) === '0', commit, seen: await look(sandbox) };
+  });
+}
+
+/** `look` also sees a copy of the code that anyone may read. This is where a file of that copy came from. */
+export const placeInImage = (file: string, workdir: string): string =>
+  file.startsWith(`${COPY}/files/`) ? workdir + file.slice(`${COPY}/files`.length) : file;
+
+interface Relinking {
+  workdir: string;
+  /** Tools that root installed often lie in its home. */
+  opensRootsHome: boolean;
+  remove?: readonly string[];
+  /** Further links, by where they are. */
+  links?: Record<string, string>;
+}
+
+/** The context of the task's own image. */
+export function relinkedImage(
+  source: ImageSource,
+  { workdir, opensRootsHome, remove = [], links = {} }: Relinking,
+): TaskFile[] {
+  const isWorkspace = workdir === GUEST.workspace;
+  const all = Object.entries({ ...links, ...(!isWorkspace && { [workdir]: GUEST.workspace }) });
+  const script = [
+    shellLine(['rm', '-rf', '--', ...new Set([workdir, ...all.map(([place]) => place), ...remove])]),
+    ...all.map(
+      ([place, target]) => `mkdir -p "$(dirname ${shellWord(place)})" && ${shellLine(['ln', '-s', target, place])}`,
+    ),
+    ...(opensRootsHome && workdir !== '/root' ? ['{ [ ! -d /root ] || chmod a+rx /root; }'] : []),
+  ];
+  const why = '# Added by "trialbox task import": the code is now the repo at /workspace.';
+  return withSteps(source, [why, 'USER 0', 'WORKDIR /', step(script.join(' && '))]);
+}
+
+export const workdirSentence = (workdir: string): string[] =>
+  workdir === GUEST.workspace
+    ? []
+    : [`\`${workdir}\` is a link to \`${GUEST.workspace}\`, where you start. Only changes there are kept.`];

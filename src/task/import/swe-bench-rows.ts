@@ -1,0 +1,94 @@
+// The files that SWE-bench's rows come in: JSON Lines, or JSON.
+import { createReadStream } from 'node:fs';
+import { open, readFile, stat } from 'node:fs/promises';
+import { z } from 'zod';
+import { InputError } from '../../common/errors.js';
+import { parseJson } from '../../common/text.js';
+import { MiB, formatSize } from '../../common/units.js';
+
+const LARGEST_JSON = 256 * MiB;
+const LONGEST_LINE = 64 * MiB;
+const EXPORT_CURE = 'Export the rows as JSON Lines, as with load_dataset(NAME, split="test").to_json("rows.jsonl").';
+
+const testIds = z.preprocess(
+  (value) => (typeof value === 'string' ? (parseJson(value) ?? value) : value),
+  z.array(z.string()),
+);
+const optionalText = z
+  .string()
+  .nullish()
+  .transform((text) => text || undefined);
+
+/** `hints_text` is not read: it often holds the answer. */
+export const rowSchema = z.object({
+  instance_id: z.string().min(1),
+  base_commit: z.string().regex(/^[\da-f]{7,64}$/i, 'must be the id of a commit'),
+  problem_statement: z.string().trim().min(1),
+  patch: optionalText,
+  test_patch: z.string().min(1),
+  FAIL_TO_PASS: testIds,
+  PASS_TO_PASS: testIds.default([]),
+  image: optionalText,
+  eval_script: optionalText,
+  image_assets: z.unknown().optional(),
+});
+export type Row = z.output<typeof rowSchema>;
+
+export interface RawRow {
+  place: string;
+  /** Undefined if it is not JSON. */
+  value: unknown;
+}
+
+async function encodingOf(file: string): Promise<string> {
+  const handle = await open(file);
+  const { buffer } = await handle.read(Buffer.alloc(4), 0, 4, 0).finally(() => handle.close());
+  if (/^(PAR1|ARRO|\xff{4}|\x1f\x8b)/.test(buffer.toString('latin1')))
+    throw new InputError(`${file} is not JSON.`, EXPORT_CURE); // eslint-disable-line no-control-regex -- gzip's mark
+  return buffer[0] === 0xff && buffer[1] === 0xfe ? 'utf-16le' : 'utf-8';
+}
+
+async function* linesOf(file: string, encoding: string): AsyncGenerator<string> {
+  const decoder = new TextDecoder(encoding);
+  let rest = '';
+  for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
+    const lines = decoder.decode(chunk, { stream: true }).split('\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? '';
+    yield* lines;
+    if (rest.length > LONGEST_LINE)
+      throw new InputError(`${file} has a line longer than ${formatSize(LONGEST_LINE)}.`, EXPORT_CURE);
+  }
+  yield rest;
+}
+
+async function readWhole(file: string, encoding: string): Promise<unknown> {
+  if ((await stat(file)).size > LARGEST_JSON) return undefined;
+  return parseJson(new TextDecoder(encoding).decode(await readFile(file)));
+}
+
+export async function* readRows(file: string): AsyncGenerator<RawRow> {
+  if (!(await stat(file)).isFile())
+    throw new InputError(`${file} is not a file.`, 'Name a .jsonl or .json file of rows.');
+  const encoding = await encodingOf(file);
+  const whole = /\.(jsonl|ndjson)$/i.test(file) ? undefined : await readWhole(file, encoding);
+  if (typeof whole === 'object' && whole !== null) {
+    // A list, one row, or rows by their ids.
+    const rows: unknown[] = 'instance_id' in whole ? [whole] : Object.values(whole);
+    for (const [at, value] of rows.entries()) yield { place: `${file}, row ${at + 1}`, value };
+    return;
+  }
+  let [number, isFirst] = [0, true];
+  for await (const line of linesOf(file, encoding)) {
+    number++;
+    if (line.trim() === '') continue;
+    const value = parseJson(line);
+    if (isFirst && value === undefined && !line.startsWith('{"'))
+      throw new InputError(
+        `${file} is not JSON Lines, nor valid JSON of at most ${formatSize(LARGEST_JSON)}.`,
+        EXPORT_CURE,
+      );
+    isFirst = false;
+    yield { place: `${file}:${number}`, value };
+  }
+}

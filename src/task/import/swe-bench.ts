@@ -1,0 +1,132 @@
+import path from 'node:path';
+import { z } from 'zod';
+import { InputError, messageOf } from '../../common/errors.js';
+import { listSome } from '../../common/text.js';
+import { validate } from '../../common/user-files.js';
+import { type Change, listChanges, makePatch } from '../../repo/changes.js';
+import { archiveOfCommit } from '../../repo/fresh-repo.js';
+import type { GitStore } from '../../repo/git-store.js';
+import { importArchive } from '../../repo/import-archive.js';
+import type { TaskSettings } from '../write.js';
+import { type Candidate, DOCKERFILE, type ImportContext, type ImportedTask } from './candidate.js';
+import { filesOfEntries, newStore, under } from './files.js';
+import { relinkedImage, takeStart } from './image-start.js';
+import { type RawRow, type Row, readRows, rowSchema } from './swe-bench-rows.js';
+import { testsFor, variablesOf } from './swe-bench-tests.js';
+
+const WORKDIR = '/testbed';
+
+interface Start extends Pick<ImportedTask, 'otherFiles'> {
+  commit: string;
+  settings: Omit<TaskSettings, 'tests'>;
+}
+
+/** The image's /testbed holds the project's whole history, so it must not stay. */
+async function startInImage(row: Row, store: GitStore, context: ImportContext): Promise<Start> {
+  const image =
+    context.image ??
+    row.image ??
+    `swebench/sweb.eval.x86_64.${row.instance_id.replaceAll('__', '_1776_').toLowerCase()}`;
+  if (!/^\w[\w./:@-]*$/.test(image)) throw new InputError(`${JSON.stringify(image)} cannot name an image.`);
+  const source = { dockerfile: `FROM ${image}`, context: [] };
+  const { commit, workdir } = await takeStart(context, store, { ...source, workdir: WORKDIR }, () =>
+    Promise.resolve(),
+  ).catch((error: unknown) => {
+    throw new InputError(messageOf(error), 'Without its image, name a clone of the project with --repo.');
+  });
+  context.note(
+    `The tests run as root and with a network in SWE-bench. Here they have neither, and only changes in ${WORKDIR} are graded.`,
+  );
+  return {
+    commit,
+    settings: { dockerfile: DOCKERFILE, env: variablesOf(row) },
+    otherFiles: under(path.posix.dirname(DOCKERFILE), relinkedImage(source, { workdir, opensRootsHome: true })),
+  };
+}
+
+async function startInClone(
+  row: Row,
+  store: GitStore,
+  repo: string,
+  { scratch, image, note }: ImportContext,
+): Promise<Start> {
+  const commit = await importArchive(store, archiveOfCommit(repo, row.base_commit, path.join(scratch, 'clone'))).catch(
+    (error: unknown) => {
+      throw new InputError(
+        `${repo} does not give the commit ${row.base_commit}: ${messageOf(error).trim()}`,
+        'Name a full clone of the project.',
+      );
+    },
+  );
+  const isPackage = (await store.list(commit)).some((file) => /^(setup\.py|pyproject\.toml)$/.test(file.path));
+  note(`A row does not say what its project needs, so ${isPackage ? '"setup" is a guess' : 'it has no "setup"'}.`);
+  const setup = {
+    commands: ['python3 -m venv "$TRIALBOX_DEPS"', 'pip install -e . pytest'],
+    allow: ['pypi.org:443', 'files.pythonhosted.org:443'],
+  };
+  return { commit, settings: { ...(image && { image }), ...(isPackage && { setup }) } };
+}
+
+async function apply(
+  store: GitStore,
+  base: string,
+  name: string,
+  text: string,
+): Promise<{ commit: string; changes: Change[] }> {
+  const commit = await store.apply(base, Buffer.from(text.replace(/\n?$/, '\n'))).catch((error: unknown) => {
+    throw new InputError(`Its ${name} does not apply: ${messageOf(error).trim()}`);
+  });
+  return { commit, changes: await listChanges(store, base, commit, await makePatch(store, base, commit)) };
+}
+
+async function readRow({ place, value }: RawRow, id: string, context: ImportContext): Promise<ImportedTask> {
+  if (value === undefined) throw new InputError(`${place} is not valid JSON.`);
+  const row = validate(rowSchema, value, () => place);
+  const { note } = context;
+  const store = await newStore(context.scratch);
+  const { commit, settings, otherFiles } = await (context.repo === undefined
+    ? startInImage(row, store, context)
+    : startInClone(row, store, context.repo, context));
+  const tested = await apply(store, commit, 'test_patch', row.test_patch);
+  const fix = row.patch === undefined ? null : await apply(store, commit, 'patch', row.patch);
+
+  // Rust's tests may lie inside its sources. There they go with the reference fix, and the verifier finds them.
+  const isInline = fix !== null && tested.changes.every(({ path: file }) => /(^|\/)src\/.*\.rs$/.test(file));
+  const solved = isInline ? await apply(store, fix.commit, 'test_patch', row.test_patch) : fix;
+  const hidden = isInline ? [] : tested.changes.flatMap(({ after }) => after ?? []);
+  const fixed = fix?.changes.map((change) => change.path) ?? [];
+  const shared = hidden.map((entry) => entry.path).filter((file) => fixed.includes(file));
+  if (shared.length > 0)
+    throw new InputError(
+      `Its patch and its test_patch both change ${listSome(shared)}, which cannot be hidden and also be fixed.`,
+    );
+
+  const deleted = tested.changes.filter(({ after }) => after === null).map((change) => change.path);
+  if (deleted.length > 0) note(`Its test_patch deletes ${listSome(deleted)}, which stays here.`);
+  if (fix === null) note('It has no patch, so the task is unchecked.');
+  if (/https?:/.test(JSON.stringify(row.image_assets) ?? '')) note('Its pictures (image_assets) are not fetched.');
+  note("The tests that count are measured, and may differ from the row's FAIL_TO_PASS and PASS_TO_PASS.");
+  const all = new Set((await store.list(tested.commit)).map((entry) => entry.path));
+  return {
+    id,
+    prompt: `${row.problem_statement.replace(/\r\n?/g, '\n')}\n\n---\n\nResolve this issue in the repository that you are in.`,
+    settings: {
+      classification: 'internal',
+      ...settings,
+      tests: testsFor(row, { all, hidden: hidden.map((entry) => entry.path), fixed }, note),
+    },
+    repo: await filesOfEntries(store, await store.list(commit)),
+    otherFiles,
+    hiddenFiles: await filesOfEntries(store, hidden),
+    solution: solved && (await makePatch(store, commit, solved.commit)),
+  };
+}
+
+/** A task is named by its row's instance_id, which predictions need. */
+export async function* findRows(file: string): AsyncGenerator<Candidate> {
+  for await (const row of readRows(file)) {
+    const id =
+      z.object({ instance_id: z.string().min(1) }).safeParse(row.value).data?.instance_id ?? path.basename(row.place);
+    yield { id, source: row.place, read: (context) => readRow(row, id, context) };
+  }
+}
