@@ -109,7 +109,7 @@ async function readExercise(dir: string, id: string, context: ImportContext): Pr
     settings: {
       classification: 'public',
       ...(context.image && { image: context.image }),
-      scope: [...editable, ...language.testPaths],
+      scope: [...(language.sources ?? editable), ...language.testPaths],
       ...adapted.settings,
       tests: { ...adapted.settings.tests, paths: [...language.testPaths, ...(language.fixed ?? [])] },
     },
