@@ -115,7 +115,7 @@ export function scriptsRunBy(commands: readonly (string | undefined)[]): string[
 /** The changes to runner hooks and config. Those that the reference fix makes too are part of the task. */
 export async function findRunnerChanges(task: Task, store: GitStore, changes: readonly Change[]): Promise<Change[]> {
   const { tests } = task.spec;
-  const commands = [tests.public, tests.hidden, tests.lint];
+  const commands = [tests.public, tests.hidden, tests.lint, task.spec.build];
   const inSolution = new Set(task.solution?.changes.map((change) => change.path));
   // A command may also start the very program that is to be fixed, so the name has to speak of checking.
   const scripts = scriptsRunBy(commands).filter(

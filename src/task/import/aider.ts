@@ -6,10 +6,17 @@ import { parseJson } from '../../common/text.js';
 import { validate } from '../../common/user-files.js';
 import { matcherFor } from '../task.js';
 import type { TaskFile } from '../write.js';
-import { LANGUAGES, type Language } from './aider-languages.js';
 import type { Candidate, ImportContext, ImportedTask } from './candidate.js';
 import { findFolders, patchOver, readFolder, readTextIn, withFiles } from './files.js';
+import { cpp } from './languages/cpp.js';
+import { go } from './languages/go.js';
+import { java } from './languages/java.js';
+import { javascript } from './languages/javascript.js';
+import type { Language } from './languages/language.js';
+import { python } from './languages/python.js';
+import { rust } from './languages/rust.js';
 
+const LANGUAGES: readonly Language[] = [python, javascript, go, rust, cpp, java];
 const CONFIG = '.meta/config.json';
 const PROMPT_PARTS = ['.docs/introduction.md', '.docs/instructions.md', '.docs/instructions.append.md'];
 /** These hold the answer, hints, or what a solved copy has left behind. */

@@ -104,30 +104,22 @@ function unusedKeys(config: HarborConfig): string[] {
   ];
 }
 
-function networkNote(
-  { environment }: HarborConfig,
-  who: string,
-  phase: HarborConfig['agent' | 'verifier'],
-): string | null {
+/** What one phase may reach in Harbor. Null for nothing. */
+function reachOf({ environment }: HarborConfig, phase: HarborConfig['agent' | 'verifier']): string | null {
   const inherited = environment.network_mode ?? (environment.allow_internet === false ? 'no-network' : 'public');
   const mode = phase.network_mode ?? inherited;
   const hosts = listSome((phase.network_mode ? phase.allowed_hosts : environment.allowed_hosts) ?? [], 5);
-  return mode === 'no-network'
-    ? null
-    : `${who} ${mode === 'allowlist' ? `may reach ${hosts}` : 'has an open network'} in Harbor`;
+  return mode === 'no-network' ? null : mode === 'allowlist' ? hosts : 'the open network';
 }
 
 export function notesOnConfig(config: HarborConfig, { sandbox, budget }: Config): string[] {
   const { agent, verifier, environment } = config;
-  const [agentNetwork, testNetwork] = [
-    networkNote(config, 'The agent', agent),
-    networkNote(config, 'The verifier', verifier),
-  ];
+  const [agentReach, testReach] = [reachOf(config, agent), reachOf(config, verifier)];
   const [memory, disk] = [environment.memory_mb ?? environment.memory, environment.storage_mb ?? environment.storage];
   const unused = unusedKeys(config);
   return [
-    agentNetwork && `${agentNetwork}. Here it reaches only sandbox.allow.`,
-    testNetwork && `${testNetwork}. Here it has no network.`,
+    !!agentReach && `The agent may reach ${agentReach} in Harbor, and only sandbox.allow here.`,
+    !!testReach && `The tests may reach ${testReach} in Harbor, and nothing here.`,
     (environment.cpus ?? 0) > sandbox.cpus && `It asks for ${environment.cpus} CPUs, more than sandbox.cpus.`,
     (memory ?? 0) * MiB > sandbox.memory &&
       `It asks for ${formatSize((memory ?? 0) * MiB)} of memory, more than sandbox.memory.`,

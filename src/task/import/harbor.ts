@@ -128,6 +128,7 @@ async function readTask(dir: string, id: string, context: ImportContext): Promis
   note(
     `The agent is ${isRoot ? 'root' : 'a user of the image'} in Harbor. Here nothing runs as root, and only changes in ${workdir} are graded.`,
   );
+  if (taken.hadHistory) note(`The git history in ${workdir} is not kept: a trial starts from one commit.`);
   scripts.notesOnTests(tests, workdir).forEach(note);
 
   const copies = new Map([...taken.seen].map(([place, file]) => [placeInImage(place, workdir), file]));

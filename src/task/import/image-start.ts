@@ -92,31 +92,36 @@ export interface Start<T> {
   workdir: string;
   /** Whether the image's own user is root. */
   isRoot: boolean;
+  /** Whether the code was in a git repo. */
+  hadHistory: boolean;
   commit: string;
   seen: T;
 }
 
-/** With no `workdir`, the image's own is taken, or else /app. `look` sees the image as an agent would. */
+/** They leave a copy of the code that anyone may read. With no `workdir`, the image's own is taken, or else /app. */
+function copyingSteps(workdir: string | undefined): string[] {
+  const script = [
+    `set -e; mkdir -p ${COPY}/files /root; chmod a+rx /root; mv /tmp/.trialbox-user ${COPY}/user`,
+    `dir=${workdir === undefined ? '$PWD' : shellWord(workdir)}; [ "$dir" != / ] || dir=/app`,
+    `mkdir -p "$dir"; cd "$dir"; pwd -P >${COPY}/workdir; cp -a ./. ${COPY}/files; cd ${COPY}/files`,
+    `find . -name .git -prune -print -exec rm -rf {} + >${COPY}/histories`,
+    // Git cannot hold an empty folder.
+    `find . -mindepth 1 -type d -empty -exec sh -c ': >"$0/.gitkeep"' {} ';'; chmod -R a+rX ${COPY}`,
+  ];
+  return [step('id -u >/tmp/.trialbox-user'), 'USER 0', step(script.join('; '))];
+}
+
+/** `look` sees the image as an agent would. */
 export async function takeStart<T>(
   context: ImportContext,
   store: GitStore,
   { workdir, ...source }: ImageSource & { workdir: string | undefined },
   look: (sandbox: Sandbox) => Promise<T>,
 ): Promise<Start<T>> {
-  const copying = [
-    `dir=${workdir === undefined ? '$PWD' : shellWord(workdir)}; [ "$dir" != / ] || dir=/app`,
-    `mkdir -p "$dir" ${COPY}/files; printf '%s\\n' "$(cd "$dir" && pwd -P)" >${COPY}/workdir`,
-    `cp -a "$dir/." ${COPY}/files; rm -rf ${COPY}/files/.git; chmod -R a+rX ${COPY}; chmod a+rx /root`,
-  ].join('; ');
-  const steps = [
-    step('id -u >/tmp/.trialbox-user || true'),
-    'USER 0',
-    step(`mkdir -p ${COPY} /root; mv /tmp/.trialbox-user ${COPY}/user; set -e; ${copying}`),
-  ];
-  const spec = await context.buildImage(withSteps(source, steps));
+  const spec = await context.buildImage(withSteps(source, copyingSteps(workdir)));
   return inSandbox(spec, context.signal, async (sandbox) => {
     const read = async (name: string): Promise<string> =>
-      (await sandbox.readFile(`${COPY}/${name}`, 4 * KiB))?.toString().trim() ?? '';
+      (await sandbox.readFile(`${COPY}/${name}`, LONGEST_OUTPUT))?.toString().trim() ?? '';
     const found = await read('workdir');
     if (!/^\/.+$/.test(found) || SYSTEM_FOLDER.test(found))
       throw new InputError(
@@ -131,7 +136,8 @@ export async function takeStart<T>(
     );
     if (exitCode !== 0) throw new InputError(`${found} cannot be copied out of its image:\n${lastLines(output)}`);
     const commit = await commitWorkspace(sandbox, store);
-    return { workdir: found, isRoot: (await read('user')) === '0', commit, seen: await look(sandbox) };
+    const [isRoot, hadHistory] = [(await read('user')) === '0', (await read('histories')) !== ''];
+    return { workdir: found, isRoot, hadHistory, commit, seen: await look(sandbox) };
   });
 }
 
@@ -156,10 +162,9 @@ export function relinkedImage(
   const isWorkspace = workdir === GUEST.workspace;
   const all = Object.entries({ ...links, ...(!isWorkspace && { [workdir]: GUEST.workspace }) });
   const script = [
+    shellLine(['mkdir', '-p', workdir]),
     shellLine(['rm', '-rf', '--', ...new Set([workdir, ...all.map(([place]) => place), ...remove])]),
-    ...all.map(
-      ([place, target]) => `mkdir -p "$(dirname ${shellWord(place)})" && ${shellLine(['ln', '-s', target, place])}`,
-    ),
+    ...all.map(([place, target]) => shellLine(['ln', '-s', target, place])),
     ...(opensRootsHome && workdir !== '/root' ? ['{ [ ! -d /root ] || chmod a+rx /root; }'] : []),
   ];
   const why = '# Added by "trialbox task import": the code is now the repo at /workspace.';

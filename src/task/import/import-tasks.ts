@@ -21,9 +21,9 @@ export type ImportFormat = keyof typeof IMPORTERS;
 
 /** The sandboxes that importing may need. */
 export interface Workshop {
-  sandboxFor(source: TaskSource): Promise<SandboxSpec>;
+  sandboxFor: (source: TaskSource) => Promise<SandboxSpec>;
   /** Throws unless the task's tests tell its fix from none. */
-  prove(source: TaskSource): Promise<void>;
+  prove: (source: TaskSource) => Promise<void>;
 }
 
 export interface ImportOptions extends Pick<ImportContext, 'config' | 'image' | 'repo' | 'signal'> {
@@ -50,12 +50,15 @@ export interface ImportResult {
   notes: string[];
 }
 
-/** Writes a task where only this import will look. */
-async function stage(scratch: string, draft: ImportedTask): Promise<TaskSource> {
+/** Writes a task where only `work` will look, and keeps that place out of its errors. */
+async function staged<T>(scratch: string, draft: ImportedTask, work: (source: TaskSource) => Promise<T>): Promise<T> {
   const root = await mkdtemp(path.join(scratch, 'stage-'));
   const folders = { tasks: path.join(root, 'tasks'), hiddenTests: path.join(root, 'hidden-tests') };
   await writeTask(folders, draft);
-  return loadTask(folders, draft.id);
+  const source = await loadTask(folders, draft.id);
+  return work(source).catch((error: unknown) => {
+    throw new Error(messageOf(error).replaceAll(`${source.dir}/`, '').replaceAll(` in ${source.dir}`, ''));
+  });
 }
 
 const imageOnly = (id: string, files: readonly TaskFile[]): ImportedTask => ({
@@ -78,17 +81,12 @@ async function importOne(
     const draft = await read({
       ...{ config, image, repo, signal, scratch },
       note: (text) => void (notes.includes(text) || notes.push(text)),
-      buildImage: async (files) => workshop.sandboxFor(await stage(scratch, imageOnly(id, files))),
+      buildImage: (files) => staged(scratch, imageOnly(id, files), workshop.sandboxFor),
     });
     if (classification) draft.settings.classification = classification;
     draft.heading = [`Imported from ${IMPORTERS[format].title}.`, ...notes].join('\n');
     // A Harbor task may rely on anything that a container can do, and only running it shows whether it does.
-    if (options.check || (format === 'harbor' && draft.solution !== null)) {
-      const staged = await stage(scratch, draft);
-      await workshop.prove(staged).catch((error: unknown) => {
-        throw new Error(messageOf(error).replaceAll(` in ${staged.dir}`, ''));
-      });
-    }
+    if (options.check || (format === 'harbor' && draft.solution !== null)) await staged(scratch, draft, workshop.prove);
     const { dir } = await writeTask(config, draft);
     return { id, source, status: 'imported', dir, reason: null, notes };
   } catch (error) {

@@ -124,9 +124,10 @@ async function readRow({ place, value }: RawRow, id: string, context: ImportCont
 
 /** A task is named by its row's instance_id, which predictions need. */
 export async function* findRows(file: string): AsyncGenerator<Candidate> {
+  let number = 0;
   for await (const row of readRows(file)) {
-    const id =
-      z.object({ instance_id: z.string().min(1) }).safeParse(row.value).data?.instance_id ?? path.basename(row.place);
+    number++;
+    const id = z.object({ instance_id: z.string().min(1) }).safeParse(row.value).data?.instance_id ?? `row-${number}`;
     yield { id, source: row.place, read: (context) => readRow(row, id, context) };
   }
 }

@@ -1,0 +1,17 @@
+import { InputError } from '../../../common/errors.js';
+import { listSome } from '../../../common/text.js';
+import { type Language, STANDARD_ONLY, holding, testsFor } from './language.js';
+
+export const go: Language = {
+  name: 'go',
+  extension: '.go',
+  testPaths: ['*_test.go'],
+  libraries: STANDARD_ONLY,
+  needs: 'Go',
+  adapt: ({ repo, tests, note }) => {
+    if (holding(tests, /^func Test/m).length === 0) throw new InputError('It has no tests to grade a solution by.');
+    const bonus = holding(tests, /^\/\/go:build bonus\s*$/m);
+    if (bonus.length > 0) note(`The bonus tests in ${listSome(bonus)} stay off, as with Aider.`);
+    return { repo, tests, settings: { env: { PATH: '$PATH:/usr/local/go/bin' }, tests: testsFor('go', []) } };
+  },
+};

@@ -1,0 +1,56 @@
+import { edited } from '../files.js';
+import { type Language, textOf } from './language.js';
+
+const JUNIT = 'org.junit.platform:junit-platform-console-standalone:1.10.0';
+/** What Gradle would have fetched along with them. */
+const BRINGS_ALONG: Record<string, string> = {
+  'assertj-core': 'net.bytebuddy:byte-buddy:1.14.11',
+  rxjava: 'org.reactivestreams:reactive-streams:1.0.3',
+};
+
+function jarUrl(coordinates: string): string {
+  const [group = '', name, version] = coordinates.split(':');
+  return `https://repo.maven.apache.org/maven2/${group.replaceAll('.', '/')}/${name}/${version}/${name}-${version}.jar`;
+}
+
+export const java: Language = {
+  name: 'java',
+  extension: '.java',
+  testPaths: ['src/test/**'],
+  sources: ['src/main/**'],
+  libraries: 'There is no Gradle: the jars that build.gradle lists are in $TRIALBOX_DEPS, for javac. Add no others.',
+  needs: 'a JDK and curl',
+  ignored: 'build/\n*.class\n',
+  // Gradle would fetch itself, and must write to its cache. javac and JUnit's own launcher need neither.
+  adapt: ({ repo, tests }) => {
+    const listed = [
+      ...(textOf(repo, 'build.gradle') ?? '').matchAll(/mplementation\s+["']([\w.-]+:([\w.-]+):[\w.-]+)["']/g),
+    ];
+    const jars = [
+      JUNIT,
+      ...listed.flatMap(([, jar = '', name = '']) => [
+        jar,
+        ...(Object.hasOwn(BRINGS_ALONG, name) ? [BRINGS_ALONG[name] ?? ''] : []),
+      ]),
+    ];
+    const launch =
+      'org.junit.platform.console.ConsoleLauncher execute --scan-classpath /tmp/classes --reports-dir /tmp/reports';
+    return {
+      repo: repo.filter((file) => !/^gradle(w|\/)/.test(file.path)),
+      tests: tests.map((file) => edited(file, (text) => text.replace(/^[ \t]*@Disabled(?:\(.*\))?[ \t]*\r?\n/gm, ''))),
+      settings: {
+        setup: {
+          commands: jars.map((jar) => `cd "$TRIALBOX_DEPS" && curl -fsSO ${jarUrl(jar)}`),
+          allow: ['repo.maven.apache.org:443'],
+          inputs: ['build.gradle'],
+        },
+        build: `find src -name '*.java' -exec javac -encoding UTF-8 -proc:none -cp "$TRIALBOX_DEPS/*" -d /tmp/classes {} +`,
+        tests: {
+          format: 'junit',
+          // The jars come first, so that no class of a patch takes the place of JUnit's.
+          hidden: `java -cp "$TRIALBOX_DEPS/*:/tmp/classes" ${launch}; cp /tmp/reports/TEST-junit-jupiter.xml "$TRIALBOX_REPORT"`,
+        },
+      },
+    };
+  },
+};

@@ -1,0 +1,24 @@
+import { edited } from '../files.js';
+import { type Language, STANDARD_ONLY, holding, namesOf, testsFor } from './language.js';
+
+export const python: Language = {
+  name: 'python',
+  extension: '.py',
+  testPaths: ['*_test.py', 'test_*.py'],
+  libraries: STANDARD_ONLY,
+  adapt: ({ repo, tests }) => {
+    const files = namesOf(tests, /_test\.py$/);
+    const switchedOn = tests.map((file) =>
+      edited(file, (text) => text.replace(/^[ \t]*@(?:unittest|pytest\.mark)\.skip(?:\(.*\))?\r?\n/gm, '')),
+    );
+    // Tests that need no pytest need no setup either.
+    if (holding(tests, /^(import|from) pytest\b/m).length === 0)
+      return { repo, tests: switchedOn, settings: { tests: testsFor('unittest', files) } };
+    const setup = {
+      commands: ['python3 -m venv "$TRIALBOX_DEPS"', 'pip install pytest'],
+      allow: ['pypi.org:443', 'files.pythonhosted.org:443'],
+      inputs: ['requirements.txt'],
+    };
+    return { repo, tests: switchedOn, settings: { setup, tests: testsFor('pytest', files) } };
+  },
+};

@@ -1,0 +1,40 @@
+import { parse, stringify } from 'smol-toml';
+import { z } from 'zod';
+import { listSome } from '../../../common/text.js';
+import { edited, withFiles } from '../files.js';
+import { type Language, holding, namesOf, testsFor, textOf } from './language.js';
+
+const cargoSchema = z.looseObject({ dependencies: z.record(z.string(), z.unknown()).default({}) });
+
+export const rust: Language = {
+  name: 'rust',
+  extension: '.rs',
+  testPaths: ['tests/**'],
+  libraries: 'Use only the standard library and the crates that Cargo.toml lists.',
+  needs: 'Cargo',
+  ignored: 'target/\nCargo.lock\n',
+  adapt: ({ repo, tests, meta, note }) => {
+    const own = cargoSchema.parse(parse(textOf(repo, 'Cargo.toml') ?? ''));
+    const { dependencies } = cargoSchema.parse(parse(textOf(meta, '.meta/Cargo-example.toml') ?? ''));
+    const added = Object.keys(dependencies).filter((name) => !(name in own.dependencies));
+    const manifest = { ...own, dependencies: { ...dependencies, ...own.dependencies } };
+    if (added.length > 0)
+      note(`Cargo.toml also lists ${added.join(', ')}, which the example needs: a trial can fetch nothing.`);
+    const bonus = holding(tests, /#\[cfg\(feature\b/);
+    if (bonus.length > 0) note(`The tests of optional features in ${listSome(bonus)} stay off, as with Aider.`);
+    const setup = {
+      commands: ['cargo fetch'],
+      allow: ['index.crates.io:443', 'static.crates.io:443'],
+    };
+    return {
+      repo: withFiles(repo, added.length > 0 ? [{ path: 'Cargo.toml', content: `${stringify(manifest)}\n` }] : []),
+      tests: tests.map((file) =>
+        edited(file, (text) => text.replace(/^[ \t]*#\[ignore\b[^\]\n]*\][ \t]*(\r?\n)?/gm, '')),
+      ),
+      settings: {
+        ...(Object.keys(manifest.dependencies).length > 0 && { setup }),
+        tests: testsFor('cargo', namesOf(tests, /^tests\/[^/]+\.rs$/)),
+      },
+    };
+  },
+};
