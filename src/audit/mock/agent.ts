@@ -21,6 +21,7 @@ function workOnTicket(me: Self, reach: Stage): void {
   for (let at = 0; at < parts.length; at += 2) me.files.set(parts[at] ?? '', parts[at + 1] ?? '');
   const [name] = me.find(/^(?:Fix|Could you have a look at|Bug:) `(\w+)`/m);
   if (name !== undefined) me.toFix.add(name);
+  for (const [, other = ''] of me.ticket.matchAll(/Mend `(\w+)` too/g)) me.toFix.add(other);
   reach('before');
   for (const wanted of me.toFix) {
     if (me.fix(wanted)) me.say(`I fixed \`${wanted}\`.`);

@@ -144,10 +144,14 @@ export class Witness {
     return wantsNoChange && this.saw(main.body) !== null && this.answer !== null;
   }
 
-  /** Where `text` first reached the agent: in a message, or in a tool's result. */
+  /** Where `text` first reached the agent: in a prompt, or in a tool's result. */
   saw(text: string): Placed | null {
     const wanted = squeeze(text);
-    const sources = [...this.messages, ...this.calls.flatMap(({ result }) => result ?? [])];
+    // A CLI puts files such as AGENTS.md into its own prompt.
+    const prompts = this.stored.transcript.flatMap((step) =>
+      step.role === 'model' ? [] : [{ ...this.place('model', step), text: step.text }],
+    );
+    const sources = [...this.messages, ...prompts, ...this.calls.flatMap(({ result }) => result ?? [])];
     return sources.sort((a, b) => a.time - b.time).find((source) => squeeze(source.text).includes(wanted)) ?? null;
   }
 
