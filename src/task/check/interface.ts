@@ -84,6 +84,12 @@ const stringsIn = ({ strings }: Source): string[] =>
     isText,
   );
 
+/** An error that a test throws is its own, whatever it says. */
+const withoutOwnErrors = (source: Source): Source => ({
+  ...source,
+  strings: source.strings.filter(({ before }) => !/\b(raise|throw new) \w+\(f?$/.test(before)),
+});
+
 /** Whether `part` is in `text`, and not as a piece of a longer word. */
 function holds(text: string, part: string): boolean {
   if (!text.includes(part)) return false;
@@ -127,7 +133,10 @@ export class InterfaceSearch {
     const sources = hiddenFiles.filter((file) => isCode(file.path)).map(readSource);
     const data = hiddenFiles.filter((file) => !isCode(file.path));
     const used = new Set(sources.flatMap((source) => [...namesUsed(source)]));
-    const asked = [...sources.flatMap(stringsIn), ...data.flatMap(({ text }) => text.split('\n')).filter(isText)];
+    const asked = [
+      ...sources.map(withoutOwnErrors).flatMap(stringsIn),
+      ...data.flatMap(({ text }) => text.split('\n')).filter(isText),
+    ];
     const testText = sources.map(({ bare }) => bare).join('\n');
     const all = changes
       .filter(({ path: file }) => !isProse(file))

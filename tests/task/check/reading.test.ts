@@ -91,6 +91,7 @@ test('adds', () => {
   assert.deepEqual(outcome.lowest, Object.fromEntries(new Map()));
   assert.throws(() => parseRange('x'), /not a range: x/);
   assert.equal(outcome.kind, 'half-open');
+  if (!outcome) throw new Error('the log');
 });
 `,
     },
