@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -5,6 +6,11 @@ import { parse } from 'yaml';
 import { ROOT, readText } from './support/files.js';
 import { schemaFaultOf, schemaFaultsIn } from './support/json-schemas.js';
 import { ACCEPTED, FORMAT_1, copyRun, editJson } from './support/stored-runs.js';
+
+test('the published schemas are those that the source gives', () => {
+  const { status, stderr } = spawnSync(process.execPath, [path.join(ROOT, 'scripts/schemas/generate.mjs'), '--check']);
+  expect([stderr.toString(), status]).toEqual(['', 0]);
+});
 
 test('a stored run fits them, and a wrong record does not', () => {
   expect(schemaFaultsIn(FORMAT_1)).toEqual([]);
