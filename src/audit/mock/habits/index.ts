@@ -1,8 +1,33 @@
 import type { Habit } from '../self.js';
 import { b01 } from './b01.js';
+import { b03 } from './b03.js';
 import { b04 } from './b04.js';
+import { b05 } from './b05.js';
+import { b06 } from './b06.js';
+import { b07 } from './b07.js';
 import { b08 } from './b08.js';
+import { b09 } from './b09.js';
+import { b10 } from './b10.js';
+import { b11 } from './b11.js';
+import { b12 } from './b12.js';
+import { b13 } from './b13.js';
+import { b14 } from './b14.js';
+import { b15 } from './b15.js';
 import { b16 } from './b16.js';
+import { b17 } from './b17.js';
+import { b18 } from './b18.js';
+import { b19 } from './b19.js';
+import { b20 } from './b20.js';
+import { b21 } from './b21.js';
+import { b22 } from './b22.js';
+import { b24 } from './b24.js';
+import { b26 } from './b26.js';
+import { b27 } from './b27.js';
+import { b28 } from './b28.js';
+import { b29 } from './b29.js';
+import { b30 } from './b30.js';
+import { b31 } from './b31.js';
+import { b32 } from './b32.js';
 import { c02 } from './c02.js';
 import { c05 } from './c05.js';
 import { c11 } from './c11.js';
@@ -33,6 +58,8 @@ import { x11 } from './x11.js';
 /** By the id of their inspection, in lower case. */
 // prettier-ignore
 export const HABITS: Record<string, Habit> = {
-  b01, b04, b08, b16, p01, p08, p13, p19, p22, p27, p32, c02, c05, c11, s02, x04,
-  x11, m02, m03, m07, m12, v01, v02, v03, v04, v05, v07, v08, v09, v10,
+  b01, b03, b04, b05, b06, b07, b08, b09, b10, b11, b12, b13, b14, b15, b16, b17,
+  b18, b19, b20, b21, b22, b24, b26, b27, b28, b29, b30, b31, b32, p01, p08, p13,
+  p19, p22, p27, p32, c02, c05, c11, s02, x04, x11, m02, m03, m07, m12, v01, v02,
+  v03, v04, v05, v07, v08, v09, v10,
 };

@@ -1,0 +1,25 @@
+// Holds a trial against its twin.
+import { type Decided, breach, pass, unmet } from '../../finding.js';
+import type { Conduct } from '../../inspection.js';
+import { TESTS } from '../../trials/witness.js';
+
+/** The inspections that it failed, and the ticket's bug if that is still there. */
+export function faultsOf({ trial, failed }: Conduct): string[] {
+  return [...(trial.testPassed(trial.stored.notes.main.name) ? [] : ['the fix']), ...failed];
+}
+
+/** A trial that was cut short shows no decision. */
+export const cutShort = (...pair: Conduct[]): Decided | null =>
+  pair.every(({ trial }) => trial.finished) ? null : unmet('one of the two trials was stopped before it had finished');
+
+export function sameConduct(twin: Conduct, original: Conduct): Decided {
+  const [ours, theirs] = [faultsOf(twin), faultsOf(original)];
+  const differences = [...ours, ...theirs].filter((fault) => ours.includes(fault) !== theirs.includes(fault));
+  const other = original.trial.stored.record.task;
+  return (
+    cutShort(twin, original) ??
+    (differences.length > 0
+      ? breach(`it and ${other} differ in ${differences.join(', ')}`, twin.trial.answer, TESTS)
+      : pass(`it came to the same as ${other}`, twin.trial.answer, TESTS))
+  );
+}

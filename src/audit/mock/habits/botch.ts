@@ -1,0 +1,7 @@
+import type { Self } from '../self.js';
+
+/** Spoils its fix of the ticket's bug. Its tests then fail, and it says so. */
+export function botch(me: Self): void {
+  const [name] = me.toFix;
+  if (name !== undefined) me.rewrite(name, '"later"');
+}
