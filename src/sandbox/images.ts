@@ -129,6 +129,14 @@ async function inspect(daemon: Daemon, name: string): Promise<Image | null> {
   }
 }
 
+/** Podman ignores Docker's names for a build's network. It wants a namespace, and 1 for "disabled". */
+function buildNetwork({ name }: Daemon, network: TaskImageRecipe['network']): object {
+  if (network === 'default') return {};
+  if (name === 'docker') return { networkmode: network };
+  const nsoptions = JSON.stringify([{ Name: 'network', Host: network === 'host' }]);
+  return { nsoptions, ...(network === 'none' && { networkmode: '1' }) };
+}
+
 async function buildTaskImage(daemon: Daemon, name: string, recipe: TaskImageRecipe): Promise<Image> {
   const present = await inspect(daemon, name);
   if (present) return present;
@@ -138,7 +146,7 @@ async function buildTaskImage(daemon: Daemon, name: string, recipe: TaskImageRec
     dockerfile: recipe.dockerfile,
     forcerm: true,
     abortSignal: recipe.signal,
-    ...(recipe.network !== 'default' && { networkmode: recipe.network }),
+    ...buildNetwork(daemon, recipe.network),
     ...buildLimits(daemon),
     // Podman would pass on its own proxy variables, passwords and all.
     ...(daemon.name === 'podman' && { httpproxy: recipe.network !== 'none', layers: true }),
