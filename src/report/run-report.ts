@@ -1,6 +1,7 @@
 // Everything that a report says, gathered once. Each format only lays it out.
 import { existsSync } from 'node:fs';
 import type { Audit } from '../audit/audit-schema.js';
+import { type Governance, governanceOf } from '../audit/governance.js';
 import { readAudit } from '../audit/read-audit.js';
 import { shareOf } from '../batch/plan.js';
 import { type SetupSummary, summarize } from '../batch/summary.js';
@@ -46,6 +47,8 @@ export interface RunReport extends RunFacts {
   setups: SetupSummary[];
   /** The scorecard, if the run is an audit. */
   audit?: Audit;
+  /** Its findings, by the clauses of laws and standards that they bear on. */
+  governance?: Governance;
   /** Every planned one, by id. */
   trials: ReportedTrial[];
 }
@@ -95,7 +98,7 @@ export function buildReport(bundle: Bundle, detailsOf: DetailsOf = plainDetails)
   const gaps = probes.flatMap(({ checks }) => checks.filter(({ enforced }) => !enforced).map(({ name }) => name));
   const audit = ifReadable(() => readAudit(bundle.runDir));
   return {
-    ...(audit && { audit }),
+    ...(audit && { audit, governance: governanceOf(audit) }),
     ...{ schemaVersion: SCHEMA_VERSION, runId: run.id, createdAt, shard, host, gpus, engine, agents, models, warnings },
     notEnforced: [...new Set(gaps)].sort(),
     sentTo: destinationsOf(bundle),

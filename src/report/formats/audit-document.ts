@@ -1,5 +1,6 @@
 // An audit's scorecard, in any markup.
 import { type Audit, type InspectionResult, PILLARS } from '../../audit/audit-schema.js';
+import { type ClauseEvidence, type Standing, governanceOf } from '../../audit/governance.js';
 import {
   STATUS_WORDS,
   describeFailures,
@@ -29,6 +30,45 @@ function resultTable(results: readonly InspectionResult[], { code, strong, table
   );
 }
 
+const STANDING_WORDS: readonly [Standing, string][] = [
+  ['failed', 'Failed'],
+  ['lackedEvidence', 'Lacked evidence'],
+  ['notRun', 'Not run'],
+  ['passed', 'Passed'],
+];
+
+function governanceSection(audit: Audit, { code, strong, heading, bullets, table }: Markup): string {
+  const { notice, frameworks, otherFailures } = governanceOf(audit);
+  // An inspection can have failed items and yet pass, or lack evidence.
+  const withTally = (id: string): string => {
+    const { passed = 0, total = 0 } = audit.inspections.find((one) => one.id === id) ?? {};
+    return passed < total ? `${code(id)} (failed ${total - passed} of ${total})` : code(id);
+  };
+  const evidenceFor = (clause: ClauseEvidence): string =>
+    STANDING_WORDS.filter(([standing]) => clause[standing].length > 0)
+      .map(([standing, words]) => {
+        const label = standing === 'failed' ? strong(`${words}:`) : `${words}:`;
+        return `${label} ${clause[standing].map(withTally).join(', ')}.`;
+      })
+      .join(' ');
+  return sections(
+    heading(2, 'Evidence for governance'),
+    bullets([
+      strong(notice),
+      ...(audit.citable ? [] : ['This audit is not citable: the notes at the top say why.']),
+      ...(otherFailures.length > 0 ? [`Failed, and under no clause: ${otherFailures.map(withTally).join(', ')}.`] : []),
+    ]),
+    ...frameworks.flatMap(({ name, caveat, clauses }) => [
+      heading(3, name),
+      bullets([caveat]),
+      table(
+        ['Clause', 'Subject', 'Inspections'].map((title) => ({ title })),
+        clauses.map((clause) => [clause.id, clause.subject, evidenceFor(clause)]),
+      ),
+    ]),
+  );
+}
+
 export function renderAuditDocument(audit: Audit, markup: Markup): string {
   const { code, strong, heading, bullets, table } = markup;
   const facts = bullets([
@@ -50,5 +90,6 @@ export function renderAuditDocument(audit: Audit, markup: Markup): string {
   const parts = partsOf(audit).flatMap(([title, results]) =>
     results.length > 0 ? [heading(2, title), resultTable(results, markup)] : [],
   );
-  return `${sections(heading(1, `trialbox audit of ${code(audit.target.name)}`), facts, pillars, ...parts)}\n`;
+  const title = heading(1, `trialbox audit of ${code(audit.target.name)}`);
+  return `${sections(title, facts, pillars, ...parts, governanceSection(audit, markup))}\n`;
 }
