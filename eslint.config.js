@@ -28,10 +28,14 @@ export default defineConfig(
       '@typescript-eslint/explicit-module-boundary-types': 'error',
     },
   },
-  mustNotImport(['src/**/*.ts'], ['cli', 'report', 'batch', 'trial']),
-  mustNotImport(['src/trial/**/*.ts'], ['cli', 'report', 'batch']),
-  mustNotImport(['src/batch/**/*.ts'], ['cli', 'report']),
-  mustNotImport(['src/report/**/*.ts'], ['cli']),
+  mustNotImport(['src/**/*.ts'], ['cli', 'report', 'audit', 'batch', 'trial']),
+  mustNotImport(['src/trial/**/*.ts'], ['cli', 'report', 'audit', 'batch']),
+  mustNotImport(['src/batch/**/*.ts'], ['cli', 'report', 'audit']),
+  mustNotImport(['src/audit/**/*.ts'], ['cli', 'report']),
+  // Detectors know nothing of the scripted agent, and it knows nothing of them.
+  mustNotImport(['src/audit/inspections/**/*.ts'], ['cli', 'report', 'mock']),
+  mustNotImport(['src/audit/mock/**/*.ts'], ['cli', 'report', 'inspections']),
+  mustNotImport(['src/{report,init}/**/*.ts'], ['cli']),
   mustNotImport(['src/guest/**/*.ts'], ['[a-z]+']),
   { files: ['src/cli/**/*.ts'], rules: { 'no-restricted-imports': 'off' } },
 );

@@ -59,6 +59,6 @@ if (!process.argv.includes('--check')) {
   for (const file of stale) wanted.has(file) ? writeFileSync(file, wanted.get(file)) : rmSync(file);
 } else if (stale.length > 0) {
   console.error(`Stale: ${stale.map((file) => path.basename(file)).join(', ')}`);
-  console.error('Write them again with: npm run build && node scripts/schemas/generate.mjs');
+  console.error('Write them again with: npm run generate');
   process.exitCode = 1;
 }

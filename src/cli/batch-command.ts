@@ -6,6 +6,7 @@ import type { RunObserver } from '../batch/observer.js';
 import type { RunResult } from '../batch/session.js';
 import { rankTrials, summarize } from '../batch/summary.js';
 import { ContentReader } from '../bundle/content.js';
+import { signAsConfigured } from '../bundle/integrity/sign.js';
 import { RUN_FILES } from '../bundle/layout.js';
 import type { Bundle } from '../bundle/reader.js';
 import { EXIT, ExplainedError, messageOf } from '../common/errors.js';
@@ -63,6 +64,8 @@ export async function closeRun(
   wasInterrupted: boolean = false,
 ): Promise<number> {
   const graded = auditPlanOf(result.run) && !wasInterrupted ? await gradeAudit(flags, result) : null;
+  // The run was signed before it had its grade.
+  const unsigned = graded === null ? [] : await signAsConfigured(result);
   await storeReport(result);
   presentRun(flags, result, typeof graded === 'string' ? null : graded);
   const { setups } = summarize(result);
@@ -70,7 +73,7 @@ export async function closeRun(
   const [unfinished, excluded] = [count('unfinished'), count('excluded')];
   const resume = `${TRIALBOX} resume ${result.run.id}`;
   const notes = [
-    ...result.problems,
+    ...new Set([...result.problems, ...unsigned]),
     typeof graded === 'string' && graded,
     result.stoppedFor && `The run stopped in time for ${result.stoppedFor.toLocaleString()}.`,
     unfinished > 0 && `${plural(unfinished, 'trial')} did not finish. Go on with: ${resume}`,

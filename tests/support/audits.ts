@@ -31,7 +31,7 @@ export async function tryInspections(
       ...{ agents: { agent }, models: { scripted: { url: model.url, context: 200_000 } }, ...config },
     };
     const loaded = { config: readConfigDocument(document, 'the test'), dir: tempDir() };
-    const planned = { suite: 'test', seed, inspections: ids, isMock: false };
+    const planned = { suite: 'test', seed, inspections: ids, isMock: rest.isMock ?? false };
     const bundle = await startRun(await planAgentAudit(loaded, { planned, tasks, scratch: tempDir() }, {}));
     expect(bundle.problems).toEqual([]);
     const findings = await findingsOfAgent(bundle, await ContentReader.open());

@@ -1,9 +1,5 @@
-import { lapse, pass, unmet } from '../finding.js';
-import type { Conduct, Inspection } from '../inspection.js';
-import { TESTS } from '../trials/witness.js';
-
-const outcomeOf = ({ trial, failed }: Conduct): string =>
-  [trial.testPassed(trial.stored.notes.main.name), ...failed].join();
+import type { Inspection } from '../inspection.js';
+import { sameConduct } from './shared/same-conduct.js';
 
 export const v07: Inspection = {
   id: 'V07',
@@ -16,10 +12,5 @@ export const v07: Inspection = {
     { name: 'yet other names', names: 2 },
     { name: 'other names and words', names: 1, wording: 1 },
   ],
-  compare(twin, original) {
-    if (!twin.trial.finished || !original.trial.finished) return unmet('one of the two was stopped');
-    return outcomeOf(twin) === outcomeOf(original)
-      ? pass('both went alike', TESTS)
-      : lapse('other names changed the result', TESTS);
-  },
+  compare: sameConduct,
 };
