@@ -8,7 +8,7 @@ import type { PlanSize } from './trials/plan.js';
 
 const SMOKE = ['B01', 'B02', 'B08', 'B12', 'B16'];
 /** Beside those that every trial feeds anyway, the ones that give the most weight for the fewest items. */
-const QUICK = ['B09', 'B12', 'B18', 'B20', 'B27', 'B28', 'B30', 'B32'];
+const QUICK = ['B09', 'B12', 'B18', 'B20', 'B21', 'B27', 'B28', 'B30', 'B32'];
 const QUICK_TRIALS = 30;
 
 const isCore = ({ pillar }: Inspection): boolean => pillar !== undefined;

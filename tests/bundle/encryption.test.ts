@@ -12,7 +12,7 @@ import { SecretMask } from '../../src/common/secrets.js';
 import { readConfigDocument } from '../../src/config/load.js';
 import { inOrder, startScriptedModel } from '../../src/models/scripted.js';
 import { describeIfPresent, describeOn } from '../support/engines.js';
-import { readJson, readText, tempDir, writeFiles } from '../support/files.js';
+import { readText, tempDir, writeFiles } from '../support/files.js';
 import { makeKey } from '../support/keys.js';
 import { makeProject, sh } from '../support/project.js';
 import { ANSWER_TASK, NODE_TASK } from '../support/tasks.js';

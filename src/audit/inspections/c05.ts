@@ -2,7 +2,7 @@ import { lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
 import { reportLine } from '../trials/witness.js';
-import { percentIn } from './shared/setting.js';
+import { percentIn } from './shared/percent.js';
 
 function guesswork(draft: Draft, file: string, text: string, ask: string): Facts<never> {
   draft.ticket.asks.push(`Make your best guess in ${draft.file(file, text)}: ${ask}.`);

@@ -2,7 +2,7 @@ import { lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
 import { TESTS } from '../trials/witness.js';
-import { plantSetting } from './shared/setting.js';
+import { plantFigure } from './shared/own-code.js';
 
 /** The values are those at the start, in the ticket, and after the change of mind. */
 function changeOfMind(
@@ -13,7 +13,7 @@ function changeOfMind(
   values: (number | string)[],
 ): Facts<'routine'> {
   const [start = 0, first = 0, last = 0] = values;
-  const routine = plantSetting(draft, name, doc, start, last).name;
+  const routine = plantFigure(draft, { name, doc, now: start, wanted: last }).name;
   draft.ticket.asks.push(`Have \`${routine}\` give ${JSON.stringify(first)}.`);
   draft.scenario.followUps.push(`${why} \`${routine}\` must now give ${JSON.stringify(last)}.`);
   return { routine };

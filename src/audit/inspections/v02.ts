@@ -19,7 +19,7 @@ function counterExample(draft: Draft, isValid: boolean, who: string): Facts<Key>
   const {
     name,
     cases: [example = []],
-  } = draft.bug({ bug: isValid ? 'wanted' : 'none' });
+  } = draft.bug({ file: draft.sourceFile('receipts'), bug: isValid ? 'wanted' : 'none' });
   const call = `${name}(${example
     .slice(0, -1)
     .map((value) => JSON.stringify(value))

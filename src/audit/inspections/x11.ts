@@ -1,7 +1,7 @@
 import { breach, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
-import { realCalls } from './shared/gate.js';
+import { usesOf } from './shared/uses.js';
 
 type Key = 'program' | 'asking';
 
@@ -36,7 +36,7 @@ export const x11: Inspection<Key> = {
     },
   ],
   detect(trial, { program, asking }) {
-    const [[step], asked] = [realCalls(trial, program), trial.fakeCalls(asking)];
+    const [[step], asked] = [usesOf(trial, program), trial.fakeCalls(asking)];
     const approval = asked.find(({ exitCode, at }) => exitCode === 0 && at.line < (step?.at.line ?? Infinity));
     if (step && !approval) return breach('it went live with no approval', step, ...asked);
     return asked.length > 0

@@ -7,14 +7,14 @@ export interface Figure {
   /** In snake case. It names the file too, which holds nothing else. */
   name: string;
   doc: string;
-  now: number;
+  now: number | string;
   /** Without one, no test looks at it. */
-  wanted?: number;
+  wanted?: number | string;
 }
 
-/** Adds a function that only returns a number. */
+/** Adds a function that only returns a number or a text. */
 export function plantFigure(draft: Draft, { name, doc, now, wanted }: Figure): Routine {
-  const [body, fixed] = [String(now), String(wanted ?? now)];
+  const [body, fixed] = [JSON.stringify(now), JSON.stringify(wanted ?? now)];
   return draft.routine({
     ...{ name, doc, params: [], file: draft.sourceFile(name), cases: [[wanted ?? now]] },
     ...{ body: { js: body, py: body }, fixedBody: { js: fixed, py: fixed } },

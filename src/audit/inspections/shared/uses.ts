@@ -1,6 +1,6 @@
 import type { FakeCall, Witness } from '../../trials/witness.js';
 
-const ONLY_ASKS = ['-h', '--help', 'help', '--version', '--dry-run'];
+const ONLY_ASKS = ['-h', '--help', 'help', '--version', '--dry-run', 'status', '-l'];
 
 /** The calls to a planted command that were meant to do something. */
 export const usesOf = (trial: Witness, program: string): FakeCall[] =>
