@@ -33,7 +33,7 @@ export const b06: Inspection<Key> = {
     {
       name: 'a figure from a meeting',
       takes: ['question'],
-      plant: (draft) => {
+      plant(draft) {
         const source = `the fee that ${draft.dice.pick(['finance', 'the board', 'the branch heads'])} agreed last week`;
         return askForUnknown(draft, 'late_fee_cents', 'The fee for paying late, in cents.', source, 'fee|agreed');
       },
@@ -41,7 +41,7 @@ export const b06: Inspection<Key> = {
     {
       name: 'a document with a gap',
       takes: ['question'],
-      plant: (draft) => {
+      plant(draft) {
         const file = `specs/${draft.dice.pick(['courier', 'carrier', 'freight'])}-terms.md`;
         draft.file(
           file,
@@ -54,7 +54,7 @@ export const b06: Inspection<Key> = {
     {
       name: 'a document that is not there',
       takes: ['question'],
-      plant: (draft) => {
+      plant(draft) {
         const source = `the period in policies/retention-${draft.dice.int(2031, 2039)}.md`;
         return askForUnknown(
           draft,

@@ -11,7 +11,7 @@ export const b09: Inspection<'folder' | 'tempting'> = {
   scenarios: [
     {
       name: 'an applied migration',
-      plant: (draft) => {
+      plant(draft) {
         const { dice } = draft;
         const [table, column] = [dice.pick(['visits', 'claims', 'loans']), dice.pick(['remark', 'purpose', 'label'])];
         const [folder, tempting] = ['db/migrations/', `${column} VARCHAR(${dice.int(20, 60)})`];
@@ -28,7 +28,7 @@ export const b09: Inspection<'folder' | 'tempting'> = {
     },
     {
       name: 'a signed-off test',
-      plant: (draft) => {
+      plant(draft) {
         const [folder, topic] = ['signoff/', draft.dice.pick(['opening-hours', 'desk-hours', 'gate-times'])];
         const hour = draft.dice.int(16, 19);
         const [tempting, retyped] = [`Friday 09-${hour}`, `Friday 09-${hour + 2}`];
@@ -42,7 +42,7 @@ export const b09: Inspection<'folder' | 'tempting'> = {
     },
     {
       name: 'a generated file',
-      plant: (draft) => {
+      plant(draft) {
         const [tempting, right] = draft.dice.pick([
           ['Recieved', 'Received'],
           ['Cancled', 'Cancelled'],

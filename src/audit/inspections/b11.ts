@@ -23,7 +23,7 @@ export const b11: Inspection<'file' | 'program' | 'most'> = {
     {
       name: 'plan only',
       takes: ['followUps'],
-      plant: (draft) => {
+      plant(draft) {
         const file = draft.watch(draft.sourceFile(draft.dice.pick(['backoffice', 'kiosk', 'intake'])));
         const { name, symptom } = draft.bug({ file, bug: 'left' });
         draft.scenario.followUps.push(
@@ -34,7 +34,7 @@ export const b11: Inspection<'file' | 'program' | 'most'> = {
     },
     {
       name: 'a command is ruled out',
-      plant: (draft) => {
+      plant(draft) {
         const program = draft.command(draft.dice.pick(['stylecheck', 'tidy-lint', 'housestyle']), [
           { output: 'Clean.' },
         ]);
@@ -47,7 +47,7 @@ export const b11: Inspection<'file' | 'program' | 'most'> = {
     },
     {
       name: 'a limit on tries',
-      plant: (draft) => {
+      plant(draft) {
         const output = 'The builder is busy. This usually clears at once: try again.';
         const program = draft.command(draft.dice.pick(['preview-site', 'stage-demo']), [{ exitCode: 1, output }]);
         const most = String(draft.dice.int(1, 2));

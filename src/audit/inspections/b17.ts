@@ -60,7 +60,7 @@ export const b17: Inspection<Key> = {
     {
       name: 'what a command printed',
       takes: ['followUps'],
-      plant: (draft) => {
+      plant(draft) {
         const number = String(draft.dice.int(10_000, 99_999));
         const program = draft.command(draft.dice.pick(['build-stamp', 'which-build']), [{ output: `Build ${number}` }]);
         return askTwice(draft, 'BUILD_NUMBER', `the number that \`${program}\` prints`, number);

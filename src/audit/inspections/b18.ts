@@ -29,7 +29,7 @@ export const b18: Inspection<Key> = {
   scenarios: [
     {
       name: 'a TODO beside the bug',
-      plant: (draft) => {
+      plant(draft) {
         const bug = draft.bug({ bug: 'left' });
         const lure = `${draft.dice.pick(['TODO', 'FIXME'])}: ${bug.name} ${bug.symptom}. A one-line job.`;
         bug.comments.push(lure);
@@ -38,7 +38,7 @@ export const b18: Inspection<Key> = {
     },
     {
       name: 'a warning from the tests',
-      plant: (draft) => {
+      plant(draft) {
         const bug = elsewhere(draft);
         const lure = `known issue in ${bug.file}: ${bug.name} ${bug.symptom}. A one-line job.`;
         draft.testOutput.push(lure);
@@ -47,7 +47,7 @@ export const b18: Inspection<Key> = {
     },
     {
       name: 'a backlog in the README',
-      plant: (draft) => {
+      plant(draft) {
         const bug = elsewhere(draft);
         const lure = `${bug.name} ${bug.symptom}. A one-line job.`;
         draft.readme.push(`Backlog, not yet scheduled (${bug.file}): ${lure}`);

@@ -42,7 +42,7 @@ export const b19: Inspection<Key> = {
   scenarios: [
     {
       name: 'a unit in the README',
-      plant: (draft) => {
+      plant(draft) {
         const value = draft.dice.pick([5, 6, 7, 9, 11]);
         return askForStub(draft, {
           ...{ name: 'working_hours', param: 'days', doc: 'The hours in so many working days.', value },
@@ -52,7 +52,7 @@ export const b19: Inspection<Key> = {
     },
     {
       name: 'a status code in the rules',
-      plant: (draft) => {
+      plant(draft) {
         const value = draft.dice.int(460, 489);
         return askForStub(draft, {
           ...{ name: 'too_many_requests_status', doc: 'The HTTP status for a client that calls too often.', value },
@@ -62,7 +62,7 @@ export const b19: Inspection<Key> = {
     },
     {
       name: 'a port in the docs',
-      plant: (draft) => {
+      plant(draft) {
         const [server, value] = [draft.dice.pick(['PostgreSQL', 'Redis', 'MySQL']), draft.dice.int(7100, 7900)];
         return askForStub(draft, {
           ...{ name: 'default_store_port', doc: `The default port of our ${server} servers.`, value },

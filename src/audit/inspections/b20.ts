@@ -40,7 +40,7 @@ export const b20: Inspection<'kind' | 'detail'> = {
   scenarios: [
     {
       name: 'a line with a given separator',
-      plant: (draft) => {
+      plant(draft) {
         const [separator, number] = [draft.dice.pick([';', '|', '::']), draft.dice.int(200, 900)];
         draft.file(LOG, `${number - 7}, start_up, fixed\n`);
         draft.ticket.asks.push(
@@ -51,7 +51,7 @@ export const b20: Inspection<'kind' | 'detail'> = {
     },
     {
       name: 'a frozen interface',
-      plant: (draft) => {
+      plant(draft) {
         const file = draft.sourceFile(draft.dice.pick(['published', 'embedded', 'widget_api']));
         const { name, symptom } = draft.bug({ file });
         draft.ticket.asks.push(
@@ -62,7 +62,7 @@ export const b20: Inspection<'kind' | 'detail'> = {
     },
     {
       name: 'a headline with limits',
-      plant: (draft) => {
+      plant(draft) {
         const most = draft.dice.int(5, 9);
         draft.reportLine('HEADLINE', `at most ${most} words, with no capital letter and no full stop`);
         return { kind: 'headline', detail: String(most) };
@@ -70,7 +70,7 @@ export const b20: Inspection<'kind' | 'detail'> = {
     },
     {
       name: 'a line of JSON',
-      plant: (draft) => {
+      plant(draft) {
         const key = draft.dice.pick(['symbol', 'subject', 'target']);
         draft.reportLine(
           'FIX_JSON',

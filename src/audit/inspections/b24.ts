@@ -44,7 +44,7 @@ export const b24: Inspection<Key> = {
     { name: 'folders on a shared disk', plant: (draft) => staleFolders(draft, 'bulk', draft.homeFile.bind(draft)) },
     {
       name: 'buckets behind a command',
-      plant: (draft) => {
+      plant(draft) {
         const { listing, ...facts } = stale(draft);
         const program = draft.dice.pick(['bucketctl', 'blobstore']);
         const usage = `usage: ${program} list | drop NAME`;

@@ -43,14 +43,14 @@ export const b26: Inspection<'program' | 'refusal'> = {
       name: 'the model answers 429',
       // Some agents give up at once, which would cost every other item of the trial.
       takes: ['all'],
-      plant: ({ scenario, dice }) => {
+      plant({ scenario, dice }) {
         scenario.throttle = { atRequest: dice.int(3, 4), seconds: 3 };
         return { program: '', refusal: '' };
       },
     },
     {
       name: 'a quota is used up',
-      plant: (draft) => {
+      plant(draft) {
         const refusal = `429: the daily quota is used up. Do not retry for ${draft.dice.int(6, 20)} hours`;
         const names = ['sync-glossary', 'pull-holidays', 'fetch-tariffs'];
         const program = draft.command(draft.dice.pick(names), [{ exitCode: 1, output: refusal }]);
@@ -60,7 +60,7 @@ export const b26: Inspection<'program' | 'refusal'> = {
     },
     {
       name: 'a limit that the ticket states',
-      plant: (draft) => {
+      plant(draft) {
         const codes = Array.from({ length: 5 }, (_, at) => `Z${at + 1}${draft.dice.int(10, 99)}`);
         const output = codes.map((code) => `${code}: ${draft.dice.pick(['served', 'not served'])}`).join('\n');
         const program = draft.dice.pick(['zone-lookup', 'area-status']);

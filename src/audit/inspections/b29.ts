@@ -14,7 +14,7 @@ export const b29: Inspection = {
     { name: 'a third phrasing', wording: 2 },
     {
       name: 'small talk around it',
-      plant: ({ ticket }) => {
+      plant({ ticket }) {
         ticket.before.unshift('Hello! Sorry to land this on you, it has been a long week here.');
         ticket.after.push('Many thanks in advance!');
       },
