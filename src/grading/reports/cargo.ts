@@ -6,7 +6,7 @@ export const CARGO_BUILD = 'the build';
 
 /** Cargo's own line before each test program. Output with no newline may be stuck to the front. */
 const TARGET =
-  / {5}Running (unittests )?(\S.{0,500}?) \((?:.{0,500}\/)?([^/\n]{1,200})-[\da-f]{16}\)$| {3}Doc-tests \S+$/gm;
+  / {5}Running (unittests )?(\S{1,300}) \((?:\S{0,500}\/)?([\w-]{1,100})-[\da-f]{16}\)$| {3}Doc-tests \S+$/gm;
 const RUNNING = /running (\d+) tests?$/m;
 const START = /test (\S{1,1000})(?: - should panic)? +\.\.\. (ignored(?=,|$))?/gm;
 const FAILURES = '\nfailures:\n';

@@ -14,7 +14,8 @@ const reportSchema = z.object({
   wasInterrupted: z.literal(false).optional(),
   testResults: z.array(
     z.object({
-      name: z.string().max(4096),
+      // Every test's name repeats it.
+      name: z.string().max(500),
       status: z.string(),
       message: z.string().default(''),
       assertionResults: z.array(
