@@ -13,6 +13,8 @@ const WHOLE = 0.8;
 const IDIOM_FILES = 4;
 /** Fewer lines than this may well be the same in other code by chance. */
 const BEYOND_CHANCE = 5;
+/** A short fix often follows the pattern of a file beside it, with a line or two of its own. */
+const BEYOND_A_PATTERN = 20;
 const IMPORT = /^\s*(import\b|from \S+ import\b|use |#include|package )|\brequire\(/;
 
 /** The lines of code that are the fix's own work, squashed: not moved, and more than syntax. */
@@ -112,7 +114,8 @@ export class AnswerSearch {
     for (const { file, held: all, isWritten } of this.holders) {
       const held = all.filter((line) => lines.includes(line));
       if (held.length === 0 || held.length < lines.length / 2) continue;
-      const isPlain = isWritten ? held.join('').length > SHORTEST_LINE : held.length >= BEYOND_CHANCE;
+      const isCopied = held.length >= (held.length === lines.length ? BEYOND_CHANCE : BEYOND_A_PATTERN);
+      const isPlain = isWritten ? held.join('').length > SHORTEST_LINE : isCopied;
       (isPlain && held.length >= WHOLE * lines.length ? problems : warnings).push(
         `${file} holds ${shareOf(held.length, lines.length)}`,
       );

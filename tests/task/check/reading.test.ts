@@ -59,6 +59,13 @@ describe.concurrent('leaks', () => {
     expect((await read(task)).leaks).toMatchObject({ status: 'fail', detail: expect.stringContaining(words) });
   });
 
+  it('only warns of code whose pattern a fix follows, unless that has all of it', async () => {
+    const steps = [1, 2, 3, 4, 5].map((at) => `wrapLine(text, ${at});\n`).join('');
+    const task = plus(NODE_TASK, 'repo', { 'src/sibling.js': steps });
+    const statusWith = async (fix) => (await read({ ...task, solution: { 'src/sum.js': BROKEN + fix } })).leaks.status;
+    expect([await statusWith(`${steps}finishOwnWay();\n`), await statusWith(steps)]).toEqual(['warn', 'fail']);
+  });
+
   const helper = 'exports.pairs = [[1, 2], [3, 4]];\n';
   const body = 'exports.add = (first, second) => first - second;\nexports.double = (value) => value * 2;\n';
   it.each([
