@@ -1,11 +1,12 @@
 // Joins the bundles of `run --shard i/n` into a new one that has the whole plan.
-import { rename, rm } from 'node:fs/promises';
+import { copyFile, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { RUN_FILES, SUMS } from '../bundle/layout.js';
 import { isCounted, isExcluded } from '../bundle/outcome.js';
 import { type Bundle, type StoredTrial, readBundle, readBundleText } from '../bundle/reader.js';
 import { newRunId } from '../bundle/run-folder.js';
 import type { RunRecord } from '../bundle/run-schema.js';
+import { isImported } from '../bundle/sharing/documents.js';
 import { FolderWriter, writeAtomically } from '../bundle/writer.js';
 import { HostError, InputError, messageOf } from '../common/errors.js';
 import { SecretMask } from '../common/secrets.js';
@@ -95,6 +96,10 @@ export async function mergeRuns(
     for (const [name, sum] of sumsIn(first.runDir)) if (name.startsWith('inputs/')) writer.include(name, sum);
     writer.json(RUN_FILES.commandLine, commandLine);
     await writeAtomically(path.join(draft, RUN_FILES.decisions), '');
+    // The config is still a stranger's, and must not pass for this machine's own.
+    const imported = dirs.find(isImported);
+    if (imported !== undefined)
+      await copyFile(path.join(imported, RUN_FILES.imported), path.join(draft, RUN_FILES.imported));
     for (const found of trials) await copyFolder(found.runDir, path.relative(found.runDir, found.trial.dir), copier);
     await writer.seal(RUN_FILES.run, { ...run, mergedFrom: runs.map(({ id, shard }) => ({ id, shard })) });
     await rename(draft, runDir);

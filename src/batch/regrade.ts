@@ -8,6 +8,7 @@ import { REGRADE_FILE, RUN_FILES, SCHEMA_VERSION, gradeDir, trialDir } from '../
 import { isCounted } from '../bundle/outcome.js';
 import { type Bundle, type StoredTrial, readBundle } from '../bundle/reader.js';
 import { type RegradeRecord, recipientsOf } from '../bundle/run-schema.js';
+import { isImported } from '../bundle/sharing/documents.js';
 import { FolderWriter } from '../bundle/writer.js';
 import { isoTime } from '../common/clock.js';
 import { ExplainedError, HostError, InputError, messageOf } from '../common/errors.js';
@@ -57,6 +58,9 @@ async function planRegrade(bundle: Bundle, loaded: LoadedConfig, options: Regrad
   const { tasks, hiddenTests, setup } = loaded.config;
   const sandbox = options.sandbox ?? run.engine.name;
   const config = { ...applyOverrides(stored, { sandbox }, []), tasks, hiddenTests, setup, runs: path.dirname(runDir) };
+  // A stranger's image would get those grants and the hidden tests, and could report any result.
+  const { image, runtime } = loaded.config.sandbox;
+  if (isImported(runDir)) config.sandbox = { ...config.sandbox, image, runtime };
   const sources: TaskSource[] = [];
   for (const id of ids) {
     if (!(await isFolder(path.join(tasks, id))))

@@ -4,6 +4,7 @@ import { RUN_FILES } from '../bundle/layout.js';
 import { readBundle } from '../bundle/reader.js';
 import { newRunId } from '../bundle/run-folder.js';
 import { makePrivateDir, writeAtomically } from '../bundle/writer.js';
+import { assertOwnRun } from '../bundle/sharing/documents.js';
 import { HostError, messageOf } from '../common/errors.js';
 import { plural } from '../common/text.js';
 import { readConfigDocument } from '../config/load.js';
@@ -64,6 +65,7 @@ export async function startOnSlurm(planned: Planned, options: StartOptions & Slu
 
 /** Submits what a bundle still lacks, and waits for it. An abort cancels the jobs. */
 export async function resumeOnSlurm(runDir: string, options: ResumeOptions & SlurmOptions): Promise<RunResult> {
+  assertOwnRun(runDir);
   const { observer = SILENT, signal, until, retryExcluded = false } = options;
   const bundle = readBundle(runDir);
   const { run } = bundle;

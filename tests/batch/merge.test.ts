@@ -3,10 +3,13 @@ import { appendFileSync, cpSync, existsSync, rmSync, symlinkSync } from 'node:fs
 import path from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
 import { mergeRuns } from '../../src/batch/merge.js';
+import { resumeRun } from '../../src/batch/run.js';
+import { resumeOnSlurm } from '../../src/batch/slurm.js';
 import { sha256 } from '../../src/common/text.js';
 import { describeOn } from '../support/engines.js';
 import { readJson, readText, tempDir, writeFiles } from '../support/files.js';
 import { makeProject, sh } from '../support/project.js';
+import { pemKeys } from '../support/stored-runs.js';
 import { ANSWER_TASK } from '../support/tasks.js';
 
 const shell = (script, cwd) => execFileSync('sh', ['-ec', script], { cwd, encoding: 'utf8' });
@@ -68,6 +71,15 @@ describeOn('bubblewrap', 'merge', (engine) => {
     expect(readText(merged.runDir, 'SHA256SUMS').match(/trials\//g)).toHaveLength(4);
     expect(shell('find . -perm /077', merged.runDir)).toBe('');
     expect([one, two].map(fingerprint)).toEqual(before);
+  });
+
+  it('of an imported shard is imported too, so its config neither signs nor runs', async () => {
+    const theirs = variantOf(two, (run) => (run.config.signing = { key: pemKeys().key }));
+    writeFiles(theirs, { 'imported.json': '{}' });
+    const { runDir, problems } = await mergeRuns([theirs], tempDir());
+    expect([problems, existsSync(path.join(runDir, 'signatures'))]).toEqual([[], false]);
+    await expect(resumeRun(runDir)).rejects.toThrow('was imported');
+    await expect(resumeOnSlurm(runDir, {})).rejects.toThrow('was imported');
   });
 
   it('names a missing shard, whose trials resume then runs', async () => {

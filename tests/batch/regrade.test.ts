@@ -12,6 +12,7 @@ import { scoreTrial } from '../../src/grading/score.js';
 import { describeOn } from '../support/engines.js';
 import { readJson, readText, tempDir, writeFiles } from '../support/files.js';
 import { makeProject, sh } from '../support/project.js';
+import { editJson } from '../support/stored-runs.js';
 import { ANSWER_TASK, writeTask } from '../support/tasks.js';
 
 // The first test asks for 41, where the prompt asks for 42.
@@ -123,6 +124,12 @@ describeOn('bubblewrap', 'regrade', (engine) => {
     const runDir = copyOf(before);
     await expect(regrade(runDir, writeFiles(copyOf(project.dir), files))).rejects.toThrow(message);
     expect(readdirSync(runDir)).toEqual(readdirSync(before));
+  });
+
+  test('an imported run chooses neither the image nor the runtime', async () => {
+    const runDir = writeFiles(copyOf(before), { 'imported.json': '{}' });
+    editJson(runDir, 'run.json', (run) => Object.assign(run.config.sandbox, { image: 'theirs', runtime: 'theirs' }));
+    expect(outcomes(await regrade(runDir))).toEqual(outcomes(second));
   });
 
   test('refuses a patch that was changed, and a run that is being worked on', async () => {
