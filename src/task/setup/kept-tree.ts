@@ -5,8 +5,11 @@ import type { Readable } from 'node:stream';
 import { extract } from 'tar-stream';
 import { clip } from '../../common/text.js';
 import { MiB, formatSize } from '../../common/units.js';
+import { GUEST } from '../../guest/protocol.js';
 import type { SecretScan } from './secret-scan.js';
 
+/** Sandboxes mount these, and an engine would follow a link there to any folder of the host. */
+const MOUNTED = [GUEST.workspace, GUEST.deps];
 const MOST_ENTRIES = 1_000_000;
 const LARGEST_SCANNED_GZIP = 16 * MiB;
 
@@ -60,6 +63,8 @@ export class KeptTree {
       const { name, type, mode = 0, size = 0, linkname, mtime = new Date(0) } = entry.header;
       const file = name.replace(/\/$/, '');
       this.admit(file, size, linkname ?? '');
+      if (type !== 'directory' && MOUNTED.some((dir) => `${dir}/`.startsWith(`/${file}/`)))
+        throw odd(file, 'is in the way of a folder');
       this.hash.update(JSON.stringify([file, type, mode & 0o100, size, linkname]));
       if (type === 'file') await this.write(file, entry as AsyncIterable<Buffer>, mode, mtime);
       else {

@@ -27,6 +27,14 @@ test('an archive writes nothing outside its folder, and nothing past its limit',
   expect(readdirSync(outside)).toEqual([]);
 });
 
+test.each(['workspace', 'opt', 'opt/trialbox/deps'])(
+  'an archive cannot make trials mount a link at %s',
+  async (name) => {
+    await expect(unpack([{ name, type: 'symlink', linkname: tempDir() }])).rejects.toThrow('in the way of a folder');
+    await unpack([{ name, type: 'directory' }]);
+  },
+);
+
 test('an archive makes no setuid file, hard link or device', async () => {
   const root = tempDir();
   await unpack(
