@@ -8,7 +8,8 @@ import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { clip, sha256 } from '../common/text.js';
 import { MiB, formatSize } from '../common/units.js';
 import { archiveOfFolder } from '../repo/fresh-repo.js';
-import { type TaskSource, fileOfTask, isWithin } from './load.js';
+import { isWithin } from './links.js';
+import { type TaskSource, fileOfTask } from './load.js';
 
 /** How a bundle keeps the Dockerfile's folder. */
 export const STORED_CONTEXT = 'context.tar';

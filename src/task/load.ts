@@ -5,6 +5,7 @@ import picomatch from 'picomatch';
 import { InputError, codeOf, messageOf } from '../common/errors.js';
 import { suggest } from '../common/text.js';
 import { parseUserYaml, readUserText } from '../common/user-files.js';
+import { LinkCheck, isWithin } from './links.js';
 import { type TaskSpec, taskSchema } from './schema.js';
 
 export interface TaskFolders {
@@ -26,8 +27,6 @@ export async function isFolder(place: string): Promise<boolean> {
   return (await stat(place).catch(() => null))?.isDirectory() ?? false;
 }
 
-export const isWithin = (place: string, dir: string): boolean => `${place}/`.startsWith(path.join(dir, '/'));
-
 /** A path in a task's folder. The task may come from a stranger, so no link may lead out of there. */
 export function fileOfTask({ dir }: Pick<TaskSource, 'dir'>, file: string): string {
   const place = path.join(dir, file);
@@ -37,6 +36,9 @@ export function fileOfTask({ dir }: Pick<TaskSource, 'dir'>, file: string): stri
 
 export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string): Promise<TaskSource> {
   const dir = path.join(tasks, id);
+  const links = new LinkCheck(dir);
+  for (const name of ['prompt.md', 'task.yaml', 'repo.tar']) links.entry(name);
+  links.entry('repo', 'Put a copy there, or set "repo: { git, commit }" in task.yaml.');
   const [promptFile, yamlFile] = [path.join(dir, 'prompt.md'), path.join(dir, 'task.yaml')];
   const [prompt, yaml] = await Promise.all([readUserText(promptFile), readUserText(yamlFile)]);
   if (!prompt?.trim()) {

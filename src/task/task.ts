@@ -11,6 +11,7 @@ import { type FreshRepo, archiveOfCommit, archiveOfFolder, makeFreshRepo } from 
 import type { GitStore, StoredEntry } from '../repo/git-store.js';
 import { importArchive } from '../repo/import-archive.js';
 import { readBuildContext } from './dockerfile.js';
+import { LinkCheck } from './links.js';
 import { type TaskSource, isFolder } from './load.js';
 
 const LARGEST_SOLUTION = 64 * MiB;
@@ -128,6 +129,9 @@ function startingFiles({ dir, hiddenDir, spec }: TaskSource, scratch: string): A
 }
 
 async function freeze(source: TaskSource, dir: string): Promise<Task> {
+  const links = new LinkCheck(source.hiddenDir);
+  links.entry('solution.patch');
+  links.tree('files');
   const repo = await makeFreshRepo(dir, startingFiles(source, path.join(dir, 'clone')));
   const store = await repo.store.branchOff(path.join(dir, 'store'));
   const filesDir = path.join(source.hiddenDir, 'files');

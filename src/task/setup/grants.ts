@@ -10,7 +10,8 @@ import type { SetupConfig } from '../../config/setup-schema.js';
 import { type Variables, expand, namesIn } from '../../config/variables.js';
 import { AllowList, isLoopback, parseDestination } from '../../gateway/allow-list.js';
 import type { SetupSpec } from '../environment-schema.js';
-import { type TaskSource, fileOfTask, isWithin } from '../load.js';
+import { isWithin } from '../links.js';
+import { type TaskSource, fileOfTask } from '../load.js';
 
 export interface Grantor {
   config: SetupConfig;

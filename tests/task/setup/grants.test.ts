@@ -125,7 +125,10 @@ describeOn('bubblewrap', 'a setup', (engine) => {
     expect(await problemOf(taskWith({ commands, caFile: '../../ca.pem' }))).toContain("inside the task's folder");
     const linkCa = (task) => symlinkSync(`${dir}/ca.pem`, `${task}/ca.pem`);
     expect(await problemOf(taskWith({ commands, caFile: 'ca.pem' }), linkCa)).toContain('a link that leads out');
-    const linkRepo = (task) => (renameSync(`${task}/repo`, `${dir}/mine`), symlinkSync(`${dir}/mine`, `${task}/repo`));
+    const linkRepo = (task) => (
+      renameSync(`${task}/repo`, `${task}.mine`),
+      symlinkSync(`${task}.mine`, `${task}/repo`)
+    );
     expect(await problemOf(taskWith(own), linkRepo)).toContain("whose repo lies outside the task's folder");
     const unasked = taskWith({ commands: ['echo "[$TEST_TOKEN$COPY]"; false'] }, { env: { COPY: '$TEST_TOKEN' } });
     expect(await problemOf(unasked)).toContain('\n  []\n');
