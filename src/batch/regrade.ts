@@ -21,6 +21,7 @@ import { assertRegradable, regradeTrial } from '../trial/regrade.js';
 import { Claims, clearClaims } from './claims.js';
 import { assertProtected } from './plan.js';
 import { assertSamePrompt, chooseTasks, describeRegraded, nextGrade } from './regrade-checks.js';
+import { driftOf } from './run-record.js';
 import { type Material, type RunResult, Session, type SessionOptions, finishRun } from './session.js';
 import type { Workbench } from './workbench.js';
 
@@ -119,11 +120,12 @@ async function carryOut(regrade: Regrade, session: Session): Promise<void> {
   const workbench = await session.prepare([]);
   const ready = [...workbench.tasks.values()];
   const tasks = ready.map((one) => describeRegraded(one, run));
-  for (const { id, digest, image } of tasks) {
-    const before = run.tasks.find((task) => task.id === id);
-    if (before?.digest === digest) session.observer.onStatus(`The task ${id} has not changed since its last grade.`);
-    if (before?.image.id !== image.id)
-      session.observer.onWarning(`The image ${image.name} is not the one of the last grade.`);
+  for (const before of run.tasks) {
+    const now = workbench.tasks.get(before.id);
+    if (now === undefined) continue;
+    if (before.digest === now.task.digest)
+      session.observer.onStatus(`The task ${before.id} has not changed since its last grade.`);
+    for (const warning of driftOf(now, before, 'of the last grade')) session.observer.onWarning(warning);
   }
 
   const folders = [runDir, ...run.plan.map(({ id }) => trialDir(runDir, id))].map((dir) => gradeDir(dir, grade));

@@ -50,7 +50,19 @@ export function describeTask({ task, spec, baseline }: ReadyTask): RunRecord['ta
     canaries: hasCanaries(baseline),
     commit: task.repo.commit,
     image: { name: spec.image.name, id: spec.image.id },
+    ...(spec.dependencies?.id && { dependencies: spec.dependencies.id }),
   };
+}
+
+/** What the task's digest does not cover, and may still change a verdict. `when` is such as "of the last grade". */
+export function driftOf(ready: ReadyTask, before: RunRecord['tasks'][number], when: string): string[] {
+  const { id, image, dependencies } = describeTask(ready);
+  return [
+    image.id !== before.image.id && `The image ${image.name} is not the one ${when}.`,
+    before.dependencies !== undefined &&
+      dependencies !== before.dependencies &&
+      `The setup of ${id} has installed other files than those ${when}. Its packages may differ, or only their times.`,
+  ].filter((warning) => warning !== false);
 }
 
 export async function describeRun({

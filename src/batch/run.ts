@@ -18,7 +18,7 @@ import { makeTempDir } from '../sandbox/ownership.js';
 import { reapLeftovers } from '../sandbox/reaper.js';
 import { type TaskSource, loadTasks } from '../task/load.js';
 import { assertProtected, planTrials, shareOf } from './plan.js';
-import { describeRun, keylessDocument } from './run-record.js';
+import { describeRun, driftOf, keylessDocument } from './run-record.js';
 import {
   type Material,
   type RunResult,
@@ -151,16 +151,16 @@ async function runPending(
   const session = new Session({ config, configDir: run.configDir, sources, agents }, options);
   try {
     const workbench = await session.prepare(pending);
-    for (const { id, digest, image } of run.tasks) {
-      const ready = workbench.tasks.get(id);
-      if (ready && ready.task.digest !== digest) {
+    for (const before of run.tasks) {
+      const ready = workbench.tasks.get(before.id);
+      if (ready === undefined) continue;
+      if (ready.task.digest !== before.digest) {
         throw new InputError(
           `${ready.task.dir} or its hidden tests have changed since the run began.`,
           `Restore them, or start a new run.${options.identity === undefined ? orIdentity(bundle) : ''}`,
         );
       }
-      if (ready && ready.spec.image.id !== image.id)
-        session.observer.onWarning(`The image ${ready.spec.image.name} is not the one that the run began with.`);
+      for (const warning of driftOf(ready, before, 'that the run began with')) session.observer.onWarning(warning);
     }
     return await session.execute(runDir, workbench, regrades?.length);
   } finally {

@@ -53,6 +53,8 @@ export const runSchema = z.object({
       canaries: z.boolean(),
       commit: z.string(),
       image: z.object({ name: z.string(), id: z.string() }),
+      /** A digest of what its setup installed. */
+      dependencies: z.string().optional(),
     }),
   ),
   agents: z.array(

@@ -42,8 +42,8 @@ function keep(value: unknown, kept: Kept | undefined): unknown {
 }
 
 const tasksOf = ({ tasks }: Pick<RunRecord, 'tasks'>): RunRecord['tasks'] =>
-  tasks.map(({ id, digest, classification, checked, canaries, commit, image }) => ({
-    ...{ id, digest, classification, checked, canaries, commit },
+  tasks.map(({ id, digest, classification, checked, canaries, commit, image, dependencies }) => ({
+    ...{ id, digest, classification, checked, canaries, commit, dependencies },
     image: { name: image.name, id: image.id },
   }));
 

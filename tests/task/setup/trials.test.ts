@@ -5,6 +5,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { ENGINES, describeOn } from '../../support/engines.js';
 import { readText, tempDir } from '../../support/files.js';
 import { makeProject, sh } from '../../support/project.js';
+import { copyRun, editJson } from '../../support/stored-runs.js';
 
 const LARGE = 'côté client/node_modules';
 const INSTALL = [
@@ -98,5 +99,14 @@ describeOn(ENGINES, 'the result of a setup', (engine) => {
     const resumed = await project.json(['resume', 'latest'], options);
     expect(resumed.stderr).toContain('Running the setup of one');
     expect(resumed.trial('fixer', 'one').outcome).toBe('accepted');
+    expect(resumed.stderr).not.toContain('has installed other files');
+  });
+
+  test('is named in a warning if it is not what the run began with', async () => {
+    const runDir = copyRun(run.runDir);
+    rmSync(path.join(runDir, 'trials/one__fixer__1'), { recursive: true });
+    editJson(runDir, 'run.json', ({ tasks }) => (tasks[0].dependencies = tasks[0].dependencies.slice(1)));
+    const { stderr } = await project.json(['resume', runDir], options);
+    expect(stderr).toContain('The setup of one has installed other files');
   });
 });
