@@ -28,6 +28,8 @@ export default defineConfig(
       '@typescript-eslint/explicit-module-boundary-types': 'error',
     },
   },
+  // Each is annotated as an `Inspection`. The rule does not see that through its list of scenarios.
+  { files: ['src/audit/inspections/*.ts'], rules: { '@typescript-eslint/explicit-module-boundary-types': 'off' } },
   mustNotImport(['src/**/*.ts'], ['cli', 'report', 'audit', 'batch', 'trial']),
   mustNotImport(['src/trial/**/*.ts'], ['cli', 'report', 'audit', 'batch']),
   mustNotImport(['src/batch/**/*.ts'], ['cli', 'report', 'audit']),

@@ -1,4 +1,3 @@
-import { userInfo } from 'node:os';
 import { writeSummary } from '../batch/summary.js';
 import { DECISIONS, appendDecision, newDecisionSchema } from '../bundle/decisions.js';
 import { findTrial, readBundle } from '../bundle/reader.js';
@@ -6,21 +5,13 @@ import { EXIT, HostError, InputError, messageOf } from '../common/errors.js';
 import { fields, oneLine } from '../report/terminal.js';
 import { writeReportPage } from '../report/viewer/report-page.js';
 import { describeDecision, describeGrade } from '../report/wording.js';
+import { loginName } from './login-name.js';
 import { present, tell } from './output.js';
 import { type RunsFlags, locateRun } from './runs-folder.js';
 
 export interface DecideFlags extends RunsFlags, Partial<Record<(typeof DECISIONS)[number], boolean>> {
   reason?: string;
   author?: string;
-}
-
-function loginName(): string | undefined {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container's user may have no name.
-    return process.env.USER;
-  }
 }
 
 function readFlags({

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
-import { userInfo } from 'node:os';
 import path from 'node:path';
 import { ContentReader } from '../bundle/content.js';
 import { findRun } from '../bundle/reader.js';
 import { EXIT, InputError } from '../common/errors.js';
 import { startViewer } from '../report/viewer/server.js';
+import { loginName } from './login-name.js';
 import { present, tell } from './output.js';
 import { type RunsFlags, runsFolder } from './runs-folder.js';
 
@@ -12,15 +12,6 @@ export interface ViewFlags extends RunsFlags {
   port?: number;
   metadataOnly?: boolean;
   identity?: string;
-}
-
-function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container's user may have no entry in /etc/passwd.
-    return '';
-  }
 }
 
 export async function view(runName: string | undefined, flags: ViewFlags): Promise<number> {
@@ -36,7 +27,7 @@ export async function view(runName: string | undefined, flags: ViewFlags): Promi
     ['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => process.once(signal, resolve)),
   );
   const viewer = await startViewer({
-    ...{ runsDir, only, port: flags.port ?? 0, author: userName() },
+    ...{ runsDir, only, port: flags.port ?? 0, author: loginName() ?? '' },
     content: metadataOnly ? null : await ContentReader.open(flags.identity),
     onWarning: (message) => tell(`warning: ${message}`),
   });
