@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-if [ -x dist/cli/main.js ] && [ -z "$(find src package.json scripts/build.sh -newer dist/cli/main.js | head -n 1)" ]; then
+if [ -x dist/cli/main.js ] && [ -z "$(find src package.json scripts/build*.* -newer dist/cli/main.js | head -n 1)" ]; then
   exit 0
 fi
 

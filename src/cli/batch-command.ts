@@ -10,6 +10,7 @@ import { signAsConfigured } from '../bundle/integrity/sign.js';
 import { RUN_FILES } from '../bundle/layout.js';
 import type { Bundle } from '../bundle/reader.js';
 import { EXIT, ExplainedError, messageOf } from '../common/errors.js';
+import { onStopSignals } from '../common/signals.js';
 import { plural } from '../common/text.js';
 import type { AuditConfig } from '../config/audit-schema.js';
 import { renderAudit } from '../report/audit-view.js';
@@ -18,7 +19,6 @@ import { writeReportPage } from '../report/viewer/report-page.js';
 import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
 import { showProgress } from './progress.js';
 
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** npm passes a Ctrl-C on to a process that has had it from the terminal already. */
 const SAME_KEYPRESS_MS = 1000;
 
@@ -103,7 +103,7 @@ export async function runBatch(
     progress.onStatus('Stopping. Press Ctrl-C again to quit at once.');
     interrupt.abort();
   };
-  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  const releaseSignals = onStopSignals(onSignal);
   let result: RunResult;
   try {
     result = await work({ observer: progress, signal: interrupt.signal });
@@ -113,7 +113,7 @@ export async function runBatch(
     return { exitCode: EXIT.interrupted, result: null };
   } finally {
     progress.stop();
-    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+    releaseSignals();
   }
 
   if (!flags.json && process.stdout.isTTY) tell('');

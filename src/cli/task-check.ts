@@ -1,5 +1,6 @@
 import { type TaskCheck, checkTasks } from '../batch/task-check.js';
 import { EXIT, InputError } from '../common/errors.js';
+import { onStopSignals } from '../common/signals.js';
 import { type LoadedConfig, loadConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
 import { renderChecks, verdictOf } from '../report/check-view.js';
@@ -9,8 +10,6 @@ import { findTaskIds } from '../task/load.js';
 import { CHECK_DEPTH } from './commands/tasks.js';
 import { type CommonFlags, present, tell } from './output.js';
 import { showProgress } from './progress.js';
-
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export interface CheckFlags extends CommonFlags {
   sandbox?: string;
@@ -39,7 +38,7 @@ export async function runChecks(loaded: LoadedConfig, ids: readonly string[], fl
   };
   const observer = showProgress();
   let done = 0;
-  for (const signal of STOP_SIGNALS) process.on(signal, stop);
+  const releaseSignals = onStopSignals(stop);
   try {
     const checks = await checkTasks({
       ...loaded,
@@ -62,7 +61,7 @@ export async function runChecks(loaded: LoadedConfig, ids: readonly string[], fl
     return checks;
   } finally {
     observer.stop();
-    for (const signal of STOP_SIGNALS) process.off(signal, stop);
+    releaseSignals();
   }
 }
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { openWorkshop } from '../batch/import-workshop.js';
 import { EXIT, InputError } from '../common/errors.js';
+import { onStopSignals } from '../common/signals.js';
 import { suggest } from '../common/text.js';
 import { loadConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
@@ -11,8 +12,6 @@ import { makeTempDir } from '../sandbox/ownership.js';
 import { IMPORTERS, type ImportOptions, importTasks } from '../task/import/import-tasks.js';
 import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
 import { showProgress } from './progress.js';
-
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 interface ImportFlags extends CommonFlags, Pick<ImportOptions, 'format' | 'image' | 'repo' | 'classification'> {
   only?: string[];
@@ -42,7 +41,7 @@ export async function importTask(source: string, flags: ImportFlags): Promise<nu
   const { signal } = interrupt;
   const stop = (): void => interrupt.abort();
   const observer = showProgress();
-  for (const name of STOP_SIGNALS) process.on(name, stop);
+  const releaseSignals = onStopSignals(stop);
 
   const { found, results } = await importTasks({
     ...{ path: source, format, image, repo, classification, only, check, config, signal, tempDir },
@@ -51,7 +50,7 @@ export async function importTask(source: string, flags: ImportFlags): Promise<nu
   }).finally(async () => {
     observer.stop();
     for (const cleanUp of cleanUps.reverse()) await cleanUp();
-    for (const name of STOP_SIGNALS) process.off(name, stop);
+    releaseSignals();
   });
 
   if (results.length === 0 && !signal.aborted) {

@@ -1,8 +1,7 @@
 import { mkdirSync, readdirSync, rmSync, rmdirSync } from 'node:fs';
 import path from 'node:path';
+import { onStopSignals } from '../../common/signals.js';
 import { isLeftover, newResourceName } from '../../sandbox/ownership.js';
-
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Removes `dir` and those above it as far as `top`, while they are empty. */
 function removeEmpty(dir: string, top: string): void {
@@ -22,7 +21,7 @@ export async function withDraft<T>(parent: string, work: (draft: string) => Prom
   const draft = path.join(parent, `.${newResourceName()}`);
   const remove = (dir: string): void => rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
   const cleanUp = (): void => {
-    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+    releaseSignals();
     remove(draft);
     if (firstMade !== undefined) removeEmpty(parent, firstMade);
   };
@@ -30,7 +29,7 @@ export async function withDraft<T>(parent: string, work: (draft: string) => Prom
     cleanUp();
     process.kill(process.pid, signal);
   };
-  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  const releaseSignals = onStopSignals(onSignal);
   try {
     for (const name of readdirSync(parent)) if (isLeftover(name.slice(1))) remove(path.join(parent, name));
     mkdirSync(draft, { mode: 0o700 });

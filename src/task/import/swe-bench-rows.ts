@@ -43,8 +43,9 @@ export interface RawRow {
 async function encodingOf(file: string): Promise<string> {
   const handle = await open(file);
   const { buffer } = await handle.read(Buffer.alloc(4), 0, 4, 0).finally(() => handle.close());
-  if (/^(PAR1|ARRO|\xff{4}|\x1f\x8b)/.test(buffer.toString('latin1')))
-    throw new InputError(`${file} is not JSON.`, EXPORT_CURE); // eslint-disable-line no-control-regex -- gzip's mark
+  // Parquet, two forms of Arrow, and gzip.
+  if (['PAR1', 'ARRO', '\xff\xff\xff\xff', '\x1f\x8b'].some((mark) => buffer.toString('latin1').startsWith(mark)))
+    throw new InputError(`${file} is not JSON.`, EXPORT_CURE);
   return buffer[0] === 0xff && buffer[1] === 0xfe ? 'utf-16le' : 'utf-8';
 }
 
