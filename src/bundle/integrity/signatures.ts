@@ -45,7 +45,6 @@ function withKey(
     all > signed && `the last ${plural(all - signed, 'decision')}`,
     hasGrown(RUN_FILES.pruned) && 'the last pruning',
     hasGrown(RUN_FILES.votes) && `the end of ${RUN_FILES.votes}`,
-    signedBytes(RUN_FILES.audit) === 0 && hasGrown(RUN_FILES.audit) && RUN_FILES.audit,
   ].filter((part) => part !== false);
   const detail = 'it is not as it was signed, as after a resume or a regrade';
   return {

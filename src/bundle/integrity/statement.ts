@@ -98,5 +98,8 @@ export function changesSince(
     } else if (sha256(now.subarray(0, bytes)) !== sum)
       fail(file, 'changed', 'lines that were signed are not as they were');
   }
+  // It is an audit's result, so a signature from before the grading must not pass for one of it.
+  if (subject.tree.files.has(RUN_FILES.audit) && !(RUN_FILES.audit in statement.beginnings))
+    later.push(RUN_FILES.audit);
   return { broken, later: [...new Set(later)] };
 }

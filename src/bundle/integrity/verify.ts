@@ -17,6 +17,8 @@ import { type Subject, type SumsCheck, checkSums } from './sums.js';
 import { readTree } from './tree.js';
 import { type VerdictTally, checkSummary, checkVerdicts, noVerdicts } from './verdicts.js';
 
+const UNCHECKED_GRADE = `The audit's grade was not checked: only a signature covers ${RUN_FILES.audit}. "audit --regrade" works it out again.`;
+
 export interface VerifyOptions {
   content?: ContentReader | undefined;
   /** With these, a signature by one of them is required. */
@@ -100,6 +102,8 @@ export async function inspectBundle(runDir: string, options: VerifyOptions = {})
     ? ifPlain(RUN_FILES.export, () => readDocument(path.join(runDir, RUN_FILES.export), exportSchema))
     : null;
   const findings: Findings[] = [sums, signed, checkDecisions(subject)];
+  if (tree.files.has(RUN_FILES.audit) && signature.status !== 'valid')
+    findings.push({ problems: [], notes: [UNCHECKED_GRADE] });
 
   const isSafe = run !== null && !sums.problems.some(({ file }) => tree.others.has(file));
   const bundle = isSafe ? orProblem(RUN_FILES.grades, unreadable, () => readBundle(runDir)) : null;

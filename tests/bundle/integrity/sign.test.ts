@@ -149,3 +149,13 @@ describeIfPresent('with OpenSSH', spawnSync('ssh-keygen', ['-?']).error ? 'ssh-k
     ]);
   });
 });
+
+test("a signature from before an audit's grading does not cover its grade", async () => {
+  const [runDir, { key, publicKey }] = [copyRun(), pemKeys()];
+  await signRun(runDir, await readSigner(key));
+  writeFiles(runDir, { 'audit.json': '{"grade":"A"}' });
+  expect((await check(runDir, { publicKeys: [publicKey] })).found).toEqual(['unsigned audit.json']);
+  expect((await check(runDir)).notes.join()).toContain("The audit's grade was not checked");
+  await signRun(runDir, await readSigner(key));
+  expect(await check(runDir, { publicKeys: [publicKey] })).toMatchObject({ ok: true, notes: [] });
+});
