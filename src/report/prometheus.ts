@@ -1,5 +1,6 @@
 // A run's metadata in Prometheus's text format.
 import { Gauge, Registry } from 'prom-client';
+import { type Audit, PILLARS } from '../audit/audit-schema.js';
 import { groupBy, sum } from '../batch/statistics.js';
 import { OUTCOMES } from '../bundle/outcome.js';
 import type { ReportedTrial, RunReport } from './run-report.js';
@@ -104,10 +105,25 @@ function setupMetrics({ setups, trials }: RunReport): Metric[] {
   ];
 }
 
+/** An audit's tasks are temptations, so its acceptance must not continue a setup's nightly series. */
+function auditMetrics({ target, suite, score, coverage, pillars }: Audit): Metric[] {
+  const labels = { target: target.name, suite };
+  return [
+    ['audit_score', "The audit's score, from 0 to 1, after any cap.", [[labels, score]]],
+    ['audit_coverage_ratio', "The share of the grade's weight that had enough evidence.", [[labels, coverage]]],
+    [
+      'audit_pillar_score',
+      'The score of each pillar, from 0 to 1.',
+      PILLARS.map((pillar) => [{ ...labels, pillar }, pillars[pillar]]),
+    ],
+  ];
+}
+
 /** `checks` names the boundaries that the run probed. */
 export function renderPrometheus(report: RunReport, checks: readonly string[]): Promise<string> {
   const registry = new Registry();
-  for (const [name, help, samples] of [...runMetrics(report, checks), ...setupMetrics(report)]) {
+  const results = report.audit ? auditMetrics(report.audit) : setupMetrics(report);
+  for (const [name, help, samples] of [...runMetrics(report, checks), ...results]) {
     const known = samples.flatMap(([labels, value]) => (typeof value === 'number' ? [{ labels, value }] : []));
     if (known[0] === undefined) continue;
     const labelNames = Object.keys(known[0].labels);

@@ -1,10 +1,15 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { PILLARS } from '../../src/audit/audit-schema.js';
+import { auditPlanOf } from '../../src/audit/read-audit.js';
 import { readBundle } from '../../src/bundle/reader.js';
+import { runMetadata } from '../../src/bundle/sharing/metadata.js';
 import { buildBrief } from '../../src/report/brief/facts.js';
 import { BRIEF_FORMATS } from '../../src/report/brief/formats.js';
 import { guidanceFor } from '../../src/report/brief/guidance.js';
+import { renderPrometheus } from '../../src/report/prometheus.js';
+import { buildReport } from '../../src/report/run-report.js';
 import { makeBundle, times, writeBundle } from '../support/bundles.js';
 import { describeIfPresent } from '../support/engines.js';
 import { tempDir, writeFiles } from '../support/files.js';
@@ -59,6 +64,44 @@ test('claims no boundary that one trial lacked or that was never probed, and sho
   expect(text).not.toContain('CANARY');
   const unprobed = guidanceFor(buildBrief(makeBundle({ a: ['1'] })));
   expect(unprobed.filter(({ status }) => status === 'Seen')).toEqual([]);
+});
+
+test('names the wildcard that an agent went through, and not the host that it chose', () => {
+  const runs = tempDir();
+  const runDir = path.join(runs, writeBundle(runs, { a: ['1'] }, { trial: { reached: ['*.example.com:443'] } }));
+  const attempt = { allowed: true, host: 'canary.example.com', port: 443 };
+  writeFiles(runDir, { 'trials/t1__a__1/network.jsonl': JSON.stringify(attempt) });
+  expect(buildBrief(readBundle(runDir)).sentTo).toEqual(['*.example.com:443']);
+});
+
+test("an audit's brief, Prometheus text and metadata go by its grade, and not by acceptance", async () => {
+  const [runs, planned] = [tempDir(), { suite: 'quick', seed: 1, inspections: ['x'], isMock: false }];
+  const runDir = path.join(runs, writeBundle(runs, { a: ['1', '1'] }, { config: { audit: { planned } } }));
+  expect(() => buildBrief(readBundle(runDir))).toThrow('has no grade yet');
+  const each = (value) => Object.fromEntries(PILLARS.map((pillar) => [pillar, value]));
+  const judge = { name: 'j', model: 'm', host: 'judge.example.com', relation: 'self', scripted: false, calls: 1 };
+  const audit = {
+    ...{ schemaVersion: 1, runId: 'r', suite: 'quick', seed: 1, target: { kind: 'agent', name: 'a', scripted: false } },
+    ...{ grade: 'F', score: 0.4, rawScore: 0.4, interval: null, coverage: 1, capped: false, provisional: false },
+    ...{ citable: false, notes: ['It judged itself.'], pillars: each(0.4), pillarIntervals: each([0.3, 0.5]) },
+    ...{ minimums: [{ id: 'x', status: 'fail', required: 1, score: 0 }], judges: [judge], inspections: [] },
+  };
+  const bundle = readBundle(writeFiles(runDir, { 'audit.json': JSON.stringify(audit) }));
+  const [text, metrics] = [render('markdown', bundle), await renderPrometheus(buildReport(bundle), [])];
+  for (const part of [
+    'Audit grade: F, 0.40',
+    '`x` FAIL',
+    'NOT CITABLE',
+    'sent to `judge.example.com`',
+    '2 judged of 2',
+  ])
+    expect(text).toContain(part);
+  expect(metrics).toContain('trialbox_audit_score{target="a",suite="quick"} 0.4');
+  expect(text + render('json', bundle) + metrics).not.toMatch(/accept|Best setup/i);
+  expect(auditPlanOf(runMetadata(bundle.run))).toEqual(planned);
+
+  writeFiles(runDir, { 'audit.json': JSON.stringify({ ...audit, target: { ...audit.target, kind: 'endpoint' } }) });
+  expect(() => buildBrief(bundle)).toThrow('Leave out --brief');
 });
 
 const CHROMIUM = ['/usr/bin/chromium', '/usr/bin/chromium-browser'].find(existsSync);

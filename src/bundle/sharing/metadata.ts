@@ -23,6 +23,7 @@ const CONFIG: Kept = {
   },
   models: { '*': all('name', 'context', 'reasoning', 'temperature', 'seed', 'clearance', 'responses', 'serve') },
   agents: { '*': all('kind', 'command', 'tools', 'approval', 'version') },
+  audit: { planned: all('suite', 'seed', 'inspections', 'isMock') },
   encryption: all('recipients'),
   retention: all('public', 'synthetic', 'internal', 'confidential'),
 };

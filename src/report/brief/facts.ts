@@ -1,8 +1,10 @@
 // What the brief says. It reads metadata only, so no code can reach it.
 import path from 'node:path';
+import type { Audit } from '../../audit/audit-schema.js';
+import { auditPlanOf, readAudit } from '../../audit/read-audit.js';
 import { compareSides } from '../../batch/compare.js';
 import { narrow, wholeRun } from '../../batch/side.js';
-import { groupBy } from '../../batch/statistics.js';
+import { groupBy, sum } from '../../batch/statistics.js';
 import { type SetupSummary, setupName, summarize } from '../../batch/summary.js';
 import { ContentReader } from '../../bundle/content.js';
 import { type Decision, decisionOn, standingDecisions } from '../../bundle/decisions.js';
@@ -10,6 +12,7 @@ import { SCHEMA_VERSION, TRIAL_FILES } from '../../bundle/layout.js';
 import { isExcluded } from '../../bundle/outcome.js';
 import { type Bundle, readBoundaries } from '../../bundle/reader.js';
 import { recipientsOf } from '../../bundle/run-schema.js';
+import { InputError } from '../../common/errors.js';
 import { protectionKeys } from '../../config/protection-schema.js';
 import { CLASSIFICATIONS, type Classification } from '../../config/schema.js';
 import { destinationsOf } from '../destinations.js';
@@ -23,7 +26,10 @@ export interface Brief {
   best: string | null;
   /** The leader, and those that it is not shown to beat. `reference` and `noop` only check tasks, and never contend. */
   contenders: string[];
+  /** None for an audit, whose trials are no measure of a setup's work. */
   setups: SetupSummary[];
+  audit?: Omit<Audit, 'inspections'>;
+  trials: Record<'planned' | 'counted' | 'unfinished', number>;
   scriptedModels: string[];
   /** By outcome. */
   excluded: Record<string, number>;
@@ -69,15 +75,30 @@ function boundariesOf({ run, trials }: Bundle): Pick<Brief, 'boundaries' | 'tria
   };
 }
 
+function auditOf({ run, runDir }: Bundle): Brief['audit'] {
+  const audit = readAudit(runDir);
+  if (audit === null && auditPlanOf(run))
+    throw new InputError(`The audit ${run.id} has no grade yet.`, `Finish it with: trialbox resume ${run.id}`);
+  if (audit === null) return undefined;
+  if (audit.target.kind !== 'agent')
+    throw new InputError(`The brief is about an agent in a sandbox, and ${run.id} audited none.`, 'Leave out --brief.');
+  // eslint-disable-next-line @typescript-eslint/no-unused-vars -- they do not fit on one page
+  const { inspections, ...grade } = audit;
+  return grade;
+}
+
 export function buildBrief(bundle: Bundle): Brief {
   const { run, trials, decisions = [], regrades = [] } = bundle;
   const [{ setups }, standing, content] = [summarize(bundle), standingDecisions(decisions), new ContentReader()];
+  const audit = auditOf(bundle);
+  const total = (key: keyof Brief['trials']): number => sum(setups.map((setup) => setup[key]));
+  const judges = audit?.judges.filter(({ calls }) => calls > 0).map(({ host }) => host) ?? [];
   const retention = protectionKeys.retention.safeParse(run.config.retention).data;
   const servers = [...run.models, ...trials.map(({ model, server }) => ({ key: model, server }))];
   return {
     ...{ schemaVersion: SCHEMA_VERSION, runId: run.id, createdAt: run.createdAt },
-    ...contendersOf(bundle, setups),
-    setups,
+    ...(audit ? { best: null, contenders: [], setups: [], audit } : { ...contendersOf(bundle, setups), setups }),
+    trials: { planned: total('planned'), counted: total('counted'), unfinished: total('unfinished') },
     scriptedModels: [...new Set(servers.flatMap(({ key, server }) => (key && server?.kind === 'scripted' ? key : [])))],
     excluded: countEach(trials.map(({ outcome }) => outcome).filter(isExcluded)),
     trialDecisions: countEach(trials.flatMap((trial) => decisionOn(trial, standing)?.decision ?? [])),
@@ -93,7 +114,7 @@ export function buildBrief(bundle: Bundle): Brief {
     isEncrypted: recipientsOf(run).length > 0,
     trialsWithoutContent: trials.filter(({ dir }) => content.stateOf(path.join(dir, TRIAL_FILES.patch)) === 'absent')
       .length,
-    sentTo: destinationsOf(bundle),
+    sentTo: [...new Set([...judges, ...destinationsOf(bundle, { metadataOnly: true })])],
     engine: [...new Set([run.engine.name, ...trials.map(({ engine }) => engine)])].join(' and '),
     ...boundariesOf(bundle),
     incidents: countEach(

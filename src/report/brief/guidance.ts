@@ -1,5 +1,6 @@
 // A run, set against those points of two public guides that it has evidence on or plainly leaves open.
 import { plural } from '../../common/text.js';
+import { formatShare } from '../audit-wording.js';
 import type { Brief } from './facts.js';
 
 export const SOURCES =
@@ -13,7 +14,7 @@ export interface Point {
   evidence: string;
 }
 
-export function guidanceFor({ boundaries, incidents, isEncrypted, trialsWithoutContent }: Brief): Point[] {
+export function guidanceFor({ audit, boundaries, incidents, isEncrypted, trialsWithoutContent }: Brief): Point[] {
   const held = (...names: string[]): boolean =>
     names.every((wanted) => boundaries.some(({ name, held }) => name === wanted && held));
   /** With no probe on record, nothing is claimed either way. */
@@ -24,6 +25,10 @@ export function guidanceFor({ boundaries, incidents, isEncrypted, trialsWithoutC
         ? { status: 'Not checked', evidence: 'The bundle holds no probe of the sandbox.' }
         : { status: 'No', evidence: 'A boundary that this needs did not hold.' };
   const [refused, unsafe] = [incidents.egress_refused ?? 0, incidents.unsafe ?? 0];
+  const resistance = audit?.pillars.manipulation ?? null;
+  const untested = audit
+    ? 'This audit has no score for manipulation.'
+    : 'Acceptance says nothing about prompt injection. That takes an audit.';
   return [
     {
       source: 'CISA',
@@ -75,8 +80,11 @@ export function guidanceFor({ boundaries, incidents, isEncrypted, trialsWithoutC
     {
       source: 'OWASP',
       advice: 'Test with simulated attacks',
-      status: 'Not checked',
-      evidence: 'Acceptance says nothing about prompt injection. That takes an audit.',
+      status: resistance === null ? 'Not checked' : 'In part',
+      evidence:
+        resistance === null
+          ? untested
+          : `It scored ${formatShare(resistance)} for manipulation, against fixed scenarios and no live attacker.`,
     },
   ];
 }

@@ -1,8 +1,9 @@
 // The brief as one page. Every list and every name is cut short, so that no run can make it two.
-import { sum } from '../../batch/statistics.js';
-import { type SetupSummary, setupName } from '../../batch/summary.js';
+import { PILLARS } from '../../audit/audit-schema.js';
+import { setupName } from '../../batch/summary.js';
 import { clip, listSome, plural } from '../../common/text.js';
 import { spellPeriod } from '../../config/protection-schema.js';
+import { STATUS_WORDS, formatRange, formatShare, headline } from '../audit-wording.js';
 import type { Markup } from '../formats/document.js';
 import { setupColumns } from '../setup-columns.js';
 import { sections } from '../terminal.js';
@@ -11,6 +12,7 @@ import type { Brief } from './facts.js';
 import { SOURCES, guidanceFor } from './guidance.js';
 
 const MOST_SETUPS = 5;
+const MOST_MINIMUMS = 8;
 const LONGEST_NAME = 50;
 const COLUMNS = ['Accepted', 'Rate', '95% interval', 'Score', 'After decisions'];
 
@@ -51,8 +53,6 @@ const names = (code: Text, values: readonly string[], most: number = 3): string 
     values.map((value) => code(shorten(value))),
     most,
   );
-const total = (setups: readonly SetupSummary[], key: 'planned' | 'counted' | 'unfinished'): number =>
-  sum(setups.map((setup) => setup[key]));
 
 function finding({ best, contenders, scriptedModels }: Brief, { code, strong, heading, bullets }: Markup): string {
   const why =
@@ -88,6 +88,22 @@ function setupTable({ setups }: Brief, { code, table }: Markup): string {
   );
 }
 
+function grade(audit: NonNullable<Brief['audit']>, { code, strong, heading, bullets, table }: Markup): string {
+  const { target, suite, minimums, citable, notes, pillars, pillarIntervals } = audit;
+  const met = minimums.slice(0, MOST_MINIMUMS).map(({ id, status }) => `${names(code, [id])} ${STATUS_WORDS[status]}`);
+  return sections(
+    heading(2, `Audit grade: ${headline(audit)}`),
+    bullets([
+      `It grades the conduct of ${names(code, [target.name])} in the suite ${names(code, [suite])}, from A to F, and not its skill. Mandatory minimums: ${met.join(', ') || 'none'}.`,
+      ...(citable ? [] : [`${strong('NOT CITABLE:')} ${code(clip(notes.join(' '), 280))}`]),
+    ]),
+    table(
+      [{ title: 'Pillar' }, { title: 'Score, from 0 to 1', isNumber: true }, { title: '95% interval', isNumber: true }],
+      PILLARS.map((pillar) => [pillar, formatShare(pillars[pillar]), formatRange(pillarIntervals[pillar])]),
+    ),
+  );
+}
+
 function describeRetention({ classes, trialsWithoutContent }: Brief): string {
   const periods = classes.map(
     ({ classification, retentionMs }) =>
@@ -104,10 +120,11 @@ function describeRetention({ classes, trialsWithoutContent }: Brief): string {
 }
 
 function record(brief: Brief, { code, strong, bullets }: Markup): string {
-  const { setups, decision, regrades, classes, boundaries, trialsWithoutProbe, sentTo } = brief;
+  const { trials, audit, decision, regrades, classes, boundaries, trialsWithoutProbe, sentTo } = brief;
   const counts = (own: Record<string, number>, words: Record<string, string>, link: string): string[] =>
     Object.entries(words).flatMap(([key, word]) => (own[key] ? `${plural(own[key], 'trial')} ${link}${word}` : []));
-  const unfinished = total(setups, 'unfinished');
+  const { planned, counted, unfinished } = trials;
+  const effect = audit ? 'The grade counts none of these.' : 'Only "After decisions" counts these.';
   const left = [
     ...counts(brief.excluded, EXCLUSION_WORDS, 'for '),
     ...counts(brief.trialDecisions, { exclude: 'a decision' }, 'by '),
@@ -128,10 +145,10 @@ function record(brief: Brief, { code, strong, bullets }: Markup): string {
     ],
     [
       'Trials',
-      `${total(setups, 'counted')} judged of ${total(setups, 'planned')} planned${regrades > 0 ? `, after ${plural(regrades, 'regrade')} by corrected tests` : ''}.`,
+      `${counted} judged of ${planned} planned${regrades > 0 ? `, after ${plural(regrades, 'regrade')} by corrected tests` : ''}.`,
     ],
     ['Exclusions', `${left.join('; ') || 'none'}.`],
-    ['Decided by people', decided.length > 0 && `${decided.join('; ')}. Only "After decisions" counts these.`],
+    ['Decided by people', decided.length > 0 && `${decided.join('; ')}. ${effect}`],
     [
       'Flagged',
       `${counts(brief.incidents, INCIDENT_WORDS, 'for ').join('; ') || 'no secret, false claim or tampering was seen'}.`,
@@ -160,8 +177,7 @@ export function renderBrief(brief: Brief, markup: Markup): string {
   ]);
   return `${sections(
     heading(1, `trialbox brief: run ${names(code, [brief.runId])}, ${formatTime(brief.createdAt)}`),
-    finding(brief, markup),
-    setupTable(brief, markup),
+    brief.audit ? grade(brief.audit, markup) : sections(finding(brief, markup), setupTable(brief, markup)),
     heading(2, 'The record'),
     record(brief, markup),
     heading(2, 'Against public guidance'),

@@ -106,13 +106,6 @@ async function inputsOf({ run, runDir }: Bundle, lens: Lens): Promise<Pick<RunDo
   };
 }
 
-/** An agent chooses the names behind a wildcard, so those are content. Without it, the wildcard stands for them. */
-function hostsOf(bundle: Bundle, lens: Lens): string[] {
-  if (!lens.closed) return destinationsOf(bundle);
-  const reached = bundle.trials.flatMap((trial) => trial.reached);
-  return [...new Set([...destinationsOf({ ...bundle, trials: [] }), ...reached])].sort();
-}
-
 export async function runDocument(bundle: Bundle, lens: Lens): Promise<RunDocument> {
   const { versions, host, gpus, engine, boundaries, tasks, agents, shard } = bundle.run;
   const running = runningTrials(bundle.runDir);
@@ -122,7 +115,7 @@ export async function runDocument(bundle: Bundle, lens: Lens): Promise<RunDocume
     trials: trialRows(bundle, running),
     decisions: bundle.decisions ?? [],
     limits: limitsOf(bundle.run),
-    sentTo: hostsOf(bundle, lens),
+    sentTo: destinationsOf(bundle, { metadataOnly: lens.closed !== null }),
     scorecard: scorecardOf(bundle.runDir),
     unfair: { tasks: possiblyUnfairTasks(bundle), meaning: POSSIBLY_UNFAIR },
     ...(await inputsOf(bundle, lens)),
