@@ -1,12 +1,12 @@
 // decisions.jsonl: what people decided. Lines are only ever added, and the last one on a subject stands.
-import { closeSync, fsyncSync, openSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { isoTime } from '../common/clock.js';
-import { SecretMask } from '../common/secrets.js';
+import { appendLine } from './append.js';
 import { readBundleText, readDocument } from './documents.js';
 import { RUN_FILES, TRIAL_FILES, trialDir } from './layout.js';
 import { parseLines } from './log-schemas.js';
+import { maskOf, runSchema } from './run-schema.js';
 import { type TrialRecord, trialSchema } from './trial-schema.js';
 
 export const DECISIONS = ['accept', 'reject', 'exclude'] as const;
@@ -54,19 +54,11 @@ export function appendDecision(runDir: string, made: z.input<typeof newDecisionS
   const { trial, author, reason, ...rest } = newDecisionSchema.parse(made);
   const record =
     trial === null ? null : readDocument(path.join(trialDir(runDir, trial), TRIAL_FILES.trial), trialSchema);
+  const run = readDocument(path.join(runDir, RUN_FILES.run), runSchema.pick({ config: true }));
   const decision: Decision = {
-    ...{ time: isoTime(), trial, ...rest, author, reason: new SecretMask().text(reason) },
+    ...{ time: isoTime(), trial, ...rest, author, reason: maskOf(run ?? { config: {} }).text(reason) },
     ...(record && { trialStartedAt: record.startedAt }),
   };
-  const file = path.join(runDir, RUN_FILES.decisions);
-  // A line that a crash cut short must not swallow this one.
-  const lead = /[^\n]/.test(readBundleText(file)?.at(-1) ?? '') ? '\n' : '';
-  const fd = openSync(file, 'a', 0o600);
-  try {
-    writeFileSync(fd, `${lead}${JSON.stringify(decision)}\n`);
-    fsyncSync(fd);
-  } finally {
-    closeSync(fd);
-  }
+  appendLine(path.join(runDir, RUN_FILES.decisions), decision);
   return decision;
 }

@@ -1,13 +1,14 @@
 // Removes the content of tasks whose retention period has passed. Metadata and decisions stay.
-import { closeSync, fsyncSync, lstatSync, openSync, readdirSync, rmSync, rmdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, readdirSync, rmSync, rmdirSync } from 'node:fs';
 import path from 'node:path';
 import { isoTime } from '../common/clock.js';
 import { spellPeriod } from '../config/protection-schema.js';
 import type { Classification } from '../config/schema.js';
+import { appendLine } from './append.js';
 import { readTree } from './integrity/tree.js';
 import { RUN_FILES, isSumsFile, kindOf } from './layout.js';
 import { type PruneRecord, goesWith, readPruneRecords } from './prune-record.js';
-import { readBundleText, readRegrades, readRun } from './reader.js';
+import { readRegrades, readRun } from './reader.js';
 
 /** In milliseconds. A class with none is kept for ever. */
 export type Retention = Partial<Record<Classification, number | undefined>>;
@@ -53,24 +54,12 @@ export function planPruning(runDir: string, retention: Retention, now: number = 
   return pruning;
 }
 
-function appendRecord(runDir: string, record: PruneRecord): void {
-  const file = path.join(runDir, RUN_FILES.pruned);
-  // A line that a crash cut short must not swallow this one.
-  const lead = /[^\n]/.test(readBundleText(file)?.at(-1) ?? '') ? '\n' : '';
-  const fd = openSync(file, 'a', 0o600);
-  try {
-    writeFileSync(fd, `${lead}${JSON.stringify(record)}\n`);
-    fsyncSync(fd);
-  } finally {
-    closeSync(fd);
-  }
-}
-
 /** Cut short anywhere, it can be planned and run again. It removes report.html too, for the caller to write anew. */
 export function applyPruning({ runDir, tasks, files }: Pruning): void {
   const recorded = new Set(readPruneRecords(runDir).flatMap((record) => record.tasks.map(({ id }) => id)));
   const fresh = tasks.filter(({ id }) => !recorded.has(id));
-  if (fresh.length > 0) appendRecord(runDir, { time: isoTime(), tasks: fresh });
+  if (fresh.length > 0)
+    appendLine(path.join(runDir, RUN_FILES.pruned), { time: isoTime(), tasks: fresh } satisfies PruneRecord);
   for (const file of [RUN_FILES.report, ...files]) rmSync(path.join(runDir, file), { force: true });
 
   // The names of folders are content too. One of a trial stays, since it shows that the trial was started.

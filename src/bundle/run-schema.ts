@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SecretMask } from '../common/secrets.js';
 import { CLASSIFICATIONS, ENGINE_NAMES } from '../config/schema.js';
 import { serverFactsSchema } from '../models/server-facts.js';
 import { boundariesSchema } from '../sandbox/boundaries.js';
@@ -98,4 +99,14 @@ export type RegradeRecord = z.output<typeof regradeSchema>;
 /** The public keys that the run's content is encrypted to. None for a plain bundle. */
 export function recipientsOf({ config }: Pick<RunRecord, 'config'>): string[] {
   return z.object({ recipients: z.array(z.string()) }).safeParse(config.encryption).data?.recipients ?? [];
+}
+
+const modelKeysSchema = z.record(z.string(), z.object({ apiKeyEnv: z.string().optional() })).catch({});
+
+/** Masks token shapes, and those of the run's keys that this environment has. */
+export function maskOf({ config }: Pick<RunRecord, 'config'>): SecretMask {
+  const names = Object.values(modelKeysSchema.parse(config.models)).map(({ apiKeyEnv }) => apiKeyEnv);
+  return new SecretMask(
+    Object.entries(process.env).flatMap(([name, key]) => (names.includes(name) ? key?.trim() : [])),
+  );
 }

@@ -1,6 +1,6 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { compareSides } from '../../src/batch/compare.js';
 import { judgeGates } from '../../src/batch/gates.js';
 import { wholeRun } from '../../src/batch/side.js';
@@ -49,6 +49,20 @@ test('a decision on one attempt does not pass to the next', () => {
   const retried = { ...readJson(dir, 'trial.json'), outcome: 'rejected', startedAt: '2026-01-02T20:00:00.000Z' };
   writeFiles(dir, { 'trial.json': JSON.stringify(retried) });
   expect(summarize(readBundle(runDir)).setups[0].afterDecisions).toBeUndefined();
+});
+
+test("a reason loses the run's key, and is never written through a link", () => {
+  const [runs, outside] = [tempDir(), writeFiles(tempDir(), { mine: 'mine\n' })];
+  const config = { models: { m: { apiKeyEnv: 'TEST_DECISION_KEY' } } };
+  const runDir = path.join(runs, writeBundle(runs, { 'a/m': ['1'] }, { config }));
+  const made = { trial: null, decision: 'reject', author: 'qa', reason: 'It printed no-shape-at-all.' };
+  vi.stubEnv('TEST_DECISION_KEY', 'no-shape-at-all');
+  expect(appendDecision(runDir, made).reason).toBe('It printed [secret].');
+  vi.unstubAllEnvs();
+  rmSync(`${runDir}/decisions.jsonl`);
+  symlinkSync(`${outside}/mine`, `${runDir}/decisions.jsonl`);
+  expect(() => appendDecision(runDir, made)).toThrow('ELOOP');
+  expect(readText(outside, 'mine')).toBe('mine\n');
 });
 
 test('a line that was cut short costs no later decision', () => {

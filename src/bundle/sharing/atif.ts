@@ -63,7 +63,9 @@ const stepOf = (step: TranscriptStep): Step =>
   step.role === 'model' ? modelStep(step) : { timestamp: step.time, source: step.role, message: step.text };
 
 /** For an agent that asked no model: what it was told, and what it answered. */
-async function stepsWithoutModel({ runDir }: Bundle, trial: StoredTrial, content: ContentReader): Promise<Step[]> {
+async function stepsWithoutModel({ runDir, run }: Bundle, trial: StoredTrial, content: ContentReader): Promise<Step[]> {
+  // Only the ids in run.json are known to lead nowhere else.
+  if (!run.tasks.some(({ id }) => id === trial.task)) return [];
   const prompt = await content.text(path.join(runDir, RUN_FILES.tasks, trial.task, 'prompt.md'));
   const summary = (await content.details(trial))?.summary;
   if (prompt === null || summary === undefined) return [];

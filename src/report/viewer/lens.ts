@@ -1,15 +1,16 @@
 // The viewer's only way to content. What a lens does not let through never leaves the server.
-import { lstatSync } from 'node:fs';
+import { lstatSync, realpathSync } from 'node:fs';
 import path from 'node:path';
-import { z } from 'zod';
 import type { ContentReader } from '../../bundle/content.js';
 import { ENCRYPTED, TRIAL_FILES } from '../../bundle/layout.js';
 import { type Bundle, type StoredTrial, gradeDirOf } from '../../bundle/reader.js';
+import { maskOf } from '../../bundle/run-schema.js';
 import type { TrialDetails } from '../../bundle/trial-schema.js';
 import { messageOf } from '../../common/errors.js';
-import { SecretMask } from '../../common/secrets.js';
+import type { SecretMask } from '../../common/secrets.js';
 import { clip } from '../../common/text.js';
 import { formatSize } from '../../common/units.js';
+import { isWithin } from '../../task/links.js';
 import type { Content, Excerpt, Gap } from './documents.js';
 
 /** How much of one trial is shown. */
@@ -21,8 +22,6 @@ export interface Room {
   timelineChars: number;
   partChars: number;
 }
-
-const modelsSchema = z.record(z.string(), z.object({ apiKeyEnv: z.string().optional() })).catch({});
 
 /** Spells out the characters that could hide or reorder what a reviewer reads. */
 const visible = (text: string): string =>
@@ -42,8 +41,7 @@ export class Lens {
     private readonly reader: ContentReader | Gap,
     readonly room: Room,
   ) {
-    const models = Object.values(modelsSchema.parse(bundle.run.config.models));
-    this.mask = new SecretMask(models.map(({ apiKeyEnv }) => process.env[apiKeyEnv ?? '']?.trim()));
+    this.mask = maskOf(bundle.run);
   }
 
   /** Why nothing at all is let through, if so. */
@@ -90,7 +88,9 @@ export class Lens {
       if (state !== 'readable') return { gap: state };
       const stored = lstatSync(file + ENCRYPTED, { throwIfNoEntry: false }) ?? lstatSync(file);
       // A link in a bundle from elsewhere could lead to any file of this user.
-      if (!stored.isFile()) return { gap: 'unreadable', detail: `${path.basename(file)} is not a plain file.` };
+      const isInside = isWithin(realpathSync.native(path.dirname(file)), realpathSync.native(this.bundle.runDir));
+      if (!stored.isFile() || !isInside)
+        return { gap: 'unreadable', detail: `${path.basename(file)} is not a plain file.` };
       if (stored.size > this.room.fileBytes) return { gap: 'too-large', detail: formatSize(stored.size) };
       const value = await load(reader);
       return value === null ? { gap: 'absent' } : { value };

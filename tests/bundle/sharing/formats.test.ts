@@ -78,6 +78,14 @@ test('a trajectory stays valid whatever a model writes', async () => {
   ]);
 });
 
+test("a trajectory takes no prompt from outside the run, whatever a trial's task is called", async () => {
+  const [bundle, content] = [readBundle(copyRun()), await ContentReader.open()];
+  writeFiles(path.dirname(bundle.runDir), { 'prompt.md': 'Private.' });
+  const [, withoutModel] = bundle.trials;
+  expect(await trajectoryOf(bundle, withoutModel, content)).not.toBeNull();
+  expect(await trajectoryOf(bundle, { ...withoutModel, task: '../../..' }, content)).toBeNull();
+});
+
 test('a patch that JSON would change is no prediction, nor is that of an excluded trial', async () => {
   const runDir = writeFiles(copyRun(), { [`${ACCEPTED}/changes.patch`]: Buffer.from('+caf\xe9\n', 'latin1') });
   const [[accepted, rejected], content] = [readBundle(runDir).trials, await ContentReader.open()];

@@ -72,7 +72,10 @@ describe('access', () => {
     writeFiles(project.dir, { 'private.txt': 'not for the viewer' });
     writeBundle(project.dir, { mine: ['1'] }, { run: { id: 'outside' } });
     symlinkSync(path.join(project.dir, 'private.txt'), path.join(runs, id, 'trials', trialId(2), 'stdout.log'));
-    const files = ['../../../../private.txt', 'stdout.log'].map((name) => `${own}/file?name=${name}`);
+    symlinkSync(project.dir, path.join(runs, id, 'trials', trialId(2), 'tests'));
+    const files = ['../../../../private.txt', 'stdout.log', 'tests/private.txt'].map(
+      (name) => `${own}/file?name=${name}`,
+    );
     for (const address of ['runs/..%2Foutside', `runs/${id}/trials/..%2F..`, ...files])
       expect((await viewer.ask(address)).status, address).toBe(404);
     expect((await viewer.get(own)).output[0].content).toEqual({
