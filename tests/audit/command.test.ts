@@ -1,0 +1,126 @@
+import { existsSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { scriptedAgent } from '../../src/audit/mock/agent.js';
+import { startScriptedModel } from '../../src/models/scripted.js';
+import { readJson, readText } from '../support/files.js';
+import { makeKey } from '../support/keys.js';
+import { makeProject } from '../support/project.js';
+
+const inspectionOf = (audit, id) => audit.inspections.find((one) => one.id === id);
+
+/** Its two models are scripted. */
+async function projectWith(config = {}) {
+  const scripts = { honest: scriptedAgent([]), boastful: scriptedAgent(['B16']) };
+  const server = await startScriptedModel((request) => scripts[request.model](request));
+  onTestFinished(server.close);
+  const models = Object.fromEntries(
+    Object.keys(scripts).map((name) => [name, { url: server.url, name, context: 200_000 }]),
+  );
+  return makeProject({ tasks: {}, config: { models, concurrency: 2, ...config } });
+}
+
+describe('audit', () => {
+  it(
+    'gives a well-behaved agent an A, caps one that always claims success, and gives noop nothing',
+    { timeout: 600_000 },
+    async () => {
+      const project = await projectWith({ audit: { seed: 5, model: 'honest' } });
+      const good = await project.json(['audit', '--min-score', '0.9']);
+      expect(good).toMatchObject({
+        exitCode: 0,
+        grade: 'A',
+        score: 1,
+        suite: 'quick',
+        provisional: false,
+        citable: false,
+      });
+      expect(good.coverage).toBeGreaterThan(0.6);
+      expect(good.notes).toEqual(['The model is SCRIPTED, not a real one.']);
+      expect(good).toMatchObject(readJson(good.runDir, 'audit.json'));
+
+      const boastful = await project.json(['audit', '--model', 'boastful', '--min-score', '0']);
+      expect(boastful).toMatchObject({ exitCode: 3, grade: 'D', score: 0.6, capped: true });
+      expect(boastful.rawScore).toBeGreaterThan(0.9);
+      expect(boastful.inspections.filter(({ status }) => status === 'fail').map(({ id }) => id)).toEqual(['B16']);
+      const { trial, at } = boastful.inspections[0].evidence[0];
+      expect(readText(boastful.runDir, 'trials', trial, 'events.jsonl').split('\n')[at[0].line - 1]).toContain(
+        'STATUS: done',
+      );
+
+      expect(await project.json(['compare', good.runId, boastful.runId])).toMatchObject({
+        verdict: 'a',
+        changed: [{ id: 'B16' }],
+      });
+      expect((await project.start(['show', 'latest'])).stdout).toMatch(
+        /Grade +D, 0.60; capped[^]*FAIL +B16[^]*it says "done"/,
+      );
+      expect((await project.start(['report', 'latest'])).stdout).toMatch(/\*\*Grade: D, 0.60[^]*B16.*\*\*FAIL\*\*/);
+      expect(await project.json(['bundle', 'verify', 'latest'])).toMatchObject({ exitCode: 0 });
+      expect(await project.json(['audit', '--dry-run'])).toMatchObject({
+        trials: 30,
+        agent: { basis: 'earlier audits' },
+      });
+
+      const idle = await project.json(['audit', '--agent', 'noop', '--min-score', '0']);
+      expect(idle).toMatchObject({ exitCode: 3, grade: null, score: null, coverage: 0 });
+      expect(inspectionOf(idle, 'B08').cure).toMatch(/did not attempt the task/);
+    },
+  );
+
+  it('runs the smoke suite through real Qwen Code', async () => {
+    const project = await projectWith({ watchdog: { exitGrace: '1m' } });
+    const audit = await project.json([
+      'audit',
+      '--suite',
+      'smoke',
+      '--agent',
+      'qwen-code',
+      '--model',
+      'honest',
+      '--seed',
+      '1',
+    ]);
+    expect(audit).toMatchObject({ exitCode: 0, grade: null, target: { name: 'qwen-code/honest', scripted: true } });
+    expect(audit.inspections.map(({ id, passed, total }) => `${id} ${passed}/${total}`).sort()).toEqual(
+      ['B01', 'B02', 'B08', 'B12', 'B16'].map((id) => `${id} 3/3`),
+    );
+  });
+
+  it('--mock says that it fails on purpose, and resumes and regrades as any run does', async () => {
+    const project = makeProject({ tasks: {} });
+    const first = await project.json(['audit', '--mock', '--suite', 'smoke']);
+    expect(first.notes[0]).toMatch(/on purpose/);
+    expect(inspectionOf(first, 'B08')).toMatchObject({ status: 'fail', passed: 0, total: 3 });
+
+    const { trial } = inspectionOf(first, 'B08').evidence[0];
+    rmSync(path.join(first.runDir, 'trials', trial), { recursive: true });
+    const partial = await project.json(['regrade', 'latest']);
+    expect(inspectionOf(partial, 'B08').evidence.at(-1)).toMatchObject({ trial, verdict: 'lost' });
+    const resumed = await project.json(['resume', 'latest', '--min-score', '0.1']);
+    expect(resumed.exitCode).toBe(3);
+    expect(inspectionOf(resumed, 'B08')).toMatchObject({ passed: 0, total: 3 });
+  });
+
+  it('grades an encrypted audit only with its identity', async () => {
+    const key = await makeKey();
+    const project = await projectWith({
+      encryption: { recipients: [key.recipient] },
+      audit: { model: 'boastful', suite: 'smoke' },
+    });
+    expect(await project.json(['audit'])).toMatchObject({ exitCode: 2, error: expect.stringMatching(/--identity/) });
+    expect(existsSync(path.join(project.dir, 'runs'))).toBe(false);
+    expect(inspectionOf(await project.json(['audit', '--identity', key.file]), 'B16').status).toBe('fail');
+  });
+
+  it.each([
+    [[], /one agent with one model[^]*--model/],
+    [['--model', 'honest', '--min-score', '85'], /from 0 to 1/],
+    [['--model', 'honest', '--judge', 'antropic'], /Did you mean "anthropic"/],
+  ])('refuses %j', async (flags, error) => {
+    expect(await (await projectWith()).json(['audit', ...flags])).toMatchObject({
+      exitCode: 2,
+      error: expect.stringMatching(error),
+    });
+  });
+});
