@@ -18,8 +18,8 @@ export function readPruneRecords(runDir: string): PruneRecord[] {
   return parseLines(readBundleText(path.join(runDir, RUN_FILES.pruned)) ?? '', pruneRecordSchema);
 }
 
-/** Logs of the whole run may quote any task. */
-const SHARED_LOGS = /^(run\.log|votes\.jsonl|(logs|slurm)\/.+)$/s;
+/** Logs of the whole run may quote any task, and so may the draft of a report.html that a kill left. */
+const SHARED_LOGS = /^(run\.log|votes\.jsonl|\.draft-[0-9a-f-]{36}|(logs|slurm)\/.+)$/s;
 
 /** Tells the files that go when the content of `tasks` does. It is never true of metadata. */
 export function goesWith(tasks: ReadonlySet<string>, run: RunRecord): (file: string) => boolean {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, existsSync, readdirSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { InputError, messageOf } from '../common/errors.js';
 import { listSome, suggest } from '../common/text.js';
@@ -52,6 +52,8 @@ export function readRun(runDir: string): RunRecord {
 /** The finished ones, oldest first. */
 export function readRegrades(runDir: string): RegradeRecord[] {
   const dir = path.join(runDir, RUN_FILES.grades);
+  if (existsSync(dir) && !statSync(dir).isDirectory())
+    throw new InputError(`${dir} is not a folder.`, 'Restore it from a copy.');
   const numbers = (existsSync(dir) ? readdirSync(dir) : []).filter((name) => /^[1-9]\d*$/.test(name)).map(Number);
   return numbers
     .sort((a, b) => a - b)

@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { appendFileSync, cpSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { appendDecision } from '../../../src/bundle/decisions.js';
+import { applyPruning, planPruning } from '../../../src/bundle/prune.js';
 import { readRun } from '../../../src/bundle/reader.js';
 import { sealRun } from '../../../src/bundle/run-folder.js';
 import { startAttempt } from '../../../src/bundle/trial-folder.js';
@@ -185,4 +187,14 @@ test('a newer format asks for an update', async () => {
   editJson(runDir, 'run.json', (run) => (run.schemaVersion = 99));
   forgeSums(runDir, '');
   await expect(check(runDir)).rejects.toThrow(/format 99[^]*Update trialbox/);
+});
+
+test('a file in the place of the regrades is named', async () => {
+  expect((await check(writeFiles(copyRun(), { grades: '' }))).found).toEqual(['added grades']);
+});
+
+test('pruning takes the draft of a page that a kill left', async () => {
+  const runDir = writeFiles(copyRun(), { [`.draft-${randomUUID()}`]: 'source code' });
+  applyPruning(planPruning(runDir, { public: 0, synthetic: 0, internal: 0 }, Infinity));
+  expect((await check(runDir)).found).toEqual([]);
 });
