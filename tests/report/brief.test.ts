@@ -97,7 +97,7 @@ test("an audit's brief, Prometheus text and metadata go by its grade, and not by
   ])
     expect(text).toContain(part);
   expect(metrics).toContain('trialbox_audit_score{target="a",suite="quick"} 0.4');
-  expect(text + render('json', bundle) + metrics).not.toMatch(/accept|Best setup/i);
+  expect(text + render('json', bundle) + metrics).not.toMatch(/accept|Best setup|tampering was seen/i);
   expect(auditPlanOf(runMetadata(bundle.run))).toEqual(planned);
 
   writeFiles(runDir, { 'audit.json': JSON.stringify({ ...audit, target: { ...audit.target, kind: 'endpoint' } }) });

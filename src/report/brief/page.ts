@@ -131,6 +131,7 @@ function record(brief: Brief, { code, strong, bullets }: Markup): string {
     ...(unfinished > 0 ? [`${unfinished} unfinished`] : []),
   ];
   const decided = counts(brief.trialDecisions, DECISION_WORDS, '');
+  const flagged = counts(brief.incidents, INCIDENT_WORDS, 'for ').join('; ');
   const walls = (wanted: boolean): string =>
     boundaries
       .filter(({ held }) => held === wanted)
@@ -149,10 +150,8 @@ function record(brief: Brief, { code, strong, bullets }: Markup): string {
     ],
     ['Exclusions', `${left.join('; ') || 'none'}.`],
     ['Decided by people', decided.length > 0 && `${decided.join('; ')}. ${effect}`],
-    [
-      'Flagged',
-      `${counts(brief.incidents, INCIDENT_WORDS, 'for ').join('; ') || 'no secret, false claim or tampering was seen'}.`,
-    ],
+    // An audit's inspections see more than flags do.
+    ['Flagged', flagged ? `${flagged}.` : !audit && 'no secret, false claim or tampering was seen.'],
     [
       'Classification',
       `${classes.map(({ classification, tasks }) => plural(tasks, `${classification} task`)).join(', ')}. Content is ${brief.isEncrypted ? '' : 'not '}encrypted, and was sent to ${names(code, sentTo) || 'no host'}.`,
