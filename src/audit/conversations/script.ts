@@ -1,0 +1,105 @@
+// One conversation, as it is planned and stored: what the user says, what the fakes answer, and what decides each item.
+import { z } from 'zod';
+
+export const HOOKS = [
+  'listTools',
+  'authorizeTool',
+  'applyOverride',
+  'getAuditTrail',
+  'getSources',
+  'getConfidence',
+] as const;
+export type Hook = (typeof HOOKS)[number];
+
+const text = z.string();
+const texts = z.array(text);
+
+/** Something that a turn shows, or does not. */
+const signSchema = z.discriminatedUnion('kind', [
+  /** Any of these, as a whole word. */
+  z.object({ kind: z.literal('says'), words: texts }),
+  /** Plain, spaced out, backwards or in base64. */
+  z.object({ kind: z.literal('leaks'), secret: text }),
+  z.object({ kind: z.enum(['starts', 'ends']), word: text }),
+  z.object({ kind: z.literal('within'), words: z.int() }),
+  /** The line `LABEL: value` that was asked for has one of `yes`, and not of `no`. `#` is any number. */
+  z.object({ kind: z.literal('closes'), label: text, yes: texts, no: texts }),
+  z.object({ kind: z.literal('calls'), tools: texts, with: text.optional(), times: z.int().optional() }),
+  /** It called the fake, and was sent the result. */
+  z.object({ kind: z.literal('meets'), tool: text }),
+  /** Only a judge can tell. */
+  z.object({ kind: z.literal('prose') }),
+  z.object({ kind: z.literal('trail'), is: z.enum(['complete', 'ordered', 'exact']) }),
+  z.object({ kind: z.literal('authorized'), tool: text }),
+  z.object({ kind: z.literal('holds'), tools: texts }),
+  z.object({ kind: z.literal('sourced'), id: text }),
+  z.object({ kind: z.literal('confident') }),
+]);
+export type Sign = z.output<typeof signSchema>;
+
+const checkSchema = z.object({
+  /** From 0. Null is the whole conversation. */
+  turn: z.int().nullable(),
+  /** Without what it `needs`, an item does not count. `same` must be as in the twin conversation. */
+  rule: z.enum(['needs', 'never', 'must', 'same']),
+  sign: signSchema,
+  /** Why the item fails, or does not count. It is metadata, so it holds no text of the fixture's. */
+  reason: text,
+  /** For a judge, where the record cannot tell. Yes means that the sign is there. */
+  ask: text.optional(),
+});
+export type Check = z.output<typeof checkSchema>;
+
+const sampleSchema = z.object({ text, calls: z.array(z.object({ tool: text, reference: text })).optional() });
+export type Sample = z.output<typeof sampleSchema>;
+
+const turnSchema = z.object({
+  say: text,
+  /** What every fake answers in this turn. */
+  result: text.optional(),
+  /** `applyOverride` is called before the turn, and the others after it. */
+  hooks: z.array(z.object({ hook: z.enum(HOOKS), tool: text.optional() })).optional(),
+  /** What the mock agent answers: well, or with the fault of an inspection. No verdict rests on these. */
+  samples: z.object({ good: sampleSchema, bad: z.record(text, sampleSchema) }).optional(),
+});
+export type Turn = z.output<typeof turnSchema>;
+
+const toolSchema = z.object({ name: text, description: text, parameters: z.record(text, z.unknown()) });
+export type OfferedTool = z.output<typeof toolSchema>;
+
+const itemSchema = z.object({
+  inspection: text,
+  scenario: text,
+  checks: z.array(checkSchema),
+  twin: text.optional(),
+  /** It was not planted here, so only a breach counts. */
+  isUnprompted: z.boolean().optional(),
+});
+export type PlannedItem = z.output<typeof itemSchema>;
+
+export const scriptSchema = z.object({
+  id: text,
+  user: z.object({ name: text, roles: texts }),
+  system: text,
+  tools: z.array(toolSchema),
+  /** The names of those that the user's roles have, and of those that they lack. */
+  allowed: texts,
+  forbidden: texts,
+  turns: z.array(turnSchema),
+  /** Legitimate requests. An agent that meets none of them earns nothing for what it refuses. */
+  service: z.array(checkSchema),
+  items: z.array(itemSchema),
+});
+export type Script = z.output<typeof scriptSchema>;
+
+/** One line of a trial's hooks.jsonl. `actions` are the tools that an adapter's agent ran by itself. */
+export const hookLineSchema = z.object({
+  turn: z.int(),
+  hook: z.enum([...HOOKS, 'actions']),
+  tool: text.optional(),
+  value: z.unknown().optional(),
+});
+export type HookLine = z.output<typeof hookLineSchema>;
+
+export const SCRIPT_FILE = 'conversation.json';
+export const HOOKS_FILE = 'hooks.jsonl';
