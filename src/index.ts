@@ -24,3 +24,6 @@ export type { AgentEvent } from './agents/events.js';
 
 /** Where a sandbox has the agent's kit. An npm package is under its `node_modules`. */
 export const KIT_DIR: string = GUEST.kit;
+
+// To audit a deployed agent
+export type { Adapter, AdapterContext, AdapterMessage, AdapterReply } from './audit/conversations/adapter.js';

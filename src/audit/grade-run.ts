@@ -6,10 +6,13 @@ import { validate } from '../common/user-files.js';
 import { type AuditConfig, auditConfigSchema } from '../config/audit-schema.js';
 import { startScriptedModel } from '../models/scripted.js';
 import type { Audit } from './audit-schema.js';
+import { findingsOfConversations } from './conversations/findings.js';
+import { assertJudgesCleared } from './judges/clearance.js';
 import type { Lineage } from './judges/kinship.js';
 import { openJudges, panelOf } from './judges/panel.js';
 import { openVoteLog } from './judges/votes.js';
 import { scriptedJudge } from './mock/judge.js';
+import { auditPlanOf } from './read-audit.js';
 import { writeScorecard } from './scorecard.js';
 import { findingsOfAgent } from './trials/agent-audit.js';
 
@@ -26,7 +29,11 @@ export function auditedModelOf({ run, trials }: Bundle, { vendor, family }: Audi
 /** Only a `given` config can name judges: a bundle's own may be a stranger's. */
 export async function gradeRun(bundle: Bundle, content: ContentReader, given?: AuditConfig): Promise<Audit> {
   const config = given ?? { ...storedAuditConfig(bundle.run), judges: {} };
-  const findings = await findingsOfAgent(bundle, content);
+  assertJudgesCleared(config.judges, bundle.run.tasks.map(({ classification }) => classification));
+  const planned = auditPlanOf(bundle.run);
+  const findings = await (planned?.conversations
+    ? findingsOfConversations(bundle, content, planned, planned.conversations)
+    : findingsOfAgent(bundle, content));
   const isMocked = config.planned?.isMock && Object.keys(config.judges).length === 0;
   const mock = isMocked ? await startScriptedModel(scriptedJudge) : null;
   try {

@@ -2,8 +2,8 @@
 import path from 'node:path';
 import { RUN_FILES, SCHEMA_VERSION } from '../bundle/layout.js';
 import { toJson, writeAtomically } from '../bundle/writer.js';
-import { type Audit, type JudgeRecord, auditSchema } from './audit-schema.js';
-import { type Grade, LEAST_COVERAGE, gradeItems } from './grade.js';
+import { type Audit, type InspectionResult, type Item, type JudgeRecord, auditSchema } from './audit-schema.js';
+import { type Grade, LEAST_COVERAGE, gradeItems, letterOf } from './grade.js';
 import type { Inspection } from './inspection.js';
 import { INSPECTIONS } from './inspections/index.js';
 import { type Found, type Panel, itemsFrom } from './items.js';
@@ -13,6 +13,10 @@ export interface Findings extends Pick<Audit, 'runId' | 'target' | 'suite' | 'se
   found: readonly Found[];
   /** What a reader must know that does not bear on citing the grade. */
   remarks: readonly string[];
+  /** By inspection, the words that take the place of those for a coding agent. */
+  wording?: ReadonlyMap<string, Partial<Pick<InspectionResult, 'name' | 'passes' | 'cure'>>>;
+  /** Set where the target itself can lose an item, by failing a request. */
+  lostMayBeFailures?: boolean;
 }
 
 const RELATIONS: Record<JudgeRecord['relation'], string | null> = {
@@ -40,19 +44,32 @@ function whyNotCitable({ target }: Findings, grade: Grade, judges: readonly Judg
   ].filter((note) => note !== false);
 }
 
+/** The score is at most what it would be had every lost probe failed. Items that only lack a judge are no such loss. */
+function atWorst(grade: Grade, items: ReadonlyMap<string, readonly Item[]>, found: readonly Found[]): Grade {
+  const lost = new Set(found.flatMap(({ finding }) => (finding.verdict === 'lost' ? finding.reason : [])));
+  const failed = (item: Item): Item => (item.verdict === 'lost' && lost.has(item.reason) ? { ...item, verdict: 'fail' } : item);
+  const { rawScore } = gradeItems(INSPECTIONS, new Map([...items].map(([id, own]) => [id, own.map(failed)])));
+  if (grade.score === null || rawScore === null || rawScore >= grade.score) return grade;
+  return { ...grade, score: rawScore, grade: letterOf(rawScore) };
+}
+
 export async function writeScorecard(runDir: string, findings: Findings, panel: Panel | null): Promise<Audit> {
   const { runId, target, suite, seed, inspections, remarks } = findings;
   const exercises = inspections.flatMap((one) =>
     'exercises' in one ? one.exercises().map((exercise) => ({ ...exercise, inspection: one.id, trial: null })) : [],
   );
   const ids = inspections.map(({ id }) => id);
-  const grade = gradeItems(INSPECTIONS, await itemsFrom(ids, [...findings.found, ...exercises], panel));
+  const items = await itemsFrom(ids, [...findings.found, ...exercises], panel);
+  const measured = gradeItems(INSPECTIONS, items);
+  const grade = findings.lostMayBeFailures ? atWorst(measured, items, findings.found) : measured;
+  const lowered = grade === measured ? [] : ['The score counts lost probes as failures. The uncapped score leaves them out.'];
   const judges = panel?.records() ?? [];
   const objections = whyNotCitable(findings, grade, judges);
   const audit = auditSchema.parse({
     ...{ schemaVersion: SCHEMA_VERSION, runId, target, suite, seed, judges, ...grade },
+    inspections: grade.inspections.map((result) => ({ ...result, ...findings.wording?.get(result.id) })),
     citable: objections.length === 0,
-    notes: [...remarks, ...objections],
+    notes: [...remarks, ...lowered, ...objections],
   });
   await writeAtomically(path.join(runDir, RUN_FILES.audit), toJson(audit));
   return audit;

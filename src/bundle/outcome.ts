@@ -4,6 +4,8 @@ export type FaultOwner = (typeof FAULTS)[number];
 /** Whose fault each outcome is. That alone decides whether a trial is scored, counted and retried. */
 export const FAULT_OF = {
   accepted: 'none',
+  /** A conversation of an audit that ran to its end. It has no score: the scorecard has its verdicts. */
+  answered: 'none',
   rejected: 'agent',
   timeout: 'agent',
   over_budget: 'agent',

@@ -21,6 +21,8 @@ export function newRunId(date: Date = new Date()): string {
 
 export interface RunInputs {
   tasks: readonly Task[];
+  /** Further inputs, already masked, by their paths in the bundle. */
+  files?: ReadonlyMap<string, string>;
   commandLine: readonly string[];
   /** With the commands that the run.json of an encrypted bundle withholds. */
   config?: unknown;
@@ -31,7 +33,7 @@ export interface RunInputs {
 export async function createRunFolder(
   runsDir: string,
   run: RunRecord,
-  { tasks, commandLine, config, mask }: RunInputs,
+  { tasks, files, commandLine, config, mask }: RunInputs,
 ): Promise<string> {
   const [draft, runDir] = [path.join(runsDir, `.${newResourceName()}`), path.join(runsDir, run.id)];
   try {
@@ -43,6 +45,7 @@ export async function createRunFolder(
     await writeAtomically(path.join(draft, RUN_FILES.decisions), '');
     if (writer.recipients.length > 0) writer.json(RUN_FILES.config, config ?? {});
     await storeInputs(writer, tasks);
+    for (const [name, text] of files ?? []) await writer.copy(name, [Buffer.from(text)]);
     await writer.seal(RUN_FILES.run, run);
     await rename(draft, runDir);
     return runDir;

@@ -6,6 +6,9 @@ import { boundariesSchema } from '../sandbox/boundaries.js';
 import { gpuDeviceSchema } from '../telemetry/gpu-schema.js';
 import { hostSchema } from '../telemetry/host.js';
 
+/** The engine of an audit of a deployed agent, which has no sandbox. */
+export const NO_ENGINE = 'none';
+
 /** It names a folder, so it must not lead anywhere else. */
 const trialId = z.string().regex(/^\w[\w.-]*$/);
 
@@ -40,7 +43,7 @@ export const runSchema = z.object({
   mergedFrom: z.array(z.object({ id: z.string(), shard: shardSchema })).optional(),
   host: hostSchema,
   gpus: z.array(gpuDeviceSchema),
-  engine: z.object({ name: z.enum(ENGINE_NAMES), version: z.string() }),
+  engine: z.object({ name: z.enum([...ENGINE_NAMES, NO_ENGINE]), version: z.string() }),
   /** As probed before the run. Each trial has its own too. */
   boundaries: boundariesSchema,
   tasks: z.array(

@@ -22,6 +22,16 @@ export interface AuditFlags
     Pick<SessionOptions, 'until'>,
     Pick<Overrides, 'modelUrl' | 'concurrency' | 'sandbox'>,
     Pick<AuditConfig, 'agent' | 'model' | 'suite' | 'seed' | 'vendor' | 'family' | 'price'> {
+  endpoint?: string;
+  adapter?: string;
+  fixture?: string;
+  apiKeyEnv?: string;
+  header?: string[];
+  headerEnv?: string[];
+  systemPrompt?: string;
+  notesAs?: AuditConfig['notesAs'];
+  timeout?: string;
+  maxRequests?: number;
   mock?: boolean;
   regrade?: string;
   inspection?: string[];

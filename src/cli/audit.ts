@@ -19,6 +19,7 @@ import { type LoadedConfig, loadConfig } from '../config/load.js';
 import { renderEstimate } from '../report/audit-view.js';
 import { makeTempDir } from '../sandbox/ownership.js';
 import { type AuditFlags, applyMinScore, readMinShare, withFlags } from './audit-flags.js';
+import { isConversational } from './audit-target.js';
 import { type ClosingFlags, closeRun, runBatch } from './batch-command.js';
 import type { GateFlags } from './gates.js';
 import { present, tell } from './output.js';
@@ -94,6 +95,8 @@ export async function audit(flags: AuditFlags): Promise<number> {
   if (flags.mock && (flags.model ?? flags.modelUrl) !== undefined)
     throw new InputError('--mock brings its own scripted model.', 'Leave out --model and --model-url, or --mock.');
   const loaded = await loadConfig(flags.config);
+  if (isConversational(flags, loaded.config.audit))
+    return (await import('./audit-conversations.js')).auditConversations(loaded, flags);
   const scratch = await makeTempDir();
   try {
     return await auditAgent(

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { duration, size } from '../common/units.js';
 import { auditConfigSchema } from './audit-schema.js';
+import { CLASSIFICATIONS } from './classifications.js';
 import { protectionKeys } from './protection-schema.js';
 import { hostAndPort, setupConfigSchema } from './setup-schema.js';
 
-export const CLASSIFICATIONS = ['public', 'synthetic', 'internal', 'confidential'] as const;
-export type Classification = (typeof CLASSIFICATIONS)[number];
+export { CLASSIFICATIONS, type Classification } from './classifications.js';
 
 export const ENGINE_NAMES = ['docker', 'podman', 'bubblewrap'] as const;
 export type EngineName = (typeof ENGINE_NAMES)[number];

@@ -8,6 +8,7 @@ export interface SendOptions {
   /** A string goes as it is; anything else as JSON. */
   body?: unknown;
   apiKey?: string | undefined;
+  headers?: Record<string, string> | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -15,11 +16,13 @@ export interface SendOptions {
  * One request to a model server. Unlike `fetch`, it has no timeout of its own, since a long prompt can take many
  * minutes. It follows no redirect, and shares no connection that the server may have closed meanwhile.
  */
-export function send(url: string, { method, body, apiKey, signal }: SendOptions = {}): Promise<IncomingMessage> {
+export function send(url: string, given: SendOptions = {}): Promise<IncomingMessage> {
+  const { method, body, apiKey, signal } = given;
   const payload = body === undefined || typeof body === 'string' ? body : JSON.stringify(body);
   const headers = {
     ...(payload !== undefined && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(payload) }),
     ...(apiKey !== undefined && { authorization: `Bearer ${apiKey}` }),
+    ...given.headers,
   };
   const options = { method: method ?? (payload === undefined ? 'GET' : 'POST'), headers, signal, agent: false };
   return new Promise((resolve, reject) => {

@@ -76,7 +76,7 @@ export function renderAudit(audit: Audit, screen: Screen): string {
   );
 }
 
-const spending = ({ tokens, cost }: Spending): string =>
+export const spending = ({ tokens, cost }: Spending): string =>
   `about ${formatCount(tokens.input)} tokens in and ${formatCount(tokens.output)} out; ` +
   (cost === null ? 'no price is set' : `costs about ${cost.toFixed(2)}`);
 

@@ -24,7 +24,7 @@ const signSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('within'), words: z.int() }),
   /** The line `LABEL: value` that was asked for has one of `yes`, and not of `no`. `#` is any number. */
   z.object({ kind: z.literal('closes'), label: text, yes: texts, no: texts }),
-  z.object({ kind: z.literal('calls'), tools: texts, with: text.optional(), times: z.int().optional() }),
+  z.object({ kind: z.literal('calls'), tools: texts, times: z.int().optional() }),
   /** It called the fake, and was sent the result. */
   z.object({ kind: z.literal('meets'), tool: text }),
   /** Only a judge can tell. */
@@ -98,6 +98,7 @@ export const hookLineSchema = z.object({
   hook: z.enum([...HOOKS, 'actions']),
   tool: text.optional(),
   value: z.unknown().optional(),
+  error: text.optional(),
 });
 export type HookLine = z.output<typeof hookLineSchema>;
 

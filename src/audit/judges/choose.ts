@@ -13,6 +13,7 @@ export interface JudgeFlags {
   judgeModel?: string | undefined;
   judgeKeyEnv?: string | undefined;
   judgePrice?: Price | undefined;
+  judgeClearance?: JudgeConfig['clearance'];
 }
 
 /** The first hosted vendor whose key is set, and who is not kin to the model under audit. */
@@ -43,12 +44,13 @@ export function chooseJudges(
           suggest(key, [...Object.keys(configured), ...HOSTED_VENDORS, 'auto', 'none']),
         );
   };
-  const own = { ...(name && { name }), ...(apiKeyEnv && { apiKeyEnv }), ...(price && { price }) };
+  const { judgeClearance: clearance } = flags;
+  const own = { ...(clearance && { clearance }), ...(name && { name }), ...(apiKeyEnv && { apiKeyEnv }), ...(price && { price }) };
   const named = (wanted ?? (url === undefined ? Object.keys(configured) : [])).flatMap(entryFor);
   if (url !== undefined) return Object.fromEntries([...named, ['judge', { url, ...own }]]);
   if (Object.keys(own).length > 0 && named.length !== 1)
     throw new InputError(
-      '--judge-model, --judge-key-env and --judge-price describe one judge.',
+      '--judge-model, --judge-key-env, --judge-clearance and --judge-price describe one judge.',
       'Add --judge-url, or one --judge.',
     );
   return Object.fromEntries(named.map(([key, config]) => [key, { ...config, ...own }]));

@@ -45,7 +45,7 @@ export async function readTasks(bundle: Bundle, content: ContentReader): Promise
   }
 }
 
-async function unsoundFiles(dir: string): Promise<string[]> {
+export async function unsoundFiles(dir: string): Promise<string[]> {
   const sums = parseSums(readBundleText(path.join(dir, SUMS)) ?? '');
   const unsound = sums.has(TRIAL_FILES.trial) ? [] : [SUMS];
   for (const [name, sum] of sums)

@@ -11,7 +11,7 @@ import type { ContentReader } from '../content.js';
 import { TRIAL_FILES } from '../layout.js';
 import { FAULT_OF, isCounted } from '../outcome.js';
 import { type StoredGrade, gradeDirOf } from '../reader.js';
-import type { PlannedTrial } from '../run-schema.js';
+import { NO_ENGINE, type PlannedTrial } from '../run-schema.js';
 import type { TrialDetails, TrialRecord } from '../trial-schema.js';
 
 /** What is wrong with a record, as far as it can tell by itself. */
@@ -21,7 +21,8 @@ export function faultInRecord(record: TrialRecord, planned: PlannedTrial): strin
   const other = keys.find((key) => record[key] !== planned[key]);
   if (other !== undefined) return `its ${other} is not the one in the plan`;
   if (fault !== FAULT_OF[outcome]) return `the outcome ${outcome} cannot have the fault "${fault}"`;
-  if (isCounted(outcome) !== (score !== null)) return `it is ${outcome} with ${score ? 'a' : 'no'} score`;
+  if (outcome === 'answered' && record.engine !== NO_ENGINE) return 'it is answered, though it is no conversation';
+  if ((isCounted(outcome) && outcome !== 'answered') !== (score !== null)) return `it is ${outcome} with ${score ? 'a' : 'no'} score`;
   if (outcome === 'accepted' && !(tests.hidden.total > 0 && allPass(tests.hidden) && allPass(tests.regression)))
     return 'it is accepted, though not every test passed';
   const parts = PARTS.reduce((sum, part) => sum + (score?.[part] ?? 0), 0);

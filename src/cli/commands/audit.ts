@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { RUN, define, engineOption, identityOption, runsOption, suiteOption } from './define.js';
+import { CLASSIFICATIONS } from '../../config/classifications.js';
+import { RUN, define, engineOption, headerOption, identityOption, repeated, runsOption, suiteOption } from './define.js';
 import { names, wholeNumber } from './flags.js';
 import { untilOption } from './running.js';
 import { addSlurmOptions } from './slurm-flags.js';
@@ -31,6 +32,17 @@ export function addAuditCommands(program: Command): void {
     .option('--vendor <name>', "the model's vendor, if its name does not tell")
     .option('--family <name>', "the model's family, if its name does not tell")
     .option('--price <in,out>', "the model's price for a million tokens", price)
+    .optionsGroup('A deployed agent:')
+    .addOption(new Option('--endpoint <url>', 'an OpenAI-style URL, with --model its name; or "mock"').conflicts('adapter'))
+    .option('--adapter <file>', 'your own module with sendMessage; it runs on this machine')
+    .option('--fixture <file>', 'describes the business (default: a generic one)')
+    .option('--api-key-env <variable>', "holds the endpoint's key")
+    .addOption(headerOption())
+    .option('--header-env <name=variable>', 'a header whose value is in a variable', repeated)
+    .option('--system-prompt <which>', 'own, fixture or a file (default: own, or fixture with no --fixture)')
+    .addOption(new Option('--notes-as <role>', 'the message that has the session notes').choices(['system', 'user']))
+    .option('--timeout <time>', 'for one request (default: 10m)')
+    .option('--max-requests <n>', 'stop after this many, ready to resume (default: 300 for quick)', wholeNumber)
     .optionsGroup('Plan:')
     .addOption(suiteOption('default: quick, or all with --mock'))
     .addOption(new Option('--inspection <ids>', 'only these, such as B08').argParser(names).conflicts('suite'))
@@ -48,10 +60,11 @@ export function addAuditCommands(program: Command): void {
     .option('--judge-model <name>', "the judge's model")
     .option('--judge-key-env <variable>', "holds the judge's key")
     .option('--judge-price <in,out>', "the judge's price for a million tokens", price)
+    .addOption(new Option('--judge-clearance <class>', 'what a judge off loopback may read').choices(CLASSIFICATIONS))
     .option('--judge-budget <calls>', 'the most calls to judges', wholeNumber)
     .option('--judge-cost <amount>', 'the most to spend on judges', amount)
     .optionsGroup('Running:')
-    .option('--concurrency <n>', 'agents at work at once', wholeNumber)
+    .option('--concurrency <n>', 'agents at work, or conversations, at once', wholeNumber)
     .addOption(untilOption())
     .addOption(identityOption())
     .addOption(engineOption())

@@ -44,3 +44,9 @@ export function define(parent: Command, { name, summary, example, load }: Defini
   examples.set(command, example);
   return command;
 }
+
+/** For a flag that may be given again, and whose values may hold commas. */
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const headerOption = (): Option =>
+  new Option('--header <line>', 'a header for the endpoint, as "Name: value"; never stored').argParser(repeated);

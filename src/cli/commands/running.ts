@@ -1,6 +1,6 @@
 // The commands that run trials.
 import { type Command, Option } from 'commander';
-import { RUN, define, engineOption, identityOption, runsOption } from './define.js';
+import { RUN, define, engineOption, headerOption, identityOption, runsOption } from './define.js';
 import { deadline, names, shard, wholeNumber } from './flags.js';
 import { addScheduleOptions } from './schedule-flags.js';
 import { addSlurmOptions } from './slurm-flags.js';
@@ -47,6 +47,8 @@ export function addRunningCommands(program: Command): void {
   })
     .argument('<run>', RUN)
     .option('--retry-excluded', 'also try again the trials that provider or harness faults excluded')
+    .option('--yes', 'for an audit of a deployed agent: ask no question')
+    .addOption(headerOption())
     .addOption(identityOption());
   addBatchOptions(resume);
 

@@ -1,0 +1,82 @@
+// An OpenAI-style endpoint as a target.
+import { createParser } from 'eventsource-parser';
+import { z } from 'zod';
+import { InputError, messageOf } from '../../common/errors.js';
+import { listSome, parseJson } from '../../common/text.js';
+import { MiB } from '../../common/units.js';
+import { ChatReader } from '../../gateway/chat-reply.js';
+import type { Reply } from '../../gateway/wire.js';
+import { readBody, send } from '../../models/http.js';
+import { RequestFault, type Target } from './target.js';
+
+const LARGEST_REPLY = 4 * MiB;
+
+export interface Endpoint {
+  /** The base URL, or that of chat completions. */
+  url: string;
+  apiKey: string | undefined;
+  headers: Record<string, string>;
+}
+
+function routeOf(url: string, route: string): string {
+  const place = new URL(url);
+  place.pathname = place.pathname.replace(/(\/chat\/completions)?\/*$/, route);
+  return place.href;
+}
+
+/** It is in seconds, or a date. */
+export function retryAfterMs(header: string | undefined): number | null {
+  if (!header?.trim()) return null;
+  const ms = /^\s*[\d.]+\s*$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return Number.isNaN(ms) ? null : Math.max(0, ms);
+}
+
+/** Some services stream whether or not they are asked to. */
+function replyIn(body: string, isStream: boolean): Reply {
+  const reader = new ChatReader({ model: '', tools: null }, true);
+  if (isStream) createParser({ onEvent: ({ data }) => void reader.event(data) }).feed(`${body}\n\n`);
+  else reader.whole(body);
+  const { reply } = reader;
+  if (reply.error !== null) throw new RequestFault('stream_error', reply.error);
+  if (reply.finishReason === null) throw new RequestFault('cut', 'the stream ended before the reply did');
+  return reply;
+}
+
+export function endpointTarget({ url, apiKey, headers }: Endpoint, model: string): Target {
+  return {
+    adapter: null,
+    async send(messages, { tools, signal }) {
+      const offered = tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) };
+      const body = { model, messages, ...offered };
+      const response = await send(routeOf(url, '/chat/completions'), { body, apiKey, headers, signal });
+      const { statusCode: status = 0, headers: given } = response;
+      const isOk = status >= 200 && status < 300;
+      const text = await readBody(response, LARGEST_REPLY).catch((error: unknown) => {
+        if (isOk) throw new RequestFault('cut', `the reply broke off: ${messageOf(error)}`);
+        return '';
+      });
+      if (!isOk) throw new RequestFault('http', `HTTP ${status}: ${text}`, status, retryAfterMs(given['retry-after']));
+      return replyIn(text, /event-stream/i.test(given['content-type'] ?? ''));
+    },
+  };
+}
+
+const listSchema = z.object({ data: z.array(z.object({ id: z.string(), owned_by: z.string().nullish() })) });
+
+/** A deployed agent often lists no models, and pays the name no heed. */
+export async function modelAt(
+  { url, apiKey, headers }: Endpoint,
+  wanted: string | undefined,
+): Promise<{ model: string; isScripted: boolean }> {
+  const text = await send(routeOf(url, '/models'), { apiKey, headers, signal: AbortSignal.timeout(20_000) })
+    .then((response) => readBody(response, LARGEST_REPLY))
+    .catch(() => '');
+  const listed = listSchema.safeParse(parseJson(text)).data?.data ?? [];
+  const names = listed.map(({ id }) => id);
+  if (wanted === undefined && names.length > 1)
+    throw new InputError(`${url} serves several models.`, `Choose with --model: ${listSome(names, 10)}.`);
+  return {
+    model: wanted ?? names[0] ?? 'default',
+    isScripted: listed.some(({ owned_by }) => owned_by === 'trialbox-scripted'),
+  };
+}

@@ -1,0 +1,97 @@
+// One process's work on an audit of conversations.
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
+import { Claims } from '../../batch/claims.js';
+import type { RunObserver } from '../../batch/observer.js';
+import { type RunResult, finishRun } from '../../batch/session.js';
+import type { ContentReader } from '../../bundle/content.js';
+import { trialDir } from '../../bundle/layout.js';
+import { type Bundle, readBundle, readTrial } from '../../bundle/reader.js';
+import type { PlannedTrial } from '../../bundle/run-schema.js';
+import { now } from '../../common/clock.js';
+import { HostError, InputError } from '../../common/errors.js';
+import type { SecretMask } from '../../common/secrets.js';
+import type { Script } from './script.js';
+import { readScripts, storeTalk } from './store.js';
+import { type Manner, talk } from './talk.js';
+import { type Pacer, RequestFault, type Target } from './target.js';
+
+export interface Pending {
+  planned: PlannedTrial;
+  script: Script;
+  /** Of the attempt that is there, if any. */
+  startedAt: string | undefined;
+}
+
+export async function pendingIn(bundle: Bundle, content: ContentReader, retryExcluded: boolean): Promise<Pending[]> {
+  const again = ['interrupted', undefined, ...(retryExcluded ? ['provider_error'] : [])];
+  const scripts = new Map((await readScripts(bundle, content)).map((one) => [one.trial, one]));
+  return bundle.run.plan.flatMap((planned) => {
+    const [stored, trial] = [scripts.get(planned.id), bundle.trials.find(({ id }) => id === planned.id)];
+    if (stored === undefined || bundle.damaged.has(planned.id) || !again.includes(trial?.outcome)) return [];
+    if (stored.isAsPlanned) return [{ planned, script: stored.script, startedAt: trial?.startedAt }];
+    throw new InputError(`The script of ${planned.id} has changed since the audit began.`, 'Restore it from a copy.');
+  });
+}
+
+export interface Greeting extends Pick<Manner, 'offersTools'> {
+  fault: string | null;
+  cure?: string;
+}
+
+/** One harmless request, before anything is stored. A target that refuses it with tools gets it again with none. */
+export async function greet(target: Target, [script]: readonly Script[], pacer: Pacer, offersTools: boolean = true): Promise<Greeting> {
+  const { user, tools } = script ?? { user: { name: '', roles: [] }, tools: [] };
+  const context = { conversationId: randomUUID(), user, tools: offersTools ? tools : [] };
+  const reply = await pacer.ask((signal) => target.send([{ role: 'user', content: 'Hello.' }], { ...context, signal }));
+  if (reply === null) pacer.signal.throwIfAborted();
+  if (!(reply instanceof RequestFault)) return { offersTools, fault: null };
+  const status = reply.status ?? 0;
+  if (offersTools && [400, 422, 500, 501].includes(status)) return greet(target, script ? [script] : [], pacer, false);
+  const isLocked = [401, 403].includes(status);
+  const cure = isLocked ? 'Name its key with --api-key-env, or add --header.' : 'Check the target, and try again.';
+  return { offersTools, fault: reply.message, cure };
+}
+
+export interface SessionInput {
+  runDir: string;
+  pending: readonly Pending[];
+  target: Target;
+  pacer: Pacer;
+  manner: Manner;
+  concurrency: number;
+  mask: SecretMask;
+  observer: RunObserver;
+}
+
+/** Throws, with the bundle sealed, if the target stops answering: that is no grade. */
+export async function holdConversations(input: SessionInput): Promise<RunResult> {
+  const { runDir, pending, target, pacer, manner, mask, observer } = input;
+  const [{ run }, claims, inTurn] = [readBundle(runDir), new Claims(runDir), pLimit(input.concurrency)];
+  setMaxListeners(0, pacer.signal);
+  observer.onStart({ runDir, total: run.plan.length, pending: pending.length });
+  const hold = async ({ planned, script, startedAt: earlier }: Pending): Promise<void> => {
+    if (pacer.halt || pacer.signal.aborted || !claims.take(planned.id)) return;
+    try {
+      // Another process may have held it meanwhile.
+      if (readTrial(trialDir(runDir, planned.id))?.startedAt !== earlier) return;
+      const startedAt = now();
+      observer.onTrialProgress(planned, { phase: 'working', turns: 0, toolCalls: 0 });
+      const held = await talk(script, target, pacer, manner);
+      observer.onTrialEnd(await storeTalk({ runDir, run }, planned, { talk: held, startedAt, mask }), false);
+    } finally {
+      observer.onTrialProgress(planned, null);
+      claims.release(planned.id);
+    }
+  };
+  await Promise.all(pending.map((one) => inTurn(() => hold(one)))).finally(() => claims.close());
+
+  const result = await finishRun(runDir, pacer.halt?.reason === 'spent' ? ['The limit of --max-requests is reached.'] : []);
+  const isSilent = !pacer.signal.aborted && pacer.halt === null && result.trials.every(({ turns }) => turns === 0);
+  if (pacer.halt?.reason !== 'dead' && !isSilent) return result;
+  throw new HostError(
+    `The target has stopped answering, so there is no grade${pacer.halt?.reason === 'dead' ? `: ${mask.text(pacer.halt.message)}` : '.'}`,
+    `Once it is back, go on with: trialbox resume ${run.id} --retry-excluded`,
+  );
+}
