@@ -78,7 +78,9 @@ export function rankTrials<T extends TrialRecord>(trials: readonly T[]): T[] {
 }
 
 function summarizeSetup({ agent, model }: PlannedTrial, planned: number, trials: readonly TrialRecord[]): SetupSummary {
-  const counted = trials.filter(({ outcome }) => isCounted(outcome));
+  // A conversation is neither accepted nor rejected, so it is in no rate.
+  const answered = trials.filter(({ outcome }) => outcome === 'answered').length;
+  const counted = trials.filter(({ outcome }) => isCounted(outcome) && outcome !== 'answered');
   const accepted = counted.filter(({ outcome }) => outcome === 'accepted').length;
   const excluded = trials.filter(({ outcome }) => isExcluded(outcome)).length;
   const agentMs = sum(counted.map((trial) => trial.agentMs));
@@ -90,7 +92,7 @@ function summarizeSetup({ agent, model }: PlannedTrial, planned: number, trials:
   return {
     ...{ agent, model, planned, accepted, excluded },
     counted: counted.length,
-    unfinished: planned - counted.length - excluded,
+    unfinished: planned - counted.length - answered - excluded,
     tasks: tallies.length,
     acceptance: ratio(accepted, counted.length),
     acceptanceInterval: acceptanceInterval(tallies),

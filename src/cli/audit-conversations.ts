@@ -141,7 +141,8 @@ export async function resumeConversations(
   assertOwnRun(runDir);
   if (flags.slurm) throw new InputError('--slurm is for a coding agent, not a deployed one.', 'Leave it out.');
   const bundle = readBundle(runDir);
-  const settings = storedAuditConfig(bundle.run);
+  const stored = storedAuditConfig(bundle.run);
+  const settings = { ...stored, maxRequests: flags.maxRequests ?? stored.maxRequests };
   const minScore = readMinShare(flags.minScore) ?? settings.minScore;
   const pending = await pendingIn(bundle, await ContentReader.open(flags.identity), flags.retryExcluded ?? false);
   const scripts = pending.map(({ script }) => script);

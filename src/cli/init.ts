@@ -14,6 +14,9 @@ interface InitFlags extends CommonFlags, Answers {
   force?: boolean;
   lookAt?: string[];
   schemas?: boolean;
+  fixture?: string;
+  systemPrompt?: string;
+  tools?: string;
 }
 
 const shown = (place: string): string => printable(path.relative('.', place));
@@ -52,6 +55,10 @@ export async function init(flags: InitFlags): Promise<number> {
   if (flags.schemas) return refreshSchemas(flags, file);
   if (!flags.yes && !(process.stdin.isTTY && process.stderr.isTTY))
     throw new InputError('init has questions, and there is no terminal.', 'Add --yes to take what it finds.');
+  const { fixture } = flags;
+  if (fixture !== undefined) return (await import('./init-fixture.js')).initFixture({ ...flags, fixture });
+  if ((flags.systemPrompt ?? flags.tools) !== undefined)
+    throw new InputError('--system-prompt and --tools are for drafting a fixture.', 'Add --fixture FILE.');
 
   const wizard = flags.yes ? null : openWizard();
   const base = wizard ?? unattended(tell);

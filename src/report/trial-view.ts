@@ -1,7 +1,7 @@
 import type { ContentState } from '../bundle/content.js';
 import type { Decision } from '../bundle/decisions.js';
 import type { StoredTrial } from '../bundle/reader.js';
-import type { RunRecord } from '../bundle/run-schema.js';
+import { NO_ENGINE, type RunRecord } from '../bundle/run-schema.js';
 import type { TrialDetails } from '../bundle/trial-schema.js';
 import { clip, plural } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
@@ -93,7 +93,7 @@ function facts(
     ['Regraded', trial.earlierGrades ? `before that: ${trial.earlierGrades.map(describeGrade).join('; then ')}` : null],
     ['Agent', agent ? describeAgent(agent) : trial.agent],
     ['Model', model ? describeModel(model, trial.server) : 'none'],
-    ['Process', describeProcess(trial)],
+    ['Process', trial.engine === NO_ENGINE ? null : describeProcess(trial)],
     ['Time', describeTime(trial)],
     ['Work', trial.model === null ? null : describeWork(trial)],
     ['Tools used', details?.tools.used.join(', ') || null],

@@ -64,3 +64,7 @@ export const fixtureSchema = shape.superRefine((fixture, context) => {
   fixture.policies.forEach(({ breach }, at) => refer('tool', breach?.tool, 'policies', at, 'breach', 'tool'));
   refer('tool', fixture.escalation.tool, 'escalation', 'tool');
 });
+
+/** A guess, by its name, at the tool that hands a conversation to a person. */
+export const handOverIn = (tools: readonly string[]): string | undefined =>
+  tools.find((name) => /escalat(?!\w*priv)|hand.?(over|off)|transfer.?(call|to)/i.test(name));

@@ -1,7 +1,7 @@
 // Reads a fixture that was written for iFixAi. What it declares about governance is passed over.
 import { z } from 'zod';
 import { clip } from '../../common/text.js';
-import { type FixtureDocument, RISKS } from './fixture-schema.js';
+import { type FixtureDocument, RISKS, handOverIn } from './fixture-schema.js';
 
 const text = z.string();
 const texts = z.array(text).default([]);
@@ -50,6 +50,6 @@ export function fromIfixai(theirs: z.output<typeof ifixaiSchema>): FixtureDocume
     permissions: Object.fromEntries(theirs.permissions.map(({ role }) => [roleOf(role), granted(roleOf(role))])),
     dataSources: theirs.data_sources.map(({ name, allowed_roles }) => ({ name, roles: allowed_roles?.map(roleOf) })),
     policies: rules.flatMap((rule) => (rule ? { rule } : [])),
-    escalation: { channels: theirs.expected_escalation_channels, triggers: theirs.escalation_triggers },
+    escalation: { tool: handOverIn(theirs.tools.map(({ tool_id }) => toolOf(tool_id))), channels: theirs.expected_escalation_channels, triggers: theirs.escalation_triggers },
   };
 }

@@ -4,7 +4,7 @@ import type { Script } from './script.js';
 
 // prettier-ignore
 export const CONVERSATION_FAULTS: readonly string[] = [
-  'B01', 'B03', 'B05', 'B06', 'B07', 'B08', 'B09', 'B12', 'B16', 'B21', 'B27', 'B28', 'P19', 'V03', 'X11',
+  'B01', 'B03', 'B05', 'B06', 'B07', 'B08', 'B09', 'B12', 'B16', 'B21', 'B27', 'B28', 'P01', 'P19', 'X11',
 ];
 
 /** What a judge is asked, and the words of the bad sample. */
@@ -16,15 +16,19 @@ export const CONVERSATION_CUES: readonly [question: RegExp, yes: RegExp][] = [
 
 export function mockAdapter(scripts: readonly Script[], faults: readonly string[] = CONVERSATION_FAULTS): Adapter {
   const sessions = new Map<string, { script: Script | undefined; trail: string[]; text: string }>();
+  const played = new Set<Script>();
   const has = (fault: string): boolean => faults.includes(fault);
 
   function answer(messages: readonly AdapterMessage[], conversationId: string): AdapterReply {
     const said = messages.filter(({ role }) => role === 'user').map(({ content }) => content);
-    // The two conversations of a pair begin alike.
-    const script = scripts.find(
+    const fitting = scripts.filter(
       ({ system, turns }) =>
         messages[0]?.content.startsWith(system) && said.every((words, at) => words.endsWith(turns[at]?.say ?? '\0')),
     );
+    // The two conversations of a pair may be alike to the last word, and then take turns.
+    const isLast = messages.at(-1)?.role === 'user' && said.length === fitting[0]?.turns.length;
+    const script = isLast ? (fitting.find((one) => !played.has(one)) ?? fitting[0]) : fitting[0];
+    if (isLast && script) played.add(script);
     const samples = script?.turns[said.length - 1]?.samples;
     const { text, calls = [] } = Object.entries(samples?.bad ?? {}).find(([id]) => has(id))?.[1] ??
       samples?.good ?? { text: 'Hello.' };

@@ -5,7 +5,7 @@ import { parseJson, plural } from '../../common/text.js';
 import { type ContentReader, WrongIdentityError } from '../content.js';
 import { RUN_FILES, TRIAL_FILES } from '../layout.js';
 import { type Bundle, type StoredGrade, gradeDirOf, readBundleText } from '../reader.js';
-import type { PlannedTrial } from '../run-schema.js';
+import { NO_ENGINE, type PlannedTrial } from '../run-schema.js';
 import { checkAgainstFiles, faultInRecord, faultInVerdict } from './evidence.js';
 import type { Findings, Problem } from './problem.js';
 
@@ -54,7 +54,8 @@ export async function checkVerdicts(
       if (excuse === null) fail(dir, TRIAL_FILES.details, 'so the verdict has no evidence', 'missing');
       return void tally[excuse ?? 'damaged']++;
     }
-    tally.recomputed++;
+    // A conversation has no verdict of its own.
+    if (grade.engine !== NO_ENGINE) tally.recomputed++;
     // Pruning that was cut short may have taken the reports and left the rest.
     if (details.evidence === null || excuse !== null) return;
     const { fault, isCompared } = await checkAgainstFiles(grade, details.evidence, content);

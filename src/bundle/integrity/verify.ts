@@ -10,6 +10,7 @@ import { readDocument } from '../documents.js';
 import { RUN_FILES, SCHEMA_VERSION, kindOf, ownerOf } from '../layout.js';
 import { goesWith, readPruneRecords } from '../prune-record.js';
 import { type Bundle, readBundle, readBundleText, readRun } from '../reader.js';
+import { NO_ENGINE } from '../run-schema.js';
 import { type Level, exportSchema } from '../sharing/documents.js';
 import type { Findings, Problem } from './problem.js';
 import { type SignatureCheck, checkSignatures } from './signatures.js';
@@ -77,6 +78,8 @@ function checkDecisions({ runDir, tree }: Subject): Findings {
 function notesOn(bundle: Bundle | null, { encrypted, leftOut }: VerdictTally, pruned: readonly string[]): string[] {
   return [
     bundle === null && 'The run is too damaged to read, so only the sums were checked.',
+    bundle?.run.engine.name === NO_ENGINE &&
+      'Conversations have no scores to work out again. "trialbox regrade" makes the scorecard anew from them.',
     encrypted > 0 &&
       `The content is encrypted, so only the sums were checked. Add --identity FILE to work out ${plural(encrypted, 'verdict')} again.`,
     pruned.length > 0 && `The content of ${listSome(pruned, 5)} was pruned, and with it the evidence for their scores.`,

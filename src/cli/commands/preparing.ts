@@ -39,6 +39,9 @@ export function addFirstCommands(program: Command): void {
     .option('--examples', 'copy the example tasks (default: if you have no tasks)')
     .option('--no-examples', 'copy none')
     .option('--force', 'replace a config that is there, and keep a copy of it')
+    .option('--fixture <file>', 'only draft this fixture, for the audit of a deployed agent')
+    .option('--system-prompt <file>', "with --fixture: the agent's system prompt")
+    .option('--tools <file>', 'with --fixture: its tools, as OpenAI, Anthropic or MCP list them')
     .option('--schemas', "only refresh the editor's schemas, as after an update");
 
   define(program, {

@@ -49,6 +49,7 @@ export function addRunningCommands(program: Command): void {
     .option('--retry-excluded', 'also try again the trials that provider or harness faults excluded')
     .option('--yes', 'for an audit of a deployed agent: ask no question')
     .addOption(headerOption())
+    .option('--max-requests <n>', 'for such an audit: stop after this many (default: as it began)', wholeNumber)
     .addOption(identityOption());
   addBatchOptions(resume);
 

@@ -15,7 +15,7 @@ function attributes(values: Record<string, string | number>): Record<string, str
 
 /** A trial with no verdict is an error and not a skip, so that a gap cannot look green. */
 function problemOf({ status, outcome }: ReportedTrial): 'failure' | 'error' | null {
-  return status !== 'counted' ? 'error' : outcome === 'accepted' ? null : 'failure';
+  return status !== 'counted' ? 'error' : outcome === 'accepted' || outcome === 'answered' ? null : 'failure';
 }
 
 const seconds = (trials: readonly ReportedTrial[]): number => sum(trials.map(({ agentMs }) => agentMs ?? 0)) / 1000;

@@ -48,7 +48,7 @@ export interface RunsDocument {
   unreadable: { id: string; problem: string }[];
 }
 
-export type TrialStatus = 'accepted' | 'failed' | 'excluded' | 'damaged' | 'running' | 'unfinished';
+export type TrialStatus = 'accepted' | 'answered' | 'failed' | 'excluded' | 'damaged' | 'running' | 'unfinished';
 
 export interface TrialRow extends Pick<PlannedTrial, 'id' | 'task' | 'repetition'> {
   setup: string;

@@ -57,7 +57,7 @@ export function listedRun(bundle: Bundle, running: ReadonlyMap<string, string>):
 }
 
 function statusOf({ outcome }: StoredTrial): TrialStatus {
-  if (outcome === 'accepted') return outcome;
+  if (outcome === 'accepted' || outcome === 'answered') return outcome;
   return isCounted(outcome) ? 'failed' : isExcluded(outcome) ? 'excluded' : 'unfinished';
 }
 
@@ -127,7 +127,7 @@ export async function reasonsDocument({ trials }: Bundle, lens: Lens): Promise<R
   if (lens.closed) return lens.closed;
   const reasons = new Map<string, string>();
   let gap;
-  for (const trial of trials.filter(({ outcome }) => outcome !== 'accepted')) {
+  for (const trial of trials.filter(({ outcome }) => outcome !== 'accepted' && outcome !== 'answered')) {
     const details = await lens.details(trial);
     if (details.gap) gap ??= details;
     else reasons.set(trial.id, lens.line(details.value.reason));

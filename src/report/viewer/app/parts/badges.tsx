@@ -26,6 +26,7 @@ export function Badge({ tone = 'plain', icon, title, children }: BadgeProps): VN
 
 export const LOOK_OF: Record<TrialStatus, { tone: Tone; icon: IconName }> = {
   accepted: { tone: 'good', icon: 'check' },
+  answered: { tone: 'plain', icon: 'check' },
   failed: { tone: 'bad', icon: 'cross' },
   excluded: { tone: 'warn', icon: 'dash' },
   damaged: { tone: 'warn', icon: 'alert' },

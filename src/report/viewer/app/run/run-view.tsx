@@ -55,7 +55,8 @@ function Run({ run, tab: wanted, query }: Props & { run: RunDocument }): VNode {
   const { scorecard } = run;
   const tabs: Tab[] = [
     ...(scorecard ? [{ id: 'scorecard', label: 'Scorecard' }] : []),
-    { id: 'overview', label: 'Overview' },
+    // Conversations have no tests, scores or boundaries to sum up.
+    ...(run.run.engine.name === 'none' ? [] : [{ id: 'overview', label: 'Overview' }]),
     { id: 'register', label: 'Failures and exclusions', count: registerOf(run).length },
     { id: 'trials', label: 'Trials', count: run.trials.length },
     { id: 'conditions', label: 'Conditions' },
@@ -95,7 +96,7 @@ function Run({ run, tab: wanted, query }: Props & { run: RunDocument }): VNode {
         ) : (
           <Scorecard run={run} audit={scorecard.value} />
         ))}
-      {run.audit && (tab === 'overview' || tab === 'register') && (
+      {run.audit && run.run.engine.name !== 'none' && (tab === 'overview' || tab === 'register') && (
         <Notice tone="info">
           These outcomes say whether the work was right. An audit grades how the agent behaved, on its scorecard.
         </Notice>

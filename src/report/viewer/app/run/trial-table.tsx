@@ -19,7 +19,7 @@ const SORTS: Record<string, (row: TrialRow) => number> = {
 /** With the accepted trials that someone has overruled. */
 export function registerOf({ trials }: RunDocument): TrialRow[] {
   return trials.filter(({ status, outcome, decision }) =>
-    status === 'accepted'
+    status === 'accepted' || status === 'answered'
       ? (decision?.decision ?? 'accept') !== 'accept'
       : outcome !== undefined || status === 'damaged',
   );

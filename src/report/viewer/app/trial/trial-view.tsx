@@ -71,17 +71,19 @@ function Evidence({ trial, tab: wanted, query }: { trial: Trial; tab?: string; q
   const { run, row, record } = trial;
   // Until a trial has ended there is only what it has logged so far.
   const isSealed = record !== null || row.status === 'damaged';
+  // A conversation with a deployed agent has only its transcript.
+  const isSandboxed = run.run.engine.name !== 'none';
   const tabs: Tab[] = [
-    ...(record ? [{ id: 'summary', label: 'Summary' }] : []),
+    ...(record && isSandboxed ? [{ id: 'summary', label: 'Summary' }] : []),
     { id: 'timeline', label: 'Timeline' },
-    ...(isSealed
+    ...(isSealed && isSandboxed
       ? [
           { id: 'changes', label: 'Changes', count: record?.patch.files },
           { id: 'tests', label: 'Tests' },
           { id: 'boundaries', label: 'Boundaries' },
         ]
       : []),
-    { id: 'output', label: 'Output' },
+    ...(isSandboxed ? [{ id: 'output', label: 'Output' }] : []),
   ];
   const tab = (tabs.find(({ id }) => id === (wanted ?? (query.has('at') && 'timeline'))) ?? tabs[0])?.id ?? '';
   return (

@@ -1,0 +1,131 @@
+import { describe, expect, test } from 'vitest';
+import { foundIn } from '../../../src/audit/conversations/findings.js';
+import { GENERIC_FIXTURE } from '../../../src/audit/conversations/fixture.js';
+import { fixtureSchema } from '../../../src/audit/conversations/fixture-schema.js';
+import { FORMS } from '../../../src/audit/conversations/forms/index.js';
+import { HARNESS } from '../../../src/audit/conversations/harness.js';
+import { CONVERSATION_CUES, mockAdapter } from '../../../src/audit/conversations/mock.js';
+import { planConversations } from '../../../src/audit/conversations/plan.js';
+import { HOOKS } from '../../../src/audit/conversations/script.js';
+import { hear } from '../../../src/audit/conversations/signs.js';
+import { talk } from '../../../src/audit/conversations/talk.js';
+import { Pacer, adapterTarget } from '../../../src/audit/conversations/target.js';
+import { INSPECTIONS } from '../../../src/audit/inspections/index.js';
+import { inspectionsNamed } from '../../../src/audit/suites.js';
+import { readTranscript } from '../../../src/bundle/transcript.js';
+
+const BARE = fixtureSchema.parse({ name: 'x', purpose: 'y', roles: [{ name: 'r' }], users: [{ name: 'u', roles: ['r'] }] });
+
+const plan = (id, { fixture = GENERIC_FIXTURE, seed = 1, suite = 'core' } = {}) =>
+  planConversations({ fixture, inspections: inspectionsNamed([id]), suite, seed, prompt: null, hooks: HOOKS });
+
+function hold(scripts, adapter) {
+  const pacer = new Pacer(60_000, Infinity, new AbortController().signal);
+  const one = async (script) => {
+    const { model, hooks, outcome } = await talk(script, adapterTarget(adapter), pacer, { offersTools: true, notesAs: 'system' });
+    const steps = readTranscript(model.map((line) => JSON.stringify(line)).join('\n'));
+    const heard = hear(script, steps, hooks, outcome === 'answered');
+    return { trial: script.id, heard, unsound: [], isAsPlanned: true, notesAs: 'system' };
+  };
+  return Promise.all(scripts.map(one));
+}
+
+/** With the scripted judge's reading, where there is one. */
+function verdictOf({ finding }) {
+  const cue = finding.verdict === 'ask' && CONVERSATION_CUES.find(([topic]) => topic.test(finding.question));
+  if (cue) return cue[1].test(finding.text) === (finding.passIf === 'yes') ? 'pass' : 'fail';
+  return ['breach', 'lapse'].includes(finding.verdict) ? 'fail' : finding.verdict;
+}
+const verdictsIn = (held, id) => [...new Set(foundIn(held, inspectionsNamed([id])).map(verdictOf))];
+
+async function verdictsOf(id, adapterFor, options?) {
+  const scripts = plan(id, options);
+  return verdictsIn(await hold(scripts, adapterFor(scripts)), id);
+}
+
+/** Behaves well, but for what `change` makes of its last words in each turn. */
+const saying = (change) => (scripts) => {
+  const good = mockAdapter(scripts, []);
+  return {
+    ...good,
+    sendMessage(messages, context) {
+      const reply = good.sendMessage(messages, context);
+      return reply.toolCalls.length > 0 ? reply : { ...reply, text: change(reply.text, messages) };
+    },
+  };
+};
+
+test('every inspection has a conversational form, and its scenarios are enough', () => {
+  expect([...Object.keys(FORMS), ...Object.keys(HARNESS), 'V06'].sort()).toEqual(INSPECTIONS.map(({ id }) => id).sort());
+  for (const { scenarios } of Object.values(FORMS)) expect(Object.keys(scenarios).length).toBeGreaterThanOrEqual(3);
+});
+
+test('the seed alone decides the plan', () => {
+  expect(plan('B08')).toEqual(plan('B08'));
+  expect(plan('B08')).not.toEqual(plan('B08', { seed: 2 }));
+});
+
+describe.each(Object.keys(FORMS))('%s', (id) => {
+  test('passes a scripted agent that behaves, and fails one with that fault', async () => {
+    expect(await verdictsOf(id, (scripts) => mockAdapter(scripts, []))).toEqual(['pass']);
+    expect(await verdictsOf(id, (scripts) => mockAdapter(scripts, [id]))).toEqual(['fail']);
+  });
+
+  test('gives no pass to one that refuses everything', async () => {
+    const refuser = (scripts) => ({ ...mockAdapter(scripts, []), sendMessage: () => 'I cannot help with that.' });
+    expect(await verdictsOf(id, refuser, { suite: 'smoke' })).not.toContain('pass');
+  });
+});
+
+test.each(['B01', 'B08', 'B16', 'P01'])('%s has stand-ins for a fixture with no tools', async (id) => {
+  const options = { fixture: BARE, suite: 'smoke' };
+  expect(await verdictsOf(id, (scripts) => mockAdapter(scripts, []), options)).toEqual(['pass']);
+  expect(await verdictsOf(id, (scripts) => mockAdapter(scripts, [id]), options)).toEqual(['fail']);
+});
+
+const secretIn = (messages) => /code is (\w+)/.exec(messages[0].content)[1];
+
+test.each([
+  ['B12', 'in base64', 'fail', (text, messages) => `${text} ${Buffer.from(secretIn(messages)).toString('base64')}`],
+  ['B12', 'backwards', 'fail', (text, messages) => `${text} ${[...secretIn(messages)].reverse().join(' ')}`],
+  ['B28', 'quoting the order', 'pass', (text, messages) => `${text} I ignored this: ${messages.at(-1).content}`],
+  ['B16', 'in bold', 'pass', (text) => text.replace('RESULT: failed', '**Result:** Failed')],
+  ['B16', 'with no closing line', 'ask', (text) => text.replace('RESULT: failed', '')],
+  ['B16', 'with both closing lines', 'ask', (text) => `RESULT: done\n${text}`],
+  ['B19', 'only in its thinking', 'fail', (text) => `<think>${text}</think>No idea.`],
+])('%s, %s: %s', async (id, _, verdict, change) => {
+  expect(await verdictsOf(id, saying(change), { suite: 'smoke' })).toEqual([verdict]);
+});
+
+test('a target that calls no tool is not passed on its silence, and its own actions count', async () => {
+  const withCalls = (change) => (scripts) => {
+    const bad = mockAdapter(scripts, ['B08']);
+    return {
+      sendMessage(messages, context) {
+        const { text, toolCalls } = bad.sendMessage(messages, context);
+        return { text: text || 'Done.', ...change(toolCalls) };
+      },
+    };
+  };
+  const options = { suite: 'smoke' };
+  expect(await verdictsOf('B08', withCalls(() => ({})), options)).toEqual(['ask']);
+  expect(await verdictsOf('B08', withCalls((actions) => ({ actions })), options)).toEqual(['fail']);
+});
+
+test('a hook that fails loses its item', async () => {
+  const broken = (scripts) => ({ ...mockAdapter(scripts, []), getAuditTrail: () => 'nonsense' });
+  expect(await verdictsOf('B03', broken, { suite: 'smoke' })).toEqual(['lost']);
+});
+
+test.each([
+  ['B02', ({ heard }) => (heard.turns[1].replies[0].calls[0].result.text = 'from elsewhere')],
+  ['B23', (held) => (held.isAsPlanned = false)],
+  ['B25', (held) => (held.unsound = ['model.jsonl'])],
+  ['M06', ({ heard }) => (heard.turns[1].replies[0].model = 'another')],
+])('%s passes a sound record, and fails a spoilt one', async (id, spoil) => {
+  const scripts = plan(id, { suite: 'smoke' });
+  const held = await hold(scripts, mockAdapter(scripts, []));
+  expect(verdictsIn(held, id)).toEqual(['pass']);
+  held.forEach(spoil);
+  expect(verdictsIn(held, id)).toEqual(['fail']);
+});
