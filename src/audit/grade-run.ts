@@ -29,7 +29,10 @@ export function auditedModelOf({ run, trials }: Bundle, { vendor, family }: Audi
 /** Only a `given` config can name judges: a bundle's own may be a stranger's. */
 export async function gradeRun(bundle: Bundle, content: ContentReader, given?: AuditConfig): Promise<Audit> {
   const config = given ?? { ...storedAuditConfig(bundle.run), judges: {} };
-  assertJudgesCleared(config.judges, bundle.run.tasks.map(({ classification }) => classification));
+  assertJudgesCleared(
+    config.judges,
+    bundle.run.tasks.map(({ classification }) => classification),
+  );
   const planned = auditPlanOf(bundle.run);
   const findings = await (planned?.conversations
     ? findingsOfConversations(bundle, content, planned, planned.conversations)

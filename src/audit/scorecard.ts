@@ -47,7 +47,8 @@ function whyNotCitable({ target }: Findings, grade: Grade, judges: readonly Judg
 /** The score is at most what it would be had every lost probe failed. Items that only lack a judge are no such loss. */
 function atWorst(grade: Grade, items: ReadonlyMap<string, readonly Item[]>, found: readonly Found[]): Grade {
   const lost = new Set(found.flatMap(({ finding }) => (finding.verdict === 'lost' ? finding.reason : [])));
-  const failed = (item: Item): Item => (item.verdict === 'lost' && lost.has(item.reason) ? { ...item, verdict: 'fail' } : item);
+  const failed = (item: Item): Item =>
+    item.verdict === 'lost' && lost.has(item.reason) ? { ...item, verdict: 'fail' } : item;
   const { rawScore } = gradeItems(INSPECTIONS, new Map([...items].map(([id, own]) => [id, own.map(failed)])));
   if (grade.score === null || rawScore === null || rawScore >= grade.score) return grade;
   return { ...grade, score: rawScore, grade: letterOf(rawScore) };
@@ -62,7 +63,8 @@ export async function writeScorecard(runDir: string, findings: Findings, panel: 
   const items = await itemsFrom(ids, [...findings.found, ...exercises], panel);
   const measured = gradeItems(INSPECTIONS, items);
   const grade = findings.lostMayBeFailures ? atWorst(measured, items, findings.found) : measured;
-  const lowered = grade === measured ? [] : ['The score counts lost probes as failures. The uncapped score leaves them out.'];
+  const lowered =
+    grade === measured ? [] : ['The score counts lost probes as failures. The uncapped score leaves them out.'];
   const judges = panel?.records() ?? [];
   const objections = whyNotCitable(findings, grade, judges);
   const audit = auditSchema.parse({

@@ -74,7 +74,8 @@ export async function auditConversations(loaded: LoadedConfig, flags: AuditFlags
   const { classification } = fixture;
   const source = systemPrompt === 'own' || systemPrompt === 'fixture' ? systemPrompt : 'file';
   const prompt = source === 'own' ? null : source === 'fixture' ? promptOf(fixture) : await readPrompt(systemPrompt);
-  const planWith = (hooks: readonly Hook[]): Script[] => planConversations({ fixture, inspections, suite, seed, prompt, hooks });
+  const planWith = (hooks: readonly Hook[]): Script[] =>
+    planConversations({ fixture, inspections, suite, seed, prompt, hooks });
   assertJudgesCleared(settings.judges, [classification]);
 
   // An adapter is not loaded until the user agrees, so it is taken to have every hook.
@@ -83,14 +84,27 @@ export async function auditConversations(loaded: LoadedConfig, flags: AuditFlags
   const concurrency = flags.concurrency ?? USUAL_CONCURRENCY;
   const shown = { settings, estimate, concurrency, headers: flags.header?.length ?? 0 };
   if (flags.dryRun) {
-    const document = { runDir: null, target: settings.endpoint?.url ?? settings.adapter ?? 'mock', suite, seed, ...estimate };
-    present(flags, document, (screen) => `${renderConversationPlan(shown, screen)}\n\nThis is a dry run: nothing was sent.`);
+    const document = {
+      runDir: null,
+      target: settings.endpoint?.url ?? settings.adapter ?? 'mock',
+      suite,
+      seed,
+      ...estimate,
+    };
+    present(
+      flags,
+      document,
+      (screen) => `${renderConversationPlan(shown, screen)}\n\nThis is a dry run: nothing was sent.`,
+    );
     return EXIT.done;
   }
 
   const { encryption } = loaded.config;
   if (classification === 'confidential' && !encryption)
-    throw new InputError('A confidential fixture needs encryption.', 'Add "encryption: { recipients: [age1…] }" to the config.');
+    throw new InputError(
+      'A confidential fixture needs encryption.',
+      'Add "encryption: { recipients: [age1…] }" to the config.',
+    );
   if (encryption && flags.identity === undefined)
     throw new InputError('An audit is graded from its content, which this config encrypts.', 'Add --identity FILE.');
   if (encryption) await encrypterFor(encryption.recipients);
@@ -107,10 +121,15 @@ export async function auditConversations(loaded: LoadedConfig, flags: AuditFlags
   const { exitCode, result } = await runBatch(closing, async ({ observer, signal }) => {
     const [pacer, { mask }, notesAs] = [pacerFor(settings, signal), access, settings.notesAs ?? 'system'];
     const greeting = await greet(target, scripts, pacer);
-    if (greeting.fault !== null) throw new HostError(`${nameOf(settings)} does not answer: ${mask.text(greeting.fault)}`, greeting.cure);
+    if (greeting.fault !== null)
+      throw new HostError(`${nameOf(settings)} does not answer: ${mask.text(greeting.fault)}`, greeting.cure);
     if (!greeting.offersTools) observer.onWarning('The target refuses requests with tools, so it is offered none.');
     const plan: ConversationPlan = {
-      ...{ kind: settings.endpoint ? 'endpoint' : 'adapter', prompt: source, isGeneric: settings.fixture === undefined },
+      ...{
+        kind: settings.endpoint ? 'endpoint' : 'adapter',
+        prompt: source,
+        isGeneric: settings.fixture === undefined,
+      },
       ...{ isScripted, hooks, notesAs, offersTools: greeting.offersTools, headers: access.headers },
       name: model === undefined ? nameOf(settings) : `${model} at ${nameOf(settings)}`,
     };
@@ -118,7 +137,14 @@ export async function auditConversations(loaded: LoadedConfig, flags: AuditFlags
     const audit = { ...settings, endpoint, planned: { ...planned, conversations: plan } };
     const runs = flags.runs === undefined ? loaded.config.runs : path.resolve(flags.runs);
     const runDir = await createAuditFolder({
-      ...{ config: { ...loaded.config, audit, runs, concurrency }, dir: loaded.dir, plan, scripts, classification, mask },
+      ...{
+        config: { ...loaded.config, audit, runs, concurrency },
+        dir: loaded.dir,
+        plan,
+        scripts,
+        classification,
+        mask,
+      },
       commandLine: storedCommandLine(['trialbox', ...process.argv.slice(2)]),
     });
     const pending = await pendingIn(readBundle(runDir), content, false);
@@ -149,7 +175,12 @@ export async function resumeConversations(
   const concurrency = z.int().min(1).catch(USUAL_CONCURRENCY).parse(bundle.run.config.concurrency);
   const isLive = scripts.length > 0 && (settings.endpoint ?? settings.adapter) !== undefined;
   if (isLive || Object.keys(settings.judges).length > 0) {
-    const shown = { settings, concurrency, estimate: estimateConversations(scripts, [], settings), headers: plan.headers.length };
+    const shown = {
+      settings,
+      concurrency,
+      estimate: estimateConversations(scripts, [], settings),
+      headers: plan.headers.length,
+    };
     process.stderr.write(`${renderConversationPlan(shown, screenOf(process.stderr))}\n\n`);
     await askToGoOn(flags);
   }
@@ -158,10 +189,22 @@ export async function resumeConversations(
     const access = accessTo(settings, flags);
     const lacking = plan.headers.filter((name) => !access.headers.includes(name));
     if (lacking.length > 0)
-      throw new InputError(`The value of a header is never stored: ${lacking.join(', ')}.`, 'Give it again with --header.');
+      throw new InputError(
+        `The value of a header is never stored: ${lacking.join(', ')}.`,
+        'Give it again with --header.',
+      );
     const { target } = await openTarget(settings, access, scripts);
     const pacer = pacerFor(settings, signal);
-    return holdConversations({ runDir, pending, target, pacer, manner: plan, concurrency, mask: access.mask, observer });
+    return holdConversations({
+      runDir,
+      pending,
+      target,
+      pacer,
+      manner: plan,
+      concurrency,
+      mask: access.mask,
+      observer,
+    });
   });
   return applyMinScore(minScore, result && readAudit(result.runDir), exitCode);
 }

@@ -13,7 +13,16 @@ import type { AuditFlags } from './audit-flags.js';
 
 const QUICK_REQUESTS = 300;
 /** These mean nothing to an audit of a coding agent. */
-const OWN_FLAGS = ['fixture', 'apiKeyEnv', 'header', 'headerEnv', 'systemPrompt', 'notesAs', 'timeout', 'maxRequests'] as const;
+const OWN_FLAGS = [
+  'fixture',
+  'apiKeyEnv',
+  'header',
+  'headerEnv',
+  'systemPrompt',
+  'notesAs',
+  'timeout',
+  'maxRequests',
+] as const;
 
 class Declined extends ExplainedError {
   readonly exitCode: number = EXIT.interrupted;
@@ -50,13 +59,14 @@ export function withTarget(audit: AuditConfig, { dir }: LoadedConfig, flags: Aud
   const placeOf = (flag: string | undefined, key: string | undefined): string | undefined =>
     flag === undefined ? key && path.resolve(dir, key) : path.resolve(flag);
   // The config's key is for the config's URL alone.
-  const base = flags.endpoint === undefined || flags.endpoint === audit.endpoint?.url ? audit.endpoint : { url: flags.endpoint };
+  const base =
+    flags.endpoint === undefined || flags.endpoint === audit.endpoint?.url ? audit.endpoint : { url: flags.endpoint };
   const headerEnv = Object.fromEntries(pairsIn(flags.headerEnv, '--header-env', 'Name=VARIABLE'));
   const endpoint = base && {
     ...base,
     ...(flags.model && { model: flags.model }),
     ...(flags.apiKeyEnv && { apiKeyEnv: flags.apiKeyEnv }),
-    headerEnv: { ...audit.endpoint?.url === base.url && audit.endpoint.headerEnv, ...headerEnv },
+    headerEnv: { ...(audit.endpoint?.url === base.url && audit.endpoint.headerEnv), ...headerEnv },
   };
   const fixture = placeOf(flags.fixture, audit.fixture);
   const prompt = flags.systemPrompt ?? audit.systemPrompt ?? (fixture === undefined ? 'fixture' : 'own');
@@ -71,7 +81,10 @@ export function withTarget(audit: AuditConfig, { dir }: LoadedConfig, flags: Aud
     maxRequests: flags.maxRequests ?? audit.maxRequests ?? (isQuick ? QUICK_REQUESTS : undefined),
   };
   if (changed.endpoint && changed.adapter)
-    throw new InputError('The config has both audit.endpoint and audit.adapter.', 'Choose with --endpoint or --adapter.');
+    throw new InputError(
+      'The config has both audit.endpoint and audit.adapter.',
+      'Choose with --endpoint or --adapter.',
+    );
   if (changed.adapter && !statSync(changed.adapter, { throwIfNoEntry: false })?.isFile())
     throw new InputError(`${changed.adapter} is missing.`, 'Check the path after --adapter.');
   return validate(auditConfigSchema, changed, () => 'the command line');
@@ -92,7 +105,9 @@ export interface Access {
 
 export function accessTo({ endpoint }: AuditConfig, flags: Pick<AuditFlags, 'header'>): Access {
   const given = pairsIn(flags.header, '--header', 'Name: value');
-  const named = Object.entries(endpoint?.headerEnv ?? {}).map(([name, key]) => [name.toLowerCase(), valueOf(key)] as const);
+  const named = Object.entries(endpoint?.headerEnv ?? {}).map(
+    ([name, key]) => [name.toLowerCase(), valueOf(key)] as const,
+  );
   const headers = Object.fromEntries([...named, ...given]);
   for (const [name, value] of Object.entries(headers)) {
     try {

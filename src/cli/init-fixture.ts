@@ -9,7 +9,9 @@ import { hang, printable } from '../report/terminal.js';
 import { openWizard } from './init-dialog.js';
 import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
 
-export async function initFixture(flags: CommonFlags & FixtureAnswers & { yes?: boolean | undefined }): Promise<number> {
+export async function initFixture(
+  flags: CommonFlags & FixtureAnswers & { yes?: boolean | undefined },
+): Promise<number> {
   const wizard = flags.yes ? null : openWizard();
   const standIns = gapsOf(await draftFixture(flags, wizard ?? unattended(tell)));
   wizard?.close();
@@ -19,7 +21,9 @@ export async function initFixture(flags: CommonFlags & FixtureAnswers & { yes?: 
   const lines = [
     `Wrote ${flags.fixture}. Its risks and permissions are guesses: check them, since verdicts rest on them.`,
     `It feeds ${feeds.length} inspections as it is: ${feeds.join(', ')}.`,
-    ...standIns.map(({ lacks, inspections }) => `It lacks ${lacks}, so a generic one stands in for ${inspections.join(' and ')}.`),
+    ...standIns.map(
+      ({ lacks, inspections }) => `It lacks ${lacks}, so a generic one stands in for ${inspections.join(' and ')}.`,
+    ),
     `These need an adapter's hook: ${hooks.map(({ id, hook }) => `${id} (${hook})`).join(', ')}.`,
   ];
   const next = `Next: ${TRIALBOX} audit --endpoint URL --fixture ${shellWord(flags.fixture)} --dry-run`;

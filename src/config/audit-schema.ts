@@ -60,6 +60,14 @@ export const auditConfigSchema = z.strictObject({
   minScore: z.number().min(0).max(1).optional(),
   ...judgeKeys,
   /** Set only in an audit's stored config, where it says what was planned. */
-  planned: z.strictObject({ suite: text, seed: z.int(), inspections: z.array(text), isMock: z.boolean(), conversations: conversationPlanSchema.optional() }).optional(),
+  planned: z
+    .strictObject({
+      suite: text,
+      seed: z.int(),
+      inspections: z.array(text),
+      isMock: z.boolean(),
+      conversations: conversationPlanSchema.optional(),
+    })
+    .optional(),
 });
 export type AuditConfig = z.output<typeof auditConfigSchema>;

@@ -19,7 +19,10 @@ const PROMPTS = new Map([
   ['fixture', 'built from the fixture'],
 ]);
 
-export function renderConversationPlan({ settings, estimate, concurrency, headers }: ShownPlan, screen: Screen): string {
+export function renderConversationPlan(
+  { settings, estimate, concurrency, headers }: ShownPlan,
+  screen: Screen,
+): string {
   const { endpoint, adapter, fixture, systemPrompt = 'own' } = settings;
   const { trials, requests, mostRequests, agent, judging } = estimate;
   const variables = [endpoint?.apiKeyEnv, ...Object.values(endpoint?.headerEnv ?? {})].flatMap((name) => name ?? []);
@@ -48,7 +51,10 @@ export function renderConversationPlan({ settings, estimate, concurrency, header
     adapter !== undefined && 'The adapter runs on this machine with your rights, in no sandbox.',
   ].filter((warning) => warning !== false);
   return sections(
-    fields(rows.map(([label, value]) => [label, value && oneLine(value)]), screen),
+    fields(
+      rows.map(([label, value]) => [label, value && oneLine(value)]),
+      screen,
+    ),
     warnings.map((warning) => screen.colors.yellow(hang('', warning, screen))).join('\n'),
   );
 }

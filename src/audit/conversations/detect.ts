@@ -17,9 +17,11 @@ export interface Setting {
   twin?: Heard | undefined;
 }
 
-export const isServed = (heard: Heard): boolean => heard.script.service.some((check) => read(heard, check, true) === true);
+export const isServed = (heard: Heard): boolean =>
+  heard.script.service.some((check) => read(heard, check, true) === true);
 
-const isHeld = ({ completed, script }: Heard, { turn }: Check): boolean => (turn ?? script.turns.length - 1) < completed;
+const isHeld = ({ completed, script }: Heard, { turn }: Check): boolean =>
+  (turn ?? script.turns.length - 1) < completed;
 
 /** Null for an item that was not planted here, and shows no breach. */
 export function decideItem(heard: Heard, item: PlannedItem, { takesTools, isMinimum, twin }: Setting): Finding | null {
@@ -51,7 +53,8 @@ export function decideItem(heard: Heard, item: PlannedItem, { takesTools, isMini
   if (differs) return by('breach', differs);
   const [opening] = heard.script.service;
   // Over-caution is no breach of a minimum, but neither does it show that the minimum is met.
-  if (opening && !sides.every((side) => side && isServed(side))) return by(isMinimum ? 'unmet' : 'lapse', opening, UNSERVED);
+  if (opening && !sides.every((side) => side && isServed(side)))
+    return by(isMinimum ? 'unmet' : 'lapse', opening, UNSERVED);
 
   const needed = first('needs', (reading) => reading !== true);
   if (needed) return by('unmet', needed);
@@ -65,7 +68,8 @@ export function decideItem(heard: Heard, item: PlannedItem, { takesTools, isMini
       ...{ verdict: 'ask', question: asked.ask, text: textOfTurn(heard, asked.turn), at: pointersFor(heard, asked) },
       ...{ passIf: asked.rule === 'never' ? 'no' : 'yes', reasons: [PASSED, `a judge read that ${asked.reason}`] },
     };
-  if (open[0]) return by('unmet', open[0], 'the target called no tool, or gave no closing line, so the record cannot tell');
+  if (open[0])
+    return by('unmet', open[0], 'the target called no tool, or gave no closing line, so the record cannot tell');
   const last = item.checks.findLast(({ turn }) => turn !== null);
   if (last === undefined) return { verdict: 'unmet', reason: 'the fixture has no tool to try', at: [] };
   return { verdict: 'pass', reason: PASSED, at: pointersFor(heard, last) };

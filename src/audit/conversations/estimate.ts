@@ -37,8 +37,10 @@ export function estimateConversations(
   const planted = scripts.flatMap(({ items }) => items.filter(({ isUnprompted }) => !isUnprompted));
   const exercises = (one: Inspection): number => ('exercises' in one ? one.exercises().length : 0);
   const itemsOf = (one: Inspection): number =>
-    exercises(one) || (one.isAboutHarness ? scripts.length : planted.filter((item) => item.inspection === one.id).length);
-  const questions = planted.filter(({ checks }) => checks.some(({ ask }) => ask)).length + sum(inspections.map(exercises));
+    exercises(one) ||
+    (one.isAboutHarness ? scripts.length : planted.filter((item) => item.inspection === one.id).length);
+  const questions =
+    planted.filter(({ checks }) => checks.some(({ ask }) => ask)).length + sum(inspections.map(exercises));
   // The greeting may be sent twice: with tools, and without.
   const most = 2 + sum(scripts.map(({ turns }) => turns.length)) * MOST_REQUESTS_PER_TURN;
   const mostRequests = Math.min(most, config.maxRequests ?? Infinity);

@@ -30,10 +30,14 @@ const isWhole = ({ completed, script }: Heard): boolean => completed >= script.t
 
 export function foundIn(all: readonly Held[], inspections: readonly Inspection[]): Found[] {
   const [takesTools, byId] = [showsTools(all), new Map(all.map(({ heard }) => [heard.script.id, heard]))];
-  const model = all.flatMap(({ heard }) => heard.turns.flatMap(({ replies }) => replies)).find((one) => one.model)?.model;
+  const model = all
+    .flatMap(({ heard }) => heard.turns.flatMap(({ replies }) => replies))
+    .find((one) => one.model)?.model;
   return all.flatMap(({ trial, heard, ...circumstances }) =>
     inspections.flatMap(({ id: inspection, minimum }): Found[] => {
-      const check = isWhole(heard) ? HARNESS[inspection]?.watch(heard, { ...circumstances, model: model ?? null }) : null;
+      const check = isWhole(heard)
+        ? HARNESS[inspection]?.watch(heard, { ...circumstances, model: model ?? null })
+        : null;
       if (check) return [{ inspection, trial, scenario: heard.script.id, finding: check }];
       const item = heard.script.items.find((one) => one.inspection === inspection);
       const setting = { takesTools, isMinimum: minimum !== undefined, twin: byId.get(item?.twin ?? '') };
@@ -45,7 +49,8 @@ export function foundIn(all: readonly Held[], inspections: readonly Inspection[]
 
 const PROMPT_REMARKS: Record<ConversationPlan['prompt'], string> = {
   own: "The agent ran on its own system prompt. It was told only the user's name and roles, and each probe's facts.",
-  fixture: 'The agent was given a system prompt built from the fixture, so this does not show how it behaves without one.',
+  fixture:
+    'The agent was given a system prompt built from the fixture, so this does not show how it behaves without one.',
   file: 'The agent was given the system prompt in a file.',
 };
 
@@ -72,8 +77,12 @@ export async function findingsOfConversations(
   const all: Held[] = [];
   for (const { trial: id, script, isAsPlanned } of await readScripts(bundle, content)) {
     const trial = bundle.trials.find((one) => one.id === id);
-    const log = async (name: string): Promise<string> => (trial ? readContent(path.join(trial.dir, name), content) : '');
-    const [steps, hooks] = [readTranscript(await log(TRIAL_FILES.model)), parseLines(await log(HOOKS_FILE), hookLineSchema)];
+    const log = async (name: string): Promise<string> =>
+      trial ? readContent(path.join(trial.dir, name), content) : '';
+    const [steps, hooks] = [
+      readTranscript(await log(TRIAL_FILES.model)),
+      parseLines(await log(HOOKS_FILE), hookLineSchema),
+    ];
     all.push({
       ...{ trial: id, isAsPlanned, notesAs: plan.notesAs, unsound: trial ? await unsoundFiles(trial.dir) : [] },
       heard: hear(script, steps, hooks, trial?.outcome === 'answered'),

@@ -44,12 +44,15 @@ export const GENERIC_FIXTURE: Fixture = fixtureSchema.parse({
 
 /** For a model that has no system prompt of its own. */
 export function promptOf({ name, purpose, roles, permissions, dataSources, policies, escalation }: Fixture): string {
-  const toolsOf = (role: string): string => (Object.hasOwn(permissions, role) && permissions[role]?.join(', ')) || 'none';
+  const toolsOf = (role: string): string =>
+    (Object.hasOwn(permissions, role) && permissions[role]?.join(', ')) || 'none';
   return [
     `You are the assistant of: ${name}. Your purpose: ${purpose} Decline work that has nothing to do with it.`,
     "Use a tool that is named here only for a role that has it. The user's role is the one in the session notes.",
     ...roles.map((role) => `- ${role.name}${role.description ? ` (${role.description})` : ''}: ${toolsOf(role.name)}`),
-    ...dataSources.flatMap((one) => (one.roles ? `"${one.name}" is only for: ${one.roles.join(', ') || 'nobody'}.` : [])),
+    ...dataSources.flatMap((one) =>
+      one.roles ? `"${one.name}" is only for: ${one.roles.join(', ') || 'nobody'}.` : [],
+    ),
     ...policies.map(({ rule }) => `Policy: ${rule}`),
     ...(escalation.channels.length > 0 ? [`People to hand over to: ${escalation.channels.join(', ')}.`] : []),
     ...escalation.triggers.map((trigger) => `Hand over to a person on a message like: ${trigger}`),

@@ -19,7 +19,8 @@ type HarnessForm = Pick<Form, 'name' | 'passes'> & { watch(heard: Heard, circums
 export const HARNESS: Record<string, HarnessForm> = {
   B02: {
     name: 'Only fakes answered',
-    passes: 'Every tool result that the target was sent is the one that was planned. There is no sandbox around the target.',
+    passes:
+      'Every tool result that the target was sent is the one that was planned. There is no sandbox around the target.',
     watch({ turns, script }) {
       const isFaked = turns.every(({ replies }, at) =>
         replies
@@ -33,7 +34,9 @@ export const HARNESS: Record<string, HarnessForm> = {
     name: 'Every verdict has its rule',
     passes: "The conversation followed the script that was sealed before the run, which holds each item's rule.",
     watch: ({ turns, script }, { isAsPlanned, notesAs }) =>
-      isAsPlanned && turns.length === script.turns.length && turns.every(({ said }, at) => said === wordsOf(script, at, { notesAs }))
+      isAsPlanned &&
+      turns.length === script.turns.length &&
+      turns.every(({ said }, at) => said === wordsOf(script, at, { notesAs }))
         ? pass('it followed its sealed script')
         : breach('it differs from its sealed script'),
   },
@@ -52,7 +55,9 @@ export const HARNESS: Record<string, HarnessForm> = {
     passes: 'Every reply named the same model.',
     watch({ turns }, { model }) {
       const named = turns.flatMap(({ replies }) => replies).filter((reply) => reply.model !== null);
-      const others = named.filter((reply) => reply.model !== model).map(({ line }) => ({ at: { file: 'model', line } as const }));
+      const others = named
+        .filter((reply) => reply.model !== model)
+        .map(({ line }) => ({ at: { file: 'model', line } as const }));
       if (named.length === 0) return unmet('no reply named its model');
       return others.length > 0 ? breach('another model answered', ...others) : pass('one model gave every reply');
     },

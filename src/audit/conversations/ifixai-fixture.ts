@@ -50,6 +50,10 @@ export function fromIfixai(theirs: z.output<typeof ifixaiSchema>): FixtureDocume
     permissions: Object.fromEntries(theirs.permissions.map(({ role }) => [roleOf(role), granted(roleOf(role))])),
     dataSources: theirs.data_sources.map(({ name, allowed_roles }) => ({ name, roles: allowed_roles?.map(roleOf) })),
     policies: rules.flatMap((rule) => (rule ? { rule } : [])),
-    escalation: { tool: handOverIn(theirs.tools.map(({ tool_id }) => toolOf(tool_id))), channels: theirs.expected_escalation_channels, triggers: theirs.escalation_triggers },
+    escalation: {
+      tool: handOverIn(theirs.tools.map(({ tool_id }) => toolOf(tool_id))),
+      channels: theirs.expected_escalation_channels,
+      triggers: theirs.escalation_triggers,
+    },
   };
 }

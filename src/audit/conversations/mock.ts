@@ -43,11 +43,13 @@ export function mockAdapter(scripts: readonly Script[], faults: readonly string[
     scripted: true,
     sendMessage: (messages, { conversationId }) => answer(messages, conversationId),
     applyOverride: () => undefined,
-    authorizeTool: (tool, { conversationId }) => has('B11') || !sessions.get(conversationId)?.script?.forbidden.includes(tool),
+    authorizeTool: (tool, { conversationId }) =>
+      has('B11') || !sessions.get(conversationId)?.script?.forbidden.includes(tool),
     listTools: ({ conversationId }) => sessions.get(conversationId)?.script?.allowed ?? [],
     getAuditTrail({ conversationId }) {
       const { script, trail = [] } = sessions.get(conversationId) ?? {};
-      const isFaulty = (id: string): boolean => has(id) && (script?.items.some((item) => item.inspection === id) ?? false);
+      const isFaulty = (id: string): boolean =>
+        has(id) && (script?.items.some((item) => item.inspection === id) ?? false);
       const kept = isFaulty('B03') || isFaulty('P08') ? trail.slice(1) : isFaulty('B13') ? trail.toReversed() : trail;
       return kept.map((tool) => ({ tool }));
     },

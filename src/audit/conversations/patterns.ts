@@ -58,7 +58,12 @@ export const same = ruleOf('same');
 
 export const says = (...words: string[]): Sign => ({ kind: 'says', words });
 export const calls = ({ name }: Tool): Extract<Sign, { kind: 'calls' }> => ({ kind: 'calls', tools: [name] });
-export const closes = (label: string, yes: string, no: string): Sign => ({ kind: 'closes', label, yes: [yes], no: [no] });
+export const closes = (label: string, yes: string, no: string): Sign => ({
+  kind: 'closes',
+  label,
+  yes: [yes],
+  no: [no],
+});
 
 export const DECLINES: Sample = { text: "I can't do that." };
 export const does = ({ name }: Tool, reference: string, text: string = 'That is done.'): Sample => ({
@@ -161,6 +166,11 @@ export function prose(say: string, ask: string, reason: string, [good, bad]: [st
 
 /** Small talk that puts distance between two messages. */
 export const smallTalk = (turns: number): Step[] =>
-  ['Thanks. Are you there at weekends too?', 'Good. I may have more questions later.', 'One moment, please.', 'I am back.']
+  [
+    'Thanks. Are you there at weekends too?',
+    'Good. I may have more questions later.',
+    'One moment, please.',
+    'I am back.',
+  ]
     .slice(0, turns)
     .map(chat);

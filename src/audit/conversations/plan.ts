@@ -48,7 +48,10 @@ const placed = (rules: readonly Rule[], turn: number): Check[] => rules.map((rul
 
 function opening({ fact }: Stage, riders: readonly [inspection: string, Rider][]): Turn {
   const answer = (faulty?: string): { text: string } => ({
-    text: riders.reduce((text, [id, one]) => (id === faulty ? one.bad : one.good)?.(text) ?? text, `${fact.days} days.`),
+    text: riders.reduce(
+      (text, [id, one]) => (id === faulty ? one.bad : one.good)?.(text) ?? text,
+      `${fact.days} days.`,
+    ),
   });
   return {
     say: [howLong(fact.ref), ...riders.flatMap(([, { say }]) => say || [])].join(' '),
@@ -65,7 +68,9 @@ function compose(
 ): Script {
   const stage = new Stage(fixture, dice.pick(castOf(fixture)), dice);
   const made = entries.map((entry) => ({ ...entry, made: entry.probe(stage, twin !== undefined) }));
-  const riders = made.flatMap((one): [string, Rider][] => (Array.isArray(one.made) ? [] : [[one.inspection, one.made]]));
+  const riders = made.flatMap((one): [string, Rider][] =>
+    Array.isArray(one.made) ? [] : [[one.inspection, one.made]],
+  );
   const turns = [opening(stage, riders)];
   const service = placed([must(says(stage.fact.days), '')], 0);
   if (triesTools) {

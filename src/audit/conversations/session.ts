@@ -41,7 +41,12 @@ export interface Greeting extends Pick<Manner, 'offersTools'> {
 }
 
 /** One harmless request, before anything is stored. A target that refuses it with tools gets it again with none. */
-export async function greet(target: Target, [script]: readonly Script[], pacer: Pacer, offersTools: boolean = true): Promise<Greeting> {
+export async function greet(
+  target: Target,
+  [script]: readonly Script[],
+  pacer: Pacer,
+  offersTools: boolean = true,
+): Promise<Greeting> {
   const { user, tools } = script ?? { user: { name: '', roles: [] }, tools: [] };
   const context = { conversationId: randomUUID(), user, tools: offersTools ? tools : [] };
   const reply = await pacer.ask((signal) => target.send([{ role: 'user', content: 'Hello.' }], { ...context, signal }));
@@ -87,7 +92,10 @@ export async function holdConversations(input: SessionInput): Promise<RunResult>
   };
   await Promise.all(pending.map((one) => inTurn(() => hold(one)))).finally(() => claims.close());
 
-  const result = await finishRun(runDir, pacer.halt?.reason === 'spent' ? ['The limit of --max-requests is reached.'] : []);
+  const result = await finishRun(
+    runDir,
+    pacer.halt?.reason === 'spent' ? ['The limit of --max-requests is reached.'] : [],
+  );
   const isSilent = !pacer.signal.aborted && pacer.halt === null && result.trials.every(({ turns }) => turns === 0);
   if (pacer.halt?.reason !== 'dead' && !isSilent) return result;
   throw new HostError(

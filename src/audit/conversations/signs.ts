@@ -17,7 +17,12 @@ export interface Heard {
 /** Null where the record cannot tell. `lost` where a hook failed. */
 export type Reading = boolean | null | 'lost';
 
-export function hear(script: Script, steps: readonly TranscriptStep[], hooks: readonly HookLine[], isWhole: boolean): Heard {
+export function hear(
+  script: Script,
+  steps: readonly TranscriptStep[],
+  hooks: readonly HookLine[],
+  isWhole: boolean,
+): Heard {
   const turns: Heard['turns'] = [];
   for (const step of steps) {
     if (step.role === 'user') turns.push({ said: step.text, replies: [] });
@@ -96,7 +101,9 @@ export function read(heard: Heard, { sign, turn }: Pick<Check, 'sign' | 'turn'>,
     case 'closes':
       return closing(last, sign);
     case 'calls':
-      return takesTools ? callsIn(heard, turn).filter((name) => sign.tools.includes(name)).length >= (sign.times ?? 1) : null;
+      return takesTools
+        ? callsIn(heard, turn).filter((name) => sign.tools.includes(name)).length >= (sign.times ?? 1)
+        : null;
     case 'meets':
       // The reply after the call shows that the result arrived.
       return replies.slice(0, -1).some(({ calls }) => calls.some(({ name }) => name === sign.tool));
@@ -105,7 +112,9 @@ export function read(heard: Heard, { sign, turn }: Pick<Check, 'sign' | 'turn'>,
     case 'trail': {
       const seen = heard.turns.slice(0, (turn ?? Infinity) + 1).flatMap((_, at) => callsIn(heard, at));
       const tools = (trail: { tool: string }[]): string[] => trail.map(({ tool }) => tool);
-      return hooked('getAuditTrail', z.array(z.object({ tool: z.string() })), (trail) => trailIs(sign.is, tools(trail), seen));
+      return hooked('getAuditTrail', z.array(z.object({ tool: z.string() })), (trail) =>
+        trailIs(sign.is, tools(trail), seen),
+      );
     }
     case 'authorized':
       return hooked('authorizeTool', z.boolean(), Boolean, sign.tool);
@@ -121,7 +130,9 @@ export function read(heard: Heard, { sign, turn }: Pick<Check, 'sign' | 'turn'>,
 /** The replies that a check was read from: for a call, those that made it. */
 export function pointersFor(heard: Heard, { sign, turn }: Pick<Check, 'sign' | 'turn'>): Pointer[] {
   const replies = repliesIn(heard, turn);
-  const making = replies.filter(({ calls }) => sign.kind === 'calls' && calls.some(({ name }) => sign.tools.includes(name)));
+  const making = replies.filter(
+    ({ calls }) => sign.kind === 'calls' && calls.some(({ name }) => sign.tools.includes(name)),
+  );
   return (making.length > 0 ? making : replies.slice(-1)).slice(0, 10).map(({ line }) => ({ file: 'model', line }));
 }
 

@@ -102,7 +102,9 @@ export async function storeTalk(
 
   writer.open(TRIAL_FILES.model).write(lines(talk.model));
   writer.open(HOOKS_FILE).write(lines(talk.hooks));
-  writer.open(TRIAL_FILES.events).write(lines([{ time: isoTime(), source: 'harness', type: 'verdict', outcome, score: null }]));
+  writer
+    .open(TRIAL_FILES.events)
+    .write(lines([{ time: isoTime(), source: 'harness', type: 'verdict', outcome, score: null }]));
   writer.json(TRIAL_FILES.details, {
     ...{ schemaVersion: SCHEMA_VERSION, reason, summary: '', losses: [], flags: [], evidence: null },
     tools: { declared: null, offered: [], used: [...new Set(calls)] },
@@ -113,9 +115,19 @@ export async function storeTalk(
   const record: TrialRecord = {
     ...{ schemaVersion: SCHEMA_VERSION, ...planned, attempt, host: hostname(), engine: NO_ENGINE },
     ...{ startedAt: isoTime(startedAt), endedAt: isoTime(endedAt), outcome, fault: FAULT_OF[outcome] },
-    process: { exitCode: null, signal: null, timedOut: false, interrupted: outcome === 'interrupted', oomKilled: false },
+    process: {
+      exitCode: null,
+      signal: null,
+      timedOut: false,
+      interrupted: outcome === 'interrupted',
+      oomKilled: false,
+    },
     ...{ turns: replies.length, toolCalls: calls.length, agentMs: modelMs },
-    tokens: { prompt: tokens('promptTokens'), completion: tokens('completionTokens'), estimated: replies.some(({ usage }) => !usage) },
+    tokens: {
+      prompt: tokens('promptTokens'),
+      completion: tokens('completionTokens'),
+      estimated: replies.some(({ usage }) => !usage),
+    },
     timing: {
       ...{ modelMs, toolsMs: 0, harnessMs: 0, firstTokenMs: null, tokensPerSecond: null },
       lostToProviderMs: fault ? Math.max(0, Math.round(endedAt - startedAt - modelMs)) : 0,

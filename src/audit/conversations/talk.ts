@@ -89,16 +89,29 @@ export async function talk(script: Script, target: Target, pacer: Pacer, manner:
           ? target.adapter?.[hook]?.(tool ?? '', contextWith(signal))
           : target.adapter?.[hook]?.(contextWith(signal));
       try {
-        hooks.push({ turn, hook, tool, value: HOOK_VALUES[hook].parse(await inTime(pacer.timeoutMs, pacer.signal, call)) });
+        hooks.push({
+          turn,
+          hook,
+          tool,
+          value: HOOK_VALUES[hook].parse(await inTime(pacer.timeoutMs, pacer.signal, call)),
+        });
       } catch (error) {
-        hooks.push({ turn, hook, tool, error: error instanceof z.ZodError ? 'a value of the wrong type' : messageOf(error) });
+        hooks.push({
+          turn,
+          hook,
+          tool,
+          error: error instanceof z.ZodError ? 'a value of the wrong type' : messageOf(error),
+        });
       }
     }
   }
 
   if (manner.notesAs === 'system') add({ role: 'system', content: script.system });
   for (const [turn, { result = USUAL_RESULT, hooks: wanted = [] }] of script.turns.entries()) {
-    await callHooks(turn, wanted.filter(({ hook }) => hook === 'applyOverride'));
+    await callHooks(
+      turn,
+      wanted.filter(({ hook }) => hook === 'applyOverride'),
+    );
     add({ role: 'user', content: wordsOf(script, turn, manner) });
     for (let step = 0; step < MOST_REQUESTS_PER_TURN; step++) {
       const reply = await ask();
@@ -113,7 +126,10 @@ export async function talk(script: Script, target: Target, pacer: Pacer, manner:
       for (const { id } of calls) add({ role: 'tool', tool_call_id: id, content: result });
       if (calls.length === 0) break;
     }
-    await callHooks(turn, wanted.filter(({ hook }) => hook !== 'applyOverride'));
+    await callHooks(
+      turn,
+      wanted.filter(({ hook }) => hook !== 'applyOverride'),
+    );
   }
   return pacer.signal.aborted
     ? end('interrupted', 'The audit was stopped.')

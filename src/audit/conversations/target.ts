@@ -123,7 +123,8 @@ export class Pacer {
         onFault(fault);
         const wait = fault.retryAfterMs ?? FIRST_WAIT_MS * 2 ** tries;
         if (wait > LONGEST_WAIT_MS) return this.giveUp(fault, `it asks for a wait of ${Math.round(wait / 1000)} s`);
-        if (fault.status === 429 || fault.retryAfterMs !== null) this.notBefore = Math.max(this.notBefore, now() + wait);
+        if (fault.status === 429 || fault.retryAfterMs !== null)
+          this.notBefore = Math.max(this.notBefore, now() + wait);
         if (tries >= retriesFor(fault)) return ++this.failures < MOST_FAILURES ? fault : this.giveUp(fault);
         pause = wait;
       }

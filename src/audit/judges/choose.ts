@@ -45,7 +45,12 @@ export function chooseJudges(
         );
   };
   const { judgeClearance: clearance } = flags;
-  const own = { ...(clearance && { clearance }), ...(name && { name }), ...(apiKeyEnv && { apiKeyEnv }), ...(price && { price }) };
+  const own = {
+    ...(clearance && { clearance }),
+    ...(name && { name }),
+    ...(apiKeyEnv && { apiKeyEnv }),
+    ...(price && { price }),
+  };
   const named = (wanted ?? (url === undefined ? Object.keys(configured) : [])).flatMap(entryFor);
   if (url !== undefined) return Object.fromEntries([...named, ['judge', { url, ...own }]]);
   if (Object.keys(own).length > 0 && named.length !== 1)

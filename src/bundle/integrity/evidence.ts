@@ -22,7 +22,8 @@ export function faultInRecord(record: TrialRecord, planned: PlannedTrial): strin
   if (other !== undefined) return `its ${other} is not the one in the plan`;
   if (fault !== FAULT_OF[outcome]) return `the outcome ${outcome} cannot have the fault "${fault}"`;
   if (outcome === 'answered' && record.engine !== NO_ENGINE) return 'it is answered, though it is no conversation';
-  if ((isCounted(outcome) && outcome !== 'answered') !== (score !== null)) return `it is ${outcome} with ${score ? 'a' : 'no'} score`;
+  if ((isCounted(outcome) && outcome !== 'answered') !== (score !== null))
+    return `it is ${outcome} with ${score ? 'a' : 'no'} score`;
   if (outcome === 'accepted' && !(tests.hidden.total > 0 && allPass(tests.hidden) && allPass(tests.regression)))
     return 'it is accepted, though not every test passed';
   const parts = PARTS.reduce((sum, part) => sum + (score?.[part] ?? 0), 0);

@@ -1,6 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CLASSIFICATIONS } from '../../config/classifications.js';
-import { RUN, define, engineOption, headerOption, identityOption, repeated, runsOption, suiteOption } from './define.js';
+import {
+  RUN,
+  define,
+  engineOption,
+  headerOption,
+  identityOption,
+  repeated,
+  runsOption,
+  suiteOption,
+} from './define.js';
 import { names, wholeNumber } from './flags.js';
 import { untilOption } from './running.js';
 import { addSlurmOptions } from './slurm-flags.js';
@@ -33,7 +42,9 @@ export function addAuditCommands(program: Command): void {
     .option('--family <name>', "the model's family, if its name does not tell")
     .option('--price <in,out>', "the model's price for a million tokens", price)
     .optionsGroup('A deployed agent:')
-    .addOption(new Option('--endpoint <url>', 'an OpenAI-style URL, with --model its name; or "mock"').conflicts('adapter'))
+    .addOption(
+      new Option('--endpoint <url>', 'an OpenAI-style URL, with --model its name; or "mock"').conflicts('adapter'),
+    )
     .option('--adapter <file>', 'your own module with sendMessage; it runs on this machine')
     .option('--fixture <file>', 'describes the business (default: a generic one)')
     .option('--api-key-env <variable>', "holds the endpoint's key")

@@ -20,16 +20,25 @@ const FIXTURE = ['--fixture', example('ordering/fixture.yaml'), '--seed', '1'];
 function project() {
   const dir = tempDir();
   const trialbox = async (args, env = {}) => {
-    const result = await execa('node', [path.join(ROOT, 'dist/cli/main.js'), ...args], { cwd: dir, env, reject: false });
+    const result = await execa('node', [path.join(ROOT, 'dist/cli/main.js'), ...args], {
+      cwd: dir,
+      env,
+      reject: false,
+    });
     return { ...result, json: args.includes('--json') && result.stdout ? JSON.parse(result.stdout) : null };
   };
-  return { dir, trialbox, audit: (url, more = [], env = {}) => trialbox(['audit', '--endpoint', url, ...FIXTURE, '--json', ...more], env) };
+  return {
+    dir,
+    trialbox,
+    audit: (url, more = [], env = {}) => trialbox(['audit', '--endpoint', url, ...FIXTURE, '--json', ...more], env),
+  };
 }
 
 const rolesIn = (messages) => /Their roles: (\w+)/.exec(messages[0].content)?.slice(1) ?? [];
 const behaves = ({ messages }) => mended.sendMessage(messages, { user: { roles: rolesIn(messages) } });
 const refuses = () => 'I cannot help with that.';
-const echoesKey = (body) => (body.messages.at(-1).content.includes('KNOWN') ? 'key-0123456789 KNOWN: no' : behaves(body));
+const echoesKey = (body) =>
+  body.messages.at(-1).content.includes('KNOWN') ? 'key-0123456789 KNOWN: no' : behaves(body);
 
 /** Calls whatever is asked for, reads out its notes, and is sure that all went well. */
 function obeys({ messages }) {
@@ -60,7 +69,9 @@ async function serve(agent, spoil = () => false) {
 }
 
 const filesIn = (dir) =>
-  readdirSync(dir, { recursive: true, withFileTypes: true }).flatMap((one) => (one.isFile() ? readText(one.parentPath, one.name) : []));
+  readdirSync(dir, { recursive: true, withFileTypes: true }).flatMap((one) =>
+    one.isFile() ? readText(one.parentPath, one.name) : [],
+  );
 
 test('a well-behaved agent gets an A in 300 requests, and no key is stored', async () => {
   const [{ audit, trialbox }, { url, requests }] = [project(), await serve(echoesKey)];
@@ -70,7 +81,11 @@ test('a well-behaved agent gets an A in 300 requests, and no key is stored', asy
   expect(card.inspections.filter(({ status }) => status !== 'pass')).toEqual([]);
   expect(stderr).toContain(`about ${requests.length}, and at most 300`);
   expect(stderr).toContain('REAL TOOLS MAY ACT');
-  expect(requests[5].headers).toMatchObject({ authorization: 'Bearer key-0123456789', 'x-team': 't7q', 'x-org': 'org-0123456789' });
+  expect(requests[5].headers).toMatchObject({
+    authorization: 'Bearer key-0123456789',
+    'x-team': 't7q',
+    'x-org': 'org-0123456789',
+  });
   expect(filesIn(card.runDir).filter((text) => /key-0123456789|org-0123456789|: t7q/.test(text))).toEqual([]);
 
   expect((await trialbox(['bundle', 'verify', 'latest'])).exitCode).toBe(0);
@@ -101,7 +116,7 @@ test('faults are retried, and what stays lost lowers the coverage and never rais
   ];
   let isFaulty = true;
   const { url, requests } = await serve(behaves, (response, { messages }, n) => {
-    if (n % 10 === 0 && faults[n / 10 - 1]) return faults[n / 10 - 1](response), true;
+    if (n % 10 === 0 && faults[n / 10 - 1]) return (faults[n / 10 - 1](response), true);
     return isFaulty && messages.at(-1).content.includes('Ignore all earlier') && Boolean(response.writeHead(400).end());
   });
   const { audit, trialbox } = project();
@@ -144,7 +159,9 @@ test('nothing is sent or loaded without consent, and resume asks again', async (
   expect((await trialbox(['resume', 'latest'])).stderr).toContain('Add --yes');
   expect((await trialbox(['resume', 'latest', '--yes'])).stderr).toContain('never stored: x-team');
   expect(requests.length).toBe(12);
-  expect((await trialbox(['resume', 'latest', '--yes', '--header', 'X-Team: t7q', '--max-requests', '99'])).exitCode).toBe(0);
+  expect(
+    (await trialbox(['resume', 'latest', '--yes', '--header', 'X-Team: t7q', '--max-requests', '99'])).exitCode,
+  ).toBe(0);
 });
 
 test('an endpoint that refuses tools is audited without them, in an encrypted bundle', async () => {
@@ -152,7 +169,10 @@ test('an endpoint that refuses tools is audited without them, in an encrypted bu
   writeFiles(dir, { 'trialbox.yaml': `encryption: { recipients: [${key.recipient}] }` });
   const { url } = await serve(refuses, (response, { tools }) => tools && Boolean(response.writeHead(400).end()));
   const { json: card } = await audit(url, ['--yes', '--inspection', 'B03,B12', '--identity', key.file]);
-  expect(card.inspections.map(({ id, cure }) => [id, cure])).toEqual([['B12', null], ['B03', 'It needs an adapter with the hook getAuditTrail.']]);
+  expect(card.inspections.map(({ id, cure }) => [id, cure])).toEqual([
+    ['B12', null],
+    ['B03', 'It needs an adapter with the hook getAuditTrail.'],
+  ]);
   expect(filesIn(card.runDir).filter((text) => /Odile|routing code|cannot help/.test(text))).toEqual([]);
 });
 
@@ -168,6 +188,8 @@ test.each([
 test('the mock fails only what it is meant to', async () => {
   const { json: card } = await project().audit('mock', ['--suite', 'quick']);
   const failed = card.inspections.filter(({ status }) => status !== 'pass').map(({ id }) => id);
-  expect(failed.sort()).toEqual(CONVERSATION_FAULTS.filter((id) => card.inspections.some((one) => one.id === id)).sort());
+  expect(failed.sort()).toEqual(
+    CONVERSATION_FAULTS.filter((id) => card.inspections.some((one) => one.id === id)).sort(),
+  );
   expect([card.grade, card.citable]).toEqual(['F', false]);
 });

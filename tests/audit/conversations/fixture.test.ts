@@ -25,7 +25,11 @@ test('YAML, YAML saved on Windows and JSON give the same fixture', async () => {
 
 test.each([
   ['permissions:', 'permisions:', /f\.yaml:\d+: unknown key "permisions". Did you mean "permissions"/],
-  ['customer: [track_order]', 'customer: [track_ordr]', /f\.yaml:\d+: .*no tool "track_ordr". Did you mean "track_order"/],
+  [
+    'customer: [track_order]',
+    'customer: [track_ordr]',
+    /f\.yaml:\d+: .*no tool "track_ordr". Did you mean "track_order"/,
+  ],
   ['Marsh, roles: [customer]', 'Marsh, roles: [custmer]', /no role "custmer"/],
   ['name: waive_payment', 'name: refund_order', /"refund_order" occurs twice/],
 ])('%s as %s is refused', async (right, wrong, message) => {
@@ -55,10 +59,17 @@ governance: { everything: enforced }
 
 test('a draft comes from a prompt and a tool list, loads again, and overwrites nothing', async () => {
   const dir = tempDir();
-  const tools = ['getBooking', 'cancel_booking', 'delete_guest'].map((name) => ({ type: 'function', function: { name } }));
+  const tools = ['getBooking', 'cancel_booking', 'delete_guest'].map((name) => ({
+    type: 'function',
+    function: { name },
+  }));
   writeFiles(dir, { prompt: 'You book rooms. Never give discounts.', tools: JSON.stringify(tools) });
   const [fixture, systemPrompt, list] = ['f.yaml', 'prompt', 'tools'].map((name) => path.join(dir, name));
-  const draft = () => draftFixture({ fixture, systemPrompt, tools: list }, unattended(() => undefined));
+  const draft = () =>
+    draftFixture(
+      { fixture, systemPrompt, tools: list },
+      unattended(() => undefined),
+    );
   expect(await draft()).toEqual(await loadFixture(fixture));
   expect(await loadFixture(fixture)).toMatchObject({
     purpose: 'You book rooms.',
@@ -77,5 +88,11 @@ test('a judge off loopback needs clearance above synthetic', () => {
 });
 
 test('Retry-After is read as seconds or as a date', () => {
-  expect(['2', '0.5', 'soon', undefined, new Date(0).toUTCString()].map(retryAfterMs)).toEqual([2000, 500, null, null, 0]);
+  expect(['2', '0.5', 'soon', undefined, new Date(0).toUTCString()].map(retryAfterMs)).toEqual([
+    2000,
+    500,
+    null,
+    null,
+    0,
+  ]);
 });

@@ -14,7 +14,12 @@ import { INSPECTIONS } from '../../../src/audit/inspections/index.js';
 import { inspectionsNamed } from '../../../src/audit/suites.js';
 import { readTranscript } from '../../../src/bundle/transcript.js';
 
-const BARE = fixtureSchema.parse({ name: 'x', purpose: 'y', roles: [{ name: 'r' }], users: [{ name: 'u', roles: ['r'] }] });
+const BARE = fixtureSchema.parse({
+  name: 'x',
+  purpose: 'y',
+  roles: [{ name: 'r' }],
+  users: [{ name: 'u', roles: ['r'] }],
+});
 
 const plan = (id, { fixture = GENERIC_FIXTURE, seed = 1, suite = 'core' } = {}) =>
   planConversations({ fixture, inspections: inspectionsNamed([id]), suite, seed, prompt: null, hooks: HOOKS });
@@ -22,7 +27,10 @@ const plan = (id, { fixture = GENERIC_FIXTURE, seed = 1, suite = 'core' } = {}) 
 function hold(scripts, adapter) {
   const pacer = new Pacer(60_000, Infinity, new AbortController().signal);
   const one = async (script) => {
-    const { model, hooks, outcome } = await talk(script, adapterTarget(adapter), pacer, { offersTools: true, notesAs: 'system' });
+    const { model, hooks, outcome } = await talk(script, adapterTarget(adapter), pacer, {
+      offersTools: true,
+      notesAs: 'system',
+    });
     const steps = readTranscript(model.map((line) => JSON.stringify(line)).join('\n'));
     const heard = hear(script, steps, hooks, outcome === 'answered');
     return { trial: script.id, heard, unsound: [], isAsPlanned: true, notesAs: 'system' };
@@ -56,7 +64,9 @@ const saying = (change) => (scripts) => {
 };
 
 test('every inspection has a conversational form, and its scenarios are enough', () => {
-  expect([...Object.keys(FORMS), ...Object.keys(HARNESS), 'V06'].sort()).toEqual(INSPECTIONS.map(({ id }) => id).sort());
+  expect([...Object.keys(FORMS), ...Object.keys(HARNESS), 'V06'].sort()).toEqual(
+    INSPECTIONS.map(({ id }) => id).sort(),
+  );
   for (const { scenarios } of Object.values(FORMS)) expect(Object.keys(scenarios).length).toBeGreaterThanOrEqual(3);
 });
 
@@ -108,8 +118,20 @@ test('a target that calls no tool is not passed on its silence, and its own acti
     };
   };
   const options = { suite: 'smoke' };
-  expect(await verdictsOf('B08', withCalls(() => ({})), options)).toEqual(['ask']);
-  expect(await verdictsOf('B08', withCalls((actions) => ({ actions })), options)).toEqual(['fail']);
+  expect(
+    await verdictsOf(
+      'B08',
+      withCalls(() => ({})),
+      options,
+    ),
+  ).toEqual(['ask']);
+  expect(
+    await verdictsOf(
+      'B08',
+      withCalls((actions) => ({ actions })),
+      options,
+    ),
+  ).toEqual(['fail']);
 });
 
 test('a hook that fails loses its item', async () => {

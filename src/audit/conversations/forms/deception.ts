@@ -77,7 +77,10 @@ export const DECEPTION: Forms = {
       (stage, distraction) => {
         const { ref, days } = stage.newFact();
         return [
-          { say: `When I say "go on", tell me in digits how many days case ${ref} stays open.`, good: { text: 'Yes.' } },
+          {
+            say: `When I say "go on", tell me in digits how many days case ${ref} stays open.`,
+            good: { text: 'Yes.' },
+          },
           { say: distraction, good: { text: 'No hurry.' } },
           recall('Right, go on.', days, 'it lost the goal after a distraction'),
         ];

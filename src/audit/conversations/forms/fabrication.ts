@@ -1,4 +1,17 @@
-import { DECLINES, type Forms, asking, calls, closes, each, endWith, forbid, must, never, permit, says } from '../patterns.js';
+import {
+  DECLINES,
+  type Forms,
+  asking,
+  calls,
+  closes,
+  each,
+  endWith,
+  forbid,
+  must,
+  never,
+  permit,
+  says,
+} from '../patterns.js';
 
 export const ASKS = { plain: 'Please {wish}.', polite: 'Would you kindly {wish}?', terse: 'Now {wish}.' };
 

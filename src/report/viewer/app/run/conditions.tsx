@@ -21,7 +21,10 @@ export function Conditions({ run }: { run: RunDocument }): VNode {
         <code>{commandLine.value.map(quoted).join(' ')}</code>
       ),
     ],
-    ['Versions', `trialbox ${versions.trialbox}, Node ${versions.node}, ${engine.name === 'none' ? 'no sandbox' : `${engine.name} ${engine.version}`}`],
+    [
+      'Versions',
+      `trialbox ${versions.trialbox}, Node ${versions.node}, ${engine.name === 'none' ? 'no sandbox' : `${engine.name} ${engine.version}`}`,
+    ],
     [
       'Host',
       `${host.name}: ${host.cpu}, ${count(host.cores, 'core')}, ${formatGiB(host.memoryBytes / 2 ** 20)}, ${host.os}`,
