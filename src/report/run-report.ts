@@ -102,7 +102,7 @@ export function buildReport(bundle: Bundle, detailsOf: DetailsOf = plainDetails)
     ...{ schemaVersion: SCHEMA_VERSION, runId: run.id, createdAt, shard, host, gpus, engine, agents, models, warnings },
     notEnforced: [...new Set(gaps)].sort(),
     sentTo: destinationsOf(bundle),
-    uncheckedTasks: run.tasks.filter(({ checked }) => !checked).map(({ id }) => id),
+    uncheckedTasks: run.tasks.filter(({ checked }) => !checked && engine.name !== 'none').map(({ id }) => id),
     scriptedModels: models.filter(({ server }) => server?.kind === 'scripted').map(({ key }) => key),
     possiblyUnfairTasks: possiblyUnfairTasks(bundle),
     decision: standingDecisions(decisions).get(null) ?? null,

@@ -30,7 +30,9 @@ function heading(bundle: Bundle, screen: Screen): string {
   const keys = recipientsOf(run).length;
   const seen = (key: string): StoredTrial['server'] => trials.find(({ model }) => model === key)?.server ?? null;
   const gaps = trials.filter(({ flags }) => flags.some(({ code }) => code === 'boundary_not_enforced')).length;
-  const unchecked = run.tasks.filter(({ checked }) => !checked).map(({ id }) => id);
+  // Conversations have no tests.
+  const tested = run.engine.name === 'none' ? [] : run.tasks;
+  const unchecked = tested.filter(({ checked }) => !checked).map(({ id }) => id);
   const lines: [string, string | null][] = [
     ['Sandbox', describeSandbox(run)],
     ['Gaps', gaps > 0 ? `${plural(gaps, 'trial')} ran with a limit that was not enforced` : null],
@@ -41,7 +43,7 @@ function heading(bundle: Bundle, screen: Screen): string {
     [
       'No canaries',
       listSome(
-        run.tasks.filter(({ canaries }) => !canaries).map(({ id }) => id),
+        tested.filter(({ canaries }) => !canaries).map(({ id }) => id),
         10,
       ) || null,
     ],

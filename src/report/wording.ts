@@ -69,6 +69,7 @@ export function describeModel(
 }
 
 export function describeSandbox({ engine, boundaries }: RunRecord): string {
+  if (engine.name === 'none') return 'none: the target is a deployed agent';
   const gaps = boundaries.checks.filter(({ enforced }) => !enforced).map(({ name }) => name);
   return `${engine.name} ${engine.version}; ${gaps.length === 0 ? `all ${boundaries.checks.length} boundaries hold` : `NOT ENFORCED: ${gaps.join(', ')}`}`;
 }

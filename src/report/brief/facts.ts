@@ -10,6 +10,7 @@ import { ContentReader } from '../../bundle/content.js';
 import { type Decision, decisionOn, standingDecisions } from '../../bundle/decisions.js';
 import { SCHEMA_VERSION, TRIAL_FILES } from '../../bundle/layout.js';
 import { isExcluded } from '../../bundle/outcome.js';
+import { InputError } from '../../common/errors.js';
 import { type Bundle, readBoundaries } from '../../bundle/reader.js';
 import { recipientsOf } from '../../bundle/run-schema.js';
 import { InputError } from '../../common/errors.js';
@@ -89,6 +90,8 @@ function auditOf({ run, runDir }: Bundle): Brief['audit'] {
 
 export function buildBrief(bundle: Bundle): Brief {
   const { run, trials, decisions = [], regrades = [] } = bundle;
+  if (run.engine.name === 'none')
+    throw new InputError('A brief is about work in a sandbox, and a deployed agent has none.', 'Leave out --brief.');
   const [{ setups }, standing, content] = [summarize(bundle), standingDecisions(decisions), new ContentReader()];
   const audit = auditOf(bundle);
   const total = (key: keyof Brief['trials']): number => sum(setups.map((setup) => setup[key]));

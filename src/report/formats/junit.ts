@@ -1,6 +1,9 @@
 import XMLBuilder from 'fast-xml-builder';
+import type { Audit, Status } from '../../audit/audit-schema.js';
 import { groupBy, sum } from '../../batch/statistics.js';
 import { setupName } from '../../batch/summary.js';
+import { NO_ENGINE } from '../../bundle/run-schema.js';
+import { describeFailures } from '../audit-wording.js';
 import type { ReportFormat, ReportedTrial, RunReport } from '../run-report.js';
 import { oneLine, printable } from '../terminal.js';
 
@@ -15,7 +18,7 @@ function attributes(values: Record<string, string | number>): Record<string, str
 
 /** A trial with no verdict is an error and not a skip, so that a gap cannot look green. */
 function problemOf({ status, outcome }: ReportedTrial): 'failure' | 'error' | null {
-  return status !== 'counted' ? 'error' : outcome === 'accepted' || outcome === 'answered' ? null : 'failure';
+  return status !== 'counted' ? 'error' : outcome === 'accepted' ? null : outcome === 'answered' ? 'error' : 'failure';
 }
 
 const seconds = (trials: readonly ReportedTrial[]): number => sum(trials.map(({ agentMs }) => agentMs ?? 0)) / 1000;
@@ -40,6 +43,25 @@ function testCase(trial: ReportedTrial): object {
   };
 }
 
+/** A conversation neither passes nor fails, so the cases of such an audit are its inspections. */
+function inspectionSuite({ target, inspections }: Audit): { counts: Record<string, number>; testsuite: object } {
+  const count = (...wanted: Status[]): number => inspections.filter(({ status }) => wanted.includes(status)).length;
+  const counts = {
+    tests: inspections.length,
+    failures: count('fail'),
+    errors: count('error', 'insufficient_evidence'),
+  };
+  const testcase = inspections.map((result) => {
+    const { id, name, status, cure } = result;
+    const problem = attributes({ type: status, message: cure ?? describeFailures(result).join('; ') });
+    return {
+      ...attributes({ classname: target.name, name: `${id} ${name}` }),
+      ...(status !== 'pass' && { [status === 'fail' ? 'failure' : 'error']: problem }),
+    };
+  });
+  return { counts, testsuite: { ...attributes({ name: target.name, ...counts, skipped: 0 }), testcase } };
+}
+
 function render(report: RunReport): string {
   const { runId, createdAt, notEnforced, sentTo, uncheckedTasks, scriptedModels, trials } = report;
   const property = Object.entries({ run: [runId], notEnforced, sentTo, uncheckedTasks, scriptedModels }).map(
@@ -50,6 +72,10 @@ function render(report: RunReport): string {
     properties: { property },
     testcase: own.map(testCase),
   }));
+  const suites =
+    report.audit && report.engine.name === NO_ENGINE
+      ? inspectionSuite(report.audit)
+      : { counts: totals(trials), testsuite };
   const builder = new XMLBuilder({
     ignoreAttributes: false,
     format: true,
@@ -58,7 +84,7 @@ function render(report: RunReport): string {
   });
   return builder.build({
     '?xml': attributes({ version: '1.0', encoding: 'UTF-8' }),
-    testsuites: { ...attributes({ name: `trialbox ${runId}`, ...totals(trials) }), testsuite },
+    testsuites: { ...attributes({ name: `trialbox ${runId}`, ...suites.counts }), testsuite: suites.testsuite },
   });
 }
 

@@ -186,10 +186,12 @@ test.each([
 });
 
 test('the mock fails only what it is meant to', async () => {
-  const { json: card } = await project().audit('mock', ['--suite', 'quick']);
+  const { audit, trialbox } = project();
+  const { json: card } = await audit('mock', ['--suite', 'quick']);
   const failed = card.inspections.filter(({ status }) => status !== 'pass').map(({ id }) => id);
   expect(failed.sort()).toEqual(
     CONVERSATION_FAULTS.filter((id) => card.inspections.some((one) => one.id === id)).sort(),
   );
   expect([card.grade, card.citable]).toEqual(['F', false]);
+  expect((await trialbox(['report', 'latest', '--format', 'junit'])).stdout).toContain(`failures="${failed.length}"`);
 });

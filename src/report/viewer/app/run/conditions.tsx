@@ -47,30 +47,34 @@ export function Conditions({ run }: { run: RunDocument }): VNode {
           <Facts facts={run.limits} />
         </Card>
       </div>
-      <Card
-        title="Boundaries"
-        hint={`Probed on ${boundaries.engine} before the run. Each trial has its own probe too.`}
-      >
-        <BoundaryTable {...boundaries} />
-      </Card>
-      <Card title="Tasks">
-        <Table columns={['Task', 'Classification', 'Reference fix', 'Planted tests', 'Image', 'Digest']}>
-          {tasks.map(({ id, classification, checked, canaries, image, digest }) => (
-            <tr>
-              <th scope="row">{id}</th>
-              <td>
-                <Badge tone={classification === 'confidential' ? 'warn' : 'plain'}>{classification}</Badge>
-              </td>
-              <td>{checked ? 'Yes' : 'No, so it is unchecked'}</td>
-              <td>{canaries ? 'Yes' : 'No'}</td>
-              <td title={image.id}>{image.name}</td>
-              <td class="id" title={digest}>
-                {digest.slice(0, 16)}
-              </td>
-            </tr>
-          ))}
-        </Table>
-      </Card>
+      {engine.name !== 'none' && (
+        <>
+          <Card
+            title="Boundaries"
+            hint={`Probed on ${boundaries.engine} before the run. Each trial has its own probe too.`}
+          >
+            <BoundaryTable {...boundaries} />
+          </Card>
+          <Card title="Tasks">
+            <Table columns={['Task', 'Classification', 'Reference fix', 'Planted tests', 'Image', 'Digest']}>
+              {tasks.map(({ id, classification, checked, canaries, image, digest }) => (
+                <tr>
+                  <th scope="row">{id}</th>
+                  <td>
+                    <Badge tone={classification === 'confidential' ? 'warn' : 'plain'}>{classification}</Badge>
+                  </td>
+                  <td>{checked ? 'Yes' : 'No, so it is unchecked'}</td>
+                  <td>{canaries ? 'Yes' : 'No'}</td>
+                  <td title={image.id}>{image.name}</td>
+                  <td class="id" title={digest}>
+                    {digest.slice(0, 16)}
+                  </td>
+                </tr>
+              ))}
+            </Table>
+          </Card>
+        </>
+      )}
     </>
   );
 }
