@@ -1,6 +1,5 @@
 // One process's work on an audit of conversations.
 import { randomUUID } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { Claims } from '../../batch/claims.js';
 import type { RunObserver } from '../../batch/observer.js';
@@ -74,7 +73,6 @@ export interface SessionInput {
 export async function holdConversations(input: SessionInput): Promise<RunResult> {
   const { runDir, pending, target, pacer, manner, mask, observer } = input;
   const [{ run }, claims, inTurn] = [readBundle(runDir), new Claims(runDir), pLimit(input.concurrency)];
-  setMaxListeners(0, pacer.signal);
   observer.onStart({ runDir, total: run.plan.length, pending: pending.length });
   const hold = async ({ planned, script, startedAt: earlier }: Pending): Promise<void> => {
     if (pacer.halt || pacer.signal.aborted || !claims.take(planned.id)) return;

@@ -1,4 +1,5 @@
 // A deployed agent, however it is reached, and the care with which it is asked.
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { now } from '../../common/clock.js';
@@ -102,6 +103,7 @@ export class Pacer {
     stop: AbortSignal,
   ) {
     this.signal = AbortSignal.any([stop, this.dead.signal]);
+    setMaxListeners(0, this.signal);
   }
 
   /** Null if the request was not made, or was given up for a stop. `onFault` hears of every failed try. */

@@ -10,7 +10,6 @@ import { ContentReader } from '../../bundle/content.js';
 import { type Decision, decisionOn, standingDecisions } from '../../bundle/decisions.js';
 import { SCHEMA_VERSION, TRIAL_FILES } from '../../bundle/layout.js';
 import { isExcluded } from '../../bundle/outcome.js';
-import { InputError } from '../../common/errors.js';
 import { type Bundle, readBoundaries } from '../../bundle/reader.js';
 import { recipientsOf } from '../../bundle/run-schema.js';
 import { InputError } from '../../common/errors.js';
