@@ -61,9 +61,17 @@ export async function talk(script: Script, target: Target, pacer: Pacer, manner:
   async function ask(): Promise<TargetReply | RequestFault | null> {
     let startedAt = now();
     const record = (reply: TargetReply, fault: RequestFault | null): void => {
+      // In whole milliseconds, so that a reply never seems to begin before its prompt.
+      const endedAt = Math.floor(now());
       const { text, reasoning, finishReason, usage, error } = reply;
       model.push({
-        ...{ time: isoTime(), type: 'response', n, durationMs: Math.round(now() - startedAt), firstTokenMs: null },
+        ...{
+          time: isoTime(endedAt),
+          type: 'response',
+          n,
+          durationMs: endedAt - Math.floor(startedAt),
+          firstTokenMs: null,
+        },
         ...{ text, reasoning, finishReason, usage, error, model: reply.model, cancelled: false },
         toolCalls: reply.toolCalls.map((call) => ({ ...call, listed: tools.some(({ name }) => name === call.name) })),
         fault: fault && { kind: fault.kind, status: fault.status || null, message: fault.message },
