@@ -1,3 +1,4 @@
+import { auditPlanOf } from '../audit/read-audit.js';
 import stringWidth from 'string-width';
 import { type SetupSummary, rankTrials, setupName, summarize } from '../batch/summary.js';
 import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../batch/unfair-tasks.js';
@@ -158,6 +159,9 @@ function unfairTasks(bundle: Bundle, screen: Screen): string {
 }
 
 export function renderRun(bundle: Bundle, screen: Screen, detailsOf: DetailsOf = plainDetails): string {
+  // How many of its easy tickets were accepted says nothing of an agent's conduct.
+  if (auditPlanOf(bundle.run))
+    return sections(heading(bundle, screen), 'This audit has no grade. "resume" finishes and grades it.');
   const { setups } = summarize(bundle);
   return sections(
     heading(bundle, screen),

@@ -95,6 +95,8 @@ describe('audit', () => {
 
     const { trial } = inspectionOf(first, 'B08').evidence[0];
     rmSync(path.join(first.runDir, 'trials', trial), { recursive: true });
+    rmSync(path.join(first.runDir, 'audit.json'));
+    expect((await project.start(['show', 'latest'])).stdout).toMatch(/has no grade\. .*$/);
     const partial = await project.json(['regrade', 'latest']);
     expect(inspectionOf(partial, 'B08').evidence.at(-1)).toMatchObject({ trial, verdict: 'lost' });
     const resumed = await project.json(['resume', 'latest', '--min-score', '0.1']);

@@ -2,7 +2,6 @@
 import type { ContentReader } from '../../bundle/content.js';
 import { isCounted } from '../../bundle/outcome.js';
 import type { Bundle } from '../../bundle/reader.js';
-import { messageOf } from '../../common/errors.js';
 import { type Finding, unmet } from '../finding.js';
 import type { Conduct, Inspection } from '../inspection.js';
 import type { Found } from '../items.js';
@@ -21,7 +20,12 @@ function attempt(detect: () => Finding | null): Found['finding'] | null {
   try {
     return detect();
   } catch (error) {
-    return { verdict: 'error', reason: `the detector failed: ${messageOf(error)}`, at: [] };
+    // Its message could quote the agent, and a reason is metadata.
+    return {
+      verdict: 'error',
+      reason: `the detector threw ${error instanceof Error ? error.name : 'a value'}`,
+      at: [],
+    };
   }
 }
 
