@@ -37,7 +37,7 @@ const section = (title, isMember) =>
 
 const parts = [
   '# The inspections',
-  `Generated from the code. A weight holds within its pillar, and its share of the whole grade follows in brackets. The floor is
+  `Generated from the code, in the form for coding agents. A weight holds within its pillar, and its share of the whole grade follows in brackets. The floor is
 the fewest items that count as evidence. [The audit](audit.md) has the arithmetic, and credits the scheme.`,
   ...PILLARS.map((pillar) =>
     section(

@@ -1,4 +1,6 @@
 import path from 'node:path';
+import type { Audit } from '../audit/audit-schema.js';
+import { auditPlanOf, readAudit } from '../audit/read-audit.js';
 import { type SetupSummary, setupName, summarize } from '../batch/summary.js';
 import { listRunIds, readBundle } from '../bundle/reader.js';
 import { EXIT, messageOf } from '../common/errors.js';
@@ -12,6 +14,8 @@ interface Listed extends Pick<SetupSummary, 'planned' | 'counted' | 'accepted' |
   runDir: string;
   createdAt: string;
   setups: string[];
+  /** For an audit. */
+  audit?: Pick<Audit, 'grade' | 'score'>;
 }
 
 function describe(runDir: string): Listed {
@@ -19,7 +23,9 @@ function describe(runDir: string): Listed {
   const { setups } = summarize(bundle);
   const total = (key: 'planned' | 'counted' | 'accepted' | 'excluded' | 'unfinished'): number =>
     setups.reduce((sum, setup) => sum + setup[key], 0);
+  const { grade = null, score = null } = readAudit(runDir) ?? {};
   return {
+    ...(auditPlanOf(bundle.run) && { audit: { grade, score } }),
     ...{ id: path.basename(runDir), runDir, createdAt: bundle.run.createdAt, setups: setups.map(setupName) },
     ...{ planned: total('planned'), counted: total('counted'), accepted: total('accepted') },
     ...{ excluded: total('excluded'), unfinished: total('unfinished') },
@@ -36,9 +42,9 @@ export async function list(flags: RunsFlags): Promise<number> {
       tell(`warning: ${messageOf(error)}`);
     }
   }
-  const rows = runs.map(({ id, accepted, counted, excluded, unfinished, setups }) => [
+  const rows = runs.map(({ id, accepted, counted, excluded, unfinished, setups, audit }) => [
     oneLine(id),
-    `${accepted}/${counted}`,
+    audit ? `audit: ${audit.grade ?? '-'}` : `${accepted}/${counted}`,
     [unfinished > 0 && `${unfinished} unfinished`, excluded > 0 && `${excluded} excluded`].filter(Boolean).join(', ') ||
       'complete',
     oneLine(listSome(setups)),

@@ -55,6 +55,7 @@ describe('audit', () => {
       expect((await project.start(['show', 'latest'])).stdout).toMatch(
         /Grade +D, 0.60; capped[^]*FAIL +B16[^]*it says "done"/,
       );
+      expect((await project.start(['list'])).stdout).toMatch(/audit: D[^]*audit: A/);
       expect((await project.start(['report', 'latest'])).stdout).toMatch(/\*\*Grade: D, 0.60[^]*B16.*\*\*FAIL\*\*/);
       expect(await project.json(['bundle', 'verify', 'latest'])).toMatchObject({ exitCode: 0 });
       expect(await project.json(['audit', '--dry-run'])).toMatchObject({

@@ -7,7 +7,7 @@ import { promptFor } from '../../src/audit/judges/prompt.js';
 import { openVoteLog } from '../../src/audit/judges/votes.js';
 import { auditConfigSchema } from '../../src/config/audit-schema.js';
 import { startScriptedModel } from '../../src/models/scripted.js';
-import { readText, tempDir } from '../support/files.js';
+import { readText, tempDir, writeFiles } from '../support/files.js';
 
 const question = (text) => ({
   verdict: 'ask',
@@ -49,6 +49,10 @@ describe('judges', () => {
     expect(await again.panel.decide(question('a'), ABOUT)).toEqual(ruling);
     expect(again.requests).toEqual([]);
     expect(again.panel.records()).toMatchObject([{ scripted: true, relation: 'unknown', calls: 1 }, { calls: 1 }]);
+
+    const imported = await openPanel(['yes', 'no'], { dir: writeFiles(dir, { 'imported.json': '{}' }) });
+    await imported.panel.decide(question('a'), ABOUT);
+    expect(imported.requests).toHaveLength(2);
   });
 
   it('make no pass of a vote that is missing', async () => {

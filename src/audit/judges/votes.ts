@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { readBundleText } from '../../bundle/documents.js';
 import { RUN_FILES } from '../../bundle/layout.js';
 import { parseLines } from '../../bundle/log-schemas.js';
+import { isImported } from '../../bundle/sharing/documents.js';
 
 export const voteSchema = z.object({
   time: z.iso.datetime(),
@@ -30,7 +31,8 @@ export interface VoteLog {
 export function openVoteLog(runDir: string, withReasons: boolean): VoteLog {
   const file = path.join(runDir, RUN_FILES.votes);
   const text = readBundleText(file) ?? '';
-  const votes: Vote[] = parseLines(text, voteSchema);
+  // A stranger's votes must not stand in for this user's judges.
+  const votes: Vote[] = isImported(runDir) ? [] : parseLines(text, voteSchema);
   let gap = text === '' || text.endsWith('\n') ? '' : '\n';
   return {
     votes,
