@@ -45,7 +45,8 @@ export class ContentReader {
   /** A readable file, in flat memory. Of an encrypted log that is still growing, it gives the blocks that are whole. */
   async *stream(file: string): AsyncGenerator<Uint8Array> {
     const stored = file + ENCRYPTED;
-    if (this.identity === null || !existsSync(stored)) return void (yield* createReadStream(file) as AsyncIterable<Buffer>);
+    if (this.identity === null || !existsSync(stored))
+      return void (yield* createReadStream(file) as AsyncIterable<Buffer>);
     const mayBeCutShort = /\.(log|jsonl)$/.test(file) && isUnsealedTrial(path.dirname(file));
     const source = createReadStream(stored);
     try {
