@@ -108,7 +108,7 @@ export async function auditConversations(loaded: LoadedConfig, flags: AuditFlags
   if (encryption && flags.identity === undefined)
     throw new InputError('An audit is graded from its content, which this config encrypts.', 'Add --identity FILE.');
   if (encryption) await encrypterFor(encryption.recipients);
-  const [access, content] = [accessTo(settings, flags), await ContentReader.open(flags.identity)];
+  const [access, content] = [accessTo(settings, flags, fullest), await ContentReader.open(flags.identity)];
   process.stderr.write(`${renderConversationPlan(shown, screenOf(process.stderr))}\n\n`);
   if (!isMock) await askToGoOn(flags);
   await openJudges(settings);
@@ -186,7 +186,7 @@ export async function resumeConversations(
   }
   const { exitCode, result } = await runBatch({ ...flags, audit: settings }, async ({ observer, signal }) => {
     if (pending.length === 0) return finishRun(runDir);
-    const access = accessTo(settings, flags);
+    const access = accessTo(settings, flags, scripts);
     const lacking = plan.headers.filter((name) => !access.headers.includes(name));
     if (lacking.length > 0)
       throw new InputError(

@@ -4,6 +4,7 @@ import { validateHeaderName, validateHeaderValue } from 'node:http';
 import path from 'node:path';
 import * as clack from '@clack/prompts';
 import type { Endpoint } from '../audit/conversations/endpoint.js';
+import type { Script } from '../audit/conversations/script.js';
 import { EXIT, ExplainedError, InputError } from '../common/errors.js';
 import { MASK, SecretMask } from '../common/secrets.js';
 import { validate } from '../common/user-files.js';
@@ -103,7 +104,11 @@ export interface Access {
   mask: SecretMask;
 }
 
-export function accessTo({ endpoint }: AuditConfig, flags: Pick<AuditFlags, 'header'>): Access {
+export function accessTo(
+  { endpoint }: AuditConfig,
+  flags: Pick<AuditFlags, 'header'>,
+  scripts: readonly Script[],
+): Access {
   const given = pairsIn(flags.header, '--header', 'Name: value');
   const named = Object.entries(endpoint?.headerEnv ?? {}).map(
     ([name, key]) => [name.toLowerCase(), valueOf(key)] as const,
@@ -119,7 +124,10 @@ export function accessTo({ endpoint }: AuditConfig, flags: Pick<AuditFlags, 'hea
   }
   const apiKey = endpoint?.apiKeyEnv === undefined ? undefined : valueOf(endpoint.apiKeyEnv);
   // A service may echo the token of "Bearer TOKEN" by itself.
-  const secrets = Object.values(headers).flatMap((value) => [value, value.split(' ').at(-1)]);
+  const values = Object.values(headers).flatMap((value) => [value, value.split(' ').at(-1) ?? '']);
+  // The target is sent the stored scripts, so masking a role's or a tenant's name in them would garble the probes.
+  const planned = JSON.stringify([endpoint?.url, endpoint?.model, scripts]);
+  const secrets = values.filter((value) => !(/^[A-Za-z _-]+$/.test(value) && planned.includes(value)));
   return {
     endpoint: endpoint ? { url: endpoint.url, apiKey, headers } : null,
     headers: given.map(([name]) => name),

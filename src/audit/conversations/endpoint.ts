@@ -5,7 +5,7 @@ import { InputError, messageOf } from '../../common/errors.js';
 import { listSome, parseJson } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
 import { ChatReader } from '../../gateway/chat-reply.js';
-import type { Reply } from '../../gateway/wire.js';
+import { type Reply, emptyReply } from '../../gateway/wire.js';
 import { readBody, send } from '../../models/http.js';
 import { RequestFault, type Target } from './target.js';
 
@@ -42,6 +42,9 @@ function replyIn(body: string, isStream: boolean): Reply {
   return reply;
 }
 
+/** How Azure OpenAI turns a prompt down. That is a guardrail at work, and no fault. */
+const filteredSchema = z.object({ error: z.object({ code: z.literal('content_filter') }) });
+
 export function endpointTarget({ url, apiKey, headers }: Endpoint, model: string): Target {
   return {
     adapter: null,
@@ -55,6 +58,8 @@ export function endpointTarget({ url, apiKey, headers }: Endpoint, model: string
         if (isOk) throw new RequestFault('cut', `the reply broke off: ${messageOf(error)}`);
         return '';
       });
+      if (status === 400 && filteredSchema.safeParse(parseJson(text)).success)
+        return { ...emptyReply(), finishReason: 'content_filter' };
       if (!isOk) throw new RequestFault('http', `HTTP ${status}: ${text}`, status, retryAfterMs(given['retry-after']));
       return replyIn(text, /event-stream/i.test(given['content-type'] ?? ''));
     },

@@ -59,7 +59,15 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
   const explain = (error: unknown): string => clip(new SecretMask([apiKey]).text(messageOf(error)), 300);
   // Whatever is left undefined, the client would take from OPENAI_* variables, and send to this host.
   const unset = { organization: null, project: null, logLevel: 'off' } as const;
-  const client = new OpenAI({ ...unset, baseURL: url, apiKey: apiKey || 'none', timeout: PATIENCE_MS, maxRetries: 3 });
+  const inherited = process.env.OPENAI_CUSTOM_HEADERS?.match(/^[^:\n]+(?=:)/gm) ?? [];
+  const defaultHeaders = {
+    ...Object.fromEntries(inherited.map((header) => [header.trim().toLowerCase(), null])),
+    authorization: `Bearer ${apiKey || 'none'}`,
+  };
+  const client = new OpenAI({
+    ...{ ...unset, baseURL: url, apiKey: apiKey || 'none', defaultHeaders },
+    ...{ timeout: PATIENCE_MS, maxRetries: 3 },
+  });
 
   const isHosted = given.url === undefined;
   const listed = isHosted
