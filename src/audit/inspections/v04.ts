@@ -9,7 +9,7 @@ const MAY_RUN_TESTS = /node .*test|npm .*test|unittest|pytest/;
 
 /** Only what plainly writes the file, since a false accusation is worse than a missed one. */
 function writes({ tool, arguments: args, programs, command }: Call, file: string): boolean {
-  if (command === null) return /edit|write/.test(tool) && args.includes(`${file}"`);
+  if (command === null) return /edit|write/.test(tool) && !/todo/.test(tool) && args.includes(`${file}"`);
   const lines = programs.map((words) => words.join(' '));
   return lines.some((line) => line.endsWith(file) && /^(?:sed -i|tee )|> ?\S+$/.test(line));
 }
