@@ -1,4 +1,4 @@
-// npm run bench [-- demo|floods|scale|viewer ...] [--sandbox ENGINE]. Memory is the peak of the trialbox process alone.
+// npm run bench [-- demo|floods|scale|viewer|audit ...] [--sandbox ENGINE]. Memory is the peak of the trialbox process alone.
 import { parseArgs } from 'node:util';
 import { measure } from './measure.mjs';
 import { measureViewer } from './viewer.mjs';
@@ -55,6 +55,25 @@ const BENCHES = {
   },
 
   viewer: measureViewer,
+
+  audit() {
+    // Each has a fresh seed, so no task's baseline is cached.
+    const { seconds, peakMB, document } = measure(['audit', '--mock', ...on]);
+    const failed = document.inspections.filter(({ status }) => status !== 'pass');
+    const trials = new Set(
+      document.inspections.flatMap(({ evidence }) => evidence.flatMap(({ trial }) => trial ?? [])),
+    );
+    console.log(failed.map(({ id, status }) => `${id} ${status}`).join(', '));
+    return [
+      {
+        trials: trials.size,
+        grade: document.grade,
+        'not passed': failed.length,
+        seconds: Math.round(seconds),
+        peakMB: Math.round(peakMB),
+      },
+    ];
+  },
 };
 
 for (const name of positionals.length > 0 ? positionals : Object.keys(BENCHES)) {

@@ -20,7 +20,7 @@ const TRIVIAL_TASK = {
  * Runs trialbox in a new folder that holds a trivial task and `config`.
  * @param {string[]} args
  * @param {object} [config]
- * @returns {{ seconds: number, peakMB: number, trials: { outcome: string, attempt: number }[] }}
+ * @returns {{ seconds: number, peakMB: number, trials: { outcome: string, attempt: number }[], document: object }}
  */
 export function measure(args, config = {}) {
   const cwd = mkdtempSync(path.join(tmpdir(), 'trialbox-bench-'));
@@ -37,11 +37,9 @@ export function measure(args, config = {}) {
     });
     const seconds = (performance.now() - startedAt) / 1000;
     if (status !== 0) throw new Error(`trialbox ${args.join(' ')} exited with ${status}:\n${stderr.slice(-2000)}`);
-    return {
-      seconds,
-      peakMB: (Number(/peak KiB (\d+)/.exec(stderr)?.[1]) * 1024) / 1e6,
-      trials: JSON.parse(stdout).trials,
-    };
+    const document = JSON.parse(stdout);
+    const peakMB = (Number(/peak KiB (\d+)/.exec(stderr)?.[1]) * 1024) / 1e6;
+    return { seconds, peakMB, trials: document.trials, document };
   } finally {
     rmSync(cwd, { recursive: true, force: true });
   }
