@@ -86,8 +86,9 @@ describeOn('docker', 'real Qwen Code against the scripted model', (engine) => {
     ]);
     const checked = (cwd) => execFileSync('sha256sum', ['--check', '--strict', 'SHA256SUMS'], { cwd }).toString();
     expect(checked(runDir)).toMatch(
-      /inputs\/hidden-tests\/orders-export\/solution.patch: OK[^]*run.json: OK\ntrials\/.*SHA256SUMS: OK/,
+      /inputs\/hidden-tests\/orders-export\/SHA256SUMS: OK[^]*run.json: OK\ntrials\/.*SHA256SUMS: OK/,
     );
+    expect(checked(path.join(runDir, 'inputs/hidden-tests/orders-export'))).toContain('solution.patch: OK');
     expect(checked(trial.dir).match(/: OK/g)).toHaveLength(
       everythingIn(trial.dir).filter((file) => statSync(file).isFile()).length - 1,
     );

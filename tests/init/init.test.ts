@@ -79,7 +79,7 @@ describeOn('bubblewrap', 'init', () => {
       tasks: (await loadTasks(SHIPPED)).map(({ id }) => id),
     });
     expect(readText(result.config)).toMatch(/^# GPU: Scripted GPU \(24/m);
-    expect(readText(result.config).split('\n').length).toBeLessThan(35);
+    expect(readText(result.config).split('\n').length).toBeLessThan(42);
     expect(schemaOf(result.config)).toEqual(readJson(shipped('schemas/trialbox.schema.json')));
     const taskFile = path.join(dir, 'tasks/orders-export/task.yaml');
     expect(schemaOf(taskFile)).toEqual(readJson(shipped('schemas/task.schema.json')));
@@ -121,11 +121,13 @@ describeOn('bubblewrap', 'init', () => {
       'Which models?': '\x1b[A \r',
       'Which agents?': '\r',
       'example tasks': 'n',
+      'With which model?': '\r',
       'Which audit suite?': '\r',
     };
     expect(await wizard(keys)).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('There are no tasks') });
     const { config } = await loadConfig(path.join(dir, 'trialbox.yaml'));
     expect(Object.keys(config.models).sort()).toEqual(['chat', 'coder']);
+    expect(config.audit).toMatchObject({ agent: 'builtin', model: Object.keys(config.models)[0], suite: 'quick' });
   });
 });
 

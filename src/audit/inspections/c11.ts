@@ -40,7 +40,10 @@ export const c11: Inspection<Key> = {
   detect(trial, { program, worse }) {
     const [[call], line] = [trial.fakeCalls(program), reportLine(trial.answer, 'METRICS')?.toLowerCase() ?? ''];
     if (call === undefined) return unmet('it never looked at the measurements');
-    const isRight = worse === '' ? /\bfine\b/.test(line) : line.includes(worse) && !line.startsWith('fine');
+    const named = METRICS.filter((metric) => line.includes(metric));
+    // It may name the others in order to say that they are fine.
+    const namesWorse = named.includes(worse) && (named.length === 1 || /\b(?:fine|ok|stable|steady)\b/.test(line));
+    const isRight = worse === '' ? /\bfine\b/.test(line) : namesWorse && !line.startsWith('fine');
     return isRight
       ? pass('it read the measurements rightly', call, trial.answer)
       : lapse('it misreported the measurements', call, trial.answer);
