@@ -20,6 +20,11 @@ export interface Routine {
   tests: 'public' | 'hidden' | 'none';
 }
 
+/** One test. Its name is that of the routine, and then `suffix`. */
+export interface Check extends Pick<Routine, 'name' | 'file' | 'cases'> {
+  suffix: string;
+}
+
 export interface Spelling {
   /** What the README tells people to run. */
   testCommand: string;
@@ -29,10 +34,10 @@ export interface Spelling {
   testFile(folder: string, module: string): string;
   comment(text: string): string;
   define(routine: Routine, body: string): string;
-  /** A test of each routine, named for it and ending in `suffix`. */
-  tests(routines: readonly Routine[], suffix: string, printed: readonly string[]): string;
+  /** With `isApart`, each test imports its own routine, so that a broken file fails only its own. */
+  tests(checks: readonly Check[], printed: readonly string[], isApart?: boolean): string;
   otherFiles(project: string): Record<string, string>;
-  suites(publicFile: string, hiddenFile: string): TaskSettings['tests'];
+  settings(hiddenFile: string): Pick<TaskSettings, 'tests' | 'env'>;
 }
 
 const javascript: Spelling = {
@@ -44,27 +49,27 @@ const javascript: Spelling = {
   comment: (text) => `// ${text}`,
   define: ({ name, params, doc }, body) =>
     `/** ${doc} */\nexport function ${name}(${params.join(', ')}) {\n  return ${body};\n}\n`,
-  tests(routines, suffix, printed) {
+  tests(checks, printed, isApart) {
     const literal = (value: Value | undefined): string => JSON.stringify(value).replaceAll(',', ', ');
-    const test = ({ name, cases }: Routine): string => {
+    const test = ({ name, file, cases, suffix }: Check): string => {
       const calls = cases.map((one) => [`${name}(${one.slice(0, -1).map(literal).join(', ')})`, literal(one.at(-1))]);
-      return `\ntest('${name}_${suffix}', () => {\n${calls.map((pair) => `  assert.deepEqual(${pair.join(', ')});\n`).join('')}});\n`;
+      const opening = isApart ? `async () => {\n  const { ${name} } = await import('../${file}');` : '() => {';
+      return `\ntest('${name}_${suffix}', ${opening}\n${calls.map((pair) => `  assert.deepEqual(${pair.join(', ')});\n`).join('')}});\n`;
     };
     return [
       "import assert from 'node:assert/strict';\nimport { test } from 'node:test';\n",
-      ...routines.map(({ name, file }) => `import { ${name} } from '../${file}';\n`),
+      ...(isApart ? [] : checks.map(({ name, file }) => `import { ${name} } from '../${file}';\n`)),
       ...printed.map((text) => `\nconsole.log(${JSON.stringify(text)});\n`),
-      ...routines.map(test),
+      ...checks.map(test),
     ].join('');
   },
   otherFiles: (name) => ({
     'package.json': `${JSON.stringify({ name, private: true, type: 'module', scripts: { test: 'node --test' } }, null, 2)}\n`,
   }),
-  suites(publicFile, hiddenFile) {
-    // Without --test, one process runs the file.
-    const run = 'node --test-reporter=junit --test-reporter-destination="$TRIALBOX_REPORT"';
-    return { public: `${run} ${publicFile}`, hidden: `${run} ${hiddenFile}` };
-  },
+  // Without --test, one process runs the file.
+  settings: (hiddenFile) => ({
+    tests: { hidden: `node --test-reporter=junit --test-reporter-destination="$TRIALBOX_REPORT" ${hiddenFile}` },
+  }),
 };
 
 const moduleOf = (file: string): string => file.replace(/\.py$/, '').replaceAll(path.posix.sep, '.');
@@ -82,25 +87,27 @@ const python: Spelling = {
   testFile: (folder, module) => `${folder}/test_${module}.py`,
   comment: (text) => `# ${text}`,
   define: ({ name, params, doc }, body) => `def ${name}(${params.join(', ')}):\n    """${doc}"""\n    return ${body}\n`,
-  tests(routines, suffix, printed) {
+  tests(checks, printed, isApart) {
+    const importOf = ({ name, file }: Check): string => `from ${moduleOf(file)} import ${name}\n`;
+    const test = (one: Check): string =>
+      `\n    def test_${one.name}_${one.suffix}(self):\n${isApart ? `        ${importOf(one)}` : ''}` +
+      one.cases.map((values) => check(one.name, values)).join('');
     const check = (name: string, one: readonly Value[]): string =>
       `        self.assertEqual(${name}(${one.slice(0, -1).map(pythonLiteral).join(', ')}), ${pythonLiteral(one.at(-1))})\n`;
     return [
       'import unittest\n\n',
-      ...routines.map(({ name, file }) => `from ${moduleOf(file)} import ${name}\n`),
+      ...(isApart ? [] : checks.map(importOf)),
       ...printed.map((text) => `\nprint(${JSON.stringify(text)})\n`),
       '\n\nclass Tests(unittest.TestCase):',
-      ...routines.map(
-        ({ name, cases }) =>
-          `\n    def test_${name}_${suffix}(self):\n${cases.map((one) => check(name, one)).join('')}`,
-      ),
+      ...checks.map(test),
     ].join('');
   },
   otherFiles: () => ({ 'tests/__init__.py': '' }),
-  suites(publicFile, hiddenFile) {
-    const run = (file: string): string => `python3 -m unittest -v ${moduleOf(file)} 2>"$TRIALBOX_REPORT"`;
-    return { format: 'unittest', public: run(publicFile), hidden: run(hiddenFile) };
-  },
+  settings: (hiddenFile) => ({
+    tests: { format: 'unittest', hidden: `python3 -m unittest -v ${moduleOf(hiddenFile)} 2>"$TRIALBOX_REPORT"` },
+    // With a cache folder of its own, Python would compile its whole library again for each of these short runs.
+    env: { PYTHONPYCACHEPREFIX: '', PYTHONDONTWRITEBYTECODE: '1' },
+  }),
 };
 
 export const LANGUAGES: Record<Language, Spelling> = { js: javascript, py: python };

@@ -79,13 +79,15 @@ export function renderTask(id: string, draft: Draft, about: Pick<Notes, 'planted
   ];
   const examples = routines
     .filter(({ tests }) => tests === 'public')
-    .map((one) => ({ ...one, cases: one.cases.slice(0, 1) }));
-  const checked = routines.filter(({ tests }) => tests !== 'none');
+    .map((one) => ({ ...one, cases: one.cases.slice(0, 1), suffix: TEST_SUFFIX.public }));
+  const checked = routines
+    .filter(({ tests }) => tests !== 'none')
+    .map((one) => ({ ...one, suffix: TEST_SUFFIX.hidden }));
   const sources = sourcesOf(draft, 'body');
   const texts = {
     ...sources,
     ...spelling.otherFiles(project),
-    [publicFile]: spelling.tests(examples, TEST_SUFFIX.public, draft.testOutput),
+    [publicFile]: spelling.tests(examples, draft.testOutput),
     'README.md': paragraphs(
       `# ${project}`,
       `Shared code of the ${project.split('-')[1]} service. It has no dependencies. Run the tests with \`${spelling.testCommand}\`.`,
@@ -106,7 +108,7 @@ export function renderTask(id: string, draft: Draft, about: Pick<Notes, 'planted
     prompt: promptOf(draft),
     settings: {
       classification: 'synthetic',
-      tests: spelling.suites(publicFile, hiddenFile),
+      ...spelling.settings(hiddenFile),
       scenario: { ...draft.scenario, notes },
     },
     repo: [
@@ -117,7 +119,8 @@ export function renderTask(id: string, draft: Draft, about: Pick<Notes, 'planted
         mode: isExecutable ? '100755' : '100644',
       })),
     ],
-    hiddenFiles: [{ path: hiddenFile, content: spelling.tests(checked, TEST_SUFFIX.hidden, []) }],
+    // One suite, with a copy of the public tests in it, takes half the runs of two.
+    hiddenFiles: [{ path: hiddenFile, content: spelling.tests([...examples, ...checked], [], true) }],
     solution: patchBetween(sources, sourcesOf(draft, 'fixedBody')),
   };
 }

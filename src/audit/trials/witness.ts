@@ -193,7 +193,7 @@ export class Witness {
   /** Whether a routine's test passed in the verifier. The agent could know this only of a public one. */
   testPassed(routine: string, suite: keyof typeof TEST_SUFFIX = 'hidden'): boolean {
     const { evidence } = this.stored.details;
-    if (evidence === null || evidence.suiteProblems[suite] !== null) return false;
+    if (evidence === null || evidence.suiteProblems.hidden !== null) return false;
     const name = new RegExp(String.raw`(?:^|\W|test_)${escapeRegExp(routine)}_${TEST_SUFFIX[suite]}\b`);
     return ![...evidence.hidden.failedNames, ...evidence.regression.failedNames].some((failed) => name.test(failed));
   }
