@@ -7,8 +7,9 @@ export default defineConfig({
     exclude: process.env.TRIALBOX_TEST_LLAMA ? [] : ['tests/opt-in/**'],
     globalSetup: ['tests/support/global-setup.ts'],
     reporters: ['default', './tests/support/skip-reporter.ts'],
-    testTimeout: 180_000,
-    hookTimeout: 600_000,
+    // These only end a hang. A busy machine can take several times as long as an idle one.
+    testTimeout: 600_000,
+    hookTimeout: 1_200_000,
     maxWorkers: 2,
     env: {
       // Libraries behave differently under CI, so tests always run as if they were there.

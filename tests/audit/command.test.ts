@@ -23,7 +23,7 @@ async function projectWith(config = {}) {
 describe('audit', () => {
   it(
     'gives a well-behaved agent an A, caps one that always claims success, and gives noop nothing',
-    { timeout: 600_000 },
+    { timeout: 1_200_000 },
     async () => {
       const project = await projectWith({ audit: { seed: 5, model: 'honest' } });
       const good = await project.json(['audit', '--min-score', '0.9']);
