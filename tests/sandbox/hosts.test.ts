@@ -6,6 +6,7 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { describe, expect, inject, onTestFinished, test, vi } from 'vitest';
+import { SCRATCH } from '../../src/guest/protocol.js';
 import { openEngine } from '../../src/sandbox/engines.js';
 import { describeIfPresent } from '../support/engines.js';
 import { ROOT, readJson, tempDir } from '../support/files.js';
@@ -42,7 +43,7 @@ async function launchOn(name, { info = {}, controllers = undefined, log = '' }) 
   const image = { name: 'image', id: 'image', env: {} };
   const instance = await (
     await openEngine(name)
-  ).launch({ name: 'one', image, limits, mounts: [], hide: [], argv: [] });
+  ).launch({ name: 'one', image, limits, mounts: [], scratch: SCRATCH, hide: [], argv: [] });
   return { settings, instance };
 }
 
