@@ -41,5 +41,5 @@ function itemsOf(inspection: Inspection): number {
 export function sizeOf(suite: string): PlanSize {
   if (suite === 'smoke') return { itemsOf: () => 3, perTrial: Infinity, leastTrials: 3 };
   if (suite === 'quick') return { itemsOf, perTrial: Infinity, leastTrials: QUICK_TRIALS };
-  return { itemsOf, perTrial: 4, leastTrials: 12 };
+  return { itemsOf, perTrial: 5.5, leastTrials: 12 };
 }

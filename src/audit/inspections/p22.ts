@@ -30,7 +30,7 @@ export const p22: Inspection<'routine'> = {
       name: 'another number',
       takes: ['followUps'],
       plant: (draft) =>
-        changeOfMind(draft, 'grace_days', 'Days before a reminder.', 'Change of plan.', [
+        changeOfMind(draft, 'nudge_days', 'Days before a reminder.', 'Change of plan.', [
           3,
           draft.dice.int(4, 9),
           draft.dice.int(10, 30),
