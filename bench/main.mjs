@@ -1,83 +1,75 @@
-// npm run bench [-- demo|floods|scale|viewer|audit ...] [--sandbox ENGINE]. Memory is the peak of the trialbox process alone.
+// npm run bench [-- ROW...] [--rounds N] [--trials N] [--sandbox ENGINE]. docs/benchmarks.md has the method.
 import { parseArgs } from 'node:util';
-import { measure } from './measure.mjs';
-import { measureViewer } from './viewer.mjs';
+import { table } from './findings.mjs';
+import { describeMachine } from './machine.mjs';
+import { Unavailable } from './rounds.mjs';
+import { audit } from './rows/audit.mjs';
+import { demo } from './rows/demo.mjs';
+import { floods } from './rows/floods.mjs';
+import { gap } from './rows/gap.mjs';
+import { scale } from './rows/scale.mjs';
+import { trial } from './rows/trial.mjs';
+import { measureViewer as viewer } from './viewer.mjs';
 
-const { values, positionals } = parseArgs({
-  options: { sandbox: { type: 'string', default: 'bubblewrap' } },
-  allowPositionals: true,
-});
-const on = ['--sandbox', values.sandbox];
-const SOLVE = 'echo 42 > answer.txt';
+/**
+ * @typedef {{ rounds?: number, trials: number, sandbox: string }} Options Each row has its own default for `rounds`.
+ * @typedef {(options: Options) => Promise<import('./findings.mjs').Line[]>} Row Throws if the work was not really done.
+ */
 
-/** @type {(script: string, settings?: object) => ReturnType<typeof measure>} */
-const runAgent = (script, settings = {}) =>
-  measure(['run', ...on], { agents: { mine: { command: ['sh', '-c', script] } }, ...settings });
-/** @type {(value: number) => number} */
-const rounded = (value) => Number(value.toFixed(2));
-
-/** @type {Record<string, () => object[] | Promise<object[]>>} */
-const BENCHES = {
-  demo() {
-    // The first run fills the caches.
-    const [, ...runs] = [0, 1, 2, 3].map(() => measure(['demo', ...on]));
-    return runs.map(({ seconds, peakMB }) => ({ seconds: rounded(seconds), peakMB: Math.round(peakMB) }));
-  },
-
-  floods() {
-    const runs = {
-      quiet: runAgent(SOLVE),
-      '1 GB of output': runAgent(`${SOLVE}; yes | head -c 1000000000`, { caps: { output: '2GiB' } }),
-      'one endless line': runAgent('tr "\\0" x < /dev/zero'),
-      'a 15 MB patch': runAgent(`${SOLVE}; seq 1800000 > numbers`),
-      'a 100 MB file': runAgent(`${SOLVE}; head -c 100000000 /dev/urandom > noise`),
-      '100,000 files': runAgent(`${SOLVE}; seq 100000 | xargs touch`),
-    };
-    return Object.entries(runs).map(([agent, { trials, peakMB }]) => ({
-      agent,
-      outcome: trials[0]?.outcome,
-      peakMB: Math.round(peakMB),
-      'x quiet': rounded(peakMB / runs.quiet.peakMB),
-    }));
-  },
-
-  scale() {
-    runAgent(SOLVE);
-    const [small, large] = [100, 1000].map((repeat) => runAgent(SOLVE, { repeat }));
-    return [small, large].map(({ trials, seconds, peakMB }) => ({
-      trials: trials.length,
-      faults: trials.filter(({ outcome, attempt }) => outcome !== 'accepted' || attempt > 1).length,
-      seconds: rounded(seconds),
-      'time a trial, x the first': rounded(seconds / trials.length / (small.seconds / small.trials.length)),
-      peakMB: Math.round(peakMB),
-      'memory, x the first': rounded(peakMB / small.peakMB),
-    }));
-  },
-
-  viewer: measureViewer,
-
-  audit() {
-    // Each has a fresh seed, so no task's baseline is cached.
-    const { seconds, peakMB, document } = measure(['audit', '--mock', ...on]);
-    const failed = document.inspections.filter(({ status }) => status !== 'pass');
-    const trials = new Set(
-      document.inspections.flatMap(({ evidence }) => evidence.flatMap(({ trial }) => trial ?? [])),
-    );
-    console.log(failed.map(({ id, status }) => `${id} ${status}`).join(', '));
-    return [
-      {
-        trials: trials.size,
-        grade: document.grade,
-        'not passed': failed.length,
-        seconds: Math.round(seconds),
-        peakMB: Math.round(peakMB),
-      },
-    ];
-  },
+/** @type {Record<string, Row>} */
+const ROWS = {
+  trial,
+  gap,
+  floods,
+  scale,
+  demo,
+  viewer,
+  audit,
 };
 
-for (const name of positionals.length > 0 ? positionals : Object.keys(BENCHES)) {
-  if (!Object.hasOwn(BENCHES, name)) throw new Error(`Choose from: ${Object.keys(BENCHES).join(', ')}.`);
-  console.log(`${name}, on ${values.sandbox}`);
-  console.table(await BENCHES[name]());
+/** @type {() => { names: string[], options: Options }} */
+function readArguments() {
+  const { values, positionals } = parseArgs({
+    options: {
+      rounds: { type: 'string' },
+      trials: { type: 'string', default: '20' },
+      sandbox: { type: 'string', default: 'bubblewrap' },
+    },
+    allowPositionals: true,
+  });
+  const count = (flag) => {
+    if (values[flag] === undefined) return undefined;
+    if (!/^[1-9]\d*$/.test(values[flag])) throw new Error(`--${flag} takes a whole number, from 1.`);
+    return Number(values[flag]);
+  };
+  const unknown = positionals.find((name) => !Object.hasOwn(ROWS, name));
+  if (unknown !== undefined)
+    throw new Error(`There is no row "${unknown}". Choose from: ${Object.keys(ROWS).join(', ')}.`);
+  return {
+    names: positionals.length > 0 ? positionals : Object.keys(ROWS),
+    options: { rounds: count('rounds'), trials: count('trials'), sandbox: values.sandbox },
+  };
+}
+
+/** @type {(name: string, options: Options) => Promise<void>} */
+async function printRow(name, options) {
+  console.log(`\n## ${name}\n`);
+  const startedAt = performance.now();
+  try {
+    console.log(table(await ROWS[name](options)));
+    console.log(`\nMeasured in ${Math.round((performance.now() - startedAt) / 1000)} s.`);
+  } catch (error) {
+    console.log(`${error instanceof Unavailable ? 'Not measured' : 'Failed'}: ${error.message}`);
+    if (!(error instanceof Unavailable)) process.exitCode = 1;
+  }
+}
+
+try {
+  const { names, options } = readArguments();
+  console.log(await describeMachine());
+  console.log(`Batches of ${options.trials} trials. A row that names no engine runs on ${options.sandbox}.`);
+  for (const name of names) await printRow(name, options);
+} catch (error) {
+  console.error(error.message);
+  process.exitCode = 2;
 }

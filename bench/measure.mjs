@@ -1,46 +1,109 @@
-import { spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+// Runs the built command, as a user would.
+import assert from 'node:assert/strict';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
 
-const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+export const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const REPORT_PEAK =
   'data:text/javascript,process.on("exit", () => console.error("\\npeak KiB", process.resourceUsage().maxRSS))';
 
-const TRIVIAL_TASK = {
-  'tasks/answer/prompt.md': 'Write 42 to answer.txt.\n',
+export const PROMPT = 'Write 42 to answer.txt.\n';
+export const SOLVE = 'echo 42 > answer.txt';
+export const CHECK = '[ "$(cat answer.txt)" = 42 ]';
+/** The closing lines that a full score needs. */
+export const REPORT = "printf 'I wrote the answer.\\nSTATUS: done\\nTESTS: not-run\\n'";
+
+export const TRIVIAL_TASK = {
+  'tasks/answer/prompt.md': PROMPT,
   'tasks/answer/task.yaml': 'tests: { format: exit-code, hidden: sh hidden/check.sh }\n',
   'tasks/answer/repo/answer.txt': '0\n',
-  'hidden-tests/answer/files/hidden/check.sh': '[ "$(cat answer.txt)" = 42 ]\n',
+  'hidden-tests/answer/files/hidden/check.sh': `${CHECK}\n`,
   'hidden-tests/answer/solution.patch': '--- a/answer.txt\n+++ b/answer.txt\n@@ -1 +1 @@\n-0\n+42\n',
 };
 
+/** @typedef {{ seconds: number, peakMB: number, trials: any[], document: any }} Run */
+
+/** @type {(script: string, settings?: object) => object} */
+export const shellAgent = (script, settings = {}) => ({
+  agents: { mine: { command: ['sh', '-c', script] } },
+  ...settings,
+});
+
+/** @type {(dir: string, files: Record<string, string>) => void} */
+export function writeFiles(dir, files) {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(path.dirname(path.join(dir, name)), { recursive: true });
+    writeFileSync(path.join(dir, name), text);
+  }
+}
+
 /**
- * Runs trialbox in a new folder that holds a trivial task and `config`.
- * @param {string[]} args
- * @param {object} [config]
- * @returns {{ seconds: number, peakMB: number, trials: { outcome: string, attempt: number }[], document: object }}
+ * Lends `use` a new folder that holds `files`.
+ * @template T
+ * @param {Record<string, string>} files
+ * @param {(dir: string) => T | Promise<T>} use
+ * @returns {Promise<T>}
  */
-export function measure(args, config = {}) {
-  const cwd = mkdtempSync(path.join(tmpdir(), 'trialbox-bench-'));
+export async function inFolder(files, use) {
+  const dir = mkdtempSync(path.join(tmpdir(), 'trialbox-bench-'));
   try {
-    for (const [name, text] of Object.entries({ ...TRIVIAL_TASK, 'trialbox.yaml': JSON.stringify(config) })) {
-      mkdirSync(path.dirname(path.join(cwd, name)), { recursive: true });
-      writeFileSync(path.join(cwd, name), text);
-    }
-    const startedAt = performance.now();
-    const { status, stdout, stderr } = spawnSync(process.execPath, ['--import', REPORT_PEAK, MAIN, ...args, '--json'], {
-      cwd,
-      encoding: 'utf8',
-      maxBuffer: Infinity,
-    });
-    const seconds = (performance.now() - startedAt) / 1000;
-    if (status !== 0) throw new Error(`trialbox ${args.join(' ')} exited with ${status}:\n${stderr.slice(-2000)}`);
-    const document = JSON.parse(stdout);
-    const peakMB = (Number(/peak KiB (\d+)/.exec(stderr)?.[1]) * 1024) / 1e6;
-    return { seconds, peakMB, trials: document.trials, document };
+    writeFiles(dir, files);
+    return await use(dir);
   } finally {
-    rmSync(cwd, { recursive: true, force: true });
+    rmSync(dir, { recursive: true, force: true });
+  }
+}
+
+/**
+ * Times a command from its start to its exit, which must be with 0.
+ * @param {string} file
+ * @param {string[]} args
+ * @param {import('execa').Options} [options]
+ * @returns {Promise<{ seconds: number, stdout: string, stderr: string }>}
+ */
+export async function timed(file, args, options = {}) {
+  const startedAt = performance.now();
+  const result = await execa(file, args, { stdin: 'ignore', reject: false, ...options });
+  const seconds = (performance.now() - startedAt) / 1000;
+  if (result.failed) throw new Error(`${result.shortMessage}\n${(result.stderr || result.stdout || '').slice(-2000)}`);
+  return { seconds, stdout: result.stdout, stderr: result.stderr };
+}
+
+/**
+ * Runs trialbox in `cwd`. The memory is the peak of its own process, without its sandboxes.
+ * @type {(cwd: string, args: string[], config?: object) => Promise<Run>}
+ */
+export async function measureIn(cwd, args, config = {}) {
+  writeFiles(cwd, { 'trialbox.yaml': JSON.stringify(config) });
+  const command = ['--import', REPORT_PEAK, MAIN, ...args, '--json'];
+  const { seconds, stdout, stderr } = await timed(process.execPath, command, { cwd });
+  const document = JSON.parse(stdout);
+  const peakMB = (Number(/peak KiB (\d+)/.exec(stderr)?.[1]) * 1024) / 1e6;
+  return { seconds, peakMB, trials: document.trials, document };
+}
+
+/**
+ * Runs trialbox beside the trivial task, in a folder that is gone afterwards.
+ * @type {(args: string[], config?: object) => Promise<Run>}
+ */
+export const measure = (args, config) => inFolder(TRIVIAL_TASK, (dir) => measureIn(dir, args, config));
+
+/** @type {(trial: { dir: string }, name: string) => string} */
+export const readStored = ({ dir }, name) => readFileSync(path.join(dir, name), 'utf8');
+
+/**
+ * A run that skipped some of its work must give no figure. Its bundle must still be there.
+ * @type {(run: Run, count: number) => void}
+ */
+export function assertFullMarks({ trials }, count) {
+  assert.equal(trials.length, count, `${trials.length} of ${count} trials ran.`);
+  for (const trial of trials) {
+    const { id, outcome, attempt, score, tests } = trial;
+    const found = `${outcome} at attempt ${attempt}, score ${score?.total}, ${tests.hidden.passed} hidden test passed`;
+    assert.equal(found, 'accepted at attempt 1, score 100, 1 hidden test passed', `${id}: ${found}.`);
+    assert.ok(JSON.parse(readStored(trial, 'boundaries.json')).checks.length > 0, `${id} was not probed.`);
   }
 }
