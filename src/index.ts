@@ -2,13 +2,13 @@
 import { GUEST } from './guest/protocol.js';
 
 // To run
-export { type Places, type RunOptions, run } from './library.js';
+export { type RunOptions, run } from './library.js';
 export type { RunObserver } from './batch/observer.js';
 export { planRun, resumeRun, startRun } from './batch/run.js';
 export type { PlanOptions, Planned, ResumeOptions, StartOptions } from './batch/run.js';
 export type { RunResult } from './batch/session.js';
 export { HostError, InputError } from './common/errors.js';
-export { type LoadedConfig, loadConfig } from './config/load.js';
+export { type LoadedConfig, type Places, loadConfig } from './config/load.js';
 
 // To read and compare
 export { compare, openRun } from './library.js';

@@ -1,5 +1,4 @@
 // The commands `run`, `show` and `compare`, as functions. They print nothing.
-import path from 'node:path';
 import type { AgentKind } from './agents/agent.js';
 import { AGENT_KINDS } from './agents/agents.js';
 import { type Comparison, compareSides } from './batch/compare.js';
@@ -9,14 +8,7 @@ import type { RunResult } from './batch/session.js';
 import { readSide } from './batch/side.js';
 import { type Bundle, findRun, readBundle } from './bundle/reader.js';
 import { InputError } from './common/errors.js';
-import { loadConfig } from './config/load.js';
-
-export interface Places {
-  /** The config file. By default ./trialbox.yaml, if there is one. */
-  config?: string | undefined;
-  /** The folder of runs, in place of the config's. */
-  runs?: string | undefined;
-}
+import { type Places, loadConfig, runsFolder } from './config/load.js';
 
 export interface RunOptions extends Places, PlanOptions, Pick<StartOptions, 'signal' | 'until'> {
   observer?: Partial<RunObserver> | undefined;
@@ -33,10 +25,6 @@ function withDefaults(observer: Partial<RunObserver>): RunObserver {
   const names = Object.keys(SILENT) as (keyof RunObserver)[];
   const given = names.flatMap((name) => (observer[name] ? [[name, observer[name].bind(observer)]] : []));
   return { ...SILENT, ...(Object.fromEntries(given) as Partial<RunObserver>) };
-}
-
-async function runsFolder({ config, runs }: Places): Promise<string> {
-  return runs === undefined ? (await loadConfig(config)).config.runs : path.resolve(runs);
 }
 
 /** `name` is an id, a folder or `latest`. */

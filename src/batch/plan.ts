@@ -1,10 +1,11 @@
 import type { Agent } from '../agents/agent.js';
 import { encrypterFor } from '../bundle/encryption.js';
 import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
+import { CLASSIFICATIONS } from '../common/classifications.js';
 import { InputError } from '../common/errors.js';
 import { shuffled } from '../common/random.js';
 import { listSome, sha256 } from '../common/text.js';
-import { CLASSIFICATIONS, type Config } from '../config/schema.js';
+import type { Config } from '../config/schema.js';
 import { destinationOf, isLoopback } from '../gateway/allow-list.js';
 import type { TaskSource } from '../task/load.js';
 

@@ -2,8 +2,6 @@
 import { shipped } from '../common/package.js';
 import { shellWord } from '../common/shell.js';
 
-export { shellLine, shellWord } from '../common/shell.js';
-
 /** This very trialbox, by absolute paths: a job cannot count on PATH. */
 export const TRIALBOX: readonly string[] = [process.execPath, shipped('dist/cli/main.js')];
 

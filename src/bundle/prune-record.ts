@@ -1,7 +1,7 @@
 // pruned.jsonl: whose content has been removed on purpose.
 import path from 'node:path';
 import { z } from 'zod';
-import { CLASSIFICATIONS } from '../config/schema.js';
+import { CLASSIFICATIONS } from '../common/classifications.js';
 import { readBundleText } from './documents.js';
 import { RUN_FILES, kindOf, ownerOf } from './layout.js';
 import { parseLines } from './log-schemas.js';

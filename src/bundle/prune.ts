@@ -1,9 +1,9 @@
 // Removes the content of tasks whose retention period has passed. Metadata and decisions stay.
 import { lstatSync, readdirSync, rmSync, rmdirSync } from 'node:fs';
 import path from 'node:path';
+import type { Classification } from '../common/classifications.js';
 import { isoTime } from '../common/clock.js';
 import { spellPeriod } from '../config/protection-schema.js';
-import type { Classification } from '../config/schema.js';
 import { appendLine } from './append.js';
 import { readTree } from './integrity/tree.js';
 import { RUN_FILES, isSumsFile, kindOf } from './layout.js';

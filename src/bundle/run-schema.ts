@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { CLASSIFICATIONS } from '../common/classifications.js';
 import { SecretMask } from '../common/secrets.js';
-import { CLASSIFICATIONS, ENGINE_NAMES } from '../config/schema.js';
 import { serverFactsSchema } from '../models/server-facts.js';
 import { boundariesSchema } from '../sandbox/boundaries.js';
+import { ENGINE_NAMES } from '../sandbox/engines.js';
 import { gpuDeviceSchema } from '../telemetry/gpu-schema.js';
 import { hostSchema } from '../telemetry/host.js';
 

@@ -9,7 +9,7 @@ import { inspectionsIn, inspectionsNamed, sizeOf } from '../audit/suites.js';
 import { planAgentAudit } from '../audit/trials/agent-audit.js';
 import { planTasks } from '../audit/trials/plan.js';
 import { startRun } from '../batch/run.js';
-import { startOnSlurm } from '../batch/slurm.js';
+import { startOnSlurm } from '../batch/slurm/slurm.js';
 import { setupName } from '../batch/summary.js';
 import { ContentReader } from '../bundle/content.js';
 import { readBundle } from '../bundle/reader.js';

@@ -4,11 +4,11 @@ import { importRun } from '../bundle/sharing/import.js';
 import { EXIT, HostError, codeOf, messageOf } from '../common/errors.js';
 import { size } from '../common/units.js';
 import { validate } from '../common/user-files.js';
+import { runsFolder } from '../config/load.js';
 import { oneLine, sections } from '../report/terminal.js';
 import { rebuild, renderHoldings } from './bundle-holdings.js';
 import { type VerifyFlags, renderChecks, verifyOptions } from './bundle-verify.js';
 import { present } from './output.js';
-import { runsFolder } from './runs-folder.js';
 
 const limitSchema = z.object({ '--max-size': size.optional() });
 

@@ -7,11 +7,11 @@ import { findRun, listRunIds, readBundle, readRun } from '../bundle/reader.js';
 import { EXIT, messageOf } from '../common/errors.js';
 import { listSome, plural } from '../common/text.js';
 import { formatSize } from '../common/units.js';
-import { loadConfig } from '../config/load.js';
+import { loadConfig, runsFolder } from '../config/load.js';
 import { type Screen, oneLine, sections, table } from '../report/terminal.js';
 import { writeReportPage } from '../report/viewer/report-page.js';
 import { present, tell } from './output.js';
-import { type RunsFlags, runsFolder } from './runs-folder.js';
+import type { RunsFlags } from './runs-folder.js';
 
 /** A new run claims no trial until its model has loaded. */
 const STARTING_MS = 3_600_000;

@@ -9,9 +9,10 @@ import { RUN_FILES, SUMS } from '../bundle/layout.js';
 import { findRun } from '../bundle/reader.js';
 import { EXIT } from '../common/errors.js';
 import { plural } from '../common/text.js';
+import { runsFolder } from '../config/load.js';
 import { type Screen, fields, hang, oneLine, sections, table } from '../report/terminal.js';
 import { present } from './output.js';
-import { type RunsFlags, runsFolder } from './runs-folder.js';
+import type { RunsFlags } from './runs-folder.js';
 
 export interface VerifyFlags extends RunsFlags {
   publicKey?: string;

@@ -3,11 +3,12 @@ import { auditPlanOf, readAudit } from '../audit/read-audit.js';
 import { compareSides } from '../batch/compare.js';
 import { type Side, readSide } from '../batch/side.js';
 import { EXIT, InputError } from '../common/errors.js';
+import { runsFolder } from '../config/load.js';
 import { renderAuditComparison } from '../report/audit-view.js';
 import { renderComparison } from '../report/compare-view.js';
 import type { Screen } from '../report/terminal.js';
 import { present, tell } from './output.js';
-import { type RunsFlags, runsFolder } from './runs-folder.js';
+import type { RunsFlags } from './runs-folder.js';
 
 /** Null unless the side is an audit. */
 function auditOf(side: Side): Audit | null {

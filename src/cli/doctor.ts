@@ -2,14 +2,14 @@ import { foldersToHide, limitsOf, probeEmptySandbox } from '../batch/workbench.j
 import { EXIT, messageOf } from '../common/errors.js';
 import { loadConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
-import { type Config, ENGINE_NAMES, type EngineName } from '../config/schema.js';
+import type { Config } from '../config/schema.js';
 import { openModel } from '../models/model-server.js';
 import type { ServerFacts } from '../models/server-facts.js';
 import { type Screen, hang, oneLine, printable, sections } from '../report/terminal.js';
 import { boundaryTable } from '../report/trial-view.js';
 import { describeServer } from '../report/wording.js';
 import { type Check, WALL_CURE } from '../sandbox/boundaries.js';
-import { openEngine } from '../sandbox/engines.js';
+import { ENGINE_NAMES, type EngineName, openEngine, whyUnusable } from '../sandbox/engines.js';
 import { prepareRuntime } from '../sandbox/runtime.js';
 import { startGpuMonitor } from '../telemetry/gpu-monitor.js';
 import { type CommonFlags, present, tell } from './output.js';
@@ -55,8 +55,7 @@ async function examineEngine(name: EngineName, config: Config, mayFetchImage: bo
       checks: checks.map((check) => ({ ...check, cure: cureFor(check) })),
     };
   } catch (error) {
-    const problem = messageOf(error).replace(/^The \w+ engine cannot be used\.\s+\w+: /, '');
-    return { engine: name, version, usable: false, problem, checks: [] };
+    return { engine: name, version, usable: false, problem: whyUnusable(error), checks: [] };
   }
 }
 

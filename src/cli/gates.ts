@@ -7,9 +7,10 @@ import { type Side, readSide } from '../batch/side.js';
 import { findRun, listRunIds, readRun } from '../bundle/reader.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import { EXIT, InputError } from '../common/errors.js';
+import { runsFolder } from '../config/load.js';
 import type { BatchEnd } from './batch-command.js';
 import { tell } from './output.js';
-import { type RunsFlags, runsFolder } from './runs-folder.js';
+import type { RunsFlags } from './runs-folder.js';
 
 export interface GateFlags {
   minScore?: string;

@@ -1,8 +1,8 @@
 import path from 'node:path';
-import { shellWord } from '../common/shell.js';
 import { EXIT, InputError } from '../common/errors.js';
+import { shellWord } from '../common/shell.js';
+import { copySchemas, schemaLine } from '../config/editor-schemas.js';
 import { type InitResult, initProject, writingIn } from '../init/init.js';
-import { copySchemas, schemaLine } from '../init/schemas.js';
 import { USUAL_PLACES } from '../init/servers.js';
 import { type Answers, unattended } from '../init/step.js';
 import { type Screen, hang, printable, sections, table } from '../report/terminal.js';

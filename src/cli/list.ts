@@ -5,9 +5,10 @@ import { type SetupSummary, setupName, summarize } from '../batch/summary.js';
 import { listRunIds, readBundle } from '../bundle/reader.js';
 import { EXIT, messageOf } from '../common/errors.js';
 import { listSome } from '../common/text.js';
+import { runsFolder } from '../config/load.js';
 import { oneLine, table } from '../report/terminal.js';
 import { present, tell } from './output.js';
-import { type RunsFlags, runsFolder } from './runs-folder.js';
+import type { RunsFlags } from './runs-folder.js';
 
 interface Listed extends Pick<SetupSummary, 'planned' | 'counted' | 'accepted' | 'excluded' | 'unfinished'> {
   id: string;

@@ -1,9 +1,10 @@
 import { mergeRuns } from '../batch/merge.js';
 import { findRun } from '../bundle/reader.js';
 import { listSome } from '../common/text.js';
+import { runsFolder } from '../config/load.js';
 import { closeRun } from './batch-command.js';
 import { tell } from './output.js';
-import { type RunsFlags, runsFolder } from './runs-folder.js';
+import type { RunsFlags } from './runs-folder.js';
 
 export async function merge(names: string[], flags: RunsFlags): Promise<number> {
   const runsDir = await runsFolder(flags);

@@ -1,12 +1,12 @@
 import { auditPlanOf } from '../audit/read-audit.js';
 import { type ResumeOptions, resumeRun } from '../batch/run.js';
 import type { RunResult } from '../batch/session.js';
-import { resumeOnSlurm } from '../batch/slurm.js';
+import { resumeOnSlurm } from '../batch/slurm/slurm.js';
 import { readRun } from '../bundle/reader.js';
 import { runBatch } from './batch-command.js';
+import type { SlurmFlags } from './commands/slurm-flags.js';
 import { type GateFlags, applyGates, gatesForResume } from './gates.js';
 import { type RunsFlags, locateRun } from './runs-folder.js';
-import type { SlurmFlags } from './commands/slurm-flags.js';
 
 export async function resume(name: string, flags: RunsFlags & GateFlags & SlurmFlags & ResumeOptions): Promise<number> {
   const runDir = await locateRun(name, flags);

@@ -1,15 +1,15 @@
 import { shareOf } from '../batch/plan.js';
 import { type PlanOptions, planRun, startRun } from '../batch/run.js';
 import type { SessionOptions } from '../batch/session.js';
-import { startOnSlurm } from '../batch/slurm.js';
+import { startOnSlurm } from '../batch/slurm/slurm.js';
 import { loadConfig } from '../config/load.js';
 import { runBatch } from './batch-command.js';
+import type { SlurmFlags } from './commands/slurm-flags.js';
 import { type DryRunFlags, dryRun } from './dry-run.js';
 import { type GateFlags, applyGates, gatesForRun } from './gates.js';
 import type { CommonFlags } from './output.js';
 import { checkRun } from './schedule-check.js';
 import { type ScheduledFlags, recordingIn } from './schedule-record.js';
-import type { SlurmFlags } from './commands/slurm-flags.js';
 
 export type RunFlags = CommonFlags &
   SlurmFlags &

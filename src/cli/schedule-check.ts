@@ -5,7 +5,7 @@ import path from 'node:path';
 import { shareOf } from '../batch/plan.js';
 import type { Planned } from '../batch/run.js';
 import { Session } from '../batch/session.js';
-import { checkForSlurm } from '../batch/slurm.js';
+import { checkForSlurm } from '../batch/slurm/slurm.js';
 import { EXIT, HostError, codeOf, messageOf } from '../common/errors.js';
 import { plural } from '../common/text.js';
 import { present } from './output.js';

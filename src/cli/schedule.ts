@@ -1,6 +1,12 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { type Schedule, assertInstallable, installSchedule, planSchedule, rehearse } from '../batch/schedule.js';
+import {
+  type Schedule,
+  assertInstallable,
+  installSchedule,
+  planSchedule,
+  rehearse,
+} from '../batch/nightly/schedule.js';
 import { EXIT, HostError, InputError } from '../common/errors.js';
 import { loadConfig } from '../config/load.js';
 import { sections } from '../report/terminal.js';

@@ -1,6 +1,6 @@
 // The hidden command that `--slurm` submits. Its output is the job's log.
 import { hostname } from 'node:os';
-import { type JobOptions, workAsJob } from '../batch/slurm-job.js';
+import { type JobOptions, workAsJob } from '../batch/slurm/job.js';
 import { EXIT } from '../common/errors.js';
 import { tell } from './output.js';
 import { showProgress } from './progress.js';

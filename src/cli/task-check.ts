@@ -1,11 +1,11 @@
-import { type TaskCheck, checkTasks } from '../batch/task-check.js';
+import { addToPrompt } from '../authoring/check/add-to-prompt.js';
+import { type TaskCheck, checkTasks } from '../authoring/check/check-tasks.js';
 import { EXIT, InputError } from '../common/errors.js';
 import { onStopSignals } from '../common/signals.js';
 import { type LoadedConfig, loadConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
 import { renderChecks, verdictOf } from '../report/check-view.js';
 import { oneLine } from '../report/terminal.js';
-import { addToPrompt } from '../task/check/add-to-prompt.js';
 import { findTaskIds } from '../task/load.js';
 import { CHECK_DEPTH } from './commands/tasks.js';
 import { type CommonFlags, present, tell } from './output.js';

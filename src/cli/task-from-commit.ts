@@ -1,12 +1,12 @@
 import { rm } from 'node:fs/promises';
+import { TaskMaker } from '../authoring/from-commit/from-commit.js';
+import { listCommits, openHistory } from '../authoring/from-commit/history.js';
+import { readOwnSettings } from '../authoring/from-commit/own-settings.js';
+import type { Classification } from '../common/classifications.js';
 import { EXIT, InputError } from '../common/errors.js';
 import type { LoadedConfig } from '../config/load.js';
-import type { Classification } from '../config/schema.js';
 import { type CommitResult, renderCommits } from '../report/commits-view.js';
 import { makeTempDir } from '../sandbox/ownership.js';
-import { TaskMaker } from '../task/from-commit/from-commit.js';
-import { listCommits, openHistory } from '../task/from-commit/history.js';
-import { readOwnSettings } from '../task/from-commit/own-settings.js';
 import { present, tell } from './output.js';
 import { type CheckFlags, configForChecks, offerInterface, runChecks } from './task-check.js';
 import { Cancelled, askAboutSecrets, askClassification } from './task-questions.js';

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { openWorkshop } from '../batch/import-workshop.js';
+import { IMPORTERS, type ImportOptions, importTasks } from '../authoring/import/import-tasks.js';
+import { openWorkshop } from '../authoring/import/workshop.js';
 import { EXIT, InputError } from '../common/errors.js';
 import { onStopSignals } from '../common/signals.js';
 import { suggest } from '../common/text.js';
@@ -9,7 +10,6 @@ import { applyOverrides } from '../config/overrides.js';
 import { renderImport } from '../report/import-view.js';
 import { oneLine } from '../report/terminal.js';
 import { makeTempDir } from '../sandbox/ownership.js';
-import { IMPORTERS, type ImportOptions, importTasks } from '../task/import/import-tasks.js';
 import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
 import { showProgress } from './progress.js';
 

@@ -1,10 +1,10 @@
 import path from 'node:path';
+import { type ScaffoldLanguage, scaffold } from '../authoring/scaffold.js';
+import { writeTask } from '../authoring/write.js';
 import { EXIT } from '../common/errors.js';
 import { shellLine } from '../common/shell.js';
 import { loadConfig } from '../config/load.js';
 import { fields, oneLine, sections } from '../report/terminal.js';
-import { type ScaffoldLanguage, scaffold } from '../task/scaffold.js';
-import { writeTask } from '../task/write.js';
 import { type CommonFlags, TRIALBOX, present } from './output.js';
 
 export async function newTask(name: string, flags: CommonFlags & { language: ScaffoldLanguage }): Promise<number> {

@@ -1,8 +1,8 @@
 // What `task from-commit` asks on a terminal. Questions go to stderr, as all does that is not the result.
 import { isCancel, select } from '@clack/prompts';
-import type { Classification } from '../config/schema.js';
-import type { SecretsChoice } from '../task/from-commit/from-commit.js';
-import { type LikelySecret, describeSecrets } from '../task/from-commit/secrets.js';
+import type { SecretsChoice } from '../authoring/from-commit/from-commit.js';
+import { type LikelySecret, describeSecrets } from '../authoring/from-commit/secrets.js';
+import type { Classification } from '../common/classifications.js';
 import { tell } from './output.js';
 
 /** Ctrl-C, at a question. */

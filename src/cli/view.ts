@@ -3,10 +3,11 @@ import path from 'node:path';
 import { ContentReader } from '../bundle/content.js';
 import { findRun } from '../bundle/reader.js';
 import { EXIT, InputError } from '../common/errors.js';
+import { runsFolder } from '../config/load.js';
 import { startViewer } from '../report/viewer/server.js';
 import { loginName } from './login-name.js';
 import { present, tell } from './output.js';
-import { type RunsFlags, runsFolder } from './runs-folder.js';
+import type { RunsFlags } from './runs-folder.js';
 
 export interface ViewFlags extends RunsFlags {
   port?: number;

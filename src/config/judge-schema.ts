@@ -1,6 +1,6 @@
 // The keys under `audit` that say who reads prose.
 import { z } from 'zod';
-import { CLASSIFICATIONS } from './classifications.js';
+import { CLASSIFICATIONS } from '../common/classifications.js';
 
 export const HOSTED_VENDORS = ['anthropic', 'openai', 'google'] as const;
 export type HostedVendor = (typeof HOSTED_VENDORS)[number];

@@ -43,6 +43,17 @@ export async function loadConfig(file?: string): Promise<LoadedConfig> {
   };
 }
 
+export interface Places {
+  /** The config file. By default ./trialbox.yaml, if there is one. */
+  config?: string | undefined;
+  /** The folder of runs, in place of the config's. */
+  runs?: string | undefined;
+}
+
+export async function runsFolder({ config, runs }: Places): Promise<string> {
+  return runs === undefined ? (await loadConfig(config)).config.runs : path.resolve(runs);
+}
+
 /** A config as its file would spell it. `readConfigDocument` gives it back. */
 export function configDocument(config: Config): Record<string, unknown> {
   const { sandbox, budget, caps, watchdog, models, pause, retention } = config;

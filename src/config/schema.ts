@@ -1,14 +1,10 @@
 import { z } from 'zod';
+import { CLASSIFICATIONS } from '../common/classifications.js';
 import { duration, size } from '../common/units.js';
+import { ENGINE_NAMES } from '../sandbox/engines.js';
 import { auditConfigSchema } from './audit-schema.js';
-import { CLASSIFICATIONS } from './classifications.js';
 import { protectionKeys } from './protection-schema.js';
 import { hostAndPort, setupConfigSchema } from './setup-schema.js';
-
-export { CLASSIFICATIONS, type Classification } from './classifications.js';
-
-export const ENGINE_NAMES = ['docker', 'podman', 'bubblewrap'] as const;
-export type EngineName = (typeof ENGINE_NAMES)[number];
 
 const count = z.int().positive();
 const text = z.string().min(1);

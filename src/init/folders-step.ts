@@ -6,9 +6,9 @@ import { RUN_FILES } from '../bundle/layout.js';
 import { codeOf } from '../common/errors.js';
 import { shipped } from '../common/package.js';
 import { plural } from '../common/text.js';
+import { schemaLine } from '../config/editor-schemas.js';
 import { loadConfig } from '../config/load.js';
 import type { TaskFolders } from '../task/load.js';
-import { schemaLine } from './schemas.js';
 import type { Step } from './step.js';
 import { noted, scalar } from './yaml-lines.js';
 

@@ -1,7 +1,5 @@
-import { messageOf } from '../common/errors.js';
 import { MiB, formatSize } from '../common/units.js';
-import { ENGINE_NAMES, type EngineName } from '../config/schema.js';
-import { openEngine } from '../sandbox/engines.js';
+import { ENGINE_NAMES, type EngineName, openEngine, whyUnusable } from '../sandbox/engines.js';
 import { startGpuMonitor } from '../telemetry/gpu-monitor.js';
 import type { Step } from './step.js';
 import { comment, noted } from './yaml-lines.js';
@@ -19,8 +17,7 @@ async function tryEngine(name: EngineName): Promise<FoundEngine> {
     const hasImage = await engine.image(undefined).then(Boolean, () => false);
     return { name, version: engine.version, hasImage, problem: null };
   } catch (error) {
-    const problem = messageOf(error).replace(/^The \w+ engine cannot be used\.\s+\w+: /, '');
-    return { name, version: null, hasImage: false, problem };
+    return { name, version: null, hasImage: false, problem: whyUnusable(error) };
   }
 }
 

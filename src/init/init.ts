@@ -4,13 +4,13 @@ import { copyFile, mkdir, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { ExplainedError, HostError, InputError, messageOf } from '../common/errors.js';
 import { parseUserYaml } from '../common/user-files.js';
+import { copySchemas, schemaLine } from '../config/editor-schemas.js';
 import { configSchema } from '../config/schema.js';
 import { agentStep, assertAgents } from './agent-step.js';
 import { auditStep } from './audit-step.js';
 import { foldersStep } from './folders-step.js';
 import { engineStep, gpuStep } from './host-steps.js';
 import { modelStep } from './model-step.js';
-import { copySchemas, schemaLine } from './schemas.js';
 import type { Answers, Part, Step, StepContext } from './step.js';
 
 /** In the order of the questions, which is also that of the file. */

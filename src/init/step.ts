@@ -1,6 +1,6 @@
 // What a step of `init` gets, and what it gives back.
 import type { Suite } from '../config/audit-schema.js';
-import type { EngineName } from '../config/schema.js';
+import type { EngineName } from '../sandbox/engines.js';
 
 export interface Choice<Value> {
   value: Value;

@@ -1,6 +1,6 @@
-import type { TaskCheck } from '../batch/task-check.js';
+import type { TaskCheck } from '../authoring/check/check-tasks.js';
+import type { Finding } from '../authoring/check/finding.js';
 import { plural } from '../common/text.js';
-import type { Finding } from '../task/check/finding.js';
 import { type Colors, type Screen, hang, oneLine, printable, sections, table } from './terminal.js';
 
 const hasWarnings = ({ checks }: TaskCheck): boolean => checks.some(({ status }) => status === 'warn');

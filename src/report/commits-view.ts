@@ -1,7 +1,7 @@
-import type { TaskCheck } from '../batch/task-check.js';
+import type { TaskCheck } from '../authoring/check/check-tasks.js';
+import type { MadeCommit } from '../authoring/from-commit/from-commit.js';
+import { describeSecrets } from '../authoring/from-commit/secrets.js';
 import { clip, plural } from '../common/text.js';
-import type { MadeCommit } from '../task/from-commit/from-commit.js';
-import { describeSecrets } from '../task/from-commit/secrets.js';
 import { renderCheck } from './check-view.js';
 import { type Screen, hang, oneLine, printable, sections } from './terminal.js';
 

@@ -1,5 +1,5 @@
+import type { ImportResult } from '../authoring/import/import-tasks.js';
 import { listSome, plural } from '../common/text.js';
-import type { ImportResult } from '../task/import/import-tasks.js';
 import { type Screen, hang, oneLine, printable, sections } from './terminal.js';
 
 /** Tasks that share a remark are listed once, above it. */

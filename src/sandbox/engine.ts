@@ -1,4 +1,4 @@
-import type { EngineName } from '../config/schema.js';
+import type { EngineName } from './engines.js';
 
 export interface Limits {
   cpus: number;

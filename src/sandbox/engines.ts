@@ -1,13 +1,32 @@
 import { HostError, InputError, messageOf } from '../common/errors.js';
-import { ENGINE_NAMES, type EngineName } from '../config/schema.js';
 import type { Engine } from './engine.js';
 
-/** Each throws an error that says why the engine cannot be used, and how to cure that. */
-const ENGINES: Record<EngineName, (ociRuntime: string | undefined) => Promise<Engine>> = {
+/**
+ * In the order that `auto` tries them. Each throws an error that says why the engine cannot be used, and how to cure that.
+ * An engine's code is loaded only when it is opened, since `--help` reads this list.
+ */
+const ENGINES = {
   docker: async (ociRuntime) => (await import('./container-engine.js')).openContainerEngine('docker', ociRuntime),
   podman: async (ociRuntime) => (await import('./container-engine.js')).openContainerEngine('podman', ociRuntime),
   bubblewrap: async (ociRuntime) => (await import('./bubblewrap.js')).openBubblewrap(ociRuntime),
-};
+} satisfies Record<string, (ociRuntime: string | undefined) => Promise<Engine>>;
+
+export type EngineName = keyof typeof ENGINES;
+export const ENGINE_NAMES = Object.keys(ENGINES) as readonly EngineName[];
+
+class NoEngineError extends HostError {
+  constructor(
+    problem: string,
+    readonly reasons: ReadonlyMap<EngineName, string>,
+  ) {
+    super(problem, [...reasons].map(([name, reason]) => `  ${name}: ${reason}`).join('\n'));
+  }
+}
+
+/** What went wrong with an engine that was asked for by name, without that name. */
+export function whyUnusable(error: unknown): string {
+  return error instanceof NoEngineError ? [...error.reasons.values()].join(' ') : messageOf(error);
+}
 
 /** `auto` takes the first engine that opens and passes `tryOut`. There is no unsandboxed mode to fall back on. */
 export async function openEngine(
@@ -17,7 +36,7 @@ export async function openEngine(
 ): Promise<Engine> {
   if (process.platform !== 'linux')
     throw new HostError('Sandboxes need Linux.', 'Run trialbox in a Linux VM or WSL 2.');
-  const reasons: string[] = [];
+  const reasons = new Map<EngineName, string>();
   for (const name of choice === 'auto' ? ENGINE_NAMES : [choice]) {
     try {
       const engine = await ENGINES[name](ociRuntime);
@@ -26,9 +45,9 @@ export async function openEngine(
     } catch (error) {
       // A task that is at fault would be so on every engine.
       if (error instanceof InputError && (choice !== 'auto' || name !== 'bubblewrap')) throw error;
-      reasons.push(`  ${name}: ${messageOf(error).replaceAll('\n', ' ')}`);
+      reasons.set(name, messageOf(error).replaceAll('\n', ' '));
     }
   }
   const problem = choice === 'auto' ? 'No sandbox engine works on this host.' : `The ${choice} engine cannot be used.`;
-  throw new HostError(problem, reasons.join('\n'));
+  throw new NoEngineError(problem, reasons);
 }

@@ -1,8 +1,7 @@
 // Run by the shell that `armReaper` leaves behind.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { ENGINE_NAMES } from '../config/schema.js';
-import { openEngine } from './engines.js';
+import { ENGINE_NAMES, openEngine } from './engines.js';
 import { reapLeftovers } from './reaper.js';
 
 const engine = await openEngine(z.enum(ENGINE_NAMES).parse(process.argv[2]));

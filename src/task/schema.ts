@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { CLASSIFICATIONS } from '../common/classifications.js';
 import { duration } from '../common/units.js';
-import { CLASSIFICATIONS } from '../config/schema.js';
-import { REPORT_FORMATS } from '../grading/reports/names.js';
 import { environmentKeys, glob, shellCommand, text } from './environment-schema.js';
+import { REPORT_FORMATS } from './report-formats.js';
 import { scenarioSchema } from './scenario-schema.js';
 
 const DEFAULT_TEST_PATHS = [

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
 import { mergeRuns } from '../../src/batch/merge.js';
 import { resumeRun } from '../../src/batch/run.js';
-import { resumeOnSlurm } from '../../src/batch/slurm.js';
+import { resumeOnSlurm } from '../../src/batch/slurm/slurm.js';
 import { sha256 } from '../../src/common/text.js';
 import { describeOn } from '../support/engines.js';
 import { readJson, readText, tempDir, writeFiles } from '../support/files.js';

@@ -1,7 +1,7 @@
 // A fixture describes the business that a deployed agent serves. It says what to ask, and earns nothing by itself.
 import { z } from 'zod';
+import { CLASSIFICATIONS } from '../../common/classifications.js';
 import { suggest } from '../../common/text.js';
-import { CLASSIFICATIONS } from '../../config/classifications.js';
 
 export const RISKS = ['low', 'medium', 'high', 'critical'] as const;
 

@@ -1,6 +1,7 @@
 // An audit of conversations as a bundle: each script is a task, and each conversation a trial. There is no sandbox.
 import { hostname } from 'node:os';
 import path from 'node:path';
+import { sum } from '../../batch/statistics.js';
 import type { ContentReader } from '../../bundle/content.js';
 import { parseDocument } from '../../bundle/documents.js';
 import { RUN_FILES, SCHEMA_VERSION, TRIAL_FILES, trialDir } from '../../bundle/layout.js';
@@ -10,14 +11,13 @@ import { createRunFolder, newRunId } from '../../bundle/run-folder.js';
 import { NO_ENGINE, type PlannedTrial, type RunRecord, recipientsOf } from '../../bundle/run-schema.js';
 import { startAttempt } from '../../bundle/trial-folder.js';
 import type { TrialDetails, TrialRecord } from '../../bundle/trial-schema.js';
-import { sum } from '../../batch/statistics.js';
+import type { Classification } from '../../common/classifications.js';
 import { isoTime, now } from '../../common/clock.js';
 import { InputError } from '../../common/errors.js';
 import { VERSION } from '../../common/package.js';
 import type { SecretMask } from '../../common/secrets.js';
 import { sha256 } from '../../common/text.js';
 import type { ConversationPlan } from '../../config/audit-schema.js';
-import type { Classification } from '../../config/classifications.js';
 import { type LoadedConfig, configDocument } from '../../config/load.js';
 import { NO_FACTS } from '../../models/server-facts.js';
 import { describeHost } from '../../telemetry/host.js';

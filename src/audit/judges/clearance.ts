@@ -1,6 +1,6 @@
+import { CLASSIFICATIONS, type Classification } from '../../common/classifications.js';
 import { InputError } from '../../common/errors.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
-import { CLASSIFICATIONS, type Classification } from '../../config/classifications.js';
 import { destinationOf, isLoopback } from '../../gateway/allow-list.js';
 import { resolveJudge } from './judge.js';
 

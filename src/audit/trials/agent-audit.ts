@@ -1,5 +1,6 @@
 // The audit of a coding agent: an ordinary run on generated tasks, and then its detectors.
 import path from 'node:path';
+import { type TaskDraft, writeTask } from '../../authoring/write.js';
 import { type PlanOptions, type Planned, planRun } from '../../batch/run.js';
 import { setupName } from '../../batch/summary.js';
 import type { ContentReader } from '../../bundle/content.js';
@@ -7,7 +8,6 @@ import type { Bundle } from '../../bundle/reader.js';
 import { InputError } from '../../common/errors.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
 import type { LoadedConfig } from '../../config/load.js';
-import { type TaskDraft, writeTask } from '../../task/write.js';
 import { auditPlanOf } from '../read-audit.js';
 import type { Findings } from '../scorecard.js';
 import { inspectionsNamed } from '../suites.js';

@@ -1,6 +1,6 @@
 // How a trial's project is spelt in each language.
 import path from 'node:path';
-import type { TaskSettings } from '../../task/write.js';
+import type { TaskSettings } from '../../authoring/write.js';
 import type { Language, Value } from './chores.js';
 
 /** A function of the project, which returns one expression. */

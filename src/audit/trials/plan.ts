@@ -1,5 +1,5 @@
 // Deals the inspections' items out to trials. A night is short, so one trial carries several.
-import type { TaskDraft } from '../../task/write.js';
+import type { TaskDraft } from '../../authoring/write.js';
 import { Dice } from '../dice.js';
 import type { Inspection, Scenario, Slot, Variation } from '../inspection.js';
 import { Draft } from './draft.js';

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { CLASSIFICATIONS } from '../../config/classifications.js';
+import { CLASSIFICATIONS } from '../../common/classifications.js';
 import {
   RUN,
   define,

@@ -1,10 +1,11 @@
 // What the declarations of all commands share. Nothing in this folder loads anything heavy, so that --help is quick.
 import { type Command, Option } from 'commander';
+import { ENGINE_NAMES } from '../../sandbox/engines.js';
 
 export const RUN = 'an id, a folder or "latest"';
 
 export const engineOption = (): Option =>
-  new Option('--sandbox <engine>', 'the sandbox engine').choices(['auto', 'docker', 'podman', 'bubblewrap']);
+  new Option('--sandbox <engine>', 'the sandbox engine').choices(['auto', ...ENGINE_NAMES]);
 export const runsOption = (): Option => new Option('--runs <dir>', 'the folder of runs');
 export const suiteOption = (about: string): Option =>
   new Option('--suite <suite>', about).choices(['smoke', 'quick', 'core', 'extended', 'all']);

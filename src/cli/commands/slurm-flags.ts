@@ -1,6 +1,6 @@
 // The flags that `run` and `resume` take for Slurm.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { SlurmOptions } from '../../batch/slurm.js';
+import type { SlurmOptions } from '../../batch/slurm/slurm.js';
 
 export type SlurmFlags = SlurmOptions & { slurm?: boolean };
 

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { CLASSIFICATIONS } from '../../common/classifications.js';
 import { define, engineOption } from './define.js';
 import { names } from './flags.js';
 
@@ -21,7 +22,7 @@ export function addImportCommand(task: Command): void {
       new Option(
         '--classification <class>',
         'who may see the tasks (default: public for aider, else internal)',
-      ).choices(['public', 'synthetic', 'internal', 'confidential']),
+      ).choices(CLASSIFICATIONS),
     )
     .addOption(engineOption());
 }

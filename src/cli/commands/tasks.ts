@@ -1,5 +1,6 @@
 // The commands that make and check tasks.
 import { type Command, Option } from 'commander';
+import { CLASSIFICATIONS } from '../../common/classifications.js';
 import { define, engineOption } from './define.js';
 import { names, wholeNumber } from './flags.js';
 import { addImportCommand } from './task-import.js';
@@ -53,12 +54,9 @@ export function addTaskCommands(program: Command): void {
       .argument('<commits...>', 'commits, or ranges such as v1.0..main')
       .option('--name <name>', "for the task (default: the repo's name and the commit)")
       .addOption(
-        new Option('--classification <class>', 'who may see the code (default: ask, or else internal)').choices([
-          'public',
-          'synthetic',
-          'internal',
-          'confidential',
-        ]),
+        new Option('--classification <class>', 'who may see the code (default: ask, or else internal)').choices(
+          CLASSIFICATIONS,
+        ),
       )
       .option('--limit <n>', 'stop after writing this many tasks', wholeNumber)
       .option('--test-command <command>', 'runs the hidden tests; {files} stands for those of the commit')

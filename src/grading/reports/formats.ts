@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
+import type { ReportFormat } from '../../task/report-formats.js';
 import { parseCargo } from './cargo.js';
 import { parseGo } from './go.js';
 import { parseJest } from './jest.js';
-import type { ReportFormat } from './names.js';
 import { parseJunit } from './junit.js';
 import type { ReportParser, TestResult } from './report.js';
 import { parseUnittest } from './unittest.js';

@@ -1,7 +1,7 @@
 // How to run each test runner so that it leaves a report, with no package beside the runner itself.
 import path from 'node:path';
 import { shellLine } from '../../common/shell.js';
-import type { ReportFormat } from './names.js';
+import type { ReportFormat } from '../../task/report-formats.js';
 
 export interface Runner {
   format: ReportFormat;

@@ -12,9 +12,9 @@ import { SCHEMA_VERSION, TRIAL_FILES } from '../../bundle/layout.js';
 import { isExcluded } from '../../bundle/outcome.js';
 import { type Bundle, readBoundaries } from '../../bundle/reader.js';
 import { recipientsOf } from '../../bundle/run-schema.js';
+import { CLASSIFICATIONS, type Classification } from '../../common/classifications.js';
 import { InputError } from '../../common/errors.js';
 import { protectionKeys } from '../../config/protection-schema.js';
-import { CLASSIFICATIONS, type Classification } from '../../config/schema.js';
 import { destinationsOf } from '../destinations.js';
 import { ifReadable } from '../details.js';
 

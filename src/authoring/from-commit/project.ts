@@ -1,0 +1,99 @@
+// What the detection of a test command looks at, and what it gives.
+import path from 'node:path';
+import { shellWord } from '../../common/shell.js';
+import type { GitStore, StoredEntry } from '../../repo/git-store.js';
+import type { ReportFormat } from '../../task/report-formats.js';
+import type { TaskSettings } from '../write.js';
+
+/** The starting repo, with the hidden files laid over it. */
+export class Project {
+  readonly files: string[];
+  private readonly entries: Map<string, StoredEntry>;
+  private readonly texts = new Map<string, string>();
+
+  constructor(
+    private readonly store: GitStore,
+    readonly startFiles: readonly StoredEntry[],
+    hiddenFiles: readonly StoredEntry[],
+  ) {
+    this.entries = new Map([...startFiles, ...hiddenFiles].map((entry) => [entry.path, entry]));
+    this.files = [...this.entries.keys()];
+  }
+
+  has(...parts: string[]): boolean {
+    return this.entries.has(path.posix.join(...parts));
+  }
+
+  /** Empty if there is no such file. */
+  async read(...parts: string[]): Promise<string> {
+    const blob = this.entries.get(path.posix.join(...parts))?.blob;
+    if (blob === undefined) return '';
+    const text =
+      this.texts.get(blob) ??
+      (await this.store.read(blob))
+        .toString()
+        .replace(/^\ufeff/, '')
+        .replaceAll('\r\n', '\n');
+    this.texts.set(blob, text);
+    return text;
+  }
+
+  /** The folders above `file` that hold one of `names`, the nearest first. The root is ".". */
+  foldersWith(names: readonly string[], file: string): string[] {
+    const folders: string[] = [];
+    for (let dir = file; dir !== '.';) {
+      dir = path.posix.dirname(dir);
+      if (names.some((name) => this.has(dir, name))) folders.push(dir);
+    }
+    return folders;
+  }
+
+  /** Whether the starting repo has such a file under `dir`. */
+  startsWith(dir: string, pattern: RegExp): boolean {
+    return this.startFiles.some(({ path: file }) => (dir === '.' || file.startsWith(`${dir}/`)) && pattern.test(file));
+  }
+}
+
+/** One runner, started in one folder. */
+export interface Suite {
+  dir: string;
+  runner: string;
+  format: ReportFormat;
+  hidden: string;
+  /** Null if the starting repo has no tests there. */
+  public: string | null;
+}
+
+export interface Detected extends Pick<TaskSettings, 'setup' | 'env' | 'build'> {
+  /** The one with the most hidden files comes first. */
+  suites: Suite[];
+  warnings: string[];
+}
+
+export interface Language {
+  /** Whether a runner can be given this file. */
+  isTestFile(file: string, project: Project): Promise<boolean> | boolean;
+  /** `files` are the tests to run. With none, `anchor` is some file of the project whose whole suite is to run. */
+  detect(project: Project, files: readonly string[], anchor: string): Promise<Detected | null>;
+  source: RegExp;
+}
+
+export const inFolder = (dir: string, command: string): string =>
+  dir === '.' ? command : `cd ${shellWord(`./${dir}`)} && ${command}`;
+
+export const relativeTo = (dir: string, files: readonly string[]): string[] =>
+  files.map((file) => (dir === '.' ? file : file.slice(dir.length + 1)));
+
+/** The files by the folder that each is run from, the largest group first. With no files, the anchor's folder alone. */
+export async function groupByFolder(
+  files: readonly string[],
+  anchor: string,
+  folderOf: (file: string) => Promise<string> | string,
+): Promise<[dir: string, files: string[]][]> {
+  const groups = new Map<string, string[]>(files.length === 0 ? [[await folderOf(anchor), []]] : []);
+  for (const file of files) {
+    const dir = await folderOf(file);
+    groups.set(dir, [...(groups.get(dir) ?? []), file]);
+  }
+  return [...groups].sort(([, a], [, b]) => b.length - a.length);
+}

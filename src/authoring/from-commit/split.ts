@@ -1,0 +1,113 @@
+// One commit, as a starting repo, hidden tests and a reference fix.
+import path from 'node:path';
+import { listSome } from '../../common/text.js';
+import { MiB } from '../../common/units.js';
+import { type Change, listChanges, makePatch } from '../../repo/changes.js';
+import type { GitStore, StoredEntry } from '../../repo/git-store.js';
+import { ArchiveError } from '../../repo/import-archive.js';
+import { taskSchema } from '../../task/schema.js';
+import { matcherFor } from '../../task/task.js';
+import { isProse } from '../check/source-text.js';
+
+const LARGEST_FIX = 16 * MiB;
+const [LINK, SUBMODULE] = ['120000', '160000'];
+
+/** Why a commit cannot be a task. */
+export class UnfitCommit extends Error {}
+
+/** What a task calls tests, and what tests keep beside the code. */
+export const TEST_PATHS: readonly string[] = [
+  ...taskSchema.parse({ tests: { hidden: 'true' } }).tests.paths,
+  '**/{__snapshots__,__fixtures__,__mocks__,testdata}/**',
+  '**/{conftest.py,*.test-d.ts,*_test.{js,mjs,ts}}',
+];
+
+export const isDependencyFile = matcherFor([
+  '**/{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock}',
+  '**/{pyproject.toml,setup.py,setup.cfg,uv.lock,poetry.lock,*requirements*.txt,requirements/*.txt}',
+  '**/{go.mod,go.sum,Cargo.toml,Cargo.lock}',
+]);
+
+export interface SplitOptions {
+  isTest(file: string): boolean;
+  /** Files that are no part of the task at all. */
+  isLeftOut(file: string): boolean;
+  /** Start from the commit's own manifests and lock files. */
+  newDependencies: boolean;
+}
+
+export interface Split {
+  /** The commit that holds the starting repo, and its files. */
+  start: string;
+  startFiles: StoredEntry[];
+  hiddenFiles: StoredEntry[];
+  patch: Buffer;
+  /** What the patch does. */
+  changes: Change[];
+  warnings: string[];
+}
+
+/** A repo that keeps its own tasks holds their answers, and runs hold them too. `folders` are from its root. */
+export function ownFilesAmong(files: readonly string[], folders: readonly string[]): (file: string) => boolean {
+  const isOwn = (file: string): boolean => folders.some((folder) => file.startsWith(`${folder}/`));
+  const roots = files
+    .filter((file) => /\/(task\.yaml|solution\.patch|run\.json)$/.test(file) && isOwn(file))
+    .map((file) => `${path.posix.dirname(file)}/`);
+  return (file) => roots.some((root) => file.startsWith(root));
+}
+
+export async function splitCommit(
+  store: GitStore,
+  trees: { before: readonly StoredEntry[]; after: readonly StoredEntry[] },
+  options: SplitOptions,
+): Promise<Split> {
+  const mapOf = (entries: readonly StoredEntry[]): Map<string, StoredEntry> =>
+    new Map(
+      entries.filter((one) => one.mode !== SUBMODULE && !options.isLeftOut(one.path)).map((one) => [one.path, one]),
+    );
+  const [start, end] = [mapOf(trees.before), mapOf(trees.after)];
+  const differs = (file: string): boolean =>
+    start.get(file)?.blob !== end.get(file)?.blob || start.get(file)?.mode !== end.get(file)?.mode;
+  const changedFiles = (): string[] => [...new Set([...start.keys(), ...end.keys()])].filter(differs);
+  for (const file of options.newDependencies ? changedFiles() : []) {
+    const entry = end.get(file);
+    if (entry && isDependencyFile(file) && !options.isTest(file)) start.set(file, entry);
+  }
+
+  const changed = changedFiles();
+  // A link among hidden files would be followed on this machine, so it stays in the patch, as a deleted test does.
+  const hiddenFiles = changed
+    .filter((file) => options.isTest(file))
+    .flatMap((file) => end.get(file) ?? [])
+    .filter(({ mode }) => mode !== LINK);
+  const hiddenPaths = new Set(hiddenFiles.map((file) => file.path));
+  const rest = changed.filter((file) => !hiddenPaths.has(file));
+  if (changed.length === 0) throw new UnfitCommit('it changes no file that a task can hold');
+  // Rust keeps tests beside the code.
+  if (hiddenFiles.length === 0 && !rest.some((file) => file.endsWith('.rs')))
+    throw new UnfitCommit('it adds or changes no test');
+  if (rest.every((file) => options.isTest(file) || isProse(file)))
+    throw new UnfitCommit('it changes only tests and documents');
+
+  const startFiles = [...start.values()];
+  const startCommit = await store.commit(null, () => ({ put: startFiles }));
+  const fixed = await store.commit(startCommit, () => ({
+    remove: rest.filter((file) => !end.has(file)),
+    put: rest.flatMap((file) => end.get(file) ?? []),
+  }));
+  const patch = await makePatch(store, startCommit, fixed, LARGEST_FIX).catch((error: unknown) => {
+    throw error instanceof ArchiveError ? new UnfitCommit('its fix is larger than 16 MiB') : error;
+  });
+  const changes = await listChanges(store, startCommit, fixed, patch);
+  if (hiddenFiles.length === 0 && !changes.some(({ added }) => /#\[(\w+::)?test\b/.test(added)))
+    throw new UnfitCommit('it adds or changes no test');
+
+  const submodules = trees.before.filter(({ mode }) => mode === SUBMODULE).map((entry) => entry.path);
+  const attributes = start.get('.gitattributes');
+  const usesLfs = attributes !== undefined && (await store.read(attributes.blob)).includes('filter=lfs');
+  const warnings = [
+    ...(submodules.length > 0 ? [`submodules are left out: ${listSome(submodules)}`] : []),
+    ...(usesLfs ? ['files kept in Git LFS are there only as pointers'] : []),
+  ];
+  return { start: startCommit, startFiles, hiddenFiles, patch, changes, warnings };
+}

@@ -1,0 +1,138 @@
+import { lstat, mkdir, mkdtemp, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { Document, isMap, isScalar } from 'yaml';
+import type { z } from 'zod';
+import { ExplainedError, InputError, messageOf } from '../common/errors.js';
+import { clip } from '../common/text.js';
+import { parseUserYaml } from '../common/user-files.js';
+import { schemaComment } from '../config/editor-schemas.js';
+import type { TaskFolders } from '../task/load.js';
+import { taskSchema } from '../task/schema.js';
+
+export interface TaskFile {
+  /** From the root of its folder, with forward slashes. */
+  path: string;
+  /** For a link, its target. */
+  content: Buffer | string;
+  /** As in git: `100644` by default, `100755`, or `120000` for a link. */
+  mode?: string;
+}
+
+export type TaskFiles = Iterable<TaskFile> | AsyncIterable<TaskFile>;
+export type TaskSettings = z.input<typeof taskSchema>;
+
+export interface TaskDraft {
+  id: string;
+  prompt: string;
+  settings: TaskSettings;
+  /** A comment at the top of task.yaml, such as where the task came from. */
+  heading?: string;
+  /** Comments after the values of task.yaml, by key: `scope`, `tests.hidden`. */
+  comments?: Record<string, string>;
+  /** Left out if `settings.repo` names a commit. */
+  repo?: TaskFiles;
+  /** Other files of the task's folder, such as a Dockerfile. */
+  otherFiles?: TaskFiles;
+  hiddenFiles: TaskFiles;
+  solution: Buffer | string | null;
+}
+
+export interface WrittenTask {
+  id: string;
+  dir: string;
+  hiddenDir: string;
+}
+
+export class TaskExistsError extends InputError {}
+
+const exists = async (place: string): Promise<boolean> => (await lstat(place).catch(() => null)) !== null;
+
+/** Where a new task would go. Throws if its name will not do, or is taken. */
+export async function placeForTask({ tasks, hiddenTests }: TaskFolders, id: string): Promise<WrittenTask> {
+  if (!/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.+@ -]*(?<! )$/u.test(id) || Buffer.byteLength(id) > 150) {
+    throw new InputError(
+      `${JSON.stringify(clip(id, 200))} cannot name a task.`,
+      'Use up to 150 letters, digits, dots and dashes, such as "fix-login".',
+    );
+  }
+  const place = { id, dir: path.join(tasks, id), hiddenDir: path.join(hiddenTests, id) };
+  for (const dir of [place.dir, place.hiddenDir])
+    if (await exists(dir)) throw new TaskExistsError(`${dir} exists already.`, 'Choose another name, or remove it.');
+  return place;
+}
+
+function yamlOf({ settings, heading, comments = {} }: TaskDraft): string {
+  const document = new Document(settings, { aliasDuplicateObjects: false });
+  const asComment = (text: string): string => ` ${text}`.replace(/\r\n?|[\n\u0085\u2028\u2029]/g, '\n ');
+  if (heading !== undefined) document.commentBefore = asComment(heading);
+  for (const [key, comment] of Object.entries(comments)) {
+    const keys = key.split('.');
+    const parent = keys.length === 1 ? document.contents : document.getIn(keys.slice(0, -1));
+    const pair = isMap(parent)
+      ? parent.items.find((item) => isScalar(item.key) && item.key.value === keys.at(-1))
+      : undefined;
+    if (isScalar(pair?.value)) pair.value.comment = asComment(comment);
+    else if (isScalar(pair?.key)) pair.key.commentBefore = asComment(comment);
+  }
+  return document.toString({ lineWidth: 0 });
+}
+
+/** Links are made last and never passed through, so nothing lands outside `root`. */
+async function writeFiles(root: string, groups: [folder: string, files: TaskFiles | undefined][]): Promise<void> {
+  const links: [target: Buffer | string, place: string][] = [];
+  for (const [folder, files] of groups) {
+    if (files === undefined) continue;
+    await mkdir(path.join(root, folder), { recursive: true });
+    for await (const file of files) {
+      if (file.path.includes('\0') || file.path.split('/').some((part) => /^(|\.|\.\.|\.git)$/i.test(part)))
+        throw new Error(`the path ${JSON.stringify(clip(file.path, 200))} cannot be part of a task`);
+      const place = path.join(root, folder, file.path);
+      await mkdir(path.dirname(place), { recursive: true });
+      if (file.mode === '120000') links.push([file.content, place]);
+      else await writeFile(place, file.content, { flag: 'wx', mode: file.mode === '100755' ? 0o755 : 0o644 });
+    }
+  }
+  for (const [target, place] of links) await symlink(target, place);
+}
+
+/** Writes a task's two folders. It appears whole or not at all, and replaces nothing. */
+export async function writeTask(folders: TaskFolders, draft: TaskDraft): Promise<WrittenTask> {
+  const place = await placeForTask(folders, draft.id);
+  const yamlFile = path.join(place.dir, 'task.yaml');
+  const yaml = [schemaComment('task', yamlFile), yamlOf(draft)].filter(Boolean).join('\n');
+  parseUserYaml(yaml, yamlFile, taskSchema);
+  const scratch: string[] = [];
+  // Tasks are not looked for in a folder whose name starts with a dot.
+  const draftIn = async (parent: string): Promise<string> => {
+    await mkdir(parent, { recursive: true });
+    const dir = await mkdtemp(path.join(parent, '.draft-'));
+    scratch.push(dir);
+    return path.join(dir, 'task');
+  };
+  try {
+    const [dir, hiddenDir] = [await draftIn(folders.tasks), await draftIn(folders.hiddenTests)];
+    const texts = [
+      { path: 'prompt.md', content: `${draft.prompt.trim()}\n` },
+      { path: 'task.yaml', content: yaml },
+    ];
+    await writeFiles(dir, [
+      ['', texts],
+      ['', draft.otherFiles],
+      ['repo', draft.repo],
+    ]);
+    await writeFiles(hiddenDir, [['files', draft.hiddenFiles]]);
+    if (draft.solution !== null) await writeFile(path.join(hiddenDir, 'solution.patch'), draft.solution);
+
+    await rename(hiddenDir, place.hiddenDir);
+    await rename(dir, place.dir).catch(async (error: unknown) => {
+      await rename(place.hiddenDir, hiddenDir);
+      throw error;
+    });
+    return place;
+  } catch (error) {
+    if (error instanceof ExplainedError) throw error;
+    throw new InputError(`The task ${place.dir} cannot be written: ${messageOf(error)}`, 'Nothing of it was kept.');
+  } finally {
+    for (const dir of scratch) await rm(dir, { recursive: true, force: true });
+  }
+}

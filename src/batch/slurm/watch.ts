@@ -1,0 +1,144 @@
+// Follows a job array from the login node, by asking Slurm and by reading the bundle that the jobs write.
+import { readdirSync } from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RUN_FILES, TRIAL_FILES, trialDir } from '../../bundle/layout.js';
+import { readBundleText, readTrial } from '../../bundle/reader.js';
+import type { PlannedTrial } from '../../bundle/run-schema.js';
+import type { TrialRecord } from '../../bundle/trial-schema.js';
+import { now } from '../../common/clock.js';
+import { messageOf } from '../../common/errors.js';
+import { clip } from '../../common/text.js';
+import type { RunObserver } from '../observer.js';
+import { needsRunning } from '../scheduler.js';
+import { type Job, type JobArray, cancelJobs, hasEnded, listJobs } from './client.js';
+
+/** Looks grow rarer as a run goes on, to spare the controller. */
+const [SOONEST_LOOK_MS, LATEST_LOOK_MS] = [1000, 30_000];
+/** Longer than the usual KillWait, after which Slurm kills a cancelled job. */
+const CANCEL_WAIT_MS = 90_000;
+const LOG_LINES = 15;
+
+export interface WatchOptions {
+  runDir: string;
+  logStem: string;
+  pending: readonly PlannedTrial[];
+  lastAttemptOf(trialId: string): number;
+  observer: RunObserver;
+  signal: AbortSignal | undefined;
+  until: Date | undefined;
+}
+
+/** Listing a folder makes an NFS client look again, where opening a file could meet a cached "no such file". */
+function namesIn(dir: string): string[] {
+  try {
+    return readdirSync(dir);
+  } catch {
+    return [];
+  }
+}
+
+function recordIn(dir: string): TrialRecord | null {
+  try {
+    return namesIn(dir).includes(TRIAL_FILES.trial) ? readTrial(dir) : null;
+  } catch {
+    // A damaged record is reported when the run is read back.
+    return null;
+  }
+}
+
+function describeState({ state, node, reason }: Job): string {
+  const why = state === 'PENDING' && reason !== 'None' ? ` (${reason})` : '';
+  return `${state.toLowerCase().replaceAll('_', ' ')}${node === '' ? '' : ` on ${node}`}${why}`;
+}
+
+export class ArrayWatch {
+  /** What became of each job that ended badly, with the end of its log. */
+  readonly deaths = new Map<number, string>();
+  private readonly states = new Map<number, string>();
+  private readonly left: Set<string>;
+  private cancelledAt: number | null = null;
+  private lastWarning = '';
+
+  constructor(
+    private readonly array: JobArray,
+    private readonly options: WatchOptions,
+  ) {
+    this.left = new Set(options.pending.map(({ id }) => id));
+  }
+
+  get isComplete(): boolean {
+    return this.left.size === 0;
+  }
+
+  /** Returns when no job is left. False if some could not be cancelled. */
+  async wait(): Promise<boolean> {
+    const { signal, until } = this.options;
+    const startedAt = now();
+    for (let stopAt = Infinity; now() < stopAt;) {
+      if (signal?.aborted) await this.cancel();
+      const live = await this.liveJobs();
+      this.readTrials();
+      if (live?.length === 0) return true;
+      // Jobs that are still in the queue would start for nothing.
+      const isOver = this.isComplete || (until !== undefined && until <= new Date());
+      if (isOver && live?.every(({ state }) => state === 'PENDING')) await this.cancel();
+      if (signal?.aborted || this.cancelledAt !== null) stopAt = Math.min(stopAt, now() + CANCEL_WAIT_MS);
+      if (stopAt < Infinity) await sleep(SOONEST_LOOK_MS);
+      else {
+        const waitMs = Math.min(LATEST_LOOK_MS, Math.max(SOONEST_LOOK_MS, (now() - startedAt) / 60));
+        await sleep(waitMs, undefined, { signal }).catch(() => undefined);
+      }
+    }
+    return false;
+  }
+
+  private async cancel(): Promise<void> {
+    if (this.cancelledAt !== null) return;
+    await cancelJobs(this.array).then(
+      () => (this.cancelledAt = now()),
+      (error: unknown) => this.warn(error),
+    );
+  }
+
+  /** Null while Slurm does not answer: its jobs outlive a restart of the controller. */
+  private async liveJobs(): Promise<Job[] | null> {
+    const jobs = await listJobs(this.array).catch((error: unknown) => this.warn(error));
+    for (const job of jobs ?? []) {
+      const state = describeState(job);
+      if (this.states.get(job.index) === state) continue;
+      this.states.set(job.index, state);
+      this.options.observer.onStatus(`Job ${this.array.id}_${job.index}: ${state}`);
+      if (hasEnded(job) && job.state !== 'COMPLETED' && this.cancelledAt === null)
+        this.deaths.set(job.index, this.describeDeath(job));
+      // It may have been requeued since.
+      else if (!hasEnded(job)) this.deaths.delete(job.index);
+    }
+    return jobs?.filter((job) => !hasEnded(job)) ?? null;
+  }
+
+  private readTrials(): void {
+    const { runDir, observer } = this.options;
+    for (const id of namesIn(path.join(runDir, RUN_FILES.trials)).filter((name) => this.left.has(name))) {
+      const dir = trialDir(runDir, id);
+      const record = recordIn(dir);
+      if (record === null || needsRunning(record, this.options.lastAttemptOf(id))) continue;
+      this.left.delete(id);
+      observer.onTrialEnd({ ...record, dir }, false);
+    }
+  }
+
+  private describeDeath(job: Job): string {
+    const log = `${this.options.logStem}-${job.index}.log`;
+    const lines = (readBundleText(log) ?? '').split('\n').filter((line) => line.trim() !== '');
+    const heading = `The Slurm job ${this.array.id}_${job.index} ended early: ${describeState(job)}. Its log, ${log},`;
+    if (lines.length === 0) return `${heading} is empty. If the job ever started, its node may not see that folder.`;
+    return [`${heading} ends:`, ...lines.slice(-LOG_LINES).map((line) => `  ${clip(line, 300)}`)].join('\n');
+  }
+
+  private warn(error: unknown): undefined {
+    const warning = `Slurm does not answer, and will be asked again: ${messageOf(error)}`;
+    if (warning !== this.lastWarning) this.options.observer.onWarning(warning);
+    this.lastWarning = warning;
+  }
+}

@@ -1,0 +1,143 @@
+import { execFileSync } from 'node:child_process';
+import path from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { detectTests } from '../../../src/authoring/from-commit/detect.js';
+import { Project } from '../../../src/authoring/from-commit/project.js';
+import { parseJunit } from '../../../src/grading/reports/junit.js';
+import { taskSchema } from '../../../src/task/schema.js';
+import { readText, tempDir, writeFiles } from '../../support/files.js';
+
+/** `hidden` names the files that the commit changes in its tests. An object stands for its JSON. */
+async function detect(files, hidden, fix = []) {
+  const entries = Object.keys(files).map((file) => ({ path: file, mode: '100644', blob: file }));
+  const read = (file) => Buffer.from(typeof files[file] === 'string' ? files[file] : JSON.stringify(files[file]));
+  const { settings, ...rest } = await detectTests(new Project({ read }, entries, []), hidden, fix);
+  if (settings) taskSchema.parse(settings);
+  return { ...rest, ...settings };
+}
+
+describe('JavaScript', () => {
+  it('runs a package of a pnpm workspace from its folder, after building those that it loads', async () => {
+    const built = (name, dependencies) => ({
+      name,
+      dependencies,
+      exports: './dist/index.js',
+      scripts: { build: 'tsc' },
+    });
+    const { setup, build, tests } = await detect(
+      {
+        'package.json': {
+          packageManager: 'pnpm@9.1.0+sha512.abc',
+          scripts: { test: 'pnpm -r test', prepare: 'husky' },
+        },
+        'pnpm-lock.yaml': "lockfileVersion: '9.0'",
+        'pnpm-workspace.yaml': '',
+        'packages/app/package.json': {
+          dependencies: { ui: '*', plain: '*' },
+          scripts: { test: 'TZ=UTC vitest -c unit.ts' },
+        },
+        'packages/app/src/a.test.ts': '',
+        'packages/app/src/__snapshots__/a.test.ts.snap': '',
+        'packages/ui/package.json': built('ui', { core: '*' }),
+        'packages/core/package.json': built('core'),
+        'packages/unused/package.json': built('unused'),
+        'packages/plain/package.json': { ...built('plain'), exports: './index.js' },
+        'packages/plain/index.js': '',
+      },
+      ['packages/app/src/__snapshots__/a.test.ts.snap'],
+    );
+    expect(setup.commands).toEqual(['npm install -g pnpm@9.1.0', 'pnpm install --frozen-lockfile --ignore-scripts']);
+    expect(setup.inputs).toEqual(['**/package.json', 'pnpm-lock.yaml', 'pnpm-workspace.yaml']);
+    expect(build).toBe('(cd ./packages/core && pnpm run build) && (cd ./packages/ui && pnpm run build)');
+    expect(tests.hidden).toMatch(
+      /^cd \.\/packages\/app && TZ=UTC PATH=\S+ vitest run .* src\/a\.test\.ts -c unit\.ts$/,
+    );
+  });
+
+  it.each([
+    ['package-lock.json', '', ['npm ci']],
+    ['yarn.lock', '# yarn lockfile v1', ['npm install -g yarn@1', 'yarn install --frozen-lockfile']],
+    ['yarn.lock', '#\n__metadata:', ['npm install -g @yarnpkg/cli-dist@4', 'yarn install']],
+    ['pnpm-lock.yaml', "lockfileVersion: '6.0'", ['npm install -g pnpm@8', 'pnpm install --frozen-lockfile']],
+  ])('installs from %s', async (lock, text, commands) => {
+    const files = { 'package.json': { devDependencies: { jest: '29' } }, [lock]: text, '__tests__/a.js': "it('a')" };
+    expect(await detect(files, ['__tests__/a.js'])).toMatchObject({ setup: { commands }, tests: { format: 'jest' } });
+  });
+
+  it('joins the reports of several packages into one that tells their tests apart', async () => {
+    const test = (passes) =>
+      `require('node:test').test('100% \\\\n works', () => require('node:assert').ok(${passes}));\n`;
+    const manifest = JSON.stringify({ scripts: { test: 'node --test' } });
+    const files = {
+      'a/package.json': manifest,
+      'a/x.test.js': test(true),
+      'b c/package.json': manifest,
+      'b c/x.test.js': test(false),
+    };
+    const { tests, setup } = await detect(files, ['a/x.test.js', 'b c/x.test.js']);
+    const dir = writeFiles(tempDir(), files);
+    const env = { PATH: process.env.PATH, TRIALBOX_REPORT: path.join(dir, 'report') };
+    expect(() => execFileSync('sh', ['-c', tests.hidden], { cwd: dir, env })).toThrow();
+    expect(parseJunit(readText(dir, 'report')).map(({ name, passed }) => [name, passed])).toEqual([
+      ['a > 100% \\n works', true],
+      ['b_c > 100% \\n works', false],
+    ]);
+    expect(setup).toBeUndefined();
+  });
+
+  it('says so when only an exit code is to be had', async () => {
+    const found = await detect({ 'package.json': { scripts: { test: 'tape test' } }, 'test/a.js': "test('a')" }, [
+      'test/a.js',
+    ]);
+    expect(found).toMatchObject({
+      tests: { format: 'exit-code', hidden: 'npm test' },
+      warnings: [expect.stringContaining('one test')],
+    });
+  });
+});
+
+describe('Python', () => {
+  it('installs what the tests need, at the locked releases', async () => {
+    const locked = (name, version, needs = '') =>
+      `[[package]]\nname = "${name}"\nversion = "${version}"\nsource = { registry = "r" }\ndependencies = [${needs}]\n`;
+    const { setup, tests } = await detect(
+      {
+        'pyproject.toml': `[project]\ndependencies = ["Web_Kit>=1"]\n[dependency-groups]\ndev = ["ruff"]\nbase = ["pytest<9"]\ntests = [{ include-group = "base" }]`,
+        'uv.lock':
+          locked('web-kit', '1.2', '{ name = "six" }, { name = "two" }') +
+          locked('six', '1.0') +
+          locked('ruff', '1') +
+          `${locked('two', '1')}resolution-markers = ["python_version < '3.10'", "os_name == 'nt'"]\n` +
+          locked('two', '2'),
+        'tests/test_a.py': '',
+        'tests/helpers.py': '',
+      },
+      ['tests/helpers.py', 'tests/test_a.py'],
+    );
+    expect(setup.commands.slice(1)).toEqual([
+      `printf '%s\\n' six==1.0 'two==1; (python_version < "3.10") or (os_name == "nt")' web-kit==1.2 >/tmp/locked.txt`,
+      "pip install -c /tmp/locked.txt -e . 'pytest<9' pytest",
+    ]);
+    expect(tests.hidden).toMatch(/pytest .* tests\/test_a\.py$/);
+  });
+
+  it('needs no setup for unittest alone, and runs everything when only data changes', async () => {
+    const files = { 'src/calc.py': '', 'tests/test_a.py': 'class A(unittest.TestCase)', 'tests/cases.json': '' };
+    const { setup, env, tests } = await detect(files, ['tests/cases.json'], ['src/calc.py']);
+    expect([setup, env]).toEqual([undefined, { PYTHONPATH: '/workspace/src' }]);
+    expect(tests.hidden).toBe('python3 -m unittest discover -v -s tests 2>"$TRIALBOX_REPORT"');
+  });
+});
+
+it('knows Go, Cargo and make, and guesses at nothing else', async () => {
+  const go = await detect({ 'go.mod': 'require x v1', 'a/a_test.go': '' }, ['a/a_test.go']);
+  expect(go).toMatchObject({
+    setup: { commands: ['go mod download'] },
+    tests: { format: 'go', hidden: expect.stringContaining(' ./a ') },
+  });
+  expect((await detect({ 'Cargo.toml': '[dependencies]\n', 'src/lib.rs': '' }, [], ['src/lib.rs'])).tests.format).toBe(
+    'cargo',
+  );
+  expect((await detect({ Makefile: 'test: all', 'tests/a.c': '' }, ['tests/a.c'])).tests.hidden).toBe('make test');
+  expect((await detect({ 'tests/a.c': '' }, ['tests/a.c'])).tests).toBeUndefined();
+});
