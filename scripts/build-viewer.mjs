@@ -1,7 +1,8 @@
 // Builds the viewer's app into one script and one style sheet, which every page then holds inline.
-import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { build } from 'esbuild';
+import { noticesFor } from './notices.mjs';
 
 /** The app shares some wording with the host. What else such a file imports is left out, unless the app uses it. */
 const onlyWhatIsUsed = {
@@ -30,18 +31,9 @@ const { outputFiles, metafile } = await build({
   logLevel: 'warning',
 });
 
-/** @type {(dir: string) => string} */
-function noticeOf(dir) {
-  const { name, version } = JSON.parse(readFileSync(path.join(dir, 'package.json'), 'utf8'));
-  const file = readdirSync(dir).find((entry) => /^licen[cs]e/i.test(entry));
-  if (file === undefined) throw new Error(`${name} is bundled into the viewer, but has no licence file.`);
-  return `${name} ${version}\n\n${readFileSync(path.join(dir, file), 'utf8').replaceAll('\r', '').trim()}`;
-}
-
 const { inputs, imports } = metafile.outputs['dist/viewer/app.js'];
 if (imports.length > 0) throw new Error(`The viewer's app uses ${imports[0].path}, which no browser has.`);
-const packages = Object.keys(inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
-const notices = `/*! This page holds these libraries.\n\n${[...new Set(packages)].sort().map(noticeOf).join('\n\n---\n\n')}\n*/\n`;
+const notices = `/*! This page holds these libraries.\n\n${noticesFor(Object.keys(inputs))}\n*/\n`;
 
 mkdirSync('dist/viewer', { recursive: true });
 for (const { path: file, text } of outputFiles) {

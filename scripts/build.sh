@@ -5,11 +5,11 @@ cd "$(dirname "$0")/.."
 PATH="$PWD/node_modules/.bin:$PATH"
 
 rm -rf dist
-tsc --noCheck
+node scripts/build-host.mjs
 
 # Code that runs in a sandbox has no node_modules there, so each program becomes one file.
 esbuild src/guest/supervisor.ts src/guest/builtin-agent.ts --bundle --platform=node --target=node20 --format=esm \
   --outdir=dist/guest-programs --out-extension:.js=.mjs --log-level=warning \
   --banner:js='import { createRequire } from "node:module"; const require = createRequire(import.meta.url);'
 node scripts/build-viewer.mjs
-chmod +x dist/cli/main.js
+tsc --project tsconfig.library.json

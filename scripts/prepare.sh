@@ -3,7 +3,8 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-if [ -x dist/cli/main.js ] && [ -z "$(find src package.json scripts/build*.* -newer dist/cli/main.js | head -n 1)" ]; then
+# The library's types are built last.
+if [ -f dist/index.d.ts ] && [ -z "$(find src package.json scripts/*.mjs scripts/build.sh -newer dist/cli/main.js | head -n 1)" ]; then
   exit 0
 fi
 
