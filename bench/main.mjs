@@ -7,6 +7,7 @@ import { audit } from './rows/audit.mjs';
 import { demo } from './rows/demo.mjs';
 import { floods } from './rows/floods.mjs';
 import { gap } from './rows/gap.mjs';
+import { peers } from './rows/peers.mjs';
 import { scale } from './rows/scale.mjs';
 import { trial } from './rows/trial.mjs';
 import { measureViewer as viewer } from './viewer.mjs';
@@ -19,6 +20,7 @@ import { measureViewer as viewer } from './viewer.mjs';
 /** @type {Record<string, Row>} */
 const ROWS = {
   trial,
+  peers,
   gap,
   floods,
   scale,

@@ -1,0 +1,30 @@
+// The time of a trivial trial in other harnesses, on the same daemon and image.
+import { msPerTrial } from '../engines.mjs';
+import { ratio } from '../findings.mjs';
+import { harbor } from '../peers/harbor.mjs';
+import { inspect } from '../peers/inspect.mjs';
+import { composeVersion, msPerPeerTrial, versionOf } from '../peers/peer.mjs';
+import { Unavailable, interleave } from '../rounds.mjs';
+
+const PEERS = [harbor, inspect];
+
+/** @type {import('../main.mjs').Row} */
+export async function peers({ rounds = 2, trials }) {
+  const batchOf = ({ warmUp }) => (warmUp ? 1 : trials);
+  const samples = await interleave(
+    {
+      trialbox: (turn) => msPerTrial('docker', batchOf(turn)),
+      ...Object.fromEntries(PEERS.map((peer) => [peer.name, (turn) => msPerPeerTrial(peer, batchOf(turn), turn)])),
+    },
+    rounds,
+  );
+  const lineOf = async (peer) => ({
+    ...ratio(`A trial in ${peer.name} ÷ one in trialbox`, samples[peer.name], samples.trialbox, {
+      unit: 'ms',
+      atLeast: 5,
+    }),
+    versions:
+      samples[peer.name] instanceof Unavailable ? '' : `${await versionOf(peer)}, Compose ${await composeVersion()}`,
+  });
+  return Promise.all(PEERS.map(lineOf));
+}
