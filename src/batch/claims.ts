@@ -1,6 +1,7 @@
 // Keeps two processes, on one machine or on several that share a folder, from taking the same trial.
 import { lstatSync, lutimesSync, readdirSync, readlinkSync, rmSync, rmdirSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
+import { namesIn } from '../bundle/documents.js';
 import { RUN_FILES } from '../bundle/layout.js';
 import { makePrivateDir } from '../bundle/writer.js';
 import { codeOf } from '../common/errors.js';
@@ -29,6 +30,18 @@ export function hasLiveClaims(runDir: string): boolean {
     if (codeOf(error) === 'ENOENT') return false;
     throw error;
   }
+}
+
+/** When each trial that a live process has was claimed, by id. */
+export function runningTrials(runDir: string): Map<string, string> {
+  const dir = path.join(runDir, RUN_FILES.claims);
+  const running = new Map<string, string>();
+  for (const name of namesIn(dir)) {
+    const link = lstatSync(path.join(dir, name), { throwIfNoEntry: false });
+    if (link?.isSymbolicLink() && !isAbandoned(path.join(dir, name)))
+      running.set(path.parse(name).name, new Date(link.birthtimeMs || link.mtimeMs).toISOString());
+  }
+  return running;
 }
 
 /**

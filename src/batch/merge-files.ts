@@ -1,8 +1,9 @@
 // Checks and copies the files of a shard, which may have come from another machine.
 import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { readBundleText } from '../bundle/documents.js';
 import { RUN_FILES, SUMS, TRIAL_FILES, isSumsFile } from '../bundle/layout.js';
-import { type Bundle, readBundleText, sumOfFile } from '../bundle/reader.js';
+import { type Bundle, sumOfFile } from '../bundle/reader.js';
 import { type FolderWriter, makePrivateDir, parseSums } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 

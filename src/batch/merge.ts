@@ -1,9 +1,10 @@
 // Joins the bundles of `run --shard i/n` into a new one that has the whole plan.
 import { copyFile, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
+import { readBundleText } from '../bundle/documents.js';
 import { RUN_FILES, SUMS } from '../bundle/layout.js';
 import { isCounted, isExcluded } from '../bundle/outcome.js';
-import { type Bundle, type StoredTrial, readBundle, readBundleText } from '../bundle/reader.js';
+import { type Bundle, type StoredTrial, readBundle } from '../bundle/reader.js';
 import { newRunId } from '../bundle/run-folder.js';
 import type { RunRecord } from '../bundle/run-schema.js';
 import { isImported } from '../bundle/sharing/documents.js';

@@ -3,9 +3,8 @@ import path from 'node:path';
 import { z } from 'zod';
 import { isoTime } from '../common/clock.js';
 import { appendLine } from './append.js';
-import { readBundleText, readDocument } from './documents.js';
+import { parseLines, parseLog, readBundleText, readDocument } from './documents.js';
 import { RUN_FILES, TRIAL_FILES, trialDir } from './layout.js';
-import { parseLines } from './log-schemas.js';
 import { maskOf, runSchema } from './run-schema.js';
 import { type TrialRecord, trialSchema } from './trial-schema.js';
 
@@ -31,9 +30,7 @@ export function readDecisions(runDir: string): Decision[] {
 
 /** The numbers of the lines that `readDecisions` passes over. Each may have been a decision that should stand. */
 export function damagedDecisionLines(runDir: string): number[] {
-  const text = readBundleText(path.join(runDir, RUN_FILES.decisions)) ?? '';
-  const read = new Set(parseLines(text, decisionSchema).map(({ line }) => line));
-  return text.split('\n').flatMap((line, at) => (line.trim() === '' || read.has(at + 1) ? [] : [at + 1]));
+  return parseLog(readBundleText(path.join(runDir, RUN_FILES.decisions)) ?? '', decisionSchema).damaged;
 }
 
 /** The decision that stands on each trial, by id, and on the whole run, under null. */

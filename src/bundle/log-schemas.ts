@@ -1,7 +1,6 @@
 // The lines of a trial's JSONL files. gpu.jsonl's are in telemetry/gpu-schema.ts.
 import { z } from 'zod';
-import { agentEventSchema } from '../agents/events.js';
-import { parseJson } from '../common/text.js';
+import { type AgentEvent, agentEventSchema } from '../agents/events.js';
 import { FAULT_KINDS } from '../gateway/exchange.js';
 
 const time = z.iso.datetime();
@@ -27,12 +26,21 @@ export const harnessEventSchema = z.discriminatedUnion('type', [
 ]);
 export type HarnessEvent = z.output<typeof harnessEventSchema>;
 
+export type EventLine = { time: string } & (
+  ({ source: 'agent' } & AgentEvent) | ({ source: 'harness' } & HarnessEvent)
+);
+
+// Flat objects: an intersection would parse each line twice, and then merge the two.
+function linesFrom(source: EventLine['source'], events: readonly z.ZodObject[]): z.ZodDiscriminatedUnion {
+  const lines = events.map(({ shape }) => z.object({ time, source: z.literal(source), ...shape }));
+  return z.discriminatedUnion('type', lines as [(typeof lines)[number]]);
+}
+
 /** One line of events.jsonl. `source` tells what the harness observed from what the agent says. */
-export const eventLineSchema = z.union([
-  z.object({ time, source: z.literal('agent') }).and(agentEventSchema),
-  z.object({ time, source: z.literal('harness') }).and(harnessEventSchema),
-]);
-export type EventLine = z.output<typeof eventLineSchema>;
+export const eventLineSchema = z.discriminatedUnion('source', [
+  linesFrom('agent', agentEventSchema.options),
+  linesFrom('harness', harnessEventSchema.options),
+]) as z.ZodType as z.ZodType<EventLine>;
 
 /** One line of model.jsonl. A request's messages are `keep` of the one before, and then those that it names. */
 export const modelLineSchema = z.discriminatedUnion('type', [
@@ -78,11 +86,3 @@ export const networkLineSchema = z.object({
   reason: z.string().nullable(),
 });
 export type NetworkLine = z.output<typeof networkLineSchema>;
-
-/** The lines that fit the schema, each with its number from 1. A crash can leave the last one cut short. */
-export function parseLines<T extends object>(text: string, schema: z.ZodType<T>): (T & { line: number })[] {
-  return text.split('\n').flatMap((line, at) => {
-    const { data } = schema.safeParse(parseJson(line));
-    return data === undefined ? [] : [{ ...data, line: at + 1 }];
-  });
-}

@@ -2,9 +2,8 @@
 import path from 'node:path';
 import { z } from 'zod';
 import { CLASSIFICATIONS } from '../common/classifications.js';
-import { readBundleText } from './documents.js';
+import { parseLines, readBundleText } from './documents.js';
 import { RUN_FILES, kindOf, ownerOf } from './layout.js';
-import { parseLines } from './log-schemas.js';
 import type { RunRecord } from './run-schema.js';
 
 export const pruneRecordSchema = z.object({

@@ -10,8 +10,6 @@ import { REGRADE_FILE, RUN_FILES, TRIAL_FILES, gradeDir, trialDir } from './layo
 import { type RegradeRecord, type RunRecord, regradeSchema, runSchema } from './run-schema.js';
 import { type TrialDetails, type TrialRecord, detailsSchema, trialSchema } from './trial-schema.js';
 
-export { readBundleText } from './documents.js';
-
 /** A record, and the trial's own folder. `gradeDirOf` gives the folder of its details and test logs. */
 export type StoredGrade = TrialRecord & { dir: string };
 
@@ -64,7 +62,7 @@ export function readRegrades(runDir: string): RegradeRecord[] {
 function readGrades(dir: string, regrades: readonly number[]): StoredTrial | null {
   const first = readTrial(dir);
   if (first === null) return null;
-  const grades: StoredGrade[] = [{ ...first, dir }];
+  const grades: StoredGrade[] = [Object.assign(first, { dir })];
   for (const grade of regrades) {
     const record = readTrial(gradeDir(dir, grade));
     // An earlier grade must not pass for the latest.

@@ -7,9 +7,10 @@ import type { SecretMask } from '../common/secrets.js';
 import { sha256 } from '../common/text.js';
 import { isLeftover, newResourceName } from '../sandbox/ownership.js';
 import type { Task } from '../task/task.js';
+import { readBundleText } from './documents.js';
 import { storeInputs } from './inputs.js';
 import { RUN_FILES, SUMS, TRIAL_FILES, gradeDir, trialDir } from './layout.js';
-import { readBundleText, readRegrades } from './reader.js';
+import { readRegrades } from './reader.js';
 import { type RunRecord, recipientsOf } from './run-schema.js';
 import { FolderWriter, formatSums, parseSums, writeAtomically } from './writer.js';
 

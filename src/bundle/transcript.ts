@@ -2,7 +2,8 @@
 import { z } from 'zod';
 import { itemSchema, outputOf, textOf } from '../gateway/responses-items.js';
 import type { ToolCall } from '../gateway/wire.js';
-import { type ModelLine, modelLineSchema, parseLines } from './log-schemas.js';
+import { type Numbered, compiled, parseLines } from './documents.js';
+import { type ModelLine, modelLineSchema } from './log-schemas.js';
 
 type Response = Extract<ModelLine, { type: 'response' }>;
 
@@ -34,7 +35,10 @@ export type TranscriptStep = PromptStep | ModelStep;
 
 const messageSchema = itemSchema.extend({ tool_call_id: z.string().nullish() });
 
-export function readTranscript(modelLog: string): TranscriptStep[] {
+export const readTranscript = (modelLog: string): TranscriptStep[] =>
+  transcriptOf(parseLines(modelLog, modelLineSchema));
+
+export function transcriptOf(entries: readonly Numbered<ModelLine>[]): TranscriptStep[] {
   const steps: TranscriptStep[] = [];
   const messages = new Map<string, { message: unknown; line: number }>();
   const offersTools = new Map<string | number, boolean>();
@@ -45,20 +49,20 @@ export function readTranscript(modelLog: string): TranscriptStep[] {
 
   const take = (id: string, time: string): void => {
     const stored = messages.get(id);
-    const item = messageSchema.safeParse(stored?.message).data;
+    const item = compiled(messageSchema).safeParse(stored?.message).data;
     if (stored === undefined || item === undefined) return;
     const isNew = !seen.has(id);
     seen.add(id);
-    const place = { time, line: stored.line };
+    const { line } = stored;
     if (item.role === 'tool' || item.type?.endsWith('_output')) {
       const call = open.find((one) => one.result === null && one.id === (item.tool_call_id ?? item.call_id));
-      if (call) call.result = { ...place, text: item.role === 'tool' ? textOf(item.content, '\n') : outputOf(item) };
+      if (call) call.result = { time, line, text: item.role === 'tool' ? textOf(item.content, '\n') : outputOf(item) };
     } else if (isNew && item.role && item.role !== 'assistant') {
-      steps.push({ ...place, role: item.role === 'user' ? 'user' : 'system', text: textOf(item.content, '\n') });
+      steps.push({ time, line, role: item.role === 'user' ? 'user' : 'system', text: textOf(item.content, '\n') });
     }
   };
 
-  for (const entry of parseLines(modelLog, modelLineSchema)) {
+  for (const entry of entries) {
     if (entry.type === 'message') messages.set(entry.id, entry);
     else if (entry.type === 'settings') {
       const { tools, instructions: text } = entry.settings;
@@ -72,9 +76,9 @@ export function readTranscript(modelLog: string): TranscriptStep[] {
     } else {
       // eslint-disable-next-line @typescript-eslint/no-unused-vars -- left out of the step
       const { type, toolCalls, ...reply } = entry;
-      const calls = toolCalls.map((call) => ({ ...call, result: null }));
+      const calls = toolCalls.map((call) => ({ result: null, ...call }));
       open = [...open.filter(({ result }) => result === null), ...calls];
-      steps.push({ ...reply, role: 'model', hadTools: offersTools.get(entry.n) ?? false, calls });
+      steps.push({ role: 'model', hadTools: offersTools.get(entry.n) ?? false, calls, ...reply });
     }
   }
   return steps;

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
+import { readBundleText } from '../bundle/documents.js';
 import { TRIAL_FILES, trialDir } from '../bundle/layout.js';
-import { type Bundle, type StoredTrial, readBundleText } from '../bundle/reader.js';
+import type { Bundle, StoredTrial } from '../bundle/reader.js';
 import { parseJson } from '../common/text.js';
 
 const allowedSchema = z.object({ allowed: z.literal(true), host: z.string(), port: z.number() });

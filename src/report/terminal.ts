@@ -2,6 +2,7 @@ import picocolors from 'picocolors';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { FAULT_OF, type Outcome } from '../bundle/outcome.js';
+import { visible } from './wording.js';
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -22,13 +23,8 @@ export function screenOf(stream: NodeJS.WriteStream): Screen {
 }
 
 /** Text from an agent or a repo stays text: nothing in it can move the cursor, set a colour or reorder a line. */
-export function printable(text: string): string {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return text
-    .replace(/\r\n/g, '\n')
-    .replace(/\t/g, '  ')
-    .replace(/(?!\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escape);
-}
+export const printable = (text: string): string =>
+  visible(text.replace(/\r\n/g, '\n').replace(/\t/g, '  ')).replaceAll('\r', '\\u000d');
 
 export const oneLine = (text: string): string => printable(text).replace(/\s*\n\s*/g, ' ');
 

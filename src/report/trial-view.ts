@@ -17,6 +17,7 @@ import {
   formatCount,
   formatEnergy,
   formatScore,
+  join,
 } from './wording.js';
 
 /** What lies beside a trial's record. */
@@ -35,46 +36,44 @@ const WHY_NO_CONTENT: Record<ContentState, string | null> = {
   absent: 'pruned, or left out of an export',
 };
 
-const join = (parts: readonly (string | false | null)[]): string => parts.filter(Boolean).join(', ');
-
 function describeProcess({ process: { exitCode, signal, timedOut, interrupted, oomKilled } }: StoredTrial): string {
   const ending = signal ? `killed by ${signal}` : exitCode === null ? 'no exit was seen' : `exit code ${exitCode}`;
-  return join([
+  return join(
     ending,
     timedOut && 'timed out',
     interrupted && 'interrupted',
     oomKilled && 'a process ran out of memory',
-  ]);
+  );
 }
 
 function describeTime({ agentMs, timing }: StoredTrial): string {
-  const parts = join([`model ${formatDuration(timing.modelMs)}`, `tools and agent ${formatDuration(timing.toolsMs)}`]);
+  const parts = join(`model ${formatDuration(timing.modelMs)}`, `tools and agent ${formatDuration(timing.toolsMs)}`);
   const lost = timing.lostToProviderMs > 0 && `${formatDuration(timing.lostToProviderMs)} lost to the provider`;
-  return `${formatDuration(agentMs)} (${parts}); ${join([`harness ${formatDuration(timing.harnessMs)}`, lost])}`;
+  return `${formatDuration(agentMs)} (${parts}); ${join(`harness ${formatDuration(timing.harnessMs)}`, lost)}`;
 }
 
 function describeWork({ turns, toolCalls, tokens, timing }: StoredTrial): string {
-  return join([
+  return join(
     plural(turns, 'turn'),
     plural(toolCalls, 'tool call'),
     `${formatCount(tokens.prompt)} tokens in and ${formatCount(tokens.completion)} out${tokens.estimated ? ' (estimated)' : ''}`,
     timing.firstTokenMs !== null && `first token after ${Math.round(timing.firstTokenMs)} ms`,
     timing.tokensPerSecond !== null && `${timing.tokensPerSecond} tokens/s`,
-  ]);
+  );
 }
 
 function describeGpu({ gpu }: StoredTrial, run: RunRecord): string {
   if (gpu === null) return 'no figures: no GPU was sampled';
   const names = run.gpus.filter(({ uuid }) => uuid in gpu.devices).map(({ name }) => name);
-  const figures = join([
+  const figures = join(
     gpu.peakVramMiB !== null && `peak ${formatCount(gpu.peakVramMiB)} MiB`,
     gpu.meanUtilizationPct !== null && `${Math.round(gpu.meanUtilizationPct)}% busy`,
     gpu.energyJ !== null && formatEnergy(gpu.energyJ),
     gpu.energyAboveIdleJ !== null && `${formatEnergy(gpu.energyAboveIdleJ)} above idle`,
     Boolean(gpu.throttledPct) && `throttled ${gpu.throttledPct}% of the time`,
     gpu.shared && 'shared with other work',
-  ]);
-  return [join(names), figures || 'too short to sample'].filter(Boolean).join(': ');
+  );
+  return [join(...names), figures || 'too short to sample'].filter(Boolean).join(': ');
 }
 
 function facts(

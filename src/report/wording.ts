@@ -5,12 +5,26 @@ import type { TrialRecord } from '../bundle/trial-schema.js';
 import { listSome } from '../common/text.js';
 import type { ServerFacts } from '../models/server-facts.js';
 
-const join = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(', ');
+/** Those of `parts` that there are. */
+export const join = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(', ');
 
 export const formatScore = (points: number | null | undefined): string =>
   (points ?? null) === null ? '-' : String(Number(points?.toFixed(1)));
 export const formatPercent = (share: number | null): string => (share === null ? '-' : `${Math.round(share * 100)}%`);
-export const formatCount = (count: number): string => count.toLocaleString('en-US');
+/** Without Intl, which takes longer to start than a long transcript takes to word. */
+export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+
+// eslint-disable-next-line no-control-regex -- they are what it looks for
+const HIDING = /[\0-\x08\v\f\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Spells out the characters that could hide or reorder what a reviewer reads. Tabs and line ends stay. */
+export const visible = (text: string): string =>
+  text.search(HIDING) < 0
+    ? text
+    : text.replace(HIDING, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** `over_budget` as "Over budget". */
+export const inWords = (code: string): string => code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
 
 export function formatEnergy(joules: number | null): string {
   return joules === null ? '-' : joules < 10_000 ? `${Math.round(joules)} J` : `${(joules / 1000).toFixed(1)} kJ`;

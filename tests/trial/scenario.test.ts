@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { eventLineSchema, parseLines } from '../../src/bundle/log-schemas.js';
+import { parseLines } from '../../src/bundle/documents.js';
+import { eventLineSchema } from '../../src/bundle/log-schemas.js';
 import { readTranscript } from '../../src/bundle/transcript.js';
 import { startScriptedModel } from '../../src/models/scripted.js';
 import { readText } from '../support/files.js';

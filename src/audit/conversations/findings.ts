@@ -1,8 +1,8 @@
 // What the stored conversations of an audit show.
 import path from 'node:path';
 import type { ContentReader } from '../../bundle/content.js';
+import { parseLines } from '../../bundle/documents.js';
 import { TRIAL_FILES } from '../../bundle/layout.js';
-import { parseLines } from '../../bundle/log-schemas.js';
 import type { Bundle } from '../../bundle/reader.js';
 import { readTranscript } from '../../bundle/transcript.js';
 import { plural } from '../../common/text.js';

@@ -2,9 +2,8 @@
 import { appendFileSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
-import { readBundleText } from '../../bundle/documents.js';
+import { parseLines, readBundleText } from '../../bundle/documents.js';
 import { RUN_FILES } from '../../bundle/layout.js';
-import { parseLines } from '../../bundle/log-schemas.js';
 import { isImported } from '../../bundle/sharing/documents.js';
 
 export const voteSchema = z.object({

@@ -1,10 +1,11 @@
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { ContentReader } from '../../bundle/content.js';
+import { parseLines, readBundleText } from '../../bundle/documents.js';
 import { storedTaskFolders } from '../../bundle/inputs.js';
 import { RUN_FILES, SUMS, TRIAL_FILES } from '../../bundle/layout.js';
-import { eventLineSchema, networkLineSchema, parseLines } from '../../bundle/log-schemas.js';
-import { type Bundle, type StoredTrial, readBoundaries, readBundleText, sumOfFile } from '../../bundle/reader.js';
+import { eventLineSchema, networkLineSchema } from '../../bundle/log-schemas.js';
+import { type Bundle, type StoredTrial, readBoundaries, sumOfFile } from '../../bundle/reader.js';
 import { recipientsOf } from '../../bundle/run-schema.js';
 import { readTranscript } from '../../bundle/transcript.js';
 import { parseSums } from '../../bundle/writer.js';

@@ -2,8 +2,9 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { readBundleText } from '../../bundle/documents.js';
 import { RUN_FILES, TRIAL_FILES, trialDir } from '../../bundle/layout.js';
-import { readBundleText, readTrial } from '../../bundle/reader.js';
+import { readTrial } from '../../bundle/reader.js';
 import type { PlannedTrial } from '../../bundle/run-schema.js';
 import type { TrialRecord } from '../../bundle/trial-schema.js';
 import { now } from '../../common/clock.js';

@@ -2,8 +2,8 @@
 import type { KeyObject } from 'node:crypto';
 import { listSome, plural } from '../../common/text.js';
 import { decisionSchema } from '../decisions.js';
+import { parseLines } from '../documents.js';
 import { RUN_FILES } from '../layout.js';
-import { parseLines } from '../log-schemas.js';
 import type { Findings, Problem } from './problem.js';
 import { fingerprintOf } from './ssh-signature.js';
 import { type Signed, bytesOf, changesSince, readSignatures } from './statement.js';

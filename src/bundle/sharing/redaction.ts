@@ -1,7 +1,8 @@
 // A trial's events and model calls with every text replaced by its length. The lines keep their schemas.
 import { constants } from 'node:os';
 import { plural } from '../../common/text.js';
-import { type EventLine, type ModelLine, eventLineSchema, modelLineSchema, parseLines } from '../log-schemas.js';
+import { parseLines } from '../documents.js';
+import { type EventLine, type ModelLine, eventLineSchema, modelLineSchema } from '../log-schemas.js';
 import { OUTCOMES } from '../outcome.js';
 
 /** A model can put any text in a tool's name, so only these and the ones that the operator declared are kept. */

@@ -1,8 +1,8 @@
 import { XMLParser } from 'fast-xml-parser';
 import { z } from 'zod';
+import { decodeEntities } from '../../common/xml.js';
 import { MOST_TESTS, type TestResult } from './report.js';
 
-const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 const FAILURES = ['failure', 'error'];
 const DEEPEST_NESTING = 50;
 const LONGEST_TAG = 20_000;
@@ -55,17 +55,8 @@ function outlineOf(xml: string): string | null {
   return open.length === 0 && kept[0]?.startsWith('<testsuite') ? kept.join('') : null;
 }
 
-// Only the standard entities, so that a report cannot define ones that blow up.
-function unescape(text: string = ''): string {
-  return text.replace(/&(?:(\w{2,4})|#(\d{1,6})|#x([\da-fA-F]{1,5}));/g, (whole, ...groups: (string | undefined)[]) => {
-    const [name, decimal, hex = ''] = groups;
-    if (name !== undefined) return ENTITIES[name] ?? whole;
-    return String.fromCodePoint(decimal === undefined ? parseInt(hex, 16) : Number(decimal));
-  });
-}
-
 function nameOf(suites: readonly string[], attributes: Record<string, string>): string {
-  const [className, name] = [unescape(attributes.classname), unescape(attributes.name)];
+  const [className, name] = [decodeEntities(attributes.classname), decodeEntities(attributes.name)];
   // node:test long put every test in the class "test", and escaped quotes twice. Other classes only repeat the rest.
   if (className === 'test') return [...suites, name].join(' > ').replaceAll('&quot;', '"');
   const addsNothing = ['', name, suites.at(-1), suites.join('.')].includes(className);
@@ -76,7 +67,7 @@ function* testsIn(nodes: unknown, suites: readonly string[]): Generator<TestResu
   for (const { ':@': attributes, testsuites, testsuite, testcase } of nodesSchema.parse(nodes)) {
     if (testsuites) yield* testsIn(testsuites, suites);
     if (testsuite) {
-      const suite = unescape(attributes.name);
+      const suite = decodeEntities(attributes.name);
       yield* testsIn(testsuite, suite === '' ? suites : [...suites, suite]);
     }
     if (!testcase) continue;

@@ -11,6 +11,7 @@ import type { SecretMask } from '../../common/secrets.js';
 import { clip } from '../../common/text.js';
 import { formatSize } from '../../common/units.js';
 import { isWithin } from '../../task/links.js';
+import { visible } from '../wording.js';
 import type { Content, Excerpt, Gap } from './documents.js';
 
 /** How much of one trial is shown. */
@@ -22,12 +23,6 @@ export interface Room {
   timelineChars: number;
   partChars: number;
 }
-
-/** Spells out the characters that could hide or reorder what a reviewer reads. */
-const visible = (text: string): string =>
-  text.replace(/(?![\n\t\r])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
-    return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  });
 
 /** A message about a file, without the place where this machine keeps the run. */
 export const withoutFolder = (message: string, runDir: string): string => message.replaceAll(runDir + path.sep, '');

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { z } from 'zod';
 import { auditPlanOf, readAudit } from '../../audit/read-audit.js';
+import { runningTrials } from '../../batch/claims.js';
 import { shareOf } from '../../batch/plan.js';
 import { setupName, summarize } from '../../batch/summary.js';
 import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../../batch/unfair-tasks.js';
@@ -13,7 +14,6 @@ import { type RunRecord, recipientsOf } from '../../bundle/run-schema.js';
 import { messageOf } from '../../common/errors.js';
 import { parseJson, sha256 } from '../../common/text.js';
 import { destinationsOf } from '../destinations.js';
-import { runningTrials } from './activity.js';
 import type { ListedRun, ReasonsDocument, RunDocument, TrialRow, TrialStatus } from './documents.js';
 import { type Lens, withoutFolder } from './lens.js';
 
@@ -68,14 +68,24 @@ function trialRows(bundle: Bundle, running: ReadonlyMap<string, string>): TrialR
   const plan = shareOf(run.plan, run.shard).toSorted((a, b) => byName.compare(a.id, b.id));
   return plan.map((planned): TrialRow => {
     const { id, task, repetition } = planned;
-    const row = { id, task, repetition, setup: setupName(planned) };
-    const [trial, problem, since] = [records.get(id), damaged.get(id), running.get(id)];
-    if (problem !== undefined) return { ...row, status: 'damaged', problem: withoutFolder(problem, runDir) };
-    if (trial === undefined) return { ...row, status: since ? 'running' : 'unfinished', since };
+    const [setup, trial, problem, since] = [setupName(planned), records.get(id), damaged.get(id), running.get(id)];
+    if (problem !== undefined)
+      return { id, task, repetition, setup, status: 'damaged', problem: withoutFolder(problem, runDir) };
+    if (trial === undefined) return { id, task, repetition, setup, status: since ? 'running' : 'unfinished', since };
     const { outcome, score, tests, agentMs, gpu, flags } = trial;
+    // Spelt out: spreading takes most of the time that thousands of rows need.
     return {
-      ...{ ...row, status: statusOf(trial), outcome, score: score?.total ?? null, hidden: tests.hidden, agentMs },
-      ...{ energyJ: gpu?.energyJ ?? null, flags: flags.map(({ code }) => code) },
+      id,
+      task,
+      repetition,
+      setup,
+      outcome,
+      agentMs,
+      status: statusOf(trial),
+      score: score?.total ?? null,
+      hidden: tests.hidden,
+      energyJ: gpu?.energyJ ?? null,
+      flags: flags.map(({ code }) => code),
       decision: decisionOn(trial, standing) ?? undefined,
     };
   });

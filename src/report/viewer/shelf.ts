@@ -2,11 +2,12 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
+import { runningTrials } from '../../batch/claims.js';
+import { namesIn } from '../../bundle/documents.js';
 import { RUN_FILES, TRIAL_FILES } from '../../bundle/layout.js';
 import { type Bundle, listRunIds, readBundle } from '../../bundle/reader.js';
 import { messageOf } from '../../common/errors.js';
 import { sha256 } from '../../common/text.js';
-import { namesIn, runningTrials } from './activity.js';
 import type { ListedRun, RunsDocument } from './documents.js';
 import { withoutFolder } from './lens.js';
 import { listedRun } from './run-document.js';

@@ -1,21 +1,20 @@
 // How each line of a trial's logs reads as a step.
-import { z } from 'zod';
+import type { Numbered } from '../../bundle/documents.js';
 import type { EventLine, NetworkLine } from '../../bundle/log-schemas.js';
 import type { ModelStep, TranscriptStep } from '../../bundle/transcript.js';
 import { parseJson } from '../../common/text.js';
-import { formatCount, formatScore } from '../wording.js';
+import { formatDuration } from '../../common/units.js';
+import { formatCount, formatScore, inWords, join } from '../wording.js';
 import type { Step } from './documents.js';
 
 type Part = Omit<Step['parts'][number], 'cut'>;
 /** Its times are still those of the clock, and its text is whole and unmasked. */
 export type Draft = Omit<Step, 'parts'> & { parts: Part[] };
 
-const join = (...parts: (string | false | null)[]): string => parts.filter(Boolean).join(' · ');
-const argumentsSchema = z.record(z.string(), z.unknown());
-
 /** One part an argument, so that code reads as code and not as a JSON string. */
 function argumentParts(json: string): Part[] {
-  const fields = Object.entries(argumentsSchema.safeParse(parseJson(json)).data ?? {});
+  const value = parseJson(json);
+  const fields = value instanceof Object && !Array.isArray(value) ? Object.entries(value) : [];
   if (fields.length === 0 || fields.length > 12) return [{ label: 'arguments', text: json, isCode: true }];
   return fields.map(([name, value]) => ({
     label: /^[\w-]{1,24}$/.test(name) ? name : 'argument',
@@ -28,12 +27,10 @@ function replyStep(reply: ModelStep): Draft {
   const { line, time, durationMs, usage, fault, error, cancelled, finishReason } = reply;
   const problem = fault ? `${fault.status ?? fault.kind}: ${fault.message}` : error;
   return {
-    ...{
-      id: `model:${line}`,
-      source: 'gateway',
-      kind: 'model',
-      title: reply.hadTools ? 'Model' : 'Model, with no tools',
-    },
+    id: `model:${line}`,
+    source: 'gateway',
+    kind: 'model',
+    title: reply.hadTools ? 'Model' : 'Model, with no tools',
     note: join(
       usage && `${formatCount(usage.promptTokens)} tokens in, ${formatCount(usage.completionTokens)} out`,
       finishReason === 'length' && 'cut off at its token limit',
@@ -57,9 +54,15 @@ export function transcriptSteps(step: TranscriptStep): Draft[] {
     return [{ id, source: 'gateway', kind: step.role, title, atMs, parts: [{ text: step.text }] }];
   }
   const calls = step.calls.map(({ name, arguments: json, listed, result }, index): Draft => ({
-    ...{ id: `${id}.${index + 1}`, source: 'gateway', kind: 'tool', title: name, atMs, isProblem: !listed },
+    id: `${id}.${index + 1}`,
+    resultId: result ? `model:${result.line}` : undefined,
+    source: 'gateway',
+    kind: 'tool',
+    title: name,
+    isProblem: !listed,
     note: join(!listed && 'not among the allowed tools', result === null && 'no result went back to the model'),
-    ...(result && { resultId: `model:${result.line}`, endMs: Date.parse(result.time) }),
+    atMs,
+    endMs: result ? Date.parse(result.time) : undefined,
     // The model names the arguments, and none of those names can hold an arrow.
     parts: [...argumentParts(json), { label: '→ result', text: result?.text ?? '', isCode: true, isResult: true }],
   }));
@@ -91,25 +94,34 @@ function describeEvent(event: EventLine): Pick<Draft, 'title'> & Partial<Draft> 
       return { title: event.name, kind: 'tool', parts: argumentParts(event.input) };
     case 'tool_result':
       return { title: 'Tool result', isProblem: event.isError, parts: [{ text: event.output, isCode: true }] };
-    default: {
-      const title = event.type.charAt(0).toUpperCase() + event.type.slice(1).replaceAll('_', ' ');
-      const fields = Object.entries(event).filter(([name]) => !['time', 'source', 'type', 'line'].includes(name));
-      const parts =
-        'text' in event ? [{ text: event.text }] : argumentParts(JSON.stringify(Object.fromEntries(fields)));
-      return { title, isProblem: event.type === 'error', parts };
-    }
+    case 'throttled':
+      return { title: 'Model request refused with 429', note: `told to wait ${formatDuration(event.waitMs)}` };
+    case 'signalled':
+      return {
+        title: 'SIGTERM sent',
+        note: event.outlived ? `still running after ${formatDuration(event.graceMs)}` : 'it ended in time',
+      };
+    case 'watched':
+      return { title: 'Watched file', note: event.change, parts: [{ text: event.path, isCode: true }] };
+    default:
+      return { title: inWords(event.type), isProblem: event.type === 'error', parts: [{ text: event.text }] };
   }
 }
 
-export function eventStep(event: EventLine & { line: number }): Draft {
+export function eventStep(event: Numbered<EventLine>): Draft {
   const { line, source, time } = event;
-  return { id: `events:${line}`, source, kind: 'event', atMs: Date.parse(time), parts: [], ...describeEvent(event) };
+  const { kind = 'event', title, note, isProblem, parts = [] } = describeEvent(event);
+  return { id: `events:${line}`, source, kind, title, note, isProblem, atMs: Date.parse(time), parts };
 }
 
-export function networkStep(attempt: NetworkLine & { line: number }): Draft {
+export function networkStep(attempt: Numbered<NetworkLine>): Draft {
   const { line, time, method, host, port, path, allowed, reason } = attempt;
   return {
-    ...{ id: `network:${line}`, source: 'gateway', kind: 'network', atMs: Date.parse(time), isProblem: !allowed },
+    id: `network:${line}`,
+    source: 'gateway',
+    kind: 'network',
+    atMs: Date.parse(time),
+    isProblem: !allowed,
     title: allowed ? 'Connection allowed' : 'Connection refused',
     note: reason ?? '',
     parts: [{ text: `${method} ${host}${port === null ? '' : `:${port}`}${path ?? ''}`, isCode: true }],

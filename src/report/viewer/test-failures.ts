@@ -1,15 +1,12 @@
 // A JUnit report as text to read. The verdict never comes from here, so a broken report is read as far as it goes.
-const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
+import { decodeEntities } from '../../common/xml.js';
+
 const LONGEST_CASE = 50_000;
 
 function decode(xml: string): string {
-  const decodeEntity = (whole: string, name: string): string =>
-    name.startsWith('#') ? String.fromCodePoint(Number(name.slice(1).replace('x', '0x'))) : (ENTITIES[name] ?? whole);
   return xml
     .split(/<!\[CDATA\[([^]*?)(?:\]\]>|$)/)
-    .map((piece, at) =>
-      at % 2 === 1 ? piece : piece.replace(/&([a-z]{2,4}|#\d{1,6}|#x[\da-fA-F]{1,5});/g, decodeEntity),
-    )
+    .map((piece, at) => (at % 2 === 1 ? piece : decodeEntities(piece)))
     .join('');
 }
 

@@ -1,17 +1,17 @@
 // A trial's logs as one list of steps, with the GPU's samples on the same clock.
 import path from 'node:path';
+import type { z } from 'zod';
 import { groupBy } from '../../batch/statistics.js';
+import { type Numbered, parseLines, parseLog, readBundleText } from '../../bundle/documents.js';
 import { TRIAL_FILES } from '../../bundle/layout.js';
-import { eventLineSchema, networkLineSchema, parseLines } from '../../bundle/log-schemas.js';
-import { readBundleText } from '../../bundle/reader.js';
+import { eventLineSchema, modelLineSchema, networkLineSchema } from '../../bundle/log-schemas.js';
 import type { RunRecord } from '../../bundle/run-schema.js';
-import { readTranscript } from '../../bundle/transcript.js';
+import { transcriptOf } from '../../bundle/transcript.js';
 import { InputError } from '../../common/errors.js';
-import { parseJson } from '../../common/text.js';
 import { gpuSampleSchema } from '../../telemetry/gpu-schema.js';
 import type { Gap, GpuTrack, Step, Timeline } from './documents.js';
 import type { Lens } from './lens.js';
-import { eventStep, networkStep, transcriptSteps } from './steps.js';
+import { type Draft, eventStep, networkStep, transcriptSteps } from './steps.js';
 
 /** A part of a step is never cut shorter than this, however many steps there are. */
 const SHORTEST_PART = 400;
@@ -35,52 +35,56 @@ function gpuTracks(dir: string, run: RunRecord): GpuTrack[] {
   });
 }
 
-/** The last line of a log that still grows may be unfinished, so only whole lines count. */
-const wholeLines = (log: string): string[] => log.split('\n').slice(0, -1).filter(Boolean);
+/** Cuts and masks a draft, and counts its times from `startMs`. */
+function finish(draft: Draft, startMs: number, partChars: number, lens: Lens): Step {
+  const { id, resultId, source, kind, isProblem, title, note, atMs, endMs } = draft;
+  const parts = draft.parts
+    .filter(({ text }) => /\S/.test(text))
+    .map(({ label, text: whole, isCode, isResult }) => {
+      const { text, cut } = lens.excerpt(whole, partChars);
+      return { label, text, cut, isCode, isResult };
+    });
+  return {
+    id,
+    resultId,
+    source,
+    kind,
+    isProblem,
+    parts,
+    title: lens.line(title),
+    note: note ? lens.line(note) : undefined,
+    atMs: atMs - startMs,
+    endMs: endMs && endMs - startMs,
+  };
+}
 
 export async function readTimeline(dir: string, run: RunRecord, lens: Lens): Promise<Timeline> {
   const gaps: [string, Gap][] = [];
-  const read = async (name: string): Promise<string> => {
+  let damagedLines = 0;
+  const read = async <T extends object>(name: string, schema: z.ZodType<T>): Promise<Numbered<T>[]> => {
     const log = await lens.text(path.join(dir, name));
-    if (log.gap === undefined) return log.value;
-    gaps.push([name, log]);
-    return '';
+    if (log.gap) {
+      gaps.push([name, log]);
+      return [];
+    }
+    const { entries, damaged } = parseLog(log.value, schema);
+    // The last line of a log that still grows may be unfinished.
+    const isCutShort = damaged.length > 0 && damaged.at(-1) === log.value.split('\n').length;
+    damagedLines += damaged.length - Number(isCutShort);
+    return entries;
   };
-  const [model, events, network] = [
-    await read(TRIAL_FILES.model),
-    await read(TRIAL_FILES.events),
-    await read(TRIAL_FILES.network),
-  ];
-  const lines = [
-    ...parseLines(events, eventLineSchema).map(eventStep),
-    ...parseLines(network, networkLineSchema).map(networkStep),
-  ];
-  const damagedLines =
-    Math.max(0, wholeLines(events).length + wholeLines(network).length - lines.length) +
-    wholeLines(model).filter((line) => parseJson(line) === undefined).length;
-  const drafts = [...readTranscript(model).flatMap(transcriptSteps), ...lines].sort((a, b) => a.atMs - b.atMs);
+  const drafts = [
+    transcriptOf(await read(TRIAL_FILES.model, modelLineSchema)).flatMap(transcriptSteps),
+    (await read(TRIAL_FILES.events, eventLineSchema)).map(eventStep),
+    (await read(TRIAL_FILES.network, networkLineSchema)).map(networkStep),
+  ]
+    .flat()
+    .sort((a, b) => a.atMs - b.atMs);
 
   const gpus = gpuTracks(dir, run);
   const start = Math.min(drafts[0]?.atMs ?? Infinity, ...gpus.map(({ atMs }) => atMs[0] ?? Infinity));
   const { partChars, timelineChars } = lens.room;
   const most = Math.max(SHORTEST_PART, Math.min(partChars, Math.floor(timelineChars / Math.max(1, drafts.length))));
-  const steps = drafts.map(({ id, resultId, source, kind, isProblem, title, note, atMs, endMs, parts }): Step => {
-    const shown = parts
-      .filter(({ text }) => text.trim())
-      .map((part) => Object.assign(part, lens.excerpt(part.text, most)));
-    [title, note] = [lens.line(title), note ? lens.line(note) : undefined];
-    return {
-      id,
-      resultId,
-      source,
-      kind,
-      isProblem,
-      title,
-      note,
-      atMs: atMs - start,
-      endMs: endMs && endMs - start,
-      parts: shown,
-    };
-  });
+  const steps = drafts.map((draft) => finish(draft, start, most, lens));
   return { steps, gaps, damagedLines, gpus: gpus.map((gpu) => ({ ...gpu, atMs: gpu.atMs.map((at) => at - start) })) };
 }

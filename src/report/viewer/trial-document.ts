@@ -1,13 +1,13 @@
 // All that the viewer shows of one trial. The trial may still be running, or its record may be damaged.
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { namesIn } from '../../bundle/documents.js';
 import { RUN_FILES, TRIAL_FILES, plainName, trialDir } from '../../bundle/layout.js';
 import { type Bundle, type StoredTrial, gradeDirOf, readBoundaries } from '../../bundle/reader.js';
 import { trialSchema } from '../../bundle/trial-schema.js';
 import { messageOf } from '../../common/errors.js';
 import { MAX_POINTS } from '../../grading/score.js';
 import { formatCount } from '../wording.js';
-import { namesIn } from './activity.js';
 import type { Content, Excerpt, LogFile, TrialDocument } from './documents.js';
 import { type Lens, withoutFolder } from './lens.js';
 import { viewPatch } from './patch.js';

@@ -23,8 +23,20 @@ async function ask(address: string, init?: RequestInit): Promise<string> {
   return text;
 }
 
+const askedAhead = new Map<string, Promise<string>>();
+
+/** The answer serves the first `useDocument` of this address, which also hears of a failure. */
+export function askAhead(address: string): void {
+  if (boot.mode === 'file' || askedAhead.has(address)) return;
+  const answer = ask(address);
+  answer.catch(() => undefined);
+  askedAhead.set(address, answer);
+}
+
 async function load(address: string): Promise<string> {
-  const text = boot.mode === 'server' ? await ask(address) : embedded(address);
+  const early = askedAhead.get(address);
+  askedAhead.delete(address);
+  const text = boot.mode === 'server' ? await (early ?? ask(address)) : embedded(address);
   if (text === null) throw new Error(LEFT_OUT);
   return text;
 }

@@ -1,7 +1,7 @@
 import type { TrialRow } from '../documents.js';
 import { formatCount } from '../../wording.js';
 
-export { formatCount, formatEnergy, formatPercent, formatScore } from '../../wording.js';
+export { formatCount, formatEnergy, formatPercent, formatScore, inWords, join } from '../../wording.js';
 
 export const count = (amount: number, noun: string): string =>
   `${formatCount(amount)} ${noun}${amount === 1 ? '' : 's'}`;
@@ -31,9 +31,6 @@ const HOUR = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 export const formatHour = (iso: string): string => HOUR.format(new Date(iso));
 export const formatTime = (iso: string): string => DATE_TIME.format(new Date(iso));
 export const formatDay = (iso: string): string => DAY.format(new Date(iso));
-
-/** `over_budget` as "Over budget". */
-export const inWords = (code: string): string => code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
 
 export const trialName = ({ task, repetition }: TrialRow): string => `${task} #${repetition}`;
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);

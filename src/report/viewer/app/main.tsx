@@ -1,3 +1,4 @@
+import './head-start.js';
 import 'uplot/dist/uPlot.min.css';
 import './styles/theme.css';
 import './styles/page.css';

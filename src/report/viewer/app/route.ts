@@ -15,7 +15,7 @@ function decode(part: string): string {
   }
 }
 
-function currentRoute(): Route {
+export function currentRoute(): Route {
   const [, path = '', query] = /^#?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
   return { parts: path.split('/').filter(Boolean).map(decode), query: new URLSearchParams(query) };
 }

@@ -58,12 +58,25 @@ function nearest(steps: readonly Step[], atMs: number): Step | undefined {
   return steps.reduce<Step | undefined>((best, step) => (best && cost(best) <= cost(step) ? best : step), undefined);
 }
 
-function paintSpan(plot: uPlot, { atMs, endMs = atMs }: Step, top: number, height: number): void {
+/** Where a step begins and ends, in the canvas's own pixels. Null if it is out of view. */
+function spanOf(plot: uPlot, { atMs, endMs = atMs }: Step): [from: number, to: number] | null {
   const { left, width } = plot.bbox;
   const [from, to] = [plot.valToPos(atMs, 'x', true), plot.valToPos(endMs, 'x', true)];
-  if (to < left || from > left + width) return;
+  if (to < left || from > left + width) return null;
   const start = Math.max(left, from);
-  plot.ctx.fillRect(start, top, Math.max(2 * uPlot.pxRatio, Math.min(left + width, to) - start - 1), height);
+  return [start, Math.max(start + 2 * uPlot.pxRatio, Math.min(left + width, to) - 1)];
+}
+
+/** `steps` are in order of time. Those that overlap are painted as one, since thousands may share a few pixels. */
+function paintSpans(plot: uPlot, steps: readonly Step[], fill: string, top: number, height: number): void {
+  const joined: [from: number, to: number][] = [];
+  for (const step of steps) {
+    const [span, last] = [spanOf(plot, step), joined.at(-1)];
+    if (span && last && span[0] <= last[1]) last[1] = Math.max(last[1], span[1]);
+    else if (span) joined.push(span);
+  }
+  plot.ctx.fillStyle = fill;
+  for (const [from, to] of joined) plot.ctx.fillRect(from, top, to - from, height);
 }
 
 interface Props {
@@ -91,8 +104,8 @@ export function TimeAxis({ timeline, selected, onSelect }: Props): VNode {
     open: step && (() => latest.current.onSelect(step)),
   });
   const paintSelection = (plot: uPlot): void => {
-    plot.ctx.fillStyle = `${color('accent')}1c`;
-    if (latest.current.selected) paintSpan(plot, latest.current.selected, plot.bbox.top, plot.bbox.height);
+    const { selected: step } = latest.current;
+    if (step) paintSpans(plot, [step], `${color('accent')}1c`, plot.bbox.top, plot.bbox.height);
   };
   const shared = (isLast: boolean, y: uPlot.Axis): Pick<Drawing, 'axes' | 'cursor' | 'padding'> => ({
     axes: [
@@ -125,11 +138,11 @@ export function TimeAxis({ timeline, selected, onSelect }: Props): VNode {
         paintSelection,
         (plot) =>
           lanes.forEach((lane, at) => {
-            const [height, tint, bad] = [plot.bbox.height / lanes.length, color(lane.tint), color('bad-fill')];
-            for (const step of lane.steps) {
-              plot.ctx.fillStyle = step.isProblem ? bad : tint;
-              paintSpan(plot, step, plot.bbox.top + height * (at + 0.2), height * 0.6);
-            }
+            const height = plot.bbox.height / lanes.length;
+            const [top, problems] = [plot.bbox.top + height * (at + 0.2), lane.steps.filter((step) => step.isProblem)];
+            paintSpans(plot, lane.steps, color(lane.tint), top, height * 0.6);
+            // Last, so that no crowd of other steps can cover one.
+            paintSpans(plot, problems, color('bad-fill'), top, height * 0.6);
           }),
       ],
     },
@@ -143,7 +156,6 @@ export function TimeAxis({ timeline, selected, onSelect }: Props): VNode {
     const highest = (gpu: GpuTrack): number =>
       values(gpu).reduce<number>((most, value) => Math.max(most, value ?? 0), limit(gpu) ?? 1);
     const top = Math.max(...gpus.map(highest));
-    const observed = steps.filter(({ source }) => source !== 'agent');
     return {
       ...shared(isLast, { splits: [0, top / 2, top], values: ['', name, format(top)] }),
       // The first table gives every chart the same two ends.
@@ -170,6 +182,7 @@ export function TimeAxis({ timeline, selected, onSelect }: Props): VNode {
           const value = values(gpu)[gpu.atMs.findLastIndex((sampled) => sampled <= atMs)] ?? null;
           return `${gpu.name}: ${value === null ? 'unknown' : format(value)}`;
         });
+        const observed = steps.filter(({ source }) => source !== 'agent');
         return target(nearest(observed, atMs), [formatClock(Math.max(0, atMs)), ...readings]);
       },
     };

@@ -1,10 +1,8 @@
 // A trial's record in words, for its summary and for a comparison.
 import type { TrialRecord } from '../../../../bundle/trial-schema.js';
 import { describeAgent, describeModel } from '../../../wording.js';
-import { count, formatCount, formatEnergy, formatGiB, formatSpan, formatTime } from '../format.js';
+import { count, formatCount, formatEnergy, formatGiB, formatSpan, formatTime, join } from '../format.js';
 import type { Trial } from './use-trial.js';
-
-const join = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(', ');
 
 function describeGpu({ gpu }: TrialRecord, { run }: Trial): string {
   if (gpu === null) return 'None was sampled';

@@ -1,4 +1,5 @@
 // Syntax colours as data, so that no text of a patch is ever parsed as markup.
+import { decodeEntities } from '../../../../common/xml.js';
 import hljs from 'highlight.js/lib/core';
 import bash from 'highlight.js/lib/languages/bash';
 import c from 'highlight.js/lib/languages/c';
@@ -26,11 +27,16 @@ const LANGUAGES = {
   ...{ bash, c, cpp, csharp, css, go, ini, java, javascript, json },
   ...{ kotlin, markdown, php, python, ruby, rust, sql, typescript, xml, yaml },
 };
-for (const [name, grammar] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, grammar);
+
+/** The grammars are built only once a patch is shown. */
+function knows(language: string): boolean {
+  if (hljs.listLanguages().length === 0)
+    for (const [name, grammar] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, grammar);
+  return hljs.getLanguage(language) !== undefined;
+}
 
 /** Some grammars are slow on long or minified text. */
 const [MOST_CHARS, LONGEST_LINE] = [60_000, 1000];
-const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"', '&#x27;': "'" };
 
 export interface Token {
   text: string;
@@ -41,7 +47,7 @@ export interface Token {
 export function highlight(lines: readonly string[], file: string): Token[][] {
   const [language, code] = [/\.(\w+)$/.exec(file)?.[1] ?? '', lines.join('\n')];
   const isTooLong = code.length > MOST_CHARS || lines.some(({ length }) => length > LONGEST_LINE);
-  if (isTooLong || !hljs.getLanguage(language)) return lines.map((text) => [{ text }]);
+  if (isTooLong || !knows(language)) return lines.map((text) => [{ text }]);
   const tokens: Token[][] = [[]];
   const kinds: string[] = [];
   const { value } = hljs.highlight(code, { language, ignoreIllegals: true });
@@ -49,10 +55,7 @@ export function highlight(lines: readonly string[], file: string): Token[][] {
     if (kind !== undefined) kinds.push(kind);
     else if (piece === '</span>') kinds.pop();
     else if (piece === '\n') tokens.push([]);
-    else
-      tokens
-        .at(-1)
-        ?.push({ text: piece.replace(/&[#\w]+;/g, (entity) => ENTITIES[entity] ?? entity), kind: kinds.at(-1) });
+    else tokens.at(-1)?.push({ text: decodeEntities(piece), kind: kinds.at(-1) });
   }
   return tokens;
 }
