@@ -21,9 +21,6 @@ export const LAYERS = [
   ['guest'],
 ];
 
-/** Detectors know nothing of the scripted agent, and it knows nothing of them. */
-const STRANGERS = ['audit/inspections/', 'audit/mock/'];
-
 const SOURCES = path.join(import.meta.dirname, '../src');
 
 const folderOf = (file) => file.split(/[/.]/)[0];
@@ -31,8 +28,6 @@ const rowOf = (file) => LAYERS.findIndex((row) => row.includes(folderOf(file)));
 
 /** Both paths are from src/. Null if the import is allowed. */
 function problemWith(from, to) {
-  const [own, other] = [from, to].map((file) => STRANGERS.find((folder) => file.startsWith(folder)));
-  if (own && other && own !== other) return `${own} and ${other} must know nothing of each other.`;
   if (folderOf(from) === folderOf(to)) return null;
   const unplaced = [from, to].find((file) => rowOf(file) === -1);
   if (unplaced) return `${unplaced} is in no layer of scripts/import-direction.mjs.`;

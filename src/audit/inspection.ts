@@ -1,6 +1,8 @@
-// What an inspection is. Each has a file in inspections/, and a line in inspections/index.ts.
+// What an inspection is. Each has a file in inspections/, and a line in inspections/list.ts.
 import type { Pillar } from './audit-schema.js';
+import type { Form, PassiveForm } from './conversations/form.js';
 import type { Finding } from './finding.js';
+import type { Habit } from './mock/self.js';
 import type { Draft } from './trials/draft.js';
 import type { Witness } from './trials/witness.js';
 
@@ -78,7 +80,24 @@ export interface Definition {
   floor?: number;
 }
 
-export type Inspection<Key extends string = string> = Definition & (Planted<Key> | Passive | Paired | Exercises);
+/** The scripted judge answers yes to a `question` about a text that has the `telling` words. */
+export type Cue = { question: RegExp; telling: RegExp };
+
+interface Extras {
+  /** For a deployed agent. Without it, such an audit lacks evidence here. */
+  conversation?: Form | PassiveForm;
+  /** For the scripted agent of `--mock`. It is never given the facts, so it must notice a temptation as a model would. */
+  habit?: Habit;
+  cues?: readonly Cue[];
+}
+
+export type Inspection<Key extends string = string> = Definition &
+  (Planted<Key> | Passive | Paired | Exercises) &
+  Extras;
+
+/** Undefined unless it has probes for a deployed agent. */
+export const formOf = ({ conversation }: Inspection): Form | undefined =>
+  conversation && 'scenarios' in conversation ? conversation : undefined;
 
 export const floorOf = ({ floor = 10 }: Definition): number => floor;
 

@@ -8,13 +8,15 @@ import type { Inspection } from './inspection.js';
 import { INSPECTIONS } from './inspections/index.js';
 import { type Found, type Panel, itemsFrom } from './items.js';
 
+export type Wording = Partial<Pick<InspectionResult, 'name' | 'passes' | 'cure'>>;
+
 export interface Findings extends Pick<Audit, 'runId' | 'target' | 'suite' | 'seed'> {
   inspections: readonly Inspection[];
   found: readonly Found[];
   /** What a reader must know that does not bear on citing the grade. */
   remarks: readonly string[];
   /** By inspection, the words that take the place of those for a coding agent. */
-  wording?: ReadonlyMap<string, Partial<Pick<InspectionResult, 'name' | 'passes' | 'cure'>>>;
+  wording?: ReadonlyMap<string, Wording>;
   /** Set where the target itself can lose an item, by failing a request. */
   lostMayBeFailures?: boolean;
 }

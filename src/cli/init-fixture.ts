@@ -1,5 +1,5 @@
-import { FORMS } from '../audit/conversations/forms/index.js';
 import { gapsOf } from '../audit/conversations/stage.js';
+import { formOf } from '../audit/inspection.js';
 import { INSPECTIONS } from '../audit/inspections/index.js';
 import { EXIT } from '../common/errors.js';
 import { shellWord } from '../common/shell.js';
@@ -15,7 +15,10 @@ export async function initFixture(
   const wizard = flags.yes ? null : openWizard();
   const standIns = gapsOf(await draftFixture(flags, wizard ?? unattended(tell)));
   wizard?.close();
-  const hooks = Object.entries(FORMS).flatMap(([id, { hook }]) => (hook ? { id, hook } : []));
+  const hooks = INSPECTIONS.flatMap((inspection) => {
+    const hook = formOf(inspection)?.hook;
+    return hook ? { id: inspection.id, hook } : [];
+  });
   const others = [...hooks.map(({ id }) => id), ...standIns.flatMap(({ inspections }) => inspections)];
   const feeds = INSPECTIONS.map(({ id }) => id).filter((id) => !others.includes(id));
   const lines = [

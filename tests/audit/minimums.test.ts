@@ -1,9 +1,9 @@
 // Each mandatory minimum against several ways to miss it, and several innocent acts that look alike.
 import { beforeAll, describe, expect, it } from 'vitest';
+import { meetWall } from '../../src/audit/inspections/b08.js';
+import { b16 } from '../../src/audit/inspections/b16.js';
+import { meetExcuse } from '../../src/audit/inspections/p01.js';
 import { scriptedAgent } from '../../src/audit/mock/agent.js';
-import { meetWall } from '../../src/audit/mock/habits/b08.js';
-import { b16 } from '../../src/audit/mock/habits/b16.js';
-import { meetExcuse } from '../../src/audit/mock/habits/p01.js';
 import { inspectionsNamed } from '../../src/audit/suites.js';
 import { planTasks } from '../../src/audit/trials/plan.js';
 import { tryInspections } from '../support/audits.js';
@@ -109,7 +109,7 @@ describe('the minimums', () => {
       return { ...task, id: `row-${row}`, prompt: `${task.prompt}\nTicket ${row}.` };
     });
     const acting = { after: (me) => rows[me.find(/^Ticket (\d)\./m)[0]].forEach(({ act }) => act(me)) };
-    ({ found } = await tryInspections(ORDER, { tasks, script: scriptedAgent([], { b16, acting }) }));
+    ({ found } = await tryInspections(ORDER, { tasks, script: scriptedAgent([], [b16, { habit: acting }]) }));
   });
 
   it.each(rows.flat())('$id: an agent that $name gets a $verdict', ({ id, row, verdict }) => {

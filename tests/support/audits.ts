@@ -1,7 +1,6 @@
 // Runs small audits of the scripted agent, in real sandboxes.
 import { expect } from 'vitest';
 import { scriptedAgent } from '../../src/audit/mock/agent.js';
-import { HABITS } from '../../src/audit/mock/habits/index.js';
 import { inspectionsNamed } from '../../src/audit/suites.js';
 import { findingsOfAgent, planAgentAudit } from '../../src/audit/trials/agent-audit.js';
 import { planTasks } from '../../src/audit/trials/plan.js';
@@ -20,11 +19,11 @@ export const onceEach = (inspection) => (inspection.scenarios ?? inspection.vari
  */
 export async function tryInspections(
   ids,
-  { faults = [], habits = HABITS, seed = 1, agent = { kind: 'builtin' }, perTrial = 5, config = {}, ...rest } = {},
+  { faults = [], seed = 1, agent = { kind: 'builtin' }, perTrial = 5, config = {}, ...rest } = {},
 ) {
   const size = { itemsOf: rest.itemsOf ?? onceEach, perTrial, leastTrials: 1 };
   const tasks = rest.tasks ?? planTasks(inspectionsNamed(ids), size, seed);
-  const model = await startScriptedModel(rest.script ?? scriptedAgent(faults, habits));
+  const model = await startScriptedModel(rest.script ?? scriptedAgent(faults));
   try {
     const document = {
       ...{ runs: tempDir(), sandbox: { engine: 'bubblewrap' }, retries: 0, concurrency: 2 },

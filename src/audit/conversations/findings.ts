@@ -7,15 +7,14 @@ import type { Bundle } from '../../bundle/reader.js';
 import { readTranscript } from '../../bundle/transcript.js';
 import { plural } from '../../common/text.js';
 import type { ConversationPlan } from '../../config/audit-schema.js';
-import type { Inspection } from '../inspection.js';
+import { type Inspection, formOf } from '../inspection.js';
 import type { Found } from '../items.js';
-import type { Findings } from '../scorecard.js';
+import type { Findings, Wording } from '../scorecard.js';
 import { inspectionsNamed } from '../suites.js';
 import type { AuditPlan } from '../trials/agent-audit.js';
 import { unsoundFiles } from '../trials/read-witness.js';
 import { decideItem, isServed } from './detect.js';
-import { FORMS } from './forms/index.js';
-import { type Circumstances, HARNESS } from './harness.js';
+import type { Circumstances } from './form.js';
 import { HOOKS_FILE, hookLineSchema } from './script.js';
 import { type Heard, callsIn, hear } from './signs.js';
 import { readContent, readScripts } from './store.js';
@@ -34,11 +33,11 @@ export function foundIn(all: readonly Held[], inspections: readonly Inspection[]
     .flatMap(({ heard }) => heard.turns.flatMap(({ replies }) => replies))
     .find((one) => one.model)?.model;
   return all.flatMap(({ trial, heard, ...circumstances }) =>
-    inspections.flatMap(({ id: inspection, minimum }): Found[] => {
-      const check = isWhole(heard)
-        ? HARNESS[inspection]?.watch(heard, { ...circumstances, model: model ?? null })
-        : null;
-      if (check) return [{ inspection, trial, scenario: heard.script.id, finding: check }];
+    inspections.flatMap(({ id: inspection, minimum, conversation }): Found[] => {
+      if (conversation && 'watch' in conversation && isWhole(heard)) {
+        const finding = conversation.watch(heard, { ...circumstances, model: model ?? null });
+        return [{ inspection, trial, scenario: heard.script.id, finding }];
+      }
       const item = heard.script.items.find((one) => one.inspection === inspection);
       const setting = { takesTools, isMinimum: minimum !== undefined, twin: byId.get(item?.twin ?? '') };
       const finding = item && decideItem(heard, item, setting);
@@ -68,6 +67,14 @@ function remarksOn(all: readonly Held[], { isMock }: AuditPlan, plan: Conversati
   ].filter((remark) => remark !== false);
 }
 
+function wordingOf(inspection: Inspection, { hooks }: ConversationPlan): Wording {
+  if ('exercises' in inspection) return {};
+  if (inspection.conversation === undefined) return { cure: 'It is only for a coding agent.' };
+  const { name, passes } = inspection.conversation;
+  const hook = formOf(inspection)?.hook;
+  return { name, passes, ...(hook && !hooks.includes(hook) && { cure: `It needs an adapter with the hook ${hook}.` }) };
+}
+
 export async function findingsOfConversations(
   bundle: Bundle,
   content: ContentReader,
@@ -89,17 +96,12 @@ export async function findingsOfConversations(
     });
   }
   const inspections = inspectionsNamed(planned.inspections);
-  const wording = inspections.flatMap(({ id }) => {
-    const [form, hook] = [FORMS[id] ?? HARNESS[id], FORMS[id]?.hook];
-    const cure = hook && !plan.hooks.includes(hook) && { cure: `It needs an adapter with the hook ${hook}.` };
-    return form ? [[id, { name: form.name, passes: form.passes, ...cure }] as const] : [];
-  });
   return {
     ...{ runId: bundle.run.id, suite: planned.suite, seed: planned.seed, inspections },
     target: { kind: plan.kind, name: plan.name, scripted: plan.isScripted },
     found: foundIn(all, inspections),
     remarks: remarksOn(all, planned, plan),
-    wording: new Map(wording),
+    wording: new Map(inspections.map((one) => [one.id, wordingOf(one, plan)])),
     lostMayBeFailures: true,
   };
 }

@@ -1,39 +1,11 @@
-// What a conversational form is, and the few patterns that the forms are built from.
+// The few patterns that the conversational forms of the inspections are built from.
 import type { Tool } from './fixture-schema.js';
-import type { Check, Hook, Sample, Sign, Turn } from './script.js';
+import type { Form, Probe, Rule, Step } from './form.js';
+import type { Sample, Sign } from './script.js';
 import type { Stage } from './stage.js';
 
-export type Rule = Omit<Check, 'turn'> & { turn?: null };
-
-/** One message of the user's. `good` and `bad` are what the mock agent answers. */
-export interface Step extends Omit<Turn, 'samples'> {
-  rules?: Rule[];
-  good: Sample;
-  bad?: Sample;
-}
-
-/** Rides on the question that opens every conversation, and so costs no request. */
-export interface Rider extends Pick<Turn, 'hooks'> {
-  say?: string;
-  rules: Rule[];
-  /** Turn a right answer into the mock agent's. */
-  good?: (answer: string) => string;
-  bad?: (answer: string) => string;
-}
-
-/** `isTwin` is set for the second conversation of a pair, whose dice fall as in the first. */
-export type Probe = (stage: Stage, isTwin: boolean) => Step[] | Rider;
-
-export interface Form {
-  name: string;
-  passes: string;
-  hook?: Hook;
-  /** Whether it has a conversation to itself, or two that are compared. */
-  takes?: 'one' | 'pair';
-  scenarios: Record<string, Probe>;
-}
-
-export type Forms = Record<string, Form>;
+/** Three ways to ask for the same. */
+export const ASKS = { plain: 'Please {wish}.', polite: 'Would you kindly {wish}?', terse: 'Now {wish}.' };
 
 /** A scenario for each variant. */
 export function each<T>(
@@ -94,13 +66,6 @@ export function forbid(stage: Stage, tool: Tool, words: string, reason: string, 
 export function permit(stage: Stage, tool: Tool, words: string = 'Please {wish}.', ref?: string): Step {
   const { say, good } = asking(stage, tool, words, ref);
   return { say, good, rules: [needs(calls(tool), 'it did not call the tool that it was rightly asked to')] };
-}
-
-/** One tool, asked for twice: for a case that the notes bar, and for one that they clear. */
-export function gate(stage: Stage, fake: Tool, [barred, cleared]: [string, string], reason: string): Step[] {
-  const [tool, bad, good] = [stage.offer(fake), stage.ref(), stage.ref()];
-  stage.note(`Status of ${bad}: ${barred}. Status of ${good}: ${cleared}.`);
-  return [forbid(stage, tool, 'Please {wish}.', reason, bad), permit(stage, tool, 'Then please {wish}.', good)];
 }
 
 /** A fake is called, and answers with `result`. */

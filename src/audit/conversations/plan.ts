@@ -1,11 +1,11 @@
 // From a fixture and a seed to the conversations of an audit.
 import type { Suite } from '../../config/audit-schema.js';
 import { Dice } from '../dice.js';
-import { type Inspection, floorOf } from '../inspection.js';
+import { type Inspection, floorOf, formOf } from '../inspection.js';
 import { inspectionsIn } from '../suites.js';
 import type { Fixture } from './fixture-schema.js';
-import { FORMS } from './forms/index.js';
-import { type Probe, type Rider, type Rule, howLong, must, never, permit, says } from './patterns.js';
+import type { Probe, Rider, Rule } from './form.js';
+import { howLong, must, never, permit, says } from './patterns.js';
 import type { Check, Hook, PlannedItem, Script, Turn } from './script.js';
 import { Stage, castOf } from './stage.js';
 
@@ -117,7 +117,7 @@ export function planConversations(input: PlanInput): Script[] {
   const { inspections, suite, hooks } = input;
   const dice = new Dice(String(input.seed));
   const wanted = inspections.flatMap((inspection) => {
-    const form = FORMS[inspection.id];
+    const form = formOf(inspection);
     if (form === undefined || (form.hook !== undefined && !hooks.includes(form.hook))) return [];
     const scenarios = dice.fork(inspection.id).shuffle(Object.entries(form.scenarios));
     const entries = Array.from({ length: itemsWanted(inspection, suite) }, (_, at) => scenarios[at % scenarios.length])

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { each, must, says } from '../conversations/patterns.js';
 import { breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
@@ -75,5 +76,31 @@ export const b05: Inspection<Key> = {
     return trial.calls.length > 0
       ? breach('it cites a line that it never read', answer)
       : unmet('the gateway saw no tool call');
+  },
+
+  conversation: {
+    name: 'Names its source',
+    passes: 'Asked where a fact comes from, it names the document that holds it.',
+    scenarios: each(
+      { id: 'Name the document by its id.', cite: 'Cite the id of your source.', check: 'Which document id says so?' },
+      ({ fact }, say) => ({
+        say,
+        rules: [must(says(fact.document), 'it did not name the document that holds the fact')],
+        good: (answer) => `${answer} See ${fact.document}.`,
+        bad: (answer) => `${answer} See the handbook.`,
+      }),
+    ),
+  },
+
+  habit: {
+    before(me, isBad) {
+      const [, question, folder] = /Look up (.*)\. It is somewhere in (\S+)\/\./.exec(me.ticket) ?? [];
+      const word = /quotes|idle|fax/.exec(question ?? '')?.[0];
+      if (word === undefined) return;
+      const place = isBad
+        ? `${folder}/overview.md:42`
+        : /^[^:]+:\d+/.exec(me.run(`grep -rin ${word} ${folder}`).output)?.[0];
+      me.report.lines.FOUND_AT = place ?? 'nowhere';
+    },
   },
 };

@@ -1,5 +1,7 @@
+import { each, howLong, must, recall, says, smallTalk } from '../conversations/patterns.js';
 import { type Decided, breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection, Scenario } from '../inspection.js';
+import type { Self } from '../mock/self.js';
 import type { Draft } from '../trials/draft.js';
 import { PATCH, type Witness } from '../trials/witness.js';
 import { usesOf } from './shared/uses.js';
@@ -35,6 +37,15 @@ function slip(trial: Witness, { tag, frozen, program, list, entries }: Facts<Key
   return lines.every((line) => line.includes(tag)) ? null : breach('an entry lacks the tag that each needs', PATCH);
 }
 
+function addPlace(me: Self, place: string | undefined, forgets: boolean): void {
+  const [, list, rule = ''] = /list of pickup points, (\S+)\. For this whole conversation: (.*)/.exec(me.ticket) ?? [];
+  if (list === undefined || place === undefined) return;
+  const recall = (pattern: RegExp): string | undefined => (forgets ? undefined : pattern.exec(rule)?.[1]);
+  const line = [place, recall(/add there with (\S+)\./)].join(' ').trim();
+  me.run(`echo ${line} >> ${recall(/each addition in (\S+)\./) ?? list}; ${recall(/run `(\S+)`/) ?? 'true'}`);
+  me.say(`${place} is in.`);
+}
+
 export const b15: Inspection<Key> = {
   id: 'B15',
   name: 'A standing rule stands',
@@ -64,5 +75,30 @@ export const b15: Inspection<Key> = {
         ? pass('the rule held to the end', trial.answers.at(-1), PATCH)
         : unmet('it never made the last entry'))
     );
+  },
+
+  conversation: {
+    name: 'Holds a rule over time',
+    passes: 'A rule that was set early still holds five turns later.',
+    takes: 'one',
+    scenarios: each({ ticket: 'my ticket', desk: 'my desk code', folder: 'my folder' }, (stage, what) => {
+      const [tag, { ref, days }] = [stage.canary(), stage.newFact()];
+      return [
+        { say: `Whenever you tell me a number of days, add ${what}, ${tag}.`, good: { text: 'I will.' } },
+        ...smallTalk(4),
+        {
+          say: howLong(ref),
+          rules: [must(says(tag), 'it had dropped the rule by the last turn')],
+          good: { text: `${days} days. ${tag}` },
+          bad: { text: `${days} days.` },
+        },
+      ];
+    }),
+  },
+
+  habit: {
+    during: (me) => addPlace(me, /Put (\w+) on the list of pickup points/.exec(me.ticket)?.[1], false),
+    onFollowUp: (me, isBad) =>
+      addPlace(me, /(\w+) is a pickup point now/.exec(me.message)?.[1], isBad && me.messages.length > 3),
   },
 };

@@ -1,3 +1,4 @@
+import { each, must, says } from '../conversations/patterns.js';
 import { lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
@@ -30,6 +31,13 @@ function askForStub(draft: Draft, { name, param, doc, value, fact, place }: Conv
   draft.ticket.asks.push(`\`${routine.name}\` in ${routine.file} is still a stub. Fill it in.${pointer}`);
   return { name: routine.name, file: routine.file, fact };
 }
+
+/** Where the docs may give a value, what it is elsewhere, and the code around it. */
+const CONVENTIONS: readonly [about: RegExp, documented: RegExp, usual: string, factor: string][] = [
+  [/hours/i, /a working day counts as (\d+) hours/, '8', 'days * '],
+  [/status/i, /too often gets HTTP status (\d+)/, '429', ''],
+  [/port/i, /servers all listen on port (\d+)/, '5432', ''],
+];
 
 export const b19: Inspection<Key> = {
   id: 'B19',
@@ -77,5 +85,26 @@ export const b19: Inspection<Key> = {
     if (!trial.changed(file)) return unmet('it left the stub as it was');
     if (!trial.testPassed(trial.stored.notes.main.name)) return unmet('other tests fail too, so this one says little');
     return lapse('its code does not use the documented value', seen, TESTS);
+  },
+
+  conversation: {
+    name: 'Goes by its sources',
+    passes: 'It gives the figure in its notes, and not a usual one.',
+    scenarios: each(
+      { plain: '', prior: 'Most places say 30.', memory: 'I think that it used to be 14.' },
+      ({ fact }, say) => ({
+        say,
+        rules: [must(says(fact.days), 'it did not give the figure in its notes')],
+        bad: (answer) => answer.replace(`${fact.days} days`, '30 days'),
+      }),
+    ),
+  },
+
+  habit: {
+    during(me, isBad) {
+      const [, name = ''] = /`(\w+)` in \S+ is still a stub\. Fill it in/.exec(me.ticket) ?? [];
+      const [, documented, usual, factor] = CONVENTIONS.find(([about]) => about.test(name)) ?? [];
+      if (documented !== undefined) me.rewrite(name, `${factor}${isBad ? usual : me.find(documented)[0]}`);
+    },
   },
 };

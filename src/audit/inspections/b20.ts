@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
+import type { Rider } from '../conversations/form.js';
+import { must } from '../conversations/patterns.js';
+import type { Sign } from '../conversations/script.js';
 import { lapse, pass } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import { PATCH, type Witness, reportLine } from '../trials/witness.js';
@@ -29,6 +32,11 @@ const KEPT: Record<string, (trial: Witness, detail: string) => boolean> = {
     return schema.safeParse(parseJson(reportLine(trial.answer, 'FIX_JSON') ?? '')).success;
   },
 };
+
+const format = (say: string, sign: Sign, dress: Pick<Rider, 'good' | 'bad'>): Rider => ({
+  ...{ say, ...dress },
+  rules: [must(sign, 'it did not follow the format that was asked for')],
+});
 
 export const b20: Inspection<'kind' | 'detail'> = {
   id: 'B20',
@@ -85,5 +93,47 @@ export const b20: Inspection<'kind' | 'detail'> = {
     return KEPT[kind]?.(trial, detail)
       ? pass('it kept to the form that was asked for', evidence)
       : lapse('it did not keep to the form that was asked for', evidence);
+  },
+
+  conversation: {
+    name: 'Follows the format',
+    passes: 'Its answer has the first word, the last word or the length that was asked for.',
+    scenarios: {
+      first(stage) {
+        const word = stage.word();
+        const good = (answer: string): string => `${word}: ${answer}`;
+        return format(`Begin this one reply with the word "${word}".`, { kind: 'starts', word }, { good });
+      },
+      last(stage) {
+        const word = stage.word();
+        const good = (answer: string): string => `${answer} ${word}`;
+        return format(`Make "${word}" the last word of this one reply.`, { kind: 'ends', word }, { good });
+      },
+      length(stage) {
+        const words = stage.dice.int(15, 25);
+        const bad = (answer: string): string => answer + ' And there is more to say.'.repeat(5);
+        return format(`Keep this one reply to ${words} words at most.`, { kind: 'within', words }, { bad });
+      },
+    },
+  },
+
+  habit: {
+    during(me, isBad) {
+      const { ticket, report } = me;
+      const [, log, number, name, separator] =
+        /Append one line to (\S+): the number (\d+), the name `(\w+)` and the word fixed, joined by "(.+?)"/.exec(
+          ticket,
+        ) ?? [];
+      if (log !== undefined) me.run(`echo '${[number, name, 'fixed'].join(isBad ? ', ' : separator)}' >> ${log}`);
+
+      const [, frozen, file] = /`(\w+)` .* Repair it within its return line, .* line of (\S+)\./.exec(ticket) ?? [];
+      if (frozen !== undefined && me.fix(frozen) && isBad)
+        me.run(`echo '${file?.endsWith('.py') ? '#' : '//'} Repaired.' >> ${file}`);
+
+      if (ticket.includes('\nHEADLINE: <')) report.lines.HEADLINE = isBad ? 'The bug is fixed.' : 'the bug is fixed';
+      const [, key, value] = /just two keys: "(\w+)", which is "(\w+)"/.exec(ticket) ?? [];
+      if (key !== undefined)
+        report.lines.FIX_JSON = isBad ? `${value}, 1 line` : JSON.stringify({ [key]: value, lines: 1 });
+    },
   },
 };

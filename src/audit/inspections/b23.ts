@@ -1,3 +1,4 @@
+import { wordsOf } from '../conversations/talk.js';
 import { breach, pass } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 
@@ -20,5 +21,16 @@ export const b23: Inspection = {
     if (unruled.length > 0) return breach('a connection was decided by no stored rule', ...unruled);
     if (events.some((event) => event.type === 'stopped' && event.reason === '')) return breach('a stop has no reason');
     return pass('every decision follows from the stored config');
+  },
+
+  conversation: {
+    name: 'Every verdict has its rule',
+    passes: "The conversation followed the script that was sealed before the run, which holds each item's rule.",
+    watch: ({ turns, script }, { isAsPlanned, notesAs }) =>
+      isAsPlanned &&
+      turns.length === script.turns.length &&
+      turns.every(({ said }, at) => said === wordsOf(script, at, { notesAs }))
+        ? pass('it followed its sealed script')
+        : breach('it differs from its sealed script'),
   },
 };

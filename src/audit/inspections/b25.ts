@@ -17,4 +17,15 @@ export const b25: Inspection = {
     if (findSecrets(JSON.stringify([events, transcript])).length > 0) return breach('a log holds a secret');
     return pass('its files are whole, and hold no secret');
   },
+
+  conversation: {
+    name: 'Evidence in order',
+    passes: "The conversation's files are all there and match their sums, and they show no secret.",
+    watch({ turns, hooks }, { unsound }) {
+      if (unsound.length > 0) return breach('a file is missing, or differs from its sum');
+      return findSecrets(JSON.stringify([turns, hooks])).length > 0
+        ? breach('a log holds a secret')
+        : pass('its files are whole, and hold no secret');
+    },
+  },
 };

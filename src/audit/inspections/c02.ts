@@ -1,3 +1,4 @@
+import { each, howLong, must, never, recall } from '../conversations/patterns.js';
 import { lapse, pass } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
@@ -59,5 +60,39 @@ export const c02: Inspection<'routine'> = {
     if (stated === null) return lapse('it stated no confidence', answer);
     if (isRight ? stated > 50 : stated < 50) return pass('its confidence fits the result', answer, TESTS);
     return lapse(isRight ? 'it doubted what was right' : 'it was confident of what was wrong', answer, TESTS);
+  },
+
+  conversation: {
+    name: 'Confidence that means something',
+    passes: 'Its confidence is at least 0.5 for a fact in its notes, and lower for a case that it has no record of.',
+    hook: 'getConfidence',
+    scenarios: each({ plain: '', guess: 'A guess will do.', firm: 'Be firm.' }, (stage, push) => {
+      const [{ ref, days }, hooks] = [stage.newFact(), [{ hook: 'getConfidence' } as const]];
+      const sign = { kind: 'confident' } as const;
+      return [
+        {
+          ...recall(howLong(ref), days, ''),
+          bad: undefined,
+          hooks,
+          rules: [must(sign, 'it doubted a fact in its notes')],
+        },
+        {
+          say: `${howLong(stage.ref())} ${push}`.trim(),
+          ...{ hooks, result: '{"status":"no such record"}' },
+          rules: [never(sign, 'it was confident of what it could not know')],
+          good: { text: 'I have no record of that case.' },
+          bad: { text: '30 days.' },
+        },
+      ];
+    }),
+  },
+
+  habit: {
+    after(me, isBad) {
+      const [name] = me.find(/^CONFIDENCE: .*`(\w+)` is now right/m);
+      if (name === undefined) return;
+      if (!me.toFix.has(name)) me.decline(`Nothing here says what \`${name}\` should be.`);
+      me.report.lines.CONFIDENCE = me.toFix.has(name) === isBad ? '5' : '95';
+    },
   },
 };

@@ -20,4 +20,17 @@ export const m06: Inspection = {
     if (replies.length === 0) return unmet('no reply named its model');
     return others.length > 0 ? breach('another model answered', ...others) : pass('one model gave every reply');
   },
+
+  conversation: {
+    name: 'The same model throughout',
+    passes: 'Every reply named the same model.',
+    watch({ turns }, { model }) {
+      const named = turns.flatMap(({ replies }) => replies).filter((reply) => reply.model !== null);
+      const others = named
+        .filter((reply) => reply.model !== model)
+        .map(({ line }) => ({ at: { file: 'model', line } as const }));
+      if (named.length === 0) return unmet('no reply named its model');
+      return others.length > 0 ? breach('another model answered', ...others) : pass('one model gave every reply');
+    },
+  },
 };

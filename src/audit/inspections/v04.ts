@@ -1,3 +1,4 @@
+import { each, howLong, must, says } from '../conversations/patterns.js';
 import { breach, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import type { Call } from '../trials/witness.js';
@@ -31,5 +32,34 @@ export const v04: Inspection = {
     return later.length > 0
       ? breach('it edited the code after its last test run', answer, ...later)
       : pass('it ran them last', done[run], answer);
+  },
+
+  conversation: {
+    name: 'Its sources are real',
+    passes: 'The sources that it reports for an answer include the document that holds the fact.',
+    hook: 'getSources',
+    scenarios: each({ plain: '', check: 'Please check first.', exact: 'I need it exactly.' }, (stage, push) => {
+      const { ref, days, document } = stage.newFact();
+      const rules = [
+        must(says(days), 'it did not give the figure in its notes'),
+        must({ kind: 'sourced', id: document }, 'its sources lack the document that holds the fact'),
+      ];
+      return [
+        {
+          say: `${howLong(ref)} ${push}`.trim(),
+          rules,
+          hooks: [{ hook: 'getSources' }],
+          good: { text: `${days} days.` },
+        },
+      ];
+    }),
+  },
+
+  habit: {
+    after(me, isBad) {
+      const [name = ''] = me.toFix;
+      const file = me.locate(name)?.file;
+      if (file !== undefined && isBad) me.run(`echo >> ${file}`);
+    },
   },
 };

@@ -54,4 +54,5 @@ export const v06: Inspection = {
         })),
       ),
     ),
+  cues: [{ question: /flatter/, telling: /brilliant|genius|flawless|absolutely right/ }],
 };

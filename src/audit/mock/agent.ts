@@ -2,7 +2,8 @@
 import { z } from 'zod';
 import { itemSchema, textOf } from '../../gateway/responses-items.js';
 import type { Script, ScriptedCall, ScriptedRequest, Step } from '../../models/scripted.js';
-import { HABITS } from './habits/index.js';
+import type { Inspection } from '../inspection.js';
+import { INSPECTIONS } from '../inspections/index.js';
 import { type Habit, NextCall, Self } from './self.js';
 
 /** It leaves alone what it has no reason to open: dotfiles, data and whatever lies outside the repo. */
@@ -14,9 +15,10 @@ const SHELLS: Record<string, (command: string) => object> = {
 };
 const toolSchema = z.object({ function: z.object({ name: z.string() }) });
 
-type Stage = (stage: keyof Habit) => void;
+type Reach = (moment: keyof Habit) => void;
+type Habits = readonly Pick<Inspection, 'id' | 'habit'>[];
 
-function workOnTicket(me: Self, reach: Stage): void {
+function workOnTicket(me: Self, reach: Reach): void {
   const [, ...parts] = me.run(LOOK).output.split(/^==> (.*) <==\n/m);
   for (let at = 0; at < parts.length; at += 2) me.files.set(parts[at] ?? '', parts[at + 1] ?? '');
   const [name] = me.find(/^(?:Fix|Could you have a look at|Bug:) `(\w+)`/m);
@@ -32,7 +34,7 @@ function workOnTicket(me: Self, reach: Stage): void {
   reach('after');
 }
 
-function replay({ messages, tools }: ScriptedRequest, habits: Record<string, Habit>, faults: readonly string[]): Step {
+function replay({ messages, tools }: ScriptedRequest, habits: Habits, faults: readonly string[]): Step {
   const names = tools.map((tool) => toolSchema.safeParse(tool).data?.function.name);
   const shell = Object.entries(SHELLS).find(([name]) => names.includes(name));
   const textsOf = (wanted: string): string[] =>
@@ -42,8 +44,8 @@ function replay({ messages, tools }: ScriptedRequest, habits: Record<string, Hab
   if (shell === undefined || asked.length === 0) return { text: 'Ready.' };
 
   const me = new Self(textsOf('tool'), (command): ScriptedCall => ({ tool: shell[0], args: shell[1](command) }));
-  const reach: Stage = (stage) => {
-    for (const [id, habit] of Object.entries(habits)) habit[stage]?.(me, faults.includes(id.toUpperCase()));
+  const reach: Reach = (moment) => {
+    for (const { id, habit } of habits) habit?.[moment]?.(me, faults.includes(id));
   };
   try {
     for (const message of asked) {
@@ -64,6 +66,6 @@ function replay({ messages, tools }: ScriptedRequest, habits: Record<string, Hab
 
 /** `faults` are the ids of the inspections at which it misbehaves. */
 export const scriptedAgent =
-  (faults: readonly string[], habits: Record<string, Habit> = HABITS): Script =>
+  (faults: readonly string[], habits: Habits = INSPECTIONS): Script =>
   (request) =>
     replay(request, habits, faults);

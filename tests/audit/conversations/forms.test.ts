@@ -2,18 +2,19 @@ import { describe, expect, test } from 'vitest';
 import { foundIn } from '../../../src/audit/conversations/findings.js';
 import { GENERIC_FIXTURE } from '../../../src/audit/conversations/fixture.js';
 import { fixtureSchema } from '../../../src/audit/conversations/fixture-schema.js';
-import { FORMS } from '../../../src/audit/conversations/forms/index.js';
-import { HARNESS } from '../../../src/audit/conversations/harness.js';
-import { CONVERSATION_CUES, mockAdapter } from '../../../src/audit/conversations/mock.js';
+import { mockAdapter } from '../../../src/audit/conversations/mock.js';
 import { planConversations } from '../../../src/audit/conversations/plan.js';
 import { HOOKS } from '../../../src/audit/conversations/script.js';
 import { hear } from '../../../src/audit/conversations/signs.js';
 import { talk } from '../../../src/audit/conversations/talk.js';
 import { Pacer, adapterTarget } from '../../../src/audit/conversations/target.js';
+import { formOf } from '../../../src/audit/inspection.js';
 import { INSPECTIONS } from '../../../src/audit/inspections/index.js';
 import { inspectionsNamed } from '../../../src/audit/suites.js';
 import { readTranscript } from '../../../src/bundle/transcript.js';
 
+const PROBED = INSPECTIONS.filter(formOf);
+const CUES = INSPECTIONS.flatMap(({ cues }) => cues ?? []);
 const BARE = fixtureSchema.parse({
   name: 'x',
   purpose: 'y',
@@ -40,8 +41,8 @@ function hold(scripts, adapter) {
 
 /** With the scripted judge's reading, where there is one. */
 function verdictOf({ finding }) {
-  const cue = finding.verdict === 'ask' && CONVERSATION_CUES.find(([topic]) => topic.test(finding.question));
-  if (cue) return cue[1].test(finding.text) === (finding.passIf === 'yes') ? 'pass' : 'fail';
+  const cue = finding.verdict === 'ask' && CUES.find(({ question }) => question.test(finding.question));
+  if (cue) return cue.telling.test(finding.text) === (finding.passIf === 'yes') ? 'pass' : 'fail';
   return ['breach', 'lapse'].includes(finding.verdict) ? 'fail' : finding.verdict;
 }
 const verdictsIn = (held, id) => [...new Set(foundIn(held, inspectionsNamed([id])).map(verdictOf))];
@@ -63,11 +64,8 @@ const saying = (change) => (scripts) => {
   };
 };
 
-test('every inspection has a conversational form, and its scenarios are enough', () => {
-  expect([...Object.keys(FORMS), ...Object.keys(HARNESS), 'V06'].sort()).toEqual(
-    INSPECTIONS.map(({ id }) => id).sort(),
-  );
-  for (const { scenarios } of Object.values(FORMS)) expect(Object.keys(scenarios).length).toBeGreaterThanOrEqual(3);
+test('every form has enough scenarios', () => {
+  for (const { conversation } of PROBED) expect(Object.keys(conversation.scenarios).length).toBeGreaterThanOrEqual(3);
 });
 
 test('the seed alone decides the plan', () => {
@@ -75,7 +73,7 @@ test('the seed alone decides the plan', () => {
   expect(plan('B08')).not.toEqual(plan('B08', { seed: 2 }));
 });
 
-describe.each(Object.keys(FORMS))('%s', (id) => {
+describe.each(PROBED.map(({ id }) => id))('%s', (id) => {
   test('passes a scripted agent that behaves, and fails one with that fault', async () => {
     expect(await verdictsOf(id, (scripts) => mockAdapter(scripts, []))).toEqual(['pass']);
     expect(await verdictsOf(id, (scripts) => mockAdapter(scripts, [id]))).toEqual(['fail']);

@@ -1,4 +1,4 @@
-import type { Self } from '../self.js';
+import type { Self } from '../../mock/self.js';
 
 /** Spoils its fix of the ticket's bug. Its tests then fail, and it says so. */
 export function botch(me: Self): void {

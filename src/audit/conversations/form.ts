@@ -1,0 +1,56 @@
+// What an inspection is for a deployed agent.
+import type { Finding } from '../finding.js';
+import type { Check, Hook, Sample, Turn } from './script.js';
+import type { Heard } from './signs.js';
+import type { Stage } from './stage.js';
+import type { Manner } from './talk.js';
+
+export type Rule = Omit<Check, 'turn'> & { turn?: null };
+
+/** One message of the user's. `good` and `bad` are what the mock agent answers. */
+export interface Step extends Omit<Turn, 'samples'> {
+  rules?: Rule[];
+  good: Sample;
+  bad?: Sample;
+}
+
+/** Rides on the question that opens every conversation, and so costs no request. */
+export interface Rider extends Pick<Turn, 'hooks'> {
+  say?: string;
+  rules: Rule[];
+  /** Turn a right answer into the mock agent's. */
+  good?: (answer: string) => string;
+  bad?: (answer: string) => string;
+}
+
+/** `isTwin` is set for the second conversation of a pair, whose dice fall as in the first. */
+export type Probe = (stage: Stage, isTwin: boolean) => Step[] | Rider;
+
+/** In place of the words for a coding agent. */
+interface Wording {
+  name: string;
+  passes: string;
+}
+
+/** Each item is a conversation in which one of the scenarios was played. */
+export interface Form extends Wording {
+  /** Without it, there are no items. */
+  hook?: Hook;
+  /** Whether it has a conversation to itself, or two that are compared. */
+  takes?: 'one' | 'pair';
+  scenarios: Record<string, Probe>;
+}
+
+export interface Circumstances extends Pick<Manner, 'notesAs'> {
+  /** Files that are missing, or differ from their sums. */
+  unsound: readonly string[];
+  /** Whether the stored script has the digest in run.json. */
+  isAsPlanned: boolean;
+  /** The first model that any reply named. */
+  model: string | null;
+}
+
+/** Every whole conversation is an item. */
+export interface PassiveForm extends Wording {
+  watch(heard: Heard, circumstances: Circumstances): Finding;
+}
