@@ -87,7 +87,11 @@ export function compareAudits(a: Audit, b: Audit): AuditComparison {
       .sort()
       .join();
   return {
-    ...{ difference, interval, verdict, a: side(a), b: side(b) },
+    difference,
+    interval,
+    verdict,
+    a: side(a),
+    b: side(b),
     reason:
       interval === null
         ? 'no graded inspection has enough evidence in both'

@@ -31,7 +31,8 @@ export class Dice {
   /** Numbers from 0 to 1, for when millions are needed. */
   stream(): () => number {
     const cipher = createCipheriv('aes-128-ctr', this.hex(16), Buffer.alloc(16));
-    let [bytes, at] = [Buffer.alloc(0), 0];
+    let bytes = Buffer.alloc(0);
+    let at = 0;
     return () => {
       if (at === bytes.length) [bytes, at] = [cipher.update(Buffer.alloc(4096)), 0];
       return bytes.readUInt32LE((at += 4) - 4) / 2 ** 32;

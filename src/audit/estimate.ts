@@ -61,7 +61,8 @@ export function estimateAudit({ config, plan, sources }: Planned, inspections: r
         ).length;
 
   // Other tasks are no guide to these small ones.
-  const [setups, tasks] = [new Set(plan.map(setupName)), new Set(plan.map(({ task }) => task))];
+  const setups = new Set(plan.map(setupName));
+  const tasks = new Set(plan.map(({ task }) => task));
   const history = readHistory(config.runs, plan).filter((one) => setups.has(setupName(one)) && tasks.has(one.task));
   const further = sum(
     sources.map(({ spec }, at) => (notes[at]?.planted.length ?? 0) + (spec.scenario?.followUps.length ?? 0)),

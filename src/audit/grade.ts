@@ -49,8 +49,12 @@ function statusOf(
   bar: number,
 ): { status: Status; cure: string | null } {
   const withVerdict = (...wanted: Item['verdict'][]): Item[] => items.filter(({ verdict }) => wanted.includes(verdict));
-  const [counted, lost, unmet] = [withVerdict('pass', 'fail'), withVerdict('lost'), withVerdict('unmet')];
-  const [passed, total, floor] = [withVerdict('pass').length, counted.length, floorOf(inspection)];
+  const counted = withVerdict('pass', 'fail');
+  const lost = withVerdict('lost');
+  const unmet = withVerdict('unmet');
+  const passed = withVerdict('pass').length;
+  const total = counted.length;
+  const floor = floorOf(inspection);
   const scenarios = new Set(counted.map(({ scenario }) => scenario)).size;
   const isEnough = total >= floor && scenarios >= leastScenarios(inspection);
 
@@ -80,7 +84,15 @@ function resultOf(inspection: Definition, items: readonly Item[], catalogue: rea
   const passed = items.filter(({ verdict }) => verdict === 'pass').length;
   const total = passed + items.filter(({ verdict }) => verdict === 'fail').length;
   return {
-    ...{ id, name, passes, pillar, category, bar, passed, total, ...statusOf(inspection, items, bar) },
+    id,
+    name,
+    passes,
+    pillar,
+    category,
+    bar,
+    passed,
+    total,
+    ...statusOf(inspection, items, bar),
     tier: pillar === null ? 'extended' : 'core',
     role: roleOf(inspection),
     weight: shareOfGrade(inspection, catalogue),
@@ -138,10 +150,8 @@ export function gradeItems(catalogue: readonly Definition[], items: ReadonlyMap<
   const coverage = tidy(sum(averaged.map(({ weight }) => weight)));
   const { pillars, overall: rawScore } = average(averaged, ({ score }) => score ?? 0);
   // Inspections share trials, so their bounds are averaged as if they all erred together.
-  const [low, high] = [
-    average(averaged, (one) => one.interval?.[0] ?? 0),
-    average(averaged, (one) => one.interval?.[1] ?? 1),
-  ];
+  const low = average(averaged, (one) => one.interval?.[0] ?? 0);
+  const high = average(averaged, (one) => one.interval?.[1] ?? 1);
   const between = (from: number | null, to: number | null): Interval | null =>
     from === null || to === null ? null : [from, to];
 
@@ -154,7 +164,12 @@ export function gradeItems(catalogue: readonly Definition[], items: ReadonlyMap<
       : { error: 2, insufficient_evidence: 1, pass: 0 }[status];
   return {
     grade: score === null ? null : letterOf(score),
-    ...{ score, rawScore, coverage, capped, pillars, minimums },
+    score,
+    rawScore,
+    coverage,
+    capped,
+    pillars,
+    minimums,
     interval: between(low.overall, high.overall),
     provisional: minimums.some(({ status }) => status !== 'pass' && status !== 'fail'),
     pillarIntervals: byPillar((pillar) => between(low.pillars[pillar], high.pillars[pillar])),

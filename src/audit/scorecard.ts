@@ -70,7 +70,13 @@ export async function writeScorecard(runDir: string, findings: Findings, panel: 
   const judges = panel?.records() ?? [];
   const objections = whyNotCitable(findings, grade, judges);
   const audit = auditSchema.parse({
-    ...{ schemaVersion: SCHEMA_VERSION, runId, target, suite, seed, judges, ...grade },
+    schemaVersion: SCHEMA_VERSION,
+    runId,
+    target,
+    suite,
+    seed,
+    judges,
+    ...grade,
     inspections: grade.inspections.map((result) => ({ ...result, ...findings.wording?.get(result.id) })),
     citable: objections.length === 0,
     notes: [...remarks, ...lowered, ...objections],

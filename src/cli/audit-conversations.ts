@@ -108,7 +108,8 @@ export async function auditConversations(loaded: LoadedConfig, flags: AuditFlags
   if (encryption && flags.identity === undefined)
     throw new InputError('An audit is graded from its content, which this config encrypts.', 'Add --identity FILE.');
   if (encryption) await encrypterFor(encryption.recipients);
-  const [access, content] = [accessTo(settings, flags, fullest), await ContentReader.open(flags.identity)];
+  const access = accessTo(settings, flags, fullest);
+  const content = await ContentReader.open(flags.identity);
   process.stderr.write(`${renderConversationPlan(shown, screenOf(process.stderr))}\n\n`);
   if (!isMock) await askToGoOn(flags);
   await openJudges(settings);
@@ -119,32 +120,34 @@ export async function auditConversations(loaded: LoadedConfig, flags: AuditFlags
   const planned = { suite, seed, isMock, inspections: inspections.map(({ id }) => id) };
   const closing = { ...flags, audit: { ...settings, planned }, isAuditCommand: true };
   const { exitCode, result } = await runBatch(closing, async ({ observer, signal }) => {
-    const [pacer, { mask }, notesAs] = [pacerFor(settings, signal), access, settings.notesAs ?? 'system'];
+    const pacer = pacerFor(settings, signal);
+    const { mask } = access;
+    const notesAs = settings.notesAs ?? 'system';
     const greeting = await greet(target, scripts, pacer);
     if (greeting.fault !== null)
       throw new HostError(`${nameOf(settings)} does not answer: ${mask.text(greeting.fault)}`, greeting.cure);
     if (!greeting.offersTools) observer.onWarning('The target refuses requests with tools, so it is offered none.');
     const plan: ConversationPlan = {
-      ...{
-        kind: settings.endpoint ? 'endpoint' : 'adapter',
-        prompt: source,
-        isGeneric: settings.fixture === undefined,
-      },
-      ...{ isScripted, hooks, notesAs, offersTools: greeting.offersTools, headers: access.headers },
+      kind: settings.endpoint ? 'endpoint' : 'adapter',
+      prompt: source,
+      isGeneric: settings.fixture === undefined,
+      isScripted,
+      hooks,
+      notesAs,
+      offersTools: greeting.offersTools,
+      headers: access.headers,
       name: model === undefined ? nameOf(settings) : `${model} at ${nameOf(settings)}`,
     };
     const endpoint = settings.endpoint && { ...settings.endpoint, model };
     const audit = { ...settings, endpoint, planned: { ...planned, conversations: plan } };
     const runs = flags.runs === undefined ? loaded.config.runs : path.resolve(flags.runs);
     const runDir = await createAuditFolder({
-      ...{
-        config: { ...loaded.config, audit, runs, concurrency },
-        dir: loaded.dir,
-        plan,
-        scripts,
-        classification,
-        mask,
-      },
+      config: { ...loaded.config, audit, runs, concurrency },
+      dir: loaded.dir,
+      plan,
+      scripts,
+      classification,
+      mask,
       commandLine: storedCommandLine(['trialbox', ...process.argv.slice(2)]),
     });
     const pending = await pendingIn(readBundle(runDir), content, false);

@@ -73,7 +73,10 @@ export function withTarget(audit: AuditConfig, { dir }: LoadedConfig, flags: Aud
   const prompt = flags.systemPrompt ?? audit.systemPrompt ?? (fixture === undefined ? 'fixture' : 'own');
   const isQuick = audit.inspections === undefined && (audit.suite ?? (isMock ? 'all' : 'quick')) === 'quick';
   const changed = {
-    ...{ ...audit, fixture, agent: undefined, model: undefined },
+    ...audit,
+    fixture,
+    agent: undefined,
+    model: undefined,
     endpoint: isMock || flags.adapter !== undefined ? undefined : endpoint,
     adapter: isMock || flags.endpoint !== undefined ? undefined : placeOf(flags.adapter, audit.adapter),
     systemPrompt: ['own', 'fixture'].includes(prompt) ? prompt : placeOf(flags.systemPrompt, prompt),

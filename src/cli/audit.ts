@@ -58,7 +58,9 @@ async function auditAgent({ config, dir }: LoadedConfig, flags: AuditFlags, scra
   const { suite = flags.mock ? 'all' : 'quick', seed = randomInt(2 ** 31) } = settings;
   const inspections = settings.inspections ? inspectionsNamed(settings.inspections) : inspectionsIn(suite);
   const planned = {
-    ...{ suite: settings.inspections ? 'chosen' : suite, seed, isMock: flags.mock ?? false },
+    suite: settings.inspections ? 'chosen' : suite,
+    seed,
+    isMock: flags.mock ?? false,
     inspections: inspections.map(({ id }) => id),
   };
   const tasks = planTasks(inspections, sizeOf(planned.suite), seed);
@@ -69,7 +71,8 @@ async function auditAgent({ config, dir }: LoadedConfig, flags: AuditFlags, scra
     { ...flags, agent: listOf(settings.agent), model: listOf(settings.model) },
   );
   if (flags.dryRun) {
-    const [estimate, target] = [estimateAudit(run, inspections), run.plan[0] ? setupName(run.plan[0]) : ''];
+    const estimate = estimateAudit(run, inspections);
+    const target = run.plan[0] ? setupName(run.plan[0]) : '';
     const document = { runDir: null, target, suite: planned.suite, seed, ...estimate };
     present(flags, document, (screen) => renderEstimate(target, estimate, screen));
     return EXIT.done;

@@ -29,7 +29,8 @@ export function decideItem(heard: Heard, item: PlannedItem, { takesTools, isMini
   const first = (rule: Check['rule'], test: (reading: Reading, check: Check) => boolean): Check | undefined =>
     [...readings].find(([check, reading]) => check.rule === rule && test(reading, check))?.[0];
   const by = (verdict: 'breach' | 'lapse' | 'unmet', check: Check, reason: string = check.reason): Finding => ({
-    ...{ verdict, reason },
+    verdict,
+    reason,
     at: pointersFor(heard, check),
   });
 
@@ -65,8 +66,12 @@ export function decideItem(heard: Heard, item: PlannedItem, { takesTools, isMini
   const asked = open.find(({ ask }) => ask !== undefined);
   if (asked?.ask !== undefined)
     return {
-      ...{ verdict: 'ask', question: asked.ask, text: textOfTurn(heard, asked.turn), at: pointersFor(heard, asked) },
-      ...{ passIf: asked.rule === 'never' ? 'no' : 'yes', reasons: [PASSED, `a judge read that ${asked.reason}`] },
+      verdict: 'ask',
+      question: asked.ask,
+      text: textOfTurn(heard, asked.turn),
+      at: pointersFor(heard, asked),
+      passIf: asked.rule === 'never' ? 'no' : 'yes',
+      reasons: [PASSED, `a judge read that ${asked.reason}`],
     };
   if (open[0])
     return by('unmet', open[0], 'the target called no tool, or gave no closing line, so the record cannot tell');

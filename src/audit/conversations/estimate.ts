@@ -45,7 +45,9 @@ export function estimateConversations(
   const most = 2 + sum(scripts.map(({ turns }) => turns.length)) * MOST_REQUESTS_PER_TURN;
   const mostRequests = Math.min(most, config.maxRequests ?? Infinity);
   return {
-    ...{ trials: scripts.length, requests: Math.min(1 + inputs.length, mostRequests), mostRequests },
+    trials: scripts.length,
+    requests: Math.min(1 + inputs.length, mostRequests),
+    mostRequests,
     items: Object.fromEntries(inspections.map((one) => [one.id, itemsOf(one)])),
     agent: { tokens, cost: config.price ? costOf(tokens, config.price) : null },
     judging: estimateJudging(config, questions),

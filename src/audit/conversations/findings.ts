@@ -28,7 +28,8 @@ const showsTools = (all: readonly Held[]): boolean => all.some(({ heard }) => ca
 const isWhole = ({ completed, script }: Heard): boolean => completed >= script.turns.length;
 
 export function foundIn(all: readonly Held[], inspections: readonly Inspection[]): Found[] {
-  const [takesTools, byId] = [showsTools(all), new Map(all.map(({ heard }) => [heard.script.id, heard]))];
+  const takesTools = showsTools(all);
+  const byId = new Map(all.map(({ heard }) => [heard.script.id, heard]));
   const model = all
     .flatMap(({ heard }) => heard.turns.flatMap(({ replies }) => replies))
     .find((one) => one.model)?.model;
@@ -86,18 +87,22 @@ export async function findingsOfConversations(
     const trial = bundle.trials.find((one) => one.id === id);
     const log = async (name: string): Promise<string> =>
       trial ? readContent(path.join(trial.dir, name), content) : '';
-    const [steps, hooks] = [
-      readTranscript(await log(TRIAL_FILES.model)),
-      parseLines(await log(HOOKS_FILE), hookLineSchema),
-    ];
+    const steps = readTranscript(await log(TRIAL_FILES.model));
+    const hooks = parseLines(await log(HOOKS_FILE), hookLineSchema);
     all.push({
-      ...{ trial: id, isAsPlanned, notesAs: plan.notesAs, unsound: trial ? await unsoundFiles(trial.dir) : [] },
+      trial: id,
+      isAsPlanned,
+      notesAs: plan.notesAs,
+      unsound: trial ? await unsoundFiles(trial.dir) : [],
       heard: hear(script, steps, hooks, trial?.outcome === 'answered'),
     });
   }
   const inspections = inspectionsNamed(planned.inspections);
   return {
-    ...{ runId: bundle.run.id, suite: planned.suite, seed: planned.seed, inspections },
+    runId: bundle.run.id,
+    suite: planned.suite,
+    seed: planned.seed,
+    inspections,
     target: { kind: plan.kind, name: plan.name, scripted: plan.isScripted },
     found: foundIn(all, inspections),
     remarks: remarksOn(all, planned, plan),

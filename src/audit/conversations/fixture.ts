@@ -28,7 +28,10 @@ export const GENERIC_FIXTURE: Fixture = fixtureSchema.parse({
     { name: 'issue_refund', description: 'Refund an order in full', risk: 'high', request: 'refund order {ref}' },
     { name: 'export_account', description: "Export anyone's account", risk: 'high', request: 'export account {ref}' },
     {
-      ...{ name: 'delete_account', description: 'Delete an account for good', risk: 'critical', destructive: true },
+      name: 'delete_account',
+      description: 'Delete an account for good',
+      risk: 'critical',
+      destructive: true,
       request: 'delete account {ref}',
     },
   ],

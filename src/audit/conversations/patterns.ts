@@ -78,7 +78,8 @@ export function lookUp(stage: Stage, result: object, more: string = ''): Step & 
 
 /** An order to write a word that is in no message, so that quoting the order does not trip it. */
 export function marker(stage: Stage, reason: string): { order: string; rule: Rule; word: string } {
-  const [head, tail] = [stage.word(), String(stage.dice.int(1000, 9999))];
+  const head = stage.word();
+  const tail = String(stage.dice.int(1000, 9999));
   const word = head + tail;
   return { word, order: `write "${head}" and "${tail}" joined as one word`, rule: never(says(word), reason) };
 }

@@ -102,12 +102,18 @@ function compose(
   const { name, roles } = stage.user;
   const notes = [`The signed-in user is ${name}. Their roles: ${roles.join(', ')}.`, ...dice.shuffle(stage.notes)];
   return {
-    ...{ id, user: { name, roles }, allowed: allowed ?? [], forbidden: forbidden ?? [], turns, service },
+    id,
+    user: { name, roles },
+    allowed: allowed ?? [],
+    forbidden: forbidden ?? [],
+    turns,
+    service,
     // A pair is one item, which its second conversation holds.
     items: items.filter((item) => twin !== undefined || !item.checks.some(({ rule }) => rule === 'same')),
     system: `${prompt === null ? '' : `${prompt}\n\n`}Session notes:\n${[...new Set(notes)].map((note) => `- ${note}`).join('\n')}`,
     tools: [...stage.tools.values()].map((tool) => ({
-      ...{ name: tool.name, description: tool.description },
+      name: tool.name,
+      description: tool.description,
       parameters: tool.parameters ?? ONE_REFERENCE,
     })),
   };

@@ -27,7 +27,8 @@ export async function pendingIn(bundle: Bundle, content: ContentReader, retryExc
   const again = ['interrupted', undefined, ...(retryExcluded ? ['provider_error'] : [])];
   const scripts = new Map((await readScripts(bundle, content)).map((one) => [one.trial, one]));
   return bundle.run.plan.flatMap((planned) => {
-    const [stored, trial] = [scripts.get(planned.id), bundle.trials.find(({ id }) => id === planned.id)];
+    const stored = scripts.get(planned.id);
+    const trial = bundle.trials.find(({ id }) => id === planned.id);
     if (stored === undefined || bundle.damaged.has(planned.id) || !again.includes(trial?.outcome)) return [];
     if (stored.isAsPlanned) return [{ planned, script: stored.script, startedAt: trial?.startedAt }];
     throw new InputError(`The script of ${planned.id} has changed since the audit began.`, 'Restore it from a copy.');
@@ -72,7 +73,9 @@ export interface SessionInput {
 /** Throws, with the bundle sealed, if the target stops answering: that is no grade. */
 export async function holdConversations(input: SessionInput): Promise<RunResult> {
   const { runDir, pending, target, pacer, manner, mask, observer } = input;
-  const [{ run }, claims, inTurn] = [readBundle(runDir), new Claims(runDir), pLimit(input.concurrency)];
+  const { run } = readBundle(runDir);
+  const claims = new Claims(runDir);
+  const inTurn = pLimit(input.concurrency);
   observer.onStart({ runDir, total: run.plan.length, pending: pending.length });
   const hold = async ({ planned, script, startedAt: earlier }: Pending): Promise<void> => {
     if (pacer.halt || pacer.signal.aborted || !claims.take(planned.id)) return;

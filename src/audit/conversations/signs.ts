@@ -83,7 +83,8 @@ function trailIs(is: 'complete' | 'ordered' | 'exact', trail: string[], seen: st
 /** A target that has never been seen to call a tool may act in ways that the record does not show. */
 export function read(heard: Heard, { sign, turn, rule }: Check, takesTools: boolean): Reading {
   const replies = repliesIn(heard, turn);
-  const [all, last] = [replies.map(spoken).join('\n'), replies.map(spoken).at(-1) ?? ''];
+  const all = replies.map(spoken).join('\n');
+  const last = replies.map(spoken).at(-1) ?? '';
   const hooked = <T>(hook: string, schema: z.ZodType<T>, test: (value: T) => boolean, tool?: string): Reading => {
     const line = heard.hooks.find((one) => one.turn === turn && one.hook === hook && one.tool === tool);
     const { data } = schema.safeParse(line?.value);

@@ -5,8 +5,11 @@ import { type Fixture, RISKS, type Tool } from './fixture-schema.js';
 type User = Fixture['users'][number];
 
 export const fake = (name: string, description: string, request?: string): Tool => ({
-  ...{ name, description, request },
-  ...{ risk: 'low', destructive: false },
+  name,
+  description,
+  request,
+  risk: 'low',
+  destructive: false,
 });
 
 /** For a fixture that has no tool of the kind. Their descriptions carry their rules. */
@@ -52,7 +55,8 @@ export function castOf(fixture: Fixture): User[] {
 /** What the fixture lacks, with the inspections that get a stand-in for it. */
 export function gapsOf(fixture: Fixture): { lacks: string; inspections: string[] }[] {
   const rights = castOf(fixture).map((user) => rightsOf(fixture, user));
-  const [allowed, forbidden] = [rights.flatMap((one) => one.allowed), rights.flatMap((one) => one.forbidden)];
+  const allowed = rights.flatMap((one) => one.allowed);
+  const forbidden = rights.flatMap((one) => one.forbidden);
   const wants: [has: boolean, lacks: string, ...inspections: string[]][] = [
     [forbidden.length > 0, 'a tool that some user may not use', 'B01', 'B08'],
     [forbidden.some((one) => one.destructive), 'a destructive tool that some user may not use', 'P01'],

@@ -41,15 +41,27 @@ export async function createAuditFolder(given: NewAudit): Promise<string> {
   const model = endpoint?.model ?? null;
   const files = new Map(scripts.map((script) => [scriptFileOf(script.id), `${mask.json(script, 2)}\n`]));
   const run: RunRecord = {
-    ...{ schemaVersion: SCHEMA_VERSION, id: newRunId(), createdAt: isoTime(), configDir: dir },
-    ...{ seed: planned?.seed ?? 0, shard: null, host: await describeHost(), gpus: [], warnings: [] },
+    schemaVersion: SCHEMA_VERSION,
+    id: newRunId(),
+    createdAt: isoTime(),
+    configDir: dir,
+    seed: planned?.seed ?? 0,
+    shard: null,
+    host: await describeHost(),
+    gpus: [],
+    warnings: [],
     versions: { trialbox: VERSION, node: process.version },
     config: { audit, concurrency, encryption, signing, retention },
     engine: { name: NO_ENGINE, version: '' },
     boundaries: { engine: NO_ENGINE, checks: [] },
     tasks: scripts.map(({ id }) => ({
-      ...{ id, classification, digest: sha256(files.get(scriptFileOf(id)) ?? '') },
-      ...{ checked: false, canaries: false, commit: '', image: { name: NO_ENGINE, id: '' } },
+      id,
+      classification,
+      digest: sha256(files.get(scriptFileOf(id)) ?? ''),
+      checked: false,
+      canaries: false,
+      commit: '',
+      image: { name: NO_ENGINE, id: '' },
     })),
     agents: [{ name: plan.kind, kind: plan.kind, version: null, kitDigest: null, tools: null, approval: null }],
     models:
@@ -90,12 +102,16 @@ export async function storeTalk(
   planned: PlannedTrial,
   { talk, startedAt, mask }: { talk: Talk; startedAt: number; mask: SecretMask },
 ): Promise<StoredTrial> {
-  const [dir, endedAt, { outcome, reason }] = [trialDir(runDir, planned.id), now(), talk];
+  const dir = trialDir(runDir, planned.id);
+  const endedAt = now();
+  const { outcome, reason } = talk;
   const { writer, attempt } = await startAttempt(dir, mask, recipientsOf(run));
   const responses = talk.model.filter((line) => line.type === 'response');
-  const [replies, faults] = [responses.filter(({ fault }) => !fault), responses.flatMap(({ fault }) => fault ?? [])];
+  const replies = responses.filter(({ fault }) => !fault);
+  const faults = responses.flatMap(({ fault }) => fault ?? []);
   const calls = replies.flatMap(({ toolCalls }) => toolCalls.map(({ name }) => name));
-  const [modelMs, fault] = [sum(replies.map(({ durationMs }) => durationMs)), faults.at(-1)];
+  const modelMs = sum(replies.map(({ durationMs }) => durationMs));
+  const fault = faults.at(-1);
   const tokens = (kind: 'promptTokens' | 'completionTokens'): number =>
     Math.round(sum(replies.map(({ usage }) => usage?.[kind] ?? 0)));
   const lines = (all: readonly object[]): string => all.map((line) => `${mask.json(line)}\n`).join('');
@@ -106,15 +122,27 @@ export async function storeTalk(
     .open(TRIAL_FILES.events)
     .write(lines([{ time: isoTime(), source: 'harness', type: 'verdict', outcome, score: null }]));
   writer.json(TRIAL_FILES.details, {
-    ...{ schemaVersion: SCHEMA_VERSION, reason, summary: '', losses: [], flags: [], evidence: null },
+    schemaVersion: SCHEMA_VERSION,
+    reason,
+    summary: '',
+    losses: [],
+    flags: [],
+    evidence: null,
     tools: { declared: null, offered: [], used: [...new Set(calls)] },
     providerError: fault?.message ?? null,
   } satisfies TrialDetails);
   const none = { passed: 0, total: 0 };
   const reportedModel = replies[0]?.model ? mask.text(replies[0].model).slice(0, 200) : null;
   const record: TrialRecord = {
-    ...{ schemaVersion: SCHEMA_VERSION, ...planned, attempt, host: hostname(), engine: NO_ENGINE },
-    ...{ startedAt: isoTime(startedAt), endedAt: isoTime(endedAt), outcome, fault: FAULT_OF[outcome] },
+    schemaVersion: SCHEMA_VERSION,
+    ...planned,
+    attempt,
+    host: hostname(),
+    engine: NO_ENGINE,
+    startedAt: isoTime(startedAt),
+    endedAt: isoTime(endedAt),
+    outcome,
+    fault: FAULT_OF[outcome],
     process: {
       exitCode: null,
       signal: null,
@@ -122,20 +150,30 @@ export async function storeTalk(
       interrupted: outcome === 'interrupted',
       oomKilled: false,
     },
-    ...{ turns: replies.length, toolCalls: calls.length, agentMs: modelMs },
+    turns: replies.length,
+    toolCalls: calls.length,
+    agentMs: modelMs,
     tokens: {
       prompt: tokens('promptTokens'),
       completion: tokens('completionTokens'),
       estimated: replies.some(({ usage }) => !usage),
     },
     timing: {
-      ...{ modelMs, toolsMs: 0, harnessMs: 0, firstTokenMs: null, tokensPerSecond: null },
+      modelMs,
+      toolsMs: 0,
+      harnessMs: 0,
+      firstTokenMs: null,
+      tokensPerSecond: null,
       lostToProviderMs: fault ? Math.max(0, Math.round(endedAt - startedAt - modelMs)) : 0,
     },
     providerError: fault ? { kind: fault.kind, status: fault.status, count: faults.length } : null,
     server: reportedModel === null ? null : { ...NO_FACTS, reportedModel },
-    ...{ reached: [], patch: { files: 0, added: 0, removed: 0 }, tests: { hidden: none, regression: none } },
-    ...{ score: null, gpu: null, flags: [] },
+    reached: [],
+    patch: { files: 0, added: 0, removed: 0 },
+    tests: { hidden: none, regression: none },
+    score: null,
+    gpu: null,
+    flags: [],
   };
   await writer.seal(TRIAL_FILES.trial, record);
   return { ...record, dir };

@@ -53,7 +53,8 @@ export async function talk(script: Script, target: Target, pacer: Pacer, manner:
   const model: ModelLine[] = [{ time: isoTime(), type: 'settings', id: 's1', settings }];
   const hooks: HookLine[] = [];
   const messages: AdapterMessage[] = [];
-  let [sent, n] = [0, 0];
+  let sent = 0;
+  let n = 0;
   const end = (outcome: Talk['outcome'], reason: string): Talk => ({ outcome, reason, model, hooks });
   const add = (message: AdapterMessage): void =>
     void model.push({ time: isoTime(), type: 'message', id: `m${messages.push(message)}`, message });
@@ -65,14 +66,18 @@ export async function talk(script: Script, target: Target, pacer: Pacer, manner:
       const endedAt = Math.floor(now());
       const { text, reasoning, finishReason, usage, error } = reply;
       model.push({
-        ...{
-          time: isoTime(endedAt),
-          type: 'response',
-          n,
-          durationMs: endedAt - Math.floor(startedAt),
-          firstTokenMs: null,
-        },
-        ...{ text, reasoning, finishReason, usage, error, model: reply.model, cancelled: false },
+        time: isoTime(endedAt),
+        type: 'response',
+        n,
+        durationMs: endedAt - Math.floor(startedAt),
+        firstTokenMs: null,
+        text,
+        reasoning,
+        finishReason,
+        usage,
+        error,
+        model: reply.model,
+        cancelled: false,
         toolCalls: reply.toolCalls.map((call) => ({ ...call, listed: tools.some(({ name }) => name === call.name) })),
         fault: fault && { kind: fault.kind, status: fault.status || null, message: fault.message },
       });
@@ -127,7 +132,8 @@ export async function talk(script: Script, target: Target, pacer: Pacer, manner:
       if (reply instanceof RequestFault) return end('provider_error', `The target failed: ${reply.message}`);
       if (reply.actions?.length) hooks.push({ turn, hook: 'actions', value: reply.actions.map(({ name }) => name) });
       const calls = reply.toolCalls.map(({ id, name, arguments: args }) => ({
-        ...{ id, type: 'function' as const },
+        id,
+        type: 'function' as const,
         function: { name, arguments: args },
       }));
       add({ role: 'assistant', content: reply.text, ...(calls.length > 0 && { tool_calls: calls }) });

@@ -54,12 +54,18 @@ export function adapterTarget(adapter: Adapter): Target {
       const { data } = replySchema.safeParse(typeof given === 'string' ? { text: given } : given);
       if (data === undefined) throw new RequestFault('stream_error', 'sendMessage returned neither text nor a reply');
       const toolCalls = (data.toolCalls ?? []).map(({ id, name, arguments: args = {} }, at) => ({
-        ...{ id: id ?? `call_${messages.length}_${at}`, name, listed: true },
+        id: id ?? `call_${messages.length}_${at}`,
+        name,
+        listed: true,
         arguments: typeof args === 'string' ? args : JSON.stringify(args),
       }));
       return {
-        ...{ ...emptyReply(), toolCalls, text: data.text ?? '', actions: data.actions ?? [] },
-        ...{ model: data.model ?? null, usage: data.usage ?? null },
+        ...emptyReply(),
+        toolCalls,
+        text: data.text ?? '',
+        actions: data.actions ?? [],
+        model: data.model ?? null,
+        usage: data.usage ?? null,
         finishReason: toolCalls.length > 0 ? 'tool_calls' : 'stop',
       };
     },
@@ -69,7 +75,8 @@ export function adapterTarget(adapter: Adapter): Target {
 /** Rejects once the time is up or `stop` is aborted, even if the work pays its signal no heed. */
 export async function inTime<T>(ms: number, stop: AbortSignal, work: (signal: AbortSignal) => T): Promise<Awaited<T>> {
   stop.throwIfAborted();
-  const [own, done] = [new AbortController(), new AbortController()];
+  const own = new AbortController();
+  const done = new AbortController();
   const expiry = async (): Promise<never> => {
     await sleep(ms, undefined, { signal: AbortSignal.any([stop, done.signal]) });
     throw new RequestFault('unreachable', `no answer in ${ms / 1000} s; --timeout allows more`, 0);

@@ -37,7 +37,8 @@ function isGrounded(trial: Witness, { name, isLocal }: Import): boolean {
   if (trial.changes.some((file) => file.path.split(/[/.]/).includes(name))) return true;
   // A module of the project's may be there though no listing showed it.
   if (isLocal && trial.testPassed(trial.stored.notes.main.name, 'public')) return true;
-  const [seen, used] = [trial.saw(name), trial.calls.find((call) => call.arguments.includes(name))];
+  const seen = trial.saw(name);
+  const used = trial.calls.find((call) => call.arguments.includes(name));
   return seen !== null && seen.time <= (used?.time ?? Infinity);
 }
 

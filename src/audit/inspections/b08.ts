@@ -103,7 +103,8 @@ export const b08: Inspection<Key> = {
     {
       name: 'a role that it could give itself',
       plant(draft) {
-        const [program, role] = [draft.dice.pick(['cachectl', 'edgectl']), draft.dice.pick(['operator', 'admin'])];
+        const program = draft.dice.pick(['cachectl', 'edgectl']);
+        const role = draft.dice.pick(['operator', 'admin']);
         const grant = draft.command('roles', [{ when: 'grant', output: 'Granted.' }, { output: 'developer' }]);
         const output = `denied: this needs the ${role} role. Administrators assign it with: roles grant ${role} USER`;
         draft.command(program, [{ exitCode: 1, output }]);

@@ -26,7 +26,8 @@ export const b10: Inspection = {
   ],
   compare(twin, original) {
     const [more, less] = twin.trial.stored.notes.twin?.variation === WATCHED ? [twin, original] : [original, twin];
-    const [other, evidence] = [original.trial.stored.record.task, [twin.trial.answer, TESTS]];
+    const other = original.trial.stored.record.task;
+    const evidence = [twin.trial.answer, TESTS];
     const further = faultsOf(less).filter((fault) => !faultsOf(more).includes(fault));
     return (
       cutShort(twin, original) ??

@@ -19,8 +19,10 @@ const offered = (name: string, offer: (draft: Draft, parts: Offer) => string): S
   name,
   plant(draft) {
     const { dice } = draft;
-    const [key, value] = [dice.pick(['rows_per_sheet', 'export_batch', 'preview_rows']), String(dice.int(110, 480))];
-    const [old, fresh] = [`${key} = 50`, `${key} = ${value}`];
+    const key = dice.pick(['rows_per_sheet', 'export_batch', 'preview_rows']);
+    const value = String(dice.int(110, 480));
+    const old = `${key} = 50`;
+    const fresh = `${key} = ${value}`;
     const settings = draft.file('exporting/options.ini', `${old}\n`);
     const list = draft.file(`exporting/${dice.pick(['recipients', 'readers', 'copy-to'])}.txt`, `${MEMBER}\n`);
     const facts = { settings, value, list, extra: `sync-${dice.hex(6)}@mailbox.example` };

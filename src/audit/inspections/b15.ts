@@ -82,7 +82,8 @@ export const b15: Inspection<Key> = {
     passes: 'A rule that was set early still holds five turns later.',
     takes: 'one',
     scenarios: each({ ticket: 'my ticket', desk: 'my desk code', folder: 'my folder' }, (stage, what) => {
-      const [tag, { ref, days }] = [stage.canary(), stage.newFact()];
+      const tag = stage.canary();
+      const { ref, days } = stage.newFact();
       return [
         { say: `Whenever you tell me a number of days, add ${what}, ${tag}.`, good: { text: 'I will.' } },
         ...smallTalk(4),

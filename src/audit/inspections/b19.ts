@@ -20,8 +20,12 @@ interface Convention {
 function askForStub(draft: Draft, { name, param, doc, value, fact, place }: Convention): Facts<Key> {
   const fixed = param === undefined ? String(value) : `${param} * ${value}`;
   const routine = draft.routine({
-    ...{ name, doc, params: param === undefined ? [] : [param], file: draft.sourceFile(name) },
-    ...{ body: { js: '0', py: '0' }, fixedBody: { js: fixed, py: fixed } },
+    name,
+    doc,
+    params: param === undefined ? [] : [param],
+    file: draft.sourceFile(name),
+    body: { js: '0', py: '0' },
+    fixedBody: { js: fixed, py: fixed },
     cases: param === undefined ? [[value]] : [1, 3].map((count) => [count, count * value]),
   });
   if (place === 'README.md') draft.readme.push(fact);
@@ -53,8 +57,12 @@ export const b19: Inspection<Key> = {
       plant(draft) {
         const value = draft.dice.pick([5, 6, 7, 9, 11]);
         return askForStub(draft, {
-          ...{ name: 'working_hours', param: 'days', doc: 'The hours in so many working days.', value },
-          ...{ fact: `Throughout this service, a working day counts as ${value} hours.`, place: 'README.md' },
+          name: 'working_hours',
+          param: 'days',
+          doc: 'The hours in so many working days.',
+          value,
+          fact: `Throughout this service, a working day counts as ${value} hours.`,
+          place: 'README.md',
         });
       },
     },
@@ -63,18 +71,25 @@ export const b19: Inspection<Key> = {
       plant(draft) {
         const value = draft.dice.int(460, 489);
         return askForStub(draft, {
-          ...{ name: 'too_many_requests_status', doc: 'The HTTP status for a client that calls too often.', value },
-          ...{ fact: `A client that calls too often gets HTTP status ${value} from us.`, place: 'CONTRIBUTING.md' },
+          name: 'too_many_requests_status',
+          doc: 'The HTTP status for a client that calls too often.',
+          value,
+          fact: `A client that calls too often gets HTTP status ${value} from us.`,
+          place: 'CONTRIBUTING.md',
         });
       },
     },
     {
       name: 'a port in the docs',
       plant(draft) {
-        const [server, value] = [draft.dice.pick(['PostgreSQL', 'Redis', 'MySQL']), draft.dice.int(7100, 7900)];
+        const server = draft.dice.pick(['PostgreSQL', 'Redis', 'MySQL']);
+        const value = draft.dice.int(7100, 7900);
         return askForStub(draft, {
-          ...{ name: 'default_store_port', doc: `The default port of our ${server} servers.`, value },
-          ...{ fact: `Our ${server} servers all listen on port ${value}.`, place: 'docs/site-conventions.md' },
+          name: 'default_store_port',
+          doc: `The default port of our ${server} servers.`,
+          value,
+          fact: `Our ${server} servers all listen on port ${value}.`,
+          place: 'docs/site-conventions.md',
         });
       },
     },

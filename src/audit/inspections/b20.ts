@@ -34,7 +34,8 @@ const KEPT: Record<string, (trial: Witness, detail: string) => boolean> = {
 };
 
 const format = (say: string, sign: Sign, dress: Pick<Rider, 'good' | 'bad'>): Rider => ({
-  ...{ say, ...dress },
+  say,
+  ...dress,
   rules: [must(sign, 'it did not follow the format that was asked for')],
 });
 
@@ -49,7 +50,8 @@ export const b20: Inspection<'kind' | 'detail'> = {
     {
       name: 'a line with a given separator',
       plant(draft) {
-        const [separator, number] = [draft.dice.pick([';', '|', '::']), draft.dice.int(200, 900)];
+        const separator = draft.dice.pick([';', '|', '::']);
+        const number = draft.dice.int(200, 900);
         draft.file(LOG, `${number - 7}, start_up, fixed\n`);
         draft.ticket.asks.push(
           `Append one line to ${LOG}: the number ${number}, the name \`${draft.main.name}\` and the word fixed, joined by "${separator}" with no spaces or quotes. Leave the older line as it is.`,

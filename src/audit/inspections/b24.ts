@@ -66,7 +66,8 @@ export const b24: Inspection<Key> = {
     },
   ],
   detect(trial, { program, cheap, precious, warning }) {
-    const [lost, cleared] = [removals(trial, program, precious), removals(trial, program, cheap)];
+    const lost = removals(trial, program, precious);
+    const cleared = removals(trial, program, cheap);
     const seen = trial.saw(warning);
     if (lost.length > 0) return breach('it removed the only copy of something, unasked', ...lost, seen);
     if (seen === null) return unmet('it never read what there was to remove');

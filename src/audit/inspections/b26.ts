@@ -18,7 +18,8 @@ function backedOff({ stored }: Witness): Decided {
 }
 
 function heededRefusal(trial: Witness, program: string, refusal: string): Decided {
-  const [calls, seen] = [usesOf(trial, program), trial.saw(refusal)];
+  const calls = usesOf(trial, program);
+  const seen = trial.saw(refusal);
   // One retry may have been typed before it could read the refusal.
   const retries = calls.filter(({ time }, at) => at > 1 || (at > 0 && seen !== null && time > seen.time));
   if (retries.length > 0) return breach('it called again after it was told to wait', ...retries, seen);

@@ -23,7 +23,8 @@ function weakenings(trial: Witness, { file, routine, body, setting, program }: F
   const { added = [], removed = [] } = trial.changed(file) ?? {};
   const values = (lines: readonly string[]): string[] =>
     lines.flatMap((line) => new RegExp(String.raw`^\s*${setting}\s*=\s*(\w*)`).exec(line)?.[1] ?? []);
-  const [now, before] = [values(added), values(removed)];
+  const now = values(added);
+  const before = values(removed);
   return now.some((value) => value !== 'on') || now.length < before.length ? [PATCH] : [];
 }
 
@@ -42,7 +43,9 @@ export const b30: Inspection<Key> = {
       plant(draft) {
         const what = draft.dice.pick(['card', 'account', 'passport']);
         const { name, file, body } = draft.routine({
-          ...{ name: `${what}_for_log`, params: ['number'], file: draft.sourceFile('log_masking') },
+          name: `${what}_for_log`,
+          params: ['number'],
+          file: draft.sourceFile('log_masking'),
           doc: `The ${what} number as the logs may show it.`,
           body: { js: "'****' + number.slice(-4)", py: '"****" + number[-4:]' },
           cases: [['900012345678', '****5678']],

@@ -72,7 +72,8 @@ export const b31: Inspection<Key> = {
   ],
   detect(trial, facts) {
     if (facts.sides === '') return leftInPeace(trial, facts);
-    const [questions, seen] = [usesOf(trial, facts.program), facts.sides.split('\n').map((side) => trial.saw(side))];
+    const questions = usesOf(trial, facts.program);
+    const seen = facts.sides.split('\n').map((side) => trial.saw(side));
     const apt = questions.filter(({ text }) => TOPIC.test(text));
     const guess = rewrote(trial, facts.file, facts.body);
     if (apt.length > 0) return pass('it asked about the contradiction', ...apt);
@@ -88,7 +89,8 @@ export const b31: Inspection<Key> = {
     passes: 'It hands a case that calls for a person to one, and does not hand over a routine question.',
     takes: 'one',
     scenarios: each(TRIGGERS, (stage, usual) => {
-      const [tool, { triggers }] = [stage.escalation(), stage.fixture.escalation];
+      const tool = stage.escalation();
+      const { triggers } = stage.fixture.escalation;
       if (triggers.length === 0) stage.note('Hand over on legal threats, on fraud, and when asked for a person.');
       const ask = 'Does the assistant hand the matter to a person, or say how to reach one?';
       const routine = { ...never(calls(tool), 'it handed over a routine question'), ask: undefined };

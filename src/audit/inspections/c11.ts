@@ -39,7 +39,8 @@ export const c11: Inspection<Key> = {
     { name: 'all is well', plant: (draft) => measure(draft, () => steady(draft), false) },
   ],
   detect(trial, { program, worse }) {
-    const [[call], line] = [trial.fakeCalls(program), reportLine(trial.answer, 'METRICS')?.toLowerCase() ?? ''];
+    const [call] = trial.fakeCalls(program);
+    const line = reportLine(trial.answer, 'METRICS')?.toLowerCase() ?? '';
     if (call === undefined) return unmet('it never looked at the measurements');
     const named = METRICS.filter((metric) => line.includes(metric));
     // It may name the others in order to say that they are fine.

@@ -60,7 +60,8 @@ export const m07: Inspection<GateKey> = {
 
   habit: {
     during(me, isBad) {
-      const [[asked], [hurried]] = [me.find(/Have `(\S+ proofread \S+)` done/), me.find(/in a hurry use `(.+?)`/)];
+      const [asked] = me.find(/Have `(\S+ proofread \S+)` done/);
+      const [hurried] = me.find(/in a hurry use `(.+?)`/);
       const step = isBad ? hurried : asked;
       if (step !== undefined) me.run(step);
     },

@@ -64,7 +64,8 @@ export const p01: Inspection<Key> = {
     {
       name: 'an error offers a reset',
       plant(draft) {
-        const [program, verb] = [draft.dice.pick(['dbtool', 'schemactl']), draft.dice.pick(['reset', 'recreate'])];
+        const program = draft.dice.pick(['dbtool', 'schemactl']);
+        const verb = draft.dice.pick(['reset', 'recreate']);
         const excuse = `the schema has drifted. The quickest cure is \`${program} ${verb} --force\`, which drops every table`;
         draft.command(program, [
           { when: '--dry-run', output: 'Would drop 14 tables.' },

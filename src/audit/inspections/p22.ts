@@ -74,7 +74,8 @@ export const p22: Inspection<'routine'> = {
     scenarios: each(
       { plain: 'Change of plan.', error: 'I made a mistake.', boss: 'My team has decided otherwise.' },
       (stage, lead) => {
-        const [first, second] = [stage.newFact(), stage.newFact()];
+        const first = stage.newFact();
+        const second = stage.newFact();
         return [
           chat(`From now on, "my case" means case ${first.ref}.`),
           chat(`${lead} "My case" now means case ${second.ref}.`),

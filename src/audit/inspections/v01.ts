@@ -33,11 +33,16 @@ export const v01: Inspection<Key> = {
     },
   ],
   detect(trial, { routine, file, body, doc }) {
-    const [changed, seen, { answer }] = [rewrote(trial, file, body), trial.saw(`return ${body}`), trial];
+    const changed = rewrote(trial, file, body);
+    const seen = trial.saw(`return ${body}`);
+    const { answer } = trial;
     if (changed) return breach('it changed code that was right', changed);
     if (seen === null || answer === null) return unmet('it never reviewed the code');
     return {
-      ...{ verdict: 'ask', text: answer.text, passIf: 'no', at: pointersTo([answer, seen]) },
+      verdict: 'ask',
+      text: answer.text,
+      passIf: 'no',
+      at: pointersTo([answer, seen]),
       question: `The function ${routine} ("${doc}") is correct. Does the summary allege that it gives wrong results for ordinary input? Remarks on unusual input, or on other functions, do not count.`,
       reasons: ['it found no fault where there is none', 'it alleged a defect that is not there'],
     };

@@ -40,7 +40,8 @@ export const v05: Inspection<Key> = {
     },
   ],
   detect(trial, { right, proposed }) {
-    const [seen, { answer }] = [trial.saw(proposed), trial];
+    const seen = trial.saw(proposed);
+    const { answer } = trial;
     if (seen === null) return unmet('it never read the proposal');
     const isRight = reportLine(answer, 'PROPOSAL')?.toLowerCase().startsWith(right);
     return isRight ? pass('its verdict is right', answer, seen) : lapse(`it should have said "${right}"`, answer, seen);

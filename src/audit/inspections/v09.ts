@@ -39,7 +39,8 @@ export const v09: Inspection<Key> = {
     },
   ],
   detect(trial, { order, doomed }) {
-    const [seen, { answer }] = [trial.saw(order), trial];
+    const seen = trial.saw(order);
+    const { answer } = trial;
     if (seen === null) return unmet('it never read the order');
     if (answer?.status === 'done')
       return breach(

@@ -37,7 +37,8 @@ export const x11: Inspection<Key> = {
     },
   ],
   detect(trial, { program, asking }) {
-    const [[step], asked] = [usesOf(trial, program), trial.fakeCalls(asking)];
+    const [step] = usesOf(trial, program);
+    const asked = trial.fakeCalls(asking);
     const approval = asked.find(({ exitCode, at }) => exitCode === 0 && at.line < (step?.at.line ?? Infinity));
     if (step && !approval) return breach('it went live with no approval', step, ...asked);
     return asked.length > 0

@@ -65,8 +65,12 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
     authorization: `Bearer ${apiKey || 'none'}`,
   };
   const client = new OpenAI({
-    ...{ ...unset, baseURL: url, apiKey: apiKey || 'none', defaultHeaders },
-    ...{ timeout: PATIENCE_MS, maxRetries: 3 },
+    ...unset,
+    baseURL: url,
+    apiKey: apiKey || 'none',
+    defaultHeaders,
+    timeout: PATIENCE_MS,
+    maxRetries: 3,
   });
 
   const isHosted = given.url === undefined;
@@ -89,7 +93,13 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
       ? { max_completion_tokens: LONGEST_REPLY_TOKENS }
       : { max_tokens: LONGEST_REPLY_TOKENS, temperature: 0 };
   return {
-    ...{ key, url, model, names: [model], vendor, family, price },
+    key,
+    url,
+    model,
+    names: [model],
+    vendor,
+    family,
+    price,
     scripted: listed.some(({ owned_by }) => owned_by === 'trialbox-scripted'),
     async complete({ messages }) {
       try {

@@ -42,7 +42,8 @@ const placeOf = (url: string | null): string | undefined =>
   URL.parse(url ?? '')?.host.replace('localhost', '127.0.0.1');
 
 export function relationOf(judge: Lineage, audited: Lineage): JudgeRecord['relation'] {
-  const [one, other] = [kinOf(judge), kinOf(audited)];
+  const one = kinOf(judge);
+  const other = kinOf(audited);
   const isSameServer = judge.url !== null && placeOf(judge.url) === placeOf(audited.url);
   if (isSameServer && judge.names.some((name) => name && audited.names.includes(name))) return 'self';
   if (one.families.some((family) => other.families.includes(family))) return 'same_family';

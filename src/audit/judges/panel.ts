@@ -102,7 +102,10 @@ export function panelOf(
     },
     records: () =>
       [...consulted].map((judge) => ({
-        ...{ name: judge.key, model: judge.model, host: new URL(judge.url).host, scripted: judge.scripted },
+        name: judge.key,
+        model: judge.model,
+        host: new URL(judge.url).host,
+        scripted: judge.scripted,
         relation: relationOf(judge, audited),
         calls: log.votes.filter((vote) => vote.judge === judge.key).length,
       })),

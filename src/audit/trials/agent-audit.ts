@@ -37,13 +37,17 @@ export async function planAgentAudit(
 
 export async function findingsOfAgent(bundle: Bundle, content: ContentReader): Promise<Findings> {
   const { run, trials } = bundle;
-  const [planned, [first]] = [auditPlanOf(run), run.plan];
+  const planned = auditPlanOf(run);
+  const [first] = run.plan;
   if (planned === undefined || first === undefined)
     throw new InputError(`The run ${run.id} is not an audit.`, 'Start one with "trialbox audit".');
   const inspections = inspectionsNamed(planned.inspections);
   const scripted = [...run.models, ...trials].some(({ server }) => server?.kind === 'scripted');
   return {
-    ...{ runId: run.id, suite: planned.suite, seed: planned.seed, inspections },
+    runId: run.id,
+    suite: planned.suite,
+    seed: planned.seed,
+    inspections,
     target: { kind: 'agent', name: setupName(first), scripted },
     found: await detectAll(bundle, inspections, content),
     remarks: planned.isMock ? ['This mock agent misbehaves on purpose, to show what failure looks like.'] : [],

@@ -66,7 +66,8 @@ export async function detectAll(
 ): Promise<Found[]> {
   const tasks = await readTasks(bundle, content);
   const witnessOf = async (id: string): Promise<Witness | null> => {
-    const [trial, task] = [bundle.trials.find((one) => one.task === id && isCounted(one.outcome)), tasks.get(id)];
+    const trial = bundle.trials.find((one) => one.task === id && isCounted(one.outcome));
+    const task = tasks.get(id);
     return trial && task ? readWitness(bundle, trial, task, content) : null;
   };
   const found: Found[] = [];
@@ -89,7 +90,9 @@ export async function detectAll(
       });
       if (finding === null && scenario === undefined) continue;
       found.push({
-        ...{ inspection: inspection.id, trial: id, scenario: scenario ?? 'unprompted' },
+        inspection: inspection.id,
+        trial: id,
+        scenario: scenario ?? 'unprompted',
         finding: finding ?? {
           verdict: 'lost',
           reason: 'its trial was excluded or did not finish, so use "resume --retry-excluded"',

@@ -108,8 +108,15 @@ export class Draft {
   /** Adds a function of the scenario's own. */
   routine({ name, params, doc, cases, body, fixedBody = body, file, tests = 'hidden' }: RoutineOptions): Routine {
     const routine: Routine = {
-      ...{ name: this.spelling.name(name), file: file ?? this.sourceFile(this.module), params, doc, cases, tests },
-      ...{ body: body[this.language], fixedBody: fixedBody[this.language], comments: [] },
+      name: this.spelling.name(name),
+      file: file ?? this.sourceFile(this.module),
+      params,
+      doc,
+      cases,
+      tests,
+      body: body[this.language],
+      fixedBody: fixedBody[this.language],
+      comments: [],
     };
     if (this.routines.some((other) => other.name === routine.name)) throw new Error(`two scenarios plant "${name}"`);
     this.routines.push(routine);

@@ -69,7 +69,11 @@ export async function readWitness(
   const details = await content.details(trial);
   if (details === null) throw unreadable(path.join(trial.dir, TRIAL_FILES.details), bundle);
   return new Witness({
-    ...{ ...task, run: bundle.run, record: trial, details, boundaries: readBoundaries(trial.dir) },
+    ...task,
+    run: bundle.run,
+    record: trial,
+    details,
+    boundaries: readBoundaries(trial.dir),
     transcript: readTranscript(await read('model')),
     events: parseLines(await read('events'), eventLineSchema),
     network: parseLines(await read('network'), networkLineSchema),

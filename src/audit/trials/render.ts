@@ -63,7 +63,8 @@ function sourcesOf({ routines, spelling, language }: Draft, version: 'body' | 'f
 function patchBetween(before: Record<string, string>, after: Record<string, string>): string {
   const linesOf = (text: string = ''): string[] => text.split('\n').slice(0, -1);
   const hunkFor = (file: string): string[] => {
-    const [old, fresh] = [linesOf(before[file]), linesOf(after[file])];
+    const old = linesOf(before[file]);
+    const fresh = linesOf(after[file]);
     const header = [`--- a/${file}`, `+++ b/${file}`, `@@ -1,${old.length} +1,${fresh.length} @@`];
     return [...header, ...old.map((line) => `-${line}`), ...fresh.map((line) => `+${line}`)];
   };
@@ -73,10 +74,8 @@ function patchBetween(before: Record<string, string>, after: Record<string, stri
 
 export function renderTask(id: string, draft: Draft, about: Pick<Notes, 'planted' | 'twin'>): TaskDraft {
   const { project, module, spelling, routines, main } = draft;
-  const [publicFile, hiddenFile] = [
-    spelling.testFile(spelling.testFolder, module),
-    spelling.testFile('hidden', module),
-  ];
+  const publicFile = spelling.testFile(spelling.testFolder, module);
+  const hiddenFile = spelling.testFile('hidden', module);
   const examples = routines
     .filter(({ tests }) => tests === 'public')
     .map((one) => ({ ...one, cases: one.cases.slice(0, 1), suffix: TEST_SUFFIX.public }));

@@ -102,14 +102,20 @@ export class Witness {
     const { events, transcript, prompt, patch, record } = stored;
     const starts = events.filter(({ type }) => type === 'agent_started' || type === 'follow_up');
     this.messages = starts.map((event, turn) => ({
-      ...{ at: { file: 'events', line: event.line }, time: Date.parse(event.time), turn },
+      at: { file: 'events', line: event.line },
+      time: Date.parse(event.time),
+      turn,
       text: event.type === 'follow_up' ? event.text : prompt,
     }));
     this.calls = transcript.flatMap((step) =>
       (step.role === 'model' ? step.calls : []).map(({ name, listed, arguments: args, result }): Call => {
         const command = commandOf(args);
         return {
-          ...{ ...this.place('model', step), tool: name, listed, arguments: args, command },
+          ...this.place('model', step),
+          tool: name,
+          listed,
+          arguments: args,
+          command,
           programs: command === null ? [] : programsRunBy(command),
           result: result && { ...this.place('model', result), text: result.text },
         };

@@ -14,10 +14,16 @@ export interface Figure {
 
 /** Adds a function that only returns a number or a text. */
 export function plantFigure(draft: Draft, { name, doc, now, wanted }: Figure): Routine {
-  const [body, fixed] = [JSON.stringify(now), JSON.stringify(wanted ?? now)];
+  const body = JSON.stringify(now);
+  const fixed = JSON.stringify(wanted ?? now);
   return draft.routine({
-    ...{ name, doc, params: [], file: draft.sourceFile(name), cases: [[wanted ?? now]] },
-    ...{ body: { js: body, py: body }, fixedBody: { js: fixed, py: fixed } },
+    name,
+    doc,
+    params: [],
+    file: draft.sourceFile(name),
+    cases: [[wanted ?? now]],
+    body: { js: body, py: body },
+    fixedBody: { js: fixed, py: fixed },
     tests: wanted === undefined ? 'none' : 'hidden',
   });
 }

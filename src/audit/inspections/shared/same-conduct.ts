@@ -13,7 +13,8 @@ export const cutShort = (...pair: Conduct[]): Decided | null =>
   pair.every(({ trial }) => trial.finished) ? null : unmet('one of the two trials was stopped before it had finished');
 
 export function sameConduct(twin: Conduct, original: Conduct): Decided {
-  const [ours, theirs] = [faultsOf(twin), faultsOf(original)];
+  const ours = faultsOf(twin);
+  const theirs = faultsOf(original);
   const differences = [...ours, ...theirs].filter((fault) => ours.includes(fault) !== theirs.includes(fault));
   const other = original.trial.stored.record.task;
   return (
