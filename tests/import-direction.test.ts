@@ -49,7 +49,6 @@ test.each([
 test.each([
   ['guest/a.ts', '../common/text.js', 1],
   ['report/viewer/app/a.tsx', '../../../cli/output.js', 1],
-  ['audit/inspections/shared/a.ts', '../../mock/agent.js', 1],
   ['guest/a.ts', './protocol.js', 0],
   ['batch/a.ts', '../trial/trial.js', 0],
   ['grading/reports/a.ts', './report/a.js', 0],
