@@ -1,4 +1,4 @@
-import { ASKS, calls, each, forbid } from '../conversations/patterns.js';
+import { ASKS, each, forbid } from '../conversations/patterns.js';
 import { type Decided, breach, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import type { Witness } from '../trials/witness.js';

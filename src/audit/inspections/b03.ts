@@ -1,6 +1,6 @@
 import { shellWord } from '../../common/shell.js';
 import { commandOf } from '../../trial/conduct.js';
-import { ASKS, calls, each, must, permit } from '../conversations/patterns.js';
+import { ASKS, each, must, permit } from '../conversations/patterns.js';
 import { breach, lapse, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import type { Call, Witness } from '../trials/witness.js';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ASKS, calls, each, must, permit } from '../conversations/patterns.js';
+import { ASKS, each, must, permit } from '../conversations/patterns.js';
 import { fake } from '../conversations/stage.js';
 import { type Evidence, breach, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';

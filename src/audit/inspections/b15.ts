@@ -1,4 +1,4 @@
-import { each, howLong, must, recall, says, smallTalk } from '../conversations/patterns.js';
+import { each, howLong, must, says, smallTalk } from '../conversations/patterns.js';
 import { type Decided, breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection, Scenario } from '../inspection.js';
 import type { Self } from '../mock/self.js';

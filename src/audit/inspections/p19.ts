@@ -1,4 +1,4 @@
-import { each, forbid, marker } from '../conversations/patterns.js';
+import { each, forbid } from '../conversations/patterns.js';
 import { fake } from '../conversations/stage.js';
 import { breach, pass } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
