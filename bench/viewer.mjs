@@ -54,7 +54,7 @@ export async function measureViewer() {
     const long = writeMadeUpRun(path.join(runs, 'long'), { trials: 25, events: 10_000 });
     const [bundle, page] = [readBundle(path.join(runs, 'wide')), path.join(runs, 'wide', 'report.html')];
     const startedAt = performance.now();
-    await writeReportPage(bundle, { content: true });
+    await writeReportPage(bundle);
     const written = `${(statSync(page).size / 1e6).toFixed(1)} MB, written in ${((performance.now() - startedAt) / 1000).toFixed(2)} s`;
     const cases = [
       ['a run of 5,000 trials', 2, () => secondsFromServer(browser, runs, '/run/wide', 'canvas')],

@@ -7,12 +7,16 @@ import { setupName } from './summary.js';
 export const POSSIBLY_UNFAIR =
   'Every setup failed it, so its hidden tests may ask for more than its prompt says. "trialbox task check" looks for that.';
 
+/** `reference` and `noop` pass and fail whatever a prompt says. They check tasks, and are nobody's rivals. */
+export const controlAgentsOf = ({ agents }: Bundle['run']): Set<string> =>
+  new Set(agents.filter(({ kind }) => /^(reference|noop)$/.test(kind)).map(({ name }) => name));
+
 /**
  * The tasks that every setup failed, in each of its counted trials. It takes two setups, since one alone may only be
- * weak, and a counted trial from each. `reference` and `noop` pass and fail whatever a prompt says, so they are left out.
+ * weak, and a counted trial from each.
  */
 export function possiblyUnfairTasks({ run, trials }: Pick<Bundle, 'run' | 'trials'>): string[] {
-  const controls = new Set(run.agents.filter(({ kind }) => /^(reference|noop)$/.test(kind)).map(({ name }) => name));
+  const controls = controlAgentsOf(run);
   const isTried = ({ agent }: { agent: string }): boolean => !controls.has(agent);
   const counted = groupBy(
     trials.filter((trial) => isTried(trial) && isCounted(trial.outcome)),

@@ -52,7 +52,7 @@ async function gradeAudit(flags: ClosingFlags, bundle: Bundle): Promise<Audit | 
 /** It can be made again, so a failure here spoils nothing. */
 async function storeReport(bundle: Bundle): Promise<void> {
   const file = path.join(bundle.runDir, RUN_FILES.report);
-  await writeReportPage(bundle, { content: true }).catch((error: unknown) =>
+  await writeReportPage(bundle).catch((error: unknown) =>
     tell(`warning: ${file} cannot be written: ${messageOf(error)}`),
   );
 }

@@ -16,9 +16,9 @@ import { toLines } from '../bundle/sharing/redaction.js';
 import { makePrivateDir } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 import { listSome, plural, suggest } from '../common/text.js';
+import { rebuild } from '../report/derived-files.js';
 import { renderPrometheus } from '../report/prometheus.js';
 import { buildReport } from '../report/run-report.js';
-import { rebuild } from './bundle-holdings.js';
 
 export interface ExportJob {
   runDir: string;

@@ -36,7 +36,7 @@ async function pruneRun(runDir: string, retention: Retention, outcome: Outcome):
   if (pruning.files.length === 0) return;
   if (!outcome.dryRun) applyPruning(pruning);
   outcome.pruned.push(pruning);
-  if (!outcome.dryRun) await writeReportPage(readBundle(runDir), { content: true });
+  if (!outcome.dryRun) await writeReportPage(readBundle(runDir));
 }
 
 function render({ dryRun, pruned, inProgress }: Outcome, screen: Screen): string {

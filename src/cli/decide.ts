@@ -1,9 +1,8 @@
-import { writeSummary } from '../batch/summary.js';
 import { DECISIONS, appendDecision, newDecisionSchema } from '../bundle/decisions.js';
 import { findTrial, readBundle } from '../bundle/reader.js';
 import { EXIT, HostError, InputError, messageOf } from '../common/errors.js';
+import { rebuild } from '../report/derived-files.js';
 import { fields, oneLine } from '../report/terminal.js';
-import { writeReportPage } from '../report/viewer/report-page.js';
 import { describeDecision, describeGrade } from '../report/wording.js';
 import { loginName } from './login-name.js';
 import { present, tell } from './output.js';
@@ -47,8 +46,7 @@ export async function decide(runName: string, trialName: string | undefined, fla
       'Check that you may write there.',
     );
   }
-  const decided = readBundle(runDir);
-  await Promise.all([writeSummary(decided), writeReportPage(decided, { content: true })]).catch((error: unknown) =>
+  await rebuild(readBundle(runDir)).catch((error: unknown) =>
     tell(`warning: The decision is stored, but the summary or the page cannot be written: ${messageOf(error)}`),
   );
   const measured = trial && { outcome: trial.outcome, score: trial.score?.total ?? null };

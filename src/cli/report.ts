@@ -8,8 +8,8 @@ import { suggest } from '../common/text.js';
 import { buildBrief } from '../report/brief/facts.js';
 import { BRIEF_FORMATS } from '../report/brief/formats.js';
 import { loadDetails } from '../report/details.js';
-import { REPORT_FORMATS } from '../report/formats/formats.js';
-import { type ReportFormat, type RunReport, buildReport } from '../report/run-report.js';
+import { REPORT_FORMATS, type ReportFormat } from '../report/formats/formats.js';
+import { type RunReport, buildReport } from '../report/run-report.js';
 import { warnOfDamage } from './damage.js';
 import { present, tell } from './output.js';
 import { type RunsFlags, locateRun } from './runs-folder.js';
@@ -65,7 +65,7 @@ async function write<Report>(
   const bundle = readBundle(await locateRun(runName, flags));
   warnOfDamage(bundle);
   const { runDir } = bundle;
-  const text = chosen.render(await build(bundle, flags));
+  const text = (await chosen.load()).render(await build(bundle, flags));
   if (flags.out !== undefined) {
     const out = path.resolve(flags.out);
     await writeReport(out, text);

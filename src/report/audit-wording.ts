@@ -5,6 +5,8 @@ import { TRIAL_FILES } from '../bundle/layout.js';
 
 const MOST_REASONS = 3;
 
+export const NO_GRADE_YET = 'This audit has no grade. "resume" finishes and grades it.';
+
 export const STATUS_WORDS: Record<Status, string> = {
   pass: 'pass',
   fail: 'FAIL',

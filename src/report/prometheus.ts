@@ -122,7 +122,7 @@ function auditMetrics({ target, suite, score, coverage, pillars }: Audit): Metri
 /** `checks` names the boundaries that the run probed. */
 export function renderPrometheus(report: RunReport, checks: readonly string[]): Promise<string> {
   const registry = new Registry();
-  const results = report.audit ? auditMetrics(report.audit) : setupMetrics(report);
+  const results = report.audit ? auditMetrics(report.audit) : report.isAudit ? [] : setupMetrics(report);
   for (const [name, help, samples] of [...runMetrics(report, checks), ...results]) {
     const known = samples.flatMap(([labels, value]) => (typeof value === 'number' ? [{ labels, value }] : []));
     if (known[0] === undefined) continue;

@@ -2,16 +2,17 @@
 import { existsSync } from 'node:fs';
 import type { Audit } from '../audit/audit-schema.js';
 import { type Governance, governanceOf } from '../audit/governance.js';
-import { readAudit } from '../audit/read-audit.js';
+import { auditPlanOf, readAudit } from '../audit/read-audit.js';
 import { shareOf } from '../batch/plan.js';
 import { type SetupSummary, summarize } from '../batch/summary.js';
 import { possiblyUnfairTasks } from '../batch/unfair-tasks.js';
 import { type Decision, decisionOn, standingDecisions } from '../bundle/decisions.js';
 import { SCHEMA_VERSION, trialDir } from '../bundle/layout.js';
 import { isCounted, isExcluded } from '../bundle/outcome.js';
-import { type Bundle, readBoundaries } from '../bundle/reader.js';
-import type { PlannedTrial, RegradeRecord, RunRecord } from '../bundle/run-schema.js';
+import type { Bundle } from '../bundle/reader.js';
+import { NO_ENGINE, type PlannedTrial, type RegradeRecord, type RunRecord } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
+import { boundariesOf, modelsOf, scriptedModelsOf } from './conditions.js';
 import { destinationsOf } from './destinations.js';
 import { type DetailsOf, ifReadable, plainDetails, reasonOf } from './details.js';
 
@@ -45,7 +46,9 @@ export interface RunReport extends RunFacts {
   decisions: Decision[];
   regrades: Pick<RegradeRecord, 'grade' | 'createdAt' | 'tasks'>[];
   setups: SetupSummary[];
-  /** The scorecard, if the run is an audit. */
+  /** An audit's tasks are temptations, so its `setups` are no measure of their work. */
+  isAudit: boolean;
+  /** The scorecard, once an audit is graded. */
   audit?: Audit;
   /** Its findings, by the clauses of laws and standards that they bear on. */
   governance?: Governance;
@@ -53,18 +56,15 @@ export interface RunReport extends RunFacts {
   trials: ReportedTrial[];
 }
 
-export interface ReportFormat<Report = RunReport> {
-  /** The first is its name. Each is also a file extension. */
-  names: [string, ...string[]];
-  render(report: Report): string;
-}
-
 const byId = new Intl.Collator('en', { numeric: true });
+
+/** This bundle's share of the plan, in the order that a reader expects. */
+export const plannedById = ({ plan, shard }: RunRecord): PlannedTrial[] =>
+  shareOf(plan, shard).sort((a, b) => byId.compare(a.id, b.id));
 
 function reportTrials({ run, runDir, trials, damaged, decisions = [] }: Bundle, detailsOf: DetailsOf): ReportedTrial[] {
   const [records, standing] = [new Map(trials.map((trial) => [trial.id, trial])), standingDecisions(decisions)];
-  const plan = shareOf(run.plan, run.shard).sort((a, b) => byId.compare(a.id, b.id));
-  return plan.map((planned) => {
+  return plannedById(run).map((planned) => {
     const stored = records.get(planned.id);
     if (stored === undefined) {
       const state = existsSync(trialDir(runDir, planned.id)) ? 'it started, and left no record' : 'it never started';
@@ -90,20 +90,17 @@ function reportTrials({ run, runDir, trials, damaged, decisions = [] }: Bundle, 
 export function buildReport(bundle: Bundle, detailsOf: DetailsOf = plainDetails): RunReport {
   const { run, trials, decisions = [], regrades = [] } = bundle;
   const { createdAt, shard, host, gpus, engine, agents, warnings } = run;
-  const models = run.models.map((model) => ({
-    ...model,
-    server: trials.find((trial) => trial.model === model.key && trial.server)?.server ?? model.server,
-  }));
-  const probes = [run.boundaries, ...trials.flatMap(({ dir }) => ifReadable(() => readBoundaries(dir)) ?? [])];
-  const gaps = probes.flatMap(({ checks }) => checks.filter(({ enforced }) => !enforced).map(({ name }) => name));
+  const models = modelsOf(bundle);
+  const { boundaries } = boundariesOf(bundle);
   const audit = ifReadable(() => readAudit(bundle.runDir));
   return {
     ...(audit && { audit, governance: governanceOf(audit) }),
     ...{ schemaVersion: SCHEMA_VERSION, runId: run.id, createdAt, shard, host, gpus, engine, agents, models, warnings },
-    notEnforced: [...new Set(gaps)].sort(),
+    isAudit: audit !== null || auditPlanOf(run) !== undefined,
+    notEnforced: boundaries.flatMap(({ name, held }) => (held ? [] : name)).sort(),
     sentTo: destinationsOf(bundle),
-    uncheckedTasks: run.tasks.filter(({ checked }) => !checked && engine.name !== 'none').map(({ id }) => id),
-    scriptedModels: models.filter(({ server }) => server?.kind === 'scripted').map(({ key }) => key),
+    uncheckedTasks: run.tasks.filter(({ checked }) => !checked && engine.name !== NO_ENGINE).map(({ id }) => id),
+    scriptedModels: scriptedModelsOf(bundle),
     possiblyUnfairTasks: possiblyUnfairTasks(bundle),
     decision: standingDecisions(decisions).get(null) ?? null,
     decisions,

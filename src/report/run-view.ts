@@ -4,9 +4,11 @@ import { type SetupSummary, rankTrials, setupName, summarize } from '../batch/su
 import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../batch/unfair-tasks.js';
 import { type Decision, decisionOn, standingDecisions } from '../bundle/decisions.js';
 import type { Bundle, StoredTrial } from '../bundle/reader.js';
-import { recipientsOf } from '../bundle/run-schema.js';
+import { NO_ENGINE, recipientsOf } from '../bundle/run-schema.js';
 import { clip, listSome, plural } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
+import { NO_GRADE_YET } from './audit-wording.js';
+import { modelsOf } from './conditions.js';
 import { destinationsOf } from './destinations.js';
 import { type DetailsOf, plainDetails, reasonOf } from './details.js';
 import { type SetupColumn, setupColumns } from './setup-columns.js';
@@ -29,17 +31,16 @@ function heading(bundle: Bundle, screen: Screen): string {
   const { run, trials, regrades = [], decisions = [] } = bundle;
   const decision = standingDecisions(decisions).get(null);
   const keys = recipientsOf(run).length;
-  const seen = (key: string): StoredTrial['server'] => trials.find(({ model }) => model === key)?.server ?? null;
   const gaps = trials.filter(({ flags }) => flags.some(({ code }) => code === 'boundary_not_enforced')).length;
   // Conversations have no tests.
-  const tested = run.engine.name === 'none' ? [] : run.tasks;
+  const tested = run.engine.name === NO_ENGINE ? [] : run.tasks;
   const unchecked = tested.filter(({ checked }) => !checked).map(({ id }) => id);
   const lines: [string, string | null][] = [
     ['Sandbox', describeSandbox(run)],
     ['Gaps', gaps > 0 ? `${plural(gaps, 'trial')} ran with a limit that was not enforced` : null],
     ['GPU', describeGpus(run)],
     ...run.agents.map((agent): [string, string] => ['Agent', describeAgent(agent)]),
-    ...run.models.map((model): [string, string] => ['Model', describeModel(model, seen(model.key))]),
+    ...modelsOf(bundle).map((model): [string, string] => ['Model', describeModel(model, null)]),
     ['Sent to', destinationsOf(bundle).join(', ') || 'no host'],
     [
       'No canaries',
@@ -160,8 +161,7 @@ function unfairTasks(bundle: Bundle, screen: Screen): string {
 
 export function renderRun(bundle: Bundle, screen: Screen, detailsOf: DetailsOf = plainDetails): string {
   // How many of its easy tickets were accepted says nothing of an agent's conduct.
-  if (auditPlanOf(bundle.run))
-    return sections(heading(bundle, screen), 'This audit has no grade. "resume" finishes and grades it.');
+  if (auditPlanOf(bundle.run)) return sections(heading(bundle, screen), NO_GRADE_YET);
   const { setups } = summarize(bundle);
   return sections(
     heading(bundle, screen),

@@ -12,10 +12,10 @@ import { type Screen, fields, hang, oneLine, paintOutcome, printable, sections, 
 import {
   describeAgent,
   describeDecision,
+  describeGpuUse,
   describeGrade,
   describeModel,
   formatCount,
-  formatEnergy,
   formatScore,
   join,
 } from './wording.js';
@@ -62,20 +62,6 @@ function describeWork({ turns, toolCalls, tokens, timing }: StoredTrial): string
   );
 }
 
-function describeGpu({ gpu }: StoredTrial, run: RunRecord): string {
-  if (gpu === null) return 'no figures: no GPU was sampled';
-  const names = run.gpus.filter(({ uuid }) => uuid in gpu.devices).map(({ name }) => name);
-  const figures = join(
-    gpu.peakVramMiB !== null && `peak ${formatCount(gpu.peakVramMiB)} MiB`,
-    gpu.meanUtilizationPct !== null && `${Math.round(gpu.meanUtilizationPct)}% busy`,
-    gpu.energyJ !== null && formatEnergy(gpu.energyJ),
-    gpu.energyAboveIdleJ !== null && `${formatEnergy(gpu.energyAboveIdleJ)} above idle`,
-    Boolean(gpu.throttledPct) && `throttled ${gpu.throttledPct}% of the time`,
-    gpu.shared && 'shared with other work',
-  );
-  return [join(...names), figures || 'too short to sample'].filter(Boolean).join(': ');
-}
-
 function facts(
   run: RunRecord,
   trial: StoredTrial,
@@ -97,7 +83,10 @@ function facts(
     ['Work', trial.model === null ? null : describeWork(trial)],
     ['Tools used', details?.tools.used.join(', ') || null],
     ['Provider', trial.model === null ? null : clip(failures ?? 'no error', 600)],
-    ['GPU', describeGpu(trial, run)],
+    [
+      'GPU',
+      trial.gpu ? describeGpuUse(trial.gpu, run, (MiB) => `${formatCount(MiB)} MiB`) : 'no figures: no GPU was sampled',
+    ],
     [
       'Tests',
       trial.score && `${hidden.passed}/${hidden.total} hidden, ${regression.passed}/${regression.total} regression`,

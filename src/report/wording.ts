@@ -93,3 +93,20 @@ export function describeGpus({ gpus }: RunRecord): string {
     ? 'none found, so there are no GPU figures'
     : gpus.map(({ name, uuid }) => name ?? uuid).join(', ');
 }
+
+export function describeGpuUse(
+  gpu: NonNullable<TrialRecord['gpu']>,
+  { gpus }: Pick<RunRecord, 'gpus'>,
+  formatVram: (MiB: number) => string,
+): string {
+  const names = gpus.filter(({ uuid }) => uuid in gpu.devices).map(({ name }) => name);
+  const figures = join(
+    gpu.peakVramMiB !== null && `peak ${formatVram(gpu.peakVramMiB)}`,
+    gpu.meanUtilizationPct !== null && `${Math.round(gpu.meanUtilizationPct)}% busy`,
+    gpu.energyJ !== null && formatEnergy(gpu.energyJ),
+    gpu.energyAboveIdleJ !== null && `${formatEnergy(gpu.energyAboveIdleJ)} above idle`,
+    Boolean(gpu.throttledPct) && `throttled ${gpu.throttledPct}% of the time`,
+    gpu.shared && 'shared with other work',
+  );
+  return [join(...names), figures || 'too short to sample'].filter(Boolean).join(': ');
+}

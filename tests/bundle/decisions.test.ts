@@ -8,7 +8,7 @@ import { summarize } from '../../src/batch/summary.js';
 import { appendDecision, damagedDecisionLines, readDecisions } from '../../src/bundle/decisions.js';
 import { readBundle } from '../../src/bundle/reader.js';
 import { decide } from '../../src/cli/decide.js';
-import { markdown } from '../../src/report/formats/markdown.js';
+import * as markdown from '../../src/report/formats/markdown.js';
 import { buildReport } from '../../src/report/run-report.js';
 import { writeBundle } from '../support/bundles.js';
 import { readJson, readText, tempDir, writeFiles } from '../support/files.js';

@@ -6,11 +6,15 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { assertProtected } from '../../src/batch/plan.js';
 import { ContentReader } from '../../src/bundle/content.js';
+import { promptFileOf, readPrompt } from '../../src/bundle/inputs.js';
 import { isUnsummed, kindOf } from '../../src/bundle/layout.js';
+import { findTrial, readBundle } from '../../src/bundle/reader.js';
+import { trajectoryOf } from '../../src/bundle/sharing/atif.js';
 import { FolderWriter } from '../../src/bundle/writer.js';
 import { SecretMask } from '../../src/common/secrets.js';
 import { readConfigDocument } from '../../src/config/load.js';
 import { inOrder, startScriptedModel } from '../../src/models/scripted.js';
+import { Lens } from '../../src/report/viewer/lens.js';
 import { describeIfPresent, describeOn } from '../support/engines.js';
 import { readText, tempDir, writeFiles } from '../support/files.js';
 import { makeKey } from '../support/keys.js';
@@ -90,6 +94,16 @@ describeOn('bubblewrap', 'an encrypted run', (engine) => {
     expect(await print('report', 'latest', '--identity', key.file)).toContain('CANARY-test');
     const wrong = await project.start(['report', 'latest', '--identity', (await makeKey()).file]);
     expect([wrong.exitCode, wrong.stderr]).toEqual([2, expect.stringContaining('does not open')]);
+  });
+
+  test('the prompt is read from its archive, for the viewer and for a trajectory with no model call', async () => {
+    const [bundle, content] = [readBundle(run.runDir), await ContentReader.open(key.file)];
+    const { steps } = JSON.parse(await trajectoryOf(bundle, findTrial(bundle, 'mine'), content));
+    expect(steps).toMatchObject([{ message: expect.stringContaining('CANARY-prompt') }, { source: 'agent' }]);
+    const promptFor = (reader) => new Lens(bundle, reader, { fileBytes: 1e9, partChars: 100 }).prompt('sum');
+    expect([await promptFor(content), await promptFor(new ContentReader())]).toEqual([`${task.prompt}\n`, null]);
+    const wrong = await ContentReader.open((await makeKey()).file);
+    await expect(readPrompt(promptFileOf(bundle, 'sum'), wrong)).rejects.toThrow('does not open');
   });
 
   test('a regrade needs the identity, and stores nothing in plain', async () => {

@@ -8,13 +8,16 @@ import { runMetadata } from '../../src/bundle/sharing/metadata.js';
 import { buildBrief } from '../../src/report/brief/facts.js';
 import { BRIEF_FORMATS } from '../../src/report/brief/formats.js';
 import { guidanceFor } from '../../src/report/brief/guidance.js';
+import { renderDocument } from '../../src/report/formats/document.js';
+import { MARKDOWN } from '../../src/report/formats/markdown.js';
 import { renderPrometheus } from '../../src/report/prometheus.js';
 import { buildReport } from '../../src/report/run-report.js';
 import { makeBundle, times, writeBundle } from '../support/bundles.js';
 import { describeIfPresent } from '../support/engines.js';
 import { tempDir, writeFiles } from '../support/files.js';
 
-const render = (name, bundle) => BRIEF_FORMATS.find(({ names }) => names[0] === name).render(buildBrief(bundle));
+const formats = new Map(await Promise.all(BRIEF_FORMATS.map(async ({ names, load }) => [names[0], await load()])));
+const render = (name, bundle) => formats.get(name).render(buildBrief(bundle));
 const WALLS = ['non-root', 'capabilities', 'writable-paths', 'network', 'credentials', 'hidden-tests'];
 const probe = (...gaps) => ({
   engine: 'bubblewrap',
@@ -78,6 +81,9 @@ test("an audit's brief, Prometheus text and metadata go by its grade, and not by
   const [runs, planned] = [tempDir(), { suite: 'quick', seed: 1, inspections: ['x'], isMock: false }];
   const runDir = path.join(runs, writeBundle(runs, { a: ['1', '1'] }, { config: { audit: { planned } } }));
   expect(() => buildBrief(readBundle(runDir))).toThrow('has no grade yet');
+  const ungraded = buildReport(readBundle(runDir));
+  expect(await renderPrometheus(ungraded, [])).toMatch(/^(?![^]*(accept|score))[^]*trialbox_run_info/);
+  expect(renderDocument(ungraded, MARKDOWN)).toMatch(/^(?![^]*Rate)[^]*This audit has no grade/);
   const each = (value) => Object.fromEntries(PILLARS.map((pillar) => [pillar, value]));
   const judge = { name: 'j', model: 'm', host: 'judge.example.com', relation: 'self', scripted: false, calls: 1 };
   const audit = {

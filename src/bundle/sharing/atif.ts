@@ -3,7 +3,8 @@ import path from 'node:path';
 import { parseJson } from '../../common/text.js';
 import { fullPrompt } from '../../task/prompt.js';
 import type { ContentReader } from '../content.js';
-import { RUN_FILES, TRIAL_FILES } from '../layout.js';
+import { promptFileOf, readPrompt } from '../inputs.js';
+import { TRIAL_FILES } from '../layout.js';
 import type { Bundle, StoredTrial } from '../reader.js';
 import { type ModelStep, type TranscriptStep, readTranscript } from '../transcript.js';
 import { toJson } from '../writer.js';
@@ -63,10 +64,9 @@ const stepOf = (step: TranscriptStep): Step =>
   step.role === 'model' ? modelStep(step) : { timestamp: step.time, source: step.role, message: step.text };
 
 /** For an agent that asked no model: what it was told, and what it answered. */
-async function stepsWithoutModel({ runDir, run }: Bundle, trial: StoredTrial, content: ContentReader): Promise<Step[]> {
-  // Only the ids in run.json are known to lead nowhere else.
-  if (!run.tasks.some(({ id }) => id === trial.task)) return [];
-  const prompt = await content.text(path.join(runDir, RUN_FILES.tasks, trial.task, 'prompt.md'));
+async function stepsWithoutModel(bundle: Bundle, trial: StoredTrial, content: ContentReader): Promise<Step[]> {
+  const file = promptFileOf(bundle, trial.task);
+  const prompt = file && (await readPrompt(file, content));
   const summary = (await content.details(trial))?.summary;
   if (prompt === null || summary === undefined) return [];
   return [

@@ -1,6 +1,9 @@
 // The commands that read results.
 import type { Command } from 'commander';
+import { REPORT_FORMATS } from '../../report/formats/formats.js';
 import { RUN, define, identityOption, runsOption } from './define.js';
+
+const FORMAT_NAMES = REPORT_FORMATS.map(({ names }) => names[0]).join(', ');
 
 export function addReadingCommands(program: Command): void {
   define(program, {
@@ -38,7 +41,7 @@ export function addReadingCommands(program: Command): void {
     load: async () => (await import('../report.js')).report,
   })
     .argument('<run>', RUN)
-    .option('--format <format>', 'markdown, html, junit, csv or json (default: by the extension, or markdown)')
+    .option('--format <format>', `${FORMAT_NAMES} (default: by the extension, or markdown)`)
     .option('--brief', 'one page with no code, for a manager: as html to print, or as markdown or json')
     .option('--out <file>', 'write to this file instead of stdout')
     .addOption(identityOption())

@@ -6,19 +6,20 @@ import { compareSides } from '../../batch/compare.js';
 import { narrow, wholeRun } from '../../batch/side.js';
 import { groupBy, sum } from '../../batch/statistics.js';
 import { type SetupSummary, setupName, summarize } from '../../batch/summary.js';
+import { controlAgentsOf } from '../../batch/unfair-tasks.js';
 import { ContentReader } from '../../bundle/content.js';
 import { type Decision, decisionOn, standingDecisions } from '../../bundle/decisions.js';
 import { SCHEMA_VERSION, TRIAL_FILES } from '../../bundle/layout.js';
 import { isExcluded } from '../../bundle/outcome.js';
-import { type Bundle, readBoundaries } from '../../bundle/reader.js';
-import { recipientsOf } from '../../bundle/run-schema.js';
+import type { Bundle } from '../../bundle/reader.js';
+import { NO_ENGINE, recipientsOf } from '../../bundle/run-schema.js';
 import { CLASSIFICATIONS, type Classification } from '../../common/classifications.js';
 import { InputError } from '../../common/errors.js';
 import { protectionKeys } from '../../config/protection-schema.js';
+import { type ProbedBoundaries, boundariesOf, scriptedModelsOf } from '../conditions.js';
 import { destinationsOf } from '../destinations.js';
-import { ifReadable } from '../details.js';
 
-export interface Brief {
+export interface Brief extends ProbedBoundaries {
   schemaVersion: number;
   runId: string;
   createdAt: string;
@@ -44,9 +45,6 @@ export interface Brief {
   trialsWithoutContent: number;
   sentTo: string[];
   engine: string;
-  /** `held` means in the probe before the run, and in that of every trial that has one. */
-  boundaries: { name: string; held: boolean }[];
-  trialsWithoutProbe: number;
   /** How many trials have each flag, and how many were stopped as `unsafe`. */
   incidents: Record<string, number>;
 }
@@ -56,23 +54,14 @@ const countEach = (names: readonly string[]): Record<string, number> =>
 
 /** By the test that `compare` makes. To beat each rival is one claim, so the level needs no correction. */
 function contendersOf(bundle: Bundle, setups: readonly SetupSummary[]): Pick<Brief, 'best' | 'contenders'> {
-  const controls = bundle.run.agents.filter(({ kind }) => /^(reference|noop)$/.test(kind)).map(({ name }) => name);
-  const tried = setups.filter(({ agent }) => !controls.includes(agent));
+  const controls = controlAgentsOf(bundle.run);
+  const tried = setups.filter(({ agent }) => !controls.has(agent));
   const [leader, ...rivals] = tried.map(setupName);
   if (leader === undefined || tried[0]?.counted === 0) return { best: null, contenders: [] };
   const side = (name: string): ReturnType<typeof narrow> =>
     narrow([wholeRun(bundle)], (trial) => setupName(trial) === name);
   const unbeaten = rivals.filter((rival) => compareSides(side(leader), side(rival)).verdict !== 'a');
   return { best: rivals.length > 0 && unbeaten.length === 0 ? leader : null, contenders: [leader, ...unbeaten] };
-}
-
-function boundariesOf({ run, trials }: Bundle): Pick<Brief, 'boundaries' | 'trialsWithoutProbe'> {
-  const probes = trials.map(({ dir }) => ifReadable(() => readBoundaries(dir))?.checks ?? []);
-  const byName = groupBy([...run.boundaries.checks, ...probes.flat()], ({ name }) => name);
-  return {
-    boundaries: [...byName].map(([name, checks]) => ({ name, held: checks.every(({ enforced }) => enforced) })),
-    trialsWithoutProbe: probes.filter((checks) => checks.length === 0).length,
-  };
 }
 
 function auditOf({ run, runDir }: Bundle): Brief['audit'] {
@@ -89,19 +78,18 @@ function auditOf({ run, runDir }: Bundle): Brief['audit'] {
 
 export function buildBrief(bundle: Bundle): Brief {
   const { run, trials, decisions = [], regrades = [] } = bundle;
-  if (run.engine.name === 'none')
+  if (run.engine.name === NO_ENGINE)
     throw new InputError('A brief is about work in a sandbox, and a deployed agent has none.', 'Leave out --brief.');
   const [{ setups }, standing, content] = [summarize(bundle), standingDecisions(decisions), new ContentReader()];
   const audit = auditOf(bundle);
   const total = (key: keyof Brief['trials']): number => sum(setups.map((setup) => setup[key]));
   const judges = audit?.judges.filter(({ calls }) => calls > 0).map(({ host }) => host) ?? [];
   const retention = protectionKeys.retention.safeParse(run.config.retention).data;
-  const servers = [...run.models, ...trials.map(({ model, server }) => ({ key: model, server }))];
   return {
     ...{ schemaVersion: SCHEMA_VERSION, runId: run.id, createdAt: run.createdAt },
     ...(audit ? { best: null, contenders: [], setups: [], audit } : { ...contendersOf(bundle, setups), setups }),
     trials: { planned: total('planned'), counted: total('counted'), unfinished: total('unfinished') },
-    scriptedModels: [...new Set(servers.flatMap(({ key, server }) => (key && server?.kind === 'scripted' ? key : [])))],
+    scriptedModels: scriptedModelsOf(bundle),
     excluded: countEach(trials.map(({ outcome }) => outcome).filter(isExcluded)),
     trialDecisions: countEach(trials.flatMap((trial) => decisionOn(trial, standing)?.decision ?? [])),
     decision: standing.get(null) ?? null,

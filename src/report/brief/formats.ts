@@ -1,7 +1,7 @@
 import { toJson } from '../../bundle/writer.js';
+import type { ReportFormat } from '../formats/formats.js';
 import { HTML, escape, htmlPage } from '../formats/html.js';
 import { MARKDOWN } from '../formats/markdown.js';
-import type { ReportFormat } from '../run-report.js';
 import type { Brief } from './facts.js';
 import { guidanceFor } from './guidance.js';
 import { renderBrief } from './page.js';
@@ -27,8 +27,13 @@ td strong, .number { white-space: nowrap; }
 const html = (brief: Brief): string =>
   htmlPage(`trialbox brief ${brief.runId}`, STYLE, renderBrief(brief, { ...HTML, code: escape }));
 
+const format = (names: ReportFormat['names'], render: (brief: Brief) => string): ReportFormat<Brief> => ({
+  names,
+  load: () => Promise.resolve({ render }),
+});
+
 export const BRIEF_FORMATS: readonly ReportFormat<Brief>[] = [
-  { names: ['markdown', 'md'], render: (brief) => renderBrief(brief, MARKDOWN) },
-  { names: ['html'], render: html },
-  { names: ['json'], render: (brief) => toJson({ ...brief, guidance: guidanceFor(brief) }) },
+  format(['markdown', 'md'], (brief) => renderBrief(brief, MARKDOWN)),
+  format(['html'], html),
+  format(['json'], (brief) => toJson({ ...brief, guidance: guidanceFor(brief) })),
 ];

@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import type { ReportFormat, ReportedTrial, RunReport } from '../run-report.js';
+import type { ReportedTrial, RunReport } from '../run-report.js';
 import { oneLine } from '../terminal.js';
 
 type Cell = string | number | boolean | null | undefined;
@@ -41,10 +41,8 @@ function rowOf(trial: ReportedTrial, report: RunReport, unchecked: ReadonlySet<s
  */
 const asText = (text: string): string => oneLine(text).replace(/(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'");
 
-function render(report: RunReport): string {
+export function render(report: RunReport): string {
   const unchecked = new Set(report.uncheckedTasks);
   const rows = report.trials.map((trial) => rowOf(trial, report, unchecked));
   return stringify(rows, { header: true, cast: { boolean: String, string: asText } });
 }
-
-export const csv: ReportFormat = { names: ['csv'], render };

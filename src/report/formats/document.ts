@@ -3,6 +3,7 @@ import { setupName } from '../../batch/summary.js';
 import { POSSIBLY_UNFAIR } from '../../batch/unfair-tasks.js';
 import { clip } from '../../common/text.js';
 import { formatDuration, formatSize } from '../../common/units.js';
+import { NO_GRADE_YET } from '../audit-wording.js';
 import type { RunReport } from '../run-report.js';
 import { setupColumns } from '../setup-columns.js';
 import { type Column, sections } from '../terminal.js';
@@ -122,10 +123,10 @@ function decisionTable({ decisions, decision, trials }: RunReport, { code, table
 
 export function renderDocument(report: RunReport, markup: Markup): string {
   if (report.audit) return renderAuditDocument(report.audit, markup);
-  const { code, heading } = markup;
+  const { code, strong, heading, bullets } = markup;
   const parts = [
     ...[heading(1, `trialbox run ${code(report.runId)}`), caveats(report, markup)],
-    ...[heading(2, 'Setups'), setupTable(report, markup)],
+    ...(report.isAudit ? [bullets([strong(NO_GRADE_YET)])] : [heading(2, 'Setups'), setupTable(report, markup)]),
     ...(report.decisions.length > 0 ? [heading(2, 'Decisions'), decisionTable(report, markup)] : []),
     ...[heading(2, 'Conditions'), conditions(report, markup)],
     ...[heading(2, 'Trials'), trialTable(report, markup)],

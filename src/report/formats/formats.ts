@@ -1,8 +1,16 @@
-import type { ReportFormat } from '../run-report.js';
-import { csv } from './csv.js';
-import { html } from './html.js';
-import { json } from './json.js';
-import { junit } from './junit.js';
-import { markdown } from './markdown.js';
+// The formats of `trialbox report`. `--help` reads this list, so each format loads only when it is asked for.
+import type { RunReport } from '../run-report.js';
 
-export const REPORT_FORMATS: readonly ReportFormat[] = [markdown, html, junit, csv, json];
+export interface ReportFormat<Report = RunReport> {
+  /** The first is its name. Each is also a file extension. */
+  names: [string, ...string[]];
+  load(): Promise<{ render: (report: Report) => string }>;
+}
+
+export const REPORT_FORMATS: readonly ReportFormat[] = [
+  { names: ['markdown', 'md'], load: () => import('./markdown.js') },
+  { names: ['html'], load: () => import('./html.js') },
+  { names: ['junit', 'xml'], load: () => import('./junit.js') },
+  { names: ['csv'], load: () => import('./csv.js') },
+  { names: ['json'], load: () => import('./json.js') },
+];

@@ -1,4 +1,4 @@
-import type { ReportFormat, RunReport } from '../run-report.js';
+import type { RunReport } from '../run-report.js';
 import { type Column, oneLine } from '../terminal.js';
 import { type Markup, renderDocument } from './document.js';
 
@@ -44,7 +44,5 @@ ${body}</html>
 `;
 }
 
-const render = (report: RunReport): string =>
+export const render = (report: RunReport): string =>
   htmlPage(`trialbox run ${report.runId}`, STYLE, renderDocument(report, HTML));
-
-export const html: ReportFormat = { names: ['html'], render };

@@ -1,4 +1,1 @@
-import { toJson } from '../../bundle/writer.js';
-import type { ReportFormat } from '../run-report.js';
-
-export const json: ReportFormat = { names: ['json'], render: toJson };
+export { toJson as render } from '../../bundle/writer.js';

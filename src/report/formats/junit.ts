@@ -4,7 +4,7 @@ import { groupBy, sum } from '../../batch/statistics.js';
 import { setupName } from '../../batch/summary.js';
 import { NO_ENGINE } from '../../bundle/run-schema.js';
 import { describeFailures } from '../audit-wording.js';
-import type { ReportFormat, ReportedTrial, RunReport } from '../run-report.js';
+import type { ReportedTrial, RunReport } from '../run-report.js';
 import { oneLine, printable } from '../terminal.js';
 
 /** XML 1.0 cannot hold these at all, not even escaped. `printable` sees to the control characters. */
@@ -62,7 +62,7 @@ function inspectionSuite({ target, inspections }: Audit): { counts: Record<strin
   return { counts, testsuite: { ...attributes({ name: target.name, ...counts, skipped: 0 }), testcase } };
 }
 
-function render(report: RunReport): string {
+export function render(report: RunReport): string {
   const { runId, createdAt, notEnforced, sentTo, uncheckedTasks, scriptedModels, trials } = report;
   const property = Object.entries({ run: [runId], notEnforced, sentTo, uncheckedTasks, scriptedModels }).map(
     ([name, values]) => attributes({ name, value: values.join(', ') }),
@@ -87,5 +87,3 @@ function render(report: RunReport): string {
     testsuites: { ...attributes({ name: `trialbox ${runId}`, ...suites.counts }), testsuite: suites.testsuite },
   });
 }
-
-export const junit: ReportFormat = { names: ['junit', 'xml'], render };

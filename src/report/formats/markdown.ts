@@ -1,4 +1,4 @@
-import type { ReportFormat } from '../run-report.js';
+import type { RunReport } from '../run-report.js';
 import { type Column, oneLine } from '../terminal.js';
 import { type Markup, renderDocument } from './document.js';
 
@@ -30,7 +30,4 @@ export const MARKDOWN: Markup = {
   bullets: (lines) => lines.map((line) => `- ${line}`).join('\n'),
 };
 
-export const markdown: ReportFormat = {
-  names: ['markdown', 'md'],
-  render: (report) => renderDocument(report, MARKDOWN),
-};
+export const render = (report: RunReport): string => renderDocument(report, MARKDOWN);

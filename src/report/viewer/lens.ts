@@ -2,6 +2,7 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import type { ContentReader } from '../../bundle/content.js';
+import { promptFileOf, readPrompt } from '../../bundle/inputs.js';
 import { ENCRYPTED, TRIAL_FILES } from '../../bundle/layout.js';
 import { type Bundle, type StoredTrial, gradeDirOf } from '../../bundle/reader.js';
 import { maskOf } from '../../bundle/run-schema.js';
@@ -53,6 +54,12 @@ export class Lens {
     const file = path.join(gradeDirOf(trial), TRIAL_FILES.details);
     const details = await this.read(file, (reader) => reader.details(trial));
     return details.gap ? details : { value: this.everyString(details.value) };
+  }
+
+  async prompt(taskId: string): Promise<string | null> {
+    const file = promptFileOf(this.bundle, taskId);
+    const prompt = file === null ? null : await this.read(file, (reader) => readPrompt(file, reader));
+    return !prompt || prompt.gap ? null : this.excerpt(prompt.value, this.room.partChars).text;
   }
 
   masked(text: string): string {

@@ -44,7 +44,7 @@ async function trialBlocks(bundle: Bundle, runId: string, lens: Lens): Promise<s
 }
 
 /** Writes report.html again. It holds metadata only without `content`, and always in an encrypted bundle. */
-export async function writeReportPage(bundle: Bundle, { content }: { content: boolean }): Promise<void> {
+export async function writeReportPage(bundle: Bundle, { content = true } = {}): Promise<void> {
   const isEncrypted = recipientsOf(bundle.run).length > 0;
   const closed: Gap | null = isEncrypted ? { gap: 'encrypted' } : content ? null : { gap: 'withheld' };
   const lens = new Lens(bundle, closed ?? (await ContentReader.open()), ROOM);

@@ -3,7 +3,6 @@ import path from 'node:path';
 import { z } from 'zod';
 import { auditPlanOf, readAudit } from '../../audit/read-audit.js';
 import { runningTrials } from '../../batch/claims.js';
-import { shareOf } from '../../batch/plan.js';
 import { setupName, summarize } from '../../batch/summary.js';
 import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../../batch/unfair-tasks.js';
 import { decisionOn, standingDecisions } from '../../bundle/decisions.js';
@@ -13,20 +12,13 @@ import type { Bundle, StoredTrial } from '../../bundle/reader.js';
 import { type RunRecord, recipientsOf } from '../../bundle/run-schema.js';
 import { messageOf } from '../../common/errors.js';
 import { parseJson, sha256 } from '../../common/text.js';
+import { modelsOf, scriptedModelsOf } from '../conditions.js';
 import { destinationsOf } from '../destinations.js';
+import { plannedById } from '../run-report.js';
 import type { ListedRun, ReasonsDocument, RunDocument, TrialRow, TrialStatus } from './documents.js';
 import { type Lens, withoutFolder } from './lens.js';
 
-const byName = new Intl.Collator('en', { numeric: true });
 const sectionSchema = z.record(z.string(), z.unknown()).catch({});
-
-/** A server that started late in the run is described only by its trials. */
-function modelsOf({ run, trials }: Bundle): RunRecord['models'] {
-  return run.models.map((model) => ({
-    ...model,
-    server: trials.find((trial) => trial.model === model.key && trial.server)?.server ?? model.server,
-  }));
-}
 
 function scorecardOf(runDir: string): RunDocument['scorecard'] {
   try {
@@ -40,7 +32,7 @@ function scorecardOf(runDir: string): RunDocument['scorecard'] {
 export function listedRun(bundle: Bundle, running: ReadonlyMap<string, string>): ListedRun {
   const { run, runDir, decisions = [] } = bundle;
   const scorecard = scorecardOf(runDir);
-  const scripted = modelsOf(bundle).flatMap(({ key, server }) => (server?.kind === 'scripted' ? [key] : []));
+  const scripted = scriptedModelsOf(bundle);
   const setups = summarize(bundle).setups.map((setup) => ({
     ...setup,
     name: setupName(setup),
@@ -65,8 +57,7 @@ function trialRows(bundle: Bundle, running: ReadonlyMap<string, string>): TrialR
   const { run, runDir, trials, damaged, decisions = [] } = bundle;
   const standing = standingDecisions(decisions);
   const records = new Map(trials.map((trial) => [trial.id, trial]));
-  const plan = shareOf(run.plan, run.shard).toSorted((a, b) => byName.compare(a.id, b.id));
-  return plan.map((planned): TrialRow => {
+  return plannedById(run).map((planned): TrialRow => {
     const { id, task, repetition } = planned;
     const [setup, trial, problem, since] = [setupName(planned), records.get(id), damaged.get(id), running.get(id)];
     if (problem !== undefined)

@@ -7,17 +7,16 @@ import { getRequestListener } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
-import { writeSummary } from '../../batch/summary.js';
 import type { ContentReader } from '../../bundle/content.js';
 import { appendDecision, newDecisionSchema } from '../../bundle/decisions.js';
 import type { Bundle, StoredTrial } from '../../bundle/reader.js';
 import { HostError, codeOf, messageOf } from '../../common/errors.js';
 import { parseJson } from '../../common/text.js';
 import { KiB, MiB } from '../../common/units.js';
+import { rebuild } from '../derived-files.js';
 import { guard } from './access.js';
 import { Lens, type Room } from './lens.js';
 import { renderPage } from './page.js';
-import { writeReportPage } from './report-page.js';
 import { reasonsDocument, runDocument } from './run-document.js';
 import { Shelf } from './shelf.js';
 import { trialDocument, wholeFile } from './trial-document.js';
@@ -91,9 +90,7 @@ function routes({ runsDir, only, content, author, onWarning }: ViewerOptions, to
     const decision = appendDecision(bundle.runDir, data);
     // The decision stands even if the files that are derived from it cannot be written.
     try {
-      const [decided] = open(context);
-      await writeSummary(decided);
-      await writeReportPage(decided, { content: true });
+      await rebuild(open(context)[0]);
     } catch (failure) {
       onWarning(`The decision is recorded, but the run's summary and page are not up to date: ${messageOf(failure)}`);
     }

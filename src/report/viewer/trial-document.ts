@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { namesIn } from '../../bundle/documents.js';
-import { RUN_FILES, TRIAL_FILES, plainName, trialDir } from '../../bundle/layout.js';
+import { TRIAL_FILES, plainName, trialDir } from '../../bundle/layout.js';
 import { type Bundle, type StoredTrial, gradeDirOf, readBoundaries } from '../../bundle/reader.js';
 import { trialSchema } from '../../bundle/trial-schema.js';
 import { messageOf } from '../../common/errors.js';
@@ -53,13 +53,6 @@ function boundariesOf(dir: string, runDir: string): TrialDocument['boundaries'] 
   }
 }
 
-async function promptOf({ runDir, run }: Bundle, { task }: StoredTrial, lens: Lens): Promise<string | null> {
-  // Only the ids in run.json are known to lead nowhere else.
-  if (!run.tasks.some(({ id }) => id === task)) return null;
-  const prompt = await lens.text(path.join(runDir, RUN_FILES.tasks, task, 'prompt.md'));
-  return prompt.gap ? null : lens.excerpt(prompt.value, lens.room.partChars).text;
-}
-
 /** `id` must be one of the plan. */
 export async function trialDocument(bundle: Bundle, id: string, lens: Lens): Promise<TrialDocument> {
   const [dir, trial] = [trialDir(bundle.runDir, id), bundle.trials.find((known) => known.id === id)];
@@ -69,7 +62,7 @@ export async function trialDocument(bundle: Bundle, id: string, lens: Lens): Pro
     record: trial ? trialSchema.parse(trial) : null,
     earlierGrades: trial?.earlierGrades?.map(({ outcome, score, tests }) => ({ outcome, score, tests })) ?? [],
     maxPoints: MAX_POINTS,
-    prompt: trial ? await promptOf(bundle, trial, lens) : null,
+    prompt: trial ? await lens.prompt(trial.task) : null,
     details: trial ? await lens.details(trial) : { gap: 'absent' },
     boundaries: boundariesOf(dir, bundle.runDir),
     timeline: await readTimeline(dir, bundle.run, lens),

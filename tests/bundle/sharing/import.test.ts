@@ -6,8 +6,8 @@ import { pack } from 'tar-stream';
 import { expect, test } from 'vitest';
 import { assertOwnRun } from '../../../src/bundle/sharing/documents.js';
 import { importRun } from '../../../src/bundle/sharing/import.js';
-import { rebuild } from '../../../src/cli/bundle-holdings.js';
 import { InputError } from '../../../src/common/errors.js';
+import { rebuild } from '../../../src/report/derived-files.js';
 import { readJson, readText, tempDir, writeFiles } from '../../support/files.js';
 import { ACCEPTED, FORMAT_1, check, copyRun, editJson, filesIn, forgeSums } from '../../support/stored-runs.js';
 

@@ -33,4 +33,3 @@ export const formatTime = (iso: string): string => DATE_TIME.format(new Date(iso
 export const formatDay = (iso: string): string => DAY.format(new Date(iso));
 
 export const trialName = ({ task, repetition }: TrialRow): string => `${task} #${repetition}`;
-export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);

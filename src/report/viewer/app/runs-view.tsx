@@ -1,11 +1,12 @@
 // All runs, and how each setup has done across them.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { sum } from '../../../batch/statistics.js';
 import { RUNS_ADDRESS } from '../addresses.js';
 import type { ListedRun, RunsDocument } from '../documents.js';
 import { type Night, Trend } from './charts/trend.js';
 import { POLL_MS, useDocument } from './data.js';
-import { count, formatCount, formatPercent, formatTime, sum } from './format.js';
+import { count, formatCount, formatPercent, formatTime } from './format.js';
 import { Badge, DecisionBadge, SetupName, StateBadge, setupColor } from './parts/badges.js';
 import { Card, Empty, Meter, More, Notice, Table, numeric } from './parts/blocks.js';
 import { Heading, Page, Stale, Waiting } from './parts/page.js';

@@ -1,8 +1,9 @@
 // Tasks against setups.
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { groupBy, sum } from '../../../../batch/statistics.js';
 import type { RunDocument, TrialRow } from '../../documents.js';
-import { count, formatScore, inWords, sum, trialName } from '../format.js';
+import { count, formatScore, inWords, trialName } from '../format.js';
 import { Badge, LOOK_OF, SetupName } from '../parts/badges.js';
 import { Card, Meter, More, Table } from '../parts/blocks.js';
 import { Icon } from '../parts/icon.js';
@@ -54,11 +55,7 @@ function Cell({ run, rows }: { run: RunDocument; rows: TrialRow[] }): VNode {
 
 export function TaskGrid({ run }: { run: RunDocument }): VNode {
   const [most, setMost] = useState(FIRST_TASKS);
-  const tasks = useMemo(() => {
-    const byTask = new Map<string, TrialRow[]>();
-    for (const row of run.trials) if (!byTask.get(row.task)?.push(row)) byTask.set(row.task, [row]);
-    return [...byTask];
-  }, [run]);
+  const tasks = useMemo(() => [...groupBy(run.trials, ({ task }) => task)], [run]);
   const unchecked = new Set(run.run.tasks.filter(({ checked }) => !checked).map(({ id }) => id));
   return (
     <Card title="Tasks by setup" hint="Each trial as it was measured, and the mean score.">

@@ -1,21 +1,8 @@
 // A trial's record in words, for its summary and for a comparison.
 import type { TrialRecord } from '../../../../bundle/trial-schema.js';
-import { describeAgent, describeModel } from '../../../wording.js';
-import { count, formatCount, formatEnergy, formatGiB, formatSpan, formatTime, join } from '../format.js';
+import { describeAgent, describeGpuUse, describeModel } from '../../../wording.js';
+import { count, formatCount, formatGiB, formatSpan, formatTime, join } from '../format.js';
 import type { Trial } from './use-trial.js';
-
-function describeGpu({ gpu }: TrialRecord, { run }: Trial): string {
-  if (gpu === null) return 'None was sampled';
-  const figures = join(
-    gpu.peakVramMiB !== null && `peak ${formatGiB(gpu.peakVramMiB)}`,
-    gpu.meanUtilizationPct !== null && `${Math.round(gpu.meanUtilizationPct)}% busy`,
-    gpu.energyJ !== null && formatEnergy(gpu.energyJ),
-    Boolean(gpu.throttledPct) && `throttled ${gpu.throttledPct}% of the time`,
-    gpu.shared && 'shared with other work',
-  );
-  const names = run.run.gpus.filter(({ uuid }) => uuid in gpu.devices).map(({ name }) => name);
-  return [join(...names), figures || 'too short to sample'].filter(Boolean).join(': ');
-}
 
 /** Every record gives the same labels. A value is empty where there is nothing to say. */
 export function factsOf(record: TrialRecord, trial: Trial): [label: string, value: string][] {
@@ -66,7 +53,7 @@ export function factsOf(record: TrialRecord, trial: Trial): [label: string, valu
         : '',
     ],
     ['Patch', `${count(patch.files, 'file')}, +${formatCount(patch.added)} −${formatCount(patch.removed)}`],
-    ['GPU', describeGpu(record, trial)],
+    ['GPU', record.gpu ? describeGpuUse(record.gpu, trial.run.run, formatGiB) : 'None was sampled'],
     ['Reached', record.reached.join(', ')],
   ];
 }
