@@ -88,7 +88,7 @@ function reportTrials({ run, runDir, trials, damaged, decisions = [] }: Bundle, 
 
 /** A report stands on run.json and trial.json. The other files may be encrypted, damaged or gone. */
 export function buildReport(bundle: Bundle, detailsOf: DetailsOf = plainDetails): RunReport {
-  const { run, trials, decisions = [], regrades = [] } = bundle;
+  const { run, decisions = [], regrades = [] } = bundle;
   const { createdAt, shard, host, gpus, engine, agents, warnings } = run;
   const models = modelsOf(bundle);
   const { boundaries } = boundariesOf(bundle);
