@@ -1,5 +1,4 @@
 import { availableParallelism, cpus, loadavg, release, totalmem } from 'node:os';
-import { needEngine } from './engines.mjs';
 import { MAIN, timed } from './measure.mjs';
 
 /** @type {() => Promise<string>} */
@@ -8,7 +7,6 @@ export async function describeMachine() {
     timed(process.execPath, [MAIN, '--version']).then(({ stdout }) => `trialbox ${stdout}`),
     `Node ${process.versions.node}`,
     timed('git', ['--version']).then(({ stdout }) => stdout.replace(' version', '')),
-    ...['docker', 'bubblewrap'].map((name) => needEngine(name).then(({ version }) => `${name} ${version}`)),
   ]);
   const hardware = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
   return [

@@ -1,5 +1,6 @@
 // npm run bench [-- ROW...] [--rounds N] [--trials N] [--sandbox ENGINE]. docs/benchmarks.md has the method.
 import { parseArgs } from 'node:util';
+import { engineVersions } from './engines.mjs';
 import { table } from './findings.mjs';
 import { describeMachine } from './machine.mjs';
 import { Unavailable } from './rounds.mjs';
@@ -8,6 +9,7 @@ import { demo } from './rows/demo.mjs';
 import { floods } from './rows/floods.mjs';
 import { gap } from './rows/gap.mjs';
 import { peers } from './rows/peers.mjs';
+import { repo } from './rows/repo.mjs';
 import { scale } from './rows/scale.mjs';
 import { trial } from './rows/trial.mjs';
 import { measureViewer as viewer } from './viewer.mjs';
@@ -22,6 +24,7 @@ const ROWS = {
   trial,
   peers,
   gap,
+  repo,
   floods,
   scale,
   demo,
@@ -71,6 +74,7 @@ try {
   console.log(await describeMachine());
   console.log(`Batches of ${options.trials} trials. A row that names no engine runs on ${options.sandbox}.`);
   for (const name of names) await printRow(name, options);
+  if (engineVersions.size > 0) console.log(`\nEngines: ${[...engineVersions].map((one) => one.join(' ')).join(', ')}`);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 2;

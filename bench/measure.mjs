@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { needEngine } from './engines.mjs';
 
 export const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const REPORT_PEAK =
@@ -77,6 +78,7 @@ export async function timed(file, args, options = {}) {
  * @type {(cwd: string, args: string[], config?: object) => Promise<Run>}
  */
 export async function measureIn(cwd, args, config = {}) {
+  if (args.includes('--sandbox')) await needEngine(args[args.indexOf('--sandbox') + 1]);
   writeFiles(cwd, { 'trialbox.yaml': JSON.stringify(config) });
   const command = ['--import', REPORT_PEAK, MAIN, ...args, '--json'];
   const { seconds, stdout, stderr } = await timed(process.execPath, command, { cwd });
@@ -106,4 +108,17 @@ export function assertFullMarks({ trials }, count) {
     assert.equal(found, 'accepted at attempt 1, score 100, 1 hidden test passed', `${id}: ${found}.`);
     assert.ok(JSON.parse(readStored(trial, 'boundaries.json')).checks.length > 0, `${id} was not probed.`);
   }
+}
+
+/**
+ * The whole command's time for a batch of trivial trials, divided by their number.
+ * @type {(engine: string, trials: number) => Promise<number>}
+ */
+export async function msPerTrial(engine, trials) {
+  return inFolder(TRIVIAL_TASK, async (dir) => {
+    const config = shellAgent(`${SOLVE}; ${REPORT}`, { repeat: trials, concurrency: 1 });
+    const run = await measureIn(dir, ['run', '--sandbox', engine], config);
+    assertFullMarks(run, trials);
+    return (run.seconds * 1000) / trials;
+  });
 }

@@ -1,6 +1,5 @@
 // How long the model would sit idle between two agents.
 import assert from 'node:assert/strict';
-import { needEngine } from '../engines.mjs';
 import { figure, median, rounded } from '../findings.mjs';
 import {
   REPORT,
@@ -21,7 +20,6 @@ const CLOCK = 'date +%s.%N >&2';
 
 /** @type {(engine: string, trials: number, seconds: number) => Promise<{ gapMs: number, percent: number }>} */
 async function measureGaps(engine, trials, seconds) {
-  await needEngine(engine);
   return inFolder(TRIVIAL_TASK, async (dir) => {
     const script = `${CLOCK}; sleep ${seconds}; ${SOLVE}; ${REPORT}; ${CLOCK}`;
     const run = await measureIn(dir, ['run', '--sandbox', engine], shellAgent(script, { repeat: trials }));

@@ -1,6 +1,6 @@
 // The time of a trivial trial in other harnesses, on the same daemon and image.
-import { msPerTrial } from '../engines.mjs';
 import { ratio } from '../findings.mjs';
+import { msPerTrial } from '../measure.mjs';
 import { harbor } from '../peers/harbor.mjs';
 import { inspect } from '../peers/inspect.mjs';
 import { composeVersion, msPerPeerTrial, versionOf } from '../peers/peer.mjs';

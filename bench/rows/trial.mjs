@@ -1,8 +1,9 @@
 // The time of a trivial trial: on Docker against the two containers that it needs, and on bubblewrap against Docker.
 import assert from 'node:assert/strict';
 import { connectDaemon } from '../../dist/sandbox/daemon.js';
-import { defaultImageOnDocker, msPerTrial } from '../engines.mjs';
+import { defaultImageOnDocker } from '../engines.mjs';
 import { ratio } from '../findings.mjs';
+import { msPerTrial } from '../measure.mjs';
 import { interleave } from '../rounds.mjs';
 
 /** @type {(pairs: number) => Promise<number>} */
