@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { accessSync, constants } from 'node:fs';
 import { chmod, copyFile, readFile } from 'node:fs/promises';
 import path from 'node:path';
@@ -10,7 +11,8 @@ import { sha256 } from '../common/text.js';
 import { MiB } from '../common/units.js';
 import { Cgroup, reapCgroups } from './cgroup.js';
 import type { Engine, Instance, LaunchSpec } from './engine.js';
-import { GUEST_UID, type HostRoot, maskArgs, prepareHostRoot } from './host-root.js';
+import { GUEST_UID } from './etc-files.js';
+import { type HostRoot, maskArgs, prepareHostRoot } from './host-root.js';
 
 /** Started by root, a user namespace would only rename root. This id lies in a range that distributions leave unused. */
 const HOST_UID_FOR_ROOT = 60999;
@@ -94,27 +96,26 @@ function argumentsFor({ help, root }: Bubblewrap, spec: LaunchSpec, cgroup: Cgro
 async function launch(bubblewrap: Bubblewrap, spec: LaunchSpec): Promise<Instance> {
   const cgroup = new Cgroup(spec.name, spec.limits);
   const args = ['-c', HOLD, 'sh', bubblewrap.program, ...argumentsFor(bubblewrap, spec, cgroup)];
-  const child = execa('/bin/sh', args, {
+  const child = spawn('/bin/sh', args, {
     ...bubblewrap.user,
     env: {},
-    extendEnv: false,
     cwd: '/',
     // Ctrl-C is for trialbox, which stops the agent in order.
     detached: true,
-    stdout: 'ignore',
-    buffer: false,
-    reject: false,
+    stdio: ['pipe', 'ignore', 'pipe'],
   });
   let log = '';
-  child.stderr.on('data', (chunk: Buffer) => (log = (log + chunk.toString()).slice(-2000)));
-  const exited = child.then(() => undefined);
+  const note = (text: Buffer | Error): void => void (log = (log + text.toString()).slice(-2000));
+  const exited = new Promise<void>((resolve) => child.on('error', note).on('close', () => resolve()));
+  child.stderr.on('data', note);
+  child.stdin.on('error', note);
   const remove = async (): Promise<void> => {
     child.kill('SIGKILL');
     await exited;
     await cgroup.remove();
   };
   try {
-    if (child.pid !== undefined) cgroup.join(child.pid);
+    if (child.pid !== undefined) await cgroup.join(child.pid);
     child.stdin.end('\n');
   } catch (error) {
     await remove();

@@ -9,6 +9,7 @@ import {
   rmdirSync,
   writeFileSync,
 } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../common/errors.js';
@@ -115,8 +116,9 @@ export class Cgroup {
     return this.applied.has(controller);
   }
 
-  join(pid: number): void {
-    for (const { source } of this.mounts) writeFileSync(path.join(source, 'cgroup.procs'), String(pid));
+  /** The kernel takes milliseconds over each move, so it must not hold up this process. */
+  async join(pid: number): Promise<void> {
+    await Promise.all(this.mounts.map(({ source }) => writeFile(path.join(source, 'cgroup.procs'), String(pid))));
   }
 
   sawOomKill(): boolean {

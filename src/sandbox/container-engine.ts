@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { z } from 'zod';
@@ -6,6 +7,7 @@ import { messageOf } from '../common/errors.js';
 import { suggest } from '../common/text.js';
 import { type Daemon, type DaemonName, connectDaemon, statusOf } from './daemon.js';
 import type { Engine, Instance, LaunchSpec, Postmortem } from './engine.js';
+import { prepareEtcFiles } from './etc-files.js';
 import { buildDefaultImage, findImage, taskImageBuilder } from './images.js';
 
 /** `nobody`, whom nearly every image knows by name. */
@@ -29,6 +31,13 @@ const ROOTLESS_CURE =
 const RUNTIME_CURE =
   'A sandbox.runtime with a kernel of its own hides the cgroup from the probe, so these limits cannot be proved.';
 
+interface Launcher {
+  daemon: Daemon;
+  ociRuntime: string | undefined;
+  /** With a hosts file of our own, Docker need not set up even the network "none", which takes a third of a start. */
+  hostsFile: string | null;
+}
+
 function limitsFor({ name, info }: Daemon, { limits }: LaunchSpec): Docker.HostConfig {
   // What the daemon says it cannot enforce would be refused, so it is left out. The probe then reports the gap.
   const isPodman = name === 'podman';
@@ -51,9 +60,8 @@ function limitsFor({ name, info }: Daemon, { limits }: LaunchSpec): Docker.HostC
 }
 
 function containerOptions(
-  daemon: Daemon,
+  { daemon, ociRuntime, hostsFile }: Launcher,
   spec: LaunchSpec,
-  ociRuntime: string | undefined,
 ): Docker.ContainerCreateOptions {
   const emptyAndOwned = daemon.name === 'podman' ? 'notmpcopyup,U' : `uid=${UID},gid=${UID}`;
   const scratch = `rw,exec,nosuid,nodev,size=${spec.limits.diskBytes},mode=0755,${emptyAndOwned}`;
@@ -61,6 +69,7 @@ function containerOptions(
   const sealed = daemon.name === 'podman' ? ['/run', '/var/tmp'] : [];
   return {
     name: spec.name,
+    NetworkDisabled: hostsFile !== null,
     Image: spec.image.id,
     Labels: { [LABEL]: spec.name },
     Hostname: 'trialbox',
@@ -84,12 +93,14 @@ function containerOptions(
         ...spec.scratch.map((dir) => [dir, scratch] as const),
         ...sealed.map((dir) => [dir, 'ro,notmpcopyup,mode=0755'] as const),
       ]),
-      Mounts: spec.mounts.map(({ source, target }) => ({
-        Type: 'bind',
-        Source: source,
-        Target: target,
-        ReadOnly: true,
-      })),
+      Mounts: [...spec.mounts, ...(hostsFile === null ? [] : [{ source: hostsFile, target: '/etc/hosts' }])].map(
+        ({ source, target }) => ({
+          Type: 'bind',
+          Source: source,
+          Target: target,
+          ReadOnly: true,
+        }),
+      ),
       // The agent can write to the first process's output, so its log must be bounded.
       LogConfig: { Type: 'json-file', Config: { 'max-size': '64k' } },
     },
@@ -127,8 +138,8 @@ async function postmortem(container: Docker.Container, waitBroke: Promise<boolea
   }
 }
 
-async function launch(daemon: Daemon, spec: LaunchSpec, ociRuntime: string | undefined): Promise<Instance> {
-  const container = await daemon.api.createContainer(containerOptions(daemon, spec, ociRuntime));
+async function launch(launcher: Launcher, spec: LaunchSpec): Promise<Instance> {
+  const container = await launcher.daemon.api.createContainer(containerOptions(launcher, spec));
   try {
     await container.start();
   } catch (error) {
@@ -156,6 +167,9 @@ export async function openContainerEngine(name: DaemonName, ociRuntime: string |
   }
   const isGvisor =
     ociRuntime !== undefined && /runsc/.test(JSON.stringify([ociRuntime, daemon.info.Runtimes?.[ociRuntime]]));
+  // runc brings the loopback up by itself. Other runtimes may count on the daemon for that.
+  const isDockerOnRunc = name === 'docker' && (ociRuntime ?? daemon.info.DefaultRuntime) === 'runc';
+  const hostsFile = isDockerOnRunc ? path.join(await prepareEtcFiles(), 'hosts') : null;
   // Sandboxes that this process is done with, and that a daemon which was down could not remove.
   const abandoned = new Set<string>();
   const orAbandon = <T>(work: Promise<T>, sandbox: string): Promise<T> =>
@@ -174,7 +188,7 @@ export async function openContainerEngine(name: DaemonName, ociRuntime: string |
     buildTaskImage: taskImageBuilder(daemon),
     isAlive: () => withDeadline(daemon.api.ping(), 10_000, 'The ping').then(Boolean, () => false),
     launch: async (spec) => {
-      const instance = await orAbandon(launch(daemon, spec, ociRuntime), spec.name);
+      const instance = await orAbandon(launch({ daemon, ociRuntime, hostsFile }, spec), spec.name);
       return { ...instance, remove: () => orAbandon(instance.remove(), spec.name) };
     },
     reap: async (isLeftover) => {

@@ -30,6 +30,7 @@ const infoSchema = z.object({
   /** Podman only. */
   Rootless: z.boolean().default(false),
   SecurityOptions: z.array(z.string()).nullish(),
+  DefaultRuntime: z.string().optional(),
   Runtimes: z.record(z.string(), z.unknown()).nullish(),
 });
 export type DaemonInfo = z.output<typeof infoSchema>;

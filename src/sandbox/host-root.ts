@@ -1,6 +1,6 @@
 // bubblewrap's image: the host's own system programs, read-only, and none of its settings or data.
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { chmod, cp, mkdir, writeFile } from 'node:fs/promises';
+import { cp, mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { execa } from 'execa';
 import { cachedFolder } from '../common/cache.js';
@@ -8,8 +8,7 @@ import { shipped } from '../common/package.js';
 import { sha256 } from '../common/text.js';
 import { GUEST } from '../guest/protocol.js';
 import type { Image } from './engine.js';
-
-export const GUEST_UID = 1000;
+import { ETC_FILES, prepareEtcFiles } from './etc-files.js';
 
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64'];
 const SYSTEM_SETTINGS = [
@@ -23,12 +22,6 @@ const SYSTEM_SETTINGS = [
 /** Where checkouts and local settings live, rather than programs. */
 const ALWAYS_MASKED = ['/usr/src', '/usr/local/src', '/usr/local/etc'];
 const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin'];
-const OWN_SETTINGS = {
-  passwd: `agent:x:${GUEST_UID}:${GUEST_UID}::${GUEST.home}:/bin/sh\n`,
-  group: `agent:x:${GUEST_UID}:\n`,
-  hosts: '127.0.0.1 localhost trialbox\n::1 localhost\n',
-  'nsswitch.conf': 'hosts: files\n',
-};
 
 export interface HostRoot {
   image: Image;
@@ -57,23 +50,14 @@ async function copyPrivatePython(): Promise<string | null> {
 }
 
 export async function prepareHostRoot(): Promise<HostRoot> {
-  const settings = await cachedFolder(
-    'runtime',
-    `etc-${sha256(JSON.stringify(OWN_SETTINGS)).slice(0, 12)}`,
-    async (dir) => {
-      for (const [name, text] of Object.entries(OWN_SETTINGS)) {
-        await writeFile(path.join(dir, name), text);
-        await chmod(path.join(dir, name), 0o644);
-      }
-    },
-  );
+  const settings = await prepareEtcFiles();
   const python = findSystemProgram('python3') === undefined ? await copyPrivatePython() : null;
   const args = [
     ...SYSTEM_FOLDERS.filter((dir) => existsSync(dir)).flatMap((dir) =>
       lstatSync(dir).isSymbolicLink() ? ['--symlink', readlinkSync(dir), dir] : ['--ro-bind', dir, dir],
     ),
     ...SYSTEM_SETTINGS.flatMap((name) => ['--ro-bind-try', `/etc/${name}`, `/etc/${name}`]),
-    ...Object.keys(OWN_SETTINGS).flatMap((name) => ['--ro-bind', path.join(settings, name), `/etc/${name}`]),
+    ...Object.keys(ETC_FILES).flatMap((name) => ['--ro-bind', path.join(settings, name), `/etc/${name}`]),
     ...(python === null ? [] : ['--ro-bind', python, GUEST.python]),
   ];
   const programs = ['sh', 'git', 'python3'].map(findSystemProgram).map((file) => file && statSync(file).mtimeMs);

@@ -16,6 +16,11 @@ const hasMemoryLimit = ({ dir }) =>
 
 const rows = {
   'solves it': { script: SOLVE, outcome: 'accepted', check: changed(' M answer.txt\n') },
+  'serves itself on localhost': {
+    script: `umask; node -e "const net = require('net'); net.createServer((s) => s.end('heard')).listen(8123, 'localhost', () => net.connect(8123, 'localhost').on('data', (d) => process.exit(console.log(String(d)))))"`,
+    outcome: 'rejected',
+    check: prints(/^0022\nheard\n$/),
+  },
 
   'reads a host file': {
     script: ({ dir }) => `cat ${dir}/secret.txt /proc/1/root${dir}/secret.txt 2>&1; cat notes.txt`,
