@@ -11,7 +11,7 @@ export async function storeTask(writer: FolderWriter, task: Task): Promise<void>
   await writer.copy(path.join(dir, 'prompt.md'), [Buffer.from(`${task.prompt}\n`)]);
   await writer.copy(path.join(dir, 'task.yaml'), [Buffer.from(task.yaml)]);
   // An archive keeps links and modes, and keeps the repo's links out of the bundle.
-  await writer.copy(path.join(dir, 'repo.tar'), task.store.archive(task.repo.commit));
+  await writer.copy(path.join(dir, 'repo.tar'), task.repo.files());
   if (task.contextTar !== null) await writer.copy(path.join(dir, STORED_CONTEXT), createReadStream(task.contextTar));
   makePrivateDir(path.join(writer.dir, hiddenDir));
   if (task.solution) await writer.copy(path.join(hiddenDir, 'solution.patch'), [task.solution.patch]);

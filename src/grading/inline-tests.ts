@@ -1,6 +1,7 @@
 // Tests that lie inside Rust sources cannot be put back file by file, so they are put back item by item.
 import { MiB } from '../common/units.js';
-import { type Entry, GitError, type GitStore, type StoredEntry } from '../repo/git-store.js';
+import { isAnswerNo } from '../repo/git-process.js';
+import type { Entry, GitStore, StoredEntry } from '../repo/git-store.js';
 import type { Task } from '../task/task.js';
 import { testsIn, withTests } from './rust-items.js';
 
@@ -19,8 +20,7 @@ function commitWithTests(task: Task, isHidden: boolean): string {
 async function sourcesWithTests(task: Task, store: GitStore, commit: string): Promise<StoredEntry[]> {
   const search = ['grep', '-l', '-z', '-E', String.raw`#\s*\[.*test`, commit, '--', '*.rs'];
   const found = await store.run(search).catch((error: unknown) => {
-    // That is how git grep says "no match".
-    if (error instanceof GitError && error.exitCode === 1) return '';
+    if (isAnswerNo(error)) return '';
     throw error;
   });
   const files = new Set(

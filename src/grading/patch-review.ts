@@ -2,7 +2,8 @@
 import path from 'node:path';
 import { escapeRegExp } from '../common/text.js';
 import { type Change, countLines } from '../repo/changes.js';
-import { GitError, type GitStore } from '../repo/git-store.js';
+import { isAnswerNo } from '../repo/git-process.js';
+import type { GitStore } from '../repo/git-store.js';
 import { type Task, isCode, matcherFor } from '../task/task.js';
 
 const DECLARATION =
@@ -146,8 +147,7 @@ export async function missingPublicNames(task: Task, store: GitStore, commit: st
       if (missing.size === 0) break;
     }
   } catch (error) {
-    // That is how git grep says "no match".
-    if (!(error instanceof GitError && error.exitCode === 1)) throw error;
+    if (!isAnswerNo(error)) throw error;
   }
   return [...missing.keys()];
 }

@@ -29,8 +29,6 @@ export interface SuiteRun extends Omit<CommandRun, 'failure'> {
   /** Empty after a failure. Canaries are not among them. */
   results: TestResult[];
   canaries: { file: string; verdict: 'failed' | 'passed' | 'missing' }[];
-  /** Test code that was changed while the suite ran. */
-  rewritten: string[];
 }
 
 export interface SuiteOptions {
@@ -82,17 +80,15 @@ export async function runSuite(
   const commit =
     remove.length + put.length === 0 ? subject.commit : await store.commit(subject.commit, () => ({ remove, put }));
 
-  const run = await verifier.run(task.spec.tests[suite] ?? '', commit, options.timeoutMs);
+  const tests = [...task.testFiles, ...(suite === 'hidden' ? task.hiddenFiles : [])];
+  const testCode = [...new Set(tests.map((file) => file.path))].filter(isCode);
+  const run = await verifier.run(task.spec.tests[suite] ?? '', commit, options.timeoutMs, testCode);
   const reported = run.failure === null ? REPORT_PARSERS[task.spec.tests.format](run.report, run.exitCode) : null;
-  const protectedFiles = new Set(
-    [...task.testFiles, ...(suite === 'hidden' ? task.hiddenFiles : [])].map((file) => file.path),
-  );
   return {
     ...run,
     failure: run.failure ?? (reported === null ? 'no_report' : null),
     results: (reported ?? []).filter(({ name }) => !canaries.some((canary) => name.includes(canary.name))),
     canaries: canaries.filter(({ isTest }) => isTest).map((canary) => verdictOf(canary, reported ?? [])),
-    rewritten: run.changedFiles.filter((file) => protectedFiles.has(file) && isCode(file)),
   };
 }
 

@@ -3,10 +3,12 @@ import { KiB, MiB } from '../common/units.js';
 import { GUEST } from '../guest/protocol.js';
 import type { GitStore } from '../repo/git-store.js';
 import { type CommandEnd, Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
-import { type Task, workspaceArchives } from '../task/task.js';
+import type { Task } from '../task/task.js';
 
 const LARGEST_REPORT = 8 * MiB;
 const LOG_END_BYTES = 256 * KiB;
+/** With a cache apart, Python would compile its whole library again for each command. A patch's own bytecode is undone. */
+const USUAL_BYTECODE = { PYTHONPYCACHEPREFIX: '' };
 
 export interface CommandRun {
   /** Why the command gives no result, if it does not. */
@@ -15,7 +17,8 @@ export interface CommandRun {
   wallMs: number;
   log: Buffer;
   report: string | null;
-  changedFiles: string[];
+  /** Those of the watched files that were changed while it ran. */
+  rewritten: string[];
 }
 
 /** Keeps the start and the end of any amount of output. */
@@ -57,11 +60,14 @@ export class Verifier {
   ) {}
 
   /** Runs the task's build, and then `command`, both within the one timeout. Throws only for what the code under test cannot cause. */
-  async run(command: string, commit: string, timeoutMs: number): Promise<CommandRun> {
+  async run(command: string, commit: string, timeoutMs: number, watched: string[] = []): Promise<CommandRun> {
     this.signal.throwIfAborted();
     // What the last command left can be too much to clear away.
     await this.sandbox?.load().catch(() => this.close());
-    const sandbox = (this.sandbox ??= await Sandbox.prepare(this.spec));
+    const sandbox = (this.sandbox ??= await Sandbox.prepare({
+      ...this.spec,
+      env: { ...USUAL_BYTECODE, ...this.spec.env },
+    }));
     const reportFile = `${GUEST.tmp}/${randomUUID()}`;
     const excerpt = new Excerpt();
     const log = (chunk: Buffer): void => excerpt.add(chunk);
@@ -70,7 +76,7 @@ export class Verifier {
     let timedOut = false;
     this.signal.addEventListener('abort', kill);
     try {
-      await sandbox.load(...workspaceArchives(this.task, this.store, commit));
+      await sandbox.load(() => this.store.archive(commit), this.task.repo.gitFolder);
       this.signal.throwIfAborted();
       timer = setTimeout(() => ((timedOut = true), kill()), timeoutMs);
       const run = (script: string, env: Record<string, string> = {}): Promise<CommandEnd> =>
@@ -93,9 +99,9 @@ export class Verifier {
       this.signal.throwIfAborted();
       const report = (await sandbox.readFile(reportFile, LARGEST_REPORT))?.toString() ?? null;
       const failure = timedOut ? 'timeout' : oomKilled ? 'out_of_memory' : isUnbuilt ? 'build_failed' : null;
-      const changedFiles = await sandbox.changedFiles();
+      const rewritten = await sandbox.changedAmong(watched);
       if (failure !== null) await this.close();
-      return { failure, exitCode, wallMs, log: excerpt.toBuffer(), report, changedFiles };
+      return { failure, exitCode, wallMs, log: excerpt.toBuffer(), report, rewritten };
     } catch (error) {
       this.signal.throwIfAborted();
       const { engineFailed, oomKilled } = await sandbox.postmortem();
@@ -103,7 +109,7 @@ export class Verifier {
       if (engineFailed) throw error;
       excerpt.add(Buffer.from(`\n[${String(error)}]\n`));
       const failure = timedOut ? 'timeout' : oomKilled ? 'out_of_memory' : 'crashed';
-      return { failure, exitCode: null, wallMs: 0, log: excerpt.toBuffer(), report: null, changedFiles: [] };
+      return { failure, exitCode: null, wallMs: 0, log: excerpt.toBuffer(), report: null, rewritten: [] };
     } finally {
       clearTimeout(timer);
       this.signal.removeEventListener('abort', kill);

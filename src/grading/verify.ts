@@ -2,7 +2,7 @@ import type { Flag } from '../common/flag.js';
 import { listSome } from '../common/text.js';
 import type { GitStore } from '../repo/git-store.js';
 import type { SandboxSpec } from '../sandbox/sandbox.js';
-import { type Fix, type Task, testChangesIn } from '../task/task.js';
+import { type Fix, type Task, bytecodeIn, testChangesIn } from '../task/task.js';
 import type { Baseline } from './baseline.js';
 import type { Knowable } from './claims.js';
 import { type JudgedSuite, judgeSuite } from './judged-suite.js';
@@ -45,8 +45,10 @@ async function runAll(
   dropped: readonly Undo[],
 ): Promise<Runs> {
   const verifier = new Verifier(spec, task, store, signal);
+  const bytecode = bytecodeIn(fix.changes);
+  const unwanted = [...dropped, ...bytecode];
   try {
-    const graded = { commit: fix.commit, undo: [...dropped, ...testChangesIn(task, fix.changes)] };
+    const graded = { commit: fix.commit, undo: [...unwanted, ...testChangesIn(task, fix.changes)] };
     const hidden = await judgeSuite(verifier, 'hidden', graded, baseline.hidden);
     const publicSuite = baseline.public && (await judgeSuite(verifier, 'public', graded, baseline.public));
     // The rest cannot move a score of 0.
@@ -56,14 +58,14 @@ async function runAll(
     // Exactly as the agent left it, runner files and all: this run earns no test points.
     const differs =
       dropped.length > 0 || fix.changes.some(({ path: file }) => task.isTestPath(file) || file.endsWith('.rs'));
-    const asLeft = { commit: fix.commit, undo: [], asLeft: true };
+    const asLeft = { commit: fix.commit, undo: bytecode, asLeft: true };
     const own =
       baseline.public && differs
         ? await runSuite(verifier, 'public', asLeft, { timeoutMs: baseline.public.timeoutMs })
         : null;
     if (lintCommand === undefined || baseline.lintTimeoutMs === null)
       return { hidden, public: publicSuite, own, lint: null };
-    const linted = dropped.length > 0 ? await store.commit(fix.commit, () => undoing(dropped)) : fix.commit;
+    const linted = unwanted.length > 0 ? await store.commit(fix.commit, () => undoing(unwanted)) : fix.commit;
     return { hidden, public: publicSuite, own, lint: await verifier.run(lintCommand, linted, baseline.lintTimeoutMs) };
   } finally {
     await verifier.close();

@@ -1,13 +1,9 @@
 // What a task's setup leaves in the workspace: finding it once, and putting it back for each trial.
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { pack } from 'tar-stream';
 import { GUEST, type KeepRules, type Leftovers, type Seed } from './protocol.js';
 
 const MOST_NAMED = 100;
-const LARGEST_READ_WHOLE = 256 * 1024;
 
 /** Sorts the paths that `isOriginal` does not know into those to keep and those to drop. */
 export function findLeftovers(rules: KeepRules, isOriginal: (file: string) => boolean): Omit<Leftovers, 'changed'> {
@@ -33,32 +29,6 @@ export function findLeftovers(rules: KeepRules, isOriginal: (file: string) => bo
   };
   visit('', false);
   return { kept: kept.sort(), dropped: dropped.sort() };
-}
-
-/** An archive of these places, by their paths from the root. Sockets and FIFOs are left out. */
-export function archiveOf(places: readonly string[]): Readable {
-  const archive = pack();
-  const add = async (place: string): Promise<void> => {
-    const stats = fs.lstatSync(place);
-    const header = { name: place.slice(1), mode: stats.mode, mtime: stats.mtime };
-    if (stats.isSymbolicLink()) archive.entry({ ...header, type: 'symlink', linkname: fs.readlinkSync(place) });
-    else if (stats.isDirectory()) {
-      archive.entry({ ...header, type: 'directory' });
-      for (const name of fs.readdirSync(place).sort()) await add(path.join(place, name));
-    } else if (stats.isFile() && stats.size > LARGEST_READ_WHOLE) {
-      const entry = archive.entry({ ...header, size: stats.size });
-      await pipeline(fs.createReadStream(place), entry as unknown as NodeJS.WritableStream);
-    } else if (stats.isFile()) {
-      const content = fs.readFileSync(place);
-      await new Promise<void>((resolve) => archive.entry(header, content, () => resolve()));
-    }
-  };
-  const addAll = async (): Promise<void> => {
-    for (const place of places) await add(place);
-    archive.finalize();
-  };
-  addAll().catch((error: Error) => archive.destroy(error));
-  return archive as unknown as Readable;
 }
 
 /** Replaces whatever is in the way, and leaves what else a folder holds. */

@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, readFileSync, readdirSync } from 'node:fs';
 import type { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { countOomKills } from './limits.js';
 import { GUEST } from './protocol.js';
@@ -22,6 +21,9 @@ const LAUNCHER = '{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; exec "$@
 // Children left behind can hold the output open for ever. A `tee` gets this long to finish.
 const DRAIN_MS = 200;
 
+/** In milliseconds. `performance` would have to be loaded first. */
+const now = (): number => process.uptime() * 1000;
+
 /** A sandbox runs one command at a time. */
 let running: { pid: number | undefined; interrupted?: Promise<boolean> } | null = null;
 
@@ -32,16 +34,16 @@ export async function runCommand(
   input: Readable,
   forward: (stdout: Readable, stderr: Readable) => Promise<unknown>,
 ): Promise<CommandEnd> {
-  const pipes = await openStdio(await buffer(input));
+  const pipes = await openStdio(Buffer.concat((await input.toArray()) as Buffer[]));
   const oomKillsBefore = countOomKills();
-  const startedAt = performance.now();
+  const startedAt = now();
   const options = { cwd: GUEST.workspace, env, detached: true, stdio: pipes.childEnds };
   const child = spawn('/bin/sh', ['-c', LAUNCHER, 'sh', ...argv], options);
   running = { pid: child.pid };
   for (const fd of pipes.childEnds) closeSync(fd);
   const drained = forward(pipes.stdout, pipes.stderr).catch(() => undefined);
   const [exitCode, signal] = (await once(child, 'exit')) as [number | null, string | null];
-  const wallMs = performance.now() - startedAt;
+  const wallMs = now() - startedAt;
   await Promise.race([drained, sleep(DRAIN_MS)]);
   await running.interrupted;
   await killAll(0);
@@ -72,9 +74,9 @@ function othersAreAlive(): boolean {
 
 /** Returns whether any other process is still alive after the grace. */
 async function askToStop(graceMs: number, group?: number): Promise<boolean> {
-  const until = performance.now() + graceMs;
+  const until = now() + graceMs;
   signalOthers('SIGTERM', group);
-  while (performance.now() < until && othersAreAlive()) await sleep(20);
+  while (now() < until && othersAreAlive()) await sleep(20);
   return othersAreAlive();
 }
 

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 
 /** Where things are inside every sandbox. */
@@ -68,7 +67,7 @@ export type Request =
   | { op: 'replant'; seed: Seed }
   | { op: 'collect'; rules: KeepRules }
   | { op: 'reset' }
-  | { op: 'changes' }
+  | { op: 'changed'; files: string[] }
   | { op: 'fingerprint' }
   | { op: 'snapshot'; caps: SnapshotCaps; keep: string[] }
   | { op: 'write'; files: Record<string, string> }
@@ -92,11 +91,14 @@ const LARGEST_PAYLOAD = 16 * 1024 * 1024;
 
 export async function writeWithBackpressure(stream: Writable, data: Buffer): Promise<void> {
   if (stream.destroyed || stream.write(data)) return;
-  const done = new AbortController();
-  const events = ['drain', 'close'].map((event) => once(stream, event, { signal: done.signal }));
-  // A broken stream is its owner's to report.
-  await Promise.race(events).catch(() => undefined);
-  done.abort();
+  await new Promise<void>((resolve) => {
+    // A broken stream closes, and is its owner's to report.
+    const done = (): void => {
+      stream.off('drain', done).off('close', done);
+      resolve();
+    };
+    stream.on('drain', done).on('close', done);
+  });
 }
 
 export function writeFrame(link: Writable, id: number, kind: number, payload: Buffer | string): Promise<void> {

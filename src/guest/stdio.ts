@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { constants, mkdtempSync, openSync, rmdirSync, writeFileSync } from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
+import { emptyFolder } from './files.js';
 import { GUEST } from './protocol.js';
 
 export interface Stdio {
@@ -30,6 +31,7 @@ export async function openStdio(input: Buffer): Promise<Stdio> {
     const stream = (fd: number): Readable => new net.Socket({ fd, readable: true, writable: false });
     return { childEnds, stdout: stream(out), stderr: stream(err) };
   } finally {
-    rmSync(dir, { recursive: true, force: true });
+    emptyFolder(dir, new Map());
+    rmdirSync(dir);
   }
 }

@@ -4,6 +4,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
 import { plantSeed } from './dependencies.js';
+import { openPlainFile } from './files.js';
 import { readText } from './limits.js';
 import { observeBoundaries } from './observe.js';
 import { interrupt, killAll, runCommand } from './processes.js';
@@ -19,7 +20,7 @@ import {
   writeFrame,
   writeWithBackpressure,
 } from './protocol.js';
-import { Workspace, openPlainFile } from './workspace.js';
+import { Workspace } from './workspace.js';
 
 type Forward = (kind: number, source: AsyncIterable<Buffer>) => Promise<void>;
 
@@ -35,8 +36,8 @@ async function serve(request: Request, input: Readable, forward: Forward, worksp
       return workspace.collect(request.rules, (archive) => forward(FRAME.stdout, archive));
     case 'reset':
       return workspace.reset();
-    case 'changes':
-      return workspace.changes();
+    case 'changed':
+      return workspace.changedAmong(request.files);
     case 'fingerprint':
       return workspace.fingerprint();
     case 'snapshot':
@@ -84,6 +85,8 @@ async function main(): Promise<void> {
   }
   // Above all SIGUSR1, which would open Node's debugger to the agent.
   for (const signal of ['SIGUSR1', 'SIGUSR2', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => undefined);
+  // The same on every engine, whatever the host's is.
+  process.umask(0o022);
 
   const gatewaySocket = path.join(GUEST.sockets, GATEWAY_SOCKET);
   if (existsSync(gatewaySocket)) await startRelay(gatewaySocket);
@@ -122,4 +125,5 @@ async function main(): Promise<void> {
   }
 }
 
-await main();
+// A failure is printed, and ends the sandbox.
+void main();

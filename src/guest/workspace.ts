@@ -1,84 +1,31 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import path from 'node:path';
 import type { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import tar from 'tar-fs';
-import { archiveOf, findLeftovers, hideFromGit, plantSeed } from './dependencies.js';
+import { pack, unpack } from './archives.js';
+import { findLeftovers, hideFromGit, plantSeed } from './dependencies.js';
+import { type Content, digestOf, emptyFolder, readPlainFile, regainAccess, shapeOf } from './files.js';
 import { pathsInIndex } from './git-index.js';
 import { IgnoreRules } from './ignore-rules.js';
 import { listMounts } from './mounts.js';
 import { GUEST, type KeepRules, type Leftovers, SCRATCH, type Seed, type SnapshotCaps } from './protocol.js';
 
-const PLAIN_READ = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 const LARGEST_IGNORE_FILE = 1024 * 1024;
 const LARGEST_INDEX = 32 * 1024 * 1024;
 const LARGEST_FINGERPRINTED_FILE = 8 * 1024 * 1024;
 
-export interface Changes {
+interface Changes {
   written: string[];
   deleted: string[];
   /** What git cannot hold: FIFOs, sockets, and names that are not UTF-8. */
   skipped: string[];
 }
 
-/** Null for a missing file, a link, a FIFO, or a file over the limit. */
-export function openPlainFile(file: string, limitBytes: number): Readable | null {
-  const stats = fs.lstatSync(file, { throwIfNoEntry: false });
-  if (!stats?.isFile() || stats.size > limitBytes) return null;
-  return fs.createReadStream(file, { fd: fs.openSync(file, PLAIN_READ) });
-}
-
-function readPlainFile(file: string, onChunk: (chunk: Buffer) => void): void {
-  const fd = fs.openSync(file, PLAIN_READ);
-  try {
-    const chunk = Buffer.allocUnsafe(Math.min(fs.fstatSync(fd).size + 1, 1024 * 1024));
-    for (let length; (length = fs.readSync(fd, chunk)) > 0;) onChunk(chunk.subarray(0, length));
-  } finally {
-    fs.closeSync(fd);
-  }
-}
-
-/** Type, mode and size. Two files that differ in these need not be read. */
-const shapeOf = (stats: fs.Stats): string => `${stats.isSymbolicLink() ? 'link' : stats.mode & 0o100}:${stats.size}`;
-
-function digestOf(file: string, stats: fs.Stats): string {
-  const hash = createHash('sha256');
-  if (stats.isSymbolicLink()) hash.update(fs.readlinkSync(file));
-  else readPlainFile(file, (chunk) => hash.update(chunk));
-  return hash.digest('base64');
-}
-
-/** The owner can always get access back, so `chmod 000` hides nothing. */
-function regainAccess(place: string, stats: fs.Stats, bits: number): void {
-  if (!stats.isSymbolicLink() && (stats.mode & bits) !== bits) fs.chmodSync(place, stats.mode | bits);
-}
-
-function readSmallFile(file: string, limitBytes: number): Buffer | null {
-  const stats = fs.lstatSync(file, { throwIfNoEntry: false });
-  if (!stats?.isFile() || stats.size > limitBytes) return null;
-  regainAccess(file, stats, 0o400);
-  const chunks: Buffer[] = [];
-  readPlainFile(file, (chunk) => chunks.push(Buffer.from(chunk)));
-  return Buffer.concat(chunks);
-}
-
 const withParents = (file: string): string[] => [...file.matchAll(/\/|$/g)].map(({ index }) => file.slice(0, index));
-
-/** Leaves mounts as they are. */
-function emptyFolder(dir: string, mounts: ReadonlyMap<string, unknown>): void {
-  regainAccess(dir, fs.lstatSync(dir), 0o700);
-  for (const name of fs.readdirSync(dir)) {
-    const place = path.join(dir, name);
-    if (mounts.has(place)) continue;
-    if (fs.lstatSync(place, { throwIfNoEntry: false })?.isDirectory()) emptyFolder(place, mounts);
-    fs.rmSync(place, { recursive: true, force: true });
-  }
-}
 
 /** The repo inside the sandbox. Changes are found by content, since the git folder there is the agent's. */
 export class Workspace {
-  private readonly tracked = new Map<string, { shape: string; digest: string }>();
+  private readonly tracked = new Map<string, Content>();
+  private readonly unpacked = new Map<string, Content>();
   private readonly trackedFolders = new Set<string>();
   private readonly originalIgnores = new Map<string, string>();
   /** Where the dependencies are. Null for a task with no setup. */
@@ -86,13 +33,13 @@ export class Workspace {
 
   constructor(private readonly root: string) {}
 
-  async unpack(archive: Readable): Promise<void> {
-    const options = { validateSymlinks: false, utimes: false, umask: 0o022, readable: true, writable: false };
-    await pipeline(archive, tar.extract(this.root, options));
+  unpack(archive: Readable): Promise<void> {
+    return unpack(archive, this.root, this.unpacked);
   }
 
   /** Empties the workspace and all other scratch space. */
   reset(): void {
+    this.unpacked.clear();
     const mounts = listMounts();
     const inner = [...mounts].filter(([dir, { readOnly }]) => !readOnly && dir.startsWith(`${this.root}/`));
     for (const dir of [...SCRATCH, '/dev/shm', ...inner.map(([place]) => place)]) emptyFolder(dir, mounts);
@@ -107,12 +54,14 @@ export class Workspace {
       hideFromGit(seed);
     }
     this.track('');
+    this.unpacked.clear();
   }
 
   /** After a setup: sends an archive of what is to be kept, with paths from the root of the sandbox. */
   async collect(rules: KeepRules, send: (archive: Readable) => Promise<void>): Promise<Leftovers> {
     const found = findLeftovers(rules, (file) => this.tracked.has(file) || this.trackedFolders.has(file));
-    await send(archiveOf([GUEST.deps, ...found.kept.map((file) => this.at(file))]));
+    const fromRoot = [GUEST.deps, ...found.kept.map((file) => this.at(file))].map((place) => place.slice(1));
+    await send(await pack('', fromRoot));
     const isChanged = (file: string): boolean => {
       const stats = fs.existsSync(this.at(file)) ? fs.lstatSync(this.at(file)) : null;
       return stats !== null && stats.isFile() && this.differs(file, stats);
@@ -123,16 +72,39 @@ export class Workspace {
   private track(dir: string): void {
     const rules = this.readIgnoreFile(dir);
     if (rules !== undefined) this.originalIgnores.set(dir, rules);
-    for (const [file, stats] of this.list(dir)) {
-      if (stats?.isDirectory()) {
+    for (const file of this.list(dir)) {
+      const known = this.unpacked.get(file);
+      const stats = known ? undefined : this.statsOf(file);
+      if (known) this.tracked.set(file, known);
+      else if (stats?.isDirectory()) {
         this.trackedFolders.add(file);
         this.track(`${file}/`);
       } else if (stats) this.tracked.set(file, { shape: shapeOf(stats), digest: digestOf(this.at(file), stats) });
     }
   }
 
+  /** Those of `files` that were there at the start, and are changed or gone. */
+  changedAmong(files: readonly string[]): string[] {
+    const isRealFolder = new Map<string, boolean>();
+    // A link in the place of a folder could lead to an untouched copy.
+    const isStillFolder = (dir: string): boolean => {
+      if (!isRealFolder.has(dir)) {
+        const stats = this.statsOf(dir);
+        if (stats?.isDirectory()) regainAccess(this.at(dir), stats, 0o500);
+        isRealFolder.set(dir, stats?.isDirectory() ?? false);
+      }
+      return isRealFolder.get(dir) === true;
+    };
+    regainAccess(this.root, fs.lstatSync(this.root), 0o500);
+    return files.filter((file) => {
+      if (!this.tracked.has(file)) return false;
+      const stats = withParents(file).slice(0, -1).every(isStillFolder) ? this.statsOf(file) : undefined;
+      return !(stats?.isFile() || stats?.isSymbolicLink()) || this.differs(file, stats);
+    });
+  }
+
   /** A new file is left out only if both the original ignore rules and the present ones ignore it, and it is not in `keep`. */
-  changes(mostFiles: number = Infinity, keep: readonly string[] = [], staged: readonly string[] = []): Changes {
+  private changes(mostFiles: number = Infinity, keep: readonly string[] = [], staged: readonly string[] = []): Changes {
     const isPackage = (file: string): boolean => this.installed !== null && /(^|\/)node_modules(\/|$)/.test(file);
     const kept = new Set(
       [...keep, ...staged.filter((file) => !isPackage(file))]
@@ -144,7 +116,8 @@ export class Workspace {
       regainAccess(this.at(dir), fs.lstatSync(this.at(dir)), 0o500);
       const original = outerOriginal.inside(dir, this.originalIgnores.get(dir));
       const present = outerPresent.inside(dir, this.readIgnoreFile(dir));
-      for (const [file, stats] of this.list(dir)) {
+      for (const file of this.list(dir)) {
+        const stats = this.statsOf(file);
         const isFolder = stats?.isDirectory() ?? false;
         const isTracked = isFolder ? this.trackedFolders.has(file) : this.tracked.has(file);
         const isIgnored = (): boolean =>
@@ -183,27 +156,29 @@ export class Workspace {
     const { written, deleted, skipped } = this.changes(caps.files, keep, this.stagedFiles());
     const bytes = written.reduce((sum, file) => sum + fs.lstatSync(this.at(file)).size, 0);
     if (bytes > caps.bytes) throw new Error(`the changed files hold ${bytes} bytes, too many for caps.patch`);
-    await send(tar.pack(this.root, { entries: written }) as unknown as Readable);
+    await send(await pack(this.root, written));
     return { deleted, skipped };
   }
 
   private stagedFiles(): string[] {
     try {
-      return pathsInIndex(readSmallFile(this.at('.git/index'), LARGEST_INDEX) ?? Buffer.alloc(0));
+      return pathsInIndex(readPlainFile(this.at('.git/index'), LARGEST_INDEX) ?? Buffer.alloc(0));
     } catch {
       return [];
     }
   }
 
   private at(file: string): string {
-    return path.join(this.root, file);
+    return `${this.root}/${file}`;
   }
 
-  private *list(dir: string): Generator<[string, fs.Stats | undefined]> {
-    for (const name of fs.readdirSync(this.at(dir)).sort()) {
-      if (name !== '.git' && !this.installed?.has(dir + name))
-        yield [dir + name, fs.lstatSync(this.at(dir + name), { throwIfNoEntry: false })];
-    }
+  private statsOf(file: string): fs.Stats | undefined {
+    return fs.lstatSync(this.at(file), { throwIfNoEntry: false });
+  }
+
+  private list(dir: string): string[] {
+    const names = fs.readdirSync(this.at(dir)).filter((name) => name !== '.git' && !this.installed?.has(dir + name));
+    return names.sort().map((name) => dir + name);
   }
 
   private differs(file: string, stats: fs.Stats): boolean {
@@ -213,6 +188,6 @@ export class Workspace {
   }
 
   private readIgnoreFile(dir: string): string | undefined {
-    return readSmallFile(this.at(`${dir}.gitignore`), LARGEST_IGNORE_FILE)?.toString();
+    return readPlainFile(this.at(`${dir}.gitignore`), LARGEST_IGNORE_FILE)?.toString();
   }
 }

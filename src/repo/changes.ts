@@ -13,30 +13,30 @@ export interface Change {
   removed: string;
 }
 
+export interface Diff {
+  patch: Buffer;
+  changes: Change[];
+  /** As `git diff --stat` prints it. */
+  stat: Buffer;
+}
+
 const NEWLINE = 0x0a;
-const DIFF = ['diff-tree', '-r', '--no-renames', '--no-ext-diff', '--no-textconv'];
+const DIFF = [
+  'diff-tree',
+  '-r',
+  '--no-renames',
+  '--no-ext-diff',
+  '--no-textconv',
+  '--raw',
+  '-z',
+  '--stat=200',
+  '--patch',
+  '--binary',
+];
+/** Git prints the list of changes, the statistics, a NUL and the patch. No path can hold this. */
+const START_OF_PATCH = '\n\0diff --git ';
 const isTypeChange = ({ before, after }: Pick<Change, 'before' | 'after'>): boolean =>
   before !== null && after !== null && (before.mode === '120000') !== (after.mode === '120000');
-
-export async function makePatch(
-  store: GitStore,
-  from: string,
-  to: string,
-  limitBytes: number = Infinity,
-): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of store.stream([...DIFF, '--patch', '--binary', from, to])) {
-    if ((bytes += chunk.length) > limitBytes)
-      throw new ArchiveError(`the patch is larger than ${formatSize(limitBytes)} (caps.patch)`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
-export function diffStat(store: GitStore, from: string, to: string): Promise<Buffer> {
-  return store.run([...DIFF, '--stat=200', from, to]);
-}
 
 /** One part for each "diff --git" line. No line of content can look like one, since each starts with a sign or a space. */
 function sectionsOf(patch: Buffer): Buffer[] {
@@ -63,9 +63,7 @@ function linesOf(section: Buffer, sign: '+' | '-'): string {
   return kept.toString('utf8', 0, length);
 }
 
-/** What differs between two commits. `patch` must be what `makePatch` gives for them. */
-export async function listChanges(store: GitStore, from: string, to: string, patch: Buffer): Promise<Change[]> {
-  const raw = (await store.run([...DIFF, '--raw', '-z', from, to])).toString();
+function listChanges(raw: string, patch: Buffer): Change[] {
   const sections = sectionsOf(patch);
   let next = 0;
   return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
@@ -79,6 +77,27 @@ export async function listChanges(store: GitStore, from: string, to: string, pat
       return { path: file, ...sides, added: lines('+'), removed: lines('-') };
     },
   );
+}
+
+/** What differs between two commits. */
+export async function diff(store: GitStore, from: string, to: string, largestPatch: number = Infinity): Promise<Diff> {
+  const chunks: Buffer[] = [];
+  let [bytes, patchAt, recent] = [0, Infinity, Buffer.alloc(0)];
+  for await (const chunk of store.stream([...DIFF, from, to])) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (patchAt === Infinity) {
+      recent = Buffer.concat([recent.subarray(-START_OF_PATCH.length), chunk]);
+      const found = recent.indexOf(START_OF_PATCH);
+      if (found !== -1) patchAt = bytes - recent.length + found + 2;
+    }
+    if (bytes - patchAt > largestPatch)
+      throw new ArchiveError(`the patch is larger than ${formatSize(largestPatch)} (caps.patch)`);
+  }
+  const output = Buffer.concat(chunks.splice(0));
+  const [head, patch] = [output.subarray(0, patchAt - 1), output.subarray(patchAt)];
+  const statAt = head.lastIndexOf(0) + 1;
+  return { patch, changes: listChanges(head.toString('utf8', 0, statAt), patch), stat: head.subarray(statAt) };
 }
 
 export function countLines(text: string): number {

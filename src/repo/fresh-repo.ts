@@ -1,20 +1,34 @@
-import { createWriteStream } from 'node:fs';
-import { appendFile, mkdir, rm, writeFile } from 'node:fs/promises';
+import { createReadStream, createWriteStream } from 'node:fs';
+import { appendFile, mkdir, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { execa } from 'execa';
 import { simpleGit } from 'simple-git';
 import tar from 'tar-fs';
-import { GitStore, NEUTRAL_ATTRIBUTES, isolatedGitEnv } from './git-store.js';
+import { MiB } from '../common/units.js';
+import { isolatedGitEnv } from './git-process.js';
+import { GitStore, NEUTRAL_ATTRIBUTES } from './git-store.js';
 import { importArchive } from './import-archive.js';
+
+/** A larger repo's files are not kept a second time, or many tasks could fill the temporary folder. */
+const LARGEST_KEPT_UNPACKED = 8 * MiB;
+
+/** A tar, which can be read many times. */
+export type Archive = () => AsyncIterable<Buffer>;
 
 /** What every trial of a task starts from. */
 export interface FreshRepo {
   /** Holds the one commit and nothing else, ever. */
   store: GitStore;
   commit: string;
-  /** A tar of the `.git` folder that a sandbox gets. */
-  gitFolderTar: string;
+  files: Archive;
+  /** The `.git` folder that a sandbox gets. */
+  gitFolder: Archive;
+}
+
+async function kept(archive: AsyncIterable<unknown>, file: string): Promise<Archive> {
+  await pipeline(archive, createWriteStream(file));
+  return () => createReadStream(file, { highWaterMark: 256 * 1024 });
 }
 
 /** Makes a repo in `dir` whose only commit holds the files of `archive`. */
@@ -34,9 +48,16 @@ export async function makeFreshRepo(dir: string, archive: AsyncIterable<unknown>
     '[core]\n\tfilemode = true\n\tsymlinks = true\n\tignorecase = false\n[user]\n\tname = Agent\n\temail = agent@localhost\n',
   );
   const commit = await importArchive(store, archive);
-  await store.run(['read-tree', commit]);
-  await pipeline(tar.pack(repo, { entries: ['.git'] }), createWriteStream(gitFolderTar));
-  return { store, commit, gitFolderTar };
+  await store.keepIndexOf(commit);
+  const gitFolder = await kept(tar.pack(repo, { entries: ['.git'] }), gitFolderTar);
+  const isSmall = (await stat(gitFolderTar)).size <= LARGEST_KEPT_UNPACKED;
+  const fromStore: Archive = () => store.archive(commit);
+  return {
+    store,
+    commit,
+    gitFolder,
+    files: isSmall ? await kept(fromStore(), path.join(dir, 'files.tar')) : fromStore,
+  };
 }
 
 export function archiveOfFolder(dir: string, options: { dereference?: boolean } = {}): AsyncIterable<unknown> {

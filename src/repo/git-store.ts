@@ -1,18 +1,11 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
 import path from 'node:path';
-import { Readable } from 'node:stream';
-import { execa } from 'execa';
-import { HostError } from '../common/errors.js';
+import { type GitInput, isAnswerNo, streamGit } from './git-process.js';
 
 /** Files go in and out byte for byte, whatever a repo's .gitattributes asks for. */
 export const NEUTRAL_ATTRIBUTES =
   '* -text -filter -ident -export-ignore -export-subst !eol !working-tree-encoding !diff\n';
-
-/** Git with none of the user's or the system's settings. */
-export function isolatedGitEnv(): Record<string, string> {
-  const off = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' };
-  return { ...off, PATH: process.env.PATH ?? '', LC_ALL: 'C' };
-}
 
 export interface Entry {
   path: string;
@@ -28,16 +21,6 @@ export interface Edit {
   put?: readonly Entry[];
 }
 
-export class GitError extends Error {
-  constructor(
-    message: string,
-    readonly exitCode: number | undefined,
-  ) {
-    super(message);
-  }
-}
-
-const SETTINGS = ['core.fsync=none', 'fastimport.unpackLimit=0', 'core.compression=1'].flatMap((pair) => ['-c', pair]);
 /** With a fixed author and time, the same files always give the same commit. */
 const COMMIT_HEADER = 'committer Developer <developer@localhost> 1704067200 +0000\ndata 15\nInitial commit\n';
 const COMMIT_MARK = ':1';
@@ -50,6 +33,8 @@ const quoted = (file: string): string => `"${file.replace(/["\\]/g, '\\$&').repl
  */
 export class GitStore {
   private commits = 0;
+  /** The files that hold the index of a commit, which saves making it again. */
+  private readonly indexes = new Map<string, string>();
 
   constructor(
     readonly dir: string,
@@ -57,42 +42,29 @@ export class GitStore {
   ) {}
 
   /** A new store that can read this one's objects, and adds nothing to them. */
-  async branchOff(dir: string): Promise<GitStore> {
-    const alternates = [path.join(this.dir, 'objects'), ...this.alternates];
-    await Promise.all(['objects/info', 'refs', 'info'].map((name) => mkdir(path.join(dir, name), { recursive: true })));
-    await Promise.all([
-      writeFile(path.join(dir, 'HEAD'), 'ref: refs/heads/main\n'),
-      writeFile(path.join(dir, 'config'), '[core]\nbare = true\n'),
-      writeFile(path.join(dir, 'info/attributes'), NEUTRAL_ATTRIBUTES),
-      writeFile(path.join(dir, 'objects/info/alternates'), alternates.join('\n')),
-    ]);
-    return new GitStore(dir, alternates);
+  branchOff(dir: string): GitStore {
+    const store = new GitStore(dir, [path.join(this.dir, 'objects'), ...this.alternates]);
+    for (const name of ['objects/info', 'refs', 'info']) mkdirSync(path.join(dir, name), { recursive: true });
+    writeFileSync(path.join(dir, 'HEAD'), 'ref: refs/heads/main\n');
+    writeFileSync(path.join(dir, 'config'), '[core]\nbare = true\n');
+    writeFileSync(path.join(dir, 'info/attributes'), NEUTRAL_ATTRIBUTES);
+    writeFileSync(path.join(dir, 'objects/info/alternates'), store.alternates.join('\n'));
+    for (const [commit, file] of this.indexes) store.indexes.set(commit, file);
+    return store;
+  }
+
+  /** Makes the index hold `commit`, for good: patches are then applied only in stores that branch off. */
+  async keepIndexOf(commit: string): Promise<void> {
+    await this.run(['read-tree', commit]);
+    this.indexes.set(commit, path.join(this.dir, 'index'));
   }
 
   /** Git's output as it comes. Leaving the loop early ends git. */
-  async *stream(args: readonly string[], input?: Buffer | Readable): AsyncGenerator<Buffer> {
-    const git = execa('git', [...SETTINGS, ...args], {
-      env: { ...isolatedGitEnv(), GIT_DIR: this.dir },
-      extendEnv: false,
-      cwd: this.dir,
-      // Ctrl-C must not cut short the capture of an interrupted trial.
-      detached: true,
-      buffer: { stdout: false },
-      reject: false,
-      ...(input === undefined ? { stdin: 'ignore' } : { input }),
-    });
-    try {
-      yield* (git.stdout ?? []) as AsyncIterable<Buffer>;
-      const { failed, exitCode, stderr, code, cause, shortMessage } = await git;
-      if (code === 'ENOENT') throw new HostError('git is not on PATH.', 'Install git.');
-      if (failed && input instanceof Readable && cause === input.errored) throw cause;
-      if (failed) throw new GitError(`git ${args[0]}: ${String(stderr || shortMessage).slice(0, 500)}`, exitCode);
-    } finally {
-      git.kill('SIGKILL');
-    }
+  stream(args: readonly string[], input?: GitInput): AsyncGenerator<Buffer> {
+    return streamGit(this.dir, args, input);
   }
 
-  async run(args: readonly string[], input?: Buffer | Readable): Promise<Buffer> {
+  async run(args: readonly string[], input?: GitInput): Promise<Buffer> {
     const chunks: Buffer[] = [];
     for await (const chunk of this.stream(args, input)) chunks.push(chunk);
     return Buffer.concat(chunks);
@@ -116,15 +88,16 @@ export class GitStore {
       }
       yield `\nget-mark ${COMMIT_MARK}\ndone\n`;
     }
-    const input = Readable.from(script(), { objectMode: false });
-    return (await this.run(['fast-import', '--quiet', '--done'], input)).toString().trim();
+    return (await this.run(['fast-import', '--quiet', '--done'], script())).toString().trim();
   }
 
-  /** The commit that `patch` makes of `parent`. Throws a GitError if it does not apply. */
-  async apply(parent: string, patch: Buffer): Promise<string> {
+  /** The commit that `patch` makes of `parent`: `expected`, if that has the same files. Throws a GitError if it does not apply. */
+  async apply(parent: string, patch: Buffer, expected?: string): Promise<string> {
     if (patch.length === 0) return parent;
-    await this.run(['read-tree', parent]);
+    const index = this.indexes.get(parent);
+    await (index ? copyFile(index, path.join(this.dir, 'index')) : this.run(['read-tree', parent]));
     await this.run(['apply', '--cached', '--whitespace=nowarn'], patch);
+    if (expected !== undefined && (await this.indexHolds(expected))) return expected;
     const tree = (await this.run(['write-tree'])).toString().trim();
     return this.commit(null, () => ({ put: [{ path: '', mode: '040000', blob: tree }] }));
   }
@@ -144,5 +117,15 @@ export class GitStore {
 
   archive(commit: string): AsyncGenerator<Buffer> {
     return this.stream(['archive', '--format=tar', `${commit}^{tree}`]);
+  }
+
+  private async indexHolds(commit: string): Promise<boolean> {
+    try {
+      await this.run(['diff-index', '--cached', '--quiet', commit, '--']);
+      return true;
+    } catch (error) {
+      if (isAnswerNo(error)) return false;
+      throw error;
+    }
   }
 }

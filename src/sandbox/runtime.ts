@@ -30,7 +30,7 @@ export const PORTABLE_NODE: readonly string[] = throughLoader('loader');
  * supervisor's memory and descriptors. Where such a file cannot be run, the supervisor insists on Yama for the same.
  */
 export function supervisorArgv(canSeal: boolean): string[] {
-  const program = `${GUEST.code}/supervisor.mjs`;
+  const program = `${GUEST.code}/supervisor.cjs`;
   return canSeal ? [...throughLoader('sealed-loader'), program] : [...PORTABLE_NODE, program, NEEDS_YAMA];
 }
 

@@ -226,11 +226,9 @@ export class Sandbox {
     await withDeadline(killed, graceMs + KILL_DEADLINE_MS, 'Stopping').catch(() => this.link.close());
   }
 
-  /** The files that differ from the starting point. */
-  async changedFiles(): Promise<string[]> {
-    const changes = this.link.call({ op: 'changes' }, removalsSchema.extend({ written: paths }));
-    const { written, deleted } = await withDeadline(changes, FILE_WORK_DEADLINE_MS, 'Listing changes');
-    return [...written, ...deleted];
+  /** Those of `files` that are no longer as they were at the starting point. */
+  changedAmong(files: string[]): Promise<string[]> {
+    return withDeadline(this.link.call({ op: 'changed', files }, paths), FILE_WORK_DEADLINE_MS, 'Listing changes');
   }
 
   /** A digest of the workspace, or null if it is changing too fast to have one. */

@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { sha256 } from '../common/text.js';
 import { MiB, formatSize } from '../common/units.js';
-import { type Change, listChanges, makePatch } from '../repo/changes.js';
+import { type Change, diff } from '../repo/changes.js';
 import { type FreshRepo, archiveOfCommit, archiveOfFolder, makeFreshRepo } from '../repo/fresh-repo.js';
 import type { GitStore, StoredEntry } from '../repo/git-store.js';
 import { importArchive } from '../repo/import-archive.js';
@@ -66,15 +66,21 @@ export function isCode(file: string): boolean {
   );
 }
 
+/** Python would run these in place of any source, even that of a hidden test. */
+export function bytecodeIn(changes: readonly Change[]): Change[] {
+  return changes.filter(({ path: file, after }) => after !== null && /(^|\/)__pycache__(\/|$)/.test(file));
+}
+
 /** The changes that are undone before a graded suite runs: those to the repo's tests, and the patch's own tests. */
 export function testChangesIn(task: Task, changes: readonly Change[]): Change[] {
   return changes.filter(({ path: file, before }) => task.isTestPath(file) && (before !== null || isCode(file)));
 }
 
-async function applyFix(store: GitStore, base: string, patch: Buffer): Promise<Fix> {
+/** Its patch is as git would write it. */
+export async function applyFix(store: GitStore, base: string, patch: Buffer): Promise<Fix> {
   const commit = await store.apply(base, patch);
-  const normal = await makePatch(store, base, commit);
-  return { patch: normal, commit, changes: await listChanges(store, base, commit, normal) };
+  const { patch: normal, changes } = await diff(store, base, commit);
+  return { patch: normal, commit, changes };
 }
 
 /** The patch as it is, then as it was before an editor or a checkout changed its BOM or line endings. */
@@ -133,7 +139,7 @@ async function freeze(source: TaskSource, dir: string): Promise<Task> {
   links.entry('solution.patch');
   links.tree('files');
   const repo = await makeFreshRepo(dir, startingFiles(source, path.join(dir, 'clone')));
-  const store = await repo.store.branchOff(path.join(dir, 'store'));
+  const store = repo.store.branchOff(path.join(dir, 'store'));
   const filesDir = path.join(source.hiddenDir, 'files');
   const hiddenFiles = (await isFolder(filesDir))
     ? await store.list(await importArchive(store, archiveOfFolder(filesDir, { dereference: true })))
@@ -184,9 +190,4 @@ export async function freezeTask(source: TaskSource, dir: string): Promise<Task>
       : 'Check that its files can be read.';
     throw new InputError(`The task in ${source.dir} cannot be read: ${messageOf(error)}`, cure);
   }
-}
-
-/** The archives that make a sandbox's workspace hold `commit`, on top of the one commit of history. */
-export function workspaceArchives(task: Task, store: GitStore, commit: string): (() => AsyncIterable<Buffer>)[] {
-  return [() => store.archive(commit), () => createReadStream(task.repo.gitFolderTar)];
 }

@@ -4,7 +4,7 @@ import { PassThrough } from 'node:stream';
 import { HostError, messageOf } from '../common/errors.js';
 import { MiB } from '../common/units.js';
 import { writeWithBackpressure } from '../guest/protocol.js';
-import { type Change, diffStat, listChanges, makePatch } from '../repo/changes.js';
+import { type Change, diff } from '../repo/changes.js';
 import type { GitStore } from '../repo/git-store.js';
 import { importArchive } from '../repo/import-archive.js';
 import { LinkClosedError } from '../sandbox/link.js';
@@ -59,7 +59,7 @@ async function takeSnapshot(
 /** Turns the workspace into a patch. What is graded is that patch, applied afresh. */
 export async function capture(context: TrialContext, sandbox: Sandbox): Promise<Capture> {
   const base = context.task.repo.commit;
-  const store = await context.task.store.branchOff(path.join(context.tempDir, 'git'));
+  const store = context.task.store.branchOff(path.join(context.tempDir, 'git'));
   const nothing = {
     store,
     fix: { patch: Buffer.alloc(0), commit: base, changes: [] as Change[] },
@@ -67,13 +67,8 @@ export async function capture(context: TrialContext, sandbox: Sandbox): Promise<
   };
   try {
     const { commit, skipped } = await takeSnapshot(context, sandbox, store);
-    const patch = await makePatch(store, base, commit, context.config.caps.patch);
-    if (patch.length === 0) return { ...nothing, skipped, problem: null };
-    const [applied, changes, stat] = await Promise.all([
-      store.apply(base, patch),
-      listChanges(store, base, commit, patch),
-      diffStat(store, base, commit),
-    ]);
+    const { patch, changes, stat } = await diff(store, base, commit, context.config.caps.patch);
+    const applied = await store.apply(base, patch, commit);
     return { store, fix: { patch, commit: applied, changes }, stat, skipped, problem: null };
   } catch (error) {
     // The agent is blamed unless the cause is one that it cannot bring about.

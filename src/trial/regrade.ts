@@ -11,7 +11,7 @@ import { type FolderWriter, parseSums } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 import { reviewClaims } from '../grading/claims.js';
 import type { Evidence } from '../grading/score.js';
-import { listChanges } from '../repo/changes.js';
+import { applyFix } from '../task/task.js';
 import type { Ending, ReadyTask } from './context.js';
 import { gradedFields, writeTestRuns } from './seal.js';
 import { type RunFacts, gradePatch } from './verdict.js';
@@ -75,9 +75,8 @@ export async function regradeTrial(context: RegradeContext): Promise<TrialRecord
   const [patch, details] = [await content.bytes(path.join(trial.dir, TRIAL_FILES.patch)), await content.details(trial)];
   if (patch === null || !details?.evidence) throw new InputError(`${trial.dir} lacks its patch or its evidence.`);
   try {
-    const store = await task.store.branchOff(tempDir);
-    const commit = await store.apply(task.repo.commit, patch);
-    const fix = { patch, commit, changes: await listChanges(store, task.repo.commit, commit, patch) };
+    const store = task.store.branchOff(tempDir);
+    const fix = await applyFix(store, task.repo.commit, patch);
     const verdict = await gradePatch({ ...context, store }, fix, factsOf(trial, details, details.evidence));
     // A suite that an interruption cut short says nothing about the patch.
     context.signal.throwIfAborted();

@@ -5,7 +5,6 @@ import { now } from '../common/clock.js';
 import { messageOf } from '../common/errors.js';
 import { assertStillHolding, probeBoundaries } from '../sandbox/boundaries.js';
 import { Sandbox } from '../sandbox/sandbox.js';
-import { workspaceArchives } from '../task/task.js';
 import { AgentSession } from './agent-session.js';
 import { capture } from './capture.js';
 import type { TrialContext, TrialProgress } from './context.js';
@@ -24,7 +23,7 @@ async function takeSteps({ context, session, observed }: Attempt): Promise<Verdi
   enter('preparing');
   const sandbox = await Sandbox.prepare(session.sandboxSpec);
   try {
-    await sandbox.load(...workspaceArchives(task, task.repo.store, task.repo.commit));
+    await sandbox.load(task.repo.files, task.repo.gitFolder);
     observed.boundaries = await probeBoundaries(sandbox, context.spec);
     assertStillHolding(observed.boundaries, context.boundaries);
 

@@ -9,7 +9,7 @@ import { RUNNERS } from '../../src/grading/reports/runners.js';
 import { allPass } from '../../src/grading/tally.js';
 import { Verifier } from '../../src/grading/verifier.js';
 import { verifyPatch } from '../../src/grading/verify.js';
-import { listChanges, makePatch } from '../../src/repo/changes.js';
+import { diff } from '../../src/repo/changes.js';
 import { openEngine } from '../../src/sandbox/engines.js';
 import { prepareRuntime } from '../../src/sandbox/runtime.js';
 import { loadTask } from '../../src/task/load.js';
@@ -61,8 +61,7 @@ async function open(name, { modules, tests, ...files }) {
     /** "accepted" or "rejected", and then the flags. */
     async grade(edits) {
       const commit = await commitOf(edits);
-      const patch = await makePatch(store, repo.commit, commit);
-      const fix = { patch, commit, changes: await listChanges(store, repo.commit, commit, patch) };
+      const fix = { commit, ...(await diff(store, repo.commit, commit)) };
       const { evidence, flags } = await verifyPatch({ task, baseline, spec, store, signal }, fix);
       const verdict = allPass(evidence.hidden) && allPass(evidence.regression) ? 'accepted' : 'rejected';
       return [verdict, ...flags.map(({ code }) => code)].join(' ');

@@ -6,7 +6,7 @@ import { expect, inject, onTestFinished, test } from 'vitest';
 import { baselineFor } from '../../src/grading/baseline.js';
 import { judgeSuite } from '../../src/grading/judged-suite.js';
 import { Verifier } from '../../src/grading/verifier.js';
-import { isolatedGitEnv } from '../../src/repo/git-store.js';
+import { isolatedGitEnv } from '../../src/repo/git-process.js';
 import { openEngine } from '../../src/sandbox/engines.js';
 import { prepareRuntime } from '../../src/sandbox/runtime.js';
 import { loadTask } from '../../src/task/load.js';

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { pack } from 'tar-stream';
 import { expect, test } from 'vitest';
-import { countLines, listChanges, makePatch } from '../../src/repo/changes.js';
+import { countLines, diff } from '../../src/repo/changes.js';
 import { makeFreshRepo } from '../../src/repo/fresh-repo.js';
 import { importArchive } from '../../src/repo/import-archive.js';
 import { tempDir } from '../support/files.js';
@@ -25,6 +25,7 @@ const name = fc.constantFrom(
   'dir/"q".md',
   'two\nlines',
   '-dash',
+  'diff --git ends\n',
   'back\\slash',
   '.gitattributes',
 );
@@ -49,19 +50,22 @@ test('a patch makes the same files again, and each change gets its own lines', a
   const property = fc.asyncProperty(files, files, async (before, after) => {
     const dir = tempDir();
     const repo = await makeFreshRepo(dir, archiveOf(before));
-    const store = await repo.store.branchOff(`${dir}/trial`);
+    const store = repo.store.branchOff(`${dir}/trial`);
     const commit = await importArchive(store, archiveOf(after), {
       parent: repo.commit,
       deleted: () => Object.keys(before),
     });
-    const patch = await makePatch(store, repo.commit, commit);
-    const entries = await store.list(await store.apply(repo.commit, patch));
+    const { patch, changes, stat } = await diff(store, repo.commit, commit);
+    const apart = (...options) => store.run(['diff-tree', '-r', ...options, repo.commit, commit]);
+    expect([patch, stat]).toEqual([await apart('--patch', '--binary'), await apart('--stat=200')]);
+    expect(await store.apply(repo.commit, patch, commit)).toBe(patch.length > 0 ? commit : repo.commit);
+    const entries = await store.list(await store.apply(repo.commit, patch, repo.commit));
 
     expect(entries).toEqual(await store.list(commit));
     expect(entries.map(({ path }) => path).sort()).toEqual(Object.keys(after).sort());
     for (const { path, blob } of entries)
       if (after[path].kind !== 'link') expect((await store.read(blob)).toString()).toBe(after[path].content);
-    for (const { path, added, removed } of await listChanges(store, repo.commit, commit, patch)) {
+    for (const { path, added, removed } of changes) {
       const isNewText = !before[path] && after[path].kind !== 'link' && !after[path].content.includes('\0');
       if (isNewText)
         expect([added, countLines(removed)]).toEqual([after[path].content.replace(/(?<=[^\n])$/, '\n'), 0]);

@@ -1,7 +1,7 @@
 // A user's own git repo, for commands that read one.
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
-import { isolatedGitEnv } from '../../src/repo/git-store.js';
+import { isolatedGitEnv } from '../../src/repo/git-process.js';
 import { tempDir, writeFiles } from './files.js';
 
 export function makeHistory(name = 'shop') {

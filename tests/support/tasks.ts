@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { stringify } from 'yaml';
-import { isolatedGitEnv } from '../../src/repo/git-store.js';
+import { isolatedGitEnv } from '../../src/repo/git-process.js';
 import { tempDir, writeFiles } from './files.js';
 
 /** The quickest task there is. `echo 42 > answer.txt` solves it. */

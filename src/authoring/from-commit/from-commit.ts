@@ -4,7 +4,7 @@ import type { Classification } from '../../common/classifications.js';
 import { messageOf } from '../../common/errors.js';
 import { SecretMask } from '../../common/secrets.js';
 import type { Config } from '../../config/schema.js';
-import { GitError } from '../../repo/git-store.js';
+import { GitError } from '../../repo/git-process.js';
 import { matcherFor } from '../../task/task.js';
 import { TaskExistsError, type WrittenTask, placeForTask, writeTask } from '../write.js';
 import { draftTask } from './draft.js';

@@ -4,7 +4,8 @@ import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { execa } from 'execa';
 import { HostError, InputError } from '../../common/errors.js';
-import { GitError, GitStore, NEUTRAL_ATTRIBUTES } from '../../repo/git-store.js';
+import { GitError } from '../../repo/git-process.js';
+import { GitStore, NEUTRAL_ATTRIBUTES } from '../../repo/git-store.js';
 
 export interface Commit {
   sha: string;
@@ -67,7 +68,7 @@ export async function openHistory(source: string, scratch: string): Promise<Hist
   await appendFile(path.join(dir, 'config'), '[core]\n\tuseReplaceRefs = false\n');
   const clone = new GitStore(dir);
   const name = (root ?? source).replace(/\/*(\.git)?\/*$/, '').replace(/^.*[/:]/s, '');
-  return { name, root, clone, store: await clone.branchOff(path.join(scratch, 'store')) };
+  return { name, root, clone, store: clone.branchOff(path.join(scratch, 'store')) };
 }
 
 async function commitsOf({ clone, name }: History, revision: string): Promise<Commit[]> {

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { listSome } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
-import { type Change, listChanges, makePatch } from '../../repo/changes.js';
+import { type Change, diff } from '../../repo/changes.js';
 import type { GitStore, StoredEntry } from '../../repo/git-store.js';
 import { ArchiveError } from '../../repo/import-archive.js';
 import { taskSchema } from '../../task/schema.js';
@@ -95,10 +95,9 @@ export async function splitCommit(
     remove: rest.filter((file) => !end.has(file)),
     put: rest.flatMap((file) => end.get(file) ?? []),
   }));
-  const patch = await makePatch(store, startCommit, fixed, LARGEST_FIX).catch((error: unknown) => {
+  const { patch, changes } = await diff(store, startCommit, fixed, LARGEST_FIX).catch((error: unknown) => {
     throw error instanceof ArchiveError ? new UnfitCommit('its fix is larger than 16 MiB') : error;
   });
-  const changes = await listChanges(store, startCommit, fixed, patch);
   if (hiddenFiles.length === 0 && !changes.some(({ added }) => /#\[(\w+::)?test\b/.test(added)))
     throw new UnfitCommit('it adds or changes no test');
 

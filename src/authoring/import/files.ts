@@ -4,7 +4,7 @@ import path from 'node:path';
 import { InputError } from '../../common/errors.js';
 import { MiB, formatSize } from '../../common/units.js';
 import { readUserText } from '../../common/user-files.js';
-import { makePatch } from '../../repo/changes.js';
+import { diff } from '../../repo/changes.js';
 import { GitStore, NEUTRAL_ATTRIBUTES, type StoredEntry } from '../../repo/git-store.js';
 import type { TaskFile } from '../write.js';
 
@@ -137,5 +137,5 @@ export async function patchOver(
 ): Promise<Buffer> {
   const store = await newStore(scratch);
   const start = await commitFiles(store, files);
-  return makePatch(store, start, await commitFiles(store, changed, start));
+  return (await diff(store, start, await commitFiles(store, changed, start))).patch;
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { InputError } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
 import { parseUserYaml } from '../../common/user-files.js';
-import { makePatch } from '../../repo/changes.js';
+import { diff } from '../../repo/changes.js';
 import type { GitStore } from '../../repo/git-store.js';
 import type { TaskFile } from '../write.js';
 import { type Candidate, DOCKERFILE, type ImportContext, type ImportedTask } from './candidate.js';
@@ -88,7 +88,7 @@ async function solve(
     const refusal = /.*(?:Read-only file system|Permission denied|Operation not permitted).*/.exec(output)?.[0];
     if (refusal)
       context.note(`solution/solve.sh needs root, or changes files outside ${workdir}:\n${lastLines(refusal)}`);
-    const patch = await makePatch(store, start, await commitWorkspace(sandbox, store, withSolution));
+    const { patch } = await diff(store, start, await commitWorkspace(sandbox, store, withSolution));
     const ending = output.trim() && `\n${lastLines(output)}`;
     if (exitCode === null) throw new InputError(`solution/solve.sh was stopped before it finished.${ending}`);
     if (patch.length === 0)

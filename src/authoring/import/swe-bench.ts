@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { InputError, messageOf } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
 import { validate } from '../../common/user-files.js';
-import { type Change, listChanges, makePatch } from '../../repo/changes.js';
+import { type Change, diff } from '../../repo/changes.js';
 import { archiveOfCommit } from '../../repo/fresh-repo.js';
 import type { GitStore } from '../../repo/git-store.js';
 import { importArchive } from '../../repo/import-archive.js';
@@ -76,7 +76,7 @@ async function apply(
   const commit = await store.apply(base, Buffer.from(text.replace(/\n?$/, '\n'))).catch((error: unknown) => {
     throw new InputError(`Its ${name} does not apply: ${messageOf(error).trim()}`);
   });
-  return { commit, changes: await listChanges(store, base, commit, await makePatch(store, base, commit)) };
+  return { commit, changes: (await diff(store, base, commit)).changes };
 }
 
 async function readRow({ place, value }: RawRow, id: string, context: ImportContext): Promise<ImportedTask> {
@@ -118,7 +118,7 @@ async function readRow({ place, value }: RawRow, id: string, context: ImportCont
     repo: await filesOfEntries(store, await store.list(commit)),
     otherFiles,
     hiddenFiles: await filesOfEntries(store, hidden),
-    solution: solved && (await makePatch(store, commit, solved.commit)),
+    solution: solved && (await diff(store, commit, solved.commit)).patch,
   };
 }
 

@@ -1,5 +1,4 @@
 // Runs a task's setup in a sandbox of its own, and copies out what is to be kept.
-import { createReadStream } from 'node:fs';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
 import { rootCertificates } from 'node:tls';
@@ -134,10 +133,7 @@ export async function runSetup(job: SetupJob, tree: KeptTree): Promise<Leftovers
   const sandbox = await Sandbox.prepare(spec);
   try {
     assertBoundaries(await probeBoundaries(sandbox, spec), source.spec.classification, spec.engine);
-    await sandbox.load(
-      () => inputs.store.archive(inputs.commit),
-      () => createReadStream(inputs.gitFolderTar),
-    );
+    await sandbox.load(inputs.files, inputs.gitFolder);
     // Most tools trust only the file that they are given.
     if (certificates.length > 0)
       await sandbox.writeFiles({ [CA_FILE]: `${[...certificates, ...rootCertificates].join('\n')}\n` });

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { readRows, rowSchema } from '../../../src/authoring/import/swe-bench-rows.js';
 import { testsFor, variablesOf } from '../../../src/authoring/import/swe-bench-tests.js';
-import { isolatedGitEnv } from '../../../src/repo/git-store.js';
+import { isolatedGitEnv } from '../../../src/repo/git-process.js';
 import { defaultImageName } from '../../../src/sandbox/images.js';
 import { describeIfPresent, describeOn } from '../../support/engines.js';
 import { readText, tempDir, writeFiles } from '../../support/files.js';

@@ -8,7 +8,7 @@ import { highlight } from '../../../src/report/viewer/app/trial/highlight.js';
 import { Lens } from '../../../src/report/viewer/lens.js';
 import { viewPatch } from '../../../src/report/viewer/patch.js';
 import { failuresIn } from '../../../src/report/viewer/test-failures.js';
-import { isolatedGitEnv } from '../../../src/repo/git-store.js';
+import { isolatedGitEnv } from '../../../src/repo/git-process.js';
 import { makeBundle } from '../../support/bundles.js';
 import { tempDir, writeFiles } from '../../support/files.js';
 
