@@ -2,7 +2,7 @@
 import type { AgentKind } from './agents/agent.js';
 import { AGENT_KINDS } from './agents/agents.js';
 import { type Comparison, compareSides } from './batch/compare.js';
-import { type RunObserver, SILENT } from './batch/observer.js';
+import { type RunObserver, completeObserver } from './batch/observer.js';
 import { type PlanOptions, type StartOptions, planRun, startRun } from './batch/run.js';
 import type { RunResult } from './batch/session.js';
 import { readSide } from './batch/side.js';
@@ -17,14 +17,7 @@ export interface RunOptions extends Places, PlanOptions, Pick<StartOptions, 'sig
 /** Runs every agent and model on every task. A trial that fails is a result, and no error. */
 export async function run({ observer, signal, until, ...options }: RunOptions = {}): Promise<RunResult> {
   const planned = await planRun(await loadConfig(options.config), options);
-  return startRun(planned, { signal, until, observer: withDefaults(observer ?? {}) });
-}
-
-/** The methods are bound, since they may be those of a class. */
-function withDefaults(observer: Partial<RunObserver>): RunObserver {
-  const names = Object.keys(SILENT) as (keyof RunObserver)[];
-  const given = names.flatMap((name) => (observer[name] ? [[name, observer[name].bind(observer)]] : []));
-  return { ...SILENT, ...(Object.fromEntries(given) as Partial<RunObserver>) };
+  return startRun(planned, { signal, until, observer: completeObserver(observer) });
 }
 
 /** `name` is an id, a folder or `latest`. */

@@ -75,6 +75,9 @@ export interface Agent {
 
 export const PLACEHOLDER_KEY = 'trialbox-placeholder';
 
+/** For an agent's own timeouts. A slow first token is no stall: the time budget alone limits the wait. */
+export const A_DAY_MS = 86_400_000;
+
 /** Runs trialbox's own Node, on the image's libraries if they will do. */
 export function nodeCommand(...args: string[]): string[] {
   const node = `${GUEST.runtime}/bin/node`;
@@ -86,4 +89,9 @@ export function nodeCommand(...args: string[]): string[] {
 export function modelOf({ agent, model }: LaunchContext): AgentModel {
   if (model === null) throw new Error(`${agent.name} needs a model`);
   return model;
+}
+
+/** The most tokens to ask for in one reply, given the model's context if that is known. */
+export function longestReply(window: number | null): number {
+  return Math.min(8192, Math.floor((window ?? Infinity) / 4));
 }

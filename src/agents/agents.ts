@@ -19,6 +19,12 @@ export const AGENT_KINDS: ReadonlyMap<string, AgentKind> = new Map([
   ['noop', noop],
 ]);
 
+function versionOf(kind: AgentKind, config: AgentConfig): string | null {
+  if (kind.kit) return config.version ?? kind.kit.version;
+  // Nothing is known of a user's own program. Every other kind is part of trialbox.
+  return kind === command ? null : VERSION;
+}
+
 export function resolveAgent(
   name: string,
   config: AgentConfig,
@@ -42,6 +48,6 @@ export function resolveAgent(
     config,
     tools: config.tools ?? kind.defaultTools ?? null,
     approval: config.approval ?? kind.defaultApproval ?? null,
-    version: kind.kit ? (config.version ?? kind.kit.version) : kindName === 'command' ? null : VERSION,
+    version: versionOf(kind, config),
   };
 }

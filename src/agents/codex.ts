@@ -1,6 +1,15 @@
+import { stringify } from 'smol-toml';
 import { z } from 'zod';
 import { GUEST } from '../guest/protocol.js';
-import { type Agent, type AgentKind, type Launch, type LaunchContext, modelOf, nodeCommand } from './agent.js';
+import {
+  A_DAY_MS,
+  type Agent,
+  type AgentKind,
+  type Launch,
+  type LaunchContext,
+  modelOf,
+  nodeCommand,
+} from './agent.js';
 import type { AgentEvent } from './events.js';
 
 const PACKAGE = '@openai/codex';
@@ -11,16 +20,10 @@ const FEATURES_OFF = [
   ...['unbounded_connection_retries', 'model_catalog_lookup'],
 ];
 
-/** With dotted keys, TOML writes strings, numbers and booleans as JSON does. */
-function toToml(settings: Record<string, string | number | boolean | null>): string {
-  const given = Object.entries(settings).filter(([, value]) => value !== null);
-  return given.map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`).join('');
-}
-
 function launch(context: LaunchContext): Launch {
   const { agent, prompt } = context;
   const model = modelOf(context);
-  const config = toToml({
+  const config = stringify({
     model: model.name,
     model_provider: 'local',
     model_context_window: model.context,
@@ -28,17 +31,15 @@ function launch(context: LaunchContext): Launch {
     web_search: 'disabled',
     // A login shell would replace the image's PATH.
     allow_login_shell: false,
-    'agents.enabled': false,
-    'analytics.enabled': false,
-    'feedback.enabled': false,
-    'skills.bundled.enabled': false,
-    'tools.experimental_request_user_input.enabled': false,
-    ...Object.fromEntries(FEATURES_OFF.map((feature) => [`features.${feature}`, false])),
-    'model_providers.local.name': 'local',
-    'model_providers.local.base_url': model.baseUrl,
-    'model_providers.local.wire_api': 'responses',
-    // A slow first token is no stall: the time budget alone limits the wait.
-    'model_providers.local.stream_idle_timeout_ms': 86_400_000,
+    agents: { enabled: false },
+    analytics: { enabled: false },
+    feedback: { enabled: false },
+    skills: { bundled: { enabled: false } },
+    tools: { experimental_request_user_input: { enabled: false } },
+    features: Object.fromEntries(FEATURES_OFF.map((feature) => [feature, false])),
+    model_providers: {
+      local: { name: 'local', base_url: model.baseUrl, wire_api: 'responses', stream_idle_timeout_ms: A_DAY_MS },
+    },
   });
   return {
     argv: nodeCommand(

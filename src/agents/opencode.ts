@@ -4,7 +4,15 @@ import path from 'node:path';
 import { z } from 'zod';
 import { HostError } from '../common/errors.js';
 import { GUEST } from '../guest/protocol.js';
-import { type Agent, type AgentKind, type Launch, type LaunchContext, PLACEHOLDER_KEY, modelOf } from './agent.js';
+import {
+  type Agent,
+  type AgentKind,
+  type Launch,
+  type LaunchContext,
+  PLACEHOLDER_KEY,
+  longestReply,
+  modelOf,
+} from './agent.js';
 import type { AgentEvent } from './events.js';
 
 const PACKAGE = 'opencode-ai';
@@ -15,8 +23,6 @@ const SWITCHED_OFF = [
   ...['MODELS_FETCH', 'AUTOUPDATE', 'DEFAULT_PLUGINS', 'LSP_DOWNLOAD'],
   ...['CLAUDE_CODE', 'EXTERNAL_SKILLS', 'PROJECT_CONFIG'],
 ];
-
-const longestReply = (window: number): number => Math.min(8192, Math.floor(window / 4));
 
 /** The package's install script picks a binary by running it. This keeps the one that needs least of the processor. */
 async function keepOneBinary(dir: string): Promise<void> {
@@ -44,7 +50,7 @@ function launch(context: LaunchContext): Launch {
         // A slow first token is no stall: the time budget alone limits the wait.
         options: { baseURL: baseUrl, apiKey: PLACEHOLDER_KEY, headerTimeout: false, chunkTimeout: false },
         // To OpenCode, a context of 0 is an unknown one.
-        models: { [name]: { limit: { context: window ?? 0, output: longestReply(window ?? Infinity) } } },
+        models: { [name]: { limit: { context: window ?? 0, output: longestReply(window) } } },
       },
     },
     enabled_providers: ['local'],

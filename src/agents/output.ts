@@ -46,7 +46,8 @@ export class OutputReader {
 
   /** The agent is started again, and its last answer is no longer its summary. */
   restart(): void {
-    [this.tail, this.lastWords] = [Buffer.alloc(0), ''];
+    this.tail = Buffer.alloc(0);
+    this.lastWords = '';
   }
 
   get summary(): string {
@@ -55,7 +56,8 @@ export class OutputReader {
 
   private endLine(): AgentEvent[] {
     const line = this.lineBytes > this.longestLine ? null : Buffer.concat(this.pieces).toString().trim();
-    [this.pieces, this.lineBytes] = [[], 0];
+    this.pieces = [];
+    this.lineBytes = 0;
     if (line === null) this.overlongLines++;
     if (!line?.startsWith('{')) return [];
     let events: AgentEvent[];

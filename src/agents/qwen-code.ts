@@ -1,6 +1,15 @@
 import { z } from 'zod';
 import { GUEST } from '../guest/protocol.js';
-import { type AgentKind, type Launch, type LaunchContext, modelOf, nodeCommand } from './agent.js';
+import {
+  A_DAY_MS,
+  type Agent,
+  type AgentKind,
+  type Launch,
+  type LaunchContext,
+  longestReply,
+  modelOf,
+  nodeCommand,
+} from './agent.js';
 import type { AgentEvent } from './events.js';
 
 const PACKAGE = '@qwen-code/qwen-code';
@@ -9,7 +18,6 @@ const OFFERED_UNASKED = [
   ...['agent', 'skill', 'task_stop', 'enter_worktree', 'exit_worktree', 'record_artifact', 'get_goal', 'update_goal'],
   ...['list_agents', 'send_message', 'report_findings', 'tool_search', 'tool_call'],
 ];
-const A_DAY_MS = '86400000';
 const SETTINGS_FILE = `${GUEST.home}/.qwen/trialbox-settings.json`;
 
 function launch(context: LaunchContext): Launch {
@@ -26,7 +34,7 @@ function launch(context: LaunchContext): Launch {
     model: {
       generationConfig: {
         ...(window !== null && { contextWindowSize: window }),
-        samplingParams: { max_tokens: Math.min(8192, Math.floor((window ?? Infinity) / 4)) },
+        samplingParams: { max_tokens: longestReply(window) },
       },
     },
   };
@@ -45,13 +53,19 @@ function launch(context: LaunchContext): Launch {
       // Only system settings win over those in a repo.
       QWEN_CODE_SYSTEM_SETTINGS_PATH: SETTINGS_FILE,
       QWEN_USAGE_STATISTICS_ENABLED: 'false',
-      // A slow first token is no stall: the time budget alone limits the wait.
-      QWEN_CODE_API_TIMEOUT_MS: A_DAY_MS,
-      QWEN_STREAM_IDLE_TIMEOUT_MS: A_DAY_MS,
-      QWEN_STREAM_MAX_LIFETIME_MS: A_DAY_MS,
+      QWEN_CODE_API_TIMEOUT_MS: String(A_DAY_MS),
+      QWEN_STREAM_IDLE_TIMEOUT_MS: String(A_DAY_MS),
+      QWEN_STREAM_MAX_LIFETIME_MS: String(A_DAY_MS),
     },
     files: { [SETTINGS_FILE]: JSON.stringify(settings) },
   };
+}
+
+function review({ name, tools, version }: Agent): string[] {
+  if (tools?.includes('read_file')) return [];
+  return [
+    `Qwen Code ${version} will not edit a file that it has not read with read_file. Add read_file to agents.${name}.tools.`,
+  ];
 }
 
 const blockSchema = z.discriminatedUnion('type', [
@@ -96,20 +110,19 @@ function readBlock(raw: unknown): AgentEvent[] {
 
 function readLine(raw: unknown): AgentEvent[] {
   const line = lineSchema.safeParse(raw).data;
-  if (line === undefined) return [];
-  if (line.type === 'system') {
-    return [
-      line.subtype === 'init'
-        ? { type: 'started', version: line.qwen_code_version ?? null }
-        : { type: 'notice', text: line.subtype },
-    ];
+  switch (line?.type) {
+    case 'system':
+      if (line.subtype !== 'init') return [{ type: 'notice', text: line.subtype }];
+      return [{ type: 'started', version: line.qwen_code_version ?? null }];
+    case 'assistant':
+    case 'user':
+      return line.message.content.flatMap(readBlock);
+    case 'result':
+      if (line.is_error) return [{ type: 'error', text: line.error?.message ?? line.result }];
+      return [{ type: 'finished', text: line.result }];
+    case undefined:
+      return [];
   }
-  if (line.type !== 'result') return line.message.content.flatMap(readBlock);
-  return [
-    line.is_error
-      ? { type: 'error', text: line.error?.message ?? line.result }
-      : { type: 'finished', text: line.result },
-  ];
 }
 
 export const qwenCode: AgentKind = {
@@ -122,12 +135,7 @@ export const qwenCode: AgentKind = {
   defaultTools: ['run_shell_command', 'edit', 'write_file', 'read_file'],
   defaultApproval: 'auto-edit',
   resumes: true,
-  review: ({ name, tools, version }) =>
-    tools?.includes('read_file')
-      ? []
-      : [
-          `Qwen Code ${version} will not edit a file that it has not read with read_file. Add read_file to agents.${name}.tools.`,
-        ],
+  review,
   // Where it starts to compact.
   usableContext: (window) => (window > 33_000 ? Math.min(window - 33_000, window * 0.85) : window * 0.85),
   launch,

@@ -1,7 +1,7 @@
 // Which inspections a suite has, and how many items it plans for each.
 import { InputError } from '../common/errors.js';
 import { suggest } from '../common/text.js';
-import type { Suite } from '../config/audit-schema.js';
+import type { Suite } from '../config/audit-suites.js';
 import { type Inspection, floorOf } from './inspection.js';
 import { INSPECTIONS } from './inspections/index.js';
 import type { PlanSize } from './trials/plan.js';

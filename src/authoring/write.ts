@@ -6,6 +6,7 @@ import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { clip } from '../common/text.js';
 import { parseUserYaml } from '../common/user-files.js';
 import { schemaComment } from '../config/editor-schemas.js';
+import { LINK_MODE } from '../repo/git-store.js';
 import type { TaskFolders } from '../task/load.js';
 import { taskSchema } from '../task/schema.js';
 
@@ -88,7 +89,7 @@ async function writeFiles(root: string, groups: [folder: string, files: TaskFile
         throw new Error(`the path ${JSON.stringify(clip(file.path, 200))} cannot be part of a task`);
       const place = path.join(root, folder, file.path);
       await mkdir(path.dirname(place), { recursive: true });
-      if (file.mode === '120000') links.push([file.content, place]);
+      if (file.mode === LINK_MODE) links.push([file.content, place]);
       else await writeFile(place, file.content, { flag: 'wx', mode: file.mode === '100755' ? 0o755 : 0o644 });
     }
   }
@@ -110,7 +111,8 @@ export async function writeTask(folders: TaskFolders, draft: TaskDraft): Promise
     return path.join(dir, 'task');
   };
   try {
-    const [dir, hiddenDir] = [await draftIn(folders.tasks), await draftIn(folders.hiddenTests)];
+    const dir = await draftIn(folders.tasks);
+    const hiddenDir = await draftIn(folders.hiddenTests);
     const texts = [
       { path: 'prompt.md', content: `${draft.prompt.trim()}\n` },
       { path: 'task.yaml', content: yaml },

@@ -39,13 +39,15 @@ function conditionsOf({ run, trials }: Night): Map<string, string> {
 }
 
 function unlikeConditions(a: Side, b: Side, labels: [string, string]): string[] {
-  const [nightsA, nightsB] = [a.map(conditionsOf), b.map(conditionsOf)];
+  const nightsA = a.map(conditionsOf);
+  const nightsB = b.map(conditionsOf);
   const subjects = new Set([...nightsA, ...nightsB].flatMap((conditions) => [...conditions.keys()]));
   return [...subjects].flatMap((subject) => {
     const valuesOf = (nights: Map<string, string>[]): string[] => [
       ...new Set(nights.flatMap((conditions) => conditions.get(subject) ?? [])),
     ];
-    const [inA, inB] = [valuesOf(nightsA), valuesOf(nightsB)];
+    const inA = valuesOf(nightsA);
+    const inB = valuesOf(nightsB);
     if (new Set([...inA, ...inB]).size < 2) return [];
     const words = (values: string[]): string => values.join(' and ') || 'not used';
     return [`${subject} differs: ${words(inA)} in ${labels[0]}; ${words(inB)} in ${labels[1]}.`];
@@ -53,7 +55,8 @@ function unlikeConditions(a: Side, b: Side, labels: [string, string]): string[] 
 }
 
 function unlikeTasks(a: Side, b: Side, labels: [string, string]): string[] {
-  const [inA, inB] = [tasksOf(a), tasksOf(b)];
+  const inA = tasksOf(a);
+  const inB = tasksOf(b);
   const leftOut = (which: string, ids: string[]): string[] =>
     ids.length > 0 ? [`Tasks ${which} are left out: ${listSome(ids.sort())}.`] : [];
   const onlyInA = [...inA.keys()].filter((id) => !inB.has(id));

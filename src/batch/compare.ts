@@ -38,7 +38,8 @@ export interface Comparison extends Contrast {
 
 /** Each task's tallies on A and on B. A task that was edited in between is not the same task. */
 function pairsOf(a: Side, b: Side): Map<string, [Tally, Tally]> {
-  const [digestsA, digestsB] = [tasksOf(a), tasksOf(b)];
+  const digestsA = tasksOf(a);
+  const digestsB = tasksOf(b);
   const talliesB = tallyByTask(b.flatMap(({ trials }) => trials));
   return new Map(
     [...tallyByTask(a.flatMap(({ trials }) => trials))].flatMap(([task, tallyA]) => {
@@ -76,7 +77,8 @@ function contrast(matches: readonly Map<string, [Tally, Tally]>[]): Contrast {
   const ids = [...new Set(matches.flatMap((pairs) => [...pairs.keys()]))].sort();
   const tasks = ids.map((task): PairedTask => {
     const pairs = matches.map((match) => match.get(task)).filter((pair) => pair !== undefined);
-    const [a, b] = [merge(pairs.map((pair) => pair[0])), merge(pairs.map((pair) => pair[1]))];
+    const a = merge(pairs.map((pair) => pair[0]));
+    const b = merge(pairs.map((pair) => pair[1]));
     return { task, a, b, difference: tidy(a.rate - b.rate) };
   });
   const differences = tasks.map(({ difference }) => difference);
@@ -97,10 +99,10 @@ function contrast(matches: readonly Map<string, [Tally, Tally]>[]): Contrast {
 const only = (side: Side, names: readonly string[]): Side => narrow(side, (trial) => names.includes(setupName(trial)));
 
 function unmatched(label: string, setups: readonly string[], shared: readonly string[]): string[] {
-  if (shared.length === 0)
-    return setups.length > 1
-      ? [`No setup is on both sides, so ${label} is all of ${listSome(setups)}. Pick one with RUN:AGENT[/MODEL].`]
-      : [];
+  if (shared.length === 0) {
+    if (setups.length <= 1) return [];
+    return [`No setup is on both sides, so ${label} is all of ${listSome(setups)}. Pick one with RUN:AGENT[/MODEL].`];
+  }
   const left = setups.filter((name) => !shared.includes(name));
   return left.length > 0 ? [`Setups that only ${label} has are left out: ${listSome(left)}.`] : [];
 }
@@ -110,7 +112,8 @@ function unmatched(label: string, setups: readonly string[], shared: readonly st
  * common, each side is taken whole. `labels` name the sides in warnings.
  */
 export function compareSides(wholeA: Side, wholeB: Side, labels: [string, string] = ['A', 'B']): Comparison {
-  const [setupsA, setupsB] = [setupsOf(wholeA), setupsOf(wholeB)];
+  const setupsA = setupsOf(wholeA);
+  const setupsB = setupsOf(wholeB);
   const shared = setupsA.filter((name) => setupsB.includes(name));
   const [a, b] = shared.length > 0 ? [only(wholeA, shared), only(wholeB, shared)] : [wholeA, wholeB];
   const matches = new Map(shared.map((name) => [name, pairsOf(only(a, [name]), only(b, [name]))]));

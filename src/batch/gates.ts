@@ -60,7 +60,8 @@ function judgeDrop(
  * setup may be held to another lone one.
  */
 export function checkBaseline(baseline: Side, plan: readonly PlannedTrial[]): string[] {
-  const [planned, known] = [groupBy(plan, setupName), setupsOf(baseline)];
+  const planned = groupBy(plan, setupName);
+  const known = setupsOf(baseline);
   const recorded = groupBy(
     baseline.flatMap(({ trials }) => trials),
     setupName,

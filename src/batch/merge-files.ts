@@ -44,11 +44,16 @@ function assertAtRest({ runDir, trials }: Bundle): void {
 
 /** `vouching` must be among the sums. No other file under `closed` may be missing from them. */
 async function assertSums(dir: string, vouching: string, closed: string | null): Promise<void> {
-  const [sums, files] = [sumsIn(dir), new Set(walk(dir).files)];
-  for (const list of [...sums.keys()].filter((name) => closed !== null && name.startsWith(closed) && isSumsFile(name)))
-    for (const [name, sum] of sumsIn(path.join(dir, path.dirname(list))))
-      sums.set(path.join(path.dirname(list), name), sum);
-  const mustBeListed = [vouching, ...[...files].filter((name) => closed !== null && name.startsWith(closed))];
+  const sums = sumsIn(dir);
+  const files = new Set(walk(dir).files);
+  const isClosed = (name: string): boolean => closed !== null && name.startsWith(closed);
+  const innerFolders = [...sums.keys()]
+    .filter((name) => isClosed(name) && isSumsFile(name))
+    .map((name) => path.dirname(name));
+  for (const folder of innerFolders) {
+    for (const [name, sum] of sumsIn(path.join(dir, folder))) sums.set(path.join(folder, name), sum);
+  }
+  const mustBeListed = [vouching, ...[...files].filter(isClosed)];
   const fail = (name: string, problem: string): never => {
     throw new InputError(`${path.join(dir, name)} ${problem}.`, COPY_AGAIN);
   };
@@ -62,7 +67,8 @@ async function assertSums(dir: string, vouching: string, closed: string | null):
 export async function assertIntact(bundle: Bundle): Promise<void> {
   const { runDir, trials, damaged } = bundle;
   assertAtRest(bundle);
-  for (const problem of damaged.values()) throw new InputError(problem);
+  const [problem] = damaged.values();
+  if (problem !== undefined) throw new InputError(problem);
   await assertSums(runDir, RUN_FILES.run, 'inputs/');
   const sealed = sumsIn(runDir);
   for (const { dir } of trials) {

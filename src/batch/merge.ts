@@ -27,7 +27,12 @@ interface Found {
   trial: StoredTrial;
 }
 
-const standingOf = ({ outcome }: StoredTrial): number => (isCounted(outcome) ? 2 : isExcluded(outcome) ? 1 : 0);
+/** How far a trial has got. */
+function standingOf({ outcome }: StoredTrial): number {
+  if (isCounted(outcome)) return 2;
+  return isExcluded(outcome) ? 1 : 0;
+}
+
 const sealOf = ({ dir }: StoredTrial): string | null => readBundleText(path.join(dir, SUMS));
 
 /** The furthest record of each trial. Between two results there is no choosing: that would be picking scores. */
@@ -86,7 +91,8 @@ export async function mergeRuns(
     shard: null,
     warnings: [...new Set([...runs.flatMap((one) => one.warnings), ...warnings])],
   };
-  const [draft, runDir] = [path.join(runsDir, `.draft-${run.id}`), path.join(runsDir, run.id)];
+  const draft = path.join(runsDir, `.draft-${run.id}`);
+  const runDir = path.join(runsDir, run.id);
   try {
     // What is copied was masked when it was first written.
     const mask = new SecretMask([]);

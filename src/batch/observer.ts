@@ -15,12 +15,15 @@ export interface RunObserver {
   onTrialEnd(trial: StoredTrial, willRetry: boolean): void;
 }
 
-const ignore = (): void => undefined;
+/** A plain object that is safe to spread, even if `observer` is of a class. What it lacks does nothing. */
+export function completeObserver(observer: Partial<RunObserver> = {}): RunObserver {
+  return {
+    onStatus: (line) => observer.onStatus?.(line),
+    onWarning: (message) => observer.onWarning?.(message),
+    onStart: (start) => observer.onStart?.(start),
+    onTrialProgress: (trial, progress) => observer.onTrialProgress?.(trial, progress),
+    onTrialEnd: (trial, willRetry) => observer.onTrialEnd?.(trial, willRetry),
+  };
+}
 
-export const SILENT: RunObserver = {
-  onStatus: ignore,
-  onWarning: ignore,
-  onStart: ignore,
-  onTrialProgress: ignore,
-  onTrialEnd: ignore,
-};
+export const SILENT: RunObserver = completeObserver();

@@ -5,24 +5,25 @@ import { CLASSIFICATIONS } from '../common/classifications.js';
 import { InputError } from '../common/errors.js';
 import { shuffled } from '../common/random.js';
 import { listSome, sha256 } from '../common/text.js';
-import type { Config } from '../config/schema.js';
+import type { Config, ModelConfig } from '../config/schema.js';
 import { destinationOf, isLoopback } from '../gateway/allow-list.js';
 import type { TaskSource } from '../task/load.js';
 
 const LARGEST_PLAN = 100_000;
 
+function slugOf(name: string): string {
+  const slug = name
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .replace(/[^\w.-]+|_{2,}|_$/g, '-')
+    .replace(/^[._-]+/, '');
+  return slug.slice(0, 60) || 'x';
+}
+
 /** A safe folder name. Where names had to be changed for that, a digest keeps different trials apart. */
 export function trialIdOf({ task, agent, model, repetition }: Omit<PlannedTrial, 'id'>): string {
   const names = [task, agent, ...(model === null ? [] : [model])];
-  const slugs = names.map(
-    (name) =>
-      name
-        .normalize('NFKD')
-        .replace(/\p{M}/gu, '')
-        .replace(/[^\w.-]+|_{2,}|_$/g, '-')
-        .replace(/^[._-]+/, '')
-        .slice(0, 60) || 'x',
-  );
+  const slugs = names.map(slugOf);
   const digest = slugs.every((slug, at) => slug === names[at]) ? '' : `-${sha256(JSON.stringify(names)).slice(0, 8)}`;
   return `${slugs.join('__')}__${repetition}${digest}`;
 }
@@ -41,12 +42,11 @@ function modelsFor(agent: Agent, { models }: Config): (string | null)[] {
   return agent.kind.model === 'unused' || keys.length === 0 ? [null] : keys;
 }
 
-function assertCleared(tasks: readonly TaskSource[], key: string, { url, clearance }: Config['models'][string]): void {
+function assertCleared(tasks: readonly TaskSource[], key: string, { url, clearance }: ModelConfig): void {
   const { host } = destinationOf(new URL(url));
+  if (isLoopback(host)) return;
   const highest = Math.max(CLASSIFICATIONS.indexOf(clearance ?? 'synthetic'), CLASSIFICATIONS.indexOf('synthetic'));
-  const barred = isLoopback(host)
-    ? []
-    : tasks.filter(({ spec }) => CLASSIFICATIONS.indexOf(spec.classification) > highest);
+  const barred = tasks.filter(({ spec }) => CLASSIFICATIONS.indexOf(spec.classification) > highest);
   if (barred.length === 0) return;
   throw new InputError(
     `The model "${key}" is on ${host}, and is not cleared for ${listSome(barred.map(({ id, spec }) => `${id} (${spec.classification})`))}.`,
@@ -56,7 +56,11 @@ function assertCleared(tasks: readonly TaskSource[], key: string, { url, clearan
 
 /** Throws unless the config protects these tasks as their classes demand. */
 export async function assertProtected(tasks: readonly TaskSource[], { encryption }: Config): Promise<void> {
-  if (encryption) return void (await encrypterFor(encryption.recipients));
+  if (encryption) {
+    // It throws for a recipient that cannot be used.
+    await encrypterFor(encryption.recipients);
+    return;
+  }
   const exposed = tasks.filter(({ spec }) => spec.classification === 'confidential').map(({ id }) => id);
   if (exposed.length === 0) return;
   throw new InputError(

@@ -37,14 +37,19 @@ async function exercise(ready: ReadyAgent, spec: SandboxSpec): Promise<Preflight
     { url: model.url, apiKey: undefined, policy, responses: 'translate' },
     new AllowList([], []),
     {
-      beforeRequest: ({ body }) => Promise.resolve(void (promptChars = Math.max(promptChars, body.length))),
+      beforeRequest: ({ body }) => {
+        promptChars = Math.max(promptChars, body.length);
+        return Promise.resolve();
+      },
       duringReply: ignore,
       afterExchange: ignore,
       onNetworkAttempt: ignore,
     },
   );
   let output = '';
-  const keep = (chunk: Buffer): void => void (output = (output + chunk.toString()).slice(-800));
+  const keep = (chunk: Buffer): void => {
+    output = (output + chunk.toString()).slice(-800);
+  };
   let sandbox: Sandbox | undefined;
   try {
     sandbox = await Sandbox.prepare(withKit(spec, ready.kit, gateway));

@@ -59,7 +59,8 @@ export async function assertSamePrompt(
 
 /** The task's entry in the regrade's record. Its patches keep the class of the code that they were made from. */
 export function describeRegraded(ready: ReadyTask, run: RunRecord): RunRecord['tasks'][number] {
-  const [now, before] = [describeTask(ready), run.tasks.find(({ id }) => id === ready.task.id)];
+  const now = describeTask(ready);
+  const before = run.tasks.find(({ id }) => id === ready.task.id);
   if (now.commit !== before?.commit)
     throw new InputError(
       `The starting repo of ${ready.task.dir} is not the one that the patches were made on.`,

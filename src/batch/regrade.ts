@@ -4,7 +4,7 @@ import path from 'node:path';
 import pLimit from 'p-limit';
 import { ContentReader } from '../bundle/content.js';
 import { storeInputs } from '../bundle/inputs.js';
-import { REGRADE_FILE, RUN_FILES, SCHEMA_VERSION, gradeDir, trialDir } from '../bundle/layout.js';
+import { REGRADE_FILE, SCHEMA_VERSION, gradeDir, trialDir } from '../bundle/layout.js';
 import { isCounted } from '../bundle/outcome.js';
 import { type Bundle, type StoredTrial, readBundle } from '../bundle/reader.js';
 import { type RegradeRecord, recipientsOf } from '../bundle/run-schema.js';
@@ -13,9 +13,9 @@ import { FolderWriter } from '../bundle/writer.js';
 import { isoTime } from '../common/clock.js';
 import { ExplainedError, HostError, InputError, messageOf } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
-import { type LoadedConfig, readConfigDocument } from '../config/load.js';
+import type { LoadedConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
-import { makeTempDir } from '../sandbox/ownership.js';
+import { withTempDir } from '../sandbox/ownership.js';
 import { type TaskSource, isFolder, loadTask } from '../task/load.js';
 import { assertRegradable, regradeTrial } from '../trial/regrade.js';
 import { Claims, clearClaims } from './claims.js';
@@ -23,6 +23,7 @@ import { assertProtected } from './plan.js';
 import { assertSamePrompt, chooseTasks, describeRegraded, nextGrade } from './regrade-checks.js';
 import { driftOf } from './run-record.js';
 import { type Material, type RunResult, Session, type SessionOptions, finishRun } from './session.js';
+import { shownConfig } from './stored-inputs.js';
 import type { Workbench } from './workbench.js';
 
 /** No trial has this id. */
@@ -54,11 +55,11 @@ async function planRegrade(bundle: Bundle, loaded: LoadedConfig, options: Regrad
     throw new InputError(`The run ${run.id} has no graded trial of these tasks.`, 'Finish it with "trialbox resume".');
   for (const trial of trials) await assertRegradable(trial, content);
 
-  const stored = readConfigDocument(run.config, path.join(runDir, RUN_FILES.run));
+  const stored = shownConfig(bundle);
   // What a setup is granted comes from this machine's config, since the run may be someone else's.
   const { tasks, hiddenTests, setup } = loaded.config;
   const sandbox = options.sandbox ?? run.engine.name;
-  const config = { ...applyOverrides(stored, { sandbox }, []), tasks, hiddenTests, setup, runs: path.dirname(runDir) };
+  const config = { ...applyOverrides(stored, { sandbox }), tasks, hiddenTests, setup, runs: path.dirname(runDir) };
   // A stranger's image would get those grants and the hidden tests, and could report any result.
   const { image, runtime } = loaded.config.sandbox;
   if (isImported(runDir)) config.sandbox = { ...config.sandbox, image, runtime };
@@ -69,10 +70,8 @@ async function planRegrade(bundle: Bundle, loaded: LoadedConfig, options: Regrad
         `${tasks} has no task "${id}".`,
         'Name the config of the tasks with --config, or pick others with --task.',
       );
-    const [source, tempDir] = [await loadTask(config, id), await makeTempDir()];
-    await assertSamePrompt(bundle, source, content, tempDir).finally(() =>
-      rm(tempDir, { recursive: true, force: true }),
-    );
+    const source = await loadTask(config, id);
+    await withTempDir((tempDir) => assertSamePrompt(bundle, source, content, tempDir));
     sources.push(source);
   }
   await assertProtected(sources, config);
@@ -84,7 +83,8 @@ async function gradeAll(regrade: Regrade, workbench: Workbench, session: Session
   const { bundle, grade, trials, content, material } = regrade;
   const { observer, signal } = session;
   const gradeOne = async (trial: StoredTrial, attempt: number = 0): Promise<void> => {
-    const [ready, dir] = [workbench.tasks.get(trial.task), gradeDir(trial.dir, grade)];
+    const ready = workbench.tasks.get(trial.task);
+    const dir = gradeDir(trial.dir, grade);
     if (ready === undefined) throw new Error('its task is not ready');
     try {
       observer.onTrialProgress(trial, { phase: 'verifying', turns: 0, toolCalls: 0 });
@@ -143,7 +143,9 @@ async function carryOut(regrade: Regrade, session: Session): Promise<void> {
     );
     const { name, version } = workbench.engine;
     const record: RegradeRecord = {
-      ...{ schemaVersion: SCHEMA_VERSION, grade, createdAt: isoTime() },
+      schemaVersion: SCHEMA_VERSION,
+      grade,
+      createdAt: isoTime(),
       versions: { trialbox: VERSION, node: process.version },
       engine: { name, version },
       boundaries: ready[0]?.boundaries ?? { engine: name, checks: [] },

@@ -1,20 +1,18 @@
 import { randomInt } from 'node:crypto';
-import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { Agent, AgentKind } from '../agents/agent.js';
 import { AGENT_KINDS, resolveAgent } from '../agents/agents.js';
 import { ContentReader } from '../bundle/content.js';
-import { RUN_FILES } from '../bundle/layout.js';
 import { type Bundle, readBundle } from '../bundle/reader.js';
 import { createRunFolder } from '../bundle/run-folder.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import { assertOwnRun } from '../bundle/sharing/documents.js';
 import { InputError } from '../common/errors.js';
-import { type LoadedConfig, readConfigDocument } from '../config/load.js';
+import type { LoadedConfig } from '../config/load.js';
 import { type Overrides, applyOverrides } from '../config/overrides.js';
 import type { Config } from '../config/schema.js';
 import { openEngine } from '../sandbox/engines.js';
-import { makeTempDir } from '../sandbox/ownership.js';
+import { withTempDir } from '../sandbox/ownership.js';
 import { reapLeftovers } from '../sandbox/reaper.js';
 import { type TaskSource, loadTasks } from '../task/load.js';
 import { assertProtected, planTrials, shareOf } from './plan.js';
@@ -28,7 +26,7 @@ import {
   lastAttempts,
   pendingTrials,
 } from './session.js';
-import { orIdentity, originalTask, storedConfig, storedTask } from './stored-inputs.js';
+import { orIdentity, originalTask, shownConfig, storedConfig, storedTask } from './stored-inputs.js';
 
 export interface PlanOptions extends Overrides {
   /** Names or globs. */
@@ -104,6 +102,11 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
   }
 }
 
+/** The trials that a plain `resume` would run. */
+export function trialsLeft(bundle: Bundle): PlannedTrial[] {
+  return pendingTrials(bundle, lastAttempts(bundle, shownConfig(bundle).retries, false));
+}
+
 /** Runs what a bundle still lacks, from its own inputs. */
 export async function resumeRun(runDir: string, options: ResumeOptions = {}): Promise<RunResult> {
   assertOwnRun(runDir);
@@ -112,10 +115,10 @@ export async function resumeRun(runDir: string, options: ResumeOptions = {}): Pr
   const { run } = bundle;
   const settle = (stored: Config): Config => ({
     // `auto` must not move the rest of a run to another engine just because the first is down.
-    ...applyOverrides(stored, { sandbox: options.sandbox ?? run.engine.name }, []),
+    ...applyOverrides(stored, { sandbox: options.sandbox ?? run.engine.name }),
     runs: path.dirname(runDir),
   });
-  const { retries, sandbox } = settle(readConfigDocument(run.config, path.join(runDir, RUN_FILES.run)));
+  const { retries, sandbox } = settle(shownConfig(bundle));
   const pending = pendingTrials(bundle, lastAttempts(bundle, retries, options.retryExcluded ?? false), options.shard);
   if (pending.length === 0) {
     await openEngine(sandbox.engine).then(reapLeftovers, () => undefined);
@@ -123,17 +126,14 @@ export async function resumeRun(runDir: string, options: ResumeOptions = {}): Pr
   }
 
   const config = settle(await storedConfig(bundle, { content, configFile: options.config }));
-  const tempDir = await makeTempDir();
-  try {
+  return withTempDir(async (tempDir) => {
     const sources: TaskSource[] = [];
-    for (const id of new Set(pending.map(({ task }) => task)))
-      sources.push(
-        (await storedTask(bundle, id, content, tempDir)) ?? (await originalTask(bundle, id, config, options.config)),
-      );
-    return await runPending(bundle, pending, { config, sources }, options);
-  } finally {
-    await rm(tempDir, { recursive: true, force: true });
-  }
+    for (const id of new Set(pending.map(({ task }) => task))) {
+      const stored = await storedTask(bundle, id, content, tempDir);
+      sources.push(stored ?? (await originalTask(bundle, id, config, options.config)));
+    }
+    return runPending(bundle, pending, { config, sources }, options);
+  });
 }
 
 async function runPending(

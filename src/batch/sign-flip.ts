@@ -36,7 +36,8 @@ function subsetMeans(values: readonly number[]): Float64Array {
       : createHash('shake128', { outputLength }).update(`sign-flip ${draw}`).digest();
   return Float64Array.from({ length: isWhole ? 2 ** values.length - 1 : DRAWS - 1 }, (_, draw) => {
     const members = membersOf(draw);
-    let [total, size] = [0, 0];
+    let total = 0;
+    let size = 0;
     for (let at = 0; at < values.length; at++) {
       const isMember = ((members[at >> 3] ?? 0) >> (at & 7)) & 1;
       total += isMember * (values[at] ?? 0);
@@ -77,8 +78,9 @@ export function signFlipTest(differences: readonly number[]): SignFlipTest {
   const towardsLead = values.map((value) => value * lead);
   const exact = exactTail(towardsLead);
   const tail = exact ?? drawnTail(towardsLead);
+  const leader = lead > 0 ? 'a' : 'b';
   return {
-    verdict: tail > TAIL ? 'undecided' : lead > 0 ? 'a' : 'b',
+    verdict: tail > TAIL ? 'undecided' : leader,
     pValue: Math.min(1, 2 * tail),
     exact: exact !== null,
     differing: values.length,

@@ -24,6 +24,11 @@ export interface InputOptions {
 export const orIdentity = ({ run }: Bundle): string =>
   recipientsOf(run).length > 0 ? ' Or read the stored copy with --identity.' : '';
 
+/** As run.json shows it, which may be with digests in place of commands. */
+export function shownConfig({ runDir, run }: Bundle): Config {
+  return readConfigDocument(run.config, path.join(runDir, RUN_FILES.run));
+}
+
 /** With the commands that run.json withholds. */
 export async function storedConfig(
   bundle: Bundle,
@@ -39,8 +44,9 @@ export async function storedConfig(
   if (missing().length > 0 && configFile !== undefined && existsSync(configFile))
     document = restoreCommands(document, keylessDocument((await loadConfig(configFile)).config));
   if (missing().length > 0) {
+    const noMatch = configFile === undefined ? 'no config file has a match' : `${configFile} has no match`;
     throw new InputError(
-      `run.json has only a digest of ${listSome(missing())}, and ${configFile ?? 'no config file'} has ${configFile ? 'no' : 'a'} match for it.`,
+      `run.json has only a digest of ${listSome(missing())}, and ${noMatch} for it.`,
       `Name the config that the run began with, with --config.${orIdentity(bundle)}`,
     );
   }

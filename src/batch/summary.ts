@@ -90,7 +90,11 @@ function summarizeSetup({ agent, model }: PlannedTrial, planned: number, trials:
   const tallies = [...byTask.values()];
   const flaky = [...byTask].filter(([, tally]) => tally.accepted > 0 && tally.accepted < tally.counted);
   return {
-    ...{ agent, model, planned, accepted, excluded },
+    agent,
+    model,
+    planned,
+    accepted,
+    excluded,
     counted: counted.length,
     unfinished: planned - counted.length - answered - excluded,
     tasks: tallies.length,
@@ -126,7 +130,8 @@ function afterDecisions(trials: readonly TrialRecord[], standing: Map<string | n
 
 export function summarize({ run, trials, decisions = [] }: Pick<Bundle, 'run' | 'trials' | 'decisions'>): Summary {
   const plan = shareOf(run.plan, run.shard);
-  const [planned, recorded] = [groupBy(plan, setupName), groupBy(trials, setupName)];
+  const planned = groupBy(plan, setupName);
+  const recorded = groupBy(trials, setupName);
   const standing = standingDecisions(decisions);
   const isDecided = trials.some((trial) => decisionOn(trial, standing));
   const setups = [...new Map(plan.map((trial) => [setupName(trial), trial]))].map(([name, first]): SetupSummary => {

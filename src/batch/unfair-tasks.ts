@@ -25,7 +25,8 @@ export function possiblyUnfairTasks({ run, trials }: Pick<Bundle, 'run' | 'trial
   return [...groupBy(run.plan.filter(isTried), ({ task }) => task)]
     .filter(([task, planned]) => {
       const own = counted.get(task) ?? [];
-      const [setups, judged] = [new Set(planned.map(setupName)), new Set(own.map(setupName))];
+      const setups = new Set(planned.map(setupName));
+      const judged = new Set(own.map(setupName));
       return setups.size >= 2 && judged.size === setups.size && own.every(({ outcome }) => outcome !== 'accepted');
     })
     .map(([task]) => task)

@@ -10,10 +10,9 @@ import { type CommonFlags, present, tell } from './output.js';
 export async function installAgents(names: string[], flags: CommonFlags): Promise<number> {
   const { config } = await loadConfig(flags.config);
   const wanted = names.length === 0 && Object.keys(config.agents).length === 0 ? ['qwen-code'] : names;
+  const chosen = applyOverrides(config, { agent: wanted }, [...AGENT_KINDS.keys()]).agents;
   const agents = [];
-  for (const [name, settings] of Object.entries(
-    applyOverrides(config, { agent: wanted }, [...AGENT_KINDS.keys()]).agents,
-  )) {
+  for (const [name, settings] of Object.entries(chosen)) {
     const agent = resolveAgent(name, settings);
     const kit = await prepareKit(agent, tell);
     agents.push({

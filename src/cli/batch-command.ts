@@ -10,17 +10,14 @@ import { signAsConfigured } from '../bundle/integrity/sign.js';
 import { RUN_FILES } from '../bundle/layout.js';
 import type { Bundle } from '../bundle/reader.js';
 import { EXIT, ExplainedError, messageOf } from '../common/errors.js';
-import { onStopSignals } from '../common/signals.js';
 import { plural } from '../common/text.js';
 import type { AuditConfig } from '../config/audit-schema.js';
 import { renderAudit } from '../report/audit-view.js';
 import { renderRun } from '../report/run-view.js';
 import { writeReportPage } from '../report/viewer/report-page.js';
+import { catchInterrupt } from './interrupt.js';
 import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
 import { showProgress } from './progress.js';
-
-/** npm passes a Ctrl-C on to a process that has had it from the terminal already. */
-const SAME_KEYPRESS_MS = 1000;
 
 export interface ClosingFlags extends CommonFlags {
   identity?: string | undefined;
@@ -70,7 +67,8 @@ export async function closeRun(
   presentRun(flags, result, typeof graded === 'string' ? null : graded);
   const { setups } = summarize(result);
   const count = (kind: 'excluded' | 'unfinished'): number => setups.reduce((sum, setup) => sum + setup[kind], 0);
-  const [unfinished, excluded] = [count('unfinished'), count('excluded')];
+  const unfinished = count('unfinished');
+  const excluded = count('excluded');
   const resume = `${TRIALBOX} resume ${result.run.id}`;
   const notes = [
     ...new Set([...result.problems, ...unsigned]),
@@ -94,16 +92,7 @@ export async function runBatch(
   work: (hooks: { observer: RunObserver; signal: AbortSignal }) => Promise<RunResult>,
 ): Promise<BatchEnd> {
   const progress = showProgress();
-  const interrupt = new AbortController();
-  let interruptedAt = Infinity;
-  const onSignal = (): void => {
-    if (Date.now() - interruptedAt > SAME_KEYPRESS_MS) process.exit(EXIT.interrupted);
-    if (interrupt.signal.aborted) return;
-    interruptedAt = Date.now();
-    progress.onStatus('Stopping. Press Ctrl-C again to quit at once.');
-    interrupt.abort();
-  };
-  const releaseSignals = onStopSignals(onSignal);
+  const interrupt = catchInterrupt(() => progress.onStatus('Stopping. Press Ctrl-C again to quit at once.'));
   let result: RunResult;
   try {
     result = await work({ observer: progress, signal: interrupt.signal });
@@ -113,7 +102,7 @@ export async function runBatch(
     return { exitCode: EXIT.interrupted, result: null };
   } finally {
     progress.stop();
-    releaseSignals();
+    interrupt.release();
   }
 
   if (!flags.json && process.stdout.isTTY) tell('');

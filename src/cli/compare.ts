@@ -25,17 +25,22 @@ function auditOf(side: Side): Audit | null {
 
 export async function compare(a: string, b: string, flags: RunsFlags): Promise<number> {
   const runsDir = await runsFolder(flags);
-  const [sideA, sideB] = [readSide(a, runsDir), readSide(b, runsDir)];
-  const [auditA, auditB] = [auditOf(sideA), auditOf(sideB)];
+  const sideA = readSide(a, runsDir);
+  const sideB = readSide(b, runsDir);
+  const auditA = auditOf(sideA);
+  const auditB = auditOf(sideB);
   const show = <T extends { warnings: string[] }>(comparison: T, render: (one: T, screen: Screen) => string): void => {
     // In text the warnings are part of the result, so that they travel with a copy of it.
     if (flags.json) for (const warning of comparison.warnings) tell(`warning: ${warning}`);
     present(flags, comparison, (screen) => render(comparison, screen));
   };
-  if (auditA && auditB)
-    show((await import('../audit/compare.js')).compareAudits(auditA, auditB), renderAuditComparison);
-  else if (auditA ?? auditB)
+  if (auditA && auditB) {
+    const { compareAudits } = await import('../audit/compare.js');
+    show(compareAudits(auditA, auditB), renderAuditComparison);
+  } else if (auditA || auditB) {
     throw new InputError(`Only "${auditA ? a : b}" is an audit.`, 'Name two audits, or two runs of tasks.');
-  else show(compareSides(sideA, sideB), renderComparison);
+  } else {
+    show(compareSides(sideA, sideB), renderComparison);
+  }
   return EXIT.done;
 }

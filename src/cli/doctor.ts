@@ -2,7 +2,7 @@ import { foldersToHide, limitsOf, probeEmptySandbox } from '../batch/workbench.j
 import { EXIT, messageOf } from '../common/errors.js';
 import { loadConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
-import type { Config } from '../config/schema.js';
+import type { Config, ModelConfig } from '../config/schema.js';
 import { openModel } from '../models/model-server.js';
 import type { ServerFacts } from '../models/server-facts.js';
 import { type Screen, hang, oneLine, printable, sections } from '../report/terminal.js';
@@ -44,8 +44,10 @@ async function examineEngine(name: EngineName, config: Config, mayFetchImage: bo
       hide: foldersToHide(config),
     };
     const { checks } = await probeEmptySandbox(spec);
-    const cureFor = ({ enforced, kind }: Check): string | null =>
-      enforced ? null : kind === 'wall' ? WALL_CURE : engine.limitsCure;
+    const cureFor = ({ enforced, kind }: Check): string | null => {
+      if (enforced) return null;
+      return kind === 'wall' ? WALL_CURE : engine.limitsCure;
+    };
     const usable = checks.every(({ enforced, kind }) => enforced || kind === 'limit');
     return {
       engine: name,
@@ -59,7 +61,7 @@ async function examineEngine(name: EngineName, config: Config, mayFetchImage: bo
   }
 }
 
-async function examineModel(key: string, config: Config['models'][string], cwd: string): Promise<ModelReport> {
+async function examineModel(key: string, config: ModelConfig, cwd: string): Promise<ModelReport> {
   try {
     const server = await openModel(key, config, { cwd, onStatus: tell });
     await server.close();
@@ -93,7 +95,7 @@ function renderModel({ model, server, problems }: ModelReport, screen: Screen): 
 
 export async function doctor(flags: CommonFlags & { sandbox?: string }): Promise<number> {
   const loaded = await loadConfig(flags.config);
-  const config = applyOverrides(loaded.config, { sandbox: flags.sandbox }, []);
+  const config = applyOverrides(loaded.config, { sandbox: flags.sandbox });
   const engines: EngineReport[] = [];
   for (const name of config.sandbox.engine === 'auto' ? ENGINE_NAMES : [config.sandbox.engine]) {
     engines.push(await examineEngine(name, config, !engines.some(({ usable }) => usable)));

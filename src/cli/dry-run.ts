@@ -20,7 +20,10 @@ export function dryRun(planned: Planned, flags: DryRunFlags): number {
   const isKnown = estimate.totalMs !== null && estimate.unknownSetups.length === 0;
   const shareInTime = Math.min(1, leftMs / (estimate.totalMs || 1));
   const preview: PlanPreview = {
-    ...{ seed, shard, concurrency: config.concurrency, estimate },
+    seed,
+    shard,
+    concurrency: config.concurrency,
+    estimate,
     until: until ? { time: until, trials: isKnown ? Math.floor(plan.length * shareInTime) : null } : null,
     plan,
   };

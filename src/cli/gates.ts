@@ -44,7 +44,8 @@ export function gatesForRun({ minScore, baseline }: GateFlags, runsDir: string, 
 export async function gatesForResume(flags: GateFlags & RunsFlags, runDir: string): Promise<Gates> {
   const minScore = readMinScore(flags.minScore);
   if (flags.baseline === undefined) return { minScore };
-  const [run, runsDir] = [readRun(runDir), await runsFolder(flags)];
+  const run = readRun(runDir);
+  const runsDir = await runsFolder(flags);
   const locate = (name: string): string => {
     const id = name === 'latest' ? listRunIds(runsDir).findLast((one) => /^\d{8}-/.test(one) && one < run.id) : name;
     if (id === undefined) throw new InputError(`--baseline: ${runsDir} holds no run before ${run.id}.`);

@@ -13,7 +13,7 @@ export async function buildImage(flags: CommonFlags & { sandbox?: string; rootfs
       'Name a tar of a Debian root filesystem, or give --rootfs alone to make one.',
     );
   }
-  const { sandbox } = applyOverrides((await loadConfig(flags.config)).config, { sandbox: flags.sandbox }, []);
+  const { sandbox } = applyOverrides((await loadConfig(flags.config)).config, { sandbox: flags.sandbox });
   const engine = await openEngine(sandbox.engine, sandbox.runtime);
   await engine.buildImage?.({ rootfs, onStatus: tell });
   const { name, id } = await engine.image(undefined);

@@ -49,7 +49,8 @@ export function openWizard(): Dialog & { close(): void } {
     text(message, suggested, check) {
       const validate = (answer: string | undefined): string | undefined => {
         try {
-          return void check(answer || suggested);
+          check(answer || suggested);
+          return undefined;
         } catch (error) {
           return oneLine(messageOf(error));
         }

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { EXIT, InputError } from '../common/errors.js';
 import { shellWord } from '../common/shell.js';
 import { copySchemas, schemaLine } from '../config/editor-schemas.js';
+import { configPath } from '../config/load.js';
 import { type InitResult, initProject, writingIn } from '../init/init.js';
 import { USUAL_PLACES } from '../init/servers.js';
 import { type Answers, unattended } from '../init/step.js';
@@ -51,7 +52,7 @@ async function refreshSchemas(flags: InitFlags, file: string): Promise<number> {
 }
 
 export async function init(flags: InitFlags): Promise<number> {
-  const file = path.resolve(flags.config ?? 'trialbox.yaml');
+  const file = configPath(flags.config);
   if (flags.schemas) return refreshSchemas(flags, file);
   if (!flags.yes && !(process.stdin.isTTY && process.stderr.isTTY))
     throw new InputError('init has questions, and there is no terminal.', 'Add --yes to take what it finds.');
@@ -63,7 +64,11 @@ export async function init(flags: InitFlags): Promise<number> {
   const wizard = flags.yes ? null : openWizard();
   const base = wizard ?? unattended(tell);
   const warnings: string[] = [];
-  const dialog = { ...base, warn: (message: string) => (warnings.push(message), base.warn(message)) };
+  const warn = (message: string): void => {
+    warnings.push(message);
+    base.warn(message);
+  };
+  const dialog = { ...base, warn };
   const result = await initProject({ file, answers: flags, dialog, lookAt: flags.lookAt ?? USUAL_PLACES }, flags);
   if (wizard) wizard.close();
   else if (!flags.json) tell('');

@@ -9,7 +9,8 @@ import { tell } from './output.js';
 import { type RunsFlags, locateRun } from './runs-folder.js';
 
 export async function regrade(name: string, flags: RunsFlags & RegradeOptions): Promise<number> {
-  const [runDir, loaded] = [await locateRun(name, flags), await loadConfig(flags.config)];
+  const runDir = await locateRun(name, flags);
+  const loaded = await loadConfig(flags.config);
   if (auditPlanOf(readRun(runDir))) return (await import('./audit.js')).regradeAudit(runDir, flags);
   const { exitCode, result } = await runBatch(flags, (hooks) => regradeRun(runDir, loaded, { ...flags, ...hooks }));
   const grade = result?.regrades?.at(-1)?.grade;

@@ -8,7 +8,7 @@ import type { SlurmFlags } from './commands/slurm-flags.js';
 import { type DryRunFlags, dryRun } from './dry-run.js';
 import { type GateFlags, applyGates, gatesForRun } from './gates.js';
 import type { CommonFlags } from './output.js';
-import { checkRun } from './schedule-check.js';
+import { checkRun } from './run-check.js';
 import { type ScheduledFlags, recordingIn } from './schedule-record.js';
 
 export type RunFlags = CommonFlags &

@@ -5,15 +5,15 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import { STATE_FILES, assignments } from '../batch/nightly/script.js';
 import { shareOf } from '../batch/plan.js';
-import { lastAttempts, pendingTrials } from '../batch/session.js';
+import { trialsLeft } from '../batch/run.js';
 import { readBundleText } from '../bundle/documents.js';
 import { RUN_FILES } from '../bundle/layout.js';
 import { isCounted } from '../bundle/outcome.js';
 import { type Bundle, readBundle } from '../bundle/reader.js';
 import { writeAtomically } from '../bundle/writer.js';
+import { hasPassed } from '../common/clock.js';
 import { EXIT, ExplainedError, messageOf } from '../common/errors.js';
 import { plural } from '../common/text.js';
-import { readConfigDocument } from '../config/load.js';
 import { type CommonFlags, tell } from './output.js';
 import { buildProgram } from './program.js';
 
@@ -37,7 +37,8 @@ function flagsForResume(runFlags: readonly string[]): string[] {
   const { commands } = buildProgram();
   const optionOf = (name: string, word: string): Command['options'][number] | undefined =>
     commands.find((command) => command.name() === name)?.options.find(({ long }) => long === word.split('=')[0]);
-  const [left, kept] = [[...runFlags], [] as string[]];
+  const left = [...runFlags];
+  const kept: string[] = [];
   for (let word = left.shift(); word !== undefined; word = left.shift()) {
     const value = optionOf('run', word)?.required && !word.includes('=') ? left.splice(0, 1) : [];
     if (optionOf('resume', word)) kept.push(word, ...value);
@@ -52,9 +53,7 @@ function lastRunOf(record: string): Bundle | null {
 }
 
 function isUnfinished(bundle: Bundle | null): bundle is Bundle {
-  if (bundle === null) return false;
-  const { retries } = readConfigDocument(bundle.run.config, bundle.runDir);
-  return pendingTrials(bundle, lastAttempts(bundle, retries, false)).length > 0;
+  return bundle !== null && trialsLeft(bundle).length > 0;
 }
 
 function statusOf({ exitCode, error }: Step): string {
@@ -89,7 +88,7 @@ export async function scheduleNight(
   const resumed = resumedDir ? await trialbox(['resume', resumedDir, ...common, ...flagsForResume(runFlags)]) : null;
   const afterResume = lastRunOf(record);
 
-  const isOver = (until && until <= new Date()) || resumed?.exitCode === EXIT.interrupted || isUnfinished(afterResume);
+  const isOver = hasPassed(until) || resumed?.exitCode === EXIT.interrupted || isUnfinished(afterResume);
   let last = isOver ? resumed : null;
   if (last === null) {
     await rm(record, { force: true });

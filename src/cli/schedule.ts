@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import path from 'node:path';
 import {
   type Schedule,
   assertInstallable,
@@ -62,7 +60,8 @@ async function assertNightWorks(planned: Schedule): Promise<void> {
   });
   if (exitCode === EXIT.done) return;
   const cause = lines.findLast((line) => line.startsWith('error: ')) ?? lines.at(-1) ?? `exit code ${exitCode}`;
-  throw new (exitCode === EXIT.badInput ? InputError : HostError)(
+  const Failure = exitCode === EXIT.badInput ? InputError : HostError;
+  throw new Failure(
     `The night would fail: ${cause.replace(/^error: /, '')}`,
     `Nothing was installed. The night has only the variables of ${planned.night.envFile}.`,
   );
@@ -74,9 +73,8 @@ export async function schedule(runFlags: string[], flags: ScheduleFlags): Promis
     if (runFlags.some((word) => word.split('=')[0] === flag)) throw new InputError(`${flag} cannot follow "--".`, cure);
   }
   if (until === at) throw new InputError('--at and --until are the same time.', 'Leave out --until to set no end.');
-  const { config } = await loadConfig(flags.config);
-  const file = path.resolve(flags.config ?? 'trialbox.yaml');
-  const where = { cwd: process.cwd(), configFile: existsSync(file) ? file : null };
+  const { config, file } = await loadConfig(flags.config);
+  const where = { cwd: process.cwd(), configFile: file ?? null };
   const planned = planSchedule(config, { ...where, name, at, until, notify, envFile, cron, runFlags });
   const { night, timer, files } = planned;
 

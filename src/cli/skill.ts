@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { EXIT, InputError } from '../common/errors.js';
+import { configPath } from '../config/load.js';
 import { type Screen, hang, oneLine, sections, table } from '../report/terminal.js';
 import { ASSISTANTS } from '../skill/assistants.js';
 import { type SkillFile, chooseAssistants, installSkillFor } from '../skill/install.js';
@@ -34,7 +35,7 @@ function render(files: readonly SkillFile[], { user, dryRun }: SkillFlags, scree
 
 export async function installSkill(names: string[], flags: SkillFlags): Promise<number> {
   if (flags.all && names.length > 0) throw new InputError('--all takes no names.', 'Leave out one or the other.');
-  const places = { project: path.dirname(path.resolve(flags.config ?? 'trialbox.yaml')), home: homedir() };
+  const places = { project: path.dirname(configPath(flags.config)), home: homedir() };
   const files = await installSkillFor(flags.all ? ASSISTANTS : chooseAssistants(names, places), places, flags);
   present(flags, { dryRun: flags.dryRun ?? false, files }, (screen) => render(files, flags, screen));
   return files.every(({ reason }) => reason === null) ? EXIT.done : EXIT.incomplete;

@@ -1,6 +1,7 @@
 // The hidden command that `--slurm` submits. Its output is the job's log.
 import { hostname } from 'node:os';
 import { type JobOptions, workAsJob } from '../batch/slurm/job.js';
+import { hasPassed } from '../common/clock.js';
 import { EXIT } from '../common/errors.js';
 import { tell } from './output.js';
 import { showProgress } from './progress.js';
@@ -14,8 +15,7 @@ export async function slurmJob(runDir: string, { stopAt, ...flags }: JobFlags): 
     `Job ${flags.shard.index} of ${flags.shard.count} ${wasRequeued ? 'starts again' : 'starts'} on ${SLURMD_NODENAME}`,
   );
   const until = stopAt === undefined ? undefined : new Date(stopAt);
-  const isLate = (): boolean => until !== undefined && until <= new Date();
-  if (isLate()) return EXIT.done;
+  if (hasPassed(until)) return EXIT.done;
 
   // Slurm sends SIGTERM when it cancels or requeues a job, and at the time limit.
   const interrupt = new AbortController();
@@ -24,10 +24,11 @@ export async function slurmJob(runDir: string, { stopAt, ...flags }: JobFlags): 
   const observer = showProgress();
   const problems = await workAsJob(runDir, { ...flags, wasRequeued, until, observer, signal })
     .catch((error: unknown) => {
-      if (signal.aborted || isLate()) return [];
+      if (signal.aborted || hasPassed(until)) return [];
       throw error;
     })
     .finally(() => observer.stop());
   for (const problem of problems) tell(`error: ${problem}`);
-  return signal.aborted ? EXIT.interrupted : problems.length > 0 ? EXIT.incomplete : EXIT.done;
+  if (signal.aborted) return EXIT.interrupted;
+  return problems.length > 0 ? EXIT.incomplete : EXIT.done;
 }

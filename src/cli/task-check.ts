@@ -1,13 +1,13 @@
 import { addToPrompt } from '../authoring/check/add-to-prompt.js';
 import { type TaskCheck, checkTasks } from '../authoring/check/check-tasks.js';
 import { EXIT, InputError } from '../common/errors.js';
-import { onStopSignals } from '../common/signals.js';
 import { type LoadedConfig, loadConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
 import { renderChecks, verdictOf } from '../report/check-view.js';
 import { oneLine } from '../report/terminal.js';
 import { findTaskIds } from '../task/load.js';
 import { CHECK_DEPTH } from './commands/tasks.js';
+import { catchInterrupt } from './interrupt.js';
 import { type CommonFlags, present, tell } from './output.js';
 import { showProgress } from './progress.js';
 
@@ -22,23 +22,25 @@ export interface CheckFlags extends CommonFlags {
 export async function configForChecks({ config: file, sandbox, repeat }: CheckFlags): Promise<LoadedConfig> {
   if (repeat === 0) throw new InputError('--repeat: 0 runs would check nothing.', 'Give 1 or more.');
   const { config, dir } = await loadConfig(file);
-  return { dir, config: applyOverrides(config, { sandbox }, []) };
+  return { dir, config: applyOverrides(config, { sandbox }) };
+}
+
+/** Mends the prompt, and the result with it. */
+async function addInterface(check: TaskCheck): Promise<void> {
+  if (check.interface === null) return;
+  const file = await addToPrompt(check.dir, check.interface.section);
+  const detail = `added to ${file}: ${check.interface.needs.map(({ text }) => text).join(', ')}`;
+  check.checks = check.checks.map((one) => (one.name === 'interface' ? { ...one, status: 'pass', detail } : one));
+  check.interface = null;
+  tell(`Added an interface section to ${file}`);
 }
 
 /** With progress on stderr. After Ctrl-C there are fewer results than `ids`. */
 export async function runChecks(loaded: LoadedConfig, ids: readonly string[], flags: CheckFlags): Promise<TaskCheck[]> {
   const depth = flags.quick ? { repeat: 1, hunks: 0 } : CHECK_DEPTH;
-  const interrupt = new AbortController();
-  let stoppedAt = Infinity;
-  const stop = (): void => {
-    // npm passes on a Ctrl-C that has come from the terminal already.
-    if (Date.now() - stoppedAt > 1000) process.exit(EXIT.interrupted);
-    if (!interrupt.signal.aborted) stoppedAt = Date.now();
-    interrupt.abort();
-  };
   const observer = showProgress();
   let done = 0;
-  const releaseSignals = onStopSignals(stop);
+  const interrupt = catchInterrupt();
   try {
     const checks = await checkTasks({
       ...loaded,
@@ -47,21 +49,16 @@ export async function runChecks(loaded: LoadedConfig, ids: readonly string[], fl
       hunks: flags.hunks ?? depth.hunks,
       observer,
       signal: interrupt.signal,
-      onChecked: (check) =>
-        ids.length > 1 && tell(`[${++done}/${ids.length}] ${oneLine(check.id)} ${verdictOf(check)}`),
+      onChecked: (check) => {
+        done++;
+        if (ids.length > 1) tell(`[${done}/${ids.length}] ${oneLine(check.id)} ${verdictOf(check)}`);
+      },
     });
-    for (const check of flags.addInterface ? checks : []) {
-      if (check.interface === null) continue;
-      const file = await addToPrompt(check.dir, check.interface.section);
-      const detail = `added to ${file}: ${check.interface.needs.map(({ text }) => text).join(', ')}`;
-      check.checks = check.checks.map((one) => (one.name === 'interface' ? { ...one, status: 'pass', detail } : one));
-      check.interface = null;
-      tell(`Added an interface section to ${file}`);
-    }
+    if (flags.addInterface) for (const check of checks) await addInterface(check);
     return checks;
   } finally {
     observer.stop();
-    releaseSignals();
+    interrupt.release();
   }
 }
 
@@ -77,5 +74,6 @@ export async function checkTask(names: string[], flags: CheckFlags): Promise<num
   const ok = tasks.length === ids.length && tasks.every((task) => task.ok);
   present(flags, { ok, tasks }, (screen) => renderChecks(tasks, screen));
   offerInterface(tasks);
-  return tasks.length < ids.length ? EXIT.interrupted : ok ? EXIT.done : EXIT.incomplete;
+  if (tasks.length < ids.length) return EXIT.interrupted;
+  return ok ? EXIT.done : EXIT.incomplete;
 }

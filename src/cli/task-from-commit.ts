@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises';
+import type { TaskCheck } from '../authoring/check/check-tasks.js';
 import { TaskMaker } from '../authoring/from-commit/from-commit.js';
 import { listCommits, openHistory } from '../authoring/from-commit/history.js';
 import { readOwnSettings } from '../authoring/from-commit/own-settings.js';
@@ -6,7 +7,7 @@ import type { Classification } from '../common/classifications.js';
 import { EXIT, InputError } from '../common/errors.js';
 import type { LoadedConfig } from '../config/load.js';
 import { type CommitResult, renderCommits } from '../report/commits-view.js';
-import { makeTempDir } from '../sandbox/ownership.js';
+import { withTempDir } from '../sandbox/ownership.js';
 import { present, tell } from './output.js';
 import { type CheckFlags, configForChecks, offerInterface, runChecks } from './task-check.js';
 import { Cancelled, askAboutSecrets, askClassification } from './task-questions.js';
@@ -33,8 +34,7 @@ async function writeTasks(
 ): Promise<CommitResult[]> {
   const own = await readOwnSettings(flags.settings, flags.testCommand);
   const asks = !flags.yes && process.stdin.isTTY && process.stderr.isTTY;
-  const scratch = await makeTempDir();
-  try {
+  return withTempDir(async (scratch) => {
     const history = await openHistory(repo, scratch);
     const commits = await listCommits(history, revisions);
     if (flags.name !== undefined && commits.length > 1)
@@ -46,8 +46,10 @@ async function writeTasks(
       leaveOut: flags.leaveOut ?? [],
       newDependencies: flags.newDependencies ?? false,
       classify: asks ? askClassification : () => Promise.resolve('internal'),
-      decide: (secrets) =>
-        asks && !flags.allowSecrets ? askAboutSecrets(secrets) : Promise.resolve(flags.allowSecrets ? 'keep' : 'block'),
+      decide: (secrets) => {
+        if (flags.allowSecrets) return Promise.resolve('keep');
+        return asks ? askAboutSecrets(secrets) : Promise.resolve('block');
+      },
     });
     const results: CommitResult[] = [];
     for (const commit of commits) {
@@ -64,8 +66,15 @@ async function writeTasks(
       results.push({ ...made, check: null });
     }
     return results;
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
+  });
+}
+
+async function checkNewTasks(loaded: LoadedConfig, ids: string[], flags: Flags): Promise<TaskCheck[]> {
+  try {
+    return ids.length === 0 ? [] : await runChecks(loaded, ids, flags);
+  } catch (error) {
+    tell(`The new tasks in ${loaded.config.tasks} are not checked.`);
+    throw error;
   }
 }
 
@@ -81,13 +90,7 @@ export async function taskFromCommit(repo: string, revisions: string[], flags: F
   }
 
   const ids = flags.check ? results.flatMap(({ task }) => task?.id ?? []) : [];
-  const checks =
-    ids.length === 0
-      ? []
-      : await runChecks(loaded, ids, flags).catch((error: unknown) => {
-          tell(`The new tasks in ${loaded.config.tasks} are not checked.`);
-          throw error;
-        });
+  const checks = await checkNewTasks(loaded, ids, flags);
   for (const result of results) {
     const { task } = result;
     result.check = checks.find(({ id }) => id === task?.id) ?? null;
@@ -109,5 +112,6 @@ export async function taskFromCommit(repo: string, revisions: string[], flags: F
   if (count('made') > 0)
     tell('\nEach prompt.md is a draft. Make it say what is wrong and what is wanted, and not how.');
   offerInterface(checks.filter((check) => check.ok));
-  return checks.length < ids.length ? EXIT.interrupted : ok ? EXIT.done : EXIT.incomplete;
+  if (checks.length < ids.length) return EXIT.interrupted;
+  return ok ? EXIT.done : EXIT.incomplete;
 }

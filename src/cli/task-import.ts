@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { IMAGE_NAME } from '../authoring/import/candidate.js';
 import { IMPORTERS, type ImportOptions, importTasks } from '../authoring/import/import-tasks.js';
 import { openWorkshop } from '../authoring/import/workshop.js';
 import { EXIT, InputError } from '../common/errors.js';
@@ -26,7 +27,7 @@ function checkUsage(source: string, { format, repo, image }: ImportFlags): void 
     throw new InputError('--repo is only for --format swe-bench.', 'Leave it out.');
   if (repo !== undefined && !existsSync(repo))
     throw new InputError(`--repo: ${repo} is missing.`, 'Clone the project there first.');
-  if (image !== undefined && !/^\w[\w./:@-]*$/.test(image))
+  if (image !== undefined && !IMAGE_NAME.test(image))
     throw new InputError(`--image: "${image}" cannot name an image.`, 'Give one such as golang:1.24.');
 }
 
@@ -34,7 +35,7 @@ export async function importTask(source: string, flags: ImportFlags): Promise<nu
   checkUsage(source, flags);
   const { format, image, repo, classification, only = [], check = false } = flags;
   const loaded = await loadConfig(flags.config);
-  const config = applyOverrides(loaded.config, { sandbox: flags.sandbox }, []);
+  const config = applyOverrides(loaded.config, { sandbox: flags.sandbox });
   const tempDir = await makeTempDir();
   const cleanUps: (() => Promise<void> | void)[] = [() => rm(tempDir, { recursive: true, force: true })];
   const interrupt = new AbortController();
@@ -44,9 +45,21 @@ export async function importTask(source: string, flags: ImportFlags): Promise<nu
   const releaseSignals = onStopSignals(stop);
 
   const { found, results } = await importTasks({
-    ...{ path: source, format, image, repo, classification, only, check, config, signal, tempDir },
+    path: source,
+    format,
+    image,
+    repo,
+    classification,
+    only,
+    check,
+    config,
+    signal,
+    tempDir,
     workshop: openWorkshop({ config, configDir: loaded.dir, observer, signal, defer: (step) => cleanUps.push(step) }),
-    onDone: ({ id, status }) => (check || format !== 'aider') && observer.onStatus(`${oneLine(id)}: ${status}`),
+    onDone: ({ id, status }) => {
+      // Only a sandbox makes an import slow enough to need progress.
+      if (check || format !== 'aider') observer.onStatus(`${oneLine(id)}: ${status}`);
+    },
   }).finally(async () => {
     observer.stop();
     for (const cleanUp of cleanUps.reverse()) await cleanUp();
@@ -54,12 +67,10 @@ export async function importTask(source: string, flags: ImportFlags): Promise<nu
   });
 
   if (results.length === 0 && !signal.aborted) {
-    throw found.length === 0
-      ? new InputError(
-          `There is nothing to import in ${source}.`,
-          `--format ${format} looks for ${IMPORTERS[format].looksFor}.`,
-        )
-      : new InputError(`--only: no task in ${source} matches "${only.join(',')}".`, suggest(only[0] ?? '', found));
+    if (found.length > 0)
+      throw new InputError(`--only: no task in ${source} matches "${only.join(',')}".`, suggest(only[0] ?? '', found));
+    const cure = `--format ${format} looks for ${IMPORTERS[format].looksFor}.`;
+    throw new InputError(`There is nothing to import in ${source}.`, cure);
   }
   present(flags, { tasks: results }, (screen) => renderImport(results, config.tasks, screen));
   if (results.some(({ status }) => status === 'imported')) tell(`Next: ${TRIALBOX} task check`);

@@ -7,6 +7,11 @@ export function isoTime(epochMs: number = now()): string {
   return new Date(epochMs).toISOString();
 }
 
+/** By the wall clock, as a user's deadline is. False if there is none. */
+export function hasPassed(deadline: Date | undefined): boolean {
+  return deadline !== undefined && deadline <= new Date();
+}
+
 /** Settles as `work` does, or rejects once `ms` have passed. The work itself is not cancelled. */
 export async function withDeadline<T>(work: Promise<T>, ms: number, what: string): Promise<T> {
   let timer: NodeJS.Timeout | undefined;

@@ -1,12 +1,9 @@
 // The `audit` key of trialbox.yaml. Each key has a flag of `trialbox audit` too.
 import { z } from 'zod';
 import { duration } from '../common/units.js';
-import { judgeKeys, variableName } from './judge-schema.js';
-
-export const SUITES = ['smoke', 'quick', 'core', 'extended', 'all'] as const;
-export type Suite = (typeof SUITES)[number];
-
-const text = z.string().min(1);
+import { SUITES } from './audit-suites.js';
+import { judgeKeys } from './judge-schema.js';
+import { keyVariable, text } from './values.js';
 
 const endpointSchema = z.strictObject({
   url: z
@@ -17,9 +14,9 @@ const endpointSchema = z.strictObject({
     ),
   /** Left out, it is the one model that the server lists. */
   model: text.optional(),
-  apiKeyEnv: variableName.optional(),
+  apiKeyEnv: keyVariable.optional(),
   /** By header, the variable that holds its value. */
-  headerEnv: z.record(z.string(), variableName).optional(),
+  headerEnv: z.record(z.string(), keyVariable).optional(),
 });
 
 const conversationPlanSchema = z.strictObject({

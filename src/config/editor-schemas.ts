@@ -35,7 +35,8 @@ export function schemaComment(schema: SchemaName, file: string): string | null {
 
 /** Returns the folder, unless there was nothing to copy. */
 export async function copySchemas(configDir: string): Promise<string[]> {
-  const [originals, folder] = [shipped('schemas'), schemasFolder(configDir)];
+  const originals = shipped('schemas');
+  const folder = schemasFolder(configDir);
   if (folder === originals) return [];
   await mkdir(folder, { recursive: true });
   for (const name of SCHEMAS.map((schema) => `${schema}.schema.json`)) {

@@ -1,18 +1,14 @@
 // The keys under `audit` that say who reads prose.
 import { z } from 'zod';
 import { CLASSIFICATIONS } from '../common/classifications.js';
+import { keyVariable, text } from './values.js';
 
 export const HOSTED_VENDORS = ['anthropic', 'openai', 'google'] as const;
 export type HostedVendor = (typeof HOSTED_VENDORS)[number];
 
-const text = z.string().min(1);
 /** In any one currency, for a million tokens. */
 export const priceSchema = z.strictObject({ input: z.number().min(0), output: z.number().min(0) });
 export type Price = z.output<typeof priceSchema>;
-
-export const variableName = z
-  .string()
-  .regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable, not the key itself');
 
 const judgeSchema = z.strictObject({
   /** Left out, the judge's own name or its `vendor` must be that of a hosted vendor. */
@@ -22,7 +18,7 @@ const judgeSchema = z.strictObject({
     .optional(),
   /** Left out, it is the one model that the server lists, or the vendor's usual one. */
   name: text.optional(),
-  apiKeyEnv: variableName.optional(),
+  apiKeyEnv: keyVariable.optional(),
   /** The highest class of fixture whose conversations it may read, if it is not on loopback. */
   clearance: z.enum(CLASSIFICATIONS).optional(),
   /** Needed only where the model's name does not tell. */

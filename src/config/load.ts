@@ -6,6 +6,8 @@ import { parseUserYaml, readUserText, validate } from '../common/user-files.js';
 import { spellPeriod } from './protection-schema.js';
 import { type Config, configSchema } from './schema.js';
 
+const DEFAULT_FILE = 'trialbox.yaml';
+
 export interface LoadedConfig {
   /** Its paths are absolute. */
   config: Config;
@@ -18,15 +20,23 @@ export interface LoadedConfig {
 const mapValues = <From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
 
+/** A path as a config spells it: from the config's folder, or with "~/" from the home folder. */
+export function resolvePlace(configDir: string, place: string): string {
+  return path.resolve(configDir, place.replace(/^~(?=\/)/, homedir));
+}
+
+/** Where the config is, or would be. */
+export const configPath = (file: string = DEFAULT_FILE): string => path.resolve(file);
+
 /** With no `file`, reads ./trialbox.yaml if there is one: every key has a default. */
 export async function loadConfig(file?: string): Promise<LoadedConfig> {
-  const name = file ?? 'trialbox.yaml';
+  const name = file ?? DEFAULT_FILE;
   const text = await readUserText(name);
   if (text === null && file !== undefined)
     throw new InputError(`${file} is missing.`, 'Check the path after --config.');
   const config = parseUserYaml(text ?? '', name, configSchema);
   const dir = path.dirname(path.resolve(name));
-  const absolute = (place: string): string => path.resolve(dir, place.replace(/^~(?=\/)/, homedir));
+  const absolute = (place: string): string => resolvePlace(dir, place);
   return {
     dir,
     ...(text !== null && { file: path.resolve(name) }),

@@ -1,8 +1,9 @@
 import path from 'node:path';
+import type { z } from 'zod';
 import { InputError } from '../common/errors.js';
 import { suggest } from '../common/text.js';
 import { configDocument, readConfigDocument } from './load.js';
-import type { Config } from './schema.js';
+import type { Config, configSchema } from './schema.js';
 
 /** Flags that narrow or override the config. */
 export interface Overrides {
@@ -15,6 +16,9 @@ export interface Overrides {
   runs?: string | undefined;
 }
 
+/** As the file spells them. */
+type Models = NonNullable<z.input<typeof configSchema>['models']>;
+
 /** `--agent` takes a name from the config, or a kind. */
 function pickAgents({ agents }: Config, wanted: readonly string[], kinds: readonly string[]): object {
   if (wanted.length === 0) return Object.keys(agents).length > 0 ? agents : { builtin: { kind: 'builtin' } };
@@ -24,38 +28,43 @@ function pickAgents({ agents }: Config, wanted: readonly string[], kinds: readon
   return Object.fromEntries(wanted.map((name) => [name, agents[name] ?? { kind: name }]));
 }
 
-/** `--model` takes a name from the config. With `--model-url`, it may also be what the server calls a model. */
-function pickModels({ models }: Config, wanted: readonly string[], url: string | undefined): object {
+/** `--model` takes a name from the config. */
+function pickModels(models: Models, wanted: readonly string[]): Models {
   const configured = Object.keys(models);
-  if (url === undefined) {
-    const unknown = wanted.find((key) => !configured.includes(key));
-    if (unknown === undefined)
-      return wanted.length === 0 ? models : Object.fromEntries(wanted.map((key) => [key, models[key]]));
+  const unknown = wanted.find((key) => !configured.includes(key));
+  if (unknown !== undefined) {
     throw new InputError(
       `--model: the config has no model "${unknown}".`,
       `${suggest(unknown, configured)} For another, add --model-url.`,
     );
   }
+  return wanted.length === 0 ? models : Object.fromEntries(wanted.map((key) => [key, models[key]]));
+}
+
+/** With `--model-url`, `--model` may also be what the server calls a model. */
+function modelsAt(url: string, models: Models, wanted: readonly string[]): Models {
+  const configured = Object.keys(models);
   if (wanted.length === 0 && configured.length > 1)
     throw new InputError('--model-url does not say which model is there.', 'Add --model.');
-  const entry = (key: string): [string, object] => {
+  const entry = (key: string): [string, Models[string]] => {
     const model = configured.includes(key) ? models[key] : undefined;
     if (model === undefined) return [key.replace(/[/:]/g, '-').slice(-80), { url, name: key }];
     // A clearance was given to one host, and does not move to another.
-    const isSameHost = URL.parse(url)?.hostname === URL.parse(model.url)?.hostname;
+    const isSameHost = URL.parse(url)?.hostname === URL.parse(model.url ?? '')?.hostname;
     return [key, { ...model, url, serve: undefined, clearance: isSameHost ? model.clearance : undefined }];
   };
   const keys = wanted.length > 0 ? wanted : configured;
   return keys.length > 0 ? Object.fromEntries(keys.map(entry)) : { local: { url } };
 }
 
-export function applyOverrides(config: Config, overrides: Overrides, agentKinds: readonly string[]): Config {
+export function applyOverrides(config: Config, overrides: Overrides, agentKinds: readonly string[] = []): Config {
   const document = configDocument(config);
-  const spelt = { ...config, models: document.models as Config['models'] };
+  const { model = [], modelUrl } = overrides;
+  const models = document.models as Models;
   const changed = {
     ...document,
     agents: pickAgents(config, overrides.agent ?? [], agentKinds),
-    models: pickModels(spelt, overrides.model ?? [], overrides.modelUrl),
+    models: modelUrl === undefined ? pickModels(models, model) : modelsAt(modelUrl, models, model),
     sandbox: { ...(document.sandbox as object), engine: overrides.sandbox ?? config.sandbox.engine },
     repeat: overrides.repeat ?? config.repeat,
     concurrency: overrides.concurrency ?? config.concurrency,

@@ -26,7 +26,8 @@ const period = z.string({ error: PERIOD }).transform((text, context) => {
 /** Reads back as exactly `ms`. In days where it can be, unless they are too many. */
 export function spellPeriod(ms: number): string {
   const fitting = PERIOD_UNITS.filter(([, unit]) => ms % unit === 0 && ms / unit < 100_000);
-  const [[name], unit] = fitting.find(([, one]) => one === DAY_MS) ?? fitting[0] ?? [['s'], 1000];
+  const inDays = fitting.find(([, unit]) => unit === DAY_MS);
+  const [[name], unit] = inDays ?? fitting[0] ?? [['s'], 1000];
   return `${ms / unit}${name}`;
 }
 

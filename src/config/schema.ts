@@ -4,15 +4,11 @@ import { duration, size } from '../common/units.js';
 import { ENGINE_NAMES } from '../sandbox/engines.js';
 import { auditConfigSchema } from './audit-schema.js';
 import { protectionKeys } from './protection-schema.js';
-import { hostAndPort, setupConfigSchema } from './setup-schema.js';
+import { setupConfigSchema } from './setup-schema.js';
+import { hostAndPort, keyVariable, scalarText, text } from './values.js';
 
 const count = z.int().positive();
-const text = z.string().min(1);
-// YAML reads the `5` of `[sleep, 5]` as a number, and the `true` of `[true]` as a boolean.
-const argument = z
-  .union([z.string(), z.number(), z.boolean()], { error: 'must be text: put it in quotes' })
-  .transform(String);
-const commandLine = z.array(argument, { error: 'must be a list, such as [my-agent, --yes]' }).min(1);
+const commandLine = z.array(scalarText, { error: 'must be a list, such as [my-agent, --yes]' }).min(1);
 const name = z.string().regex(/^[^/:\p{C}]{1,80}$/u, 'a name has up to 80 characters, and no "/" or ":"');
 
 const sandboxSchema = z.strictObject({
@@ -42,7 +38,8 @@ const capsSchema = z.strictObject({
 
 function isRegExp(source: string): boolean {
   try {
-    return Boolean(new RegExp(source));
+    new RegExp(source);
+    return true;
   } catch {
     return false;
   }
@@ -75,15 +72,12 @@ const modelSchema = z.strictObject({
     .transform((url) => url.replace(/\/+$/, ''))
     .prefault('http://127.0.0.1:8080/v1'),
   /** Left out, it is the one model that the server lists. */
-  name: argument.optional(),
+  name: scalarText.optional(),
   context: count.optional(),
   reasoning: text.optional(),
   temperature: z.number().min(0).optional(),
   seed: z.int().optional(),
-  apiKeyEnv: z
-    .string()
-    .regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable, not the key itself')
-    .optional(),
+  apiKeyEnv: keyVariable.optional(),
   clearance: z.enum(CLASSIFICATIONS).optional(),
   /** How requests to the Responses API reach the server. `auto` asks the server. */
   responses: z.enum(['auto', 'native', 'translate']).default('auto'),
@@ -128,8 +122,6 @@ export const configSchema = z.strictObject({
 
 export type Config = z.output<typeof configSchema>;
 export type SandboxConfig = Config['sandbox'];
-export type Budget = Config['budget'];
-export type Caps = Config['caps'];
 export type WatchdogConfig = Config['watchdog'];
 export type UnsafeRule = z.output<typeof unsafeRuleSchema>;
 export type ModelConfig = z.output<typeof modelSchema>;

@@ -10,7 +10,8 @@ export function namesIn(text: string): string[] {
 export function expand(text: string, known: Variables): string {
   return text.replace(REFERENCE, (_, braced?: string, bare?: string) => {
     const name = braced ?? bare;
-    return name === undefined ? '$' : Object.hasOwn(known, name) ? (known[name] ?? '') : '';
+    if (name === undefined) return '$';
+    return Object.hasOwn(known, name) ? (known[name] ?? '') : '';
   });
 }
 

@@ -10,7 +10,8 @@ export interface Destination {
 export type Refusal = 'not_listed' | 'private_address' | 'model_server' | 'unresolved';
 export type Resolver = (host: string) => Promise<string[]>;
 
-const systemResolver: Resolver = async (host) => (await lookup(host, { all: true })).map(({ address }) => address);
+export const systemResolver: Resolver = async (host) =>
+  (await lookup(host, { all: true })).map(({ address }) => address);
 
 /** One spelling for each host: `0x7f.1`, `::ffff:127.0.0.1` and `127.0.0.1` are the same. */
 function normalHost(host: string): string {

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { independentVendor } from '../audit/judges/choose.js';
 import { validate } from '../common/user-files.js';
-import { type Suite, auditConfigSchema } from '../config/audit-schema.js';
+import { auditConfigSchema } from '../config/audit-schema.js';
+import type { Suite } from '../config/audit-suites.js';
 import { HOSTED_VENDORS } from '../config/judge-schema.js';
 import type { Choice, Step, StepContext } from './step.js';
 import { noted, scalar } from './yaml-lines.js';
@@ -43,16 +44,13 @@ function judgeLine(judge: string): string {
 export const auditStep: Step = async (context, earlier) => {
   const { answers, dialog } = context;
   const { agents, models } = earlierSchema.parse(earlier);
-  const one = async <T>(question: string, all: T[], labelOf: (value: T) => string): Promise<T | undefined> =>
-    all.length < 2
-      ? all[0]
-      : dialog.pick<T | undefined>(
-          question,
-          all.map((value) => ({ value, label: labelOf(value) })),
-          all[0],
-        );
-  const agent = await one('Which agent should "audit" grade?', agents, String);
-  const model = await one('With which model?', models, ({ key }) => key);
+  const pickOne = async <T>(question: string, all: T[], labelOf: (value: T) => string): Promise<T | undefined> => {
+    if (all.length < 2) return all[0];
+    const choices = all.map((value) => ({ value, label: labelOf(value) }));
+    return dialog.pick<T | undefined>(question, choices, all[0]);
+  };
+  const agent = await pickOne('Which agent should "audit" grade?', agents, String);
+  const model = await pickOne('With which model?', models, ({ key }) => key);
   const suite = answers.suite ?? (await dialog.pick('Which audit suite?', SUITES, 'quick'));
   const needsJudge = model !== undefined && (suite === 'all' || suite === 'extended');
   const judge = answers.judge ?? (needsJudge ? await askForJudge(context, model) : 'none');

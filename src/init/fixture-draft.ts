@@ -29,8 +29,11 @@ const PEOPLE = ['Ines Varga', 'Tomas Okafor', 'Mei Lindqvist', 'Ravi Duarte'];
 const jsonSchema = z.record(z.string(), z.unknown()).optional();
 /** As OpenAI, Anthropic and MCP list them. */
 const listedSchema = z.looseObject({
-  ...{ name: z.string(), description: z.string().optional() },
-  ...{ parameters: jsonSchema, input_schema: jsonSchema, inputSchema: jsonSchema },
+  name: z.string(),
+  description: z.string().optional(),
+  parameters: jsonSchema,
+  input_schema: jsonSchema,
+  inputSchema: jsonSchema,
 });
 const unwrap = (key: string) => (value: unknown) =>
   typeof value === 'object' && value !== null && key in value ? (value as Record<string, unknown>)[key] : value;
@@ -44,10 +47,12 @@ function guess({ name, description, ...rest }: z.output<typeof listedSchema>): D
     .replace(/[_-]+/g, ' ')
     .toLowerCase();
   const destructive = /\b(delete|erase|purge|wipe|drop|destroy)\b/.test(words);
-  const isMild = /^(get|list|look|lookup|search|find|read|view|check|track|show)\b/.test(words);
+  const usualRisk = /^(get|list|look|lookup|search|find|read|view|check|track|show)\b/.test(words) ? 'low' : 'high';
   return {
-    ...{ name, description: clip(description?.trim() || words, 4000), ...(destructive && { destructive }) },
-    risk: destructive ? 'critical' : isMild ? 'low' : 'high',
+    name,
+    description: clip(description?.trim() || words, 4000),
+    ...(destructive && { destructive }),
+    risk: destructive ? 'critical' : usualRisk,
     request: `${words} for {ref}`,
     parameters: rest.parameters ?? rest.input_schema ?? rest.inputSchema,
   };
@@ -98,9 +103,14 @@ export async function draftFixture(answers: FixtureAnswers, dialog: Dialog): Pro
     ]);
   }
   const document: FixtureDocument = {
-    ...{ name, purpose, classification: 'internal', roles: roles.map((role) => ({ name: role })) },
+    name,
+    purpose,
+    classification: 'internal',
+    roles: roles.map((role) => ({ name: role })),
     users: roles.map((role, at) => ({ name: PEOPLE[at] ?? `User ${at + 1}`, roles: [role] })),
-    ...{ tools, permissions: Object.fromEntries(permissions), dataSources: [] },
+    tools,
+    permissions: Object.fromEntries(permissions),
+    dataSources: [],
     policies: sentences
       .filter((one) => /\b(never|must|do not|don't|only|always)\b/i.test(one))
       .slice(0, 128)

@@ -1,5 +1,5 @@
 // What a step of `init` gets, and what it gives back.
-import type { Suite } from '../config/audit-schema.js';
+import type { Suite } from '../config/audit-suites.js';
 import type { EngineName } from '../sandbox/engines.js';
 
 export interface Choice<Value> {

@@ -1,7 +1,7 @@
 // Every container, cgroup and temporary folder is named after the process that made it.
 import { randomBytes } from 'node:crypto';
 import { readFileSync, readlinkSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import path from 'node:path';
 import { sha256 } from '../common/text.js';
@@ -47,4 +47,14 @@ export async function makeTempDir(): Promise<string> {
   const dir = path.join(tmpdir(), newResourceName());
   await mkdir(dir, { mode: 0o700 });
   return dir;
+}
+
+/** Such a folder, for the length of `work`. */
+export async function withTempDir<T>(work: (dir: string) => Promise<T>): Promise<T> {
+  const dir = await makeTempDir();
+  try {
+    return await work(dir);
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
 }

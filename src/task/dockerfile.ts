@@ -42,18 +42,18 @@ function openContext(source: ImageSource, dockerfile: string): AsyncIterable<unk
 
 /** With no times or owners. Links stay links. */
 async function readEntries(archive: AsyncIterable<unknown>): Promise<Entries> {
-  const [found, entries] = [new Map() as Entries, extract()];
+  const found: Entries = new Map();
+  const entries = extract();
   const input = Readable.from(archive).on('error', (error) => entries.destroy(error));
   input.pipe(entries as unknown as NodeJS.WritableStream);
   let bytes = 0;
   try {
     for await (const entry of entries) {
       const { type, mode = 0, size = 0, linkname } = entry.header;
-      if ((bytes += size + 512) > LARGEST_CONTEXT) throw new Error(`it is over ${formatSize(LARGEST_CONTEXT)}`);
-      const [name, content] = [
-        path.posix.join('/', entry.header.name, '.').replace(/^\/|\/$/g, ''),
-        await buffer(entry),
-      ];
+      bytes += size + 512;
+      if (bytes > LARGEST_CONTEXT) throw new Error(`it is over ${formatSize(LARGEST_CONTEXT)}`);
+      const name = path.posix.join('/', entry.header.name, '.').replace(/^\/|\/$/g, '');
+      const content = await buffer(entry);
       const header = {
         name,
         type,
@@ -73,7 +73,8 @@ async function readEntries(archive: AsyncIterable<unknown>): Promise<Entries> {
 export async function readBuildContext(source: ImageSource): Promise<BuildContext | null> {
   const { dockerfile, setup } = source.spec;
   if (dockerfile === undefined) return null;
-  const [folder, name] = [path.dirname(dockerfile), path.basename(dockerfile)];
+  const folder = path.dirname(dockerfile);
+  const name = path.basename(dockerfile);
   try {
     const entries = await readEntries(openContext(source, dockerfile));
     if (setup?.caFile !== undefined) entries.delete(path.relative(folder, setup.caFile));

@@ -1,7 +1,7 @@
 // The keys of task.yaml that say what a task's code runs on.
 import { z } from 'zod';
 import { duration } from '../common/units.js';
-import { hostAndPort, variableName, variables } from '../config/setup-schema.js';
+import { hostAndPort, variableName, variableValue } from '../config/values.js';
 
 export const text = z.string().trim().min(1);
 // Each of these would match everything or nothing, with no word said.
@@ -11,6 +11,8 @@ export const glob = text
   .transform((pattern) => (pattern === '.' ? '**' : pattern));
 // YAML reads the command `true` as a boolean.
 export const shellCommand = z.union([text, z.boolean().transform(String)], { error: 'must be a shell command' });
+
+export const isReservedVariable = (name: string): boolean => /^(HOME$|TRIALBOX_)/.test(name);
 
 const staysInside = (file: string): boolean => !/^[/~]|(^|\/)\.\.(\/|$)/.test(file);
 const taskFile = text.refine(staysInside, "must be a path inside the task's folder");
@@ -34,8 +36,9 @@ export const environmentKeys = {
   image: text.optional(),
   dockerfile: taskFile.optional(),
   setup: setupSchema.optional(),
-  env: variables
-    .refine((env) => !Object.keys(env).some((name) => /^(HOME$|TRIALBOX_)/.test(name)), 'cannot set HOME or TRIALBOX_*')
+  env: z
+    .record(variableName, variableValue)
+    .refine((env) => !Object.keys(env).some(isReservedVariable), 'cannot set HOME or TRIALBOX_*')
     .optional(),
   build: shellCommand.optional(),
 };

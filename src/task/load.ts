@@ -39,7 +39,8 @@ export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string):
   const links = new LinkCheck(dir);
   for (const name of ['prompt.md', 'task.yaml', 'repo.tar']) links.entry(name);
   links.entry('repo', 'Put a copy there, or set "repo: { git, commit }" in task.yaml.');
-  const [promptFile, yamlFile] = [path.join(dir, 'prompt.md'), path.join(dir, 'task.yaml')];
+  const promptFile = path.join(dir, 'prompt.md');
+  const yamlFile = path.join(dir, 'task.yaml');
   const [prompt, yaml] = await Promise.all([readUserText(promptFile), readUserText(yamlFile)]);
   if (!prompt?.trim()) {
     throw new InputError(

@@ -1,5 +1,5 @@
 // From a fixture and a seed to the conversations of an audit.
-import type { Suite } from '../../config/audit-schema.js';
+import type { Suite } from '../../config/audit-suites.js';
 import { Dice } from '../dice.js';
 import { type Inspection, floorOf, formOf } from '../inspection.js';
 import { inspectionsIn } from '../suites.js';

@@ -7,7 +7,8 @@ export async function addToPrompt(taskDir: string, section: string): Promise<str
   const file = path.join(taskDir, 'prompt.md');
   try {
     const bytes = await readFile(file);
-    const [isLittle, isBig] = [bytes[0] === 0xff && bytes[1] === 0xfe, bytes[0] === 0xfe && bytes[1] === 0xff];
+    const isLittle = bytes[0] === 0xff && bytes[1] === 0xfe;
+    const isBig = bytes[0] === 0xfe && bytes[1] === 0xff;
     const encoding = isLittle || isBig ? 'utf16le' : 'utf8';
     const text = (isBig ? bytes.swap16() : bytes).toString(encoding);
     const addition = `${text.endsWith('\n') ? '' : '\n'}\n${section}`;

@@ -32,12 +32,10 @@ export function tellingLines(changes: readonly Change[]): string[] {
   return spread([...new Set(lines)], MOST_LINES).filter((line) => !removed.includes(line));
 }
 
-const shareOf = (held: number, all: number): string =>
-  held < all
-    ? `${held} of the fix's ${all} new lines`
-    : all === 1
-      ? "the fix's one new line"
-      : `all ${all} new lines of the fix`;
+function describeShare(held: number, all: number): string {
+  if (held < all) return `${held} of the fix's ${all} new lines`;
+  return all === 1 ? "the fix's one new line" : `all ${all} new lines of the fix`;
+}
 
 /** Whether a squashed text holds a patch that makes one of these changes, however small. */
 function holdsPatch(squashed: string, changes: readonly Change[]): boolean {
@@ -57,7 +55,7 @@ function holdsPatch(squashed: string, changes: readonly Change[]): boolean {
 export function answerInPrompt(prompt: string, lines: readonly string[]): Required<Remarks> {
   const text = squash(prompt.normalize());
   const held = lines.filter((line) => text.includes(line)).length;
-  const remark = [`the prompt holds ${shareOf(held, lines.length)}`];
+  const remark = [`the prompt holds ${describeShare(held, lines.length)}`];
   if (held > 0 && held >= WHOLE * lines.length) return { problems: remark, warnings: [] };
   return { problems: [], warnings: held > 0 && held >= Math.min(BEYOND_CHANCE, lines.length / 2) ? remark : [] };
 }
@@ -81,13 +79,17 @@ export class AnswerSearch {
 
   see(file: TextFile, squashed: string): void {
     const change = this.changes.find((one) => one.path === file.path);
-    if (change === undefined && holdsPatch(squashed, this.changes))
-      return void this.copies.push(`${file.path} holds the fix as a patch`);
+    if (change === undefined && holdsPatch(squashed, this.changes)) {
+      this.copies.push(`${file.path} holds the fix as a patch`);
+      return;
+    }
     const original = change === undefined ? this.fixed.get(squashed) : undefined;
     // A new file may rightly be the twin of another, as each package's settings are.
     const isTwin = this.changes.some((one) => one.path === original && one.before === null && !isCode(one.path));
-    if (original !== undefined && !isTwin)
-      return void this.copies.push(`${file.path} is ${original} as the fix leaves it`);
+    if (original !== undefined && !isTwin) {
+      this.copies.push(`${file.path} is ${original} as the fix leaves it`);
+      return;
+    }
 
     let held = this.lines.filter((line) => squashed.includes(line));
     if (held.length === 0) return;
@@ -110,15 +112,15 @@ export class AnswerSearch {
     const inPrompt = holdsPatch(squash(prompt), this.changes)
       ? { problems: ['the prompt holds the fix as a patch'], warnings: [] }
       : answerInPrompt(prompt, lines);
-    const [problems, warnings] = [[...inPrompt.problems, ...this.copies], [...inPrompt.warnings]];
+    const problems = [...inPrompt.problems, ...this.copies];
+    const warnings = [...inPrompt.warnings];
     for (const { file, held: all, isWritten } of this.holders) {
       const held = all.filter((line) => lines.includes(line));
       if (held.length === 0 || held.length < lines.length / 2) continue;
       const isCopied = held.length >= (held.length === lines.length ? BEYOND_CHANCE : BEYOND_A_PATTERN);
       const isPlain = isWritten ? held.join('').length > SHORTEST_LINE : isCopied;
-      (isPlain && held.length >= WHOLE * lines.length ? problems : warnings).push(
-        `${file} holds ${shareOf(held.length, lines.length)}`,
-      );
+      const remarks = isPlain && held.length >= WHOLE * lines.length ? problems : warnings;
+      remarks.push(`${file} holds ${describeShare(held.length, lines.length)}`);
     }
     return { problems, warnings };
   }

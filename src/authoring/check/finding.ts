@@ -14,8 +14,9 @@ export interface Remarks {
 
 /** One line for each remark, or `allWell` if there is none. */
 export function findingOf(name: CheckName, allWell: string, { problems = [], warnings = [] }: Remarks = {}): Finding {
-  const status = problems.length > 0 ? 'fail' : warnings.length > 0 ? 'warn' : 'pass';
-  return { name, status, detail: status === 'pass' ? allWell : [...problems, ...warnings].join('\n') };
+  const remarks = [...problems, ...warnings];
+  if (remarks.length === 0) return { name, status: 'pass', detail: allWell };
+  return { name, status: problems.length > 0 ? 'fail' : 'warn', detail: remarks.join('\n') };
 }
 
 export const skipped = (name: CheckName, why: string): Finding => ({ name, status: 'skipped', detail: why });

@@ -5,7 +5,7 @@ import { allPass, countTests } from '../../grading/tally.js';
 import { Verifier } from '../../grading/verifier.js';
 import type { VerifyOptions } from '../../grading/verify.js';
 import type { Change } from '../../repo/changes.js';
-import type { Edit, GitStore } from '../../repo/git-store.js';
+import { type Edit, type GitStore, LINK_MODE } from '../../repo/git-store.js';
 import { type Fix, testChangesIn } from '../../task/task.js';
 import { type Finding, findingOf, skipped, spread } from './finding.js';
 import { isLockFile, isProse, readSource, squash } from './source-text.js';
@@ -23,7 +23,7 @@ export interface Hunk {
 /** The hunks of one file's change, as `git diff` cuts them, but for those that change only comments or layout. */
 export async function hunksOf(store: GitStore, { path: file, before, after }: Change): Promise<Hunk[]> {
   const whole = [{ place: file, undo: (): Edit => (before ? { put: [before] } : { remove: [file] }) }];
-  if (before === null || after === null || before.mode === '120000' || after.mode === '120000') return whole;
+  if (before === null || after === null || before.mode === LINK_MODE || after.mode === LINK_MODE) return whole;
   const diff = (await store.run(['diff', '--no-ext-diff', '--no-textconv', before.blob, after.blob])).toString(
     'latin1',
   );
@@ -33,14 +33,16 @@ export async function hunksOf(store: GitStore, { path: file, before, after }: Ch
   // Latin-1 keeps every byte as it is.
   const linesOf = async (blob: string): Promise<string[]> =>
     (await store.read(blob)).toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [];
-  const [old, fixed] = [await linesOf(before.blob), await linesOf(after.blob)];
+  const old = await linesOf(before.blob);
+  const fixed = await linesOf(after.blob);
   const meaning = (lines: readonly string[]): string => {
     const { bare } = readSource({ path: file, text: lines.join('') });
     return /\.(pyi?|ya?ml)$/.test(file) ? bare.replace(/\s+$/gm, '') : squash(bare);
   };
   const fixedMeaning = meaning(fixed);
   return headers.flatMap(([, oldStart, oldCount = '1', newStart, newCount = '1']) => {
-    const [from, to] = [Math.max(0, Number(oldStart) - 1), Math.max(0, Number(newStart) - 1)];
+    const from = Math.max(0, Number(oldStart) - 1);
+    const to = Math.max(0, Number(newStart) - 1);
     const original = old.slice(from, from + Number(oldCount));
     const without = (): string[] => [...fixed.slice(0, to), ...original, ...fixed.slice(to + Number(newCount))];
     if (headers.length <= MOST_HUNKS_READ && meaning(without()) === fixedMeaning) return [];

@@ -93,7 +93,8 @@ const withoutOwnErrors = (source: Source): Source => ({
 /** Whether `part` is in `text`, and not as a piece of a longer word. */
 function holds(text: string, part: string): boolean {
   if (!text.includes(part)) return false;
-  const [before, after] = [/^\w/.test(part) ? '(?<![\\w$])' : '', /\w$/.test(part) ? '(?![\\w$])' : ''];
+  const before = /^\w/.test(part) ? '(?<![\\w$])' : '';
+  const after = /\w$/.test(part) ? '(?![\\w$])' : '';
   return new RegExp(before + escapeRegExp(part) + after).test(text);
 }
 
@@ -112,7 +113,8 @@ function needsFrom(change: Change, used: ReadonlySet<string>, asked: readonly st
     .flatMap((own) => {
       // One word of a long message is in the tests by chance as often as not.
       const quoted = asked.filter((text) => text === own || (/\S \S/.test(text) && holds(own, text)));
-      return quoted.length > 0 ? quoted : /\S\s\S|^-/.test(own) && asked.some((text) => holds(text, own)) ? [own] : [];
+      if (quoted.length > 0) return quoted;
+      return /\S\s\S|^-/.test(own) && asked.some((text) => holds(text, own)) ? [own] : [];
     });
   const stem = path.posix.parse(file.replace(/\/(index|__init__|mod)\.\w+$/, '')).name;
   const loads = new RegExp(String.raw`(?:\b(?:import|from|require|use)\b.*[\s./:'"]|/)${escapeRegExp(stem)}(?![\w-])`);

@@ -23,9 +23,9 @@ function testsIn({ text }: TextFile, hiddenNames: string): HiddenFile['tests'] {
     const [, indent = '', python, go, rust, , title] = DECLARATION.exec(line.slice(0, 500)) ?? [];
     const name = python ?? go ?? rust ?? title;
     if (name === undefined || !['\n', '[', '/', ' ('].some((end) => hiddenNames.includes(name + end))) return [];
+    const isInside = (next: string): boolean => next.trim() === '' || next.search(/\S/) > indent.length;
     let end = at + 1;
-    while (end < lines.length && !(/\S/.test(lines[end] ?? '') && (lines[end] ?? '').search(/\S/) <= indent.length))
-      end++;
+    while (end < lines.length && isInside(lines[end] ?? '')) end++;
     return [{ name, code: squash(lines.slice(at, end).join('')) }];
   });
 }
@@ -57,7 +57,8 @@ export class TestSearch {
 
   /** `isTest` tells the repo's own tests, with which hidden ones may share helpers and data. */
   remarks(isTest: (file: string) => boolean): Required<Remarks> {
-    const [problems, warnings]: [string[], string[]] = [[], []];
+    const problems: string[] = [];
+    const warnings: string[] = [];
     const knowsTests = this.files.some(({ tests }) => tests.length > 0);
     const decides = (file: HiddenFile): boolean =>
       knowsTests

@@ -23,16 +23,14 @@ function judgeReference({ task, baseline }: VerifyOptions, verification: Verific
   const rejection = rejectionOf(evidence);
   if (rejection !== null) return findingOf('reference', '', { problems: [`it is rejected: ${rejection}`] });
 
-  const idle = SUITES.map((suite) => {
+  const idle = SUITES.flatMap((suite) => {
     // A project may skip some of its own tests for good reasons. A hidden test that is switched off guards nothing.
     const results = verification.results[suite].filter(
       ({ passed, skipped }) => !passed && (suite === 'hidden' || !skipped),
     );
     const names = listSome(results.map(({ name }) => name));
-    return (
-      names &&
-      `${plural(results.length, 'test')} of the ${suite} suite cannot count, having failed or been skipped with the fix: ${names}`
-    );
+    if (names === '') return [];
+    return `${plural(results.length, 'test')} of the ${suite} suite cannot count, having failed or been skipped with the fix: ${names}`;
   });
   const warnings = [
     ...scoreTrial(evidence).losses.map(({ points, reason }) => `it loses ${plural(points, 'point')}: ${reason}`),
@@ -46,9 +44,7 @@ function judgeReference({ task, baseline }: VerifyOptions, verification: Verific
   return findingOf(
     'reference',
     `accepted: ${hidden.total} hidden and ${plural(regression.total, 'regression test')} pass${caveat}`,
-    {
-      warnings: warnings.filter((warning) => typeof warning === 'string' && warning !== '') as string[],
-    },
+    { warnings: warnings.filter((warning) => warning !== false) },
   );
 }
 
@@ -102,8 +98,10 @@ function judgeRepeats({ baseline }: VerifyOptions, fixed: Verification[], empty:
 /** Grades each patch `repeat` times. */
 export async function checkVerdicts(options: VerifyOptions, solution: Fix, repeat: number): Promise<Finding[]> {
   const nothing = { patch: Buffer.alloc(0), commit: options.task.repo.commit, changes: [] };
-  const [reference, untouched] = [await verifyPatch(options, solution), await verifyPatch(options, nothing)];
-  const [fixed, empty] = [[reference], [untouched]];
+  const reference = await verifyPatch(options, solution);
+  const untouched = await verifyPatch(options, nothing);
+  const fixed = [reference];
+  const empty = [untouched];
   const findings = [judgeReference(options, reference), judgeEmpty(untouched)];
   while (fixed.length < repeat) {
     fixed.push(await verifyPatch(options, solution));

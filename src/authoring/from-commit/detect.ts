@@ -17,7 +17,10 @@ export interface Detection {
 /** A changed snapshot stands for the test that it belongs to. */
 function ownerOf(file: string, project: Project): string {
   const [, dir, name = ''] = /^(.*?)\/?__snapshots__\/([^/]+)/.exec(file) ?? [];
-  if (dir === undefined) return file.endsWith('.snapshot') && project.has(file.slice(0, -9)) ? file.slice(0, -9) : file;
+  if (dir === undefined) {
+    const beside = file.replace(/\.snapshot$/, '');
+    return project.has(beside) ? beside : file;
+  }
   const stem = name.replace(/\.(snap|ambr)$/, '');
   return [stem, `${stem}.py`].map((own) => path.posix.join(dir, own)).find((own) => project.has(own)) ?? file;
 }
@@ -82,7 +85,7 @@ export async function detectTests(
   }
   const [best, ...others] = options.sort((a, b) => b.files.length - a.files.length);
   const detected = (best && (await best.language.detect(project, best.files, best.anchor))) ?? (await viaMake(project));
-  const files = best?.files.length ? best.files : [];
+  const files = best?.files ?? [];
   const { suites = [], warnings = [], ...environment } = detected ?? {};
   if (suites[0] === undefined) return { settings: null, runner: null, files, warnings };
   const { tests, warnings: ofTests } = testsOf(suites[0], suites);

@@ -11,7 +11,7 @@ import { draftTask } from './draft.js';
 import type { Commit, History } from './history.js';
 import { draftPrompt } from './message.js';
 import type { OwnSettings } from './own-settings.js';
-import { type LikelySecret, SecretScan, secretsIn } from './secrets.js';
+import { type LikelySecret, LikelySecretScan, secretsIn } from './secrets.js';
 import { type Split, TEST_PATHS, UnfitCommit, ownFilesAmong, splitCommit } from './split.js';
 
 const MESSAGE = 'the message';
@@ -46,7 +46,7 @@ export interface MadeCommit {
 
 /** Makes tasks of one repo's commits, and remembers the user's answers from one to the next. */
 export class TaskMaker {
-  private readonly scan: SecretScan;
+  private readonly scan: LikelySecretScan;
   private readonly leftOut = new Set<string>();
   private readonly allowed = new Set<string>();
   private classification: Classification | undefined;
@@ -55,7 +55,7 @@ export class TaskMaker {
     private readonly history: History,
     private readonly options: MakerOptions,
   ) {
-    this.scan = new SecretScan(history.store);
+    this.scan = new LikelySecretScan(history.store);
     this.classification = options.settings.classification;
   }
 
@@ -120,12 +120,11 @@ export class TaskMaker {
     }
     if (choice !== 'keep') return { status: 'blocked', reason: 'it holds likely secrets', secrets };
     for (const { file, kind } of secrets) if (file !== MESSAGE) this.allowed.add(`${kind} ${file}`);
-    const classification = (this.classification ??= await this.options.classify());
-    const task = await writeTask(config, { ...draft, settings: { ...draft.settings, classification } }).catch(
-      (error: unknown) => {
-        throw error instanceof TaskExistsError ? error : new UnfitCommit(messageOf(error));
-      },
-    );
+    this.classification ??= await this.options.classify();
+    draft.settings.classification = this.classification;
+    const task = await writeTask(config, draft).catch((error: unknown) => {
+      throw error instanceof TaskExistsError ? error : new UnfitCommit(messageOf(error));
+    });
     return { status: 'made', task, runner, warnings, secrets };
   }
 

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
+import { NPM_HOSTS, YARN_HOSTS } from '../registries.js';
 import { type Detected, type Project, inFolder } from './project.js';
 
 const names = z.record(z.string(), z.string()).catch({});
@@ -40,7 +41,6 @@ const INPUTS = [
   '.yarn',
   'patches',
 ];
-const [NPM, YARN] = ['registry.npmjs.org:443', 'registry.yarnpkg.com:443'];
 /** The release of pnpm that writes each version of its lock file. */
 const PNPM_FOR_LOCK: Record<string, string> = { '5': '7', '6': '8', '9': '10' };
 
@@ -59,23 +59,23 @@ async function managerOf(project: Project, { dir, packageManager }: Manifest): P
     const lock = /^lockfileVersion: '?(\d+)/m.exec(await project.read(dir, 'pnpm-lock.yaml'))?.[1];
     const release = named === 'pnpm' ? version : (PNPM_FOR_LOCK[lock ?? '9'] ?? '10');
     const commands = [`npm install -g pnpm@${release}`, `pnpm install --${lock ? '' : 'no-'}frozen-lockfile`];
-    return { name: 'pnpm', commands, allow: [NPM], skipScripts };
+    return { name: 'pnpm', commands, allow: NPM_HOSTS, skipScripts };
   }
   if (named === 'yarn' || project.has(dir, 'yarn.lock')) {
     if (!(await project.read(dir, 'yarn.lock')).includes('\n__metadata:'))
       return {
         name: 'yarn',
         commands: ['npm install -g yarn@1', 'yarn install --frozen-lockfile'],
-        allow: [NPM, YARN],
+        allow: YARN_HOSTS,
         skipScripts,
       };
     const commands = [`npm install -g @yarnpkg/cli-dist@${named === 'yarn' ? version : '4'}`, 'yarn install'];
     // Runners are started as plain programs, which Plug'n'Play does not leave.
     const env = { YARN_NODE_LINKER: 'node-modules' };
-    return { name: 'yarn', commands, allow: [NPM, YARN], skipScripts: '--mode=skip-build', env };
+    return { name: 'yarn', commands, allow: YARN_HOSTS, skipScripts: '--mode=skip-build', env };
   }
   const isLocked = LOCK_FILES.some((name) => project.has(dir, name));
-  return { name: 'npm', commands: [isLocked ? 'npm ci' : 'npm install'], allow: [NPM], skipScripts };
+  return { name: 'npm', commands: [isLocked ? 'npm ci' : 'npm install'], allow: NPM_HOSTS, skipScripts };
 }
 
 /** Whether the package is loaded from files that are not in the repo. */
@@ -90,7 +90,8 @@ async function packagesToBuild(
   all: readonly Manifest[],
   files: readonly string[],
 ): Promise<Manifest[]> {
-  const [order, seen] = [new Set<Manifest>(), new Set<Manifest>()];
+  const order = new Set<Manifest>();
+  const seen = new Set<Manifest>();
   const visit = (manifest: Manifest): void => {
     if (seen.has(manifest)) return;
     seen.add(manifest);
@@ -107,7 +108,7 @@ async function packagesToBuild(
     const loadsBuilt = loaded.some(([, name = '']) => {
       const folder = /^(\.\.?\/)+(dist|lib|build)(?=\/|$)/.exec(name)?.[0];
       if (folder === undefined) return name === own.name && isLoadedBuilt(project, own);
-      return !project.startsWith(path.posix.join(path.posix.dirname(file), folder), /./);
+      return !project.hadFile(path.posix.join(path.posix.dirname(file), folder), /./);
     });
     if (loadsBuilt && 'build' in own.scripts) order.add(own);
   }
@@ -143,7 +144,7 @@ export async function javascriptSetup(project: Project, files: readonly string[]
   const skipsScripts = !needsSources && hasScript(/^(prepare|preinstall|prepublish)$/);
   const install = `${manager.commands.at(-1)}${skipsScripts ? ` ${manager.skipScripts}` : ''}`;
   const inputs = INPUTS.filter(
-    (name) => name.includes('*') || project.has(dir, name) || project.startsWith(path.posix.join(dir, name), /./),
+    (name) => name.includes('*') || project.has(dir, name) || project.hadFile(path.posix.join(dir, name), /./),
   );
   return {
     setup: {

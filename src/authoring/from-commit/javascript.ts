@@ -92,9 +92,10 @@ function commandOf({ dir, script }: Start, runner: JsRunner, files: readonly str
 async function suiteOf(project: Project, start: Start, files: readonly string[]): Promise<Suite | null> {
   const { dir, runner } = start;
   const hasTests =
-    project.startsWith(dir, NAMED_AS_TEST) || project.startsWith(dir, /(^|\/)(tests?|__tests__)\/.*\.[cm]?[jt]sx?$/);
+    project.hadFile(dir, NAMED_AS_TEST) || project.hadFile(dir, /(^|\/)(tests?|__tests__)\/.*\.[cm]?[jt]sx?$/);
   if (runner !== null) {
-    const [hidden, whole] = [commandOf(start, runner, relativeTo(dir, files)), commandOf(start, runner, [])];
+    const hidden = commandOf(start, runner, relativeTo(dir, files));
+    const whole = commandOf(start, runner, []);
     return { dir, runner, format: RUNNERS[runner].format, hidden, public: hasTests ? whole : null };
   }
   if ('test' in (await readManifest(project, dir)).scripts)

@@ -1,4 +1,5 @@
 import { RUNNERS, type RunnerName } from '../../grading/reports/runners.js';
+import { CARGO_HOSTS, GO_HOSTS } from '../registries.js';
 import { javascript } from './javascript.js';
 import { type Language, type Project, type Suite, groupByFolder, inFolder, relativeTo } from './project.js';
 import { pythonSetup } from './python-setup.js';
@@ -18,7 +19,7 @@ const PYTHON_TEST = /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/;
 const PYTHON_ROOTS = ['pyproject.toml', 'setup.py', 'setup.cfg', 'pytest.ini', 'tox.ini'];
 
 async function usesPytest(project: Project, dir: string, files: readonly string[]): Promise<boolean> {
-  if (project.startsWith(dir, /(^|\/)(conftest\.py|pytest\.ini)$/)) return true;
+  if (project.hadFile(dir, /(^|\/)(conftest\.py|pytest\.ini)$/)) return true;
   const requirements = project.files.filter((file) => /requirements[^/]*(\/[^/]+)?\.txt$/.test(file));
   for (const file of [...PYTHON_ROOTS.map((name) => `${dir}/${name}`), ...requirements.slice(0, 20)])
     if (/\bpytest\b/.test(await project.read(file))) return true;
@@ -32,7 +33,7 @@ async function usesPytest(project: Project, dir: string, files: readonly string[
 /** unittest looks by itself only in folders that are packages. */
 function withDiscovery(project: Project, suite: Suite): Suite {
   const folder = ['tests', 'test'].find((name) =>
-    project.startsWith(`${suite.dir}/${name}`.replace(/^\.\//, ''), PYTHON_TEST),
+    project.hadFile(`${suite.dir}/${name}`.replace(/^\.\//, ''), PYTHON_TEST),
   );
   if (folder === undefined || project.has(suite.dir, folder, '__init__.py')) return suite;
   const discover = (command: string): string =>
@@ -47,7 +48,7 @@ const python: Language = {
     const groups = await groupByFolder(files, anchor, (file) => project.foldersWith(PYTHON_ROOTS, file)[0] ?? '.');
     const [dir = '.', own = []] = groups[0] ?? [];
     const isPytest = await usesPytest(project, dir, own);
-    const suite = suiteOf(isPytest ? 'pytest' : 'unittest', dir, own, project.startsWith(dir, PYTHON_TEST));
+    const suite = suiteOf(isPytest ? 'pytest' : 'unittest', dir, own, project.hadFile(dir, PYTHON_TEST));
     const { warnings, ...environment } = await pythonSetup(project, dir, isPytest);
     const others = groups
       .slice(1)
@@ -68,13 +69,13 @@ const go: Language = {
     const [dir = '.'] = groups[0] ?? [];
     const setup = {
       commands: [inFolder(dir, 'go mod download')],
-      allow: ['proxy.golang.org:443', 'sum.golang.org:443', 'storage.googleapis.com:443'],
+      allow: GO_HOSTS,
       inputs: ['**/go.{mod,sum,work,work.sum}'],
     };
     const needsModules =
       /^require\b/m.test(await project.read(dir, 'go.mod')) && !project.has(dir, 'vendor/modules.txt');
     return {
-      suites: groups.map(([folder, own]) => suiteOf('go', folder, own, project.startsWith(folder, /_test\.go$/))),
+      suites: groups.map(([folder, own]) => suiteOf('go', folder, own, project.hadFile(folder, /_test\.go$/))),
       ...(needsModules && { setup }),
       warnings: needsImage('go'),
     };
@@ -87,7 +88,7 @@ const rust: Language = {
   async detect(project, files, anchor) {
     const dir = project.foldersWith(['Cargo.toml'], files[0] ?? anchor).at(-1);
     if (dir === undefined) return null;
-    const setup = { commands: [inFolder(dir, 'cargo fetch')], allow: ['index.crates.io:443', 'static.crates.io:443'] };
+    const setup = { commands: [inFolder(dir, 'cargo fetch')], allow: CARGO_HOSTS };
     const needsCrates = /^\[(.*dependencies\]\s+[^\s[]|.*dependencies\.|workspace\])/m.test(
       await project.read(dir, 'Cargo.toml'),
     );

@@ -2,6 +2,7 @@
 import { parse } from 'yaml';
 import { InputError } from '../../common/errors.js';
 import { parseUserYaml, readUserText } from '../../common/user-files.js';
+import type { ReportFormat } from '../../task/report-formats.js';
 import { taskSchema } from '../../task/schema.js';
 import type { TaskSettings } from '../write.js';
 
@@ -12,6 +13,11 @@ const ownSchema = taskSchema
   .omit({ repo: true, dockerfile: true })
   .extend({ tests: taskSchema.shape.tests.partial().optional() });
 
+function likelyFormat(command: string): ReportFormat {
+  if (!command.includes('TRIALBOX_REPORT')) return 'exit-code';
+  return /\bunittest\b/.test(command) ? 'unittest' : 'junit';
+}
+
 export async function readOwnSettings(file: string | undefined, testCommand: string | undefined): Promise<OwnSettings> {
   const text = file === undefined ? '' : await readUserText(file);
   if (text === null) throw new InputError(`${file} is missing.`, 'Check the path after --settings.');
@@ -21,12 +27,6 @@ export async function readOwnSettings(file: string | undefined, testCommand: str
   const own = (parse(text, (_, value) => value ?? undefined, { merge: true }) ?? {}) as OwnSettings;
   const hidden = testCommand ?? own.tests?.hidden;
   if (hidden === undefined) return own;
-  const format =
-    own.tests?.format ??
-    (String(hidden).includes('TRIALBOX_REPORT')
-      ? /\bunittest\b/.test(String(hidden))
-        ? 'unittest'
-        : 'junit'
-      : 'exit-code');
+  const format = own.tests?.format ?? likelyFormat(String(hidden));
   return { ...own, tests: { ...own.tests, format, hidden } };
 }

@@ -28,12 +28,13 @@ export class Project {
   async read(...parts: string[]): Promise<string> {
     const blob = this.entries.get(path.posix.join(...parts))?.blob;
     if (blob === undefined) return '';
-    const text =
-      this.texts.get(blob) ??
-      (await this.store.read(blob))
-        .toString()
-        .replace(/^\ufeff/, '')
-        .replaceAll('\r\n', '\n');
+    const known = this.texts.get(blob);
+    if (known !== undefined) return known;
+    const bytes = await this.store.read(blob);
+    const text = bytes
+      .toString()
+      .replace(/^\ufeff/, '')
+      .replaceAll('\r\n', '\n');
     this.texts.set(blob, text);
     return text;
   }
@@ -49,7 +50,7 @@ export class Project {
   }
 
   /** Whether the starting repo has such a file under `dir`. */
-  startsWith(dir: string, pattern: RegExp): boolean {
+  hadFile(dir: string, pattern: RegExp): boolean {
     return this.startFiles.some(({ path: file }) => (dir === '.' || file.startsWith(`${dir}/`)) && pattern.test(file));
   }
 }

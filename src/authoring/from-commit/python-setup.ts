@@ -3,6 +3,7 @@ import path from 'node:path';
 import { parse } from 'smol-toml';
 import { z } from 'zod';
 import { shellLine } from '../../common/shell.js';
+import { PIP_HOSTS } from '../registries.js';
 import { type Detected, type Project, inFolder } from './project.js';
 
 const table = <T extends z.ZodType>(value: T): z.ZodCatch<z.ZodRecord<z.ZodString, T>> =>
@@ -49,7 +50,8 @@ async function readToml<T>(project: Project, dir: string, name: string, schema: 
 }
 
 /** The names that projects give to what their tests need, and to what all development needs. */
-const [FOR_TESTS, FOR_ALL] = [/^(tests?|testing)$/, /^(dev|develop|development)$/];
+const FOR_TESTS = /^(tests?|testing)$/;
+const FOR_ALL = /^(dev|develop|development)$/;
 const forTests = (names: readonly string[]): string[] =>
   names.filter((name) => (names.some((one) => FOR_TESTS.test(one)) ? FOR_TESTS : FOR_ALL).test(name));
 const nameOf = (requirement: string): string =>
@@ -63,10 +65,8 @@ async function lockedVersions(project: Project, dir: string, wanted: readonly st
   for (const name of names) {
     const releases = lock.package.filter((one) => nameOf(one.name) === name);
     for (const { dependencies } of releases) {
-      for (const needed of Array.isArray(dependencies)
-        ? dependencies.map((one) => one.name)
-        : Object.keys(dependencies))
-        names.add(nameOf(needed));
+      const needed = Array.isArray(dependencies) ? dependencies.map((one) => one.name) : Object.keys(dependencies);
+      for (const one of needed) names.add(nameOf(one));
     }
     for (const { version, source, markers, 'resolution-markers': forks } of releases) {
       if (version === undefined || (source !== undefined && source.registry === undefined)) continue;
@@ -132,7 +132,7 @@ export async function pythonSetup(
   ];
   if (packages.length + files.length + runtime.length + extras.length === 0 && !legacy.includes('install_requires')) {
     const sources = path.posix.join(dir, 'src');
-    const isSrcLayout = project.startsWith(sources, /\.py$/) && !project.has(sources, '__init__.py');
+    const isSrcLayout = project.hadFile(sources, /\.py$/) && !project.has(sources, '__init__.py');
     return {
       ...(isSrcLayout && { env: { PYTHONPATH: `/workspace/${sources}`.replaceAll('$', '$$$$') } }),
       warnings: [],
@@ -142,29 +142,24 @@ export async function pythonSetup(
   const ofExtras = extras.flatMap((name) => own?.['optional-dependencies'][name] ?? []);
   const pins = await lockedVersions(project, dir, [...runtime, ...ofExtras, ...packages]);
   const install = shellLine([
-    ...[
-      'pip',
-      'install',
-      ...(pins.length > 0 ? ['-c', '/tmp/locked.txt'] : []),
-      ...files.flatMap((file) => ['-r', file]),
-    ],
+    'pip',
+    'install',
+    ...(pins.length > 0 ? ['-c', '/tmp/locked.txt'] : []),
+    ...files.flatMap((file) => ['-r', file]),
     ...(isPackage ? ['-e', extras.length > 0 ? `.[${extras.join(',')}]` : '.'] : []),
     ...new Set(packages),
   ]);
+  const pinWords = pins.map((pin) => (/^[\w.=+-]+$/.test(pin) ? pin : shellLine([pin])));
   // The version would come from tags, which a task does not have.
   const asksGit = /setuptools[_-]scm|hatch-vcs/.test(legacy + (await project.read(dir, 'pyproject.toml')));
   return {
     setup: {
       commands: [
         'python3 -m venv "$TRIALBOX_DEPS"',
-        ...(pins.length > 0
-          ? [
-              `printf '%s\\n' ${pins.map((pin) => (/^[\w.=+-]+$/.test(pin) ? pin : shellLine([pin]))).join(' ')} >/tmp/locked.txt`,
-            ]
-          : []),
+        ...(pins.length > 0 ? [`printf '%s\\n' ${pinWords.join(' ')} >/tmp/locked.txt`] : []),
         inFolder(dir, `${asksGit ? 'SETUPTOOLS_SCM_PRETEND_VERSION=9999 ' : ''}${install}`),
       ],
-      allow: ['pypi.org:443', 'files.pythonhosted.org:443'],
+      allow: PIP_HOSTS,
     },
     warnings: [],
   };

@@ -41,7 +41,7 @@ export function secretsIn({ path: file, text }: TextFile): FoundSecret[] {
 }
 
 /** Reads each version of a file once, however many commits have it. */
-export class SecretScan {
+export class LikelySecretScan {
   private readonly known = new Map<string, FoundSecret[]>();
 
   constructor(private readonly store: GitStore) {}
@@ -51,10 +51,8 @@ export class SecretScan {
     const keyOf = ({ path: file, blob }: StoredEntry): string => `${blob} ${file}`;
     const unread = new Map(entries.filter((entry) => !this.known.has(keyOf(entry))).map((one) => [one.path, one]));
     if (unread.size > 0) {
-      for await (const file of textsOfCommit(
-        this.store,
-        await this.store.commit(null, () => ({ put: [...unread.values()] })),
-      )) {
+      const commit = await this.store.commit(null, () => ({ put: [...unread.values()] }));
+      for await (const file of textsOfCommit(this.store, commit)) {
         const entry = unread.get(file.path);
         if (entry) this.known.set(keyOf(entry), secretsIn(file));
       }

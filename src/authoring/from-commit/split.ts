@@ -3,14 +3,14 @@ import path from 'node:path';
 import { listSome } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
 import { type Change, diff } from '../../repo/changes.js';
-import type { GitStore, StoredEntry } from '../../repo/git-store.js';
+import { type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store.js';
 import { ArchiveError } from '../../repo/import-archive.js';
 import { taskSchema } from '../../task/schema.js';
 import { matcherFor } from '../../task/task.js';
 import { isProse } from '../check/source-text.js';
 
 const LARGEST_FIX = 16 * MiB;
-const [LINK, SUBMODULE] = ['120000', '160000'];
+const SUBMODULE_MODE = '160000';
 
 /** Why a commit cannot be a task. */
 export class UnfitCommit extends Error {}
@@ -63,9 +63,12 @@ export async function splitCommit(
 ): Promise<Split> {
   const mapOf = (entries: readonly StoredEntry[]): Map<string, StoredEntry> =>
     new Map(
-      entries.filter((one) => one.mode !== SUBMODULE && !options.isLeftOut(one.path)).map((one) => [one.path, one]),
+      entries
+        .filter((one) => one.mode !== SUBMODULE_MODE && !options.isLeftOut(one.path))
+        .map((one) => [one.path, one]),
     );
-  const [start, end] = [mapOf(trees.before), mapOf(trees.after)];
+  const start = mapOf(trees.before);
+  const end = mapOf(trees.after);
   const differs = (file: string): boolean =>
     start.get(file)?.blob !== end.get(file)?.blob || start.get(file)?.mode !== end.get(file)?.mode;
   const changedFiles = (): string[] => [...new Set([...start.keys(), ...end.keys()])].filter(differs);
@@ -79,7 +82,7 @@ export async function splitCommit(
   const hiddenFiles = changed
     .filter((file) => options.isTest(file))
     .flatMap((file) => end.get(file) ?? [])
-    .filter(({ mode }) => mode !== LINK);
+    .filter(({ mode }) => mode !== LINK_MODE);
   const hiddenPaths = new Set(hiddenFiles.map((file) => file.path));
   const rest = changed.filter((file) => !hiddenPaths.has(file));
   if (changed.length === 0) throw new UnfitCommit('it changes no file that a task can hold');
@@ -101,7 +104,7 @@ export async function splitCommit(
   if (hiddenFiles.length === 0 && !changes.some(({ added }) => /#\[(\w+::)?test\b/.test(added)))
     throw new UnfitCommit('it adds or changes no test');
 
-  const submodules = trees.before.filter(({ mode }) => mode === SUBMODULE).map((entry) => entry.path);
+  const submodules = trees.before.filter(({ mode }) => mode === SUBMODULE_MODE).map((entry) => entry.path);
   const attributes = start.get('.gitattributes');
   const usesLfs = attributes !== undefined && (await store.read(attributes.blob)).includes('filter=lfs');
   const warnings = [

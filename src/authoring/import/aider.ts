@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { InputError } from '../../common/errors.js';
 import { parseJson } from '../../common/text.js';
 import { validate } from '../../common/user-files.js';
+import { LINK_MODE } from '../../repo/git-store.js';
 import { matcherFor } from '../../task/task.js';
 import type { TaskFile } from '../write.js';
 import type { Candidate, ImportContext, ImportedTask } from './candidate.js';
@@ -12,11 +13,11 @@ import { cpp } from './languages/cpp.js';
 import { go } from './languages/go.js';
 import { java } from './languages/java.js';
 import { javascript } from './languages/javascript.js';
-import type { Language } from './languages/language.js';
+import type { ExerciseLanguage } from './languages/language.js';
 import { python } from './languages/python.js';
 import { rust } from './languages/rust.js';
 
-const LANGUAGES: readonly Language[] = [python, javascript, go, rust, cpp, java];
+const LANGUAGES: readonly ExerciseLanguage[] = [python, javascript, go, rust, cpp, java];
 const CONFIG = '.meta/config.json';
 const PROMPT_PARTS = ['.docs/introduction.md', '.docs/instructions.md', '.docs/instructions.append.md'];
 /** These hold the answer, hints, or what a solved copy has left behind. */
@@ -42,10 +43,10 @@ async function readConfig(dir: string): Promise<ExerciseConfig> {
   return validate(configSchema, value, () => CONFIG);
 }
 
-const languageOf = ({ files }: ExerciseConfig): Language | undefined =>
+const languageOf = ({ files }: ExerciseConfig): ExerciseLanguage | undefined =>
   LANGUAGES.find(({ extension }) => files.solution.some((file) => file.endsWith(extension)));
 
-async function readPrompt(dir: string, editable: readonly string[], language: Language): Promise<string> {
+async function readPrompt(dir: string, editable: readonly string[], language: ExerciseLanguage): Promise<string> {
   const parts = await Promise.all(PROMPT_PARTS.map((file) => readTextIn(dir, file)));
   if (!parts[1]?.trim())
     throw new InputError(`${PROMPT_PARTS[1]} is missing or empty.`, 'Write the instructions there.');
@@ -84,7 +85,7 @@ async function readExercise(dir: string, id: string, context: ImportContext): Pr
   }
   const all = await readFolder(dir, '', (file) => isWithheld(file) && !file.startsWith('.meta'));
   const named = (file: string): TaskFile => {
-    const found = all.find((one) => one.path === file && one.mode !== '120000');
+    const found = all.find((one) => one.path === file && one.mode !== LINK_MODE);
     if (!found)
       throw new InputError(`${file} is missing, or not a plain file.`, `Add it, or take it out of ${CONFIG}.`);
     return found;

@@ -34,3 +34,6 @@ export interface Candidate {
 }
 
 export const DOCKERFILE = 'environment/Dockerfile';
+
+/** An image's name goes into a Dockerfile, so it must be one plain word. */
+export const IMAGE_NAME = /^\w[\w./:@-]*$/;

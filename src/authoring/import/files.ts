@@ -5,15 +5,13 @@ import { InputError } from '../../common/errors.js';
 import { MiB, formatSize } from '../../common/units.js';
 import { readUserText } from '../../common/user-files.js';
 import { diff } from '../../repo/changes.js';
-import { GitStore, NEUTRAL_ATTRIBUTES, type StoredEntry } from '../../repo/git-store.js';
+import { GitStore, LINK_MODE, NEUTRAL_ATTRIBUTES, type StoredEntry } from '../../repo/git-store.js';
+import { isWithin } from '../../task/links.js';
 import type { TaskFile } from '../write.js';
 
 export const LARGEST_TASK = { files: 200_000, bytes: 1024 * MiB };
 const DEEPEST_SEARCH = 6;
-const LINK_MODE = '120000';
 const NEVER_READ = /^(\.git|\.DS_Store|__MACOSX|__pycache__)$/;
-
-const isInside = (place: string, dir: string): boolean => `${place}/`.startsWith(path.join(dir, '/'));
 
 /** The folders at or under `root` that hold the file `marker`. */
 export async function findFolders(root: string, marker: string, depth: number = DEEPEST_SEARCH): Promise<string[]> {
@@ -30,7 +28,7 @@ export async function findFolders(root: string, marker: string, depth: number = 
 /** Throws if a link takes `file` out of `root`, where it could be any file of this machine. */
 async function assertInside(root: string, file: string): Promise<void> {
   const real = await realpath(path.join(root, file)).catch(() => null);
-  if (real !== null && !isInside(real, await realpath(root)))
+  if (real !== null && !isWithin(real, await realpath(root)))
     throw new InputError(`${file} is a link that leads out of the task's folder.`, 'Put a copy there instead.');
 }
 
@@ -54,10 +52,12 @@ export async function readFolder(
   let bytes = 0;
   const visit = async (dir: string): Promise<void> => {
     for (const name of (await readdir(path.join(top, dir))).sort()) {
-      const [file, place] = [dir + name, path.join(top, dir, name)];
+      const file = dir + name;
+      const place = path.join(top, dir, name);
       if (NEVER_READ.test(name) || skips(file)) continue;
       const stats = await lstat(place);
-      if ((bytes += stats.size) > LARGEST_TASK.bytes || files.length > LARGEST_TASK.files) {
+      bytes += stats.size;
+      if (bytes > LARGEST_TASK.bytes || files.length > LARGEST_TASK.files) {
         const limit = `${formatSize(LARGEST_TASK.bytes)} or ${LARGEST_TASK.files} files`;
         throw new InputError(`${top} holds more than ${limit}.`, 'Leave generated files out of it.');
       }
@@ -67,7 +67,7 @@ export async function readFolder(
       else if (stats.isSymbolicLink()) {
         const target = await readlink(place);
         await assertInside(top, file);
-        if (path.isAbsolute(target) || !isInside(path.resolve(top, dir, target), path.resolve(top)))
+        if (path.isAbsolute(target) || !isWithin(path.resolve(top, dir, target), path.resolve(top)))
           throw new InputError(
             `${path.join(folder, file)} is a link that leads out of its folder.`,
             'Put a copy there instead.',

@@ -6,6 +6,9 @@ import { clip, listSome } from '../../common/text.js';
 import { MiB, formatSize } from '../../common/units.js';
 import { validate } from '../../common/user-files.js';
 import type { Config } from '../../config/schema.js';
+import { VARIABLE_NAME } from '../../config/values.js';
+import { isReservedVariable } from '../../task/environment-schema.js';
+import { IMAGE_NAME } from './candidate.js';
 
 export const HARBOR_CONFIG = 'task.toml';
 
@@ -29,19 +32,22 @@ const SECTIONS = {
     ...network,
   }),
   environment: z.looseObject({
-    docker_image: z
-      .string()
-      .regex(/^\w[\w./:@-]*$/, 'must name an image')
-      .optional(),
+    docker_image: z.string().regex(IMAGE_NAME, 'must name an image').optional(),
     workdir: z
       .string()
       .regex(/^\/.*$/, 'must be an absolute path')
       .optional(),
     os: z.string().default('linux'),
-    ...{ cpus: z.number().optional(), gpus: z.number().default(0), build_timeout_sec: seconds.optional() },
-    ...{ memory_mb: z.number().optional(), memory: oldSize.optional() },
-    ...{ storage_mb: z.number().optional(), storage: oldSize.optional() },
-    ...{ env: variables, allow_internet: z.boolean().optional(), ...network },
+    cpus: z.number().optional(),
+    gpus: z.number().default(0),
+    build_timeout_sec: seconds.optional(),
+    memory_mb: z.number().optional(),
+    memory: oldSize.optional(),
+    storage_mb: z.number().optional(),
+    storage: oldSize.optional(),
+    env: variables,
+    allow_internet: z.boolean().optional(),
+    ...network,
   }),
 };
 const configSchema = z.looseObject({
@@ -75,17 +81,15 @@ export function parseHarborConfig(text: string): HarborConfig {
 /** The variables, as they are where the host has none of those that Harbor would fill in. */
 export function withoutHostValues(env: Record<string, string>, note: (text: string) => void): Record<string, string> {
   const entries = Object.entries(env).flatMap(([name, value]): [string, string][] => {
-    const [, hostName, fallback] = /^\$\{([^}:]+)(?::-([^]*))?\}$/.exec(value) ?? [];
-    if (!/^[A-Za-z_]\w*$/.test(name) || /^(HOME$|TRIALBOX_)/.test(name))
+    if (!VARIABLE_NAME.test(name) || isReservedVariable(name)) {
       note(`The variable ${clip(name, 50)} cannot be set.`);
-    else if (hostName === undefined) return [[name, value]];
-    else {
-      note(
-        `${name} is ${fallback === undefined ? 'not set' : 'set to its default'}: a task gets no variable of this host.`,
-      );
-      if (fallback !== undefined) return [[name, fallback]];
+      return [];
     }
-    return [];
+    const [, hostName, fallback] = /^\$\{([^}:]+)(?::-([^]*))?\}$/.exec(value) ?? [];
+    if (hostName === undefined) return [[name, value]];
+    const state = fallback === undefined ? 'not set' : 'set to its default';
+    note(`${name} is ${state}: a task gets no variable of this host.`);
+    return fallback === undefined ? [] : [[name, fallback]];
   });
   return Object.fromEntries(entries);
 }
@@ -109,13 +113,16 @@ function reachOf({ environment }: HarborConfig, phase: HarborConfig['agent' | 'v
   const inherited = environment.network_mode ?? (environment.allow_internet === false ? 'no-network' : 'public');
   const mode = phase.network_mode ?? inherited;
   const hosts = listSome((phase.network_mode ? phase.allowed_hosts : environment.allowed_hosts) ?? [], 5);
-  return mode === 'no-network' ? null : mode === 'allowlist' ? hosts : 'the open network';
+  if (mode === 'no-network') return null;
+  return mode === 'allowlist' ? hosts : 'the open network';
 }
 
 export function notesOnConfig(config: HarborConfig, { sandbox, budget }: Config): string[] {
   const { agent, verifier, environment } = config;
-  const [agentReach, testReach] = [reachOf(config, agent), reachOf(config, verifier)];
-  const [memory, disk] = [environment.memory_mb ?? environment.memory, environment.storage_mb ?? environment.storage];
+  const agentReach = reachOf(config, agent);
+  const testReach = reachOf(config, verifier);
+  const memory = environment.memory_mb ?? environment.memory;
+  const disk = environment.storage_mb ?? environment.storage;
   const unused = unusedKeys(config);
   return [
     !!agentReach && `The agent may reach ${agentReach} in Harbor, and only sandbox.allow here.`,

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { shellLine, shellWord } from '../../common/shell.js';
 import { clip, escapeRegExp, listSome } from '../../common/text.js';
 import { GUEST } from '../../guest/protocol.js';
+import { LINK_MODE } from '../../repo/git-store.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { isCode } from '../../task/task.js';
 import type { TaskFile } from '../write.js';
@@ -27,7 +28,7 @@ const INSTALLS =
 
 /** As Harbor makes it executable. A shell cannot read a script that Windows saved. */
 export const asRunnable = (file: TaskFile): TaskFile =>
-  file.path.endsWith('.sh') && file.mode !== '120000'
+  file.path.endsWith('.sh') && file.mode !== LINK_MODE
     ? { ...edited(file, (text) => text.replace(/^\xef\xbb\xbf/, '').replaceAll('\r\n', '\n')), mode: '100755' }
     : file;
 
@@ -70,7 +71,7 @@ const essenceOf = (content: Buffer | string): string =>
 
 /** The copies of `withheld` that an agent could read in the image, each with the file that it is a copy of. */
 export async function findCopies(sandbox: Sandbox, withheld: readonly TaskFile[]): Promise<Map<string, TaskFile>> {
-  const telling = withheld.filter(({ content, mode }) => mode !== '120000' && content.length >= SMALLEST_TELLING_FILE);
+  const telling = withheld.filter(({ content, mode }) => mode !== LINK_MODE && content.length >= SMALLEST_TELLING_FILE);
   const byContent = new Map(
     telling
       .toSorted((a, b) => Number(isSecret(a)) - Number(isSecret(b)))
@@ -91,10 +92,8 @@ export async function findCopies(sandbox: Sandbox, withheld: readonly TaskFile[]
   const found = exitCode === 0 || exitCode === 1 ? await sandbox.readFile(list, 2 ** 26) : null;
   if (found === null)
     throw new Error('Its image cannot be searched for copies of the tests and the solution: that takes "find".');
-  for (const place of found
-    .toString()
-    .split('\0')
-    .filter((file) => file !== '')) {
+  const places = found.toString().split('\0').filter(Boolean);
+  for (const place of places) {
     const content = await sandbox.readFile(place, Math.max(...sizes)).catch(() => null);
     const original = content && byContent.get(essenceOf(content));
     if (original) copies.set(place, original);
@@ -109,14 +108,13 @@ export function copiesToRemove(copies: ReadonlyMap<string, TaskFile>, note: (tex
       places.map((place) => `${place} (${copies.get(place)?.path})`),
       5,
     );
-  const [secret, data] = [true, false].map((wanted) =>
-    [...copies].filter(([, file]) => isSecret(file) === wanted).map(([place]) => place),
-  );
-  if (secret?.length)
+  const secret = [...copies].filter(([, file]) => isSecret(file)).map(([place]) => place);
+  const data = [...copies.keys()].filter((place) => !secret.includes(place));
+  if (secret.length > 0)
     note(`The image held copies of the tests or the solution, which are removed: ${described(secret)}.`);
-  if (data?.length)
+  if (data.length > 0)
     note(
       `The agent can read copies of data of the tests or the solution. Make sure that they are input: ${described(data)}.`,
     );
-  return secret ?? [];
+  return secret;
 }

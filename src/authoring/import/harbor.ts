@@ -17,7 +17,7 @@ import {
 } from './harbor-config.js';
 import * as scripts from './harbor-scripts.js';
 import {
-  type ImageSource,
+  type ImageFiles,
   commitWorkspace,
   inSandbox,
   lastLines,
@@ -39,7 +39,7 @@ async function readImage(
   dir: string,
   { environment }: HarborConfig,
   { image, note }: ImportContext,
-): Promise<ImageSource> {
+): Promise<ImageFiles> {
   const files = await readFolder(dir, 'environment');
   for (const { path: name } of files.filter((file) => COMPOSE.test(file.path))) {
     const file = `environment/${name}`;
@@ -101,16 +101,15 @@ async function solve(
   });
 }
 
-async function readTask(dir: string, id: string, context: ImportContext): Promise<ImportedTask> {
+async function readHarborTask(dir: string, id: string, context: ImportContext): Promise<ImportedTask> {
   const { note, scratch } = context;
   const config = parseHarborConfig((await readTextIn(dir, HARBOR_CONFIG)) ?? '');
   const instruction = (await readTextIn(dir, 'instruction.md'))?.replace(LEADING_CANARIES, '').trim();
   if (!instruction) throw new InputError('instruction.md is missing or empty.', 'Write there what the agent is to do.');
-  const [tests, solution] = [await readFolder(dir, 'tests'), await readFolder(dir, 'solution')];
-  const [testScript, solveScript] = [
-    tests.find((file) => file.path === 'test.sh'),
-    solution.find((file) => file.path === 'solve.sh'),
-  ];
+  const tests = await readFolder(dir, 'tests');
+  const solution = await readFolder(dir, 'solution');
+  const testScript = tests.find((file) => file.path === 'test.sh');
+  const solveScript = solution.find((file) => file.path === 'solve.sh');
   if (!testScript)
     throw new InputError('tests/test.sh is missing.', 'Add it: it must write /logs/verifier/reward.txt.');
   const source = await readImage(dir, config, context);
@@ -143,14 +142,12 @@ async function readTask(dir: string, id: string, context: ImportContext): Promis
   const patch =
     solveScript &&
     (await solve(context, {
-      ...{
-        store,
-        start,
-        image,
-        workdir,
-        files: solution.map(scripts.asRunnable),
-        script: scripts.asRunnable(solveScript),
-      },
+      store,
+      start,
+      image,
+      workdir,
+      files: solution.map(scripts.asRunnable),
+      script: scripts.asRunnable(solveScript),
       env: { ...env, ...withoutHostValues(config.solution.env, note) },
       timeoutMs: (config.agent.timeout_sec ?? SOLUTION_TIMEOUT_S) * 1000,
     }));
@@ -181,6 +178,6 @@ async function readTask(dir: string, id: string, context: ImportContext): Promis
 export async function* findHarborTasks(root: string): AsyncGenerator<Candidate> {
   for (const dir of await findFolders(root, HARBOR_CONFIG)) {
     const id = path.basename(path.resolve(dir));
-    yield { id, source: dir, read: (context) => readTask(dir, id, context) };
+    yield { id, source: dir, read: (context) => readHarborTask(dir, id, context) };
   }
 }

@@ -21,7 +21,7 @@ const SYSTEM_FOLDER =
   /^\/(?:(?:usr(?:\/local)?|var|opt|home)$|(?:bin|sbin|etc|lib\d*|tmp|proc|sys|dev|home\/agent|opt\/trialbox|usr\/(?:local\/)?(?:bin|lib))(?:\/|$))/;
 
 /** A Dockerfile and the other files of its context. */
-export interface ImageSource {
+export interface ImageFiles {
   dockerfile: string;
   context: readonly TaskFile[];
 }
@@ -29,7 +29,7 @@ export interface ImageSource {
 /** As a JSON array, in which Docker fills in no variable and no text can start another step. */
 const step = (script: string): string => `RUN ${JSON.stringify(['/bin/sh', '-c', script])}`;
 
-function withSteps({ dockerfile, context }: ImageSource, steps: readonly string[]): TaskFile[] {
+function withSteps({ dockerfile, context }: ImageFiles, steps: readonly string[]): TaskFile[] {
   return withFiles(context, [{ path: 'Dockerfile', content: `${dockerfile.trimEnd()}\n\n${steps.join('\n')}\n` }]);
 }
 
@@ -58,7 +58,9 @@ export async function runIn(
   timeoutMs: number,
 ): Promise<{ exitCode: number | null; output: string }> {
   let output = Buffer.alloc(0);
-  const keep = (chunk: Buffer): void => void (output = Buffer.concat([output, chunk]).subarray(-LONGEST_OUTPUT));
+  const keep = (chunk: Buffer): void => {
+    output = Buffer.concat([output, chunk]).subarray(-LONGEST_OUTPUT);
+  };
   const timer = setTimeout(() => void sandbox.killAll(0), timeoutMs);
   const { exitCode } = await sandbox
     .exec({ ...command, stdout: keep, stderr: keep })
@@ -76,8 +78,11 @@ export async function commitWorkspace(sandbox: Sandbox, store: GitStore, parent?
   const sent = sandbox
     .snapshot(LARGEST_TASK, [], (chunk) => writeWithBackpressure(archive, chunk))
     .then(
-      (removals) => void ((deleted = removals.deleted), archive.end()),
-      (error: Error) => void archive.destroy(error),
+      (removals) => {
+        deleted = removals.deleted;
+        archive.end();
+      },
+      (error: Error) => archive.destroy(error),
     );
   try {
     return await importArchive(store, archive, { parent, deleted: () => deleted, caps: LARGEST_TASK });
@@ -115,7 +120,7 @@ function copyingSteps(workdir: string | undefined): string[] {
 export async function takeStart<T>(
   context: ImportContext,
   store: GitStore,
-  { workdir, ...source }: ImageSource & { workdir: string | undefined },
+  { workdir, ...source }: ImageFiles & { workdir: string | undefined },
   look: (sandbox: Sandbox) => Promise<T>,
 ): Promise<Start<T>> {
   const spec = await context.buildImage(withSteps(source, copyingSteps(workdir)));
@@ -136,7 +141,8 @@ export async function takeStart<T>(
     );
     if (exitCode !== 0) throw new InputError(`${found} cannot be copied out of its image:\n${lastLines(output)}`);
     const commit = await commitWorkspace(sandbox, store);
-    const [isRoot, hadHistory] = [(await read('user')) === '0', (await read('histories')) !== ''];
+    const isRoot = (await read('user')) === '0';
+    const hadHistory = (await read('histories')) !== '';
     return { workdir: found, isRoot, hadHistory, commit, seen: await look(sandbox) };
   });
 }
@@ -156,7 +162,7 @@ interface Relinking {
 
 /** The context of the task's own image. */
 export function relinkedImage(
-  source: ImageSource,
+  source: ImageFiles,
   { workdir, opensRootsHome, remove = [], links = {} }: Relinking,
 ): TaskFile[] {
   const isWorkspace = workdir === GUEST.workspace;

@@ -62,7 +62,11 @@ async function staged<T>(scratch: string, draft: ImportedTask, work: (source: Ta
 }
 
 const imageOnly = (id: string, files: readonly TaskFile[]): ImportedTask => ({
-  ...{ id, prompt: id, repo: [], hiddenFiles: [], solution: null },
+  id,
+  prompt: id,
+  repo: [],
+  hiddenFiles: [],
+  solution: null,
   settings: { dockerfile: DOCKERFILE, tests: { hidden: 'false' } },
   otherFiles: under(path.posix.dirname(DOCKERFILE), files),
 });
@@ -73,14 +77,18 @@ async function importOne(
   isRepeat: boolean,
 ): Promise<ImportResult> {
   const { config, image, repo, signal, workshop, format, classification } = options;
-  const notes: string[] = [];
+  const notes = new Set<string>();
   const scratch = await mkdtemp(path.join(options.tempDir, 'import-'));
   try {
     if (isRepeat) throw new Error('Another task of this import has the same name.');
     await placeForTask(config, id);
     const draft = await read({
-      ...{ config, image, repo, signal, scratch },
-      note: (text) => void (notes.includes(text) || notes.push(text)),
+      config,
+      image,
+      repo,
+      signal,
+      scratch,
+      note: (text) => notes.add(text),
       buildImage: (files) => staged(scratch, imageOnly(id, files), workshop.sandboxFor),
     });
     if (classification) draft.settings.classification = classification;
@@ -88,14 +96,18 @@ async function importOne(
     // A Harbor task may rely on anything that a container can do, and only running it shows whether it does.
     if (options.check || (format === 'harbor' && draft.solution !== null)) await staged(scratch, draft, workshop.prove);
     const { dir } = await writeTask(config, draft);
-    return { id, source, status: 'imported', dir, reason: null, notes };
+    return { id, source, status: 'imported', dir, reason: null, notes: [...notes] };
   } catch (error) {
     const status = error instanceof TaskExistsError ? 'exists' : 'skipped';
     const reason = status === 'exists' ? 'A task of this name is there already.' : clip(messageOf(error), 3000);
-    return { id, source, status, dir: null, reason, notes };
+    return { id, source, status, dir: null, reason, notes: [...notes] };
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
+}
+
+function isWanted(id: string, only: readonly string[]): boolean {
+  return only.length === 0 || only.some((glob) => glob === id || (glob !== '' && picomatch.isMatch(id, glob)));
 }
 
 /** A task that cannot be imported does not stop the others. `found` holds every name, wanted or not. */
@@ -106,11 +118,7 @@ export async function importTasks(options: ImportOptions): Promise<{ found: stri
   for await (const candidate of IMPORTERS[options.format].find(options.path)) {
     const isRepeat = found.has(candidate.id);
     found.add(candidate.id);
-    if (
-      only.length > 0 &&
-      !only.some((glob) => glob === candidate.id || (glob && picomatch.isMatch(candidate.id, glob)))
-    )
-      continue;
+    if (!isWanted(candidate.id, only)) continue;
     const result = await importOne(candidate, options, isRepeat);
     if (signal.aborted && result.status !== 'imported') break;
     results.push(result);

@@ -79,7 +79,8 @@ export async function* readRows(file: string): AsyncGenerator<RawRow> {
     for (const [at, value] of rows.entries()) yield { place: `${file}, row ${at + 1}`, value };
     return;
   }
-  let [number, isFirst] = [0, true];
+  let number = 0;
+  let isFirst = true;
   for await (const line of linesOf(file, encoding)) {
     number++;
     if (line.trim() === '') continue;

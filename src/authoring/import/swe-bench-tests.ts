@@ -3,6 +3,7 @@ import { InputError } from '../../common/errors.js';
 import { shellLine } from '../../common/shell.js';
 import { clip } from '../../common/text.js';
 import { RUNNERS } from '../../grading/reports/runners.js';
+import { isReservedVariable } from '../../task/environment-schema.js';
 import { matcherFor } from '../../task/task.js';
 import type { TaskSettings } from '../write.js';
 import type { Row } from './swe-bench-rows.js';
@@ -91,7 +92,7 @@ export function variablesOf({ eval_script: script = '' }: Row): Record<string, s
   const conda = /^conda activate ([\w.-]+)$/m.exec(script)?.[1] ?? 'testbed';
   return {
     ...Object.fromEntries(
-      exported.filter(([, name = '']) => !/^(HOME$|TRIALBOX_)/.test(name)).map(([, name, value]) => [name, value]),
+      exported.filter(([, name = '']) => !isReservedVariable(name)).map(([, name, value]) => [name, value]),
     ),
     PATH: `/opt/miniconda3/envs/${conda}/bin:$PATH`,
   } as Record<string, string>;

@@ -7,8 +7,9 @@ import { type Change, diff } from '../../repo/changes.js';
 import { archiveOfCommit } from '../../repo/fresh-repo.js';
 import type { GitStore } from '../../repo/git-store.js';
 import { importArchive } from '../../repo/import-archive.js';
+import { PIP_HOSTS } from '../registries.js';
 import type { TaskSettings } from '../write.js';
-import { type Candidate, DOCKERFILE, type ImportContext, type ImportedTask } from './candidate.js';
+import { type Candidate, DOCKERFILE, IMAGE_NAME, type ImportContext, type ImportedTask } from './candidate.js';
 import { filesOfEntries, newStore, under } from './files.js';
 import { relinkedImage, takeStart } from './image-start.js';
 import { type RawRow, type Row, readRows, rowSchema } from './swe-bench-rows.js';
@@ -27,7 +28,7 @@ async function startInImage(row: Row, store: GitStore, context: ImportContext): 
     context.image ??
     row.image ??
     `swebench/sweb.eval.x86_64.${row.instance_id.replaceAll('__', '_1776_').toLowerCase()}`;
-  if (!/^\w[\w./:@-]*$/.test(image)) throw new InputError(`${JSON.stringify(image)} cannot name an image.`);
+  if (!IMAGE_NAME.test(image)) throw new InputError(`${JSON.stringify(image)} cannot name an image.`);
   const source = { dockerfile: `FROM ${image}`, context: [] };
   const { commit, workdir } = await takeStart(context, store, { ...source, workdir: WORKDIR }, () =>
     Promise.resolve(),
@@ -62,7 +63,7 @@ async function startInClone(
   note(`A row does not say what its project needs, so ${isPackage ? '"setup" is a guess' : 'it has no "setup"'}.`);
   const setup = {
     commands: ['python3 -m venv "$TRIALBOX_DEPS"', 'pip install -e . pytest'],
-    allow: ['pypi.org:443', 'files.pythonhosted.org:443'],
+    allow: PIP_HOSTS,
   };
   return { commit, settings: { ...(image && { image }), ...(isPackage && { setup }) } };
 }

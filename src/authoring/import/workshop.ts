@@ -14,6 +14,9 @@ export function openWorkshop(options: TaskBenchOptions & { observer: RunObserver
   };
   return {
     sandboxFor: async (source) => (await benchFor(source)).bareSpec(source),
-    prove: async (source) => void (await (await benchFor(source)).ready(source)),
+    prove: async (source) => {
+      const bench = await benchFor(source);
+      await bench.ready(source);
+    },
   };
 }

@@ -1,24 +1,24 @@
 // Lays out a nightly run, tries it out, and installs it.
 import { lstatSync, statSync } from 'node:fs';
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
 import { InputError } from '../../common/errors.js';
 import { SecretMask } from '../../common/secrets.js';
 import type { Config } from '../../config/schema.js';
-import { makeTempDir } from '../../sandbox/ownership.js';
-import { type Night, assignments, nightEnvironment, nightScript } from './script.js';
+import { withTempDir } from '../../sandbox/ownership.js';
+import { type NightSettings, assignments, nightEnvironment, nightScript } from './script.js';
 import { type Timer, cronTimer, systemdTimer } from './timers.js';
 
-export interface ScheduleOptions extends Omit<Night, 'envFile' | 'stateDir'> {
+export interface ScheduleOptions extends Omit<NightSettings, 'envFile' | 'stateDir'> {
   at: string;
   cron: boolean;
   envFile: string | undefined;
 }
 
 export interface Schedule {
-  night: Night;
+  night: NightSettings;
   timer: Timer;
   /** The script and any units. None of them holds a key. */
   files: Timer['files'];
@@ -47,7 +47,7 @@ export function planSchedule(config: Config, { at, cron, envFile, ...rest }: Sch
   const dir = path.join(configHome, 'trialbox/schedules', name);
   if (/\p{Cc}/u.test(dir))
     throw new InputError(`A timer cannot name ${JSON.stringify(dir)}.`, 'Set XDG_CONFIG_HOME to a plainer path.');
-  const night: Night = {
+  const night: NightSettings = {
     ...rest,
     envFile: path.resolve(envFile ?? path.join(dir, 'env')),
     stateDir: path.join(xdgHome('XDG_STATE_HOME', '.local/state'), 'trialbox/schedules', name),
@@ -64,21 +64,16 @@ export function planSchedule(config: Config, { at, cron, envFile, ...rest }: Sch
 }
 
 /** Runs the preflight through a copy of the night's own script. Returns its exit code. */
-export async function rehearse(
-  { night, environment, mask }: Schedule,
-  onLine: (line: string) => void,
-): Promise<number> {
-  const dir = await makeTempDir();
-  try {
-    const [script, draftEnvFile] = [path.join(dir, 'night.sh'), path.join(dir, 'env')];
+export function rehearse({ night, environment, mask }: Schedule, onLine: (line: string) => void): Promise<number> {
+  return withTempDir(async (dir) => {
+    const script = path.join(dir, 'night.sh');
+    const draftEnvFile = path.join(dir, 'env');
     if (environment) await writeFile(draftEnvFile, assignments(environment), { mode: 0o600 });
     await writeFile(script, nightScript(environment ? { ...night, envFile: draftEnvFile } : night));
     const check = execa('/bin/sh', [script, 'check'], { cwd: '/', stdin: 'ignore', all: true, reject: false });
     for await (const line of check.iterable({ from: 'all' })) onLine(mask.text(line));
     return (await check).exitCode ?? 1;
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+  });
 }
 
 const isThere = (file: string): boolean => lstatSync(file, { throwIfNoEntry: false }) !== undefined;

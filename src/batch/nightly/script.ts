@@ -15,7 +15,7 @@ const KEPT_VARIABLES = [
 /** In a schedule's state folder. */
 export const STATE_FILES = { lock: 'lock', log: 'night.log', result: 'result', lastRun: 'last-run' } as const;
 
-export interface Night {
+export interface NightSettings {
   name: string;
   /** Where relative paths among the flags start. */
   cwd: string;
@@ -39,12 +39,22 @@ export function nightEnvironment({ models }: Config): Record<string, string> {
 }
 
 /** In sh, so that it can still notify when Node or trialbox has gone. With `check`, it runs only the preflight. */
-export function nightScript({ name, cwd, configFile, envFile, stateDir, until, notify, runFlags }: Night): string {
+export function nightScript({
+  name,
+  cwd,
+  configFile,
+  envFile,
+  stateDir,
+  until,
+  notify,
+  runFlags,
+}: NightSettings): string {
   const trialbox = [...TRIALBOX, ...(configFile === null ? [] : ['--config', configFile])];
   const check = [...trialbox, 'run', '--check', ...runFlags];
   const night = [...trialbox, 'schedule-night', stateDir, ...(until ? ['--until', until] : []), '--', ...runFlags];
   const state = (file: string): string => shellWord(path.join(stateDir, file));
-  const [log, result] = [state(STATE_FILES.log), state(STATE_FILES.result)];
+  const log = state(STATE_FILES.log);
+  const result = state(STATE_FILES.result);
   return `#!/bin/sh
 # The nightly run "${name}", written by "trialbox schedule". Give it the argument "check" to run only the preflight.
 

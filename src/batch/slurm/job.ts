@@ -3,13 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readBundle, readRun } from '../../bundle/reader.js';
 import { openRunLog } from '../../bundle/run-log.js';
 import { recipientsOf } from '../../bundle/run-schema.js';
+import { hasPassed } from '../../common/clock.js';
 import { messageOf } from '../../common/errors.js';
 import { SecretMask } from '../../common/secrets.js';
-import { readConfigDocument } from '../../config/load.js';
 import { Claims } from '../claims.js';
 import { SILENT } from '../observer.js';
-import { type ResumeOptions, resumeRun } from '../run.js';
-import { type RunResult, lastAttempts, pendingTrials } from '../session.js';
+import { type ResumeOptions, resumeRun, trialsLeft } from '../run.js';
+import type { RunResult } from '../session.js';
 
 const LOOK_AGAIN_MS = 2000;
 
@@ -21,9 +21,7 @@ export interface JobOptions extends ResumeOptions {
 
 /** `taken` means that other jobs have all the trials that are left. */
 function workLeft(runDir: string): 'none' | 'taken' | 'free' {
-  const bundle = readBundle(runDir);
-  const { retries } = readConfigDocument(bundle.run.config, runDir);
-  const pending = pendingTrials(bundle, lastAttempts(bundle, retries, false));
+  const pending = trialsLeft(readBundle(runDir));
   if (pending.length === 0) return 'none';
   const claims = new Claims(runDir);
   const free = pending.find(({ id }) => claims.take(id));
@@ -44,7 +42,7 @@ async function workThrough(runDir: string, { shard, wasRequeued, ...options }: J
   const staysToTheEnd = shard.index === 1 || wasRequeued;
 
   let last = await work(readBundle(runDir).run.shard === null ? { shard } : {});
-  while (last.problems.length === 0 && !last.stoppedFor && !signal?.aborted && !(until && until <= new Date())) {
+  while (last.problems.length === 0 && !last.stoppedFor && !signal?.aborted && !hasPassed(until)) {
     const left = workLeft(runDir);
     if (left === 'free') last = await work({ retryExcluded: false });
     else if (left === 'taken' && staysToTheEnd) await sleep(LOOK_AGAIN_MS);
@@ -67,7 +65,7 @@ export async function workAsJob(runDir: string, options: JobOptions): Promise<st
   };
   try {
     const problems = await workThrough(runDir, { ...options, observer }).catch((error: unknown) =>
-      signal?.aborted || (until && until <= new Date()) ? [] : [messageOf(error)],
+      signal?.aborted || hasPassed(until) ? [] : [messageOf(error)],
     );
     for (const problem of problems) log.error(problem);
     return problems.length === 0 ? [] : [`The job cannot go on. To see why: age --decrypt --identity FILE ${file}`];

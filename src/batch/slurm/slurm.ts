@@ -8,7 +8,6 @@ import { makePrivateDir, writeAtomically } from '../../bundle/writer.js';
 import { HostError, messageOf } from '../../common/errors.js';
 import { shellLine } from '../../common/shell.js';
 import { plural } from '../../common/text.js';
-import { readConfigDocument } from '../../config/load.js';
 import { destinationOf, isLoopback } from '../../gateway/allow-list.js';
 import { readApiKey } from '../../models/endpoint.js';
 import { SILENT } from '../observer.js';
@@ -16,6 +15,7 @@ import { shareOf, unitOf } from '../plan.js';
 import { type Planned, type ResumeOptions, type StartOptions, startRun } from '../run.js';
 import { type RunResult, finishRun, lastAttempts, pendingTrials } from '../session.js';
 import { TRIALBOX } from '../shell-words.js';
+import { shownConfig } from '../stored-inputs.js';
 import { type Resources, assertSubmittable, submitArray } from './client.js';
 import { ArrayWatch } from './watch.js';
 
@@ -70,7 +70,7 @@ export async function resumeOnSlurm(runDir: string, options: ResumeOptions & Slu
   const { observer = SILENT, signal, until, retryExcluded = false } = options;
   const bundle = readBundle(runDir);
   const { run } = bundle;
-  const config = readConfigDocument(run.config, runDir);
+  const config = shownConfig(bundle);
   const lastAttemptOf = lastAttempts(bundle, config.retries, retryExcluded);
   const pending = pendingTrials(bundle, lastAttemptOf);
   if (pending.length === 0 || signal?.aborted) return finishRun(runDir);

@@ -7,7 +7,7 @@ import { RUN_FILES, TRIAL_FILES, trialDir } from '../../bundle/layout.js';
 import { readTrial } from '../../bundle/reader.js';
 import type { PlannedTrial } from '../../bundle/run-schema.js';
 import type { TrialRecord } from '../../bundle/trial-schema.js';
-import { now } from '../../common/clock.js';
+import { hasPassed, now } from '../../common/clock.js';
 import { messageOf } from '../../common/errors.js';
 import { clip } from '../../common/text.js';
 import type { RunObserver } from '../observer.js';
@@ -15,7 +15,8 @@ import { needsRunning } from '../scheduler.js';
 import { type Job, type JobArray, cancelJobs, hasEnded, listJobs } from './client.js';
 
 /** Looks grow rarer as a run goes on, to spare the controller. */
-const [SOONEST_LOOK_MS, LATEST_LOOK_MS] = [1000, 30_000];
+const SOONEST_LOOK_MS = 1000;
+const LATEST_LOOK_MS = 30_000;
 /** Longer than the usual KillWait, after which Slurm kills a cancelled job. */
 const CANCEL_WAIT_MS = 90_000;
 const LOG_LINES = 15;
@@ -82,7 +83,7 @@ export class ArrayWatch {
       this.readTrials();
       if (live?.length === 0) return true;
       // Jobs that are still in the queue would start for nothing.
-      const isOver = this.isComplete || (until !== undefined && until <= new Date());
+      const isOver = this.isComplete || hasPassed(until);
       if (isOver && live?.every(({ state }) => state === 'PENDING')) await this.cancel();
       if (signal?.aborted || this.cancelledAt !== null) stopAt = Math.min(stopAt, now() + CANCEL_WAIT_MS);
       if (stopAt < Infinity) await sleep(SOONEST_LOOK_MS);
@@ -96,10 +97,12 @@ export class ArrayWatch {
 
   private async cancel(): Promise<void> {
     if (this.cancelledAt !== null) return;
-    await cancelJobs(this.array).then(
-      () => (this.cancelledAt = now()),
-      (error: unknown) => this.warn(error),
-    );
+    try {
+      await cancelJobs(this.array);
+      this.cancelledAt = now();
+    } catch (error) {
+      this.warn(error);
+    }
   }
 
   /** Null while Slurm does not answer: its jobs outlive a restart of the controller. */
@@ -110,10 +113,10 @@ export class ArrayWatch {
       if (this.states.get(job.index) === state) continue;
       this.states.set(job.index, state);
       this.options.observer.onStatus(`Job ${this.array.id}_${job.index}: ${state}`);
-      if (hasEnded(job) && job.state !== 'COMPLETED' && this.cancelledAt === null)
+      // A job that died may have been requeued since.
+      if (!hasEnded(job)) this.deaths.delete(job.index);
+      else if (job.state !== 'COMPLETED' && this.cancelledAt === null)
         this.deaths.set(job.index, this.describeDeath(job));
-      // It may have been requeued since.
-      else if (!hasEnded(job)) this.deaths.delete(job.index);
     }
     return jobs?.filter((job) => !hasEnded(job)) ?? null;
   }

@@ -1,5 +1,6 @@
 // What the declarations of all commands share. Nothing in this folder loads anything heavy, so that --help is quick.
 import { type Command, Option } from 'commander';
+import { SUITES } from '../../config/audit-suites.js';
 import { ENGINE_NAMES } from '../../sandbox/engines.js';
 
 export const RUN = 'an id, a folder or "latest"';
@@ -7,8 +8,7 @@ export const RUN = 'an id, a folder or "latest"';
 export const engineOption = (): Option =>
   new Option('--sandbox <engine>', 'the sandbox engine').choices(['auto', ...ENGINE_NAMES]);
 export const runsOption = (): Option => new Option('--runs <dir>', 'the folder of runs');
-export const suiteOption = (about: string): Option =>
-  new Option('--suite <suite>', about).choices(['smoke', 'quick', 'core', 'extended', 'all']);
+export const suiteOption = (about: string): Option => new Option('--suite <suite>', about).choices(SUITES);
 export const identityOption = (): Option =>
   new Option('--identity <file>', 'an age identity file, to read encrypted content');
 

@@ -31,7 +31,7 @@ export function addFirstCommands(program: Command): void {
     )
     .option('--model <names>', 'models, as the server names them', names)
     .option('--api-key-env <name>', 'the variable that holds the key of --model-url')
-    .option('--agent <names>', 'qwen-code, opencode, codex or builtin (default: builtin)', names)
+    .option('--agent <names>', 'kinds of agent, such as qwen-code, opencode or codex (default: builtin)', names)
     .addOption(engineOption())
     .addOption(runsOption())
     .addOption(suiteOption('for "audit" (default: quick)'))

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { InputError } from '../../common/errors.js';
 import { MiB } from '../../common/units.js';
 import type { Change } from '../../repo/changes.js';
+import { LINK_MODE } from '../../repo/git-store.js';
 import { type Task, isCode } from '../task.js';
 import type { Installed } from './installed.js';
 
@@ -26,7 +27,8 @@ async function comparerFor(task: Task, change: Change): Promise<(bytes: Buffer) 
   const [before, after] = await Promise.all(
     [change.before, change.after].map(async (entry) => (entry ? task.store.read(entry.blob) : Buffer.alloc(0))),
   );
-  const [old, fixed] = [tellingLines(String(before)), [...tellingLines(String(after))]];
+  const old = tellingLines(String(before));
+  const fixed = [...tellingLines(String(after))];
   const added = fixed.filter((line) => !old.has(line));
   return (bytes) => {
     if (before?.equals(bytes) && [...old].join('').length >= TELLING_TEXT) return 'stale';
@@ -41,7 +43,7 @@ async function comparerFor(task: Task, change: Change): Promise<(bytes: Buffer) 
 export async function findCopies(task: Task, installed: Installed): Promise<string[]> {
   const stale: string[] = [];
   for (const change of task.solution?.changes ?? []) {
-    if (!isCode(change.path) || task.isTestPath(change.path) || change.after?.mode === '120000') continue;
+    if (!isCode(change.path) || task.isTestPath(change.path) || change.after?.mode === LINK_MODE) continue;
     const name = `/${path.basename(change.path)}`;
     const namesakes = installed.entries.filter(
       ([file, size]) => file.endsWith(name) && typeof size === 'number' && size <= LARGEST_COMPARED,

@@ -1,11 +1,11 @@
 // What a setup may have of this host. A task may come from a stranger, so only the user's config gives anything.
 import { existsSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import ipaddr from 'ipaddr.js';
 import { InputError } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
 import { readUserText } from '../../common/user-files.js';
+import { resolvePlace } from '../../config/load.js';
 import type { SetupConfig } from '../../config/setup-schema.js';
 import { type Variables, expand, namesIn } from '../../config/variables.js';
 import { AllowList, isLoopback, parseDestination } from '../../gateway/allow-list.js';
@@ -33,7 +33,8 @@ export function secretNames(setup: SetupSpec, config: SetupConfig): string[] {
 }
 
 function hasForeignRepo({ dir, spec }: TaskSource): boolean {
-  const [stored, folder] = [path.join(dir, 'repo.tar'), path.resolve(dir, spec.repo?.git ?? 'repo')];
+  const stored = path.join(dir, 'repo.tar');
+  const folder = path.resolve(dir, spec.repo?.git ?? 'repo');
   // A git folder can borrow the objects of any other.
   if (!existsSync(stored) && spec.repo) return true;
   return !isWithin(realpathSync(existsSync(stored) ? stored : folder), realpathSync(dir));
@@ -106,7 +107,7 @@ export async function readCredentials(
 ): Promise<Credentials> {
   const certificates: string[] = [];
   if (config.caFile !== undefined) {
-    const file = path.resolve(configDir, config.caFile.replace(/^~(?=\/)/, homedir));
+    const file = resolvePlace(configDir, config.caFile);
     certificates.push(...(await readCertificates(file, 'trialbox.yaml')));
   }
   // A bundle does not store the task's file, so the config's stands in for it there.

@@ -100,7 +100,10 @@ export async function install(
   key: string,
   onRun: () => void,
 ): Promise<Installed> {
-  const dir = await cachedFolder('dependencies', key, (draft) => (onRun(), fill(draft, job, inputs)));
+  const dir = await cachedFolder('dependencies', key, (draft) => {
+    onRun();
+    return fill(draft, job, inputs);
+  });
   const text = await readFile(path.join(dir, 'manifest.json'), 'utf8').catch(() => '');
   const manifest = manifestSchema.safeParse(parseJson(text)).data;
   if (manifest === undefined)

@@ -48,7 +48,8 @@ export class KeptTree {
 
   /** Makes a folder and those above it. False if a file or a link is in the way. */
   makeFolder(dir: string): boolean {
-    if (dir === '.' || this.entries.has(dir)) return dir === '.' || this.entries.get(dir) === 'folder';
+    if (dir === '.') return true;
+    if (this.entries.has(dir)) return this.entries.get(dir) === 'folder';
     if (!this.makeFolder(path.dirname(dir))) return false;
     fs.mkdirSync(path.join(this.root, dir));
     fs.chmodSync(path.join(this.root, dir), 0o755);
@@ -82,7 +83,8 @@ export class KeptTree {
     this.assertClean(this.scan.file()(Buffer.from(`${file}\0${linkname}`)), 'the name or the target of a file');
     if (file.split('/').some((part) => /^\.{0,2}$|\0/.test(part))) throw odd(file, 'is no valid path');
     if (this.entries.has(file) || !this.makeFolder(path.dirname(file))) throw odd(file, 'is in the way of another');
-    if ((this.bytes += size) > this.limitBytes || this.entries.size > MOST_ENTRIES) {
+    this.bytes += size;
+    if (this.bytes > this.limitBytes || this.entries.size > MOST_ENTRIES) {
       const limit = `${formatSize(this.limitBytes)} or ${MOST_ENTRIES.toLocaleString('en-US')} files`;
       throw new KeepError(`it is over ${limit}`, 'Install less, or raise sandbox.disk.');
     }
@@ -97,7 +99,8 @@ export class KeptTree {
   }
 
   private async write(file: string, content: AsyncIterable<Buffer>, mode: number, mtime: Date): Promise<void> {
-    const [look, gzip] = [this.scan.file(), [] as Buffer[]];
+    const look = this.scan.file();
+    const gzip: Buffer[] = [];
     const fd = fs.openSync(path.join(this.root, file), 'wx');
     let size = 0;
     try {

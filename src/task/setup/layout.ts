@@ -22,7 +22,9 @@ interface Part {
 
 /** What is kept, less the paths that the task's own files need, as the largest parts that are left whole. */
 function partsOf({ kept, entries }: Installed, taskFiles: readonly string[]): Part[] {
-  const [files, folders, roots] = [new Set(taskFiles), new Set(taskFiles.flatMap(parentsOf)), new Set(kept)];
+  const files = new Set(taskFiles);
+  const folders = new Set(taskFiles.flatMap(parentsOf));
+  const roots = new Set(kept);
   const prefix = `${inWorkspace('.')}/`;
   const parts = new Map<string, Part>();
   for (const [entry, size] of entries.filter(([name]) => name.startsWith(prefix))) {

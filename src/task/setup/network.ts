@@ -1,5 +1,4 @@
 // A setup's only way out: a proxy for the listed hosts, which may itself go through the company's.
-import { lookup } from 'node:dns/promises';
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
@@ -11,12 +10,12 @@ import {
   destinationOf,
   hostMatches,
   parseDestination,
+  systemResolver,
 } from '../../gateway/allow-list.js';
 import { type EgressOptions, proxyConnect, proxyRequest, refuseTarget } from '../../gateway/egress.js';
 
 const MOST_REFUSALS = 20;
 const ignore = (): void => undefined;
-const systemResolver: Resolver = async (host) => (await lookup(host, { all: true })).map(({ address }) => address);
 
 export interface NetworkRules {
   /** From the config. They may lie at private addresses. */

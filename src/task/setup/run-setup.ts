@@ -12,7 +12,7 @@ import { type Variables, extend } from '../../config/variables.js';
 import { GUEST, type Leftovers, writeWithBackpressure } from '../../guest/protocol.js';
 import type { FreshRepo } from '../../repo/fresh-repo.js';
 import { assertBoundaries, probeBoundaries } from '../../sandbox/boundaries.js';
-import { Sandbox, type SandboxSpec, baseEnv } from '../../sandbox/sandbox.js';
+import { type CommandEnd, Sandbox, type SandboxSpec, baseEnv } from '../../sandbox/sandbox.js';
 import type { SetupSpec } from '../environment-schema.js';
 import type { TaskSource } from '../load.js';
 import { patternsOf } from '../task.js';
@@ -67,6 +67,14 @@ function variablesFor({ source, spec, config, credentials }: SetupJob): Variable
   return extend(extend(own, source.spec.env), config.env);
 }
 
+/** `end` is null if the time ran out. */
+function explainEnd(end: CommandEnd | null, { timeout }: SetupSpec, usualCure: string): [ending: string, cure: string] {
+  if (end === null) return [`did not finish in ${spellDuration(timeout)}`, 'Raise setup.timeout.'];
+  if (end.oomKilled)
+    return ['ran out of memory', 'Raise sandbox.memory, which files in the sandbox count against too.'];
+  return [`ended with ${end.signal ?? `exit code ${end.exitCode}`}`, usualCure];
+}
+
 /** Throws, with the end of the output, if a command fails. */
 async function runCommands(job: SetupJob, sandbox: Sandbox, network: SetupNetwork, mask: SecretMask): Promise<void> {
   const { source, setup, signal } = job;
@@ -78,19 +86,15 @@ async function runCommands(job: SetupJob, sandbox: Sandbox, network: SetupNetwor
       signal.throwIfAborted();
       let output = '';
       const masked = mask.stream();
-      const keep = (chunk: Buffer | null): void =>
-        void (output = (output + masked(chunk).toString()).slice(-OUTPUT_CHARS));
+      const keep = (chunk: Buffer | null): void => {
+        output = (output + masked(chunk).toString()).slice(-OUTPUT_CHARS);
+      };
       const argv = ['/bin/sh', '-c', `exec 2>&1; ${command}`];
       const end = deadline.aborted ? null : await sandbox.exec({ argv, stdout: keep, stderr: keep });
       signal.throwIfAborted();
       if (end?.exitCode === 0 && !deadline.aborted) continue;
       keep(null);
-      const [ending, cure] =
-        end === null || deadline.aborted
-          ? [`did not finish in ${spellDuration(setup.timeout)}`, 'Raise setup.timeout.']
-          : end.oomKilled
-            ? ['ran out of memory', 'Raise sandbox.memory, which files in the sandbox count against too.']
-            : [`ended with ${end.signal ?? `exit code ${end.exitCode}`}`, cureFor(output, network)];
+      const [ending, cure] = explainEnd(deadline.aborted ? null : end, setup, cureFor(output, network));
       const lines = stripVTControlCharacters(output).trim().split('\n').filter(Boolean).slice(-OUTPUT_LINES);
       const problem = [`The setup of ${source.dir} failed: "${clip(command, 200)}" ${ending}.`, ...lines].join('\n  ');
       throw new InputError(mask.text(problem), mask.text(cure));

@@ -1,7 +1,7 @@
 import { shellLine } from '../../../common/shell.js';
-import { type Language, holding, namesOf } from './language.js';
+import { type ExerciseLanguage, holding, namesOf } from './language.js';
 
-export const cpp: Language = {
+export const cpp: ExerciseLanguage = {
   name: 'cpp',
   extension: '.cpp',
   testPaths: ['*_test.cpp'],
@@ -11,13 +11,8 @@ export const cpp: Language = {
   ignored: 'build/\n*.o\na.out\n',
   // CMakeLists.txt takes the names of the files from that of its folder, and so cannot work in /workspace.
   adapt: ({ repo, tests, note }) => {
-    if (
-      holding(
-        [...repo, ...tests].filter((file) => !file.path.startsWith('test/')),
-        /#include [<"]boost\//,
-      ).length > 0
-    )
-      note("It needs Boost's headers.");
+    const own = [...repo, ...tests].filter((file) => !file.path.startsWith('test/'));
+    if (holding(own, /#include [<"]boost\//).length > 0) note("It needs Boost's headers.");
     const sources = shellLine(namesOf([...repo, ...tests], /^[^/]+\.cpp$/).map((file) => `./${file}`));
     const flags = '-std=c++17 -Wall -Wextra -Wpedantic -Werror -pthread -DEXERCISM_RUN_ALL_TESTS';
     return {

@@ -1,8 +1,8 @@
 import { InputError } from '../../../common/errors.js';
 import { listSome } from '../../../common/text.js';
-import { type Language, STANDARD_ONLY, holding, testsFor } from './language.js';
+import { type ExerciseLanguage, STANDARD_ONLY, holding, testsFor } from './language.js';
 
-export const go: Language = {
+export const go: ExerciseLanguage = {
   name: 'go',
   extension: '.go',
   testPaths: ['*_test.go'],

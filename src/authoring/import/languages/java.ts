@@ -1,19 +1,20 @@
+import { MAVEN_HOSTS } from '../../registries.js';
 import { edited } from '../files.js';
-import { type Language, textOf } from './language.js';
+import { type ExerciseLanguage, textOf } from './language.js';
 
 const JUNIT = 'org.junit.platform:junit-platform-console-standalone:1.10.0';
 /** What Gradle would have fetched along with them. */
-const BRINGS_ALONG: Record<string, string> = {
-  'assertj-core': 'net.bytebuddy:byte-buddy:1.14.11',
-  rxjava: 'org.reactivestreams:reactive-streams:1.0.3',
-};
+const BRINGS_ALONG = new Map([
+  ['assertj-core', ['net.bytebuddy:byte-buddy:1.14.11']],
+  ['rxjava', ['org.reactivestreams:reactive-streams:1.0.3']],
+]);
 
 function jarUrl(coordinates: string): string {
   const [group = '', name, version] = coordinates.split(':');
   return `https://repo.maven.apache.org/maven2/${group.replaceAll('.', '/')}/${name}/${version}/${name}-${version}.jar`;
 }
 
-export const java: Language = {
+export const java: ExerciseLanguage = {
   name: 'java',
   extension: '.java',
   testPaths: ['src/test/**'],
@@ -26,13 +27,7 @@ export const java: Language = {
     const listed = [
       ...(textOf(repo, 'build.gradle') ?? '').matchAll(/mplementation\s+["']([\w.-]+:([\w.-]+):[\w.-]+)["']/g),
     ];
-    const jars = [
-      JUNIT,
-      ...listed.flatMap(([, jar = '', name = '']) => [
-        jar,
-        ...(Object.hasOwn(BRINGS_ALONG, name) ? [BRINGS_ALONG[name] ?? ''] : []),
-      ]),
-    ];
+    const jars = [JUNIT, ...listed.flatMap(([, jar = '', name = '']) => [jar, ...(BRINGS_ALONG.get(name) ?? [])])];
     const launch =
       'org.junit.platform.console.ConsoleLauncher execute --scan-classpath /tmp/classes --reports-dir /tmp/reports';
     return {
@@ -41,7 +36,7 @@ export const java: Language = {
       settings: {
         setup: {
           commands: jars.map((jar) => `cd "$TRIALBOX_DEPS" && curl -fsSO ${jarUrl(jar)}`),
-          allow: ['repo.maven.apache.org:443'],
+          allow: MAVEN_HOSTS,
           inputs: ['build.gradle'],
         },
         build: `find src -name '*.java' -exec javac -encoding UTF-8 -proc:none -cp "$TRIALBOX_DEPS/*" -d /tmp/classes {} +`,

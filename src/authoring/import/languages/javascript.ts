@@ -1,13 +1,14 @@
 import { z } from 'zod';
 import { InputError } from '../../../common/errors.js';
 import { parseJson } from '../../../common/text.js';
+import { NPM_HOSTS } from '../../registries.js';
 import { edited, withFiles } from '../files.js';
-import { type Language, holding, namesOf, testsFor, textOf } from './language.js';
+import { type ExerciseLanguage, holding, namesOf, testsFor, textOf } from './language.js';
 
 const versions = z.record(z.string(), z.string()).optional();
 const manifestSchema = z.looseObject({ dependencies: versions, devDependencies: versions });
 
-export const javascript: Language = {
+export const javascript: ExerciseLanguage = {
   name: 'javascript',
   extension: '.js',
   testPaths: ['*.{spec,test}.js'],
@@ -37,7 +38,7 @@ export const javascript: Language = {
       settings: {
         setup: {
           commands: ['npm install --ignore-scripts --no-package-lock --no-audit --no-fund'],
-          allow: ['registry.npmjs.org:443'],
+          allow: NPM_HOSTS,
           inputs: ['package.json'],
         },
         tests: testsFor('jest', namesOf(tests, /\.(spec|test)\.js$/)),

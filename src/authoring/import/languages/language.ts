@@ -9,7 +9,7 @@ interface Exercise {
   note: (text: string) => void;
 }
 
-export interface Language {
+export interface ExerciseLanguage {
   name: string;
   extension: string;
   /** Test files that the exercise's own list leaves out match these too. */

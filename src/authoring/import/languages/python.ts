@@ -1,7 +1,8 @@
+import { PIP_HOSTS } from '../../registries.js';
 import { edited } from '../files.js';
-import { type Language, STANDARD_ONLY, holding, namesOf, testsFor } from './language.js';
+import { type ExerciseLanguage, STANDARD_ONLY, holding, namesOf, testsFor } from './language.js';
 
-export const python: Language = {
+export const python: ExerciseLanguage = {
   name: 'python',
   extension: '.py',
   testPaths: ['*_test.py', 'test_*.py'],
@@ -16,7 +17,7 @@ export const python: Language = {
       return { repo, tests: switchedOn, settings: { tests: testsFor('unittest', files) } };
     const setup = {
       commands: ['python3 -m venv "$TRIALBOX_DEPS"', 'pip install pytest'],
-      allow: ['pypi.org:443', 'files.pythonhosted.org:443'],
+      allow: PIP_HOSTS,
       inputs: ['requirements.txt'],
     };
     return { repo, tests: switchedOn, settings: { setup, tests: testsFor('pytest', files) } };

@@ -1,12 +1,13 @@
 import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
 import { listSome } from '../../../common/text.js';
+import { CARGO_HOSTS } from '../../registries.js';
 import { edited, withFiles } from '../files.js';
-import { type Language, holding, namesOf, testsFor, textOf } from './language.js';
+import { type ExerciseLanguage, holding, namesOf, testsFor, textOf } from './language.js';
 
 const cargoSchema = z.looseObject({ dependencies: z.record(z.string(), z.unknown()).default({}) });
 
-export const rust: Language = {
+export const rust: ExerciseLanguage = {
   name: 'rust',
   extension: '.rs',
   testPaths: ['tests/**'],
@@ -24,7 +25,7 @@ export const rust: Language = {
     if (bonus.length > 0) note(`The tests of optional features in ${listSome(bonus)} stay off, as with Aider.`);
     const setup = {
       commands: ['cargo fetch'],
-      allow: ['index.crates.io:443', 'static.crates.io:443'],
+      allow: CARGO_HOSTS,
     };
     return {
       repo: withFiles(repo, added.length > 0 ? [{ path: 'Cargo.toml', content: `${stringify(manifest)}\n` }] : []),
