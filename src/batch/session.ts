@@ -14,7 +14,7 @@ import { fullPrompt } from '../task/prompt.js';
 import type { ReadyModel } from '../trial/context.js';
 import { Claims, clearClaims, hasLiveClaims } from './claims.js';
 import { ModelPool } from './model-pool.js';
-import { type RunObserver, SILENT } from './observer.js';
+import { type RunObserver, completeObserver } from './observer.js';
 import { shareOf } from './plan.js';
 import { assertRoom } from './preflight.js';
 import { groupsInOrder } from './rounds.js';
@@ -90,7 +90,8 @@ export class Session {
     private readonly material: Material,
     private readonly options: SessionOptions,
   ) {
-    const { observer = SILENT, signal, until } = options;
+    const { signal, until } = options;
+    const observer = completeObserver(options.observer);
     const onWarning = (message: string): void =>
       void (this.warnings.has(message) || (this.warnings.add(message), observer.onWarning(message)));
     this.observer = { ...observer, onWarning };

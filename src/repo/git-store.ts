@@ -7,7 +7,6 @@ import { type GitInput, isAnswerNo, streamGit } from './git-process.js';
 export const NEUTRAL_ATTRIBUTES =
   '* -text -filter -ident -export-ignore -export-subst !eol !working-tree-encoding !diff\n';
 
-
 export const LINK_MODE = '120000';
 
 export interface Entry {

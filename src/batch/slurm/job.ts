@@ -7,7 +7,7 @@ import { hasPassed } from '../../common/clock.js';
 import { messageOf } from '../../common/errors.js';
 import { SecretMask } from '../../common/secrets.js';
 import { Claims } from '../claims.js';
-import { SILENT } from '../observer.js';
+import { completeObserver } from '../observer.js';
 import { type ResumeOptions, resumeRun, trialsLeft } from '../run.js';
 import type { RunResult } from '../session.js';
 
@@ -59,7 +59,7 @@ export async function workAsJob(runDir: string, options: JobOptions): Promise<st
   const { log, file } = runLog;
   const { signal, until } = options;
   const observer = {
-    ...(options.observer ?? SILENT),
+    ...completeObserver(options.observer),
     onStatus: (line: string) => log.info(line),
     onWarning: (message: string) => log.warn(message),
   };
