@@ -24,7 +24,8 @@ class OneLine(BaseAgent):
 /** @type {import('./peer.mjs').Peer} */
 export const harbor = {
   name: 'Harbor',
-  command: 'harbor/bin/harbor',
+  venv: 'harbor',
+  command: 'harbor',
   env: { HARBOR_TELEMETRY: '0', LITELLM_LOCAL_MODEL_COST_MAP: 'True', PYTHONPATH: '.' },
   files: (image) => ({
     'one_line.py': AGENT,

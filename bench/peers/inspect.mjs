@@ -32,7 +32,8 @@ def answer():
 /** @type {import('./peer.mjs').Peer} */
 export const inspect = {
   name: 'Inspect AI',
-  command: 'inspect-ai/bin/inspect',
+  venv: 'inspect-ai',
+  command: 'inspect',
   env: {},
   files: (image) => ({
     'answer.py': TASK,

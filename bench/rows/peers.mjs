@@ -3,7 +3,7 @@ import { ratio } from '../findings.mjs';
 import { msPerTrial } from '../measure.mjs';
 import { harbor } from '../peers/harbor.mjs';
 import { inspect } from '../peers/inspect.mjs';
-import { composeVersion, msPerPeerTrial, versionOf } from '../peers/peer.mjs';
+import { msPerPeerTrial, versionsOf } from '../peers/peer.mjs';
 import { Unavailable, interleave } from '../rounds.mjs';
 
 const PEERS = [harbor, inspect];
@@ -23,8 +23,7 @@ export async function peers({ rounds = 2, trials }) {
       unit: 'ms',
       atLeast: 5,
     }),
-    versions:
-      samples[peer.name] instanceof Unavailable ? '' : `${await versionOf(peer)}, Compose ${await composeVersion()}`,
+    versions: samples[peer.name] instanceof Unavailable ? '' : await versionsOf(peer),
   });
   return Promise.all(PEERS.map(lineOf));
 }
