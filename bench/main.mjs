@@ -8,10 +8,13 @@ import { audit } from './rows/audit.mjs';
 import { demo } from './rows/demo.mjs';
 import { floods } from './rows/floods.mjs';
 import { gap } from './rows/gap.mjs';
+import { gateway } from './rows/gateway.mjs';
 import { peers } from './rows/peers.mjs';
 import { repo } from './rows/repo.mjs';
 import { scale } from './rows/scale.mjs';
+import { start } from './rows/start.mjs';
 import { trial } from './rows/trial.mjs';
+import { turns } from './rows/turns.mjs';
 import { measureViewer as viewer } from './viewer.mjs';
 
 /**
@@ -25,8 +28,11 @@ const ROWS = {
   peers,
   gap,
   repo,
+  gateway,
   floods,
   scale,
+  turns,
+  start,
   demo,
   viewer,
   audit,

@@ -1,0 +1,18 @@
+import { ratio } from '../findings.mjs';
+import { MAIN, TRIVIAL_TASK, SOLVE, inFolder, shellAgent, timed } from '../measure.mjs';
+import { interleave } from '../rounds.mjs';
+
+/** @type {import('../main.mjs').Row} */
+export function start({ rounds = 15 }) {
+  return inFolder({ ...TRIVIAL_TASK, 'trialbox.yaml': JSON.stringify(shellAgent(SOLVE)) }, async (cwd) => {
+    const msOf = (args) => async () => (await timed(process.execPath, args, { cwd })).seconds * 1000;
+    const { bare, help, plan } = await interleave(
+      { bare: msOf(['-e', '0']), help: msOf([MAIN, '--help']), plan: msOf([MAIN, 'run', '--dry-run']) },
+      rounds,
+    );
+    return [
+      ratio('trialbox --help ÷ node -e 0', help, bare, { unit: 'ms', atMost: 3 }),
+      ratio('trialbox run --dry-run ÷ node -e 0', plan, bare, { unit: 'ms' }),
+    ];
+  });
+}
