@@ -25,6 +25,8 @@ const bodySchema = z.looseObject({
     .array(z.looseObject({ delta: partSchema.nullish(), message: partSchema.nullish(), finish_reason: text }))
     .nullish(),
 });
+/** It checks every token. Compiling waits for the first, so that commands start quickly. */
+const compiledBodySchema = z.lazy(() => z.compile(bodySchema));
 type Body = z.output<typeof bodySchema>;
 type CallPiece = z.output<typeof callSchema>;
 
@@ -45,7 +47,7 @@ export class ChatReader implements ReplyReader {
   readonly reply: Reply = emptyReply();
   isOver: boolean = false;
   private readonly calls: Call[] = [];
-  private envelope: object = {};
+  private lastBody: Body = {};
   private ending = '';
   /** Some servers count as they go. Only the last count is true. */
   private usageEvent = '';
@@ -68,20 +70,20 @@ export class ChatReader implements ReplyReader {
       this.isOver = true;
       return body?.error ? sse({ ...body, choices: undefined }) : sse({ error: { message: this.reply.error } });
     }
-    const { choices, usage, ...envelope } = body;
-    const [choice] = choices ?? [];
+    const { choices, usage } = body;
+    const choice = choices?.[0];
     if (choice === undefined) {
       if (usage && this.wantsUsage) this.usageEvent = sse(data);
       return usage ? '' : sse(data);
     }
-    this.envelope = envelope;
+    this.lastBody = body;
     const isPlainText = choices?.length === 1 && !choice.finish_reason && !choice.delta?.tool_calls && !choice.message;
     if (isPlainText) return sse(data);
     if (choice.finish_reason && this.reply.finishReason === null) this.finish(choice.finish_reason, usage);
-    else if (usage) this.usageEvent = sse({ ...envelope, choices: [], usage });
+    else if (usage) this.usageEvent = sse({ ...body, choices: [] });
     // Even an empty delta goes out, so that the agent sees the model at work on a long call.
     const delta = { ...(choice.delta ?? choice.message), tool_calls: undefined };
-    return sse({ ...envelope, choices: [{ ...choice, delta, message: undefined, finish_reason: null }] });
+    return sse({ ...body, choices: [{ ...choice, delta, message: undefined, finish_reason: null }], usage: undefined });
   }
 
   end(): string {
@@ -101,7 +103,7 @@ export class ChatReader implements ReplyReader {
   }
 
   private read(data: string): Body | null {
-    const body = bodySchema.safeParse(parseJson(data)).data;
+    const body = compiledBodySchema.safeParse(parseJson(data)).data;
     if (body === undefined) {
       this.reply.error = `the reply is not a chat completion: ${clip(data, 200)}`;
       return null;
@@ -112,7 +114,7 @@ export class ChatReader implements ReplyReader {
     if (body.usage?.prompt_tokens) {
       reply.usage = { promptTokens: body.usage.prompt_tokens, completionTokens: body.usage.completion_tokens ?? 0 };
     }
-    const [choice] = body.choices ?? [];
+    const choice = body.choices?.[0];
     if (choice?.finish_reason === 'error') reply.error ??= 'the server ended the reply with an error';
     const part = choice?.delta ?? choice?.message;
     reply.text += Array.isArray(part?.content)
@@ -163,6 +165,6 @@ export class ChatReader implements ReplyReader {
   }
 
   private chunk(delta: object, reason: string | null, usage?: unknown): string {
-    return sse({ ...this.envelope, choices: [{ index: 0, delta, finish_reason: reason }], usage });
+    return sse({ ...this.lastBody, choices: [{ index: 0, delta, finish_reason: reason }], usage });
   }
 }

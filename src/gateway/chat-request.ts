@@ -11,15 +11,17 @@ const requestSchema = z.looseObject({
   stream_options: z.looseObject({ include_usage: z.boolean().nullish() }).nullish(),
 });
 
+const compiledRequestSchema = z.lazy(() => z.compile(requestSchema));
+
 const nameOf = (tool: z.output<typeof toolSchema>): string =>
   tool.function?.name ?? tool.custom?.name ?? tool.type ?? '';
 
 /** Chat completions. Fields that trialbox does not know pass through. */
 export function readChatRequest(body: unknown, policy: Policy): WireRequest {
-  const { messages, tools, ...asked } = requestSchema.parse(body);
+  const { messages, tools, ...asked } = compiledRequestSchema.parse(body);
   const offeredTools = (tools ?? []).map(nameOf);
   const kept = (tools ?? []).filter((tool) => isListed(policy, nameOf(tool)));
-  const forced = toolSchema.safeParse(asked.tool_choice).data?.function?.name;
+  const forced = asked.tool_choice ? toolSchema.safeParse(asked.tool_choice).data?.function?.name : undefined;
 
   // JSON leaves out whatever is undefined here.
   const settings = {

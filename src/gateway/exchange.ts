@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { Agent, IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
 import { now } from '../common/clock.js';
 import { messageOf } from '../common/errors.js';
@@ -6,7 +6,8 @@ import { SecretMask } from '../common/secrets.js';
 import { clip, parseJson } from '../common/text.js';
 import { MiB } from '../common/units.js';
 import { isContextOverflow, isMalformedToolCall } from '../models/error-text.js';
-import { TooLargeError, readBody, send } from '../models/http.js';
+import { TooLargeError, readBody, release, send } from '../models/http.js';
+import { takePieces } from './pieces.js';
 import type { Reply, ReplyReader, WireRequest } from './wire.js';
 
 const LARGEST_REPLY = 8 * MiB;
@@ -16,6 +17,7 @@ const SHORTEST_KEY_IN_REPLIES = 16;
 export interface Upstream {
   url: string;
   apiKey: string | undefined;
+  connections?: Agent;
 }
 
 export const FAULT_KINDS = [
@@ -49,7 +51,8 @@ export interface Exchange {
 /** Where a streamed reply goes while it is still coming. */
 export interface Listener {
   open(): void;
-  write(text: string, soFar: Reply): Promise<void>;
+  /** Returns a promise if the reply must wait for its reader. */
+  write(text: string, soFar: Reply): Promise<void> | undefined;
 }
 
 /** What the agent has yet to get. `status` is null once a stream has been opened. */
@@ -74,11 +77,14 @@ function judgeReply({ error, finishReason, text, toolCalls }: Reply, broke: stri
   return isEmpty ? { kind: 'empty', status: null, message: 'the reply holds no text and no tool call' } : null;
 }
 
+const hasBegun = ({ text, reasoning, toolCalls }: Reply): boolean =>
+  text !== '' || reasoning !== '' || toolCalls.length > 0;
+
 async function relayStream(
   response: IncomingMessage,
   reader: ReplyReader,
   mask: SecretMask,
-  pass: (text: string) => Promise<void>,
+  pass: (text: string) => Promise<void> | undefined,
 ): Promise<void> {
   let ready = '';
   let unparsed = 0;
@@ -96,33 +102,39 @@ async function relayStream(
       if (field === 'error') ready += reader.event(mask.text(JSON.stringify({ error: parseJson(value) ?? value })));
     },
   });
-  for await (const piece of response.setEncoding('utf8') as AsyncIterable<string>) {
+  await takePieces(response, (piece) => {
     unparsed += piece.length;
     parser.feed(piece);
     const { text, reasoning, toolCalls } = reader.reply;
     const inCalls = toolCalls.reduce((sum, call) => sum + call.id.length + call.name.length + call.arguments.length, 0);
     if (text.length + reasoning.length + inCalls + unparsed > LARGEST_REPLY)
       throw new TooLargeError('the reply is too large');
-    await pass(ready);
+    const wait = pass(ready);
     ready = '';
-    if (reader.isOver) return;
-  }
+    if (wait) {
+      response.pause();
+      void wait.then(() => response.resume());
+    }
+    return reader.isOver ? 'no more' : hasBegun(reader.reply) ? 'gathered' : 'at once';
+  });
+  if (reader.isOver) return;
   parser.feed('\n\n');
   await pass(ready);
 }
 
 /** Sends one request, and classes the result by what came over the wire. It never throws. */
 export async function exchangeWith(
-  { url, apiKey }: Upstream,
+  { url, apiKey, connections }: Upstream,
   request: WireRequest,
   signal: AbortSignal,
   listener?: Listener,
 ): Promise<{ exchange: Exchange; remainder: Remainder }> {
   const reader = request.createReader();
   const { reply } = reader;
-  const [errorMask, replyMask] = [new SecretMask([apiKey]), new SecretMask([apiKey], SHORTEST_KEY_IN_REPLIES)];
+  const replyMask = new SecretMask([apiKey], SHORTEST_KEY_IN_REPLIES);
+  const maskError = (text: string): string => new SecretMask([apiKey]).text(text);
   // Replies are masked as they come in, since an error that has been clipped may hold half a key.
-  const masked = (text: string): string => (reply.error === null ? text : errorMask.text(text));
+  const masked = (text: string): string => (reply.error === null ? text : maskError(text));
   const startedAt = now();
   let firstTokenAt: number | null = null;
   let response: IncomingMessage | undefined;
@@ -130,18 +142,18 @@ export async function exchangeWith(
   let fault: Fault | null;
   let remainder: Remainder;
   try {
-    response = await send(url + request.path, { body: request.body, apiKey, signal });
+    response = await send(url + request.path, { body: request.body, apiKey, signal, connections });
     const status = response.statusCode ?? 0;
     if (status !== 200) {
-      const body = errorMask.text(await readBody(response, MiB).catch(() => ''));
+      const body = maskError(await readBody(response, MiB).catch(() => ''));
       fault = faultOf('http', status, `HTTP ${status}: ${body}`);
       remainder = { status: status >= 400 ? status : 502, body, retryAfter: response.headers['retry-after'] };
     } else if (response.headers['content-type']?.includes('event-stream')) {
       isStream = true;
       listener?.open();
-      await relayStream(response, reader, replyMask, async (text) => {
-        if (reply.text !== '' || reply.reasoning !== '' || reply.toolCalls.length > 0) firstTokenAt ??= now();
-        if (text !== '') await listener?.write(masked(text), reply);
+      await relayStream(response, reader, replyMask, (text) => {
+        if (hasBegun(reply)) firstTokenAt ??= now();
+        return text === '' ? undefined : listener?.write(masked(text), reply);
       });
       fault = judgeReply(reply, null);
       remainder = { status: null, body: masked(reader.end()) };
@@ -155,11 +167,11 @@ export async function exchangeWith(
     fault = response ? judgeReply(reply, message) : { kind: 'unreachable', status: null, message };
     const body = JSON.stringify({ error: { message: `The model server failed: ${message}`, type: 'server_error' } });
     remainder = isStream ? { status: null, body: masked(reader.end()) } : { status: 502, body };
-  } finally {
-    response?.destroy();
   }
-  reply.error &&= errorMask.text(reply.error);
+  if (response && connections && fault === null) release(response);
+  else response?.destroy();
+  reply.error &&= maskError(reply.error);
   const cancelled = signal.aborted && (fault?.kind === 'cut' || fault?.kind === 'unreachable');
-  fault = cancelled || fault === null ? null : { ...fault, message: errorMask.text(fault.message) };
+  fault = cancelled || fault === null ? null : { ...fault, message: maskError(fault.message) };
   return { exchange: { request, startedAt, firstTokenAt, endedAt: now(), reply, fault, cancelled }, remainder };
 }

@@ -1,12 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf } from '../common/errors.js';
 import { clip } from '../common/text.js';
 import { MiB, formatSize } from '../common/units.js';
 import { RELAY_PORT, writeWithBackpressure } from '../guest/protocol.js';
-import { TooLargeError, readBody } from '../models/http.js';
+import { TooLargeError, keepConnections, readBody } from '../models/http.js';
 import { type AllowList, destinationOf, isLoopback } from './allow-list.js';
 import { type EgressOptions, type NetworkAttempt, proxyConnect, proxyRequest, refuseTarget } from './egress.js';
 import { type Exchange, type Remainder, type Upstream, exchangeWith } from './exchange.js';
@@ -30,6 +31,8 @@ export interface GatewayModel extends Upstream {
 /** Told of everything before it takes effect. It stops the trial by closing the gateway. */
 export interface GatewayObserver {
   beforeRequest(request: WireRequest): Promise<void>;
+  /** For work that the model need not wait for. It follows every `beforeRequest`, also if the request never left. */
+  afterRequest?(request: WireRequest): void;
   duringReply(soFar: Reply): void;
   afterExchange(exchange: Exchange): void;
   onNetworkAttempt(attempt: NetworkAttempt): void;
@@ -65,12 +68,14 @@ export class Gateway {
   private readonly working = new Set<Promise<void>>();
   private readonly inTurn = pLimit(OPEN_MODEL_REQUESTS);
   private readonly egress: EgressOptions;
+  private readonly model: GatewayModel | null;
 
   constructor(
-    private readonly model: GatewayModel | null,
+    model: GatewayModel | null,
     allowList: AllowList,
     private readonly observer: GatewayObserver,
   ) {
+    this.model = model && { ...model, connections: keepConnections(model.url) };
     setMaxListeners(0, this.closing.signal);
     this.egress = {
       allowList,
@@ -94,6 +99,7 @@ export class Gateway {
   async close(): Promise<void> {
     this.closing.abort();
     for (const socket of this.sockets) socket.destroy();
+    this.model?.connections?.destroy();
     await Promise.all(this.working);
   }
 
@@ -136,24 +142,30 @@ export class Gateway {
   }
 
   private async forward(model: GatewayModel, request: WireRequest, response: ServerResponse): Promise<void> {
+    const { observer } = this;
+    const closing = this.closing.signal;
+    if (closing.aborted || response.socket?.destroyed) return;
     const cancel = new AbortController();
-    response.once('close', () => cancel.abort());
-    if (this.closing.signal.aborted || response.socket?.destroyed) return;
-    await this.observer.beforeRequest(request);
-    if (this.closing.signal.aborted) return;
     const abort = (): void => cancel.abort();
-    this.closing.signal.addEventListener('abort', abort);
-    const { exchange, remainder } = await exchangeWith(model, request, cancel.signal, {
+    response.once('close', abort);
+    await observer.beforeRequest(request);
+    if (closing.aborted) return observer.afterRequest?.(request);
+    closing.addEventListener('abort', abort);
+    const exchanging = exchangeWith(model, request, cancel.signal, {
       open: () =>
         response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' }).flushHeaders(),
-      write: async (text, soFar) => {
-        await writeWithBackpressure(response, Buffer.from(text));
-        this.observer.duringReply(soFar);
+      write: (text, soFar) => {
+        const written = writeWithBackpressure(response, Buffer.from(text));
+        observer.duringReply(soFar);
+        return response.writableNeedDrain ? written : undefined;
       },
     });
-    this.closing.signal.removeEventListener('abort', abort);
-    this.observer.afterExchange(exchange);
-    if (!cancel.signal.aborted && !this.closing.signal.aborted)
-      sendRemainder(response, remainder, exchange.fault?.kind === 'cut');
+    await setImmediate();
+    observer.afterRequest?.(request);
+    const { exchange, remainder } = await exchanging;
+    closing.removeEventListener('abort', abort);
+    response.off('close', abort);
+    observer.afterExchange(exchange);
+    if (!cancel.signal.aborted && !closing.aborted) sendRemainder(response, remainder, exchange.fault?.kind === 'cut');
   }
 }

@@ -1,7 +1,14 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import type { Readable } from 'node:stream';
+import { now } from '../common/clock.js';
+import { codeOf } from '../common/errors.js';
 import { formatSize } from '../common/units.js';
+
+/** Below the 5 s after which common servers close an idle connection. */
+const KEEP_ALIVE_MS = 4000;
+/** A reset that comes later is the server's answer to the request, and no sign of a stale connection. */
+const STALE_WITHIN_MS = 250;
 
 export interface SendOptions {
   method?: string;
@@ -10,24 +17,50 @@ export interface SendOptions {
   apiKey?: string | undefined;
   headers?: Record<string, string> | undefined;
   signal?: AbortSignal | undefined;
+  /** Without them, the request has a connection of its own. */
+  connections?: http.Agent | undefined;
 }
+
+const clientFor = (url: string): typeof http | typeof https => (/^https:/i.test(url) ? https : http);
+
+/** Connections to one server that stay open between requests, until `destroy`. */
+export const keepConnections = (url: string): http.Agent =>
+  new (clientFor(url).Agent)({ keepAlive: true, timeout: KEEP_ALIVE_MS });
 
 /**
  * One request to a model server. Unlike `fetch`, it has no timeout of its own, since a long prompt can take many
- * minutes. It follows no redirect, and shares no connection that the server may have closed meanwhile.
+ * minutes. It follows no redirect. If the server had just closed a kept connection, it asks again on a new one.
  */
 export function send(url: string, given: SendOptions = {}): Promise<IncomingMessage> {
-  const { method, body, apiKey, signal } = given;
-  const payload = body === undefined || typeof body === 'string' ? body : JSON.stringify(body);
+  const { method, body, apiKey, signal, connections: agent = false } = given;
+  const payload = body === undefined ? body : Buffer.from(typeof body === 'string' ? body : JSON.stringify(body));
   const headers = {
-    ...(payload !== undefined && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(payload) }),
+    ...(payload !== undefined && { 'content-type': 'application/json', 'content-length': payload.length }),
     ...(apiKey !== undefined && { authorization: `Bearer ${apiKey}` }),
     ...given.headers,
   };
-  const options = { method: method ?? (payload === undefined ? 'GET' : 'POST'), headers, signal, agent: false };
+  const options = { method: method ?? (payload === undefined ? 'GET' : 'POST'), headers, signal, agent };
+  const sentAt = now();
   return new Promise((resolve, reject) => {
-    (/^https:/i.test(url) ? https : http).request(url, options, resolve).on('error', reject).end(payload);
+    let isAnswered = false;
+    const request = clientFor(url).request(url, options, (response) => {
+      isAnswered = true;
+      resolve(response);
+    });
+    request.on('error', (error) => {
+      const wasClosed = request.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(codeOf(error) ?? '');
+      if (isAnswered || !wasClosed || now() - sentAt > STALE_WITHIN_MS) reject(error);
+      else resolve(send(url, { ...given, connections: undefined }));
+    });
+    request.end(payload);
   });
+}
+
+/** Lets go of a response that has said all it had to. Its connection is kept only if the server ends it soon. */
+export function release(response: IncomingMessage): void {
+  if (response.destroyed) return;
+  const timer = setTimeout(() => response.destroy(), KEEP_ALIVE_MS).unref();
+  response.once('close', () => clearTimeout(timer)).resume();
 }
 
 export class TooLargeError extends Error {}

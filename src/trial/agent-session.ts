@@ -222,10 +222,8 @@ export class AgentSession {
     const fakes = scenario && new Fakes(scenario, record, stopAgent);
     return {
       ...(fakes && { intercept: (...call) => fakes.answer(...call) }),
-      beforeRequest: (request) => {
-        recorder.request(request);
-        return watchdog.beforeRequest(request);
-      },
+      beforeRequest: (request) => watchdog.beforeRequest(request),
+      afterRequest: (request) => recorder.request(request),
       duringReply: (reply) => watchdog.duringReply(reply),
       afterExchange: (exchange) => {
         recorder.response(exchange);

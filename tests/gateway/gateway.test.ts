@@ -23,7 +23,7 @@ const answers = (status, body, headers) => (response) => response.writeHead(stat
 async function listen(answer) {
   const seen = [];
   const server = http.createServer(async (request, response) => {
-    seen.push({ url: request.url, headers: request.headers, body: await readAll(request) });
+    seen.push({ url: request.url, headers: request.headers, socket: request.socket, body: await readAll(request) });
     await answer(response);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -32,7 +32,7 @@ async function listen(answer) {
 }
 
 /** A gateway on a Unix socket, before a model that does `answer`. Every name resolves to loopback. */
-async function start(answer, allow = () => []) {
+async function start(answer, allow = () => [], observer = {}) {
   const model = await listen(answer);
   const url = `http://127.0.0.1:${model.port}/v1`;
   const [exchanges, attempts, lookups] = [[], [], []];
@@ -45,6 +45,7 @@ async function start(answer, allow = () => []) {
       duringReply: () => undefined,
       afterExchange: (exchange) => exchanges.push(exchange),
       onNetworkAttempt: (attempt) => attempts.push(attempt),
+      ...observer,
     },
   );
   const socketPath = path.join(tempDir(), 's');
@@ -148,6 +149,62 @@ describe('the model', () => {
     await (how === 'the agent hangs up' ? request.destroy() : gateway.close());
     await closed;
     await vi.waitFor(() => expect(exchanges).toMatchObject([{ cancelled: true, fault: null }]), 10_000);
+  });
+
+  it('passes on all text of a reply that stalls, and of one that breaks off', async () => {
+    let reply;
+    const { begin, exchanges } = await start((response) => (reply = open(response)).write(delta({ content: 'a' })));
+    const [response] = await once(begin(), 'response');
+    let body = '';
+    response.on('data', (piece) => (body += piece)).on('error', () => undefined);
+    await once(response, 'data');
+    reply.write(delta({ content: 'b' }));
+    await once(response, 'data');
+    reply.write(delta({ content: 'c' }), () => reply.destroy());
+    await new Promise((resolve) => response.once('close', resolve));
+    expect(body).toBe(['a', 'b', 'c'].map((content) => delta({ content })).join(''));
+    expect(exchanges).toMatchObject([{ reply: { text: 'abc' }, fault: { kind: 'cut' } }]);
+  });
+
+  it('waits for an agent that does not read, and then goes on', async () => {
+    const comments = ':\n'.repeat(5000);
+    let reply;
+    const { begin, exchanges } = await start((response) => (reply = open(response)).write(delta({ content: 'a' })));
+    const [response] = await once(begin(), 'response');
+    // Until the model's own writes stay stuck.
+    const drains = () => once(reply, 'drain', { signal: AbortSignal.timeout(300) }).catch(() => false);
+    let writes = 0;
+    while (reply.write(delta({ vendor: comments })) || (await drains())) expect(++writes).toBeLessThan(10_000);
+    reply.end(END);
+    expect(await readAll(response)).toMatch(/\[DONE]\n\n$/);
+    expect(exchanges).toMatchObject([{ fault: null }]);
+  });
+
+  it('is asked over one connection, which closes with the gateway', async () => {
+    const { ask, model, gateway } = await start(streams(delta({ content: 'Hi' }) + END));
+    for (let n = 0; n < 3; n++) await ask();
+    const sockets = new Set(model.seen.map(({ socket }) => socket));
+    expect(sockets.size).toBe(1);
+    await Promise.all([once([...sockets][0], 'close'), gateway.close()]);
+  });
+
+  it('is at no fault for closing a kept connection', async () => {
+    vi.spyOn(performance, 'now').mockReturnValue(0);
+    onTestFinished(() => vi.restoreAllMocks());
+    const { ask, model, exchanges } = await start((response) =>
+      model.seen.length === 2 ? response.destroy() : streams(delta({ content: 'Hi' }) + END)(response),
+    );
+    expect([(await ask()).status, (await ask()).status, model.seen.length]).toEqual([200, 200, 3]);
+    expect(exchanges.map(({ fault }) => fault)).toEqual([null, null]);
+  });
+
+  it('never sees a request on which the trial was stopped, which is recorded all the same', async () => {
+    const afterRequest = vi.fn();
+    const beforeRequest = async () => void gateway.close();
+    const { begin, gateway, model } = await start(streams(END), undefined, { beforeRequest, afterRequest });
+    await once(begin(), 'error');
+    await gateway.close();
+    expect([afterRequest.mock.calls.length, model.seen]).toEqual([1, []]);
   });
 
   it('gets two requests at a time, and none of those that wait once the gateway closes', async () => {
