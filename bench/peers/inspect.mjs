@@ -49,6 +49,8 @@ export const inspect = {
   async rewards(dir, run) {
     const [log] = readdirSync(path.join(dir, 'logs')).filter((name) => name.endsWith('.eval'));
     const { samples, error } = JSON.parse((await run(['log', 'dump', path.join('logs', log)])).stdout);
-    return error ? [error.message] : samples.map(({ scores }) => scores?.check?.value);
+    // It exits with 0 even when it could not start.
+    if (error) throw new Error(error.message);
+    return samples.map(({ scores }) => scores?.check?.value);
   },
 };

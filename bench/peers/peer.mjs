@@ -48,12 +48,12 @@ export async function msPerPeerTrial(peer, trials, { warmUp }) {
   if (warmUp) await versionsOf(peer);
   return inFolder(peer.files(image), async (dir) => {
     const run = (args) => timed(file, args, { cwd: dir, env });
-    const { seconds } = await run(peer.args(trials)).catch((error) => {
+    const runBatch = async () => ({ ...(await run(peer.args(trials))), rewards: await peer.rewards(dir, run) });
+    const { seconds, rewards } = await runBatch().catch((error) => {
       // One that refuses this machine, as for too old an engine, says why itself.
-      const said = stripVTControlCharacters(error.message).split('\n').slice(1).join(' ').replace(/\s+/g, ' ');
-      throw warmUp ? new Unavailable(`${peer.name} said: ${said.trim().slice(-300)}`) : error;
+      const said = stripVTControlCharacters(error.message).replace(/\s+/g, ' ').trim().slice(-300);
+      throw warmUp ? new Unavailable(`${peer.name} said: ${said}`) : error;
     });
-    const rewards = await peer.rewards(dir, run);
     if (rewards.length !== trials || rewards.some((reward) => reward !== 1))
       throw new Error(`${peer.name} must earn 1 in each of ${trials} trials, and earned ${JSON.stringify(rewards)}.`);
     return (seconds * 1000) / trials;
