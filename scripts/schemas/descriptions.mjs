@@ -1,11 +1,12 @@
 // What an editor shows for each key. `*` stands for a name that the user chooses.
+import { AGENT_KINDS } from '../../dist/agents/agents.js';
 
 export const CONFIG_KEYS = {
   tasks: 'The folder of tasks, relative to this file.',
   hiddenTests: "The folder of each task's hidden tests and reference fix.",
   runs: 'Where runs are stored.',
   sandbox: 'Where agents and tests run.',
-  'sandbox.engine': '"auto" takes the first that works of docker, podman and bubblewrap.',
+  'sandbox.engine': '"auto" takes the first of the others that works.',
   'sandbox.image': 'The image for tasks that name none.',
   'sandbox.runtime': 'A container runtime, such as runsc for gVisor.',
   'sandbox.cpus': 'The CPU quota of each sandbox.',
@@ -40,8 +41,7 @@ export const CONFIG_KEYS = {
   'models.*.serve': 'A command that starts the server on this machine, outside any sandbox.',
   'models.*.startTimeout': 'How long that server may take to start.',
   agents: 'The agents to try, by a name of your choice.',
-  'agents.*.kind':
-    'qwen-code, opencode, codex, builtin, command, reference or noop. Left out, the name or command tells.',
+  'agents.*.kind': `One of ${[...AGENT_KINDS.keys()].join(', ')}. Left out, the name or command tells.`,
   'agents.*.command': 'Starts your own agent in /workspace, with the prompt on stdin.',
   'agents.*.kit': 'A folder to mount read-only for a command agent.',
   'agents.*.tools': 'The tools that the model may call.',

@@ -38,13 +38,15 @@ export async function openEngine(
     throw new HostError('Sandboxes need Linux.', 'Run trialbox in a Linux VM or WSL 2.');
   const reasons = new Map<EngineName, string>();
   for (const name of choice === 'auto' ? ENGINE_NAMES : [choice]) {
+    let engine: Engine | undefined;
     try {
-      const engine = await ENGINES[name](ociRuntime);
+      engine = await ENGINES[name](ociRuntime);
       await tryOut?.(engine);
       return engine;
     } catch (error) {
-      // A task that is at fault would be so on every engine.
-      if (error instanceof InputError && (choice !== 'auto' || name !== 'bubblewrap')) throw error;
+      // A task that is at fault would be so on every engine, unless all that it lacks is one that runs images.
+      const mayWorkElsewhere = choice === 'auto' && engine?.buildTaskImage === null;
+      if (error instanceof InputError && !mayWorkElsewhere) throw error;
       reasons.set(name, messageOf(error).replaceAll('\n', ' '));
     }
   }

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { CLASSIFICATIONS } from '../common/classifications.js';
 import { duration } from '../common/units.js';
 import { environmentKeys, glob, shellCommand, text } from './environment-schema.js';
-import { REPORT_FORMATS } from './report-formats.js';
 import { scenarioSchema } from './scenario-schema.js';
+import { TEST_FORMATS } from './test-formats.js';
 
 const DEFAULT_TEST_PATHS = [
   '**/{test,tests,__tests__}/**',
@@ -26,7 +26,7 @@ export const taskSchema = z.strictObject({
   requireTests: z.boolean().default(false),
   targetTime: duration.prefault('5m'),
   tests: z.strictObject({
-    format: z.enum(REPORT_FORMATS).default('junit'),
+    format: z.enum(TEST_FORMATS).default('junit'),
     public: shellCommand.optional(),
     hidden: shellCommand,
     lint: shellCommand.optional(),

@@ -2,8 +2,8 @@
 import { parse } from 'yaml';
 import { InputError } from '../../common/errors.js';
 import { parseUserYaml, readUserText } from '../../common/user-files.js';
-import type { ReportFormat } from '../../task/report-formats.js';
 import { taskSchema } from '../../task/schema.js';
+import type { TestFormat } from '../../task/test-formats.js';
 import type { TaskSettings } from '../write.js';
 
 export type OwnSettings = Omit<TaskSettings, 'tests' | 'repo'> & { tests?: Partial<TaskSettings['tests']> };
@@ -13,7 +13,7 @@ const ownSchema = taskSchema
   .omit({ repo: true, dockerfile: true })
   .extend({ tests: taskSchema.shape.tests.partial().optional() });
 
-function likelyFormat(command: string): ReportFormat {
+function likelyFormat(command: string): TestFormat {
   if (!command.includes('TRIALBOX_REPORT')) return 'exit-code';
   return /\bunittest\b/.test(command) ? 'unittest' : 'junit';
 }

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { shellWord } from '../../common/shell.js';
 import type { GitStore, StoredEntry } from '../../repo/git-store.js';
-import type { ReportFormat } from '../../task/report-formats.js';
+import type { TestFormat } from '../../task/test-formats.js';
 import type { TaskSettings } from '../write.js';
 
 /** The starting repo, with the hidden files laid over it. */
@@ -59,7 +59,7 @@ export class Project {
 export interface Suite {
   dir: string;
   runner: string;
-  format: ReportFormat;
+  format: TestFormat;
   hidden: string;
   /** Null if the starting repo has no tests there. */
   public: string | null;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
-import type { ReportFormat } from '../../task/report-formats.js';
+import type { TestFormat } from '../../task/test-formats.js';
 import { parseCargo } from './cargo.js';
 import { parseGo } from './go.js';
 import { parseJest } from './jest.js';
@@ -20,7 +20,7 @@ const rewardSchema = z.union([
   z.record(z.string(), z.number()).transform((all) => Object.values(all).sort((a, b) => a - b)[0]),
 ]);
 
-export const REPORT_PARSERS: Record<ReportFormat, ReportParser> = {
+export const REPORT_PARSERS: Record<TestFormat, ReportParser> = {
   junit: parseJunit,
   unittest: parseUnittest,
   jest: parseJest,

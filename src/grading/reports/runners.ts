@@ -1,10 +1,10 @@
 // How to run each test runner so that it leaves a report, with no package beside the runner itself.
 import path from 'node:path';
 import { shellLine } from '../../common/shell.js';
-import type { ReportFormat } from '../../task/report-formats.js';
+import type { TestFormat } from '../../task/test-formats.js';
 
 export interface Runner {
-  format: ReportFormat;
+  format: TestFormat;
   /** Runs these test files, given from the root of the repo, or with none, all that the runner finds. */
   command(files?: readonly string[]): string;
 }
