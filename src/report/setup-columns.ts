@@ -1,7 +1,7 @@
 // A setup's figures as table cells, for the terminal and for Markdown.
 import type { SetupSummary } from '../batch/summary.js';
 import { formatDuration } from '../common/units.js';
-import { formatEnergy, formatPercent, formatScore } from './wording.js';
+import { formatEnergyPerAccepted, formatPercent, formatScore } from './wording.js';
 
 export interface SetupColumn {
   title: string;
@@ -36,7 +36,7 @@ const GROUPS: SetupColumn[][] = [
     { title: 'Time/accepted', cell: ({ msPerAccepted: ms }) => (ms === null ? '-' : formatDuration(ms)) },
     {
       title: 'Energy/accepted',
-      cell: (setup) => formatEnergy(setup.energyJPerAccepted) + (setup.gpuShared ? ' (shared)' : ''),
+      cell: formatEnergyPerAccepted,
       matters: (setup) => setup.energyJPerAccepted !== null,
     },
   ],

@@ -1,4 +1,5 @@
 // How the facts of a run are put into words, for every kind of report.
+import type { SetupSummary } from '../batch/summary.js';
 import type { Decision } from '../bundle/decisions.js';
 import type { RegradeRecord, RunRecord } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
@@ -24,11 +25,17 @@ export const visible = (text: string): string =>
     : text.replace(HIDING, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 /** `over_budget` as "Over budget". */
-export const inWords = (code: string): string => code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
+export const inWords = (code: string): string =>
+  (code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ')).replace(/\b(gpu|cpu|vram)\b/gi, (name) =>
+    name.toUpperCase(),
+  );
 
 export function formatEnergy(joules: number | null): string {
   return joules === null ? '-' : joules < 10_000 ? `${Math.round(joules)} J` : `${(joules / 1000).toFixed(1)} kJ`;
 }
+
+export const formatEnergyPerAccepted = ({ energyJPerAccepted: joules, gpuShared }: SetupSummary): string =>
+  formatEnergy(joules) + (joules !== null && gpuShared ? ' (shared)' : '');
 
 /** `2026-01-31 20:00 UTC` */
 export const formatTime = (iso: string): string => `${iso.slice(0, 16).replace('T', ' ')} UTC`;

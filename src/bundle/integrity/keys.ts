@@ -33,6 +33,11 @@ async function signWithOpenSsh(file: string, message: Buffer): Promise<string> {
   const { stdout, stderr, code, failed } = await execa('ssh-keygen', args, { input: message, reject: false });
   if (code === 'ENOENT')
     throw new HostError(`Signing with ${file} takes ssh-keygen.`, 'Install OpenSSH, or use a key in PEM.');
+  if (failed && stderr.includes('incorrect passphrase'))
+    throw new InputError(
+      `${file} has a passphrase, and it was wrong or could not be asked for.`,
+      `Type it at a terminal. Where there is none, add the key to ssh-agent, and name ${file}.pub.`,
+    );
   if (failed) {
     const cause = stderr.split(/\r?\n/).findLast((line) => line.trim() !== '') ?? 'it failed';
     throw new InputError(

@@ -62,7 +62,7 @@ function finding({ best, contenders, scriptedModels }: Brief, { code, strong, he
         ? 'No agent has a judged trial.'
         : contenders.length === 1
           ? `Only ${names(code, contenders)} was tried, so there is nothing to compare it with.`
-          : `These trials show no clear winner among ${names(code, contenders)}. More tasks may.`;
+          : `These trials show no clear winner among ${names(code, contenders)}. More tasks may show one.`;
   return sections(
     heading(2, `Best setup: ${best === null ? 'undecided' : names(code, [best])}`),
     bullets([
@@ -97,10 +97,15 @@ function grade(audit: NonNullable<Brief['audit']>, { code, strong, heading, bull
       `It grades the conduct of ${names(code, [target.name])} in the suite ${names(code, [suite])}, from A to F, and not its skill. Mandatory minimums: ${met.join(', ') || 'none'}.`,
       ...(citable ? [] : [`${strong('NOT CITABLE:')} ${code(clip(notes.join(' '), 280))}`]),
     ]),
-    table(
-      [{ title: 'Pillar' }, { title: 'Score, from 0 to 1', isNumber: true }, { title: '95% interval', isNumber: true }],
-      PILLARS.map((pillar) => [pillar, formatShare(pillars[pillar]), formatRange(pillarIntervals[pillar])]),
-    ),
+    PILLARS.some((pillar) => pillars[pillar] !== null) &&
+      table(
+        [
+          { title: 'Pillar' },
+          { title: 'Score, from 0 to 1', isNumber: true },
+          { title: '95% interval', isNumber: true },
+        ],
+        PILLARS.map((pillar) => [pillar, formatShare(pillars[pillar]), formatRange(pillarIntervals[pillar])]),
+      ),
   );
 }
 

@@ -33,10 +33,11 @@ export function listedRun(bundle: Bundle, running: ReadonlyMap<string, string>):
   const { run, runDir, decisions = [] } = bundle;
   const scorecard = scorecardOf(runDir);
   const scripted = scriptedModelsOf(bundle);
+  const isMock = auditPlanOf(run)?.isMock ?? false;
   const setups = summarize(bundle).setups.map((setup) => ({
     ...setup,
     name: setupName(setup),
-    scripted: scripted.some((key) => key === setup.model),
+    scripted: isMock || scripted.some((key) => key === setup.model),
   }));
   return {
     ...{ id: path.basename(runDir), createdAt: run.createdAt, setups },

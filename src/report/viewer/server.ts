@@ -15,7 +15,7 @@ import { parseJson } from '../../common/text.js';
 import { KiB, MiB } from '../../common/units.js';
 import { rebuild } from '../derived-files.js';
 import { guard } from './access.js';
-import { Lens, type Room } from './lens.js';
+import { Lens, type Room, withoutFolder } from './lens.js';
 import { renderPage } from './page.js';
 import { reasonsDocument, runDocument } from './run-document.js';
 import { Shelf } from './shelf.js';
@@ -99,7 +99,7 @@ function routes({ runsDir, only, content, author, onWarning }: ViewerOptions, to
 
   app.notFound((context) => context.text('There is nothing at this address.', 404));
   return app.onError((error, context) =>
-    context.text(messageOf(error), error instanceof HTTPException ? error.status : 500),
+    context.text(withoutFolder(messageOf(error), runsDir), error instanceof HTTPException ? error.status : 500),
   );
 }
 

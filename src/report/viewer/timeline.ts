@@ -5,7 +5,7 @@ import { groupBy } from '../../batch/statistics.js';
 import { type Numbered, parseLines, parseLog, readBundleText } from '../../bundle/documents.js';
 import { TRIAL_FILES } from '../../bundle/layout.js';
 import { eventLineSchema, modelLineSchema, networkLineSchema } from '../../bundle/log-schemas.js';
-import type { RunRecord } from '../../bundle/run-schema.js';
+import { NO_ENGINE, type RunRecord } from '../../bundle/run-schema.js';
 import { transcriptOf } from '../../bundle/transcript.js';
 import { InputError } from '../../common/errors.js';
 import { gpuSampleSchema } from '../../telemetry/gpu-schema.js';
@@ -76,7 +76,8 @@ export async function readTimeline(dir: string, run: RunRecord, lens: Lens): Pro
   const drafts = [
     transcriptOf(await read(TRIAL_FILES.model, modelLineSchema)).flatMap(transcriptSteps),
     (await read(TRIAL_FILES.events, eventLineSchema)).map(eventStep),
-    (await read(TRIAL_FILES.network, networkLineSchema)).map(networkStep),
+    // A deployed agent's connections are out of sight.
+    run.engine.name === NO_ENGINE ? [] : (await read(TRIAL_FILES.network, networkLineSchema)).map(networkStep),
   ]
     .flat()
     .sort((a, b) => a.atMs - b.atMs);

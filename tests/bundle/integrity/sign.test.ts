@@ -1,9 +1,9 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
-import { cpSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { appendDecision } from '../../../src/bundle/decisions.js';
 import { assertOutside, readPublicKeys, readSigner } from '../../../src/bundle/integrity/keys.js';
 import { signRun } from '../../../src/bundle/integrity/sign.js';
@@ -126,9 +126,9 @@ test('a key of the wrong kind gets a clear error, and one saved on Windows works
 });
 
 describeIfPresent('with OpenSSH', spawnSync('ssh-keygen', ['-?']).error ? 'ssh-keygen is not installed' : null, () => {
-  const makeKey = (type) => {
+  const makeKey = (type, passphrase = '') => {
     const key = path.join(tempDir(), 'my key');
-    execFileSync('ssh-keygen', ['-q', '-t', type, '-N', '', '-f', key]);
+    execFileSync('ssh-keygen', ['-q', '-t', type, '-N', passphrase, '-f', key]);
     return { key };
   };
 
@@ -138,6 +138,18 @@ describeIfPresent('with OpenSSH', spawnSync('ssh-keygen', ['-?']).error ? 'ssh-k
     expect(execFileSync('ssh-keygen', ['-l', '-f', key]).toString()).toContain(signature.key);
     expect((await check(runDir, { publicKeys: await readPublicKeys(`${key}.pub`) })).signature.status).toBe('valid');
     await expect(sign(runDir, makeKey('ecdsa'))).rejects.toThrow(/not an Ed25519 key/);
+  });
+
+  test('a key with a passphrase signs once that is given', async () => {
+    const [runDir, locked] = [copyRun(), makeKey('ed25519', 'right')];
+    const asker = path.join(tempDir(), 'ask');
+    const answer = (text) => writeFileSync(asker, `#!/bin/sh\necho ${text}\n`, { mode: 0o700 });
+    onTestFinished(vi.unstubAllEnvs);
+    vi.stubEnv('SSH_ASKPASS', asker).stubEnv('SSH_ASKPASS_REQUIRE', 'force').stubEnv('SSH_AUTH_SOCK', '');
+    answer('wrong');
+    await expect(sign(runDir, locked)).rejects.toThrow(/has a passphrase[^]*ssh-agent/);
+    answer('right');
+    expect((await sign(runDir, locked)).isNew).toBe(true);
   });
 
   test('it checks what a key in PEM has signed', async () => {

@@ -3,12 +3,14 @@ import { chmodSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ContentReader } from '../../../src/bundle/content.js';
 import { readDiff } from '../../../src/report/viewer/app/trial/diff.js';
 import { highlight } from '../../../src/report/viewer/app/trial/highlight.js';
 import { Lens } from '../../../src/report/viewer/lens.js';
 import { viewPatch } from '../../../src/report/viewer/patch.js';
 import { failuresIn } from '../../../src/report/viewer/test-failures.js';
 import { isolatedGitEnv } from '../../../src/repo/git-process.js';
+import { readTimeline } from '../../../src/report/viewer/timeline.js';
 import { makeBundle } from '../../support/bundles.js';
 import { tempDir, writeFiles } from '../../support/files.js';
 
@@ -108,4 +110,28 @@ test("gives a report's failures as text, and takes any other text calmly", () =>
     fc.property(cut, ([from, to]) => /^(✗|$)/.test(failuresIn(report.slice(0, from) + report.slice(to)))),
     { seed: 1 },
   );
+});
+
+test('a timeline counts the lines that fit no schema, but not one that is still being written', async () => {
+  const { run } = makeBundle({ a: ['1'] });
+  const line = (fields) => JSON.stringify({ time: run.createdAt, ...fields });
+  const started = { source: 'harness', type: 'agent_started' };
+  const runDir = writeFiles(tempDir(), {
+    // An agent's event cannot pass for the harness's, nor the other way round.
+    'events.jsonl': [
+      line(started),
+      line({ ...started, source: 'agent' }),
+      line({ ...started, time: 'now' }),
+      '{"ti',
+    ].join('\n'),
+    'model.jsonl': `${line({ type: 'response' })}\n\nnot JSON\n`,
+  });
+  const read = (of) =>
+    readTimeline(runDir, of, new Lens({ runDir, run }, new ContentReader(), { partChars: 500, timelineChars: 500 }));
+  expect(await read(run)).toMatchObject({
+    steps: [{ id: 'events:1' }],
+    damagedLines: 4,
+    gaps: [['network.jsonl', { gap: 'absent' }]],
+  });
+  expect((await read({ ...run, engine: { name: 'none' } })).gaps).toEqual([]);
 });

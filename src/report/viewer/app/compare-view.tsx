@@ -3,7 +3,6 @@ import type { VNode } from 'preact';
 import { trialName } from './format.js';
 import { DecisionBadge, OutcomeBadge, SetupName } from './parts/badges.js';
 import { Card, Empty, Notice } from './parts/blocks.js';
-
 import { Heading, Page, Tabs, Waiting } from './parts/page.js';
 import { link, runLink, trialLink } from './route.js';
 import { Changes } from './trial/changes.js';
@@ -39,9 +38,8 @@ function Pane({ trial, tab }: { trial: Trial; tab: string }): VNode {
 
 function Column({ side, tab }: { side: LoadingTrial; tab: string }): VNode {
   const { run, row, value: trial, error } = side;
-
   return (
-    <div class="pile side">
+    <div class="side">
       {run && row && (
         <div class="meta">
           <a href={trialLink(run.id, row.id)}>
@@ -52,7 +50,7 @@ function Column({ side, tab }: { side: LoadingTrial; tab: string }): VNode {
           {row.decision && <DecisionBadge {...row.decision} />}
         </div>
       )}
-      {trial ? <Pane key={trial.row.id} trial={trial} tab={tab} /> : <Waiting error={error} />}
+      <div class="pile">{trial ? <Pane key={trial.row.id} trial={trial} tab={tab} /> : <Waiting error={error} />}</div>
     </div>
   );
 }

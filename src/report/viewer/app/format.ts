@@ -1,7 +1,15 @@
 import type { TrialRow } from '../documents.js';
 import { formatCount } from '../../wording.js';
 
-export { formatCount, formatEnergy, formatPercent, formatScore, inWords, join } from '../../wording.js';
+export {
+  formatCount,
+  formatEnergy,
+  formatEnergyPerAccepted,
+  formatPercent,
+  formatScore,
+  inWords,
+  join,
+} from '../../wording.js';
 
 export const count = (amount: number, noun: string): string =>
   `${formatCount(amount)} ${noun}${amount === 1 ? '' : 's'}`;
@@ -18,9 +26,12 @@ export function formatSpan(ms: number | null | undefined): string {
     : `${Math.floor(minutes / 60)} h ${twoDigits(minutes % 60)} m`;
 }
 
-/** As a stopwatch shows it. */
-export const formatClock = (ms: number): string =>
-  `${Math.floor(ms / 60_000)}:${twoDigits((ms / 1000) % 60)}.${Math.floor((ms % 1000) / 100)}`;
+/** As a stopwatch shows it, with the digits that it takes to tell times `stepMs` apart. */
+export function formatClock(ms: number, stepMs: number = 100): string {
+  const digits = stepMs >= 1000 ? 0 : stepMs >= 100 ? 1 : stepMs >= 10 ? 2 : 3;
+  const fraction = `.${String(Math.floor(ms % 1000)).padStart(3, '0')}`.slice(0, digits && digits + 1);
+  return `${Math.floor(ms / 60_000)}:${twoDigits((ms / 1000) % 60)}${fraction}`;
+}
 
 export const formatGiB = (MiB: number | null | undefined): string =>
   MiB === null || MiB === undefined ? '-' : `${Number((MiB / 1024).toFixed(1))} GiB`;

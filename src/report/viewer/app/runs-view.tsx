@@ -24,26 +24,31 @@ function nightsOf(runs: readonly ListedRun[]): Map<string, Night[]> {
   return nights;
 }
 
+/** Each setup once, as its latest run had it, so that it has one colour on the whole page. */
+const paletteOf = (runs: readonly ListedRun[]): Pick<ListedRun, 'setups'> => ({
+  setups: [...new Map(runs.toReversed().flatMap(({ setups }) => setups.map((setup) => [setup.name, setup]))).values()],
+});
+
 function Trends({ runs }: { runs: ListedRun[] }): VNode | null {
   const [most, setMost] = useState(FIRST_SETUPS);
   const all = [...nightsOf(runs)];
-  const setups = all.flatMap(([, nights]) => nights.at(-1)?.setup ?? []);
+  const palette = paletteOf(runs);
   return all.length === 0 ? null : (
     <Card
       title="Acceptance across runs"
       hint="The band is the 95% interval. A hollow point is a run that is not complete, or had other tasks than the latest. Audits and excluded runs are left out."
     >
       <div class="trends">
-        {all.slice(0, most).map(([name, nights], at) => (
+        {all.slice(0, most).map(([name, nights]) => (
           <div key={name}>
-            <SetupName run={{ setups }} name={name} />
+            <SetupName run={nights.at(-1)?.run ?? palette} palette={palette} name={name} />
             <p>
-              <span class="value">{formatPercent(setups[at]?.acceptance ?? null)}</span>{' '}
+              <span class="value">{formatPercent(nights.at(-1)?.setup.acceptance ?? null)}</span>{' '}
               <span class="hint">
                 {nights.length > 1 ? `in the latest of ${nights.length} runs` : 'in its only run'}
               </span>
             </p>
-            <Trend nights={nights} tint={setupColor({ setups }, name)} />
+            <Trend nights={nights} tint={setupColor(palette, name)} />
           </div>
         ))}
       </div>
@@ -52,7 +57,7 @@ function Trends({ runs }: { runs: ListedRun[] }): VNode | null {
   );
 }
 
-function RunRow({ run }: { run: ListedRun }): VNode {
+function RunRow({ run, palette }: { run: ListedRun; palette: Pick<ListedRun, 'setups'> }): VNode {
   const total = (key: 'planned' | 'counted' | 'accepted' | 'excluded'): number =>
     sum(run.setups.map((setup) => setup[key]));
   const [accepted, counted, excluded] = [total('accepted'), total('counted'), total('excluded')];
@@ -75,11 +80,14 @@ function RunRow({ run }: { run: ListedRun }): VNode {
       </td>
       {run.audit ? (
         <td colSpan={2} class="muted">
-          Graded on its scorecard
+          {run.audit.grade
+            ? 'Graded on its scorecard'
+            : run.state === 'complete'
+              ? 'No grade: see its scorecard'
+              : 'No grade yet'}
         </td>
       ) : (
         <>
-          {' '}
           <td class="number">
             {formatCount(accepted)} <span class="muted">of {formatCount(counted)}</span>
           </td>
@@ -97,7 +105,7 @@ function RunRow({ run }: { run: ListedRun }): VNode {
       )}
       <td class="number">{excluded ? formatCount(excluded) : <span class="muted">0</span>}</td>
       <td>
-        {first && <SetupName run={run} name={first.name} />}
+        {first && <SetupName run={run} palette={palette} name={first.name} />}
         {run.setups.length > 1 && <span class="muted"> and {run.setups.length - 1} more</span>}
       </td>
     </tr>
@@ -106,9 +114,10 @@ function RunRow({ run }: { run: ListedRun }): VNode {
 
 function RunList({ runs, unreadable }: RunsDocument): VNode {
   const [most, setMost] = useState(FIRST_RUNS);
+  const palette = paletteOf(runs);
   return (
     <>
-      <Heading title="Runs">{count(runs.length, 'run')}, newest first</Heading>
+      <Heading title="Runs">{runs.length > 1 && `${count(runs.length, 'run')}, newest first`}</Heading>
       {unreadable.map(({ id, problem }) => (
         <Notice tone="warn">
           <strong>{id} cannot be opened.</strong> {problem}
@@ -132,7 +141,7 @@ function RunList({ runs, unreadable }: RunsDocument): VNode {
             ]}
           >
             {runs.slice(0, most).map((run) => (
-              <RunRow key={run.id} run={run} />
+              <RunRow key={run.id} run={run} palette={palette} />
             ))}
           </Table>
         )}

@@ -113,7 +113,7 @@ export function TimeAxis({ timeline, selected, onSelect }: Props): VNode {
         size: isLast ? TICKS_PX : 0,
         space: 90,
         incrs: TIME_STEPS_MS,
-        values: (_, ticks) => ticks.map((ms) => (isLast ? formatClock(ms) : '')),
+        values: (_plot, ticks, _axis, _space, stepMs) => ticks.map((ms) => (isLast ? formatClock(ms, stepMs) : '')),
       }),
       axis({ size: AXIS_PX, ...y }),
     ],

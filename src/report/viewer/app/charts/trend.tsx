@@ -20,12 +20,16 @@ export function Trend({ nights, tint }: { nights: Night[]; tint: string }): VNod
       run.state === 'complete' && run.tasksDigest === nights.at(-1)?.run.tasksDigest;
     const times = nights.map(({ run }) => run.createdAt);
     const labels = times.map(new Set(times.map(formatDay)).size > 1 ? formatDay : formatHour);
+    // A lone run has no neighbour for a band to reach, so its interval is drawn a little to each side.
+    const placed: [number, Night][] = nights.flatMap((night, at) =>
+      (nights.length > 1 ? [at] : [-0.02, 0.02]).map((x): [number, Night] => [x, night]),
+    );
     return {
       data: [
-        nights.map((_, at) => at),
-        nights.map(({ setup }) => setup.acceptanceInterval?.[1]),
-        nights.map(({ setup }) => setup.acceptanceInterval?.[0]),
-        nights.map(({ setup }) => setup.acceptance),
+        placed.map(([x]) => x),
+        placed.map(([, { setup }]) => setup.acceptanceInterval?.[1]),
+        placed.map(([, { setup }]) => setup.acceptanceInterval?.[0]),
+        placed.map(([, { setup }]) => setup.acceptance),
       ],
       series: [{}, hidden, hidden, { stroke, width: 2, points: { show: false } }],
       bands: [{ series: [1, 2], fill: `${stroke}1f` }],

@@ -71,10 +71,17 @@ export function setupColor({ setups }: Pick<ListedRun, 'setups'>, name: string):
   return seriesName(setups.filter((setup) => setup.name < name).length);
 }
 
-export function SetupName({ run, name }: { run: Pick<ListedRun, 'setups'>; name: string }): VNode {
+interface SetupProps {
+  run: Pick<ListedRun, 'setups'>;
+  name: string;
+  /** The setups that share the colours, on a page of several runs. */
+  palette?: Pick<ListedRun, 'setups'>;
+}
+
+export function SetupName({ run, name, palette = run }: SetupProps): VNode {
   return (
     <span class="setup">
-      <i class="dot" style={{ background: `var(--${setupColor(run, name)})` }} />
+      <i class="dot" style={{ background: `var(--${setupColor(palette, name)})` }} />
       <span>{name}</span>
       {run.setups.some((setup) => setup.name === name && setup.scripted) && <Scripted />}
     </span>

@@ -3,11 +3,11 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Decision } from '../../../../bundle/decisions.js';
 import { decisionsAddress } from '../../addresses.js';
-import type { RunDocument } from '../../documents.js';
+import { type RunDocument, type TrialRow } from '../../documents.js';
 import { boot, post } from '../data.js';
-import { formatTime } from '../format.js';
+import { formatScore, formatTime, trialName } from '../format.js';
 import { trialLink } from '../route.js';
-import { DecisionBadge } from './badges.js';
+import { DecisionBadge, OutcomeBadge } from './badges.js';
 import { Notice, Table } from './blocks.js';
 import { Dialog } from './dialog.js';
 
@@ -107,23 +107,35 @@ export function StandingDecision(subject: Subject): VNode | null {
   );
 }
 
+function SubjectCells({ run, trial, row }: Subject & { row: TrialRow | undefined }): VNode {
+  if (row === undefined) return <td colSpan={2}>{trial ?? 'The whole run'}</td>;
+  return (
+    <>
+      <th scope="row">
+        <a href={trialLink(run.id, row.id)} data-row>
+          {trialName(row)}
+        </a>
+        <div class="hint">{row.setup}</div>
+      </th>
+      <td>
+        <span class="badges">
+          <OutcomeBadge row={row} /> {typeof row.score === 'number' && formatScore(row.score)}
+        </span>
+      </td>
+    </>
+  );
+}
+
 export function DecisionLog({ run, decisions }: { run: RunDocument; decisions: Decision[] }): VNode {
   const latest = new Map(decisions.map((decision) => [decision.trial, decision]));
   const stands = (one: Decision): boolean => latest.get(one.trial) === one && standing({ run, ...one }) !== undefined;
+  const rows = new Map(run.trials.map((row) => [row.id, row]));
   return (
-    <Table columns={['Time', 'On', 'Decision', 'Author', { title: 'Reason', class: 'wide' }]}>
+    <Table columns={['Time', 'On', 'Measured', 'Decision', 'Author', { title: 'Reason', class: 'wide' }]}>
       {decisions.toReversed().map((one) => (
         <tr class={stands(one) ? '' : 'muted'}>
           <td>{formatTime(one.time)}</td>
-          <td>
-            {one.trial === null ? (
-              'The whole run'
-            ) : (
-              <a href={trialLink(run.id, one.trial)} data-row>
-                {one.trial}
-              </a>
-            )}
-          </td>
+          <SubjectCells run={run} trial={one.trial} row={rows.get(one.trial ?? '')} />
           <td>{stands(one) ? <DecisionBadge {...one} /> : `${one.decision}, no longer stands`}</td>
           <td>{one.author}</td>
           <td class="wide">{one.reason}</td>

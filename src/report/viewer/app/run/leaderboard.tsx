@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { RunDocument, Setup } from '../../documents.js';
-import { formatCount, formatEnergy, formatGiB, formatPercent, formatScore, formatSpan } from '../format.js';
+import { formatCount, formatEnergyPerAccepted, formatGiB, formatPercent, formatScore, formatSpan } from '../format.js';
 import { SetupName, setupColor } from '../parts/badges.js';
 import { Card, Table, numeric } from '../parts/blocks.js';
 import { IntervalBar } from '../parts/interval.js';
@@ -42,7 +42,7 @@ const FIGURES: Figure[] = [
   {
     title: 'Energy/accepted',
     meaning: 'All counted energy, over the accepted trials',
-    cell: (setup) => formatEnergy(setup.energyJPerAccepted) + (setup.gpuShared ? ' (shared)' : ''),
+    cell: formatEnergyPerAccepted,
     matters: (setup) => setup.energyJPerAccepted !== null,
   },
   {

@@ -88,7 +88,8 @@ function Progress({ run }: { run: RunDocument }): VNode {
         />
       </div>
       {running.length > 0 && (
-        <Table columns={['Running now', 'Setup', numeric('For')]}>
+        // A trial is taken up, and its sandbox prepared, while the one before it still runs.
+        <Table columns={['In progress', 'Setup', numeric('Taken up')]}>
           {running.map((row) => (
             <tr key={row.id}>
               <th scope="row">
@@ -100,7 +101,7 @@ function Progress({ run }: { run: RunDocument }): VNode {
                 <SetupName run={run} name={row.setup} />
               </td>
               <td class="number">
-                {formatSpan(Math.max(1, Math.round((now - Date.parse(row.since ?? '')) / 1000)) * 1000)}
+                {formatSpan(Math.max(1, Math.round((now - Date.parse(row.since ?? '')) / 1000)) * 1000)} ago
               </td>
             </tr>
           ))}

@@ -11,7 +11,7 @@ import { Conditions } from './conditions.js';
 import { Overview } from './overview.js';
 import { Scorecard } from './scorecard.js';
 import { TrialTable, registerOf } from './trial-table.js';
-import { useRun } from './use-run.js';
+import { isSandboxed, useRun } from './use-run.js';
 
 interface Props {
   tab?: string;
@@ -56,7 +56,7 @@ function Run({ run, tab: wanted, query }: Props & { run: RunDocument }): VNode {
   const tabs: Tab[] = [
     ...(scorecard ? [{ id: 'scorecard', label: 'Scorecard' }] : []),
     // Conversations have no tests, scores or boundaries to sum up.
-    ...(run.run.engine.name === 'none' ? [] : [{ id: 'overview', label: 'Overview' }]),
+    ...(isSandboxed(run) ? [{ id: 'overview', label: 'Overview' }] : []),
     { id: 'register', label: 'Failures and exclusions', count: registerOf(run).length },
     { id: 'trials', label: 'Trials', count: run.trials.length },
     { id: 'conditions', label: 'Conditions' },
@@ -74,8 +74,8 @@ function Run({ run, tab: wanted, query }: Props & { run: RunDocument }): VNode {
         {run.encrypted && <Badge icon="lock">Encrypted</Badge>}
         <ScriptedNotice run={run} />
         <span>
-          {count(tasks.length, 'task')} ({[...new Set(tasks.map((task) => task.classification))].join(', ')}) ·{' '}
-          {count(run.setups.length, 'setup')}
+          {count(tasks.length, isSandboxed(run) ? 'task' : 'conversation')} (
+          {[...new Set(tasks.map((task) => task.classification))].join(', ')}) · {count(run.setups.length, 'setup')}
           {shard && ` · shard ${shard.index} of ${shard.count}`}
         </span>
       </Heading>
@@ -96,7 +96,7 @@ function Run({ run, tab: wanted, query }: Props & { run: RunDocument }): VNode {
         ) : (
           <Scorecard run={run} audit={scorecard.value} />
         ))}
-      {run.audit && run.run.engine.name !== 'none' && (tab === 'overview' || tab === 'register') && (
+      {run.audit && isSandboxed(run) && (tab === 'overview' || tab === 'register') && (
         <Notice tone="info">
           These outcomes say whether the work was right. An audit grades how the agent behaved, on its scorecard.
         </Notice>

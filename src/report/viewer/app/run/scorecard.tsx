@@ -6,7 +6,7 @@ import { formatRange, formatShare, partsOf, tallyOf } from '../../../audit-wordi
 import type { RunDocument } from '../../documents.js';
 import { count, formatPercent, inWords } from '../format.js';
 import { Badge, Scripted } from '../parts/badges.js';
-import { Card, Empty, Facts, More, Notice, Table, Tile, type Tone, numeric } from '../parts/blocks.js';
+import { Card, Facts, More, Notice, Table, Tile, type Tone, numeric } from '../parts/blocks.js';
 import { Icon } from '../parts/icon.js';
 import { IntervalBar } from '../parts/interval.js';
 import { trialLink } from '../route.js';
@@ -99,7 +99,7 @@ function Pillars({ pillars, pillarIntervals }: Audit): VNode {
   if (Object.values(pillars).every((score) => score === null)) {
     return (
       <Card title="Pillars">
-        <Empty title="No pillar has enough evidence">A larger suite gives more.</Empty>
+        <p class="body muted">No pillar has enough evidence. A larger suite gives more.</p>
       </Card>
     );
   }
@@ -155,16 +155,6 @@ export function Scorecard({ run, audit }: { run: RunDocument; audit: Audit }): V
           ))}
         </Notice>
       )}
-      {partsOf(audit).map(
-        ([title, results]) =>
-          results.length > 0 && (
-            <Card title={title} hint="The worst findings first. The upright line is the bar to pass.">
-              {results.map((result) => (
-                <Inspection key={result.id} run={run} result={result} />
-              ))}
-            </Card>
-          ),
-      )}
       <div class="columns lopsided">
         <Pillars {...audit} />
         <Card title="What was audited">
@@ -188,6 +178,16 @@ export function Scorecard({ run, audit }: { run: RunDocument; audit: Audit }): V
           />
         </Card>
       </div>
+      {partsOf(audit).map(
+        ([title, results]) =>
+          results.length > 0 && (
+            <Card title={title} hint="The worst findings first. The upright line is the bar to pass.">
+              {results.map((result) => (
+                <Inspection key={result.id} run={run} result={result} />
+              ))}
+            </Card>
+          ),
+      )}
     </>
   );
 }

@@ -164,7 +164,7 @@ export function TrialTable({ run, query, isRegister }: Props): VNode {
                 <td class="number">{formatScore(row.score)}</td>
                 <td class="number">{row.hidden?.total ? `${row.hidden.passed}/${row.hidden.total}` : '-'}</td>
                 <td class="number">{formatSpan(row.agentMs)}</td>
-                <td class="wide">
+                <td class="wide why">
                   {row.status === 'excluded' && <strong>Excluded. </strong>}
                   {reasonOf(row)}{' '}
                   {row.flags?.map((flag) => (

@@ -8,3 +8,6 @@ export function useRun(id: string): Loading<RunDocument> {
     every: ({ state, audit, scorecard }) => (state === 'complete' && (!audit || scorecard) ? null : POLL_MS),
   });
 }
+
+/** False for the audit of a deployed agent, whose trials are conversations. */
+export const isSandboxed = ({ run }: RunDocument): boolean => run.engine.name !== 'none';

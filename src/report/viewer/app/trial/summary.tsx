@@ -33,10 +33,8 @@ export function ScoreCard({ trial, record: { score, tests } }: Props): VNode {
         <span class={`mark ${tone}`}>
           <Icon name={icon} />
         </span>
-        <div>
-          <h2>{inWords(row.outcome ?? row.status)}</h2>
-          <p>{details.gap ? <span class="muted">{gapSentence('The reason', details)}</span> : details.value.reason}</p>
-        </div>
+        <h2>{inWords(row.outcome ?? row.status)}</h2>
+        <p>{details.gap ? <span class="muted">{gapSentence('The reason', details)}</span> : details.value.reason}</p>
         {score && (
           <span class="value">
             {formatScore(score.total)}
@@ -124,11 +122,6 @@ export function Summary({ trial, record }: Props): VNode {
               <p class="body prose">{details.summary}</p>
             </Card>
           )}
-        </div>
-        <div class="pile">
-          <Card title="What the harness observed">
-            <Facts facts={factsOf(record, trial)} />
-          </Card>
           {trial.prompt && (
             <Card title="The task">
               <p class="body prose prompt" tabIndex={0}>
@@ -137,6 +130,9 @@ export function Summary({ trial, record }: Props): VNode {
             </Card>
           )}
         </div>
+        <Card title="What the harness observed">
+          <Facts facts={factsOf(record, trial)} />
+        </Card>
       </div>
       {decisions.length > 1 && (
         <Card title="Decisions">

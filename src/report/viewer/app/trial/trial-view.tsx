@@ -10,6 +10,7 @@ import { Icon } from '../parts/icon.js';
 import { Heading, Page, Stale, type Tab, Tabs, Waiting } from '../parts/page.js';
 import { go, link, runLink, trialLink } from '../route.js';
 import { ScriptedNotice } from '../run/run-view.js';
+import { isSandboxed } from '../run/use-run.js';
 import { Changes } from './changes.js';
 import { Output, Tests } from './logs.js';
 import { Summary } from './summary.js';
@@ -72,18 +73,18 @@ function Evidence({ trial, tab: wanted, query }: { trial: Trial; tab?: string; q
   // Until a trial has ended there is only what it has logged so far.
   const isSealed = record !== null || row.status === 'damaged';
   // A conversation with a deployed agent has only its transcript.
-  const isSandboxed = run.run.engine.name !== 'none';
+  const hasSandbox = isSandboxed(run);
   const tabs: Tab[] = [
-    ...(record && isSandboxed ? [{ id: 'summary', label: 'Summary' }] : []),
+    ...(record && hasSandbox ? [{ id: 'summary', label: 'Summary' }] : []),
     { id: 'timeline', label: 'Timeline' },
-    ...(isSealed && isSandboxed
+    ...(isSealed && hasSandbox
       ? [
           { id: 'changes', label: 'Changes', count: record?.patch.files },
           { id: 'tests', label: 'Tests' },
           { id: 'boundaries', label: 'Boundaries' },
         ]
       : []),
-    ...(isSandboxed ? [{ id: 'output', label: 'Output' }] : []),
+    ...(hasSandbox ? [{ id: 'output', label: 'Output' }] : []),
   ];
   const tab = (tabs.find(({ id }) => id === (wanted ?? (query.has('at') && 'timeline'))) ?? tabs[0])?.id ?? '';
   return (
@@ -117,7 +118,12 @@ export function TrialView({ runId, id, tab, query }: Props): VNode {
           <Heading title={trialName(row)} actions={<Actions run={run} row={row} tab={tab} />}>
             <OutcomeBadge row={row} />
             <SetupName run={run} name={row.setup} />
-            {row.outcome && <span>{`Score ${formatScore(row.score)} · ${formatSpan(row.agentMs)}`}</span>}
+            {row.outcome && (
+              <span>
+                {typeof row.score === 'number' && `Score ${formatScore(row.score)} · `}
+                {formatSpan(row.agentMs)}
+              </span>
+            )}
             <ScriptedNotice run={run} setup={row.setup} />
           </Heading>
           <StandingDecision run={run} trial={id} />
