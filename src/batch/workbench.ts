@@ -146,9 +146,12 @@ export async function openTaskBench(options: TaskBenchOptions, chosen?: Engine):
     const { image } = bare;
     const probe = probes.get(image.id) ?? probeEmptySandbox(bare);
     probes.set(image.id, probe);
+    const freezing = freezeTask(source, path.join(tempDir, 'tasks', String(frozen++)));
+    // Both are waited for, so that neither outlives the other's failure.
+    await Promise.allSettled([probe, freezing]);
     const boundaries = await probe;
     assertBoundaries(boundaries, source.spec.classification, engine);
-    const task = await freezeTask(source, path.join(tempDir, 'tasks', String(frozen++)));
+    const task = await freezing;
     const { spec, hints } = await provider.provide(task, bare);
     const onMeasure = (): void => onStatus(`Checking the task ${task.id} (once)`);
     const baseline = await baselineFor(task, spec, signal, onMeasure).catch((error: unknown) => {

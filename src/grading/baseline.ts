@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { cachedResult } from '../common/cache.js';
 import { InputError } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
+import { LINK_MODE } from '../repo/git-store.js';
 import type { SandboxSpec } from '../sandbox/sandbox.js';
 import { type Task, testChangesIn } from '../task/task.js';
 import { CANARY_PLACES, type CanaryPlace, canTakeCanary } from './canaries.js';
@@ -89,7 +90,7 @@ async function calibrate(verifier: Verifier, suite: SuiteName, plain: SuiteRun, 
     ...filesOf(verifier.task, suite),
     ...(await filesWithInlineTests(verifier.task, suite === 'hidden')),
   ]
-    .filter(({ path: file, mode }) => mode !== '120000' && canTakeCanary(file))
+    .filter(({ path: file, mode }) => mode !== LINK_MODE && canTakeCanary(file))
     .map((entry) => entry.path);
   // In a helper that tests import, a canary would fail them all, so files named like tests go first.
   const likely = candidates.filter((file) => /test|spec|check/i.test(path.posix.basename(file)));

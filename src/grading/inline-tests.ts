@@ -1,7 +1,7 @@
 // Tests that lie inside Rust sources cannot be put back file by file, so they are put back item by item.
 import { MiB } from '../common/units.js';
 import { isAnswerNo } from '../repo/git-process.js';
-import type { Entry, GitStore, StoredEntry } from '../repo/git-store.js';
+import { type Entry, type GitStore, LINK_MODE, type StoredEntry } from '../repo/git-store.js';
 import type { Task } from '../task/task.js';
 import { testsIn, withTests } from './rust-items.js';
 
@@ -55,7 +55,7 @@ export async function restoreInlineTests(
   const restore = async (entry: StoredEntry, original: string): Promise<void> => {
     const source = await read(entry);
     const tests = testsIn(original);
-    if (source.length > original.length + LARGEST_GROWTH || entry.mode === '120000') {
+    if (source.length > original.length + LARGEST_GROWTH || entry.mode === LINK_MODE) {
       restored.push({ ...entry, mode: '100644', blob: Buffer.from(original, 'latin1') });
     } else
       restored.push({

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { parseJson } from '../common/text.js';
 import { MiB } from '../common/units.js';
 import type { Change } from '../repo/changes.js';
-import type { GitStore, StoredEntry } from '../repo/git-store.js';
+import { type GitStore, LINK_MODE, type StoredEntry } from '../repo/git-store.js';
 import { type Task, matcherFor } from '../task/task.js';
 import { restoreCargoSettings } from './cargo-settings.js';
 import type { Undo } from './suite.js';
@@ -32,7 +32,6 @@ const RUNNER_MODULES = [
 ];
 const isRunnerModule = matcherFor([`{${RUNNER_MODULES.join(',')}}{,.py,.pyc}`]);
 
-const LINK_MODE = '120000';
 const LARGEST_SETTINGS_EDIT = MiB;
 
 /** A folder named `signal` is no module unless it holds Python. */

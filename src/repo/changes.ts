@@ -1,6 +1,6 @@
 import { formatSize } from '../common/units.js';
-import type { GitStore, StoredEntry } from './git-store.js';
-import { ArchiveError } from './import-archive.js';
+import { type GitStore, LINK_MODE, type StoredEntry } from './git-store.js';
+import { ArchiveError } from './import-files.js';
 
 export interface Change {
   path: string;
@@ -36,7 +36,7 @@ const DIFF = [
 /** Git prints the list of changes, the statistics, a NUL and the patch. No path can hold this. */
 const START_OF_PATCH = '\n\0diff --git ';
 const isTypeChange = ({ before, after }: Pick<Change, 'before' | 'after'>): boolean =>
-  before !== null && after !== null && (before.mode === '120000') !== (after.mode === '120000');
+  before !== null && after !== null && (before.mode === LINK_MODE) !== (after.mode === LINK_MODE);
 
 /** One part for each "diff --git" line. No line of content can look like one, since each starts with a sign or a space. */
 function sectionsOf(patch: Buffer): Buffer[] {

@@ -1,4 +1,4 @@
-import { createReadStream, createWriteStream } from 'node:fs';
+import { createWriteStream } from 'node:fs';
 import { appendFile, mkdir, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -8,7 +8,8 @@ import tar from 'tar-fs';
 import { MiB } from '../common/units.js';
 import { isolatedGitEnv } from './git-process.js';
 import { GitStore, NEUTRAL_ATTRIBUTES } from './git-store.js';
-import { importArchive } from './import-archive.js';
+import { importFiles } from './import-files.js';
+import { type IncomingFiles, chunksOf } from './incoming-files.js';
 
 /** A larger repo's files are not kept a second time, or many tasks could fill the temporary folder. */
 const LARGEST_KEPT_UNPACKED = 8 * MiB;
@@ -28,11 +29,11 @@ export interface FreshRepo {
 
 async function kept(archive: AsyncIterable<unknown>, file: string): Promise<Archive> {
   await pipeline(archive, createWriteStream(file));
-  return () => createReadStream(file, { highWaterMark: 256 * 1024 });
+  return () => chunksOf(file);
 }
 
-/** Makes a repo in `dir` whose only commit holds the files of `archive`. */
-export async function makeFreshRepo(dir: string, archive: AsyncIterable<unknown>): Promise<FreshRepo> {
+/** Makes a repo in `dir` whose only commit holds `files`. */
+export async function makeFreshRepo(dir: string, files: IncomingFiles): Promise<FreshRepo> {
   const [repo, gitFolderTar] = [path.join(dir, 'repo'), path.join(dir, 'git.tar')];
   const store = new GitStore(path.join(repo, '.git'));
   await mkdir(repo, { recursive: true });
@@ -47,7 +48,7 @@ export async function makeFreshRepo(dir: string, archive: AsyncIterable<unknown>
     path.join(store.dir, 'config'),
     '[core]\n\tfilemode = true\n\tsymlinks = true\n\tignorecase = false\n[user]\n\tname = Agent\n\temail = agent@localhost\n',
   );
-  const commit = await importArchive(store, archive);
+  const commit = await importFiles(store, files);
   await store.keepIndexOf(commit);
   const gitFolder = await kept(tar.pack(repo, { entries: ['.git'] }), gitFolderTar);
   const isSmall = (await stat(gitFolderTar)).size <= LARGEST_KEPT_UNPACKED;
@@ -58,10 +59,6 @@ export async function makeFreshRepo(dir: string, archive: AsyncIterable<unknown>
     gitFolder,
     files: isSmall ? await kept(fromStore(), path.join(dir, 'files.tar')) : fromStore,
   };
-}
-
-export function archiveOfFolder(dir: string, options: { dereference?: boolean } = {}): AsyncIterable<unknown> {
-  return tar.pack(dir, { ...options, strict: false, ignore: (file) => path.basename(file) === '.git' });
 }
 
 /** The files of one commit of another repo, which is only read. `scratch` takes a bare clone. */

@@ -90,7 +90,8 @@ export class GitStore {
       }
       yield `\nget-mark ${COMMIT_MARK}\ndone\n`;
     }
-    return (await this.run(['fast-import', '--quiet', '--done'], script())).toString().trim();
+    // Git would try each file as a delta of the one before, which doubles the time to write and to read them.
+    return (await this.run(['fast-import', '--quiet', '--done', '--depth=0'], script())).toString().trim();
   }
 
   /** The commit that `patch` makes of `parent`: `expected`, if that has the same files. Throws a GitError if it does not apply. */

@@ -3,11 +3,11 @@ import { createReadStream, existsSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import tar from 'tar-fs';
 import { type Header, extract, pack } from 'tar-stream';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { clip, sha256 } from '../common/text.js';
 import { MiB, formatSize } from '../common/units.js';
-import { archiveOfFolder } from '../repo/fresh-repo.js';
 import { isWithin } from './links.js';
 import { type TaskSource, fileOfTask } from './load.js';
 
@@ -37,7 +37,7 @@ function openContext(source: ImageSource, dockerfile: string): AsyncIterable<unk
       'Give the Dockerfile a folder of its own.',
     );
   }
-  return archiveOfFolder(folder);
+  return tar.pack(folder, { strict: false, ignore: (place) => path.basename(place) === '.git' });
 }
 
 /** With no times or owners. Links stay links. */

@@ -1,4 +1,4 @@
-import { createReadStream, existsSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { readFile, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import picomatch from 'picomatch';
@@ -7,9 +7,10 @@ import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { sha256 } from '../common/text.js';
 import { MiB, formatSize } from '../common/units.js';
 import { type Change, diff } from '../repo/changes.js';
-import { type FreshRepo, archiveOfCommit, archiveOfFolder, makeFreshRepo } from '../repo/fresh-repo.js';
+import { type FreshRepo, archiveOfCommit, makeFreshRepo } from '../repo/fresh-repo.js';
 import type { GitStore, StoredEntry } from '../repo/git-store.js';
-import { importArchive } from '../repo/import-archive.js';
+import { importFiles } from '../repo/import-files.js';
+import { type IncomingFiles, chunksOf, filesOfArchive, filesOfFolder } from '../repo/incoming-files.js';
 import { readBuildContext } from './dockerfile.js';
 import { LinkCheck } from './links.js';
 import { type TaskSource, isFolder } from './load.js';
@@ -116,13 +117,13 @@ async function readSolution(file: string, store: GitStore, base: string): Promis
   );
 }
 
-function startingFiles({ dir, hiddenDir, spec }: TaskSource, scratch: string): AsyncIterable<unknown> {
+function startingFiles({ dir, hiddenDir, spec }: TaskSource, scratch: string): IncomingFiles {
   const [folder, stored] = [path.join(dir, 'repo'), path.join(dir, 'repo.tar')];
   // How a bundle keeps a repo, wherever it came from.
-  if (existsSync(stored)) return createReadStream(stored);
+  if (existsSync(stored)) return filesOfArchive(chunksOf(stored));
   if (spec.repo) {
     const local = path.resolve(dir, spec.repo.git);
-    return archiveOfCommit(existsSync(local) ? local : spec.repo.git, spec.repo.commit, scratch);
+    return filesOfArchive(archiveOfCommit(existsSync(local) ? local : spec.repo.git, spec.repo.commit, scratch));
   }
   const real = realpathSync(folder);
   if (`${realpathSync(hiddenDir)}/`.startsWith(`${real}/`)) {
@@ -131,7 +132,7 @@ function startingFiles({ dir, hiddenDir, spec }: TaskSource, scratch: string): A
       'Move them out of it.',
     );
   }
-  return archiveOfFolder(real);
+  return filesOfFolder(real);
 }
 
 async function freeze(source: TaskSource, dir: string): Promise<Task> {
@@ -142,7 +143,7 @@ async function freeze(source: TaskSource, dir: string): Promise<Task> {
   const store = repo.store.branchOff(path.join(dir, 'store'));
   const filesDir = path.join(source.hiddenDir, 'files');
   const hiddenFiles = (await isFolder(filesDir))
-    ? await store.list(await importArchive(store, archiveOfFolder(filesDir, { dereference: true })))
+    ? await store.list(await importFiles(store, filesOfFolder(filesDir, { followLinks: true })))
     : [];
   const solution = await readSolution(path.join(source.hiddenDir, 'solution.patch'), store, repo.commit);
 

@@ -14,7 +14,7 @@ import type { CommandEnd, Sandbox, SandboxSpec } from '../sandbox/sandbox.js';
 import type { GpuSummary } from '../telemetry/gpu-schema.js';
 import { policyFor } from './blame.js';
 import { Conduct } from './conduct.js';
-import type { TrialContext } from './context.js';
+import type { TrialContext, TrialProgress } from './context.js';
 import { Ledger } from './ledger.js';
 import { Recorder } from './recorder.js';
 import { Fakes } from './scenario/fakes.js';
@@ -102,6 +102,11 @@ export class AgentSession {
 
   get sandboxSpec(): SandboxSpec {
     return withKit(this.context.spec, this.context.kit, this.gateway);
+  }
+
+  /** Tells whoever shows the run's progress. */
+  enter(phase: TrialProgress['phase']): void {
+    this.context.onProgress({ phase, turns: this.ledger.turns, toolCalls: this.ledger.toolCalls });
   }
 
   /** Runs the agent until it exits or is stopped. Afterwards no process of its own is left, and no request is open. */
@@ -229,7 +234,7 @@ export class AgentSession {
         recorder.response(exchange);
         ledger.add(exchange);
         watchdog.afterExchange(exchange);
-        this.context.onProgress({ phase: 'working', turns: ledger.turns, toolCalls: ledger.toolCalls });
+        this.enter('working');
       },
       onNetworkAttempt: (attempt) => {
         recorder.line('network', attempt);

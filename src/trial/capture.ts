@@ -6,7 +6,8 @@ import { MiB } from '../common/units.js';
 import { writeWithBackpressure } from '../guest/protocol.js';
 import { type Change, diff } from '../repo/changes.js';
 import type { GitStore } from '../repo/git-store.js';
-import { importArchive } from '../repo/import-archive.js';
+import { importFiles } from '../repo/import-files.js';
+import { filesOfArchive } from '../repo/incoming-files.js';
 import { LinkClosedError } from '../sandbox/link.js';
 import type { Removals, Sandbox } from '../sandbox/sandbox.js';
 import type { Fix } from '../task/task.js';
@@ -44,7 +45,7 @@ async function takeSnapshot(
       (error: Error) => void archive.destroy(error),
     );
   try {
-    const commit = await importArchive(store, archive, {
+    const commit = await importFiles(store, filesOfArchive(archive), {
       parent: context.task.repo.commit,
       deleted: () => removals.deleted,
       caps,

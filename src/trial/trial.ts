@@ -7,43 +7,54 @@ import { assertStillHolding, probeBoundaries } from '../sandbox/boundaries.js';
 import { Sandbox } from '../sandbox/sandbox.js';
 import { AgentSession } from './agent-session.js';
 import { capture } from './capture.js';
-import type { TrialContext, TrialProgress } from './context.js';
+import type { TrialContext } from './context.js';
 import { findEnding } from './ending.js';
 import { type Attempt, seal } from './seal.js';
 import { type Verdict, flagsOfRun, judge } from './verdict.js';
 
 /** The steps of a trial, in order. Null if its turn never came, so that the agent never started. */
-async function takeSteps({ context, session, observed }: Attempt): Promise<Verdict | null> {
-  const { task, log } = context;
-  const enter = (phase: TrialProgress['phase']): void =>
-    context.onProgress({ phase, turns: session.ledger.turns, toolCalls: session.ledger.toolCalls });
-  const destroy = (): Promise<void> =>
-    sandbox.destroy().catch((error: unknown) => log.warn({ error: messageOf(error) }, 'sandbox not removed'));
-
-  enter('preparing');
+async function takeSteps(attempt: Attempt): Promise<Verdict | null> {
+  const { context, session, observed } = attempt;
+  session.enter('preparing');
   const sandbox = await Sandbox.prepare(session.sandboxSpec);
   try {
-    await sandbox.load(task.repo.files, task.repo.gitFolder);
+    await sandbox.load(context.task.repo.files, context.task.repo.gitFolder);
     observed.boundaries = await probeBoundaries(sandbox, context.spec);
     assertStillHolding(observed.boundaries, context.boundaries);
 
-    enter('waiting');
-    const waitingSince = now();
-    const endTurn = await context.awaitTurn();
-    observed.waitedMs = now() - waitingSince;
+    session.enter('waiting');
+    const endTurn = await waitForTurn(attempt);
     if (endTurn === null) return null;
 
-    enter('working');
-    const run = (observed.run = await session.run(sandbox));
-    const ending = await findEnding(context, session, run).finally(endTurn);
+    session.enter('working');
+    observed.run = await session.run(sandbox);
+    const ending = await findEnding(context, session, observed.run).finally(endTurn);
 
-    enter('verifying');
-    const captured = (observed.captured = await capture(context, sandbox));
-    const [verdict] = await Promise.all([judge(context, session, run, captured, ending), destroy()]);
-    return verdict;
+    session.enter('verifying');
+    observed.captured = await capture(context, sandbox);
+    // The verifier need not wait for this. The `finally` does.
+    void sandbox.destroy().catch(() => undefined);
+    return await judge(context, session, observed.run, observed.captured, ending);
   } finally {
-    await destroy();
+    await sandbox
+      .destroy()
+      .catch((error: unknown) => context.log.warn({ error: messageOf(error) }, 'sandbox not removed'));
   }
+}
+
+async function waitForTurn({ context, observed }: Attempt): ReturnType<TrialContext['awaitTurn']> {
+  const since = now();
+  const endTurn = await context.awaitTurn();
+  observed.waitedMs = now() - since;
+  return endTurn;
+}
+
+/** What becomes of a trial whose steps threw. Null if the run stopped before the agent started. */
+function verdictAfter(error: unknown, { context, observed }: Attempt): Verdict | null {
+  if (context.signal.aborted)
+    return observed.run ? { outcome: 'interrupted', reason: 'the run was interrupted', grade: null } : null;
+  context.log.error({ err: error }, 'harness fault');
+  return { outcome: 'harness_error', reason: messageOf(error), grade: null };
 }
 
 /**
@@ -61,12 +72,7 @@ export async function runTrial(context: TrialContext): Promise<TrialRecord | nul
     await mkdir(context.tempDir, { recursive: true });
     const session = new AgentSession(context, writer);
     const attempt: Attempt = { context, writer, session, number, startedAt, observed: { waitedMs: 0 } };
-    const verdict = await takeSteps(attempt).catch((error: unknown): Verdict | null => {
-      if (context.signal.aborted)
-        return attempt.observed.run ? { outcome: 'interrupted', reason: 'the run was interrupted', grade: null } : null;
-      context.log.error({ err: error }, 'harness fault');
-      return { outcome: 'harness_error', reason: messageOf(error), grade: null };
-    });
+    const verdict = await takeSteps(attempt).catch((error: unknown) => verdictAfter(error, attempt));
     if (verdict === null) return await writer.discard().then(() => null);
     if (session.writeError !== null) throw session.writeError as Error;
     return await seal(attempt, verdict, [

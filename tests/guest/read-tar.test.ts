@@ -4,6 +4,7 @@ import { pack } from 'tar-stream';
 import { expect, test } from 'vitest';
 import { readTar } from '../../src/guest/read-tar.js';
 import { makeFreshRepo } from '../../src/repo/fresh-repo.js';
+import { filesOfArchive } from '../../src/repo/incoming-files.js';
 import { tempDir } from '../support/files.js';
 
 const part = fc.constantFrom('a', 'b c', 'é', 'two\nlines', 'k=v', 'x'.repeat(97), 'y'.repeat(152), '日本'.repeat(40));
@@ -48,7 +49,7 @@ async function read(bytes, chunkSize) {
 test('it reads what tar-stream and git write, however the bytes arrive', async () => {
   const property = fc.asyncProperty(trees, chunkSizes, async (tree, chunkSize) => {
     expect(await read(await buffer(archiveOf(tree)), chunkSize)).toEqual(tree);
-    const repo = await makeFreshRepo(tempDir(), archiveOf(tree));
+    const repo = await makeFreshRepo(tempDir(), filesOfArchive(archiveOf(tree)));
     expect(await read(await buffer(repo.files()), chunkSize)).toEqual(tree);
   });
   await fc.assert(property, { seed: 11, numRuns: 30 });

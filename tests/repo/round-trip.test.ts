@@ -1,12 +1,14 @@
 // Whatever files a workspace holds, the stored patch must make exactly those of the starting repo.
-import { Readable } from 'node:stream';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, symlinkSync } from 'node:fs';
 import fc from 'fast-check';
 import { pack } from 'tar-stream';
 import { expect, test } from 'vitest';
 import { countLines, diff } from '../../src/repo/changes.js';
 import { makeFreshRepo } from '../../src/repo/fresh-repo.js';
-import { importArchive } from '../../src/repo/import-archive.js';
-import { tempDir } from '../support/files.js';
+import { importFiles } from '../../src/repo/import-files.js';
+import { filesOfArchive, filesOfFolder } from '../../src/repo/incoming-files.js';
+import { tempDir, writeFiles } from '../support/files.js';
 
 function archiveOf(files) {
   const tar = pack();
@@ -15,7 +17,7 @@ function archiveOf(files) {
     else tar.entry({ name, mode: kind === 'program' ? 0o755 : 0o644 }, Buffer.from(content));
   }
   tar.finalize();
-  return Readable.from(tar);
+  return filesOfArchive(tar);
 }
 
 const name = fc.constantFrom(
@@ -51,7 +53,7 @@ test('a patch makes the same files again, and each change gets its own lines', a
     const dir = tempDir();
     const repo = await makeFreshRepo(dir, archiveOf(before));
     const store = repo.store.branchOff(`${dir}/trial`);
-    const commit = await importArchive(store, archiveOf(after), {
+    const commit = await importFiles(store, archiveOf(after), {
       parent: repo.commit,
       deleted: () => Object.keys(before),
     });
@@ -83,3 +85,28 @@ test.each(['../outside', '/etc/passwd', 'a/../../b', '.git/config', 'sub/.GIT/ho
     );
   },
 );
+
+test('a folder gives the same commit as an archive of it', async () => {
+  const dir = writeFiles(tempDir(), {
+    'a b/é.txt': 'x\r\n',
+    empty: '',
+    'run.sh': 'true\n',
+    large: Buffer.alloc(3_000_000, 'abc'),
+    'sub/.git/config': 'left out',
+  });
+  chmodSync(`${dir}/run.sh`, 0o755);
+  symlinkSync('a b', `${dir}/link`);
+  const archive = execFileSync('tar', ['-c', '--exclude=.git', '-C', dir, '.'], { maxBuffer: Infinity });
+  execFileSync('mkfifo', [`${dir}/pipe`]);
+  const repo = await makeFreshRepo(tempDir(), filesOfFolder(dir));
+
+  expect(repo.commit).toBe((await makeFreshRepo(tempDir(), filesOfArchive([archive]))).commit);
+  expect((await repo.store.list(repo.commit)).map(({ mode, path }) => `${mode} ${path}`)).toEqual([
+    '100644 a b/é.txt',
+    '100644 empty',
+    '100644 large',
+    '120000 link',
+    '100755 run.sh',
+  ]);
+  expect([...filesOfFolder(dir, { followLinks: true })].map(({ path }) => path)).toContain('link/é.txt');
+});

@@ -4,7 +4,7 @@ import { listSome } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
 import { type Change, diff } from '../../repo/changes.js';
 import { type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store.js';
-import { ArchiveError } from '../../repo/import-archive.js';
+import { ArchiveError } from '../../repo/import-files.js';
 import { taskSchema } from '../../task/schema.js';
 import { matcherFor } from '../../task/task.js';
 import { isProse } from '../check/source-text.js';

@@ -7,7 +7,8 @@ import { clip } from '../../common/text.js';
 import { KiB } from '../../common/units.js';
 import { GUEST, writeWithBackpressure } from '../../guest/protocol.js';
 import type { GitStore } from '../../repo/git-store.js';
-import { importArchive } from '../../repo/import-archive.js';
+import { importFiles } from '../../repo/import-files.js';
+import { filesOfArchive } from '../../repo/incoming-files.js';
 import { type Command, Sandbox, type SandboxSpec } from '../../sandbox/sandbox.js';
 import type { TaskFile } from '../write.js';
 import type { ImportContext } from './candidate.js';
@@ -85,7 +86,7 @@ export async function commitWorkspace(sandbox: Sandbox, store: GitStore, parent?
       (error: Error) => archive.destroy(error),
     );
   try {
-    return await importArchive(store, archive, { parent, deleted: () => deleted, caps: LARGEST_TASK });
+    return await importFiles(store, filesOfArchive(archive), { parent, deleted: () => deleted, caps: LARGEST_TASK });
   } finally {
     archive.destroy();
     await sent;

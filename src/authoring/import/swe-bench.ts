@@ -6,7 +6,8 @@ import { validate } from '../../common/user-files.js';
 import { type Change, diff } from '../../repo/changes.js';
 import { archiveOfCommit } from '../../repo/fresh-repo.js';
 import type { GitStore } from '../../repo/git-store.js';
-import { importArchive } from '../../repo/import-archive.js';
+import { importFiles } from '../../repo/import-files.js';
+import { filesOfArchive } from '../../repo/incoming-files.js';
 import { PIP_HOSTS } from '../registries.js';
 import type { TaskSettings } from '../write.js';
 import { type Candidate, DOCKERFILE, IMAGE_NAME, type ImportContext, type ImportedTask } from './candidate.js';
@@ -51,14 +52,15 @@ async function startInClone(
   repo: string,
   { scratch, image, note }: ImportContext,
 ): Promise<Start> {
-  const commit = await importArchive(store, archiveOfCommit(repo, row.base_commit, path.join(scratch, 'clone'))).catch(
-    (error: unknown) => {
-      throw new InputError(
-        `${repo} does not give the commit ${row.base_commit}: ${messageOf(error).trim()}`,
-        'Name a full clone of the project.',
-      );
-    },
-  );
+  const commit = await importFiles(
+    store,
+    filesOfArchive(archiveOfCommit(repo, row.base_commit, path.join(scratch, 'clone'))),
+  ).catch((error: unknown) => {
+    throw new InputError(
+      `${repo} does not give the commit ${row.base_commit}: ${messageOf(error).trim()}`,
+      'Name a full clone of the project.',
+    );
+  });
   const isPackage = (await store.list(commit)).some((file) => /^(setup\.py|pyproject\.toml)$/.test(file.path));
   note(`A row does not say what its project needs, so ${isPackage ? '"setup" is a guess' : 'it has no "setup"'}.`);
   const setup = {

@@ -8,6 +8,7 @@ import { parseJson, sha256 } from '../../common/text.js';
 import { GUEST } from '../../guest/protocol.js';
 import { makeFreshRepo } from '../../repo/fresh-repo.js';
 import type { StoredEntry } from '../../repo/git-store.js';
+import { filesOfArchive } from '../../repo/incoming-files.js';
 import { type Task, matcherFor } from '../task.js';
 import { readCredentials, secretNames } from './grants.js';
 import { KeptTree } from './kept-tree.js';
@@ -71,7 +72,7 @@ async function fill(dir: string, job: InstallJob, files: readonly StoredEntry[])
   const credentials = await readCredentials(task, setup, job);
   const store = task.repo.store.branchOff(path.join(job.tempDir, 'choice'));
   const commit = await store.commit(null, () => ({ put: files }));
-  const inputs = await makeFreshRepo(path.join(job.tempDir, 'inputs'), store.archive(commit));
+  const inputs = await makeFreshRepo(path.join(job.tempDir, 'inputs'), filesOfArchive(store.archive(commit)));
 
   // Packages may be private, so the outer folder keeps the host's other users out.
   const root = path.join(dir, 'private');
