@@ -25,7 +25,8 @@ const recordsIn = (runDir) =>
   );
 
 describeOn('bubblewrap', 'resume', (engine) => {
-  test(
+  // These four mostly wait, so they wait together.
+  test.concurrent(
     'a batch that is killed at 20 seeded moments ends as an undisturbed one does',
     { timeout: 600_000 },
     async () => {
@@ -36,12 +37,8 @@ describeOn('bubblewrap', 'resume', (engine) => {
         wrong: sh('sleep 0.3; echo 41 > answer.txt; rm notes.txt'),
         crashes: sh(`sleep 0.3; ${SOLVE}; exit 3`),
       };
-      const project = makeProject({
-        engine,
-        tasks: { one: ANSWER_TASK, two: ANSWER_TASK },
-        config: { agents, repeat: 8 },
-      });
-      const undisturbed = await project.run(['--runs', 'undisturbed', '--concurrency', '4']);
+      const settings = { engine, tasks: { one: ANSWER_TASK, two: ANSWER_TASK }, config: { agents, repeat: 8 } };
+      const project = makeProject(settings);
 
       const pids = [];
       const finished = new Map();
@@ -61,7 +58,10 @@ describeOn('bubblewrap', 'resume', (engine) => {
         for (const folder of ['tasks', 'hidden-tests'])
           rmSync(path.join(project.dir, folder), { recursive: true, force: true });
       }
-      const resumed = await project.json(['resume', 'latest']);
+      const [resumed, undisturbed] = await Promise.all([
+        project.json(['resume', 'latest']),
+        makeProject(settings).run(['--concurrency', '2']),
+      ]);
 
       expect(resumed.exitCode).toBe(0);
       expect(resumed.trials).toHaveLength(48);
@@ -77,7 +77,7 @@ describeOn('bubblewrap', 'resume', (engine) => {
     },
   );
 
-  test('two processes share a run, and neither takes a trial of the other', async () => {
+  test.concurrent('two processes share a run, and neither takes a trial of the other', async () => {
     const project = makeProject({ config: { agents: { mine: sh(`sleep 0.5; ${SOLVE}`) }, repeat: 20 } });
     const first = project.start(['run', '--json']);
     await printed(first, 'Running ');
@@ -90,7 +90,7 @@ describeOn('bubblewrap', 'resume', (engine) => {
     expect(second.trials.filter(({ dir }) => existsSync(path.join(dir, 'attempts')))).toEqual([]);
   });
 
-  test('an interrupted trial runs again and is kept, unless the inputs have changed', async () => {
+  test.concurrent('an interrupted trial runs again and is kept, unless the inputs have changed', async () => {
     const project = makeProject({ config: { agents: { mine: sh(`sleep 3.01; ${SOLVE}`) } } });
     const child = project.start(['run', '--json']);
     await eventually(() => processesWith('sleep\x003.01').length > 0);
@@ -122,10 +122,10 @@ describeOn('bubblewrap', 'resume', (engine) => {
     expect(readText(runDir, 'SHA256SUMS')).toBe(sealed);
   });
 
-  test('--until stops with every setup on the same tasks, and says what is left', async () => {
+  test.concurrent('--until stops with every setup on the same tasks, and says what is left', async () => {
     const agents = { a: sh(`sleep 0.5; ${SOLVE}`), b: sh('sleep 0.5') };
     const project = makeProject({ config: { agents, repeat: 100 } });
-    const until = new Date(Date.now() + 15_000);
+    const until = new Date(Date.now() + 25_000);
     const { trials, exitCode, stderr } = await project.run(['--until', until.toISOString()]);
 
     const counted = (name) => trials.filter(({ agent, score }) => agent === name && score !== null).length;
