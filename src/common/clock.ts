@@ -12,6 +12,19 @@ export function hasPassed(deadline: Date | undefined): boolean {
   return deadline !== undefined && deadline <= new Date();
 }
 
+/** Waits for `ms`, or less if `signal` aborts. */
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', done);
+      resolve();
+    };
+    const timer = setTimeout(done, signal.aborted ? 0 : ms);
+    signal.addEventListener('abort', done);
+  });
+}
+
 /** Settles as `work` does, or rejects once `ms` have passed. The work itself is not cancelled. */
 export async function withDeadline<T>(work: Promise<T>, ms: number, what: string): Promise<T> {
   let timer: NodeJS.Timeout | undefined;

@@ -6,7 +6,9 @@ export function sha256(data: string | Buffer): string {
 }
 
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  // The first call of `toLocaleString` loads the locale's data, which a short run would notice.
+  const isSmall = Number.isInteger(count) && count < 1000;
+  return `${isSmall ? count : count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function clip(text: string, length: number): string {

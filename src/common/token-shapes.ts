@@ -7,7 +7,7 @@ export interface Span {
 }
 
 /** No secret but a private key is longer, with all that must be seen around it. */
-export const LONGEST_TOKEN = 8192;
+const LONGEST_TOKEN = 8192;
 const LONGEST_PRIVATE_KEY = 16_384;
 const PRIVATE_KEY = 'private key';
 const PRIVATE_KEY_HEADER = '-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----';

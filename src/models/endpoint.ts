@@ -18,7 +18,7 @@ export interface Endpoint {
   signal: AbortSignal;
 }
 
-export interface Reply {
+export interface HttpReply {
   status: number;
   text: string;
 }
@@ -29,9 +29,9 @@ export interface NoReply {
   reason: string;
 }
 
-export type Answer = Reply | NoReply;
+export type Answer = HttpReply | NoReply;
 
-export function isReply(answer: Answer): answer is Reply {
+export function isReply(answer: Answer): answer is HttpReply {
   return 'status' in answer;
 }
 
@@ -91,7 +91,7 @@ export function bodyOf<T>(answer: Answer, schema: z.ZodType<T>): T | null {
 }
 
 /** Makes a server's words safe to print: some repeat the key that they were sent. */
-export function printable({ apiKey }: Endpoint, text: string): string {
+export function quotable({ apiKey }: Endpoint, text: string): string {
   const plain = stripVTControlCharacters(text).replace(/[^\P{Cc}\n]/gu, ' ');
   return apiKey === undefined ? plain : plain.replaceAll(apiKey, '[key]');
 }
@@ -105,7 +105,7 @@ const errorTextSchema = z.union([
 
 /** `HTTP 404: model not found`, on one short line. */
 export function describeAnswer(endpoint: Endpoint, answer: Answer): string {
-  const oneLine = (text: string): string => clip(printable(endpoint, text).replace(/\s+/g, ' ').trim(), 200);
+  const oneLine = (text: string): string => clip(quotable(endpoint, text).replace(/\s+/g, ' ').trim(), 200);
   if (!isReply(answer)) return oneLine(answer.reason);
   const isPage = answer.text.trimStart().startsWith('<');
   const words = isPage ? 'a web page' : oneLine(errorTextSchema.safeParse(parseJson(answer.text)).data ?? answer.text);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { InputError } from '../common/errors.js';
 import { listSome } from '../common/text.js';
-import { type Answer, type Endpoint, ask, bodyOf, printable } from './endpoint.js';
+import { type Answer, type Endpoint, ask, bodyOf, quotable } from './endpoint.js';
 import { optionalCount, optionalText } from './server-facts.js';
 
 const listedModelSchema = z.object({
@@ -41,6 +41,6 @@ export function onlyModelName(endpoint: Endpoint, models: readonly ListedModel[]
     `Model "${key}" has no name, and ${config.url} lists ${names.length === 0 ? 'no' : names.length} chat models.`,
     names.length === 0
       ? `${cure}, or load a model on the server.`
-      : `${cure} to one of: ${printable(endpoint, listSome(names, 20))}.`,
+      : `${cure} to one of: ${quotable(endpoint, listSome(names, 20))}.`,
   );
 }

@@ -1,6 +1,14 @@
 import { type ExplainedError, HostError, InputError } from '../common/errors.js';
 import { suggest } from '../common/text.js';
-import { type Answer, type Endpoint, type Reply, besideApi, describeAnswer, isReply, printable } from './endpoint.js';
+import {
+  type Answer,
+  type Endpoint,
+  type HttpReply,
+  besideApi,
+  describeAnswer,
+  isReply,
+  quotable,
+} from './endpoint.js';
 import { type ListedModel, listModels } from './model-list.js';
 
 // The ways in which a server can be of no use at all, each with its cure.
@@ -19,11 +27,11 @@ export function deadServer(endpoint: Endpoint, answer: Answer): ExplainedError {
   return new HostError(`The server of model "${key}" does not answer at ${config.url} (${why}).`, cure);
 }
 
-export function refusesKey({ status }: Reply): boolean {
+export function refusesKey({ status }: HttpReply): boolean {
   return status === 401 || status === 403;
 }
 
-export function refusedKey(endpoint: Endpoint, reply: Reply): ExplainedError {
+export function refusedKey(endpoint: Endpoint, reply: HttpReply): ExplainedError {
   const { key, config } = endpoint;
   const server = `The server of model "${key}" at ${config.url}`;
   const why = describeAnswer(endpoint, reply);
@@ -35,21 +43,21 @@ export function refusedKey(endpoint: Endpoint, reply: Reply): ExplainedError {
     : new HostError(`${server} refused the key (${why}).`, `Set ${config.apiKeyEnv} to a key that it accepts.`);
 }
 
-export function lacksModel({ status, text }: Reply): boolean {
+export function lacksModel({ status, text }: HttpReply): boolean {
   return (status === 400 || status === 404) && UNKNOWN_MODEL.test(text.slice(0, 2000));
 }
 
 export function unknownModel(endpoint: Endpoint, name: string, listed: readonly ListedModel[]): ExplainedError {
   const { key, config } = endpoint;
   const names = listed.map(({ id }) => id).filter((id) => id !== name);
-  const hint = names.length === 0 ? '' : ` ${printable(endpoint, suggest(name, names))}`;
+  const hint = names.length === 0 ? '' : ` ${quotable(endpoint, suggest(name, names))}`;
   return new InputError(
     `The server at ${config.url} has no model "${name}".`,
     `Correct models.${key}.name, or load that model on the server.${hint}`,
   );
 }
 
-export function lacksRoute({ status, text }: Reply): boolean {
+export function lacksRoute({ status, text }: HttpReply): boolean {
   if (status === 404 || status === 405 || (status >= 300 && status < 400)) return true;
   // A web UI answers every path with its page, and LM Studio with a 200 that holds an error.
   return status === 200 && /^\s*<(!doctype|html)|^\{\s*"error":\s*"Unexpected endpoint/i.test(text);
@@ -66,7 +74,7 @@ export async function findApi(endpoint: Endpoint): Promise<string | undefined> {
   return undefined;
 }
 
-export function wrongUrl(endpoint: Endpoint, reply: Reply, meant: string | undefined): ExplainedError {
+export function wrongUrl(endpoint: Endpoint, reply: HttpReply, meant: string | undefined): ExplainedError {
   const { key, config } = endpoint;
   return new InputError(
     `There is no OpenAI-style API at ${config.url} (${describeAnswer(endpoint, reply)}).`,

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { HostError } from '../common/errors.js';
 import { clip } from '../common/text.js';
 import { KiB } from '../common/units.js';
-import { type Endpoint, ask, isReply, printable } from './endpoint.js';
+import { type Endpoint, ask, isReply, quotable } from './endpoint.js';
 import { healthOf, waitUntil } from './health.js';
 import { ownGroup } from './process-group.js';
 
@@ -26,7 +26,7 @@ export interface ServerProcess {
 }
 
 function quoteOutput(endpoint: Endpoint, output: string): string {
-  const lines = printable(endpoint, output.replaceAll('\r', '\n')).split('\n');
+  const lines = quotable(endpoint, output.replaceAll('\r', '\n')).split('\n');
   // The first line of a full buffer may start in the middle of the key, where masking would miss it.
   const shown = lines.slice(output.length < KEPT_CHARS ? 0 : 1).filter((line) => line.trim() !== '');
   if (shown.length === 0) return '';
@@ -40,7 +40,7 @@ async function launch(endpoint: Endpoint, command: string | string[], where: Sur
   const child = execa(file, args, { cwd, env, detached: true, stdin: 'ignore', buffer: false, reject: false });
   if (child.pid === undefined) {
     throw new HostError(
-      `The server of model "${key}" cannot be started: ${printable(endpoint, (await child).originalMessage ?? file)}`,
+      `The server of model "${key}" cannot be started: ${quotable(endpoint, (await child).originalMessage ?? file)}`,
       `Check that the first word of models.${key}.serve is a program that is installed and on PATH.`,
     );
   }

@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
-import { accessSync, constants } from 'node:fs';
 import { chmod, copyFile, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { cacheDir, cachedFolder } from '../common/cache.js';
 import { InputError } from '../common/errors.js';
+import { findProgram } from '../common/find-program.js';
 import { shipped } from '../common/package.js';
 import { sha256 } from '../common/text.js';
 import { MiB } from '../common/units.js';
@@ -33,20 +33,6 @@ interface Bubblewrap {
   help: string;
   root: HostRoot;
   user: { uid?: number; gid?: number };
-}
-
-function findProgram(): string | undefined {
-  const folders = [...(process.env.PATH ?? '').split(':').filter(Boolean), shipped('.tools/bin')];
-  return folders
-    .map((dir) => path.resolve(dir, 'bwrap'))
-    .find((file) => {
-      try {
-        accessSync(file, constants.X_OK);
-        return true;
-      } catch {
-        return false;
-      }
-    });
 }
 
 /** Root's own copy may lie where the sandbox's user cannot run it. */
@@ -135,7 +121,7 @@ async function launch(bubblewrap: Bubblewrap, spec: LaunchSpec): Promise<Instanc
 
 export async function openBubblewrap(ociRuntime: string | undefined): Promise<Engine> {
   if (ociRuntime !== undefined) throw new Error('sandbox.runtime needs Docker or Podman.');
-  const found = findProgram();
+  const found = findProgram('bwrap', process.env, shipped('.tools/bin'));
   if (found === undefined) throw new Error('bwrap is not on PATH. Install the bubblewrap package.');
   const isRoot = process.getuid?.() === 0;
   const user = isRoot ? { uid: HOST_UID_FOR_ROOT, gid: HOST_UID_FOR_ROOT } : {};

@@ -1,8 +1,7 @@
 import { readFile, readdir, realpath } from 'node:fs/promises';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { now } from '../common/clock.js';
+import { now, pause } from '../common/clock.js';
 import { MiB } from '../common/units.js';
 import type { GpuDevice } from './gpu-schema.js';
 import type { GpuReading, GpuSource, VendorOptions } from './gpu-vendor.js';
@@ -109,7 +108,7 @@ export async function amd({ sysfsRoot, intervalMs }: VendorOptions): Promise<Gpu
         // One read at a time, so that a hung driver ties up only one of Node's few file threads.
         for (const card of cards) readings.push(await readCard(card));
         report(readings);
-        await sleep(Math.max(0, due - now()), undefined, { signal }).catch(() => undefined);
+        await pause(Math.max(0, due - now()), signal);
       }
     },
   };

@@ -1,8 +1,8 @@
-import { isoTime, now, withDeadline } from '../common/clock.js';
+import { isoTime, now, pause, withDeadline } from '../common/clock.js';
 import { messageOf } from '../common/errors.js';
 import { amd } from './amd.js';
 import { findServers, hasOtherProcess } from './gpu-processes.js';
-import { keepSampling, pause } from './gpu-sampler.js';
+import { keepSampling } from './gpu-sampler.js';
 import type { GpuDevice, GpuSample, GpuSharer, GpuSummary } from './gpu-schema.js';
 import { CardTally, type TimedValues, summarize } from './gpu-tally.js';
 import type { GpuProcess, GpuReading, GpuSource, GpuVendor } from './gpu-vendor.js';

@@ -1,4 +1,4 @@
-import { now } from '../common/clock.js';
+import { now, pause } from '../common/clock.js';
 import { messageOf } from '../common/errors.js';
 import { clip } from '../common/text.js';
 import type { GpuReading, GpuSource } from './gpu-vendor.js';
@@ -16,19 +16,6 @@ export interface SamplerOptions {
   signal: AbortSignal;
   onReading(reading: GpuReading, atMs: number): void;
   log(message: string): void;
-}
-
-/** Waits for `ms`, or less if `signal` aborts. */
-export function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const done = (): void => {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', done);
-      resolve();
-    };
-    const timer = setTimeout(done, signal.aborted ? 0 : ms);
-    signal.addEventListener('abort', done);
-  });
 }
 
 /** Readings that queued up in a pipe arrive together. A card's earlier ones are dated back by an interval each. */

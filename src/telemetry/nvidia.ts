@@ -1,6 +1,5 @@
-import { access, constants } from 'node:fs/promises';
-import path from 'node:path';
 import { execa } from 'execa';
+import { findProgram } from '../common/find-program.js';
 import type { GpuProcess, GpuReading, GpuSource, VendorOptions } from './gpu-vendor.js';
 import {
   OLD_THROTTLE_FIELD,
@@ -31,19 +30,6 @@ interface Ending {
   hadRows: boolean;
   exitCode: number | undefined;
   complaint: string;
-}
-
-async function findOnPath(name: string, env: NodeJS.ProcessEnv): Promise<string | null> {
-  for (const dir of (env.PATH ?? '').split(path.delimiter).filter(Boolean)) {
-    const file = path.resolve(dir, name);
-    try {
-      await access(file, constants.X_OK);
-      return file;
-    } catch {
-      continue;
-    }
-  }
-  return null;
 }
 
 async function workingWrappers(env: NodeJS.ProcessEnv): Promise<string[]> {
@@ -125,8 +111,8 @@ async function listProcesses(file: string, env: NodeJS.ProcessEnv, signal: Abort
 
 /** NVIDIA cards, described and sampled by one looping nvidia-smi. */
 export async function nvidia(options: VendorOptions): Promise<GpuSource | null> {
-  const file = await findOnPath('nvidia-smi', options.env);
-  if (file === null) return null;
+  const file = findProgram('nvidia-smi', options.env);
+  if (file === undefined) return null;
   const command = [...(await workingWrappers(options.env)), file];
   // Kept between restarts, so that a refused field is not asked for again.
   let fields = [...EXTRA_FIELDS, ...CORE_FIELDS];

@@ -66,6 +66,8 @@ describeOn('bubblewrap', 'an install from npm pack', () => {
     for (const folder of ['schemas', 'skill', 'docs', 'images'])
       expect(readdirSync(path.join(installed, folder))).toEqual(readdirSync(path.join(ROOT, folder)));
     expect(readText(installed, 'LICENSE')).toContain('Apache License');
+    for (const bundled of ['zod', 'dockerode', 'eventsource-parser'])
+      expect(readText(installed, 'dist/LICENSES.txt')).toMatch(new RegExp(`^${bundled} \\d`, 'm'));
   });
 
   test('has every task with the same digest, and so has a project after init', async () => {

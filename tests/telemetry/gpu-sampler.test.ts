@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { keepSampling, pause } from '../../src/telemetry/gpu-sampler.js';
+import { pause } from '../../src/common/clock.js';
+import { keepSampling } from '../../src/telemetry/gpu-sampler.js';
 import type { GpuReading, GpuSource } from '../../src/telemetry/gpu-vendor.js';
 
 beforeEach(() => void vi.useFakeTimers());

@@ -1,9 +1,12 @@
-// Builds what runs on the host: the library, file for file, and the command, bundled so that it starts quickly.
+// Builds what runs on Node: the library, the command, and the programs of a sandbox.
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { noticesFor } from './notices.mjs';
 
 const FOR_NODE = { platform: 'node', target: 'node20', format: 'esm', logLevel: 'warning' };
+const BUNDLED = { ...FOR_NODE, bundle: true, legalComments: 'none', metafile: true };
+/** For the CommonJS packages in a bundle that is a module. */
+const WITH_REQUIRE = { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" };
 
 /** esbuild keeps all of a namespace that is imported by name, and most of zod's is translations. */
 const zodAsUsed = {
@@ -26,6 +29,7 @@ const dockerodeAsUsed = {
   },
 };
 
+// File for file, so that it shares its packages with the program that uses it.
 const library = build({
   ...FOR_NODE,
   entryPoints: readdirSync('src', { recursive: true })
@@ -34,24 +38,38 @@ const library = build({
   outdir: 'dist',
 });
 
-// Each `import()` begins a chunk. All lie two folders down, where `shipped` expects to be.
+// Bundled, so that it starts quickly. Each `import()` begins a chunk. All lie two folders down, where `shipped` expects to be.
 const command = build({
-  ...FOR_NODE,
+  ...BUNDLED,
   entryPoints: ['src/cli/main.ts'],
   outdir: 'dist/cli',
-  bundle: true,
   splitting: true,
   external: ['dockerode/lib/*', 'docker-modem/lib/*', 'protobufjs', 'systeminformation'],
-  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  banner: WITH_REQUIRE,
   plugins: [zodAsUsed, dockerodeAsUsed],
-  legalComments: 'none',
-  metafile: true,
 });
 
-const [{ metafile }] = await Promise.all([command, library]);
+// A sandbox has no node_modules, so each of its programs is one file.
+// The supervisor starts twice a trial, and CommonJS starts sooner.
+const supervisor = build({
+  ...BUNDLED,
+  entryPoints: ['src/guest/supervisor.ts'],
+  outfile: 'dist/guest-programs/supervisor.cjs',
+  format: 'cjs',
+});
+const builtinAgent = build({
+  ...BUNDLED,
+  entryPoints: ['src/guest/builtin-agent.ts'],
+  outfile: 'dist/guest-programs/builtin-agent.mjs',
+  banner: WITH_REQUIRE,
+});
+
+const [, ...bundles] = await Promise.all([library, command, supervisor, builtinAgent]);
+const [{ metafile }] = bundles;
 const commonJsChunk = Object.values(metafile.outputs).find(
   ({ entryPoint }) => metafile.inputs[entryPoint]?.format === 'cjs',
 );
 if (commonJsChunk)
   throw new Error(`import() would lose the named exports of ${commonJsChunk.entryPoint}. Make it external.`);
-writeFileSync('dist/cli/LICENSES.txt', `${noticesFor(Object.keys(metafile.inputs))}\n`);
+const bundled = bundles.flatMap((bundle) => Object.keys(bundle.metafile.inputs));
+writeFileSync('dist/LICENSES.txt', `${noticesFor(bundled)}\n`);
