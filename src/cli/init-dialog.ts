@@ -35,13 +35,14 @@ export function openWizard(): Dialog & { close(): void } {
   return {
     pick: (message, choices, initialValue) =>
       answerTo(clack.select({ ...common, message, options: optionsOf(choices), initialValue, maxItems: MOST_ROWS })),
-    pickSome: (message, choices, initialValues) =>
+    pickSome: (message, choices, initialValues, options) =>
       answerTo(
         clack.multiselect({
           ...common,
           message,
           options: optionsOf(choices),
           initialValues,
+          required: !options?.mayBeNone,
           cursorAt: initialValues[0],
           maxItems: MOST_ROWS,
         }),

@@ -99,7 +99,9 @@ export async function draftFixture(answers: FixtureAnswers, dialog: Dialog): Pro
     const suggested = likely.map((tool) => tool.name);
     permissions.push([
       role,
-      tools.length === 0 ? [] : await dialog.pickSome(`Which may it use for "${role}"?`, choices, suggested),
+      tools.length === 0
+        ? []
+        : await dialog.pickSome(`Which may it use for "${role}"?`, choices, suggested, { mayBeNone: true }),
     ]);
   }
   const document: FixtureDocument = {

@@ -11,7 +11,13 @@ export interface Choice<Value> {
 /** Every question comes with the answer that an unattended `init` takes. */
 export interface Dialog {
   pick<Value>(question: string, choices: Choice<Value>[], suggested: Value): Promise<Value>;
-  pickSome<Value>(question: string, choices: Choice<Value>[], suggested: Value[]): Promise<Value[]>;
+  /** At least one, unless `mayBeNone`. */
+  pickSome<Value>(
+    question: string,
+    choices: Choice<Value>[],
+    suggested: Value[],
+    options?: { mayBeNone: boolean },
+  ): Promise<Value[]>;
   /** `check` throws an error that says what is wrong with an answer. */
   text(question: string, suggested: string, check: (answer: string) => unknown): Promise<string>;
   confirm(question: string, suggested: boolean): Promise<boolean>;

@@ -59,6 +59,32 @@ function emptyProject() {
   return project;
 }
 
+/** Runs the command in `dir`, and answers each question with its keys. */
+async function onTerminal(dir, args, keys) {
+  const terminal = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';
+  const command = ['sh', '-c', 'stty cols 100 rows 40; exec "$@"', 'sh', process.execPath];
+  const child = execa('python3', ['-c', terminal, ...command, path.join(ROOT, 'dist/cli/main.js'), ...args], {
+    cwd: dir,
+    reject: false,
+  });
+  let screen = '';
+  child.stdout.on('data', (chunk) => (screen += chunk));
+  for (const [question, key] of Object.entries(keys)) {
+    await vi.waitFor(() => expect(screen).toContain(question), 60_000);
+    child.stdin.write(key);
+  }
+  return child;
+}
+
+test('the wizard of a fixture lets a role have no tool', async () => {
+  const dir = writeFiles(tempDir(), { 'tools.json': '[{ "name": "refund_order", "description": "Refund an order" }]' });
+  const questions = ['service called?', 'agent for?', 'Which roles', 'for "customer"?', 'for "staff"?'];
+  const keys = Object.fromEntries(questions.map((question) => [question, '\r']));
+  const { exitCode } = await onTerminal(dir, ['init', '--fixture', 'bot.yaml', '--tools', 'tools.json'], keys);
+  expect(exitCode).toBe(0);
+  expect(parse(readText(dir, 'bot.yaml')).permissions).toEqual({ customer: [], staff: ['refund_order'] });
+});
+
 describeOn('bubblewrap', 'init', () => {
   test('in an empty folder finds the engine, the scripted GPU and the server, and then run needs no flags', async () => {
     const script = demoScript(await loadTasks(SHIPPED, ['orders-export']));
@@ -96,21 +122,7 @@ describeOn('bubblewrap', 'init', () => {
     const server = await serverWith('chat', 'coder');
     const { dir, start } = emptyProject();
     const args = ['init', '--sandbox', 'bubblewrap', '--look-at', server.url];
-    const terminal = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';
-    const wizard = async (keys) => {
-      const command = ['sh', '-c', 'stty cols 100 rows 40; exec "$@"', 'sh', process.execPath];
-      const child = execa('python3', ['-c', terminal, ...command, path.join(ROOT, 'dist/cli/main.js'), ...args], {
-        cwd: dir,
-        reject: false,
-      });
-      let screen = '';
-      child.stdout.on('data', (chunk) => (screen += chunk));
-      for (const [question, key] of Object.entries(keys)) {
-        await vi.waitFor(() => expect(screen).toContain(question), 60_000);
-        child.stdin.write(key);
-      }
-      return child;
-    };
+    const wizard = (keys) => onTerminal(dir, args, keys);
 
     expect(await start(args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('Add --yes') });
     expect((await wizard({ 'Which server?': '\r', 'Which models?': '\x03' })).exitCode).toBe(130);
