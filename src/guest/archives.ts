@@ -13,7 +13,7 @@ function createFile(place: string, { mode, size }: TarEntry, onWritten: (content
   let digest: Hash | undefined;
   return (piece, isLast) => {
     for (let at = 0; at < piece.length;) at += fs.writeSync(fd, piece, at, piece.length - at);
-    if (piece.length < size) digest = (digest ?? createHash('sha256')).update(piece);
+    if (digest !== undefined || !isLast) digest = (digest ?? createHash('sha256')).update(piece);
     if (!isLast) return;
     fs.closeSync(fd);
     onWritten({ shape: fileShape(mode, size), digest: digest?.digest('base64') ?? digestOfBytes(piece) });

@@ -1,7 +1,10 @@
+import { lstatSync, readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { pack } from 'tar-stream';
 import { expect, test } from 'vitest';
+import { unpack } from '../../src/guest/archives.js';
+import { digestOf, shapeOf } from '../../src/guest/files.js';
 import { readTar } from '../../src/guest/read-tar.js';
 import { makeFreshRepo } from '../../src/repo/fresh-repo.js';
 import { filesOfArchive } from '../../src/repo/incoming-files.js';
@@ -29,12 +32,13 @@ function archiveOf(tree) {
   return tar;
 }
 
+async function* chunks(bytes, size) {
+  for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
+}
+
 async function read(bytes, chunkSize) {
-  async function* chunks() {
-    for (let at = 0; at < bytes.length; at += chunkSize) yield bytes.subarray(at, at + chunkSize);
-  }
   const tree = {};
-  await readTar(chunks(), ({ path, type, mode, target }) => {
+  await readTar(chunks(bytes, chunkSize), ({ path, type, mode, target }) => {
     if (type === 'link') tree[path] = { target };
     if (type !== 'file') return undefined;
     let content = '';
@@ -59,3 +63,24 @@ test.each([0, 100, 512, 1000, 1536])('an archive cut after %i bytes is refused',
   const bytes = await buffer(archiveOf({ a: { content: 'x'.repeat(600) } }));
   await expect(read(bytes.subarray(0, length), 512)).rejects.toThrow('cut short');
 });
+
+// Or an untouched test would count as rewritten, and its suite as tampered with.
+test.each([512, 513, 1024, 65_536, 1e7])(
+  'what is noted of a file unpacked in chunks of %i is what reading it gives',
+  async (size) => {
+    const lengths = [0, 1, 511, 512, 513, 65_536, 262_143, 262_144, 262_145, 600_000];
+    const tree = Object.fromEntries(
+      lengths.map((length, at) => [
+        `f${length}`,
+        { isProgram: at % 2 === 0, content: 'abc'.repeat(length).slice(0, length) },
+      ]),
+    );
+    const [dir, noted] = [tempDir(), new Map()];
+    await unpack(chunks(await buffer(archiveOf(tree)), size), dir, noted);
+    for (const [name, { content }] of Object.entries(tree)) {
+      const [file, stats] = [`${dir}/${name}`, lstatSync(`${dir}/${name}`)];
+      expect(readFileSync(file, 'utf8') === content, name).toBe(true);
+      expect(noted.get(name), name).toEqual({ shape: shapeOf(stats), digest: digestOf(file, stats) });
+    }
+  },
+);
