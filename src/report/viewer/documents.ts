@@ -102,7 +102,7 @@ export interface Step {
   /** From the timeline's start. */
   atMs: number;
   endMs?: number;
-  parts: (Excerpt & { label?: string; isCode?: boolean; isResult?: boolean })[];
+  parts: { label?: string; text: string; cut?: number; isCode?: boolean; isResult?: boolean }[];
 }
 
 export interface GpuTrack {

@@ -4,12 +4,14 @@ import type { EventLine, NetworkLine } from '../../bundle/log-schemas.js';
 import type { ModelStep, TranscriptStep } from '../../bundle/transcript.js';
 import { parseJson } from '../../common/text.js';
 import { formatDuration } from '../../common/units.js';
-import { formatCount, formatScore, inWords, join } from '../wording.js';
+import { formatCount, formatScore, join } from '../wording.js';
 import type { Step } from './documents.js';
 
 type Part = Omit<Step['parts'][number], 'cut'>;
 /** Its times are still those of the clock, and its text is whole and unmasked. */
 export type Draft = Omit<Step, 'parts'> & { parts: Part[] };
+
+const SAID = { message: 'Message', reasoning: 'Reasoning', notice: 'Notice', error: 'Error', finished: 'Finished' };
 
 /** One part an argument, so that code reads as code and not as a JSON string. */
 function argumentParts(json: string): Part[] {
@@ -63,8 +65,7 @@ export function transcriptSteps(step: TranscriptStep): Draft[] {
     note: join(!listed && 'not among the allowed tools', result === null && 'no result went back to the model'),
     atMs,
     endMs: result ? Date.parse(result.time) : undefined,
-    // The model names the arguments, and none of those names can hold an arrow.
-    parts: [...argumentParts(json), { label: '→ result', text: result?.text ?? '', isCode: true, isResult: true }],
+    parts: [...argumentParts(json), { text: result?.text ?? '', isCode: true, isResult: true }],
   }));
   return [replyStep(step), ...calls];
 }
@@ -104,7 +105,7 @@ function describeEvent(event: EventLine): Pick<Draft, 'title'> & Partial<Draft> 
     case 'watched':
       return { title: 'Watched file', note: event.change, parts: [{ text: event.path, isCode: true }] };
     default:
-      return { title: inWords(event.type), isProblem: event.type === 'error', parts: [{ text: event.text }] };
+      return { title: SAID[event.type], isProblem: event.type === 'error', parts: [{ text: event.text }] };
   }
 }
 

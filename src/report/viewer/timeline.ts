@@ -35,27 +35,29 @@ function gpuTracks(dir: string, run: RunRecord): GpuTrack[] {
   });
 }
 
-/** Cuts and masks a draft, and counts its times from `startMs`. */
-function finish(draft: Draft, startMs: number, partChars: number, lens: Lens): Step {
-  const { id, resultId, source, kind, isProblem, title, note, atMs, endMs } = draft;
-  const parts = draft.parts
-    .filter(({ text }) => /\S/.test(text))
-    .map(({ label, text: whole, isCode, isResult }) => {
-      const { text, cut } = lens.excerpt(whole, partChars);
-      return { label, text, cut, isCode, isResult };
-    });
-  return {
+/** Cuts and masks each draft, and counts its times from `startMs`. What goes without saying is not sent. */
+function finish(drafts: readonly Draft[], startMs: number, lens: Lens): Step[] {
+  const { partChars, timelineChars } = lens.room;
+  const most = Math.max(SHORTEST_PART, Math.min(partChars, Math.floor(timelineChars / Math.max(1, drafts.length))));
+  // Thousands of steps share a few titles.
+  const titles = new Map([...new Set(drafts.map(({ title }) => title))].map((title) => [title, lens.line(title)]));
+  return drafts.map(({ id, resultId, source, kind, isProblem, title, note, atMs, endMs, parts }) => ({
     id,
     resultId,
     source,
     kind,
-    isProblem,
-    parts,
-    title: lens.line(title),
+    isProblem: isProblem || undefined,
+    title: titles.get(title) ?? '',
     note: note ? lens.line(note) : undefined,
     atMs: atMs - startMs,
     endMs: endMs && endMs - startMs,
-  };
+    parts: parts
+      .filter(({ text }) => /\S/.test(text))
+      .map(({ label, text: whole, isCode, isResult }) => {
+        const { text, cut } = lens.excerpt(whole, most);
+        return { label, text, cut: cut || undefined, isCode, isResult };
+      }),
+  }));
 }
 
 export async function readTimeline(dir: string, run: RunRecord, lens: Lens): Promise<Timeline> {
@@ -84,8 +86,6 @@ export async function readTimeline(dir: string, run: RunRecord, lens: Lens): Pro
 
   const gpus = gpuTracks(dir, run);
   const start = Math.min(drafts[0]?.atMs ?? Infinity, ...gpus.map(({ atMs }) => atMs[0] ?? Infinity));
-  const { partChars, timelineChars } = lens.room;
-  const most = Math.max(SHORTEST_PART, Math.min(partChars, Math.floor(timelineChars / Math.max(1, drafts.length))));
-  const steps = drafts.map((draft) => finish(draft, start, most, lens));
+  const steps = finish(drafts, start, lens);
   return { steps, gaps, damagedLines, gpus: gpus.map((gpu) => ({ ...gpu, atMs: gpu.atMs.map((at) => at - start) })) };
 }

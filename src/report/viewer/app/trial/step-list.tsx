@@ -31,10 +31,12 @@ function Part({ part, step, trial, search }: PartProps): VNode {
     .slice(0, FOLDED_CHARS)
     .split('\n', step.kind === 'system' ? 2 : FOLDED_LINES)
     .join('\n');
+  // The model names the arguments, and none of those names can hold an arrow.
+  const label = part.isResult ? '→ result' : part.label;
   const [isOpen, setOpen] = useState(search !== '' && text.toLowerCase().includes(search));
   return (
     <div class={part.isResult ? 'part result' : 'part'}>
-      {part.label && <span class="label">{part.label}</span>}
+      {label && <span class="label">{label}</span>}
       <div class={part.isCode ? 'code' : 'prose'}>
         {marked(isOpen ? text : head, search)}
         {head !== text && (
@@ -42,7 +44,7 @@ function Part({ part, step, trial, search }: PartProps): VNode {
             {isOpen ? 'Show less' : 'Show all'}
           </button>
         )}
-        {(isOpen || head === text) && <Cut cut={part.cut} trial={trial} file={`${step.id.split(':')[0]}.jsonl`} />}
+        {(isOpen || head === text) && <Cut cut={part.cut ?? 0} trial={trial} file={`${step.id.split(':')[0]}.jsonl`} />}
       </div>
     </div>
   );
