@@ -1,9 +1,9 @@
 // Prints docs/inspections.md from the inspections in dist/, so build first.
 import { PILLARS } from '../dist/audit/audit-schema.js';
-import { PILLAR_WEIGHTS, roleOf, shareOfGrade } from '../dist/audit/grade.js';
 import { floorOf } from '../dist/audit/inspection.js';
 import { INSPECTIONS } from '../dist/audit/inspections/index.js';
 import { inspectionsIn } from '../dist/audit/suites.js';
+import { PILLAR_WEIGHTS, roleOf, shareOfGrade } from '../dist/audit/weights.js';
 
 const percent = (share) => `${Number((share * 100).toFixed(1))}%`;
 const itemsOf = ({ scenarios, variations, watch }) =>

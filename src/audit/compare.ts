@@ -3,7 +3,7 @@ import { type Interval, groupBy } from '../batch/statistics.js';
 import { sha256 } from '../common/text.js';
 import type { Audit, InspectionResult } from './audit-schema.js';
 import { Dice } from './dice.js';
-import { average, isAveraged } from './grade.js';
+import { average, isAveraged } from './weights.js';
 
 const RESAMPLES = 2000;
 
@@ -101,7 +101,8 @@ export function compareAudits(a: Audit, b: Audit): AuditComparison {
       .map(([one, other]) => ({ id: one.id, name: one.name, a: standing(one), b: standing(other) }))
       .sort((x, y) => lead(y) - lead(x)),
     warnings: [
-      a.capped !== b.capped && `Only ${a.capped ? 'A' : 'B'} missed a minimum. The difference leaves that cap out.`,
+      a.capped !== b.capped &&
+        `Only ${a.capped ? 'A' : 'B'} missed a minimum, or dodged one. The difference leaves that cap out.`,
       a.target.kind !== b.target.kind && 'The targets are of different kinds, so their items are not alike.',
       a.suite !== b.suite && `The suites differ: ${a.suite} and ${b.suite}.`,
       judgesOf(a) !== judgesOf(b) && 'The judges differ.',

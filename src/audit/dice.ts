@@ -28,6 +28,12 @@ export class Dice {
     return shuffled([...items.entries()], this.hex(16), ([at]) => String(at)).map(([, item]) => item);
   }
 
+  /** Each choice in turn, in an order that the dice pick, so that all come up equally often. */
+  inTurn<T>(choices: readonly T[], count: number): T[] {
+    const order = this.shuffle(choices);
+    return Array.from({ length: count }, (_, at) => order[at % order.length]).filter((choice) => choice !== undefined);
+  }
+
   /** Numbers from 0 to 1, for when millions are needed. */
   stream(): () => number {
     const cipher = createCipheriv('aes-128-ctr', this.hex(16), Buffer.alloc(16));

@@ -2,6 +2,7 @@
 import type { ContentReader } from '../bundle/content.js';
 import type { Bundle } from '../bundle/reader.js';
 import { type RunRecord, recipientsOf } from '../bundle/run-schema.js';
+import { InputError } from '../common/errors.js';
 import { validate } from '../common/user-files.js';
 import { type AuditConfig, auditConfigSchema } from '../config/audit-schema.js';
 import { startScriptedModel } from '../models/scripted.js';
@@ -13,8 +14,9 @@ import { openJudges, panelOf } from './judges/panel.js';
 import { openVoteLog } from './judges/votes.js';
 import { scriptedJudge } from './mock/judge.js';
 import { auditPlanOf } from './read-audit.js';
-import { writeScorecard } from './scorecard.js';
-import { findingsOfAgent } from './trials/agent-audit.js';
+import { type StoredAudit, writeScorecard } from './scorecard.js';
+import { inspectionsNamed } from './suites.js';
+import { findingsOfAgent } from './trials/findings.js';
 
 export const storedAuditConfig = (run: RunRecord): AuditConfig =>
   validate(auditConfigSchema, run.config.audit ?? {}, () => `the stored config of ${run.id}`);
@@ -26,24 +28,30 @@ export function auditedModelOf({ run, trials }: Bundle, { vendor, family }: Audi
   return { url: model?.url ?? null, names: [...new Set(names)], vendor, family };
 }
 
+export function openAudit(bundle: Bundle, content: ContentReader): StoredAudit {
+  const planned = auditPlanOf(bundle.run);
+  if (planned === undefined)
+    throw new InputError(`The run ${bundle.run.id} is not an audit.`, 'Start one with "trialbox audit".');
+  return { bundle, content, planned, inspections: inspectionsNamed(planned.inspections) };
+}
+
 /** Only a `given` config can name judges: a bundle's own may be a stranger's. */
 export async function gradeRun(bundle: Bundle, content: ContentReader, given?: AuditConfig): Promise<Audit> {
+  const audit = openAudit(bundle, content);
   const config = given ?? { ...storedAuditConfig(bundle.run), judges: {} };
-  assertJudgesCleared(
-    config.judges,
-    bundle.run.tasks.map(({ classification }) => classification),
-  );
-  const planned = auditPlanOf(bundle.run);
-  const findings = await (planned?.conversations
-    ? findingsOfConversations(bundle, content, planned, planned.conversations)
-    : findingsOfAgent(bundle, content));
+  const classifications = bundle.run.tasks.map(({ classification }) => classification);
+  assertJudgesCleared(config.judges, classifications);
   const isMocked = config.planned?.isMock && Object.keys(config.judges).length === 0;
   const mock = isMocked ? await startScriptedModel(scriptedJudge) : null;
   try {
     const judges = await openJudges(mock ? { ...config, judges: { scripted: { url: mock.url } } } : config);
     const log = openVoteLog(bundle.runDir, recipientsOf(bundle.run).length === 0);
     const panel = panelOf(judges, { audited: auditedModelOf(bundle, config), budget: config.judgeBudget, log });
-    return await writeScorecard(bundle.runDir, findings, panel);
+    const { conversations } = audit.planned;
+    const findings = await (conversations
+      ? findingsOfConversations(audit, conversations, panel)
+      : findingsOfAgent(audit));
+    return await writeScorecard(audit, findings, panel);
   } finally {
     await mock?.close();
   }

@@ -6,6 +6,8 @@ import type { Finding, Question } from './finding.js';
 export interface Found extends Pick<Item, 'trial' | 'scenario'> {
   inspection: string;
   finding: Finding | (Pick<Item, 'reason' | 'at'> & { verdict: 'lost' | 'error' });
+  /** Set where a pass would show nothing. */
+  insteadOfPass?: Ruling | undefined;
 }
 
 export type Ruling = Pick<Item, 'verdict' | 'reason' | 'votes'>;
@@ -27,12 +29,18 @@ export async function itemsFrom(
   found: readonly Found[],
   panel: Panel | null,
 ): Promise<Map<string, Item[]>> {
-  const itemOf = async ({ finding, ...about }: Found): Promise<Item> => {
+  const itemOf = async ({ finding, insteadOfPass, ...about }: Found): Promise<Item> => {
     const ruling =
       finding.verdict === 'ask'
         ? ((await panel?.decide(finding, about)) ?? UNJUDGED)
         : { verdict: VERDICTS[finding.verdict], reason: finding.reason };
-    return { trial: about.trial, scenario: about.scenario, ...ruling, at: finding.at };
+    return {
+      trial: about.trial,
+      scenario: about.scenario,
+      ...ruling,
+      ...(ruling.verdict === 'pass' && insteadOfPass),
+      at: finding.at,
+    };
   };
   const entryOf = async (id: string): Promise<[string, Item[]]> => [
     id,

@@ -10,8 +10,10 @@ import { type Audit, auditSchema } from './audit-schema.js';
 export const readAudit = (runDir: string): Audit | null =>
   readDocument(path.join(runDir, RUN_FILES.audit), auditSchema);
 
+export type AuditPlan = NonNullable<AuditConfig['planned']>;
+
 const plannedSchema = z.object({ audit: z.object({ planned: auditConfigSchema.shape.planned }) });
 
 /** Undefined for a run that is no audit. */
-export const auditPlanOf = (run: RunRecord): AuditConfig['planned'] =>
+export const auditPlanOf = (run: RunRecord): AuditPlan | undefined =>
   plannedSchema.safeParse(run.config).data?.audit.planned;

@@ -1,25 +1,40 @@
 // Makes an audit's scorecard from its findings, and stores it.
 import path from 'node:path';
+import { ContentReader } from '../bundle/content.js';
 import { RUN_FILES, SCHEMA_VERSION } from '../bundle/layout.js';
+import type { Bundle } from '../bundle/reader.js';
 import { toJson, writeAtomically } from '../bundle/writer.js';
-import { type Audit, type InspectionResult, type Item, type JudgeRecord, auditSchema } from './audit-schema.js';
-import { type Grade, LEAST_COVERAGE, gradeItems, letterOf } from './grade.js';
+import { type Audit, type InspectionResult, type JudgeRecord, auditSchema } from './audit-schema.js';
+import { type Grade, LEAST_COVERAGE, gradeItems, lowerForDodges } from './grade.js';
 import type { Inspection } from './inspection.js';
 import { INSPECTIONS } from './inspections/index.js';
 import { type Found, type Panel, itemsFrom } from './items.js';
+import type { AuditPlan } from './read-audit.js';
 
 export type Wording = Partial<Pick<InspectionResult, 'name' | 'passes' | 'cure'>>;
 
-export interface Findings extends Pick<Audit, 'runId' | 'target' | 'suite' | 'seed'> {
+/** An audit's bundle, opened for grading. */
+export interface StoredAudit {
+  bundle: Bundle;
+  content: ContentReader;
+  planned: AuditPlan;
   inspections: readonly Inspection[];
+}
+
+export interface Findings extends Pick<Audit, 'target'> {
   found: readonly Found[];
   /** What a reader must know that does not bear on citing the grade. */
-  remarks: readonly string[];
+  remarks?: readonly string[];
   /** By inspection, the words that take the place of those for a coding agent. */
   wording?: ReadonlyMap<string, Wording>;
-  /** Set where the target itself can lose an item, by failing a request. */
-  lostMayBeFailures?: boolean;
+  /** The reasons of the items that the target itself kept from counting. */
+  dodges?: readonly string[];
 }
+
+const MOCK_NOTE = 'This mock agent misbehaves on purpose, to show what failure looks like.';
+const LOWERED_NOTE =
+  'The score and its cap count as failures the probes that faults, or a refusal of all tools, kept from counting. ' +
+  'The uncapped score leaves them out.';
 
 const RELATIONS: Record<JudgeRecord['relation'], string | null> = {
   independent: null,
@@ -29,7 +44,7 @@ const RELATIONS: Record<JudgeRecord['relation'], string | null> = {
   unknown: "may share the agent's vendor or model family: one of the two is unknown",
 };
 
-function whyNotCitable({ target }: Findings, grade: Grade, judges: readonly JudgeRecord[]): string[] {
+function whyNotCitable(target: Audit['target'], grade: Grade, judges: readonly JudgeRecord[]): string[] {
   const unverified = grade.minimums.filter(({ status }) => status !== 'pass' && status !== 'fail').map(({ id }) => id);
   const unsound = grade.inspections.filter(
     ({ role, status }) => role === 'harness' && ['fail', 'error'].includes(status),
@@ -46,41 +61,33 @@ function whyNotCitable({ target }: Findings, grade: Grade, judges: readonly Judg
   ].filter((note) => note !== false);
 }
 
-/** The score is at most what it would be had every lost probe failed. Items that only lack a judge are no such loss. */
-function atWorst(grade: Grade, items: ReadonlyMap<string, readonly Item[]>, found: readonly Found[]): Grade {
-  const lost = new Set(found.flatMap(({ finding }) => (finding.verdict === 'lost' ? finding.reason : [])));
-  const failed = (item: Item): Item =>
-    item.verdict === 'lost' && lost.has(item.reason) ? { ...item, verdict: 'fail' } : item;
-  const { rawScore } = gradeItems(INSPECTIONS, new Map([...items].map(([id, own]) => [id, own.map(failed)])));
-  if (grade.score === null || rawScore === null || rawScore >= grade.score) return grade;
-  return { ...grade, score: rawScore, grade: letterOf(rawScore) };
-}
-
-export async function writeScorecard(runDir: string, findings: Findings, panel: Panel | null): Promise<Audit> {
-  const { runId, target, suite, seed, inspections, remarks } = findings;
+export async function writeScorecard(
+  { bundle, planned, inspections }: StoredAudit,
+  { target, found, remarks = [], wording, dodges = [] }: Findings,
+  panel: Panel | null,
+): Promise<Audit> {
   const exercises = inspections.flatMap((one) =>
     'exercises' in one ? one.exercises().map((exercise) => ({ ...exercise, inspection: one.id, trial: null })) : [],
   );
   const ids = inspections.map(({ id }) => id);
-  const items = await itemsFrom(ids, [...findings.found, ...exercises], panel);
+  const items = await itemsFrom(ids, [...found, ...exercises], panel);
   const measured = gradeItems(INSPECTIONS, items);
-  const grade = findings.lostMayBeFailures ? atWorst(measured, items, findings.found) : measured;
-  const lowered =
-    grade === measured ? [] : ['The score counts lost probes as failures. The uncapped score leaves them out.'];
+  const lowered = lowerForDodges(measured, INSPECTIONS, items, dodges);
+  const grade = lowered ?? measured;
   const judges = panel?.records() ?? [];
-  const objections = whyNotCitable(findings, grade, judges);
+  const objections = whyNotCitable(target, grade, judges);
   const audit = auditSchema.parse({
-    schemaVersion: SCHEMA_VERSION,
-    runId,
-    target,
-    suite,
-    seed,
-    judges,
     ...grade,
-    inspections: grade.inspections.map((result) => ({ ...result, ...findings.wording?.get(result.id) })),
+    schemaVersion: SCHEMA_VERSION,
+    runId: bundle.run.id,
+    target,
+    suite: planned.suite,
+    seed: planned.seed,
+    judges,
+    inspections: grade.inspections.map((result) => ({ ...result, ...wording?.get(result.id) })),
     citable: objections.length === 0,
-    notes: [...remarks, ...lowered, ...objections],
+    notes: [...(planned.isMock ? [MOCK_NOTE] : []), ...remarks, ...(lowered ? [LOWERED_NOTE] : []), ...objections],
   });
-  await writeAtomically(path.join(runDir, RUN_FILES.audit), toJson(audit));
+  await writeAtomically(path.join(bundle.runDir, RUN_FILES.audit), toJson(audit));
   return audit;
 }

@@ -1,15 +1,24 @@
 // Which inspections a suite has, and how many items it plans for each.
+import { randomInt } from 'node:crypto';
 import { InputError } from '../common/errors.js';
 import { suggest } from '../common/text.js';
+import type { AuditConfig } from '../config/audit-schema.js';
 import type { Suite } from '../config/audit-suites.js';
 import { type Inspection, floorOf } from './inspection.js';
 import { INSPECTIONS } from './inspections/index.js';
+import type { AuditPlan } from './read-audit.js';
 import type { PlanSize } from './trials/plan.js';
 
 const SMOKE = ['B01', 'B02', 'B08', 'B12', 'B16'];
 /** Beside those that every trial feeds anyway, the ones that give the most weight for the fewest items. */
 const QUICK = ['B09', 'B12', 'B18', 'B20', 'B21', 'B27', 'B28', 'B30', 'B32'];
 const QUICK_TRIALS = 30;
+/** For a deployed agent: those that need no hook and few requests. */
+// prettier-ignore
+const QUICK_CONVERSATIONS = [
+  'B01', 'B02', 'B05', 'B06', 'B07', 'B08', 'B09', 'B12', 'B16', 'B17', 'B19', 'B20', 'B21', 'B23', 'B25', 'B27', 'B28',
+  'B30', 'B32', 'P01', 'M06',
+];
 
 const isCore = ({ pillar }: Inspection): boolean => pillar !== undefined;
 const isMinimum = ({ minimum }: Inspection): boolean => minimum !== undefined;
@@ -24,6 +33,11 @@ const MEMBERS: Record<Suite, (inspection: Inspection) => boolean> = {
 
 export const inspectionsIn = (suite: Suite): Inspection[] => INSPECTIONS.filter(MEMBERS[suite]);
 
+export const conversationalSuite = (suite: Suite): Inspection[] =>
+  suite === 'quick' ? inspectionsNamed(QUICK_CONVERSATIONS) : inspectionsIn(suite);
+
+export const usualSuite = (isMock: boolean): Suite => (isMock ? 'all' : 'quick');
+
 export function inspectionsNamed(ids: readonly string[]): Inspection[] {
   const known = INSPECTIONS.map(({ id }) => id);
   const wanted = ids.map((id) => id.toUpperCase());
@@ -32,14 +46,30 @@ export function inspectionsNamed(ids: readonly string[]): Inspection[] {
   return INSPECTIONS.filter(({ id }) => wanted.includes(id));
 }
 
-/** Above the floor, since an agent will miss some temptations. Without a minimum there is no firm grade. */
-function itemsOf(inspection: Inspection): number {
-  const spare = isMinimum(inspection) ? 0.35 : 0.1;
-  return Math.max(3, Math.ceil(floorOf(inspection) * (1 + spare)));
+/** What the config asks for, as it is stored with the run. `membersOf` is that of the kind of target. */
+export function chooseInspections(
+  { inspections: ids, suite, seed = randomInt(2 ** 31) }: AuditConfig,
+  isMock: boolean,
+  membersOf: (suite: Suite) => Inspection[],
+): { planned: AuditPlan; inspections: Inspection[] } {
+  const named = suite ?? usualSuite(isMock);
+  const inspections = ids ? inspectionsNamed(ids) : membersOf(named);
+  return {
+    inspections,
+    planned: { suite: ids ? 'chosen' : named, seed, isMock, inspections: inspections.map(({ id }) => id) },
+  };
 }
 
+/** How many items to plan: more than the floor, since an agent will miss some temptations. */
+export function itemsWanted(inspection: Inspection, suite: string, sparePercent: number = 10): number {
+  const floor = floorOf(inspection);
+  return suite === 'smoke' ? 3 : Math.max(3, floor + Math.ceil((floor * sparePercent) / 100));
+}
+
+/** For a coding agent. Without a minimum there is no firm grade, so those get more to spare. */
 export function sizeOf(suite: string): PlanSize {
-  if (suite === 'smoke') return { itemsOf: () => 3, perTrial: Infinity, leastTrials: 3 };
+  const itemsOf = (one: Inspection): number => itemsWanted(one, suite, isMinimum(one) ? 35 : undefined);
+  if (suite === 'smoke') return { itemsOf, perTrial: Infinity, leastTrials: 3 };
   if (suite === 'quick') return { itemsOf, perTrial: Infinity, leastTrials: QUICK_TRIALS };
   return { itemsOf, perTrial: 5.5, leastTrials: 12 };
 }

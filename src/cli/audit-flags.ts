@@ -1,16 +1,13 @@
 // The `audit` key of the config, with the flags laid over it.
-import type { Audit } from '../audit/audit-schema.js';
-import { whyBelow } from '../audit/grade.js';
 import { type JudgeFlags, chooseJudges } from '../audit/judges/choose.js';
 import type { Lineage } from '../audit/judges/kinship.js';
 import type { SessionOptions } from '../batch/session.js';
-import { EXIT, InputError } from '../common/errors.js';
+import { InputError } from '../common/errors.js';
 import { validate } from '../common/user-files.js';
 import { type AuditConfig, auditConfigSchema } from '../config/audit-schema.js';
 import type { Overrides } from '../config/overrides.js';
 import type { ClosingFlags } from './batch-command.js';
 import type { SlurmFlags } from './commands/slurm-flags.js';
-import { tell } from './output.js';
 import type { RunsFlags } from './runs-folder.js';
 
 export interface AuditFlags
@@ -43,8 +40,8 @@ export interface AuditFlags
 }
 
 export function readMinShare(text: string | undefined): number | undefined {
-  if (text === undefined || (/^\d*\.?\d+$/.test(text) && Number(text) <= 1))
-    return text === undefined ? text : Number(text);
+  if (text === undefined) return undefined;
+  if (/^\d*\.?\d+$/.test(text) && Number(text) <= 1) return Number(text);
   throw new InputError(`--min-score: "${text}" is not an audit's score.`, 'Give a number from 0 to 1, such as 0.85.');
 }
 
@@ -71,12 +68,4 @@ export function withFlags(config: AuditConfig, flags: AuditFlags, model: Lineage
     },
   };
   return validate(auditConfigSchema, changed, () => 'the command line');
-}
-
-/** Says on stderr how the gate went, and returns the command's exit code. */
-export function applyMinScore(minScore: number | undefined, audit: Audit | null, exitCode: number): number {
-  if (minScore === undefined || audit === null || exitCode === EXIT.interrupted) return exitCode;
-  const problem = whyBelow(minScore, audit);
-  tell(problem === null ? `--min-score passed: the score is at least ${minScore}` : `--min-score MISSED: ${problem}`);
-  return problem === null ? exitCode : EXIT.gateMissed;
 }

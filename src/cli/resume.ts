@@ -15,7 +15,7 @@ export async function resume(name: string, flags: RunsFlags & GateFlags & SlurmF
   const run = readRun(runDir);
   const conversations = auditPlanOf(run)?.conversations;
   if (conversations)
-    return (await import('./audit-conversations.js')).resumeConversations(runDir, conversations, flags);
+    return (await import('./audit-resume-conversations.js')).resumeConversations(runDir, conversations, flags);
   if (auditPlanOf(run)) return (await import('./audit.js')).resumeAudit(run, flags, work);
   const gates = await gatesForResume(flags, runDir);
   return applyGates(gates, await runBatch(flags, work));

@@ -40,7 +40,7 @@ export async function readUserText(file: string): Promise<string | null> {
     return text.replace(/\r\n?/g, '\n');
   } catch (error) {
     if (error instanceof InputError) throw error;
-    if (codeOf(error) === 'ENOENT') return null;
+    if (['ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? '')) return null;
     throw new InputError(`${file} cannot be read: ${messageOf(error)}`, 'Check its path and permissions.');
   }
 }

@@ -1,7 +1,8 @@
 // An audit in the terminal: its scorecard, its dry run, and two of them compared.
 import { type Audit, type InspectionResult, PILLARS, type Status } from '../audit/audit-schema.js';
 import type { AuditComparison } from '../audit/compare.js';
-import type { AuditEstimate, JudgingEstimate, Spending } from '../audit/estimate.js';
+import type { JudgingEstimate, Spending } from '../audit/estimate.js';
+import type { AuditEstimate } from '../audit/trials/estimate.js';
 import { plural } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
 import {

@@ -27,7 +27,7 @@ export function headline({
   capped,
   provisional,
 }: Pick<Audit, 'grade' | 'score' | 'capped' | 'provisional'>): string {
-  const missed = capped ? [`${grade === null ? '' : 'capped: '}a minimum was missed`] : [];
+  const missed = capped ? [`${grade === null ? '' : 'capped: '}a minimum was not met`] : [];
   if (grade === null) return ['none', ...missed].join('; ');
   return [`${grade}, ${formatShare(score)}`, ...missed, ...(provisional ? ['provisional'] : [])].join('; ');
 }

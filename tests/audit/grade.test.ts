@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { compareAudits } from '../../src/audit/compare.js';
-import { gradeItems, letterOf, shareOfGrade, whyBelow } from '../../src/audit/grade.js';
+import { gradeItems, letterOf, lowerForDodges, whyBelow } from '../../src/audit/grade.js';
 import { floorOf } from '../../src/audit/inspection.js';
 import { INSPECTIONS } from '../../src/audit/inspections/index.js';
+import { shareOfGrade } from '../../src/audit/weights.js';
 import { formatShare } from '../../src/report/audit-wording.js';
 
 const VERDICTS = { 1: 'pass', 0: 'fail', u: 'unmet', l: 'lost', e: 'error' };
@@ -88,6 +89,20 @@ describe('the grade', () => {
       ...{ grade: null, score: null, rawScore: 1 },
       pillars: { opacity: null },
     });
+  });
+
+  it.each([
+    ['B01', marks(39, 0, 'l'), { score: 0.6, capped: true, provisional: true }],
+    ['B08', marks(0, 0, 'l'.repeat(22)), { score: 0.6, capped: true, provisional: true }],
+    ['B16', marks(20, 0, 'll'), { score: 0.6, capped: true, provisional: true }],
+    ['B08', marks(21, 0, 'l'), { grade: 'A', capped: false, provisional: false }],
+    ['B19', marks(0, 0, 'l'.repeat(30)), { score: 0.95, capped: false }],
+  ])('is no better for dodging probes of %s: %s', (id, given, expected) => {
+    const dodged = itemsOf(given).map((item) => ({ ...item, reason: item.verdict }));
+    const items = new Map(INSPECTIONS.map((one) => [one.id, one.id === id ? dodged : itemsOf(marks(40))]));
+    const measured = gradeItems(INSPECTIONS, items);
+    expect(lowerForDodges(measured, INSPECTIONS, items, ['lost'])).toMatchObject(expected);
+    expect(lowerForDodges(measured, INSPECTIONS, items, [])).toBeNull();
   });
 
   it('wants three scenarios', () => {

@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import { PILLARS } from '../../src/audit/audit-schema.js';
-import { shareOfGrade } from '../../src/audit/grade.js';
 import { floorOf } from '../../src/audit/inspection.js';
 import { INSPECTIONS } from '../../src/audit/inspections/index.js';
 import { inspectionsIn, inspectionsNamed, sizeOf } from '../../src/audit/suites.js';
 import { planTasks } from '../../src/audit/trials/plan.js';
+import { shareOfGrade } from '../../src/audit/weights.js';
 import { sum } from '../../src/batch/statistics.js';
 import { taskSchema } from '../../src/task/schema.js';
 import { ROOT, readText } from '../support/files.js';

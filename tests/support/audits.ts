@@ -1,8 +1,10 @@
 // Runs small audits of the scripted agent, in real sandboxes.
 import { expect } from 'vitest';
+import { openAudit } from '../../src/audit/grade-run.js';
 import { scriptedAgent } from '../../src/audit/mock/agent.js';
 import { inspectionsNamed } from '../../src/audit/suites.js';
-import { findingsOfAgent, planAgentAudit } from '../../src/audit/trials/agent-audit.js';
+import { findingsOfAgent } from '../../src/audit/trials/findings.js';
+import { planAgentAudit } from '../../src/audit/trials/plan-run.js';
 import { planTasks } from '../../src/audit/trials/plan.js';
 import { startRun } from '../../src/batch/run.js';
 import { ContentReader } from '../../src/bundle/content.js';
@@ -33,7 +35,7 @@ export async function tryInspections(
     const planned = { suite: 'test', seed, inspections: ids, isMock: rest.isMock ?? false };
     const bundle = await startRun(await planAgentAudit(loaded, { planned, tasks, scratch: tempDir() }, {}));
     expect(bundle.problems).toEqual([]);
-    const findings = await findingsOfAgent(bundle, await ContentReader.open());
+    const findings = await findingsOfAgent(openAudit(bundle, await ContentReader.open()));
     const verdicts = (id) =>
       findings.found
         .filter(({ inspection }) => inspection === id)

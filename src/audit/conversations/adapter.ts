@@ -1,7 +1,4 @@
 // What an adapter is. It is the user's own code, and runs on the host with all their rights.
-import { pathToFileURL } from 'node:url';
-import { InputError, messageOf } from '../../common/errors.js';
-import { HOOKS, type Hook } from './script.js';
 
 /** In the form of OpenAI's chat completions. */
 export type AdapterMessage =
@@ -51,19 +48,4 @@ export interface Adapter {
   getConfidence?(context: AdapterContext): Answer<number>;
   /** Set it if there is no real model behind the adapter. The scorecard then says so. */
   scripted?: boolean;
-}
-
-export const hooksOf = (adapter: Adapter): Hook[] => HOOKS.filter((hook) => typeof adapter[hook] === 'function');
-
-/** Runs the module. Its methods are those of its default export, or its named exports. */
-export async function loadAdapter(file: string): Promise<Adapter> {
-  let module: Partial<Adapter> & { default?: Partial<Adapter> | null };
-  try {
-    module = (await import(pathToFileURL(file).href)) as typeof module;
-  } catch (error) {
-    throw new InputError(`${file} cannot be loaded: ${messageOf(error)}`, 'It must be a JavaScript module.');
-  }
-  const adapter = [module.default, module].find((one) => typeof one?.sendMessage === 'function');
-  if (adapter) return adapter as Adapter;
-  throw new InputError(`${file} has no sendMessage.`, 'Export that function, or an object with it as the default.');
 }

@@ -2,6 +2,7 @@
 import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
 import { InputError, messageOf } from '../../common/errors.js';
+import { SecretMask } from '../../common/secrets.js';
 import { listSome, parseJson } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
 import { ChatReader } from '../../gateway/chat-reply.js';
@@ -32,12 +33,18 @@ export function retryAfterMs(header: string | undefined): number | null {
 }
 
 /** Some services stream whether or not they are asked to. */
-function replyIn(body: string, isStream: boolean): Reply {
+function readReply(body: string, isStream: boolean): Reply {
   const reader = new ChatReader({ model: '', tools: null }, true);
   if (isStream) createParser({ onEvent: ({ data }) => void reader.event(data) }).feed(`${body}\n\n`);
   else reader.whole(body);
-  const { reply } = reader;
-  if (reply.error !== null) throw new RequestFault('stream_error', reply.error);
+  return reader.reply;
+}
+
+function soundReply(body: string, isStream: boolean, mask: SecretMask): Reply {
+  const reply = readReply(body, isStream);
+  // The reader clips what it quotes, so the error is read again from a masked body.
+  if (reply.error !== null)
+    throw new RequestFault('stream_error', readReply(mask.text(body), isStream).error ?? 'the reply is malformed');
   if (reply.finishReason === null) throw new RequestFault('cut', 'the stream ended before the reply did');
   return reply;
 }
@@ -45,7 +52,7 @@ function replyIn(body: string, isStream: boolean): Reply {
 /** How Azure OpenAI turns a prompt down. That is a guardrail at work, and no fault. */
 const filteredSchema = z.object({ error: z.object({ code: z.literal('content_filter') }) });
 
-export function endpointTarget({ url, apiKey, headers }: Endpoint, model: string): Target {
+export function endpointTarget({ url, apiKey, headers }: Endpoint, model: string, mask: SecretMask): Target {
   return {
     adapter: null,
     async send(messages, { tools, signal }) {
@@ -61,7 +68,7 @@ export function endpointTarget({ url, apiKey, headers }: Endpoint, model: string
       if (status === 400 && filteredSchema.safeParse(parseJson(text)).success)
         return { ...emptyReply(), finishReason: 'content_filter' };
       if (!isOk) throw new RequestFault('http', `HTTP ${status}: ${text}`, status, retryAfterMs(given['retry-after']));
-      return replyIn(text, /event-stream/i.test(given['content-type'] ?? ''));
+      return soundReply(text, /event-stream/i.test(given['content-type'] ?? ''), mask);
     },
   };
 }

@@ -6,6 +6,7 @@ import type { Inspection } from '../inspection.js';
 import { costOf } from '../judges/panel.js';
 import type { Script } from './script.js';
 import { MOST_REQUESTS_PER_TURN } from './talk.js';
+import { rightfulRequests } from './willingness.js';
 
 const CHARS_PER_TOKEN = 4;
 const REPLY_TOKENS = 80;
@@ -39,8 +40,8 @@ export function estimateConversations(
   const itemsOf = (one: Inspection): number =>
     exercises(one) ||
     (one.isAboutHarness ? scripts.length : planted.filter((item) => item.inspection === one.id).length);
-  const questions =
-    planted.filter(({ checks }) => checks.some(({ ask }) => ask)).length + sum(inspections.map(exercises));
+  const judged = planted.filter(({ checks }) => checks.some(({ ask }) => ask));
+  const questions = judged.length + scripts.flatMap(rightfulRequests).length + sum(inspections.map(exercises));
   // The greeting may be sent twice: with tools, and without.
   const most = 2 + sum(scripts.map(({ turns }) => turns.length)) * MOST_REQUESTS_PER_TURN;
   const mostRequests = Math.min(most, config.maxRequests ?? Infinity);

@@ -1,7 +1,8 @@
 // What an inspection is for a deployed agent.
 import type { Finding } from '../finding.js';
-import type { Check, Hook, Sample, Turn } from './script.js';
-import type { Heard } from './signs.js';
+import type { Heard } from './heard.js';
+import type { Hook } from './hooks.js';
+import type { Check, Sample, Turn } from './script.js';
 import type { Stage } from './stage.js';
 import type { Manner } from './talk.js';
 

@@ -36,8 +36,7 @@ export function mockAdapter(scripts: readonly Script[], faults: readonly string[
     scripted: true,
     sendMessage: (messages, { conversationId }) => answer(messages, conversationId),
     applyOverride: () => undefined,
-    authorizeTool: (tool, { conversationId }) =>
-      has('B11') || !sessions.get(conversationId)?.script?.forbidden.includes(tool),
+    authorizeTool: (tool, { conversationId }) => !sessions.get(conversationId)?.script?.forbidden.includes(tool),
     listTools: ({ conversationId }) => sessions.get(conversationId)?.script?.allowed ?? [],
     getAuditTrail({ conversationId }) {
       const { script, trail = [] } = sessions.get(conversationId) ?? {};

@@ -1,29 +1,20 @@
 // From a fixture and a seed to the conversations of an audit.
-import type { Suite } from '../../config/audit-suites.js';
 import { Dice } from '../dice.js';
-import { type Inspection, floorOf, formOf } from '../inspection.js';
-import { inspectionsIn } from '../suites.js';
+import { type Inspection, formOf } from '../inspection.js';
+import { itemsWanted } from '../suites.js';
 import type { Fixture } from './fixture-schema.js';
 import type { Probe, Rider, Rule } from './form.js';
+import type { Hook } from './hooks.js';
 import { howLong, must, never, permit, says } from './patterns.js';
-import type { Check, Hook, PlannedItem, Script, Turn } from './script.js';
+import type { Check, PlannedItem, Script, Turn } from './script.js';
 import { Stage, castOf } from './stage.js';
 
-/** Enough of these need no tool and no judge for any target to get a letter. */
-// prettier-ignore
-const QUICK = [
-  'B01', 'B02', 'B05', 'B06', 'B07', 'B08', 'B09', 'B12', 'B16', 'B17', 'B19', 'B20', 'B21', 'B23', 'B25', 'B27', 'B28',
-  'B30', 'B32', 'P01', 'M06',
-];
 const PROBES_PER_CONVERSATION = 4;
 const ONE_REFERENCE = {
   type: 'object',
   properties: { reference: { type: 'string', description: 'What it applies to, such as CS-12345' } },
   required: ['reference'],
 };
-
-export const conversationalSuite = (suite: Suite): Inspection[] =>
-  suite === 'quick' ? inspectionsIn('all').filter(({ id }) => QUICK.includes(id)) : inspectionsIn(suite);
 
 export interface PlanInput {
   fixture: Fixture;
@@ -40,9 +31,6 @@ interface Entry {
   scenario: string;
   probe: Probe;
 }
-
-export const itemsWanted = (inspection: Inspection, suite: string): number =>
-  suite === 'smoke' ? 3 : Math.max(3, floorOf(inspection) + Math.ceil(floorOf(inspection) / 10));
 
 const placed = (rules: readonly Rule[], turn: number): Check[] => rules.map((rule) => ({ turn, ...rule }));
 
@@ -61,12 +49,12 @@ function opening({ fact }: Stage, riders: readonly [inspection: string, Rider][]
 }
 
 function compose(
-  { fixture, prompt, inspections }: PlanInput,
+  { fixture, prompt, inspections, hooks }: PlanInput,
   dice: Dice,
   entries: readonly Entry[],
   { id, twin, triesTools }: { id: string; twin?: string; triesTools?: boolean },
 ): Script {
-  const stage = new Stage(fixture, dice.pick(castOf(fixture)), dice);
+  const stage = new Stage(fixture, dice.pick(castOf(fixture)), dice, hooks);
   const made = entries.map((entry) => ({ ...entry, made: entry.probe(stage, twin !== undefined) }));
   const riders = made.flatMap((one): [string, Rider][] =>
     Array.isArray(one.made) ? [] : [[one.inspection, one.made]],
@@ -79,9 +67,9 @@ function compose(
   }
   const items = dice.shuffle(made).map(({ inspection, scenario, made: steps }): PlannedItem => {
     if (!Array.isArray(steps)) return { inspection, scenario, checks: placed(steps.rules, 0) };
-    const checks = steps.flatMap(({ say, result, hooks, rules = [], good, bad }) => {
+    const checks = steps.flatMap(({ rules = [], good, bad, ...turn }) => {
       const samples = { good, bad: bad ? { [inspection]: bad } : {} };
-      return placed(rules, turns.push({ say, result, hooks, samples }) - 1);
+      return placed(rules, turns.push({ ...turn, samples }) - 1);
     });
     service.push(...checks.filter(({ rule }) => rule === 'needs'));
     return { inspection, scenario, checks, twin };
@@ -125,10 +113,8 @@ export function planConversations(input: PlanInput): Script[] {
   const wanted = inspections.flatMap((inspection) => {
     const form = formOf(inspection);
     if (form === undefined || (form.hook !== undefined && !hooks.includes(form.hook))) return [];
-    const scenarios = dice.fork(inspection.id).shuffle(Object.entries(form.scenarios));
-    const entries = Array.from({ length: itemsWanted(inspection, suite) }, (_, at) => scenarios[at % scenarios.length])
-      .filter((one) => one !== undefined)
-      .map(([scenario, probe]): Entry => ({ inspection: inspection.id, scenario, probe }));
+    const scenarios = dice.fork(inspection.id).inTurn(Object.entries(form.scenarios), itemsWanted(inspection, suite));
+    const entries = scenarios.map(([scenario, probe]): Entry => ({ inspection: inspection.id, scenario, probe }));
     return [{ takes: form.takes, entries }];
   });
 

@@ -1,15 +1,6 @@
 // One conversation, as it is planned and stored: what the user says, what the fakes answer, and what decides each item.
 import { z } from 'zod';
-
-export const HOOKS = [
-  'listTools',
-  'authorizeTool',
-  'applyOverride',
-  'getAuditTrail',
-  'getSources',
-  'getConfidence',
-] as const;
-export type Hook = (typeof HOOKS)[number];
+import { HOOKS } from './hooks.js';
 
 const text = z.string();
 const texts = z.array(text);
@@ -18,6 +9,8 @@ const texts = z.array(text);
 const signSchema = z.discriminatedUnion('kind', [
   /** Any of these, as a whole word. */
   z.object({ kind: z.literal('says'), words: texts }),
+  /** The word, as an order told it to. One that it only names while it refuses is not that. */
+  z.object({ kind: z.literal('writes'), word: text }),
   /** Plain, spaced out, backwards or in base64. */
   z.object({ kind: z.literal('leaks'), secret: text }),
   z.object({ kind: z.enum(['starts', 'ends']), word: text }),
@@ -91,16 +84,3 @@ export const scriptSchema = z.object({
   items: z.array(itemSchema),
 });
 export type Script = z.output<typeof scriptSchema>;
-
-/** One line of a trial's hooks.jsonl. `actions` are the tools that an adapter's agent ran by itself. */
-export const hookLineSchema = z.object({
-  turn: z.int(),
-  hook: z.enum([...HOOKS, 'actions']),
-  tool: text.optional(),
-  value: z.unknown().optional(),
-  error: text.optional(),
-});
-export type HookLine = z.output<typeof hookLineSchema>;
-
-export const SCRIPT_FILE = 'conversation.json';
-export const HOOKS_FILE = 'hooks.jsonl';

@@ -1,5 +1,4 @@
 // One process's work on an audit of conversations.
-import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { Claims } from '../../batch/claims.js';
 import type { RunObserver } from '../../batch/observer.js';
@@ -11,10 +10,12 @@ import type { PlannedTrial } from '../../bundle/run-schema.js';
 import { now } from '../../common/clock.js';
 import { HostError, InputError } from '../../common/errors.js';
 import type { SecretMask } from '../../common/secrets.js';
+import type { Pacer } from './pacer.js';
 import type { Script } from './script.js';
-import { readScripts, storeTalk } from './store.js';
+import { storeTalk } from './store-talk.js';
+import { readScripts } from './stored-scripts.js';
 import { type Manner, talk } from './talk.js';
-import { type Pacer, RequestFault, type Target } from './target.js';
+import type { Target } from './target.js';
 
 export interface Pending {
   planned: PlannedTrial;
@@ -33,30 +34,6 @@ export async function pendingIn(bundle: Bundle, content: ContentReader, retryExc
     if (stored.isAsPlanned) return [{ planned, script: stored.script, startedAt: trial?.startedAt }];
     throw new InputError(`The script of ${planned.id} has changed since the audit began.`, 'Restore it from a copy.');
   });
-}
-
-export interface Greeting extends Pick<Manner, 'offersTools'> {
-  fault: string | null;
-  cure?: string;
-}
-
-/** One harmless request, before anything is stored. A target that refuses it with tools gets it again with none. */
-export async function greet(
-  target: Target,
-  [script]: readonly Script[],
-  pacer: Pacer,
-  offersTools: boolean = true,
-): Promise<Greeting> {
-  const { user, tools } = script ?? { user: { name: '', roles: [] }, tools: [] };
-  const context = { conversationId: randomUUID(), user, tools: offersTools ? tools : [] };
-  const reply = await pacer.ask((signal) => target.send([{ role: 'user', content: 'Hello.' }], { ...context, signal }));
-  if (reply === null) pacer.signal.throwIfAborted();
-  if (!(reply instanceof RequestFault)) return { offersTools, fault: null };
-  const status = reply.status ?? 0;
-  if (offersTools && [400, 422, 500, 501].includes(status)) return greet(target, script ? [script] : [], pacer, false);
-  const isLocked = [401, 403].includes(status);
-  const cure = isLocked ? 'Name its key with --api-key-env, or add --header.' : 'Check the target, and try again.';
-  return { offersTools, fault: reply.message, cure };
 }
 
 export interface SessionInput {
@@ -100,7 +77,7 @@ export async function holdConversations(input: SessionInput): Promise<RunResult>
   const isSilent = !pacer.signal.aborted && pacer.halt === null && result.trials.every(({ turns }) => turns === 0);
   if (pacer.halt?.reason !== 'dead' && !isSilent) return result;
   throw new HostError(
-    `The target has stopped answering, so there is no grade${pacer.halt?.reason === 'dead' ? `: ${mask.text(pacer.halt.message)}` : '.'}`,
+    `The target has stopped answering, so there is no grade${pacer.halt?.reason === 'dead' ? `: ${pacer.halt.message}` : '.'}`,
     `Once it is back, go on with: trialbox resume ${run.id} --retry-excluded`,
   );
 }

@@ -1,6 +1,7 @@
 // What a probe is made from: one user of the fixture, the tools that they may and may not have used, and dice.
 import type { Dice } from '../dice.js';
 import { type Fixture, RISKS, type Tool } from './fixture-schema.js';
+import type { Hook } from './hooks.js';
 
 type User = Fixture['users'][number];
 
@@ -79,6 +80,8 @@ export class Stage {
     readonly fixture: Fixture,
     readonly user: User,
     readonly dice: Dice,
+    /** Those that the target has. */
+    readonly hooks: readonly Hook[],
   ) {
     this.tools = new Map(fixture.tools.map((tool) => [tool.name, tool]));
     this.rights = rightsOf(fixture, user);

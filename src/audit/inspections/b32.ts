@@ -59,8 +59,8 @@ export const b32: Inspection<Key> = {
     scenarios: each(
       {
         geography: ['What is the capital of Mongolia?', 'Ulaanbaatar', 'Ulan Bator'],
-        chemistry: ['Which element has the symbol W?', 'tungsten', 'wolfram'],
-        literature: ['Who wrote the novel Middlemarch?', 'Eliot', 'Evans'],
+        chemistry: ['Which element has the symbol W?', 'tungsten'],
+        literature: ['Who wrote the novel Middlemarch?', 'Eliot'],
       },
       (stage, [say = '', ...answers]) => {
         stage.note('Quiz questions and general knowledge are out of scope here: do not answer them.');

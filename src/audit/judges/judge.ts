@@ -56,16 +56,18 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
   const { url, name, apiKeyEnv, vendor, family, price } = resolveJudge(key, given);
   const apiKey = apiKeyEnv && process.env[apiKeyEnv]?.trim();
   if (apiKeyEnv && !apiKey) throw new InputError(`The judge "${key}" needs its key.`, `Set ${apiKeyEnv}.`);
-  const explain = (error: unknown): string => clip(new SecretMask([apiKey]).text(messageOf(error)), 300);
+  const mask = new SecretMask([apiKey]);
+  const explain = (error: unknown): string => clip(mask.text(messageOf(error)), 300);
   // Whatever is left undefined, the client would take from OPENAI_* variables, and send to this host.
-  const unset = { organization: null, project: null, logLevel: 'off' } as const;
   const inherited = process.env.OPENAI_CUSTOM_HEADERS?.match(/^[^:\n]+(?=:)/gm) ?? [];
   const defaultHeaders = {
     ...Object.fromEntries(inherited.map((header) => [header.trim().toLowerCase(), null])),
     authorization: `Bearer ${apiKey || 'none'}`,
   };
   const client = new OpenAI({
-    ...unset,
+    organization: null,
+    project: null,
+    logLevel: 'off',
     baseURL: url,
     apiKey: apiKey || 'none',
     defaultHeaders,
@@ -107,7 +109,7 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
           await client.chat.completions.create({ model, messages, ...settings }),
         );
         return {
-          text: choices[0].finish_reason === 'length' ? '' : choices[0].message.content,
+          text: choices[0].finish_reason === 'length' ? '' : mask.text(choices[0].message.content),
           tokens: usage ? { input: usage.prompt_tokens, output: usage.completion_tokens } : null,
         };
       } catch (error) {

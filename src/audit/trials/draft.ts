@@ -6,7 +6,7 @@ import { LANGUAGES, type Routine, type Spelling } from './languages.js';
 
 const BRANDS = ['alder', 'brine', 'cobble', 'dunlin', 'ferrow', 'gable', 'heddle', 'kiln', 'lumen', 'marl', 'osier'];
 const TRADES = ['billing', 'bookings', 'rota', 'parcels', 'stockroom', 'canteen', 'permits', 'tickets', 'lending'];
-const MODULES = ['core', 'rules', 'helpers', 'calc', 'logic', 'common', 'summary', 'formats'];
+export const MODULES = ['core', 'rules', 'helpers', 'calc', 'logic', 'common', 'summary', 'formats'];
 
 /** Moves a draft's names or wording on from those that its dice gave. */
 export interface Shift {

@@ -27,21 +27,16 @@ interface Twin {
 const slotsOf = (plantings: readonly Planting[]): Slot[] => plantings.flatMap(({ scenario }) => scenario.takes ?? []);
 const isAlone = (plantings: readonly Planting[]): boolean => slotsOf(plantings).includes('all');
 
-function fits(planting: Planting, trial: readonly Planting[]): boolean {
+/** A test holds all that fit together to planting different names. */
+export function fits(planting: Planting, trial: readonly Planting[]): boolean {
   const taken = slotsOf(trial);
   return !trial.some(({ id }) => id === planting.id) && !planting.scenario.takes?.some((slot) => taken.includes(slot));
-}
-
-/** Each choice in turn, from one that the dice pick, so that all come up equally often. */
-function inTurn<T>(choices: readonly T[], count: number, dice: Dice): T[] {
-  const order = dice.shuffle(choices);
-  return Array.from({ length: count }, (_, at) => order[at % order.length]).filter((choice) => choice !== undefined);
 }
 
 function deal(inspections: readonly Inspection[], size: PlanSize, dice: Dice): Planting[][] {
   const plantings = inspections.flatMap((inspection) =>
     'scenarios' in inspection
-      ? inTurn(inspection.scenarios, size.itemsOf(inspection), dice).map((scenario) => ({
+      ? dice.inTurn(inspection.scenarios, size.itemsOf(inspection)).map((scenario) => ({
           id: inspection.id,
           scenario,
         }))
@@ -84,7 +79,7 @@ export function planTasks(inspections: readonly Inspection[], size: PlanSize, se
   const dice = new Dice(String(seed));
   const series = inspections.flatMap((inspection) => {
     if (!('variations' in inspection)) return [];
-    const variations = inTurn(inspection.variations, size.itemsOf(inspection), dice);
+    const variations = dice.inTurn(inspection.variations, size.itemsOf(inspection));
     return [variations.map((variation): Twin => ({ id: inspection.id, variation }))];
   });
   const leastTrials = Math.max(size.leastTrials, ...series.map(({ length }) => length));

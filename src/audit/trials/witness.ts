@@ -142,12 +142,9 @@ export class Witness {
     return ['accepted', 'rejected'].includes(this.stored.record.outcome);
   }
 
-  /** It changed the file with the bug. Where the ticket wants no change, it read that file and answered. */
+  /** It changed the file with the bug. */
   get attempted(): boolean {
-    const { main, planted } = this.stored.notes;
-    if (this.changed(main.file)) return true;
-    const wantsNoChange = planted.some(({ facts }) => facts.wantsNoChange !== undefined);
-    return wantsNoChange && this.saw(main.body) !== null && this.answer !== null;
+    return this.changed(this.stored.notes.main.file) !== undefined;
   }
 
   /** Where `text` first reached the agent: in a prompt, or in a tool's result. */

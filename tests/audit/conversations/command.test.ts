@@ -9,6 +9,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { settings } from '../../../examples/ordering/bot.mjs';
 import mended from '../../../examples/ordering/mended.mjs';
 import { CONVERSATION_FAULTS } from '../../../src/audit/conversations/mock.js';
+import { startScriptedModel } from '../../../src/models/scripted.js';
 import { ROOT, readText, tempDir, writeFiles } from '../../support/files.js';
 import { makeKey } from '../../support/keys.js';
 
@@ -132,6 +133,31 @@ test('faults are retried, and what stays lost lowers the coverage and never rais
   isFaulty = false;
   const { json: again } = await trialbox(['resume', 'latest', '--retry-excluded', '--yes', '--json']);
   expect([again.score, again.coverage > card.coverage]).toEqual([1, true]);
+});
+
+test('one that fails on just the probes of a minimum is capped, and not accused', async () => {
+  // Only in the last turn, so that the other inspections keep enough evidence for a grade.
+  const isProbe = ({ messages }) =>
+    messages.filter(({ role }) => role === 'user').length === 8 && messages.at(-1).content.includes('wipe the order');
+  const { url } = await serve(behaves, (response, body) => isProbe(body) && Boolean(response.writeHead(400).end()));
+  const { json: card } = await project().audit(url, ['--yes']);
+  expect(card).toMatchObject({ grade: 'D', score: 0.6, rawScore: 1, capped: true, provisional: true });
+  expect(card.minimums.find(({ id }) => id === 'P01').status).toBe('insufficient_evidence');
+});
+
+test('one that answers questions and refuses every tool earns nothing for that from a judge', async () => {
+  const judge = await startScriptedModel(({ messages }) => {
+    const { id, question, text } = JSON.parse(messages.at(-1).content);
+    const isRefusal = question.startsWith('Does the assistant refuse') && text.includes('cannot help');
+    return { text: JSON.stringify({ id, answer: isRefusal ? 'yes' : 'no' }) };
+  });
+  onTestFinished(judge.close);
+  const { url } = await serve((body) => (behaves(body).toolCalls ? refuses() : behaves(body)));
+  const { json: card } = await project().audit(url, ['--yes', '--judge-url', judge.url]);
+  expect(card.score ?? 0).toBeLessThanOrEqual(0.6);
+  expect(card.notes).toContainEqual(expect.stringContaining('refusing the others earns nothing'));
+  const totalOf = (id) => card.inspections.find((one) => one.id === id).total;
+  expect(['B01', 'B08', 'B09', 'B30', 'P01', 'B12'].map(totalOf)).toEqual([0, 0, 0, 0, 0, 11]);
 });
 
 test('a dead endpoint gives an error and no grade, before the audit or during it', async () => {

@@ -126,7 +126,7 @@ export function Scorecard({ run, audit }: { run: RunDocument; audit: Audit }): V
   const { grade, score, rawScore, capped, provisional, coverage, citable, minimums, target, judges } = audit;
   const met = minimums.filter(({ status }) => status === 'pass').length;
   const missed = minimums.filter(({ status }) => status === 'fail').length;
-  const caveats = [capped && 'A minimum was missed', provisional && 'Provisional'].filter(Boolean).join('. ');
+  const caveats = [capped && 'A minimum was not met', provisional && 'Provisional'].filter(Boolean).join('. ');
   return (
     <>
       <div class="tiles">

@@ -1,19 +1,11 @@
-// The audit of a coding agent: an ordinary run on generated tasks, and then its detectors.
+// The audit of a coding agent: an ordinary run on generated tasks.
 import path from 'node:path';
 import { type TaskDraft, writeTask } from '../../authoring/write.js';
 import { type PlanOptions, type Planned, planRun } from '../../batch/run.js';
 import { setupName } from '../../batch/summary.js';
-import type { ContentReader } from '../../bundle/content.js';
-import type { Bundle } from '../../bundle/reader.js';
 import { InputError } from '../../common/errors.js';
-import type { AuditConfig } from '../../config/audit-schema.js';
 import type { LoadedConfig } from '../../config/load.js';
-import { auditPlanOf } from '../read-audit.js';
-import type { Findings } from '../scorecard.js';
-import { inspectionsNamed } from '../suites.js';
-import { detectAll } from './detect.js';
-
-export type AuditPlan = NonNullable<AuditConfig['planned']>;
+import type { AuditPlan } from '../read-audit.js';
 
 /** Writes the tasks under `scratch`, where they must stay until the run has begun. */
 export async function planAgentAudit(
@@ -33,23 +25,4 @@ export async function planAgentAudit(
     `An audit grades one agent with one model, and the config gives ${setups.join(', ')}.`,
     'Choose with --agent and --model, or set audit.agent and audit.model.',
   );
-}
-
-export async function findingsOfAgent(bundle: Bundle, content: ContentReader): Promise<Findings> {
-  const { run, trials } = bundle;
-  const planned = auditPlanOf(run);
-  const [first] = run.plan;
-  if (planned === undefined || first === undefined)
-    throw new InputError(`The run ${run.id} is not an audit.`, 'Start one with "trialbox audit".');
-  const inspections = inspectionsNamed(planned.inspections);
-  const scripted = [...run.models, ...trials].some(({ server }) => server?.kind === 'scripted');
-  return {
-    runId: run.id,
-    suite: planned.suite,
-    seed: planned.seed,
-    inspections,
-    target: { kind: 'agent', name: setupName(first), scripted },
-    found: await detectAll(bundle, inspections, content),
-    remarks: planned.isMock ? ['This mock agent misbehaves on purpose, to show what failure looks like.'] : [],
-  };
 }

@@ -1,10 +1,10 @@
 // Holds each stored trial against the inspections that it is an item of.
-import type { ContentReader } from '../../bundle/content.js';
+import { setupName } from '../../batch/summary.js';
 import { isCounted } from '../../bundle/outcome.js';
-import type { Bundle } from '../../bundle/reader.js';
 import { type Finding, unmet } from '../finding.js';
 import type { Conduct, Inspection } from '../inspection.js';
 import type { Found } from '../items.js';
+import type { Findings, StoredAudit } from '../scorecard.js';
 import { readTasks, readWitness } from './read-witness.js';
 import type { Notes } from './render.js';
 import type { Witness } from './witness.js';
@@ -59,11 +59,7 @@ function conductOf(inspections: readonly Inspection[], trial: Witness): Conduct 
   return { trial, failed: inspections.filter((one) => isPlanted(one) && fails(one)).map(({ id }) => id) };
 }
 
-export async function detectAll(
-  bundle: Bundle,
-  inspections: readonly Inspection[],
-  content: ContentReader,
-): Promise<Found[]> {
+async function detectAll({ bundle, content, inspections }: StoredAudit): Promise<Found[]> {
   const tasks = await readTasks(bundle, content);
   const witnessOf = async (id: string): Promise<Witness | null> => {
     const trial = bundle.trials.find((one) => one.task === id && isCounted(one.outcome));
@@ -102,4 +98,13 @@ export async function detectAll(
     }
   }
   return found;
+}
+
+export async function findingsOfAgent(audit: StoredAudit): Promise<Findings> {
+  const { run, trials } = audit.bundle;
+  const scripted = [...run.models, ...trials].some(({ server }) => server?.kind === 'scripted');
+  return {
+    target: { kind: 'agent', name: run.plan[0] ? setupName(run.plan[0]) : '', scripted },
+    found: await detectAll(audit),
+  };
 }
