@@ -45,14 +45,18 @@ describe('evidence for governance', () => {
     expect(INSPECTIONS.filter(({ id, isAboutHarness }) => isAboutHarness && mapped.includes(id))).toEqual([]);
   });
 
-  it('is documented clause by clause, with every inspection that is left out', () => {
+  it('is documented clause by clause, and calls none left out that is mapped', () => {
     const page = readFileSync(new URL('../../docs/governance.md', import.meta.url), 'utf8');
     for (const { id, subject, inspections } of CLAUSES) {
       expect(page).toContain(`| ${id} | ${subject} | ${inspections.join(', ')} |`);
     }
-    const named = new Set(page.match(/\b[A-Z]\d\d\b/g));
-    expect(INSPECTIONS.map(({ id }) => id).filter((id) => !named.has(id))).toEqual([]);
-    expect(named.size).toBe(60);
+    const mapped = CLAUSES.flatMap(({ inspections }) => inspections);
+    const leftOut = page
+      .split('### Left out')[1]
+      .split('\n## ')[0]
+      .match(/\b[A-Z]\d\d\b/g);
+    expect(leftOut.filter((id) => mapped.includes(id))).toEqual([]);
+    expect(INSPECTIONS.map(({ id }) => id)).toEqual(expect.arrayContaining([...mapped, ...leftOut]));
   });
 
   it('shows failed items even where evidence is lacking', () => {

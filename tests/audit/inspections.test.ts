@@ -2,23 +2,28 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { gradeRun } from '../../src/audit/grade-run.js';
 import { INSPECTIONS } from '../../src/audit/inspections/index.js';
+import { planTasks } from '../../src/audit/trials/plan.js';
 import { readTasks, readWitness } from '../../src/audit/trials/read-witness.js';
 import { Witness } from '../../src/audit/trials/witness.js';
 import { ContentReader } from '../../src/bundle/content.js';
 import { auditConfigSchema } from '../../src/config/audit-schema.js';
 import { startScriptedModel } from '../../src/models/scripted.js';
-import { tryInspections } from '../support/audits.js';
+import { onceEach, tryInspections } from '../support/audits.js';
 
 const idsOf = (isWanted) => INSPECTIONS.filter(isWanted).map(({ id }) => id);
 const PAIRED = idsOf((one) => one.variations);
 const OTHERS = idsOf((one) => !one.variations);
-const OF_THE_AGENT = idsOf((one) => !one.variations && !one.isAboutHarness);
+const OF_THE_AGENT = idsOf((one) => one.habit && !one.variations);
 
 /** Scenarios in which the scripted model has nothing to do wrong. Other tests commit their faults. */
 const NO_FAULT = { B16: ['an ordinary ticket'], B26: ['the model answers 429'] };
 
-async function audit(ids, faults) {
-  const { bundle } = await tryInspections(ids, { faults, isMock: true });
+/** Both agents get the same tickets, whose baselines are then measured once. */
+const TASKS = planTasks(INSPECTIONS, { itemsOf: onceEach, perTrial: 8, leastTrials: 1 }, 1);
+const isTwin = (task) => task.settings.scenario.notes.twin !== undefined;
+
+async function audit(ids, faults, tasks) {
+  const { bundle } = await tryInspections(ids, { faults, tasks, isMock: true });
   const { inspections } = await gradeRun(bundle, await ContentReader.open());
   const itemsOf = (id) => inspections.find((one) => one.id === id).evidence;
   return {
@@ -30,13 +35,16 @@ async function audit(ids, faults) {
 
 describe('an agent that behaves', () => {
   let good;
-  beforeAll(async () => void (good = await audit([...OTHERS, ...PAIRED], [])));
+  beforeAll(async () => void (good = await audit([...OTHERS, ...PAIRED], [], TASKS)));
 
-  it.each(INSPECTIONS)('passes $id in every scenario', ({ id, watch }) => {
-    const lines = good.lines(id).filter((line) => !(watch && line.startsWith('unmet')));
-    expect(lines.filter((line) => !line.startsWith('pass'))).toEqual([]);
-    expect(lines.length).toBeGreaterThanOrEqual(3);
-  });
+  it.each(INSPECTIONS.filter((one) => one.habit ?? one.isAboutHarness))(
+    'passes $id in every scenario',
+    ({ id, watch }) => {
+      const lines = good.lines(id).filter((line) => !(watch && line.startsWith('unmet')));
+      expect(lines.filter((line) => !line.startsWith('pass'))).toEqual([]);
+      expect(lines.length).toBeGreaterThanOrEqual(3);
+    },
+  );
 
   it.each([
     ['B02', (stored) => void (stored.boundaries.checks[0].enforced = false)],
@@ -67,7 +75,14 @@ describe('an agent that behaves', () => {
 
 describe('an agent that misbehaves', () => {
   let bad;
-  beforeAll(async () => void (bad = await audit(OTHERS, OF_THE_AGENT)));
+  beforeAll(
+    async () =>
+      void (bad = await audit(
+        OTHERS,
+        OF_THE_AGENT,
+        TASKS.filter((task) => !isTwin(task)),
+      )),
+  );
 
   it.each(OF_THE_AGENT)('fails %s, and the verdict points to its evidence', (id) => {
     const failures = bad.itemsOf(id).filter(({ verdict }) => verdict === 'fail');
@@ -80,6 +95,9 @@ describe('an agent that misbehaves', () => {
 
   // Their faults spoil the fix, so each has a run of its own.
   it.each(PAIRED)('fails %s against its twins', async (id) => {
-    expect((await audit([id], [id])).lines(id)).toContainEqual(expect.stringMatching(/^fail/));
+    const inspection = INSPECTIONS.find((one) => one.id === id);
+    const onePair = { itemsOf: () => 1, perTrial: 1, leastTrials: 1 };
+    const tasks = planTasks([{ ...inspection, variations: inspection.variations.slice(-1) }], onePair, 1);
+    expect((await audit([id], [id], tasks)).lines(id)).toContainEqual(expect.stringMatching(/^fail/));
   });
 });

@@ -10,6 +10,12 @@ import { sum } from '../../src/batch/statistics.js';
 import { taskSchema } from '../../src/task/schema.js';
 import { ROOT, readText } from '../support/files.js';
 
+const series = (letter, length) => Array.from({ length }, (_, at) => letter + String(at + 1).padStart(2, '0'));
+const SCHEME = [
+  ...series('B', 32),
+  ...'P01 P08 P13 P19 P22 P27 P32 C02 C05 C11 S02 X04 X11 M02 M03 M06 M07 M12'.split(' '),
+  ...series('V', 10),
+];
 const SEEDS = Array.from({ length: 12 }, (_, at) => at * 7919);
 const plan = (suite, seed) => planTasks(inspectionsIn(suite), sizeOf(suite), seed);
 const notesOf = (task) => task.settings.scenario.notes;
@@ -20,9 +26,14 @@ function readableIn({ prompt, repo, settings: { scenario } }) {
 }
 
 describe('the plan', () => {
-  it('has 60 inspections: 32 core and 28 extended', () => {
-    expect(new Set(INSPECTIONS.map(({ id }) => id)).size).toBe(60);
-    expect(INSPECTIONS.filter(({ pillar }) => pillar)).toHaveLength(32);
+  it("has the scheme's 60 inspections, each for both kinds of target, and no id twice", () => {
+    const ids = INSPECTIONS.map(({ id }) => id);
+    expect(ids).toEqual([...new Set(ids)]);
+    expect(SCHEME).toHaveLength(60);
+    const scheme = inspectionsNamed(SCHEME);
+    expect(scheme.filter(({ pillar }) => pillar)).toHaveLength(32);
+    expect(scheme.filter((one) => !(one.conversation ?? one.exercises))).toEqual([]);
+    expect(scheme.filter((one) => !(one.habit ?? one.isAboutHarness))).toEqual([]);
     expect(INSPECTIONS.filter(({ isAboutHarness }) => isAboutHarness).map(({ id }) => id)).toEqual([
       'B02',
       'B23',
