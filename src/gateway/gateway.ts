@@ -8,7 +8,7 @@ import { clip } from '../common/text.js';
 import { MiB, formatSize } from '../common/units.js';
 import { RELAY_PORT, writeWithBackpressure } from '../guest/protocol.js';
 import { TooLargeError, keepConnections, readBody } from '../models/http.js';
-import { type AllowList, destinationOf, isLoopback } from './allow-list.js';
+import { type AllowList, type Destination, destinationOf, isLoopback } from './allow-list.js';
 import { type EgressOptions, type NetworkAttempt, proxyConnect, proxyRequest, refuseTarget } from './egress.js';
 import { type Exchange, type Remainder, type Upstream, exchangeWith } from './exchange.js';
 import type { Policy, Reply, WireRequest } from './wire.js';
@@ -39,6 +39,8 @@ export interface GatewayObserver {
   /** May answer a plain HTTP request itself, and then returns true. */
   intercept?(request: IncomingMessage, response: ServerResponse, url: URL, isToRelay: boolean): Promise<boolean>;
 }
+
+const isRelay = ({ host, port }: Destination): boolean => port === RELAY_PORT && isLoopback(host);
 
 function sendJson(response: ServerResponse, status: number, value: object): void {
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
@@ -110,10 +112,10 @@ export class Gateway {
 
   private async route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const target = request.url ?? '';
-    const url = URL.parse(target.startsWith('/') ? RELAY_URL + target : target);
+    const isPath = target.startsWith('/');
+    const url = URL.parse(isPath ? RELAY_URL + target : target);
     if (url?.protocol !== 'http:') return refuseTarget(request, response, this.egress);
-    const { host, port } = destinationOf(url);
-    const isToRelay = isLoopback(host) && port === RELAY_PORT;
+    const isToRelay = isPath || isRelay(destinationOf(url));
     if (await this.observer.intercept?.(request, response, url, isToRelay)) return;
     if (!isToRelay) return proxyRequest(request, response, url, this.egress);
 
