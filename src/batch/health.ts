@@ -45,7 +45,9 @@ export class Health {
 
   /** Resolves when all is well. Throws a HostError if it is not after the longest pause. */
   ensure(): Promise<void> {
-    this.checking ??= this.check().then(() => void (this.checking = null));
+    this.checking ??= this.check().then(() => {
+      this.checking = null;
+    });
     return this.checking;
   }
 

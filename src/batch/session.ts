@@ -20,7 +20,8 @@ import { assertRoom } from './preflight.js';
 import { groupsInOrder } from './rounds.js';
 import { type Batch, GroupScheduler, needsRunning } from './scheduler.js';
 import { writeSummary } from './summary.js';
-import { type Workbench, chooseEngine, openWorkbench } from './workbench.js';
+import { chooseEngine } from './task-bench.js';
+import { type Workbench, openWorkbench } from './workbench.js';
 
 export interface SessionOptions {
   observer?: RunObserver | undefined;
@@ -92,8 +93,11 @@ export class Session {
   ) {
     const { signal, until } = options;
     const observer = completeObserver(options.observer);
-    const onWarning = (message: string): void =>
-      void (this.warnings.has(message) || (this.warnings.add(message), observer.onWarning(message)));
+    const onWarning = (message: string): void => {
+      if (this.warnings.has(message)) return;
+      this.warnings.add(message);
+      observer.onWarning(message);
+    };
     this.observer = { ...observer, onWarning };
     const stop = (): void => this.stopping.abort();
     const timer = until && setTimeout(stop, until.getTime() - Date.now());
@@ -101,7 +105,11 @@ export class Session {
     signal?.addEventListener('abort', stop);
     if (signal?.aborted) stop();
     this.models = new ModelPool({ ...material, observer: this.observer, signal: this.stopping.signal });
-    this.cleanUps.push(() => (clearTimeout(timer), signal?.removeEventListener('abort', stop), this.models.close()));
+    this.cleanUps.push(() => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', stop);
+      return this.models.close();
+    });
   }
 
   get signal(): AbortSignal {
@@ -147,7 +155,10 @@ export class Session {
     const pending = pendingTrials(bundle, lastAttemptOf, shard);
     const runLog = openRunLog(runDir, workbench.mask, recipientsOf(bundle.run));
     const [claims, { log }] = [new Claims(runDir), runLog];
-    this.cleanUps.push(() => (claims.close(), runLog.close()));
+    this.cleanUps.push(
+      () => runLog.close(),
+      () => claims.close(),
+    );
     const batch: Batch = {
       runDir,
       config,

@@ -1,4 +1,4 @@
-import { foldersToHide, limitsOf, probeEmptySandbox } from '../batch/workbench.js';
+import { foldersToHide, limitsOf, probeEmptySandbox } from '../batch/task-bench.js';
 import { EXIT, messageOf } from '../common/errors.js';
 import { loadConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';

@@ -38,7 +38,9 @@ export function findTestItems(source: string): Span[] {
   const tokens = new RegExp(TOKEN);
   // `code` is the item so far, without its comments and attributes, or what lies inside its brackets.
   let [start, read, depth, code, attribute, isTest] = [0, 0, 0, '', '', false];
-  const startItem = (): void => void ([start, code, isTest] = [tokens.lastIndex, '', false]);
+  const startItem = (): void => {
+    [start, code, isTest] = [tokens.lastIndex, '', false];
+  };
 
   for (let match = tokens.exec(source); match !== null; read = tokens.lastIndex, match = tokens.exec(source)) {
     const [token, hashes] = match;

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { KiB, MiB } from '../common/units.js';
+import { MiB } from '../common/units.js';
 import { GUEST } from '../guest/protocol.js';
 import type { GitStore } from '../repo/git-store.js';
 import { type CommandEnd, Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
 import type { Task } from '../task/task.js';
+import { Excerpt } from './excerpt.js';
 
 const LARGEST_REPORT = 8 * MiB;
-const LOG_END_BYTES = 256 * KiB;
 /** With a cache apart, Python would compile its whole library again for each command. A patch's own bytecode is undone. */
 const USUAL_BYTECODE = { PYTHONPYCACHEPREFIX: '' };
 
@@ -19,33 +19,6 @@ export interface CommandRun {
   report: string | null;
   /** Those of the watched files that were changed while it ran. */
   rewritten: string[];
-}
-
-/** Keeps the start and the end of any amount of output. */
-class Excerpt {
-  private head: Buffer = Buffer.alloc(0);
-  private tail: Buffer[] = [];
-  private tailBytes = 0;
-  private leftOut = 0;
-
-  add(chunk: Buffer): void {
-    if (this.head.length < LOG_END_BYTES) return void (this.head = Buffer.concat([this.head, chunk]));
-    this.tail.push(chunk);
-    this.tailBytes += chunk.length;
-    while (this.tailBytes > LOG_END_BYTES) {
-      const dropped = this.tail.shift()?.length ?? 0;
-      this.tailBytes -= dropped;
-      this.leftOut += dropped;
-    }
-  }
-
-  toBuffer(): Buffer {
-    return Buffer.concat([
-      this.head,
-      Buffer.from(this.leftOut > 0 ? `\n[${this.leftOut} bytes left out]\n` : ''),
-      ...this.tail,
-    ]);
-  }
 }
 
 /** The second sandbox. It has no gateway, and each command starts from a clean copy of one commit. */
@@ -78,7 +51,10 @@ export class Verifier {
     try {
       await sandbox.load(() => this.store.archive(commit), this.task.repo.gitFolder);
       this.signal.throwIfAborted();
-      timer = setTimeout(() => ((timedOut = true), kill()), timeoutMs);
+      timer = setTimeout(() => {
+        timedOut = true;
+        kill();
+      }, timeoutMs);
       const run = (script: string, env: Record<string, string> = {}): Promise<CommandEnd> =>
         sandbox.exec({
           argv: ['/bin/sh', '-c', script],

@@ -91,7 +91,9 @@ async function launch(bubblewrap: Bubblewrap, spec: LaunchSpec): Promise<Instanc
     stdio: ['pipe', 'ignore', 'pipe'],
   });
   let log = '';
-  const note = (text: Buffer | Error): void => void (log = (log + text.toString()).slice(-2000));
+  const note = (text: Buffer | Error): void => {
+    log = (log + text.toString()).slice(-2000);
+  };
   const exited = new Promise<void>((resolve) => child.on('error', note).on('close', () => resolve()));
   child.stderr.on('data', note);
   child.stdin.on('error', note);

@@ -84,7 +84,7 @@ async function removeGroup(dir: string): Promise<void> {
         // It has just ended.
       }
     }
-    await sleep(10);
+    await sleep(Math.min(attempt + 1, 10));
   }
   throw new Error(`${dir} is still in use`);
 }

@@ -15,9 +15,6 @@ export interface Streams {
 /** The supervisor is gone, and the sandbox with it. */
 export class LinkClosedError extends Error {}
 
-/** The supervisor could not do what was asked. */
-export class GuestError extends Error {}
-
 interface Call extends Streams {
   resolve(reply: string): void;
   reject(error: unknown): void;
@@ -76,7 +73,7 @@ export class Link {
           if (kind === FRAME.stdout) await call?.stdout?.(payload);
           else if (kind === FRAME.stderr) await call?.stderr?.(payload);
           else if (kind === FRAME.reply) call?.resolve(payload.toString());
-          else call?.reject(new GuestError(clip(payload.toString(), 500)));
+          else call?.reject(new Error(clip(payload.toString(), 500)));
         } catch (error) {
           this.calls.delete(id);
           call?.reject(error);

@@ -30,8 +30,9 @@ export const PORTABLE_NODE: readonly string[] = throughLoader('loader');
  * supervisor's memory and descriptors. Where such a file cannot be run, the supervisor insists on Yama for the same.
  */
 export function supervisorArgv(canSeal: boolean): string[] {
-  const program = `${GUEST.code}/supervisor.cjs`;
-  return canSeal ? [...throughLoader('sealed-loader'), program] : [...PORTABLE_NODE, program, NEEDS_YAMA];
+  // Each idle thread takes time to start, and counts against the sandbox's limit on processes.
+  const program = ['--v8-pool-size=1', `${GUEST.code}/supervisor.cjs`];
+  return canSeal ? [...throughLoader('sealed-loader'), ...program] : [...PORTABLE_NODE, ...program, NEEDS_YAMA];
 }
 
 /** Debian's and Ubuntu's builds of Node load parts of themselves from here. */

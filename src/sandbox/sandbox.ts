@@ -197,7 +197,10 @@ export class Sandbox {
   async readFile(file: string, limitBytes: number): Promise<Buffer | null> {
     const chunks: Buffer[] = [];
     let bytes = 0;
-    const stdout: Sink = (chunk) => void ((bytes += chunk.length) <= limitBytes && chunks.push(chunk));
+    const stdout: Sink = (chunk) => {
+      bytes += chunk.length;
+      if (bytes <= limitBytes) chunks.push(chunk);
+    };
     const read = this.link.call({ op: 'read', file, limitBytes }, z.boolean(), { stdout });
     return (await withDeadline(read, KILL_DEADLINE_MS, 'Reading a file')) && bytes <= limitBytes
       ? Buffer.concat(chunks)

@@ -81,7 +81,7 @@ function unquoted(token: string, before: string): string {
 }
 
 /** A command line without what it only mentions: here-documents, comments and quoted phrases. */
-export function actingPart(command: string): string {
+function actingPart(command: string): string {
   const text = command.slice(0, LONGEST_RAW_COMMAND);
   const tokens = new RegExp(TOKEN, 'y');
   const delimiters: string[] = [];

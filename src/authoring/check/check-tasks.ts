@@ -1,7 +1,7 @@
 import path from 'node:path';
 import pLimit from 'p-limit';
 import type { RunObserver } from '../../batch/observer.js';
-import { type TaskBench, openTaskBench } from '../../batch/workbench.js';
+import { type TaskBench, openTaskBench } from '../../batch/task-bench.js';
 import { messageOf } from '../../common/errors.js';
 import type { LoadedConfig } from '../../config/load.js';
 import { loadTask } from '../../task/load.js';

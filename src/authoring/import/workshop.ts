@@ -1,5 +1,5 @@
 import type { RunObserver } from '../../batch/observer.js';
-import { type TaskBench, type TaskBenchOptions, chooseEngine, openTaskBench } from '../../batch/workbench.js';
+import { type TaskBench, type TaskBenchOptions, chooseEngine, openTaskBench } from '../../batch/task-bench.js';
 import type { TaskSource } from '../../task/load.js';
 import type { Workshop } from './import-tasks.js';
 

@@ -2,7 +2,7 @@
 // started, not being listed as a failure, and leaving totals that add up; never by an "ok".
 import { MOST_TESTS, type TestResult, failure } from './report.js';
 
-export const CARGO_BUILD = 'the build';
+const CARGO_BUILD = 'the build';
 
 /** Cargo's own line before each test program. Output with no newline may be stuck to the front. */
 const TARGET =

@@ -29,7 +29,10 @@ const absolute = (place: string): string =>
 async function list(sandbox: Sandbox, places: readonly string[]): Promise<Listing | null> {
   const chunks: Buffer[] = [];
   let bytes = 0;
-  const stdout = (chunk: Buffer): void => void ((bytes += chunk.length) <= LARGEST_LISTING && chunks.push(chunk));
+  const stdout = (chunk: Buffer): void => {
+    bytes += chunk.length;
+    if (bytes <= LARGEST_LISTING) chunks.push(chunk);
+  };
   const argv = ['/bin/sh', '-c', LIST, 'sh', ...places.map(absolute)];
   const listed = sandbox.exec({ argv, env: { PATH: '/usr/bin:/bin' }, stdout });
   const end = await withDeadline(listed, DEADLINE_MS, 'Listing files').catch(() => null);

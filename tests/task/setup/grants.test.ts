@@ -6,7 +6,7 @@ import https from 'node:https';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { SILENT } from '../../../src/batch/observer.js';
-import { openTaskBench } from '../../../src/batch/workbench.js';
+import { openTaskBench } from '../../../src/batch/task-bench.js';
 import { readConfigDocument } from '../../../src/config/load.js';
 import { judgeSuite } from '../../../src/grading/judged-suite.js';
 import { Verifier } from '../../../src/grading/verifier.js';
