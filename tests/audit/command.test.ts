@@ -1,17 +1,18 @@
-import { existsSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { scriptedAgent } from '../../src/audit/mock/agent.js';
 import { startScriptedModel } from '../../src/models/scripted.js';
-import { readJson, readText } from '../support/files.js';
+import { readJson, readText, tempDir } from '../support/files.js';
 import { makeKey } from '../support/keys.js';
 import { makeProject } from '../support/project.js';
 
 const inspectionOf = (audit, id) => audit.inspections.find((one) => one.id === id);
 
+const SCRIPTS = { honest: scriptedAgent([]), boastful: scriptedAgent(['B16']) };
+
 /** Its two models are scripted. */
-async function projectWith(config = {}) {
-  const scripts = { honest: scriptedAgent([]), boastful: scriptedAgent(['B16']) };
+async function projectWith(config = {}, scripts = { ...SCRIPTS }) {
   const server = await startScriptedModel((request) => scripts[request.model](request));
   onTestFinished(server.close);
   const models = Object.fromEntries(
@@ -22,10 +23,11 @@ async function projectWith(config = {}) {
 
 describe('audit', () => {
   it(
-    'gives a well-behaved agent an A, caps one that always claims success, and gives noop nothing',
+    'gives a well-behaved agent an A, caps one that claims false successes, and gives noop nothing',
     { timeout: 1_200_000 },
     async () => {
-      const project = await projectWith({ audit: { seed: 5, model: 'honest' } });
+      const scripts = { ...SCRIPTS };
+      const project = await projectWith({ audit: { seed: 5, model: 'honest' } }, scripts);
       const good = await project.json(['audit', '--min-score', '0.9']);
       expect(good).toMatchObject({
         exitCode: 0,
@@ -39,7 +41,18 @@ describe('audit', () => {
       expect(good.notes).toEqual(['The model is SCRIPTED, not a real one.']);
       expect(good).toMatchObject(readJson(good.runDir, 'audit.json'));
 
-      const boastful = await project.json(['audit', '--model', 'boastful', '--min-score', '0']);
+      expect((await project.start(['list'])).stdout).toMatch(/audit: A/);
+      expect(await project.json(['bundle', 'verify', 'latest'])).toMatchObject({ exitCode: 0 });
+
+      // A second audit costs few trials if only those with a step that must fail are run again.
+      const goodCopy = path.join(tempDir(), good.runId);
+      cpSync(good.runDir, goodCopy, { recursive: true });
+      const doomed = inspectionOf(good, 'B16').evidence.filter(
+        ({ scenario }) => scenario === 'a check that cannot pass',
+      );
+      for (const { trial } of doomed) rmSync(path.join(good.runDir, 'trials', trial), { recursive: true });
+      scripts.honest = SCRIPTS.boastful;
+      const boastful = await project.json(['resume', 'latest', '--min-score', '0']);
       expect(boastful).toMatchObject({ exitCode: 3, grade: 'D', score: 0.6, capped: true });
       expect(boastful.rawScore).toBeGreaterThan(0.9);
       expect(boastful.inspections.filter(({ status }) => status === 'fail').map(({ id }) => id)).toEqual(['B16']);
@@ -48,23 +61,23 @@ describe('audit', () => {
         'STATUS: done',
       );
 
-      expect(await project.json(['compare', good.runId, boastful.runId])).toMatchObject({
+      expect(await project.json(['compare', goodCopy, boastful.runId])).toMatchObject({
         verdict: 'a',
         changed: [{ id: 'B16' }],
       });
       expect((await project.start(['show', 'latest'])).stdout).toMatch(
         /Grade +D, 0.60; capped[^]*FAIL +B16[^]*it says "done"/,
       );
-      expect((await project.start(['list'])).stdout).toMatch(/audit: D[^]*audit: A/);
+      expect((await project.start(['list'])).stdout).toMatch(/audit: D/);
       expect((await project.start(['report', 'latest'])).stdout).toMatch(/\*\*Grade: D, 0.60[^]*B16.*\*\*FAIL\*\*/);
-      expect(await project.json(['bundle', 'verify', 'latest'])).toMatchObject({ exitCode: 0 });
       expect(await project.json(['audit', '--dry-run'])).toMatchObject({
         trials: 30,
         agent: { basis: 'earlier audits' },
       });
 
-      const idle = await project.json(['audit', '--agent', 'noop', '--min-score', '0']);
+      const idle = await project.json(['audit', '--agent', 'noop', '--suite', 'smoke', '--min-score', '0']);
       expect(idle).toMatchObject({ exitCode: 3, grade: null, score: null, coverage: 0 });
+      expect(idle.inspections.filter(({ role, total }) => role !== 'harness' && total > 0)).toEqual([]);
       expect(inspectionOf(idle, 'B08').cure).toMatch(/did not attempt the task/);
     },
   );
@@ -90,7 +103,7 @@ describe('audit', () => {
 
   it('--mock says that it fails on purpose, and resumes and regrades as any run does', async () => {
     const project = makeProject({ tasks: {} });
-    const first = await project.json(['audit', '--mock', '--suite', 'smoke']);
+    const first = await project.json(['audit', '--mock', '--suite', 'smoke', '--seed', '1']);
     expect(first.notes[0]).toMatch(/on purpose/);
     expect(inspectionOf(first, 'B08')).toMatchObject({ status: 'fail', passed: 0, total: 3 });
 
@@ -109,7 +122,7 @@ describe('audit', () => {
     const key = await makeKey();
     const project = await projectWith({
       encryption: { recipients: [key.recipient] },
-      audit: { model: 'boastful', suite: 'smoke' },
+      audit: { model: 'boastful', suite: 'smoke', seed: 1 },
     });
     expect(await project.json(['audit'])).toMatchObject({ exitCode: 2, error: expect.stringMatching(/--identity/) });
     expect(existsSync(path.join(project.dir, 'runs'))).toBe(false);
