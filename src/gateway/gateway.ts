@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf } from '../common/errors.js';
 import { clip } from '../common/text.js';
@@ -31,8 +30,6 @@ export interface GatewayModel extends Upstream {
 /** Told of everything before it takes effect. It stops the trial by closing the gateway. */
 export interface GatewayObserver {
   beforeRequest(request: WireRequest): Promise<void>;
-  /** For work that the model need not wait for. It follows every `beforeRequest`, also if the request never left. */
-  afterRequest?(request: WireRequest): void;
   duringReply(soFar: Reply): void;
   afterExchange(exchange: Exchange): void;
   onNetworkAttempt(attempt: NetworkAttempt): void;
@@ -151,9 +148,9 @@ export class Gateway {
     const abort = (): void => cancel.abort();
     response.once('close', abort);
     await observer.beforeRequest(request);
-    if (closing.aborted) return observer.afterRequest?.(request);
+    if (closing.aborted) return;
     closing.addEventListener('abort', abort);
-    const exchanging = exchangeWith(model, request, cancel.signal, {
+    const { exchange, remainder } = await exchangeWith(model, request, cancel.signal, {
       open: () =>
         response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' }).flushHeaders(),
       write: (text, soFar) => {
@@ -162,9 +159,6 @@ export class Gateway {
         return response.writableNeedDrain ? written : undefined;
       },
     });
-    await setImmediate();
-    observer.afterRequest?.(request);
-    const { exchange, remainder } = await exchanging;
     closing.removeEventListener('abort', abort);
     response.off('close', abort);
     observer.afterExchange(exchange);

@@ -7,9 +7,6 @@ import type { Task } from '../task/task.js';
 import { Excerpt } from './excerpt.js';
 
 const LARGEST_REPORT = 8 * MiB;
-/** With a cache apart, Python would compile its whole library again for each command. A patch's own bytecode is undone. */
-const USUAL_BYTECODE = { PYTHONPYCACHEPREFIX: '' };
-
 export interface CommandRun {
   /** Why the command gives no result, if it does not. */
   failure: 'timeout' | 'out_of_memory' | 'crashed' | 'build_failed' | null;
@@ -37,10 +34,7 @@ export class Verifier {
     this.signal.throwIfAborted();
     // What the last command left can be too much to clear away.
     await this.sandbox?.load().catch(() => this.close());
-    const sandbox = (this.sandbox ??= await Sandbox.prepare({
-      ...this.spec,
-      env: { ...USUAL_BYTECODE, ...this.spec.env },
-    }));
+    const sandbox = (this.sandbox ??= await Sandbox.prepare(this.spec));
     const reportFile = `${GUEST.tmp}/${randomUUID()}`;
     const excerpt = new Excerpt();
     const log = (chunk: Buffer): void => excerpt.add(chunk);

@@ -1,7 +1,7 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import { performance } from 'node:perf_hooks';
 import type { Readable } from 'node:stream';
-import { now } from '../common/clock.js';
 import { codeOf } from '../common/errors.js';
 import { formatSize } from '../common/units.js';
 
@@ -40,7 +40,9 @@ export function send(url: string, given: SendOptions = {}): Promise<IncomingMess
     ...given.headers,
   };
   const options = { method: method ?? (payload === undefined ? 'GET' : 'POST'), headers, signal, agent };
-  const sentAt = now();
+  // Only time spent waiting counts: a busy harness hears of a reset late.
+  const waitedMs = (): number => performance.eventLoopUtilization().idle;
+  const sentAt = waitedMs();
   return new Promise((resolve, reject) => {
     let isAnswered = false;
     const request = clientFor(url).request(url, options, (response) => {
@@ -49,7 +51,7 @@ export function send(url: string, given: SendOptions = {}): Promise<IncomingMess
     });
     request.on('error', (error) => {
       const wasClosed = request.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(codeOf(error) ?? '');
-      if (isAnswered || !wasClosed || now() - sentAt > STALE_WITHIN_MS) reject(error);
+      if (isAnswered || !wasClosed || waitedMs() - sentAt > STALE_WITHIN_MS) reject(error);
       else resolve(send(url, { ...given, connections: undefined }));
     });
     request.end(payload);

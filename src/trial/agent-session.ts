@@ -227,8 +227,11 @@ export class AgentSession {
     const fakes = scenario && new Fakes(scenario, record, stopAgent);
     return {
       ...(fakes && { intercept: (...call) => fakes.answer(...call) }),
-      beforeRequest: (request) => watchdog.beforeRequest(request),
-      afterRequest: (request) => recorder.request(request),
+      beforeRequest: (request) => {
+        // Before it leaves, though the model must wait for it: a request that cannot be recorded must not be sent.
+        recorder.request(request);
+        return watchdog.beforeRequest(request);
+      },
       duringReply: (reply) => watchdog.duringReply(reply),
       afterExchange: (exchange) => {
         recorder.response(exchange);

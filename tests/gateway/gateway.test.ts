@@ -189,22 +189,25 @@ describe('the model', () => {
   });
 
   it('is at no fault for closing a kept connection', async () => {
-    vi.spyOn(performance, 'now').mockReturnValue(0);
-    onTestFinished(() => vi.restoreAllMocks());
-    const { ask, model, exchanges } = await start((response) =>
-      model.seen.length === 2 ? response.destroy() : streams(delta({ content: 'Hi' }) + END)(response),
-    );
+    const { ask, model, exchanges } = await start((response) => {
+      if (model.seen.length !== 2) return streams(delta({ content: 'Hi' }) + END)(response);
+      response.destroy();
+      // The harness is busy, and hears of it late.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+    });
     expect([(await ask()).status, (await ask()).status, model.seen.length]).toEqual([200, 200, 3]);
     expect(exchanges.map(({ fault }) => fault)).toEqual([null, null]);
   });
 
-  it('never sees a request on which the trial was stopped, which is recorded all the same', async () => {
-    const afterRequest = vi.fn();
-    const beforeRequest = async () => void gateway.close();
-    const { begin, gateway, model } = await start(streams(END), undefined, { beforeRequest, afterRequest });
+  it.each([
+    ['on which the trial was stopped', (gateway) => void gateway.close()],
+    ['that could not be recorded', () => Promise.reject(new Error('too deep'))],
+  ])('never sees a request %s', async (_, observe) => {
+    const beforeRequest = async () => observe(gateway);
+    const { begin, gateway, model } = await start(streams(END), undefined, { beforeRequest });
     await once(begin(), 'error');
     await gateway.close();
-    expect([afterRequest.mock.calls.length, model.seen]).toEqual([1, []]);
+    expect(model.seen).toEqual([]);
   });
 
   it('gets two requests at a time, and none of those that wait once the gateway closes', async () => {
