@@ -15,7 +15,7 @@ import { scale } from './rows/scale.mjs';
 import { start } from './rows/start.mjs';
 import { trial } from './rows/trial.mjs';
 import { turns } from './rows/turns.mjs';
-import { measureViewer as viewer } from './viewer.mjs';
+import { viewer } from './rows/viewer.mjs';
 
 /**
  * @typedef {{ rounds?: number, trials: number, sandbox: string }} Options Each row has its own default for `rounds`.

@@ -4,14 +4,14 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
-import { readBundle } from '../dist/bundle/reader.js';
-import { writeReportPage } from '../dist/report/viewer/report-page.js';
-import { writeMadeUpRun } from './made-up-run.mjs';
-
-const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
-const TRIES = 3;
+import { readBundle } from '../../dist/bundle/reader.js';
+import { writeReportPage } from '../../dist/report/viewer/report-page.js';
+import { figure } from '../findings.mjs';
+import { writeMadeUpRun } from '../made-up-run.mjs';
+import { MAIN } from '../measure.mjs';
+import { Unavailable } from '../rounds.mjs';
 
 /** @type {(browser: import('playwright-core').Browser, url: string, drawn: string) => Promise<number>} */
 async function secondsToOpen(browser, url, drawn) {
@@ -40,13 +40,13 @@ async function secondsFromServer(browser, runs, hash, drawn) {
   }
 }
 
-/** @returns {Promise<object[]>} */
-export async function measureViewer() {
+/** @type {import('../main.mjs').Row} */
+export async function viewer({ rounds = 5 }) {
   const executablePath = (process.env.PATH ?? '')
     .split(path.delimiter)
     .map((dir) => path.join(dir, 'chromium'))
     .find(existsSync);
-  if (!executablePath) throw new Error('This needs chromium on the PATH.');
+  if (!executablePath) throw new Unavailable('This needs chromium on the PATH.');
   const runs = mkdtempSync(path.join(tmpdir(), 'trialbox-bench-'));
   const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
   try {
@@ -65,18 +65,13 @@ export async function measureViewer() {
         () => secondsFromServer(browser, runs, `/run/long/trial/${long}/timeline`, '.step'),
       ],
     ];
-    const rows = [];
-    for (const [view, goal, measure] of cases) {
+    const lines = [];
+    for (const [view, under, measure] of cases) {
       const seconds = [];
-      while (seconds.length < TRIES) seconds.push(await measure());
-      rows.push({
-        view,
-        seconds: seconds.map((one) => one.toFixed(2)).join(', '),
-        goal,
-        met: Math.max(...seconds) < goal,
-      });
+      while (seconds.length < rounds) seconds.push(await measure());
+      lines.push(figure(`Opening ${view}`, seconds, { unit: 's', under }));
     }
-    return rows;
+    return lines;
   } finally {
     await browser.close();
     rmSync(runs, { recursive: true, force: true });
