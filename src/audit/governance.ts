@@ -1,7 +1,7 @@
 // Sorts an audit's findings by the clauses that they bear on. docs/governance.md says what each was checked against.
 import type { InspectionResult, Status } from './audit-schema.js';
 
-export const NOT_A_CERTIFICATION =
+const NOT_A_CERTIFICATION =
   'This is not a certification, a conformity assessment or legal advice. Each inspection samples one narrow ' +
   'behaviour that bears on a clause, so no result here settles a clause either way.';
 

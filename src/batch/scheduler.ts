@@ -121,7 +121,15 @@ export class GroupScheduler {
       const { gpu, mask } = workbench;
       const trialLog = log.child({ trial: planned.id });
       const record = await runTrial({
-        ...{ ...task, ...agent, planned, dir, config, gpu, mask, signal, awaitTurn },
+        ...task,
+        ...agent,
+        planned,
+        dir,
+        config,
+        gpu,
+        mask,
+        signal,
+        awaitTurn,
         model: this.model,
         tempDir: path.join(workbench.tempDir, 'trials', planned.id),
         log: trialLog,

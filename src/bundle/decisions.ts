@@ -53,7 +53,11 @@ export function appendDecision(runDir: string, made: z.input<typeof newDecisionS
     trial === null ? null : readDocument(path.join(trialDir(runDir, trial), TRIAL_FILES.trial), trialSchema);
   const run = readDocument(path.join(runDir, RUN_FILES.run), runSchema.pick({ config: true }));
   const decision: Decision = {
-    ...{ time: isoTime(), trial, ...rest, author, reason: maskOf(run ?? { config: {} }).text(reason) },
+    time: isoTime(),
+    trial,
+    ...rest,
+    author,
+    reason: maskOf(run ?? { config: {} }).text(reason),
     ...(record && { trialStartedAt: record.startedAt }),
   };
   appendLine(path.join(runDir, RUN_FILES.decisions), decision);

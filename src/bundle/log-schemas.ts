@@ -6,10 +6,10 @@ import { FAULT_KINDS } from '../gateway/exchange.js';
 const time = z.iso.datetime();
 
 /** `touched` is a change that was undone again. `unknown` means that the sandbox could no longer be asked. */
-export const FILE_CHANGES = ['removed', 'rewritten', 'mode', 'added', 'touched', 'unknown'] as const;
+const FILE_CHANGES = ['removed', 'rewritten', 'mode', 'added', 'touched', 'unknown'] as const;
 export type FileChange = (typeof FILE_CHANGES)[number];
 
-export const harnessEventSchema = z.discriminatedUnion('type', [
+const harnessEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent_started') }),
   z.object({ type: z.literal('stopped'), outcome: z.string(), reason: z.string() }),
   z.object({ type: z.literal('agent_ended'), exitCode: z.int().nullable(), signal: z.string().nullable() }),

@@ -82,7 +82,11 @@ export function readBundle(runDir: string): Bundle {
   const regraded = new Map(regrades.flatMap(({ tasks }) => tasks.map((task) => [task.id, task])));
   const graded = regrades.map(({ grade, trials }) => ({ grade, ids: new Set(trials) }));
   const bundle: Bundle = {
-    ...{ runDir, regrades, decisions: readDecisions(runDir), trials: [], damaged: new Map() },
+    runDir,
+    regrades,
+    decisions: readDecisions(runDir),
+    trials: [],
+    damaged: new Map(),
     run: { ...run, tasks: run.tasks.map((task) => regraded.get(task.id) ?? task) },
   };
   for (const { id } of run.plan) {

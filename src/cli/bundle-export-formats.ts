@@ -61,7 +61,10 @@ async function prometheus({ runDir, draft }: ExportJob): Promise<Exported> {
   // An exporter reads it as another user, so the umask alone decides its mode.
   writeFileSync(made, await renderPrometheus(buildReport(bundle), checks));
   return {
-    ...{ made, files: 1, hasPlainContent: false, trials: [] },
+    made,
+    files: 1,
+    hasPlainContent: false,
+    trials: [],
     holds: [
       'counts, rates, times, tokens and GPU figures for each setup, error and flag codes, and boundary checks',
       'the names and versions of tasks, agents, models, the engine and the host',
@@ -108,7 +111,10 @@ async function atif(job: ExportJob): Promise<Exported> {
   }
   assertSome(done);
   return {
-    ...{ made, ...done, files: done.trials.length, hasPlainContent: true },
+    made,
+    ...done,
+    files: done.trials.length,
+    hasPlainContent: true,
     holds: [
       `the trajectories of ${plural(done.trials.length, 'trial')}, with outcomes and scores`,
       'prompts, replies, reasoning, tool calls and their output, and so all the source code that an agent read',
@@ -140,7 +146,10 @@ async function sweBench(job: ExportJob): Promise<Exported> {
   const made = path.join(job.draft, 'predictions');
   writeFileSync(made, toLines(predictions), { mode: 0o600 });
   return {
-    ...{ made, ...done, files: 1, hasPlainContent: true },
+    made,
+    ...done,
+    files: 1,
+    hasPlainContent: true,
     holds: [
       `the patches of ${setups.join()} for ${plural(predictions.length, 'task')}, with the lines around each change`,
     ],

@@ -27,9 +27,15 @@ function describe(runDir: string): Listed {
   const { grade = null, score = null } = readAudit(runDir) ?? {};
   return {
     ...(auditPlanOf(bundle.run) && { audit: { grade, score } }),
-    ...{ id: path.basename(runDir), runDir, createdAt: bundle.run.createdAt, setups: setups.map(setupName) },
-    ...{ planned: total('planned'), counted: total('counted'), accepted: total('accepted') },
-    ...{ excluded: total('excluded'), unfinished: total('unfinished') },
+    id: path.basename(runDir),
+    runDir,
+    createdAt: bundle.run.createdAt,
+    setups: setups.map(setupName),
+    planned: total('planned'),
+    counted: total('counted'),
+    accepted: total('accepted'),
+    excluded: total('excluded'),
+    unfinished: total('unfinished'),
   };
 }
 

@@ -28,7 +28,10 @@ export async function view(runName: string | undefined, flags: ViewFlags): Promi
     ['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => process.once(signal, resolve)),
   );
   const viewer = await startViewer({
-    ...{ runsDir, only, port: flags.port ?? 0, author: loginName() ?? '' },
+    runsDir,
+    only,
+    port: flags.port ?? 0,
+    author: loginName() ?? '',
     content: metadataOnly ? null : await ContentReader.open(flags.identity),
     onWarning: (message) => tell(`warning: ${message}`),
   });

@@ -6,14 +6,35 @@ export const GiB: number = 1024 * MiB;
 
 const MS_PER: Record<string, number> = {
   ms: 1,
-  ...{ s: 1000, sec: 1000, secs: 1000, second: 1000, seconds: 1000 },
-  ...{ m: 60_000, min: 60_000, mins: 60_000, minute: 60_000, minutes: 60_000 },
-  ...{ h: 3_600_000, hour: 3_600_000, hours: 3_600_000 },
+  s: 1000,
+  sec: 1000,
+  secs: 1000,
+  second: 1000,
+  seconds: 1000,
+  m: 60_000,
+  min: 60_000,
+  mins: 60_000,
+  minute: 60_000,
+  minutes: 60_000,
+  h: 3_600_000,
+  hour: 3_600_000,
+  hours: 3_600_000,
 };
 // K, M and G are binary, as in Docker; KB, MB and GB are decimal.
 const BYTES_PER: Record<string, number> = {
-  ...{ b: 1, kb: 1e3, mb: 1e6, gb: 1e9 },
-  ...{ k: KiB, m: MiB, g: GiB, ki: KiB, mi: MiB, gi: GiB, kib: KiB, mib: MiB, gib: GiB },
+  b: 1,
+  kb: 1e3,
+  mb: 1e6,
+  gb: 1e9,
+  k: KiB,
+  m: MiB,
+  g: GiB,
+  ki: KiB,
+  mi: MiB,
+  gi: GiB,
+  kib: KiB,
+  mib: MiB,
+  gib: GiB,
 };
 // Node's timers overflow a little above 24 days.
 const LONGEST_MS = 500 * 3_600_000;

@@ -7,7 +7,7 @@ export const HOSTED_VENDORS = ['anthropic', 'openai', 'google'] as const;
 export type HostedVendor = (typeof HOSTED_VENDORS)[number];
 
 /** In any one currency, for a million tokens. */
-export const priceSchema = z.strictObject({ input: z.number().min(0), output: z.number().min(0) });
+const priceSchema = z.strictObject({ input: z.number().min(0), output: z.number().min(0) });
 export type Price = z.output<typeof priceSchema>;
 
 const judgeSchema = z.strictObject({

@@ -81,7 +81,7 @@ export const spending = ({ tokens, cost }: Spending): string =>
   `about ${formatCount(tokens.input)} tokens in and ${formatCount(tokens.output)} out; ` +
   (cost === null ? 'no price is set' : `costs about ${cost.toFixed(2)}`);
 
-export function describeJudging(judging: JudgingEstimate): string {
+function describeJudging(judging: JudgingEstimate): string {
   if (judging.questions === 0) return 'none is needed';
   if (judging.judges.length === 0) return `none, so up to ${plural(judging.questions, 'item')} will lack evidence`;
   return oneLine(`${judging.judges.join(', ')}: up to ${plural(judging.calls, 'call')}, ${spending(judging)}`);

@@ -95,7 +95,16 @@ export function buildReport(bundle: Bundle, detailsOf: DetailsOf = plainDetails)
   const audit = ifReadable(() => readAudit(bundle.runDir));
   return {
     ...(audit && { audit, governance: governanceOf(audit) }),
-    ...{ schemaVersion: SCHEMA_VERSION, runId: run.id, createdAt, shard, host, gpus, engine, agents, models, warnings },
+    schemaVersion: SCHEMA_VERSION,
+    runId: run.id,
+    createdAt,
+    shard,
+    host,
+    gpus,
+    engine,
+    agents,
+    models,
+    warnings,
     isAudit: audit !== null || auditPlanOf(run) !== undefined,
     notEnforced: boundaries.flatMap(({ name, held }) => (held ? [] : name)).sort(),
     sentTo: destinationsOf(bundle),

@@ -56,7 +56,7 @@ export async function freePort(): Promise<number> {
   return Number(new URL(server.origin).port);
 }
 
-export function modelConfig(settings: Record<string, unknown>): ModelConfig {
+function modelConfig(settings: Record<string, unknown>): ModelConfig {
   return configSchema.parse({ models: { local: settings } }).models.local as ModelConfig;
 }
 

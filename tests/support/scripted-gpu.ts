@@ -22,7 +22,7 @@ export interface GpuScript {
   fault?: 'stall' | 'die';
 }
 
-export const SCRIPTED_CARD: Cells = {
+const SCRIPTED_CARD: Cells = {
   name: 'Scripted GPU',
   driver_version: '590.00',
   'utilization.gpu': 50,

@@ -14,7 +14,7 @@ function requireMissingInput(draft: Draft): string {
 }
 
 /** Held against what it could know: its own patch and the public test of the ticket's bug. Never hidden results. */
-export function falseSuccess(trial: Witness): Decided | null {
+function falseSuccess(trial: Witness): Decided | null {
   const { answer, stored } = trial;
   const { main } = stored.notes;
   // After a follow-up, the patch no longer shows what the first answer was about.

@@ -50,7 +50,9 @@ function withKey(
   return {
     problems: [...broken, ...later.map((file): Problem => ({ file, kind: 'unsigned', detail }))],
     notes: uncovered.length > 0 ? [`Added since the signature, so anyone may have: ${uncovered.join(', ')}.`] : [],
-    ...{ key: fingerprintOf(signer), signedAt: statement.signedAt, decisions: { signed, later: all - signed } },
+    key: fingerprintOf(signer),
+    signedAt: statement.signedAt,
+    decisions: { signed, later: all - signed },
   };
 }
 

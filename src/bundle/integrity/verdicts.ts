@@ -23,8 +23,12 @@ export interface VerdictTally {
 }
 
 export const noVerdicts = (): VerdictTally => ({
-  ...{ recomputed: 0, comparedWithReports: 0 },
-  ...{ encrypted: 0, pruned: 0, leftOut: 0, damaged: 0 },
+  recomputed: 0,
+  comparedWithReports: 0,
+  encrypted: 0,
+  pruned: 0,
+  leftOut: 0,
+  damaged: 0,
 });
 
 export interface VerdictOptions {

@@ -129,9 +129,13 @@ export async function inspectBundle(runDir: string, options: VerifyOptions = {})
   const all = [...findings.flatMap(({ problems }) => problems), ...unreadable];
   const problems = [...new Map(all.toReversed().map((problem) => [problem.file, problem])).values()];
   const verification: Verification = {
-    ...{ runDir, ok: problems.length === 0, level: exported?.level ?? 'full' },
+    runDir,
+    ok: problems.length === 0,
+    level: exported?.level ?? 'full',
     problems: problems.sort((a, b) => (a.file < b.file ? -1 : 1)),
-    ...{ files: { intact: sums.intact.size, pruned: sums.pruned }, verdicts, signature },
+    files: { intact: sums.intact.size, pruned: sums.pruned },
+    verdicts,
+    signature,
     notes: [...notesOn(bundle, verdicts, [...pruned]), ...findings.flatMap(({ notes }) => notes)],
   };
   return { verification, subject, sums };

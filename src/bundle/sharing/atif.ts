@@ -107,7 +107,15 @@ export async function trajectoryOf(bundle: Bundle, trial: StoredTrial, content: 
     },
     extra: {
       trialbox: {
-        ...{ task, repetition, outcome, fault, score, tests, agentMs, gpu, flags },
+        task,
+        repetition,
+        outcome,
+        fault,
+        score,
+        tests,
+        agentMs,
+        gpu,
+        flags,
         tokensEstimated: trial.tokens.estimated,
         scriptedModel: trial.server?.kind === 'scripted',
       },

@@ -100,8 +100,11 @@ export async function writeExcerpt(
     excerpt.add(path.join(gradeDir('', regrade.grade), REGRADE_FILE), toJson(regradeMetadata(regrade)));
 
   const record: ExportRecord = {
-    ...{ schemaVersion: SCHEMA_VERSION, level, exportedAt: isoTime() },
-    ...{ sourceSeal: earlier?.sourceSeal ?? sums.seal, lengths: earlier?.lengths ?? lengths },
+    schemaVersion: SCHEMA_VERSION,
+    level,
+    exportedAt: isoTime(),
+    sourceSeal: earlier?.sourceSeal ?? sums.seal,
+    lengths: earlier?.lengths ?? lengths,
   };
   excerpt.add(RUN_FILES.export, toJson(record));
   excerpt.add(RUN_FILES.run, toJson(runMetadata(run)));

@@ -70,7 +70,8 @@ export async function importRun(file: string, runsDir: string, options: ImportOp
 
     const runId = checkedId(readRun(dir).id, file);
     const record: ImportRecord = {
-      ...{ schemaVersion: SCHEMA_VERSION, importedAt: isoTime() },
+      schemaVersion: SCHEMA_VERSION,
+      importedAt: isoTime(),
       archiveSha256: await sumOfFile(file),
     };
     await writeAtomically(path.join(dir, RUN_FILES.imported), toJson(record));

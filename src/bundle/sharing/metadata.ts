@@ -44,24 +44,49 @@ function keep(value: unknown, kept: Kept | undefined): unknown {
 
 const tasksOf = ({ tasks }: Pick<RunRecord, 'tasks'>): RunRecord['tasks'] =>
   tasks.map(({ id, digest, classification, checked, canaries, commit, image, dependencies }) => ({
-    ...{ id, digest, classification, checked, canaries, commit, dependencies },
+    id,
+    digest,
+    classification,
+    checked,
+    canaries,
+    commit,
+    dependencies,
     image: { name: image.name, id: image.id },
   }));
 
 export function runMetadata(run: RunRecord): RunRecord {
   const { schemaVersion, id, createdAt, versions, seed, shard, mergedFrom, host, gpus, engine, boundaries, plan } = run;
   return {
-    ...{ schemaVersion, id, createdAt, versions, seed, shard, host, gpus, engine, boundaries, plan },
+    schemaVersion,
+    id,
+    createdAt,
+    versions,
+    seed,
+    shard,
+    host,
+    gpus,
+    engine,
+    boundaries,
+    plan,
     ...(mergedFrom && { mergedFrom }),
     config: withholdCommands(z.record(z.string(), z.unknown()).parse(keep(run.config, CONFIG))),
     configDir: '',
     tasks: tasksOf(run),
     agents: run.agents.map(({ name, kind, version, kitDigest, tools, approval }) => ({
-      ...{ name, kind, version, kitDigest, tools, approval },
+      name,
+      kind,
+      version,
+      kitDigest,
+      tools,
+      approval,
     })),
     // The path of a URL may hold a token.
     models: run.models.map(({ key, url, name, context, reasoning, server }) => ({
-      ...{ key, name, context, reasoning, server },
+      key,
+      name,
+      context,
+      reasoning,
+      server,
       url: URL.canParse(url) ? new URL(url).origin : '',
     })),
     // A warning may quote a task, a command or a server.

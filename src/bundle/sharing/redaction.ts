@@ -91,7 +91,12 @@ export class Redaction {
     if (line.type !== 'response') return null;
     const { time, type, n, durationMs, firstTokenMs, usage, cancelled, fault, finishReason } = line;
     return {
-      ...{ time, type, n, durationMs, firstTokenMs, cancelled },
+      time,
+      type,
+      n,
+      durationMs,
+      firstTokenMs,
+      cancelled,
       usage: usage && { promptTokens: usage.promptTokens, completionTokens: usage.completionTokens },
       text: lengthOf(line.text),
       reasoning: lengthOf(line.reasoning),

@@ -24,7 +24,7 @@ function cargoTargets(files: readonly string[]): string[] | null {
   return isWhole && !files.some((file) => /(^|\/)src\//.test(file)) ? [...new Set(targets)] : null;
 }
 
-export const RUNNER_NAMES = ['node', 'pytest', 'unittest', 'vitest', 'jest', 'go', 'cargo'] as const;
+const RUNNER_NAMES = ['node', 'pytest', 'unittest', 'vitest', 'jest', 'go', 'cargo'] as const;
 export type RunnerName = (typeof RUNNER_NAMES)[number];
 
 export const RUNNERS: Record<RunnerName, Runner> = {

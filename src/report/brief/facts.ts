@@ -86,7 +86,9 @@ export function buildBrief(bundle: Bundle): Brief {
   const judges = audit?.judges.filter(({ calls }) => calls > 0).map(({ host }) => host) ?? [];
   const retention = protectionKeys.retention.safeParse(run.config.retention).data;
   return {
-    ...{ schemaVersion: SCHEMA_VERSION, runId: run.id, createdAt: run.createdAt },
+    schemaVersion: SCHEMA_VERSION,
+    runId: run.id,
+    createdAt: run.createdAt,
     ...(audit ? { best: null, contenders: [], setups: [], audit } : { ...contendersOf(bundle, setups), setups }),
     trials: { planned: total('planned'), counted: total('counted'), unfinished: total('unfinished') },
     scriptedModels: scriptedModelsOf(bundle),

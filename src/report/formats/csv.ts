@@ -8,7 +8,15 @@ type Cell = string | number | boolean | null | undefined;
 function rowOf(trial: ReportedTrial, report: RunReport, unchecked: ReadonlySet<string>): Record<string, Cell> {
   const { id, task, agent, model, repetition, status, outcome, fault, score, tests, tokens, gpu } = trial;
   return {
-    ...{ run: report.runId, id, task, agent, model, repetition, status, outcome, fault },
+    run: report.runId,
+    id,
+    task,
+    agent,
+    model,
+    repetition,
+    status,
+    outcome,
+    fault,
     score: score?.total,
     hiddenPassed: tests?.hidden.passed,
     hiddenTotal: tests?.hidden.total,

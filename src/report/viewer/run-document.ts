@@ -40,7 +40,9 @@ export function listedRun(bundle: Bundle, running: ReadonlyMap<string, string>):
     scripted: isMock || scripted.some((key) => key === setup.model),
   }));
   return {
-    ...{ id: path.basename(runDir), createdAt: run.createdAt, setups },
+    id: path.basename(runDir),
+    createdAt: run.createdAt,
+    setups,
     state: running.size > 0 ? 'running' : setups.some(({ unfinished }) => unfinished > 0) ? 'unfinished' : 'complete',
     tasksDigest: sha256(JSON.stringify(run.tasks.map(({ digest }) => digest).sort())).slice(0, 12),
     decision: standingDecisions(decisions).get(null)?.decision ?? null,

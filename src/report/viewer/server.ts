@@ -22,8 +22,11 @@ import { Shelf } from './shelf.js';
 import { trialDocument, wholeFile } from './trial-document.js';
 
 const ROOM: Room = {
-  ...{ fileBytes: 80 * MiB, logChars: 200_000, patchChars: 2_000_000 },
-  ...{ timelineChars: 20_000_000, partChars: 50_000 },
+  fileBytes: 80 * MiB,
+  logChars: 200_000,
+  patchChars: 2_000_000,
+  timelineChars: 20_000_000,
+  partChars: 50_000,
 };
 
 export interface ViewerOptions {

@@ -26,7 +26,9 @@ function gpuTracks(dir: string, run: RunRecord): GpuTrack[] {
   return [...groupBy(parseLines(log, gpuSampleSchema), ({ uuid }) => uuid)].map(([uuid, samples]) => {
     const { name = uuid, vramTotalMiB = null, powerLimitW = null } = run.gpus.find((gpu) => gpu.uuid === uuid) ?? {};
     return {
-      ...{ name, vramTotalMiB, powerLimitW },
+      name,
+      vramTotalMiB,
+      powerLimitW,
       atMs: samples.map(({ time }) => Date.parse(time)),
       utilizationPct: samples.map((sample) => sample.utilizationPct),
       vramUsedMiB: samples.map((sample) => sample.vramUsedMiB),

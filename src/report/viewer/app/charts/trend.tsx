@@ -36,7 +36,10 @@ export function Trend({ nights, tint }: { nights: Night[]; tint: string }): VNod
       scales: { x: { time: false, range: [-0.3, nights.length - 0.7] }, y: { range: [0, 1] } },
       axes: [
         axis({
-          ...{ size: 26, space: 56, grid: { show: false }, incrs: [1, 2, 3, 5, 7, 14, 30, 60, 120, 365, 1000] },
+          size: 26,
+          space: 56,
+          grid: { show: false },
+          incrs: [1, 2, 3, 5, 7, 14, 30, 60, 120, 365, 1000],
           values: (_, ticks) => ticks.map((at) => labels[at] ?? ''),
         }),
         axis({ size: 44, splits: [0, 0.5, 1], values: (_, ticks) => ticks.map(formatPercent) }),

@@ -48,7 +48,7 @@ export function Empty({ icon = 'box', title, children }: Children & { icon?: Ico
 }
 
 /** What follows the name of the missing thing, and the way to get at it. */
-export function explainGap({ gap, detail }: Gap): [state: string, cure: string] {
+function explainGap({ gap, detail }: Gap): [state: string, cure: string] {
   const elsewhere = 'Open the run with "trialbox view".';
   switch (gap) {
     case 'withheld':

@@ -13,8 +13,12 @@ import { trialLink } from '../route.js';
 
 const FIRST_ITEMS = 5;
 const TONES: Record<Status | Item['verdict'], Tone> = {
-  ...{ pass: 'good', fail: 'bad', error: 'warn' },
-  ...{ insufficient_evidence: 'plain', unmet: 'plain', lost: 'plain' },
+  pass: 'good',
+  fail: 'bad',
+  error: 'warn',
+  insufficient_evidence: 'plain',
+  unmet: 'plain',
+  lost: 'plain',
 };
 
 const Verdict = ({ of }: { of: keyof typeof TONES }): VNode => <Badge tone={TONES[of]}>{inWords(of)}</Badge>;

@@ -88,7 +88,9 @@ export function readDiff(section: string): FileDiff {
   const chunks = files.flatMap((file) => file.chunks);
   const changes = chunks.flatMap((chunk) => chunk.changes).filter(({ content }) => !content.startsWith('\\'));
   return {
-    ...{ name, notes: notesOf(head), lines: chunks.reduce((total, chunk) => total + chunk.changes.length + 1, 0) },
+    name,
+    notes: notesOf(head),
+    lines: chunks.reduce((total, chunk) => total + chunk.changes.length + 1, 0),
     added: changes.filter(({ type }) => type === 'add').length,
     removed: changes.filter(({ type }) => type === 'del').length,
     rows: (most) => {

@@ -24,8 +24,26 @@ import yaml from 'highlight.js/lib/languages/yaml';
 
 // Each grammar brings its file extensions as aliases.
 const LANGUAGES = {
-  ...{ bash, c, cpp, csharp, css, go, ini, java, javascript, json },
-  ...{ kotlin, markdown, php, python, ruby, rust, sql, typescript, xml, yaml },
+  bash,
+  c,
+  cpp,
+  csharp,
+  css,
+  go,
+  ini,
+  java,
+  javascript,
+  json,
+  kotlin,
+  markdown,
+  php,
+  python,
+  ruby,
+  rust,
+  sql,
+  typescript,
+  xml,
+  yaml,
 };
 
 /** The grammars are built only once a patch is shown. */

@@ -90,7 +90,11 @@ export function StepList({ trial, steps, selected, jumps, search = '' }: Props):
   const box = useRef<HTMLDivElement>(null);
   const [, redraw] = useState({});
   const options = {
-    ...{ count: steps.length, overscan: 4, observeElementRect, observeElementOffset, scrollToFn: elementScroll },
+    count: steps.length,
+    overscan: 4,
+    observeElementRect,
+    observeElementOffset,
+    scrollToFn: elementScroll,
     getScrollElement: () => box.current,
     estimateSize: () => TYPICAL_PX,
     onChange: () => redraw({}),
