@@ -128,6 +128,9 @@ async function postmortem(container: Docker.Container, waitBroke: Promise<boolea
   }
   try {
     const { State } = await container.inspect();
+    // It can still be inspected for a moment after someone on the host has had it removed.
+    if (/^(removing|dead)$/.test(State.Status))
+      return { oomKilled: false, engineFailed: true, log: 'the container was removed' };
     const log = await container.logs({ stdout: true, stderr: true, tail: 20 }).catch(() => Buffer.alloc(0));
     // eslint-disable-next-line no-control-regex -- each line of a log starts with a binary header
     const text = log.toString('latin1').replace(/[\x01\x02]\0{3}[^]{4}/g, '');
