@@ -64,12 +64,17 @@ export async function viewer({ rounds = 5 }) {
         1,
         () => secondsFromServer(browser, runs, `/run/long/trial/${long}/timeline`, '.step'),
       ],
+      [
+        'the same, with its claims shown',
+        null,
+        () => secondsFromServer(browser, runs, `/run/long/trial/${long}/timeline?show=all`, '.step'),
+      ],
     ];
     const lines = [];
     for (const [view, under, measure] of cases) {
       const seconds = [];
       while (seconds.length < rounds) seconds.push(await measure());
-      lines.push(figure(`Opening ${view}`, seconds, { unit: 's', under }));
+      lines.push(figure(`Opening ${view}`, seconds, { unit: 's', ...(under && { under }) }));
     }
     return lines;
   } finally {

@@ -5,3 +5,5 @@ export const reasonsAddress = (run: string): string => `${runAddress(run)}/reaso
 export const decisionsAddress = (run: string): string => `${runAddress(run)}/decisions`;
 export const trialAddress = (run: string, trial: string): string =>
   `${runAddress(run)}/trials/${encodeURIComponent(trial)}`;
+/** The trial with all of its agent's claims. Only a server leaves any out. */
+export const claimsAddress = (run: string, trial: string): string => `${trialAddress(run, trial)}?claims`;

@@ -118,6 +118,8 @@ export interface GpuTrack {
 export interface Timeline {
   /** In order of time. */
   steps: Step[];
+  /** The agent's claims are many, and come only from `claimsAddress`. */
+  lacksClaims: boolean;
   /** The logs that `steps` lacks, by file name. */
   gaps: [file: string, gap: Gap][];
   /** Lines that could not be read. */

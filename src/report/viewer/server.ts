@@ -73,7 +73,9 @@ function routes({ runsDir, only, content, author, onWarning }: ViewerOptions, to
   app.get('/api/runs/:run/trials/:trial', async (context) => {
     const id = context.req.param('trial');
     const [bundle, lens] = open(context, id);
-    return context.json(await trialDocument(bundle, id, lens));
+    return context.json(
+      await trialDocument(bundle, id, lens, { claimsCanWait: context.req.query('claims') === undefined }),
+    );
   });
   app.get('/api/runs/:run/trials/:trial/file', async (context) => {
     const id = context.req.param('trial');

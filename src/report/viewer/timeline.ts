@@ -15,6 +15,9 @@ import { type Draft, eventStep, networkStep, transcriptSteps } from './steps.js'
 
 /** A part of a step is never cut shorter than this, however many steps there are. */
 const SHORTEST_PART = 400;
+/** From this length on, a page opens markedly sooner without the agent's claims. */
+const LONG_EVENT_LOG = 200_000;
+const CLAIM = /^\{"time":"[^"\n]*","source":"agent",[^\n]*/gm;
 
 function gpuTracks(dir: string, run: RunRecord): GpuTrack[] {
   let log = '';
@@ -62,24 +65,36 @@ function finish(drafts: readonly Draft[], startMs: number, lens: Lens): Step[] {
   }));
 }
 
-export async function readTimeline(dir: string, run: RunRecord, lens: Lens): Promise<Timeline> {
+/** With `claimsCanWait`, a long log of claims is left out if the model's calls tell the story. */
+export async function readTimeline(dir: string, run: RunRecord, lens: Lens, claimsCanWait: boolean): Promise<Timeline> {
   const gaps: [string, Gap][] = [];
   let damagedLines = 0;
-  const read = async <T extends object>(name: string, schema: z.ZodType<T>): Promise<Numbered<T>[]> => {
+  let lacksClaims = false;
+  const read = async <T extends object>(
+    name: string,
+    schema: z.ZodType<T>,
+    sift: (log: string) => string = String,
+  ): Promise<Numbered<T>[]> => {
     const log = await lens.text(path.join(dir, name));
     if (log.gap) {
       gaps.push([name, log]);
       return [];
     }
-    const { entries, damaged } = parseLog(log.value, schema);
+    const { entries, damaged } = parseLog(sift(log.value), schema);
     // The last line of a log that still grows may be unfinished.
     const isCutShort = damaged.length > 0 && damaged.at(-1) === log.value.split('\n').length;
     damagedLines += damaged.length - Number(isCutShort);
     return entries;
   };
+  const conversation = transcriptOf(await read(TRIAL_FILES.model, modelLineSchema)).flatMap(transcriptSteps);
+  const siftClaims = (log: string): string => {
+    lacksClaims = claimsCanWait && log.length > LONG_EVENT_LOG && conversation.some(({ kind }) => kind === 'model');
+    // Empty lines keep the numbers of the others.
+    return lacksClaims ? log.replace(CLAIM, '') : log;
+  };
   const drafts = [
-    transcriptOf(await read(TRIAL_FILES.model, modelLineSchema)).flatMap(transcriptSteps),
-    (await read(TRIAL_FILES.events, eventLineSchema)).map(eventStep),
+    conversation,
+    (await read(TRIAL_FILES.events, eventLineSchema, siftClaims)).map(eventStep),
     // A deployed agent's connections are out of sight.
     run.engine.name === NO_ENGINE ? [] : (await read(TRIAL_FILES.network, networkLineSchema)).map(networkStep),
   ]
@@ -89,5 +104,11 @@ export async function readTimeline(dir: string, run: RunRecord, lens: Lens): Pro
   const gpus = gpuTracks(dir, run);
   const start = Math.min(drafts[0]?.atMs ?? Infinity, ...gpus.map(({ atMs }) => atMs[0] ?? Infinity));
   const steps = finish(drafts, start, lens);
-  return { steps, gaps, damagedLines, gpus: gpus.map((gpu) => ({ ...gpu, atMs: gpu.atMs.map((at) => at - start) })) };
+  return {
+    steps,
+    lacksClaims,
+    gaps,
+    damagedLines,
+    gpus: gpus.map((gpu) => ({ ...gpu, atMs: gpu.atMs.map((at) => at - start) })),
+  };
 }

@@ -54,7 +54,12 @@ function boundariesOf(dir: string, runDir: string): TrialDocument['boundaries'] 
 }
 
 /** `id` must be one of the plan. */
-export async function trialDocument(bundle: Bundle, id: string, lens: Lens): Promise<TrialDocument> {
+export async function trialDocument(
+  bundle: Bundle,
+  id: string,
+  lens: Lens,
+  { claimsCanWait = false } = {},
+): Promise<TrialDocument> {
   const [dir, trial] = [trialDir(bundle.runDir, id), bundle.trials.find((known) => known.id === id)];
   const patch = await lens.text(path.join(dir, TRIAL_FILES.patch));
   return {
@@ -65,7 +70,7 @@ export async function trialDocument(bundle: Bundle, id: string, lens: Lens): Pro
     prompt: trial ? await lens.prompt(trial.task) : null,
     details: trial ? await lens.details(trial) : { gap: 'absent' },
     boundaries: boundariesOf(dir, bundle.runDir),
-    timeline: await readTimeline(dir, bundle.run, lens),
+    timeline: await readTimeline(dir, bundle.run, lens, claimsCanWait),
     patch: patch.gap ? patch : { value: viewPatch(patch.value, lens) },
     tests: lens.closed ?? { value: await readLogs(dir, testLogs(dir, trial), lens) },
     output: await readLogs(dir, OUTPUT, lens),

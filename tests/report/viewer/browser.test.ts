@@ -1,8 +1,8 @@
 // One real run, with a scripted model and a scripted GPU, read in Chromium.
-import { cpSync, rmSync } from 'node:fs';
+import { appendFileSync, cpSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { afterAll, afterEach, beforeAll, expect, inject, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, inject, onTestFinished, test } from 'vitest';
 import { PILLARS } from '../../../src/audit/audit-schema.js';
 import { inOrder, startScriptedModel } from '../../../src/models/scripted.js';
 import { writeBundle } from '../../support/bundles.js';
@@ -145,6 +145,34 @@ describeIfPresent('the viewer in Chromium', NO_CHROMIUM ?? inject('absent').bubb
     await see('None of this is evidence');
     await page.locator('.step.claim').first().waitFor();
     expect(await page.locator('.step:not(.claim)').count()).toBe(0);
+  });
+
+  test('loads a long log of claims only when they are asked for, or linked to', async () => {
+    const copy = path.join(path.dirname(runDir), 'long-claims');
+    cpSync(runDir, copy, { recursive: true });
+    onTestFinished(() => rmSync(copy, { recursive: true }));
+    const log = path.join(copy, 'trials', TALKER, 'events.jsonl');
+    const stored = readJsonLines(log);
+    const { time } = stored.at(-1);
+    const more = [
+      ...Array.from({ length: 3000 }, (_, at) => ({ time, source: 'agent', type: 'message', text: `Claim ${at}.` })),
+      { time, source: 'harness', type: 'follow_up', text: 'Observed last.' },
+    ];
+    appendFileSync(log, more.map((event) => `${JSON.stringify(event)}\n`).join(''));
+    const timeline = `/run/long-claims/trial/${TALKER}/timeline`;
+    const loadsOfClaims = () => requests.filter((url) => url.endsWith('?claims')).length;
+
+    await open(`${timeline}?at=events:${stored.length + 3001}`);
+    await see('Observed last.');
+    expect([loadsOfClaims(), await page.locator('.step.claim').count()]).toEqual([0, 0]);
+    await page.getByRole('button', { name: 'Agent’s claims' }).click();
+    await page.locator('.step.claim').first().waitFor();
+    expect(loadsOfClaims()).toBe(1);
+
+    await page.goto('about:blank');
+    await open(`${timeline}?at=events:${stored.length + 2501}`);
+    await see('Claim 2500.');
+    expect(await page.locator('.step[aria-current]').innerText()).toContain('Claim 2500.');
   });
 
   test('filters the trials through the address, and compares two', async () => {

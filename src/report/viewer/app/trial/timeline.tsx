@@ -1,11 +1,14 @@
 // A trial as it went: the chart, and under it the transcript. `?at=model:12` selects the step of that line.
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { Step } from '../../documents.js';
+import { claimsAddress } from '../../addresses.js';
+import type { Step, TrialDocument } from '../../documents.js';
 import { TimeAxis } from '../charts/time-axis.js';
+import { useDocument } from '../data.js';
 import { count } from '../format.js';
 import { Empty, GapNotice, Notice, gapSentence } from '../parts/blocks.js';
 import { Icon } from '../parts/icon.js';
+import { Waiting } from '../parts/page.js';
 import { setQuery } from '../route.js';
 import { StepList } from './step-list.js';
 import type { Trial } from './use-trial.js';
@@ -60,7 +63,29 @@ export function NoSteps({ timeline: { gaps }, row }: Trial): VNode {
   return gap ? <GapNotice what="The transcript" gap={gap} /> : <Empty icon="clock" title="Nothing is logged yet" />;
 }
 
-export function TimelineTab({ trial, query }: { trial: Trial; query: URLSearchParams }): VNode {
+interface Props {
+  trial: Trial;
+  query: URLSearchParams;
+}
+
+function TimelineWithClaims({ trial, query }: Props): VNode {
+  const { run, row } = trial;
+  const whole = useDocument<TrialDocument>(claimsAddress(run.id, row.id), { version: trial.timeline });
+  return whole.value ? <Steps trial={{ ...whole.value, run, row }} query={query} /> : <Waiting {...whole} />;
+}
+
+/** A long log of claims is loaded only once the reader asks for something that may be in it. */
+export function TimelineTab(props: Props): VNode {
+  const { trial, query } = props;
+  const { steps, lacksClaims } = trial.timeline;
+  const at = query.get('at') ?? '';
+  const asksForClaims =
+    ['claimed', 'all'].includes(query.get('show') ?? '') ||
+    (at.startsWith('events:') && !steps.some(({ id }) => id === at));
+  return lacksClaims && asksForClaims ? <TimelineWithClaims {...props} /> : <Steps {...props} />;
+}
+
+function Steps({ trial, query }: Props): VNode {
   const { timeline } = trial;
   const { steps, gpus } = timeline;
   const [at, search] = [query.get('at'), (query.get('search') ?? '').toLowerCase()];
