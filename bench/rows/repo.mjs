@@ -1,7 +1,8 @@
 // What a large repo adds to a trial, against copying it and asking git what changed.
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
+import { rmSync, watch } from 'node:fs';
 import path from 'node:path';
+import { SOCKET_ROOT, isFromHere } from '../../dist/sandbox/ownership.js';
 import { needEngine } from '../engines.mjs';
 import { figure, ratio } from '../findings.mjs';
 import { madeUpRepo } from '../made-up-repo.mjs';
@@ -48,19 +49,39 @@ async function copyAndStatus(dir) {
   return { ms: (copied.seconds + status.seconds) * 1000, tree };
 }
 
-/** @type {(dir: string, engine: string) => Promise<{ ms: number, beforeMs: number, runMs: number, tree: string }>} */
+/**
+ * Also gives the time at which the last sandbox's folder was made. That is the verifier's, which starts once the patch is ready.
+ * @type {<T>(work: () => Promise<T>) => Promise<[T, number]>}
+ */
+async function watchingSandboxes(work) {
+  const firstSeen = new Map();
+  const watcher = watch(SOCKET_ROOT, (_, name) => {
+    if (isFromHere(name) && !firstSeen.has(name)) firstSeen.set(name, Date.now());
+  });
+  const result = await work().finally(() => watcher.close());
+  return [result, Math.max(...firstSeen.values())];
+}
+
+/** @type {(dir: string, engine: string) => Promise<{ ms: number, beforeMs: number, patchMs: number, runMs: number, tree: string }>} */
 async function oneTrial(dir, engine) {
-  const run = await measureIn(dir, ['run', '--sandbox', engine], shellAgent(`${EDIT}; ${REPORT}`));
+  const [run, verifierStart] = await watchingSandboxes(() =>
+    measureIn(dir, ['run', '--sandbox', engine], shellAgent(`${EDIT}; ${REPORT}`)),
+  );
   assertFullMarks(run, 1);
   const [trial] = run.trials;
   const events = readStored(trial, 'events.jsonl').trim().split('\n').map(JSON.parse);
-  const agentStart = events.find(({ type }) => type === 'agent_started').time;
+  const timeOf = (wanted) => Date.parse(events.find(({ type }) => type === wanted).time);
+  assert.ok(
+    timeOf('agent_ended') < verifierStart && verifierStart < timeOf('verdict'),
+    'No verifier was seen to start.',
+  );
   const apply = `export GIT_INDEX_FILE=.git/scratch; git read-tree HEAD; git apply --cached "${trial.dir}/changes.patch"`;
   const { stdout: tree } = await shell(path.join(dir, REPO), `${apply}; git write-tree; rm .git/scratch`);
   rmSync(run.document.runDir, { recursive: true });
   return {
     ms: trial.timing.harnessMs,
-    beforeMs: Date.parse(agentStart) - Date.parse(trial.startedAt),
+    beforeMs: timeOf('agent_started') - Date.parse(trial.startedAt),
+    patchMs: verifierStart - timeOf('agent_ended'),
     runMs: run.seconds * 1000,
     tree,
   };
@@ -82,21 +103,18 @@ export async function repo({ rounds = 3, sandbox }) {
   });
   for (const { tree } of large) assert.equal(tree, copy[0].tree, 'The patch does not give what the agent left.');
   const added = (part) => eachRound([large, small], (a, b) => part(a) - part(b));
+  const copyMs = copy.map(({ ms }) => ms);
   return [
     ratio(
-      `What ${FILES.toLocaleString('en')} files add to a trial on ${sandbox} ÷ cp -a and git status`,
-      added(({ ms }) => ms),
-      copy.map(({ ms }) => ms),
+      `Preparing and diffing ${FILES.toLocaleString('en')} files on ${sandbox} ÷ cp -a and git status`,
+      added(({ beforeMs, patchMs }) => beforeMs + patchMs),
+      copyMs,
       { unit: 'ms', atMost: 2 },
     ),
-    figure(
-      'Of that, before the agent starts',
-      added(({ beforeMs }) => beforeMs),
-      { unit: 'ms' },
-    ),
-    figure(
-      "Of that, after it: the patch, and the verifier's copy",
-      added(({ ms, beforeMs }) => ms - beforeMs),
+    ratio(
+      "All that they add to a trial, with the verifier's copy ÷ the same",
+      added(({ ms }) => ms),
+      copyMs,
       { unit: 'ms' },
     ),
     figure(
