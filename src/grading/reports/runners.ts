@@ -24,8 +24,7 @@ function cargoTargets(files: readonly string[]): string[] | null {
   return isWhole && !files.some((file) => /(^|\/)src\//.test(file)) ? [...new Set(targets)] : null;
 }
 
-const RUNNER_NAMES = ['node', 'pytest', 'unittest', 'vitest', 'jest', 'go', 'cargo'] as const;
-export type RunnerName = (typeof RUNNER_NAMES)[number];
+export type RunnerName = 'node' | 'pytest' | 'unittest' | 'vitest' | 'jest' | 'go' | 'cargo';
 
 export const RUNNERS: Record<RunnerName, Runner> = {
   node: {
