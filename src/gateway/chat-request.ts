@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ChatReader } from './chat-reply.js';
-import { type Policy, type WireRequest, isListed } from './wire.js';
+import { type Policy, type WireRequest, bodyWith, isListed } from './wire.js';
 
 const named = z.looseObject({ name: z.string().optional() });
 const toolSchema = z.looseObject({ type: z.string().optional(), function: named.optional(), custom: named.optional() });
@@ -38,10 +38,11 @@ export function readChatRequest(body: unknown, policy: Policy): WireRequest {
     ...(policy.seed !== undefined && { seed: policy.seed }),
   };
   const sinceLastReply = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
+  const asJson = messages.map((message) => JSON.stringify(message));
   return {
     path: '/chat/completions',
-    body: JSON.stringify({ ...settings, messages }),
-    messages,
+    body: bodyWith(settings, 'messages', asJson),
+    messages: asJson,
     settings,
     offeredTools,
     strippedTools: offeredTools.filter((tool) => !isListed(policy, tool)),

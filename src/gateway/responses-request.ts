@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Item, type Tool, isCall, itemSchema, toolName, toolSchema } from './responses-items.js';
 import { ResponsesReader } from './responses-reply.js';
-import { type Policy, type WireRequest, isListed } from './wire.js';
+import { type Policy, type WireRequest, bodyWith, isListed } from './wire.js';
 
 const toolsSchema = z.array(toolSchema).nullish();
 const requestSchema = z.looseObject({
@@ -55,7 +55,9 @@ export function readResponsesRequest(body: unknown, policy: Policy): WireRequest
   const { asked, items, offered } = parseResponsesRequest(body);
   const offeredTools = offered.map(({ tool }) => toolName(tool));
   const strippedTools = offeredTools.filter((tool) => !isListed(policy, tool));
-  const messages = items.map((item) => (item.tools ? { ...item, tools: listedOnly(item.tools, policy) } : item));
+  const messages = items.map((item) =>
+    JSON.stringify(item.tools ? { ...item, tools: listedOnly(item.tools, policy) } : item),
+  );
   const kept = listedOnly(asked.tools ?? [], policy);
   const choice = asked.tool_choice;
 
@@ -76,7 +78,10 @@ export function readResponsesRequest(body: unknown, policy: Policy): WireRequest
   const sinceLastReply = items.slice(items.findLastIndex(isFromModel) + 1);
   return {
     path: '/responses',
-    body: JSON.stringify({ ...settings, input: typeof asked.input === 'string' ? asked.input : messages }),
+    body:
+      typeof asked.input === 'string'
+        ? JSON.stringify({ ...settings, input: asked.input })
+        : bodyWith(settings, 'input', messages),
     messages,
     settings,
     offeredTools,

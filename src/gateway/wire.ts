@@ -60,8 +60,8 @@ export interface WireRequest {
   /** Below the server's base URL, such as `/chat/completions`. */
   path: string;
   body: string;
-  /** The body in two parts, so that the record can store each message once. */
-  messages: unknown[];
+  /** The body in two parts, so that the record can store each message once. Each message is JSON. */
+  messages: string[];
   settings: object;
   /** Every tool that the agent offered, and those of them that were stripped. */
   offeredTools: string[];
@@ -73,6 +73,11 @@ export interface WireRequest {
 
 /** Throws if the body is not a request of this format. */
 export type Wire = (body: unknown, policy: Policy) => WireRequest;
+
+/** A body from messages that are JSON already, since a long conversation is slow to write twice. */
+export function bodyWith(settings: { model: string }, key: string, messages: readonly string[]): string {
+  return `${JSON.stringify(settings).slice(0, -1)},"${key}":[${messages.join(',')}]}`;
+}
 
 export function isListed(policy: Policy, tool: string): boolean {
   return policy.tools === null || policy.tools.includes(tool);

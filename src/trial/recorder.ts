@@ -55,28 +55,20 @@ export class Recorder {
 
   /** A request repeats the whole conversation. It is stored as `keep` messages of the one before, and the rest by id. */
   request(request: WireRequest): void {
-    const store = (type: 'message' | 'settings', value: unknown): string => {
-      const id = sha256(JSON.stringify(value)).slice(0, 16);
-      if (!this.stored.has(id)) this.line('model', { type, id, [type]: value });
+    const store = (type: 'message' | 'settings', json: string): string => {
+      const id = sha256(json).slice(0, 16);
+      if (!this.stored.has(id)) this.line('model', { type, id, [type]: JSON.parse(json) as unknown });
       this.stored.add(id);
       return id;
     };
-    const settings = store('settings', request.settings);
-    const messages = request.messages.map((message) => store('message', message));
-    const differsAt = messages.findIndex((id, at) => id !== this.previousMessages[at]);
-    const keep = differsAt === -1 ? messages.length : differsAt;
-    this.previousMessages = messages;
+    const settings = store('settings', JSON.stringify(request.settings));
+    const differsAt = request.messages.findIndex((json, at) => json !== this.previousMessages[at]);
+    const keep = differsAt === -1 ? request.messages.length : differsAt;
+    const messages = request.messages.slice(keep).map((json) => store('message', json));
+    this.previousMessages = request.messages;
     this.requestNumbers.set(request, ++this.requests);
     const { path, strippedTools } = request;
-    this.line('model', {
-      type: 'request',
-      n: this.requests,
-      path,
-      settings,
-      keep,
-      messages: messages.slice(keep),
-      strippedTools,
-    });
+    this.line('model', { type: 'request', n: this.requests, path, settings, keep, messages, strippedTools });
   }
 
   response({ request, startedAt, firstTokenAt, endedAt, reply, fault, cancelled }: Exchange): void {
