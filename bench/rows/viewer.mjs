@@ -1,12 +1,13 @@
 // How long a view takes to open in Chromium: from going to its address until it is painted, with its charts.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { readBundle } from '../../dist/bundle/reader.js';
+import { findProgram } from '../../dist/common/find-program.js';
 import { writeReportPage } from '../../dist/report/viewer/report-page.js';
 import { figure } from '../findings.mjs';
 import { writeMadeUpRun } from '../made-up-run.mjs';
@@ -42,10 +43,7 @@ async function secondsFromServer(browser, runs, hash, drawn) {
 
 /** @type {import('../main.mjs').Row} */
 export async function viewer({ rounds = 5 }) {
-  const executablePath = (process.env.PATH ?? '')
-    .split(path.delimiter)
-    .map((dir) => path.join(dir, 'chromium'))
-    .find(existsSync);
+  const executablePath = findProgram('chromium', process.env) ?? findProgram('chromium-browser', process.env);
   if (!executablePath) throw new Unavailable('This needs chromium on the PATH.');
   const runs = mkdtempSync(path.join(tmpdir(), 'trialbox-bench-'));
   const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { PILLARS } from '../../src/audit/audit-schema.js';
@@ -15,6 +14,7 @@ import { buildReport } from '../../src/report/run-report.js';
 import { makeBundle, times, writeBundle } from '../support/bundles.js';
 import { describeIfPresent } from '../support/engines.js';
 import { tempDir, writeFiles } from '../support/files.js';
+import { NO_CHROMIUM, openBrowser } from './viewer/support.js';
 
 const formats = new Map(await Promise.all(BRIEF_FORMATS.map(async ({ names, load }) => [names[0], await load()])));
 const render = (name, bundle) => formats.get(name).render(buildBrief(bundle));
@@ -110,9 +110,7 @@ test("an audit's brief, Prometheus text and metadata go by its grade, and not by
   expect(() => buildBrief(bundle)).toThrow('Leave out --brief');
 });
 
-const CHROMIUM = ['/usr/bin/chromium', '/usr/bin/chromium-browser'].find(existsSync);
-
-describeIfPresent('printed by Chromium', CHROMIUM ? null : 'Chromium is not installed', () => {
+describeIfPresent('printed by Chromium', NO_CHROMIUM, () => {
   test('the fullest brief is one page of A4 or Letter, and names in it stay text', async () => {
     const name = (at) => `${at}<img src=x>${'Long-Name-'.repeat(6)}`;
     const setups = Object.fromEntries(
@@ -135,15 +133,10 @@ describeIfPresent('printed by Chromium', CHROMIUM ? null : 'Chromium is not inst
     }));
     Object.assign(bundle, { regrades: [{}], decisions: [...onTrials, { ...made, trial: null, decision: 'accept' }] });
 
-    const browser = await (await import('playwright-core')).chromium.launch({ executablePath: CHROMIUM });
-    try {
-      const page = await browser.newPage();
-      await page.setContent(render('html', bundle));
-      expect(await page.locator('img').count()).toBe(0);
-      for (const format of ['A4', 'Letter'])
-        expect((await page.pdf({ format })).toString('latin1').match(/\/Type \/Page\b/g)).toHaveLength(1);
-    } finally {
-      await browser.close();
-    }
+    const { page } = await openBrowser();
+    await page.setContent(render('html', bundle));
+    expect(await page.locator('img').count()).toBe(0);
+    for (const format of ['A4', 'Letter'])
+      expect((await page.pdf({ format })).toString('latin1').match(/\/Type \/Page\b/g)).toHaveLength(1);
   });
 });

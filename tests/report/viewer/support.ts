@@ -1,14 +1,10 @@
 // Chromium and `trialbox view`, each ended when the test file is.
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import path from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll } from 'vitest';
+import { findProgram } from '../../../src/common/find-program.js';
 
-const executablePath = (process.env.PATH ?? '')
-  .split(path.delimiter)
-  .flatMap((dir) => ['chromium', 'chromium-browser'].map((name) => path.join(dir, name)))
-  .find(existsSync);
+const executablePath = findProgram('chromium', process.env) ?? findProgram('chromium-browser', process.env);
 export const NO_CHROMIUM = executablePath ? null : 'chromium is not on the PATH';
 
 const endings = [];
