@@ -2,6 +2,7 @@
 import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { readBundleText } from '../bundle/documents.js';
+import { readTree } from '../bundle/integrity/tree.js';
 import { RUN_FILES, SUMS, TRIAL_FILES, isSumsFile } from '../bundle/layout.js';
 import { type Bundle, sumOfFile } from '../bundle/reader.js';
 import { type FolderWriter, makePrivateDir, parseSums } from '../bundle/writer.js';
@@ -13,18 +14,12 @@ export const sumsIn = (dir: string): Map<string, string> => parseSums(readBundle
 
 /** Paths relative to `root`. A link is refused: it could bring any file of this machine into the merged run. */
 function walk(root: string, dir: string = ''): { files: string[]; folders: string[] } {
-  const found = { files: [] as string[], folders: [dir] };
-  for (const entry of readdirSync(path.join(root, dir), { withFileTypes: true })) {
-    const name = path.join(dir, entry.name);
-    if (name === RUN_FILES.claims) continue;
-    if (entry.isFile()) found.files.push(name);
-    else if (entry.isDirectory()) {
-      const { files, folders } = walk(root, name);
-      found.files.push(...files);
-      found.folders.push(...folders);
-    } else throw new InputError(`${path.join(root, name)} is a link or a special file.`, COPY_AGAIN);
-  }
-  return found;
+  const { files, folders, others } = readTree(path.join(root, dir));
+  const fromRoot = (names: Set<string>): string[] =>
+    [...names].map((name) => path.join(dir, name)).filter((name) => name.split(path.sep)[0] !== RUN_FILES.claims);
+  const [other] = fromRoot(others);
+  if (other !== undefined) throw new InputError(`${path.join(root, other)} is a link or a special file.`, COPY_AGAIN);
+  return { files: fromRoot(files), folders: [dir, ...fromRoot(folders)] };
 }
 
 export function assertPlainFiles(runDir: string): void {
