@@ -17,7 +17,8 @@ import { type Draft, eventStep, networkStep, transcriptSteps } from './steps.js'
 const SHORTEST_PART = 400;
 /** From this length on, a page opens markedly sooner without the agent's claims. */
 const LONG_EVENT_LOG = 200_000;
-const CLAIM = /^\{"time":"[^"\n]*","source":"agent",[^\n]*/gm;
+/** Not one that is cut short or has run into the harness's next line: that must still count as damaged. */
+const CLAIM = /^\{"time":"[^"\n]*","source":"agent",(?![^\n]*"source":"harness")[^\n]*\}$/gm;
 
 function gpuTracks(dir: string, run: RunRecord): GpuTrack[] {
   let log = '';

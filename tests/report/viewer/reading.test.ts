@@ -12,7 +12,8 @@ import { failuresIn } from '../../../src/report/viewer/test-failures.js';
 import { isolatedGitEnv } from '../../../src/repo/git-process.js';
 import { readTimeline } from '../../../src/report/viewer/timeline.js';
 import { makeBundle } from '../../support/bundles.js';
-import { tempDir, writeFiles } from '../../support/files.js';
+import { readText, tempDir, writeFiles } from '../../support/files.js';
+import { ACCEPTED, FORMAT_1 } from '../../support/stored-runs.js';
 
 const textOf = (tokens) => tokens.map(({ text }) => text).join('');
 const lensWith = (patchChars) => new Lens(makeBundle({ mine: ['1'] }), { gap: 'withheld' }, { patchChars });
@@ -134,4 +135,26 @@ test('a timeline counts the lines that fit no schema, but not one that is still 
     gaps: [['network.jsonl', { gap: 'absent' }]],
   });
   expect((await read({ ...run, engine: { name: 'none' } })).gaps).toEqual([]);
+});
+
+test('a torn claim counts as damaged, even while a long log of claims is left out', async () => {
+  const { run } = makeBundle({ a: ['1'] });
+  const line = (fields) => `${JSON.stringify({ time: run.createdAt, ...fields })}\n`;
+  const claim = line({ source: 'agent', type: 'message', text: '"source":"harness"'.repeat(6000) });
+  const [torn, started] = [claim.slice(0, 80), line({ source: 'harness', type: 'agent_started' })];
+  const runDir = writeFiles(tempDir(), {
+    'events.jsonl': [claim, `${torn}\n`, torn, started, claim, started, torn].join(''),
+    'model.jsonl': readText(FORMAT_1, ACCEPTED, 'model.jsonl'),
+  });
+  const lens = new Lens({ runDir, run }, new ContentReader(), { partChars: 500, timelineChars: 500 });
+  const read = async (claimsCanWait) => {
+    const { steps, lacksClaims, damagedLines } = await readTimeline(runDir, run, lens, claimsCanWait);
+    return { events: steps.map(({ id }) => id).filter((id) => id.startsWith('events')), lacksClaims, damagedLines };
+  };
+  expect(await read(false)).toEqual({
+    events: ['events:1', 'events:4', 'events:5'],
+    lacksClaims: false,
+    damagedLines: 2,
+  });
+  expect(await read(true)).toEqual({ events: ['events:5'], lacksClaims: true, damagedLines: 2 });
 });
