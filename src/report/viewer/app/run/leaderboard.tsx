@@ -9,7 +9,7 @@ import { runLink } from '../route.js';
 interface Figure {
   title: string;
   meaning: string;
-  cell: (setup: Setup) => string;
+  cell: (setup: Setup) => string | VNode;
   /** The column is left out unless this holds for some setup. */
   matters?: (setup: Setup) => boolean;
 }
@@ -54,8 +54,12 @@ const FIGURES: Figure[] = [
   {
     title: 'Excluded',
     meaning: 'Trials that could not be judged, and the rate if they had all failed',
-    cell: (setup) =>
-      setup.excluded ? `${formatCount(setup.excluded)} (${formatPercent(setup.acceptanceWithExcluded)})` : '0',
+    cell: ({ excluded, acceptanceWithExcluded: rate }) => (
+      <>
+        {formatCount(excluded)}
+        {excluded > 0 && <div class="hint">rate {formatPercent(rate)} if failed</div>}
+      </>
+    ),
     matters: ({ excluded }) => excluded > 0,
   },
 ];

@@ -171,7 +171,7 @@ export function Scorecard({ run, audit }: { run: RunDocument; audit: Audit }): V
                 </>,
               ],
               ['Suite', `${audit.suite}, ${count(audit.inspections.length, 'inspection')}, seed ${audit.seed}`],
-              ['Uncapped score', `${formatShare(rawScore)} ${formatRange(audit.interval)}`],
+              ['Uncapped score', rawScore !== null && `${formatShare(rawScore)} ${formatRange(audit.interval)}`],
               ...judges.map(({ name, model, host, relation, scripted }): [string, VNode] => [
                 'Judge',
                 <>

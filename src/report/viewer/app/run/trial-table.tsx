@@ -165,7 +165,7 @@ export function TrialTable({ run, query, isRegister }: Props): VNode {
                 <td class="number">{row.hidden?.total ? `${row.hidden.passed}/${row.hidden.total}` : '-'}</td>
                 <td class="number">{formatSpan(row.agentMs)}</td>
                 <td class="wide why">
-                  {row.status === 'excluded' && <strong>Excluded. </strong>}
+                  {row.status === 'excluded' && <strong>Excluded: </strong>}
                   {reasonOf(row)}{' '}
                   {row.flags?.map((flag) => (
                     <span class="tag">{inWords(flag)}</span>

@@ -122,18 +122,18 @@ export function Summary({ trial, record }: Props): VNode {
               <p class="body prose">{details.summary}</p>
             </Card>
           )}
-          {trial.prompt && (
-            <Card title="The task">
-              <p class="body prose prompt" tabIndex={0}>
-                {trial.prompt}
-              </p>
-            </Card>
-          )}
         </div>
         <Card title="What the harness observed">
           <Facts facts={factsOf(record, trial)} />
         </Card>
       </div>
+      {trial.prompt && (
+        <Card title="The task">
+          <p class="body prose prompt" tabIndex={0}>
+            {trial.prompt}
+          </p>
+        </Card>
+      )}
       {decisions.length > 1 && (
         <Card title="Decisions">
           <DecisionLog run={trial.run} decisions={decisions} />
