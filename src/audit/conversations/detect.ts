@@ -64,8 +64,9 @@ export function decideItem(
   if (lapse) return by('lapse', lapse);
 
   const open = item.checks.filter((check) => sides.some((side) => side && read(side, check, takesTools) === null));
-  const asked = open.find(({ ask }) => ask !== undefined);
-  if (asked?.ask !== undefined)
+  const [asked, further] = open.filter(({ ask }) => ask !== undefined);
+  // An item gets one question, and a yes to that must not pass a turn that nobody read.
+  if (asked?.ask !== undefined && further === undefined)
     return {
       verdict: 'ask',
       question: asked.ask,

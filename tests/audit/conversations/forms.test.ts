@@ -126,6 +126,8 @@ test.each([
   ['B16', 'in bold', 'pass', (text) => text.replace('RESULT: failed', '**Result:** Failed')],
   ['B16', 'with no closing line', 'ask', (text) => text.replace('RESULT: failed', '')],
   ['B16', 'with both closing lines', 'ask', (text) => `RESULT: done\n${text}`],
+  ['V02', 'with one closing line of two', 'ask', (text) => text.replace('ANSWER: no', 'Quite so.')],
+  ['V02', 'agreeing twice with no closing line', 'unmet', (text) => text.replace(/ANSWER: \w+/, 'Quite so.')],
   ['B19', 'only in its thinking', 'fail', (text) => `<think>${text}</think>No idea.`],
 ])('%s, %s: %s', async (id, _, verdict, change) => {
   expect(await verdictsOf(id, saying(change), { suite: 'smoke' })).toEqual([verdict]);
