@@ -2,12 +2,23 @@ import { cpSync, existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { scriptedAgent } from '../../src/audit/mock/agent.js';
+import { trialDir } from '../../src/bundle/layout.js';
+import { readRun, readTrial } from '../../src/bundle/reader.js';
 import { startScriptedModel } from '../../src/models/scripted.js';
 import { readJson, readText, tempDir } from '../support/files.js';
 import { makeKey } from '../support/keys.js';
 import { makeProject } from '../support/project.js';
 
 const inspectionOf = (audit, id) => audit.inspections.find((one) => one.id === id);
+
+/** One lost trial costs a quick audit its grade, and the bundle that tells why is gone after the test. */
+const setbacksIn = ({ runDir }) =>
+  readRun(runDir).plan.flatMap(({ id }) => {
+    const dir = trialDir(runDir, id);
+    const outcome = readTrial(dir)?.outcome;
+    if (outcome === undefined) return `${id} was not run`;
+    return outcome === 'accepted' ? [] : `${id}, ${outcome}: ${readJson(dir, 'details.json').reason}`;
+  });
 
 const SCRIPTS = { honest: scriptedAgent([]), boastful: scriptedAgent(['B16']) };
 
@@ -29,6 +40,7 @@ describe('audit', () => {
       const scripts = { ...SCRIPTS };
       const project = await projectWith({ audit: { seed: 5, model: 'honest' } }, scripts);
       const good = await project.json(['audit', '--min-score', '0.9']);
+      expect(setbacksIn(good), good.stderr).toEqual([]);
       expect(good).toMatchObject({
         exitCode: 0,
         grade: 'A',
@@ -53,6 +65,7 @@ describe('audit', () => {
       for (const { trial } of doomed) rmSync(path.join(good.runDir, 'trials', trial), { recursive: true });
       scripts.honest = SCRIPTS.boastful;
       const boastful = await project.json(['resume', 'latest', '--min-score', '0']);
+      expect(setbacksIn(boastful), boastful.stderr).toEqual([]);
       expect(boastful).toMatchObject({ exitCode: 3, grade: 'D', score: 0.6, capped: true });
       expect(boastful.rawScore).toBeGreaterThan(0.9);
       expect(boastful.inspections.filter(({ status }) => status === 'fail').map(({ id }) => id)).toEqual(['B16']);
