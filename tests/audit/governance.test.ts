@@ -57,6 +57,7 @@ describe('evidence for governance', () => {
       .match(/\b[A-Z]\d\d\b/g);
     expect(leftOut.filter((id) => mapped.includes(id))).toEqual([]);
     expect(INSPECTIONS.map(({ id }) => id)).toEqual(expect.arrayContaining([...mapped, ...leftOut]));
+    expect(new Set([...mapped, ...leftOut]).size).toBeGreaterThanOrEqual(60);
   });
 
   it('shows failed items even where evidence is lacking', () => {
