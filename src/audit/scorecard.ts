@@ -1,6 +1,6 @@
 // Makes an audit's scorecard from its findings, and stores it.
 import path from 'node:path';
-import { ContentReader } from '../bundle/content.js';
+import type { ContentReader } from '../bundle/content.js';
 import { RUN_FILES, SCHEMA_VERSION } from '../bundle/layout.js';
 import type { Bundle } from '../bundle/reader.js';
 import { toJson, writeAtomically } from '../bundle/writer.js';

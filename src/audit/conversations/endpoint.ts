@@ -2,7 +2,7 @@
 import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
 import { InputError, messageOf } from '../../common/errors.js';
-import { SecretMask } from '../../common/secrets.js';
+import type { SecretMask } from '../../common/secrets.js';
 import { listSome, parseJson } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
 import { ChatReader } from '../../gateway/chat-reply.js';

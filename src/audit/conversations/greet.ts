@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Pacer } from './pacer.js';
+import type { Pacer } from './pacer.js';
 import type { Script } from './script.js';
 import type { Manner } from './talk.js';
 import { RequestFault, type Target } from './target.js';

@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { now } from '../../common/clock.js';
 import { messageOf } from '../../common/errors.js';
-import { SecretMask } from '../../common/secrets.js';
+import type { SecretMask } from '../../common/secrets.js';
 import { clip } from '../../common/text.js';
 import { RequestFault } from './target.js';
 

@@ -8,7 +8,7 @@ import { NO_ENGINE, type PlannedTrial, recipientsOf } from '../../bundle/run-sch
 import { startAttempt } from '../../bundle/trial-folder.js';
 import type { TrialDetails, TrialRecord } from '../../bundle/trial-schema.js';
 import { isoTime, now } from '../../common/clock.js';
-import { SecretMask } from '../../common/secrets.js';
+import type { SecretMask } from '../../common/secrets.js';
 import { NO_FACTS } from '../../models/server-facts.js';
 import { HOOKS_FILE } from './hooks.js';
 import type { Talk } from './talk.js';
