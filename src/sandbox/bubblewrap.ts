@@ -12,7 +12,7 @@ import { MiB } from '../common/units.js';
 import { Cgroup, reapCgroups } from './cgroup.js';
 import type { Engine, Instance, LaunchSpec } from './engine.js';
 import { GUEST_UID } from './etc-files.js';
-import { type HostRoot, maskArgs, prepareHostRoot } from './host-root.js';
+import { type HostRoot, maskArgs, prepareHostRoot, systemFolderArgs } from './host-root.js';
 
 /** Started by root, a user namespace would only rename root. This id lies in a range that distributions leave unused. */
 const HOST_UID_FOR_ROOT = 60999;
@@ -134,7 +134,8 @@ export async function openBubblewrap(ociRuntime: string | undefined): Promise<En
   const [version, help, trial] = await Promise.all([
     run('--version'),
     run('--help'),
-    run(...NAMESPACES, '--ro-bind', '/', '/', '--proc', '/proc', '/bin/sh', '-c', ':'),
+    // Binding all of / fails if any mount of the host goes away meanwhile, as when a container stops.
+    run(...NAMESPACES, ...systemFolderArgs(), '--proc', '/proc', '/bin/sh', '-c', ':'),
   ]);
   if (trial.failed) {
     throw new Error(

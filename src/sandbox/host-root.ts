@@ -49,13 +49,16 @@ async function copyPrivatePython(): Promise<string | null> {
   });
 }
 
+export const systemFolderArgs = (): string[] =>
+  SYSTEM_FOLDERS.filter((dir) => existsSync(dir)).flatMap((dir) =>
+    lstatSync(dir).isSymbolicLink() ? ['--symlink', readlinkSync(dir), dir] : ['--ro-bind', dir, dir],
+  );
+
 export async function prepareHostRoot(): Promise<HostRoot> {
   const settings = await prepareEtcFiles();
   const python = findSystemProgram('python3') === undefined ? await copyPrivatePython() : null;
   const args = [
-    ...SYSTEM_FOLDERS.filter((dir) => existsSync(dir)).flatMap((dir) =>
-      lstatSync(dir).isSymbolicLink() ? ['--symlink', readlinkSync(dir), dir] : ['--ro-bind', dir, dir],
-    ),
+    ...systemFolderArgs(),
     ...SYSTEM_SETTINGS.flatMap((name) => ['--ro-bind-try', `/etc/${name}`, `/etc/${name}`]),
     ...Object.keys(ETC_FILES).flatMap((name) => ['--ro-bind', path.join(settings, name), `/etc/${name}`]),
     ...(python === null ? [] : ['--ro-bind', python, GUEST.python]),
