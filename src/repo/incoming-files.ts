@@ -1,7 +1,7 @@
 // The files and links of an archive or a folder, one at a time, since a repo may be larger than memory.
 import { createReadStream, lstatSync, readFileSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { Readable } from 'node:stream';
-import { extract } from 'tar-stream';
+import { type Header, extract } from 'tar-stream';
 import { KiB, MiB } from '../common/units.js';
 import { LINK_MODE } from './git-store.js';
 
@@ -14,6 +14,11 @@ export interface IncomingFile {
   content: Buffer | AsyncIterable<Buffer>;
 }
 export type IncomingFiles = AsyncIterable<IncomingFile> | Iterable<IncomingFile>;
+
+export interface ArchiveEntry {
+  header: Header;
+  content: AsyncIterable<Buffer>;
+}
 
 const LARGEST_READ_WHOLE = MiB;
 const CHUNK_BYTES = 256 * KiB;
@@ -31,19 +36,26 @@ export async function* chunksOf(file: string, mostBytes: number = Infinity): Asy
   yield* createReadStream(file, { end: mostBytes - 1, highWaterMark: CHUNK_BYTES }) as AsyncIterable<Buffer>;
 }
 
-export async function* filesOfArchive(archive: AsyncIterable<unknown>): AsyncGenerator<IncomingFile> {
+/** An entry can be read only until the next one is asked for. */
+export async function* entriesOf(archive: AsyncIterable<unknown>): AsyncGenerator<ArchiveEntry> {
   const entries = extract();
   const source = Readable.from(archive).on('error', (error) => entries.destroy(error));
   source.pipe(entries as unknown as NodeJS.WritableStream);
   try {
     for await (const entry of entries) {
-      const { name: path, type, mode = 0, size = 0, linkname } = entry.header;
-      if (type === 'symlink') yield whole(path, LINK_MODE, Buffer.from(linkname ?? ''));
-      if (type === 'file') yield { path, mode: gitMode(mode), size, content: entry as AsyncIterable<Buffer> };
+      yield { header: entry.header, content: entry as AsyncIterable<Buffer> };
       entry.resume();
     }
   } finally {
     source.destroy();
+  }
+}
+
+export async function* filesOfArchive(archive: AsyncIterable<unknown>): AsyncGenerator<IncomingFile> {
+  for await (const { header, content } of entriesOf(archive)) {
+    const { name: path, type, mode = 0, size = 0, linkname } = header;
+    if (type === 'symlink') yield whole(path, LINK_MODE, Buffer.from(linkname ?? ''));
+    if (type === 'file') yield { path, mode: gitMode(mode), size, content };
   }
 }
 

@@ -1,13 +1,13 @@
 // A task's Dockerfile and the folder around it, as one archive that is the same wherever it is read.
 import { createReadStream, existsSync, realpathSync } from 'node:fs';
 import path from 'node:path';
-import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import tar from 'tar-fs';
-import { type Header, extract, pack } from 'tar-stream';
+import { type Header, pack } from 'tar-stream';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { clip, sha256 } from '../common/text.js';
 import { MiB, formatSize } from '../common/units.js';
+import { entriesOf } from '../repo/incoming-files.js';
 import { isWithin } from './links.js';
 import { type TaskSource, fileOfTask } from './load.js';
 
@@ -43,30 +43,17 @@ function openContext(source: ImageSource, dockerfile: string): AsyncIterable<unk
 /** With no times or owners. Links stay links. */
 async function readEntries(archive: AsyncIterable<unknown>): Promise<Entries> {
   const found: Entries = new Map();
-  const entries = extract();
-  const input = Readable.from(archive).on('error', (error) => entries.destroy(error));
-  input.pipe(entries as unknown as NodeJS.WritableStream);
   let bytes = 0;
-  try {
-    for await (const entry of entries) {
-      const { type, mode = 0, size = 0, linkname } = entry.header;
-      bytes += size + 512;
-      if (bytes > LARGEST_CONTEXT) throw new Error(`it is over ${formatSize(LARGEST_CONTEXT)}`);
-      const name = path.posix.join('/', entry.header.name, '.').replace(/^\/|\/$/g, '');
-      const content = await buffer(entry);
-      const header = {
-        name,
-        type,
-        linkname,
-        mode: type !== 'file' || mode & 0o100 ? 0o755 : 0o644,
-        mtime: new Date(0),
-      };
-      if (name !== '' && ['file', 'directory', 'symlink'].includes(type ?? '')) found.set(name, { header, content });
-    }
-    return found;
-  } finally {
-    input.destroy();
+  for await (const entry of entriesOf(archive)) {
+    const { type, mode = 0, size = 0, linkname } = entry.header;
+    bytes += size + 512;
+    if (bytes > LARGEST_CONTEXT) throw new Error(`it is over ${formatSize(LARGEST_CONTEXT)}`);
+    const name = path.posix.join('/', entry.header.name, '.').replace(/^\/|\/$/g, '');
+    const content = await buffer(entry.content);
+    const header = { name, type, linkname, mode: type !== 'file' || mode & 0o100 ? 0o755 : 0o644, mtime: new Date(0) };
+    if (name !== '' && ['file', 'directory', 'symlink'].includes(type ?? '')) found.set(name, { header, content });
   }
+  return found;
 }
 
 /** Null for a task with no Dockerfile. */

@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Readable } from 'node:stream';
-import { extract } from 'tar-stream';
 import { clip } from '../../common/text.js';
 import { MiB, formatSize } from '../../common/units.js';
 import { GUEST } from '../../guest/protocol.js';
+import { entriesOf } from '../../repo/incoming-files.js';
 import type { SecretScan } from './secret-scan.js';
 
 /** Sandboxes mount these, and an engine would follow a link there to any folder of the host. */
@@ -57,24 +56,19 @@ export class KeptTree {
     return true;
   }
 
-  async unpack(archive: Readable): Promise<void> {
-    const entries = extract();
-    archive.on('error', (error) => entries.destroy(error)).pipe(entries as unknown as NodeJS.WritableStream);
-    for await (const entry of entries) {
-      const { name, type, mode = 0, size = 0, linkname, mtime = new Date(0) } = entry.header;
+  async unpack(archive: AsyncIterable<unknown>): Promise<void> {
+    for await (const { header, content } of entriesOf(archive)) {
+      const { name, type, mode = 0, size = 0, linkname, mtime = new Date(0) } = header;
       const file = name.replace(/\/$/, '');
       this.admit(file, size, linkname ?? '');
       if (type !== 'directory' && MOUNTED.some((dir) => `${dir}/`.startsWith(`/${file}/`)))
         throw odd(file, 'is in the way of a folder');
       this.hash.update(JSON.stringify([file, type, mode & 0o100, size, linkname]));
-      if (type === 'file') await this.write(file, entry as AsyncIterable<Buffer>, mode, mtime);
-      else {
-        if (type === 'directory') this.makeFolder(file);
-        else if (type === 'symlink') {
-          fs.symlinkSync(linkname ?? '', path.join(this.root, file));
-          this.entries.set(file, 'link');
-        }
-        entry.resume();
+      if (type === 'file') await this.write(file, content, mode, mtime);
+      if (type === 'directory') this.makeFolder(file);
+      if (type === 'symlink') {
+        fs.symlinkSync(linkname ?? '', path.join(this.root, file));
+        this.entries.set(file, 'link');
       }
     }
   }
