@@ -5,7 +5,9 @@ import { pipeline } from 'node:stream/promises';
 import { execa } from 'execa';
 import { simpleGit } from 'simple-git';
 import tar from 'tar-fs';
+import { InputError } from '../common/errors.js';
 import { MiB } from '../common/units.js';
+import { nameClashAmong } from './file-names.js';
 import { isolatedGitEnv } from './git-process.js';
 import { GitStore, NEUTRAL_ATTRIBUTES } from './git-store.js';
 import { importFiles } from './import-files.js';
@@ -72,7 +74,14 @@ export async function* archiveOfCommit(source: string, commit: string, scratch: 
     });
     await mkdir(path.join(scratch, 'info'), { recursive: true });
     await writeFile(path.join(scratch, 'info/attributes'), NEUTRAL_ATTRIBUTES);
-    yield* new GitStore(scratch).archive(commit);
+    const clone = new GitStore(scratch);
+    const clash = nameClashAmong(await clone.list(commit));
+    if (clash !== null)
+      throw new InputError(
+        `In the commit ${commit} of ${source}, ${clash}.`,
+        'Use a commit in which they are renamed.',
+      );
+    yield* clone.archive(commit);
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

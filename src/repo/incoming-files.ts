@@ -1,8 +1,10 @@
 // The files and links of an archive or a folder, one at a time, since a repo may be larger than memory.
-import { createReadStream, lstatSync, readFileSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { createReadStream, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { type Header, extract } from 'tar-stream';
+import { InputError } from '../common/errors.js';
 import { KiB, MiB } from '../common/units.js';
+import { namesInFolder } from './file-names.js';
 import { LINK_MODE } from './git-store.js';
 
 export interface IncomingFile {
@@ -65,12 +67,14 @@ export function* filesOfFolder(
   { followLinks = false } = {},
   inner: string = '',
 ): Generator<IncomingFile> {
-  for (const name of readdirSync(`${root}/${inner}`)) {
+  for (const name of namesInFolder(`${root}/${inner}`)) {
+    if (name === '.git') continue;
     const [path, place] = [inner + name, `${root}/${inner}${name}`];
-    const stats = name === '.git' ? undefined : (followLinks ? statSync : lstatSync)(place, { throwIfNoEntry: false });
-    if (stats?.isDirectory()) yield* filesOfFolder(root, { followLinks }, `${path}/`);
-    if (stats?.isSymbolicLink()) yield whole(path, LINK_MODE, Buffer.from(readlinkSync(place)));
-    if (!stats?.isFile()) continue;
+    const stats = followLinks ? statSync(place, { throwIfNoEntry: false }) : lstatSync(place);
+    if (stats === undefined) throw new InputError(`${place} is a link that leads nowhere.`, 'Mend it, or remove it.');
+    if (stats.isDirectory()) yield* filesOfFolder(root, { followLinks }, `${path}/`);
+    if (stats.isSymbolicLink()) yield whole(path, LINK_MODE, Buffer.from(readlinkSync(place)));
+    if (!stats.isFile()) continue;
     const [mode, { size }] = [gitMode(stats.mode), stats];
     if (size <= LARGEST_READ_WHOLE) yield whole(path, mode, readFileSync(place));
     else yield { path, mode, size, content: chunksOf(place, size) };

@@ -1,5 +1,5 @@
 // A task's Dockerfile and the folder around it, as one archive that is the same wherever it is read.
-import { createReadStream, existsSync, realpathSync } from 'node:fs';
+import { createReadStream, existsSync, lstatSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import tar from 'tar-fs';
@@ -7,6 +7,7 @@ import { type Header, pack } from 'tar-stream';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { clip, sha256 } from '../common/text.js';
 import { MiB, formatSize } from '../common/units.js';
+import { namesInFolder } from '../repo/file-names.js';
 import { entriesOf } from '../repo/incoming-files.js';
 import { isWithin } from './links.js';
 import { type TaskSource, fileOfTask } from './load.js';
@@ -26,6 +27,14 @@ export interface BuildContext {
 
 type Entries = Map<string, { header: Partial<Header> & Pick<Header, 'name'>; content: Buffer }>;
 
+/** tar-fs would end the archive, with no error, at a name that it cannot open. */
+function assertNamesIn(folder: string): void {
+  for (const name of namesInFolder(folder)) {
+    const place = path.join(folder, name);
+    if (name !== '.git' && lstatSync(place).isDirectory()) assertNamesIn(place);
+  }
+}
+
 function openContext(source: ImageSource, dockerfile: string): AsyncIterable<unknown> {
   if (existsSync(path.join(source.dir, STORED_CONTEXT))) return createReadStream(fileOfTask(source, STORED_CONTEXT));
   const file = fileOfTask(source, dockerfile);
@@ -37,6 +46,7 @@ function openContext(source: ImageSource, dockerfile: string): AsyncIterable<unk
       'Give the Dockerfile a folder of its own.',
     );
   }
+  assertNamesIn(folder);
   return tar.pack(folder, { strict: false, ignore: (place) => path.basename(place) === '.git' });
 }
 

@@ -36,6 +36,13 @@ test.each([
   });
 });
 
+test('refuses a hidden file that is a link to nothing', async () => {
+  await expect(freezeWith({ 'hidden-tests/a/files/gone.sh': 'hidden-tests/.shared/gone.sh' })).rejects.toMatchObject({
+    exitCode: 2,
+    message: expect.stringContaining('files/gone.sh is a link that leads nowhere'),
+  });
+});
+
 test("tasks may share files, and a task's folder may itself be a link", async () => {
   const links = { 'hidden-tests/a/files/shared': 'hidden-tests/.shared', 'tasks/a': 'elsewhere' };
   const { hiddenFiles } = await freezeWith(links, (dir) => renameSync(`${dir}/tasks/a`, `${dir}/elsewhere`));

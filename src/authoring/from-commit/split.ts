@@ -3,6 +3,7 @@ import path from 'node:path';
 import { listSome } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
 import { type Change, diff } from '../../repo/changes.js';
+import { nameClashAmong } from '../../repo/file-names.js';
 import { type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store.js';
 import { ArchiveError } from '../../repo/import-files.js';
 import { taskSchema } from '../../task/schema.js';
@@ -61,12 +62,12 @@ export async function splitCommit(
   trees: { before: readonly StoredEntry[]; after: readonly StoredEntry[] },
   options: SplitOptions,
 ): Promise<Split> {
-  const mapOf = (entries: readonly StoredEntry[]): Map<string, StoredEntry> =>
-    new Map(
-      entries
-        .filter((one) => one.mode !== SUBMODULE_MODE && !options.isLeftOut(one.path))
-        .map((one) => [one.path, one]),
-    );
+  const mapOf = (entries: readonly StoredEntry[]): Map<string, StoredEntry> => {
+    const kept = entries.filter((one) => one.mode !== SUBMODULE_MODE && !options.isLeftOut(one.path));
+    const clash = nameClashAmong(kept);
+    if (clash !== null) throw new UnfitCommit(`${clash}: use --leave-out`);
+    return new Map(kept.map((one) => [one.path, one]));
+  };
   const start = mapOf(trees.before);
   const end = mapOf(trees.after);
   const differs = (file: string): boolean =>

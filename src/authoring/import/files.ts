@@ -5,6 +5,7 @@ import { InputError } from '../../common/errors.js';
 import { MiB, formatSize } from '../../common/units.js';
 import { readUserText } from '../../common/user-files.js';
 import { diff } from '../../repo/changes.js';
+import { namesInFolder } from '../../repo/file-names.js';
 import { GitStore, LINK_MODE, NEUTRAL_ATTRIBUTES, type StoredEntry } from '../../repo/git-store.js';
 import { isWithin } from '../../task/links.js';
 import type { TaskFile } from '../write.js';
@@ -51,7 +52,7 @@ export async function readFolder(
   const files: TaskFile[] = [];
   let bytes = 0;
   const visit = async (dir: string): Promise<void> => {
-    for (const name of (await readdir(path.join(top, dir))).sort()) {
+    for (const name of namesInFolder(path.join(top, dir)).sort()) {
       const file = dir + name;
       const place = path.join(top, dir, name);
       if (NEVER_READ.test(name) || skips(file)) continue;
