@@ -1,11 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { allCommands, commandOf } from '../support/command-lines.js';
-
-function examplesIn(command) {
-  let text = '';
-  command.configureOutput({ writeOut: (part) => (text += part) }).outputHelp();
-  return (/^Examples?:\n((?: {2}.+\n?)+)/m.exec(text)?.[1] ?? '').split('\n').flatMap((line) => line.trim() || []);
-}
+import { allCommands, commandOf, examplesIn } from '../support/command-lines.js';
 
 describe('--help', () => {
   const commands = allCommands().map(({ command, words }) => [['trialbox', ...words].join(' '), command]);

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { DEMO_TASKS, callsForPatch } from '../../src/models/demo-scripts.js';
 import { inOrder, startScriptedModel } from '../../src/models/scripted.js';
+import { allCommands, examplesIn, wordsOf } from '../support/command-lines.js';
 import { describeOn } from '../support/engines.js';
 import { ROOT, readJson, readJsonLines, readText, tempDir, writeFiles } from '../support/files.js';
 import { startListener } from '../support/listeners.js';
@@ -184,6 +185,11 @@ describeOn('bubblewrap', 'the commands', () => {
     expect(stdout).toMatch(
       /public names are gone: toSummary[^]*the patch is empty[^]*1 +builtin\/scripted-careful[^]*2 +builtin\/scripted-hasty/,
     );
+
+    for (const { command } of allCommands().filter(({ words }) => /^(show|compare|decide)$/.test(words.join()))) {
+      const [example] = examplesIn(command);
+      expect((await project.start(wordsOf(example).slice(1))).exitCode, example).toBe(0);
+    }
   });
 
   test("an agent's escape codes reach the terminal as text, and its words stay out of trial.json", async () => {

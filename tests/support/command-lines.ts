@@ -8,9 +8,11 @@ export function allCommands(command = buildProgram(), words = []) {
   return [{ command, words }, ...children.flatMap((child) => allCommands(child, [...words, child.name()]))];
 }
 
+export const wordsOf = (line) => line.match(/"[^"]*"|'[^']*'|\S+/g).map((word) => word.replace(/^(["'])(.*)\1$/, '$2'));
+
 /** The words of the command that `line` would run. Throws on an unknown command or flag, or a bad argument. */
 export async function commandOf(line) {
-  const [name, ...args] = line.match(/"[^"]*"|'[^']*'|\S+/g).map((word) => word.replace(/^(["'])(.*)\1$/, '$2'));
+  const [name, ...args] = wordsOf(line);
   if (name !== 'trialbox') throw new Error(`"${line}" does not start with trialbox`);
   const commands = allCommands();
   let reached;
@@ -20,4 +22,11 @@ export async function commandOf(line) {
   }
   await commands[0].command.parseAsync(args, { from: 'user' });
   return reached;
+}
+
+/** As its --help prints them. */
+export function examplesIn(command) {
+  let text = '';
+  command.configureOutput({ writeOut: (part) => (text += part) }).outputHelp();
+  return (/^Examples?:\n((?: {2}.+\n?)+)/m.exec(text)?.[1] ?? '').split('\n').flatMap((line) => line.trim() || []);
 }

@@ -16,7 +16,7 @@ export function addReadingCommands(program: Command): void {
   define(program, {
     name: 'show',
     summary: 'show a run, or one trial of it',
-    example: 'show latest orders-export',
+    example: 'show latest orders-export__builtin__scripted-hasty',
     load: async () => (await import('../show.js')).show,
   })
     .argument('<run>', RUN)
@@ -27,7 +27,7 @@ export function addReadingCommands(program: Command): void {
   define(program, {
     name: 'compare',
     summary: 'say whether one run or setup is better than another',
-    example: 'compare latest:qwen-code latest:opencode',
+    example: 'compare latest:builtin/scripted-careful latest:builtin/scripted-hasty',
     load: async () => (await import('../compare.js')).compare,
   })
     .argument('<a>', `RUN or RUN:AGENT[/MODEL], where RUN is ${RUN}; pool nights with commas`)
@@ -50,7 +50,7 @@ export function addReadingCommands(program: Command): void {
   define(program, {
     name: 'decide',
     summary: 'record a decision on a trial or a whole run, beside what was measured',
-    example: 'decide latest orders-export --exclude --reason "The prompt was unclear"',
+    example: 'decide latest orders-export__builtin__scripted-hasty --exclude --reason "The prompt was unclear"',
     load: async () => (await import('../decide.js')).decide,
   })
     .argument('<run>', RUN)
