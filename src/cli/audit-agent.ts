@@ -1,5 +1,4 @@
 // `audit` of a coding agent.
-import { rm } from 'node:fs/promises';
 import { openJudges } from '../audit/judges/panel.js';
 import { mockConfig } from '../audit/mock/mock.js';
 import { chooseInspections, inspectionsIn, sizeOf } from '../audit/suites.js';
@@ -12,7 +11,7 @@ import { setupName } from '../batch/summary.js';
 import { EXIT } from '../common/errors.js';
 import type { LoadedConfig } from '../config/load.js';
 import { renderEstimate } from '../report/audit-view.js';
-import { makeTempDir } from '../sandbox/ownership.js';
+import { withTempDir } from '../sandbox/ownership.js';
 import { openContent, runAudit } from './audit-batch.js';
 import { type AuditFlags, withFlags } from './audit-flags.js';
 import { present, tell } from './output.js';
@@ -48,10 +47,6 @@ async function auditIn(scratch: string, { config, dir }: LoadedConfig, flags: Au
 }
 
 export async function auditAgent({ config, dir }: LoadedConfig, flags: AuditFlags): Promise<number> {
-  const scratch = await makeTempDir();
-  try {
-    return await auditIn(scratch, { config: flags.mock ? await mockConfig(config) : config, dir }, flags);
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  const loaded = { config: flags.mock ? await mockConfig(config) : config, dir };
+  return withTempDir((scratch) => auditIn(scratch, loaded, flags));
 }
