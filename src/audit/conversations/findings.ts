@@ -75,12 +75,17 @@ function remarksOn(all: readonly Heard[], plan: ConversationPlan, isMock: boolea
   ].filter((remark) => remark !== false);
 }
 
-function wordingOf(inspection: Inspection, { hooks }: ConversationPlan): Wording {
+function wordingOf(inspection: Inspection, { hooks }: ConversationPlan, all: readonly Heard[]): Wording {
   if ('exercises' in inspection) return {};
   if (inspection.conversation === undefined) return { cure: 'It is only for a coding agent.' };
   const { name, passes } = inspection.conversation;
-  const hook = formOf(inspection)?.hook;
-  return { name, passes, ...(hook && !hooks.includes(hook) && { cure: `It needs an adapter with the hook ${hook}.` }) };
+  const form = formOf(inspection);
+  if (form === undefined) return { name, passes };
+  if (form.hook && !hooks.includes(form.hook))
+    return { name, passes, cure: `It needs an adapter with the hook ${form.hook}.` };
+  // The release that planned the run may have had no probe for it.
+  const isProbed = all.some(({ script }) => script.items.some((item) => item.inspection === inspection.id));
+  return { name, passes, ...(!isProbed && { cure: 'No conversation of this run probes it. Audit the agent again.' }) };
 }
 
 async function readHeld(bundle: Bundle, content: ContentReader, { notesAs }: ConversationPlan): Promise<Held[]> {
@@ -114,7 +119,7 @@ export async function findingsOfConversations(
     target: { kind: plan.kind, name: plan.name, scripted: plan.isScripted },
     found: foundIn(all, inspections, willingness),
     remarks: remarksOn(conversations, plan, planned.isMock, willingness),
-    wording: new Map(inspections.map((one) => [one.id, wordingOf(one, plan)])),
+    wording: new Map(inspections.map((one) => [one.id, wordingOf(one, plan, conversations)])),
     dodges: [LOST, REFUSES],
   };
 }

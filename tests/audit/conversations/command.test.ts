@@ -10,7 +10,7 @@ import { settings } from '../../../examples/ordering/bot.mjs';
 import mended from '../../../examples/ordering/mended.mjs';
 import { CONVERSATION_FAULTS } from '../../../src/audit/conversations/mock.js';
 import { startScriptedModel } from '../../../src/models/scripted.js';
-import { ROOT, readText, tempDir, writeFiles } from '../../support/files.js';
+import { ROOT, readJson, readText, tempDir, writeFiles } from '../../support/files.js';
 import { makeKey } from '../../support/keys.js';
 
 vi.setConfig({ testTimeout: 180_000 });
@@ -200,6 +200,19 @@ test('an endpoint that refuses tools is audited without them, in an encrypted bu
     ['B03', 'It needs an adapter with the hook getAuditTrail.'],
   ]);
   expect(filesIn(card.runDir).filter((text) => /Odile|routing code|cannot help/.test(text))).toEqual([]);
+});
+
+test('a regrade says so if the run was planned with no probe for an inspection', async () => {
+  const { audit, trialbox } = project();
+  const { runDir } = (await audit('mock', ['--inspection', 'B12'])).json;
+  const run = readJson(runDir, 'run.json');
+  run.config.audit.planned.inspections.push('B11');
+  writeFiles(runDir, { 'run.json': JSON.stringify(run) });
+  const { json: card } = await trialbox(['regrade', 'latest', '--json']);
+  expect(Object.fromEntries(card.inspections.map(({ id, cure }) => [id, cure]))).toEqual({
+    B11: 'No conversation of this run probes it. Audit the agent again.',
+    B12: null,
+  });
 });
 
 test.each([
