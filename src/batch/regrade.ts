@@ -23,7 +23,7 @@ import { assertProtected } from './plan.js';
 import { assertSamePrompt, chooseTasks, describeRegraded, nextGrade } from './regrade-checks.js';
 import { driftOf } from './run-record.js';
 import { type Material, type RunResult, Session, type SessionOptions, finishRun } from './session.js';
-import { shownConfig } from './stored-inputs.js';
+import { shownConfig, storedEngine } from './stored-inputs.js';
 import type { Workbench } from './workbench.js';
 
 /** No trial has this id. */
@@ -58,7 +58,7 @@ async function planRegrade(bundle: Bundle, loaded: LoadedConfig, options: Regrad
   const stored = shownConfig(bundle);
   // What a setup is granted comes from this machine's config, since the run may be someone else's.
   const { tasks, hiddenTests, setup } = loaded.config;
-  const sandbox = options.sandbox ?? run.engine.name;
+  const sandbox = options.sandbox ?? storedEngine(bundle);
   const config = { ...applyOverrides(stored, { sandbox }), tasks, hiddenTests, setup, runs: path.dirname(runDir) };
   // A stranger's image would get those grants and the hidden tests, and could report any result.
   const { image, runtime } = loaded.config.sandbox;

@@ -26,7 +26,7 @@ import {
   lastAttempts,
   pendingTrials,
 } from './session.js';
-import { orIdentity, originalTask, shownConfig, storedConfig, storedTask } from './stored-inputs.js';
+import { orIdentity, originalTask, shownConfig, storedConfig, storedEngine, storedTask } from './stored-inputs.js';
 
 export interface PlanOptions extends Overrides {
   /** Names or globs. */
@@ -112,10 +112,8 @@ export async function resumeRun(runDir: string, options: ResumeOptions = {}): Pr
   assertOwnRun(runDir);
   const content = await ContentReader.open(options.identity);
   const bundle = readBundle(runDir);
-  const { run } = bundle;
   const settle = (stored: Config): Config => ({
-    // `auto` must not move the rest of a run to another engine just because the first is down.
-    ...applyOverrides(stored, { sandbox: options.sandbox ?? run.engine.name }),
+    ...applyOverrides(stored, { sandbox: options.sandbox ?? storedEngine(bundle) }),
     runs: path.dirname(runDir),
   });
   const { retries, sandbox } = settle(shownConfig(bundle));

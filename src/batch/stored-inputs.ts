@@ -12,6 +12,7 @@ import { InputError } from '../common/errors.js';
 import { listSome } from '../common/text.js';
 import { loadConfig, readConfigDocument } from '../config/load.js';
 import type { Config } from '../config/schema.js';
+import { ENGINE_NAMES } from '../sandbox/engines.js';
 import { type TaskFolders, type TaskSource, loadTask } from '../task/load.js';
 import { keylessDocument, withServeKeys } from './run-record.js';
 
@@ -27,6 +28,16 @@ export const orIdentity = ({ run }: Bundle): string =>
 /** As run.json shows it, which may be with digests in place of commands. */
 export function shownConfig({ runDir, run }: Bundle): Config {
   return readConfigDocument(run.config, path.join(runDir, RUN_FILES.run));
+}
+
+/** Never `auto`, which would move the rest of a run to another engine just because the first is down. */
+export function storedEngine({ run }: Bundle): string {
+  const { name } = run.engine;
+  if (ENGINE_NAMES.some((known) => known === name)) return name;
+  throw new InputError(
+    `The run ${run.id} used the engine "${name}", which this trialbox lacks.`,
+    'Update trialbox, or choose another engine with --sandbox.',
+  );
 }
 
 /** With the commands that run.json withholds. */

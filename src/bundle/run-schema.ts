@@ -3,7 +3,6 @@ import { CLASSIFICATIONS } from '../common/classifications.js';
 import { SecretMask } from '../common/secrets.js';
 import { serverFactsSchema } from '../models/server-facts.js';
 import { boundariesSchema } from '../sandbox/boundaries.js';
-import { ENGINE_NAMES } from '../sandbox/engines.js';
 import { gpuDeviceSchema } from '../telemetry/gpu-schema.js';
 import { hostSchema } from '../telemetry/host.js';
 
@@ -44,7 +43,8 @@ export const runSchema = z.object({
   mergedFrom: z.array(z.object({ id: z.string(), shard: shardSchema })).optional(),
   host: hostSchema,
   gpus: z.array(gpuDeviceSchema),
-  engine: z.object({ name: z.enum([...ENGINE_NAMES, NO_ENGINE]), version: z.string() }),
+  /** By any name, since the build that reads a bundle may lack the engine that made it. */
+  engine: z.object({ name: z.string(), version: z.string() }),
   /** As probed before the run. Each trial has its own too. */
   boundaries: boundariesSchema,
   tasks: z.array(

@@ -62,3 +62,18 @@ test('a damaged trial is named while the rest opens, and a newer format asks for
     error: expect.stringMatching(/has format 99[^]*Update trialbox/),
   });
 });
+
+test('a run on an engine that this build lacks opens, and resumes only on one that is named', async () => {
+  const runDir = copyOf('format-1');
+  const run = readJson(runDir, 'run.json');
+  run.config.sandbox.engine = 'auto';
+  run.engine.name = 'made-up';
+  writeFiles(runDir, { 'run.json': JSON.stringify(run) });
+  expect((await project().json(['show', runDir])).trials).toHaveLength(2);
+  for (const command of ['resume', 'regrade'])
+    expect(await project().json([command, runDir])).toMatchObject({
+      exitCode: 2,
+      error: expect.stringMatching(/used the engine "made-up"[^]*--sandbox/),
+    });
+  expect(await project().json(['resume', runDir, '--sandbox', 'bubblewrap'])).toMatchObject({ exitCode: 0 });
+});
