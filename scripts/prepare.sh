@@ -30,9 +30,20 @@ fi
 echo 'Building trialbox' >&2
 sh scripts/build.sh >&2
 
-# The swap has cost the first npm some of the packages that it was unpacking.
+# The swap has cost the first npm some of the packages that it was unpacking, and it may still be writing the rest. So
+# they are installed beside its folder, and moved in whole.
 if $was_swapped; then
-  rm -rf "$target/node_modules"
-  cp package.json "$target"
-  (unset npm_config_include && npm_in "$target" install --omit=dev --no-package-lock --prefer-offline)
+  stage=$(mktemp -d "${target%/*}/.trialbox-packages.XXXXXX")
+  trap 'rm -rf "$stage"' EXIT
+  cp package.json "$stage"
+  (unset npm_config_include && npm_in "$stage" install --omit=dev --no-package-lock --prefer-offline)
+  node -e 'const [stage, target] = process.argv.slice(1);
+    for (let tries = 0; ; tries++)
+      try {
+        fs.renameSync(`${stage}/node_modules`, `${target}/node_modules`);
+        break;
+      } catch (error) {
+        if (error.code !== "ENOTEMPTY" && error.code !== "EEXIST") throw error;
+        fs.renameSync(`${target}/node_modules`, `${stage}/old-${tries}`);
+      }' "$stage" "$target"
 fi

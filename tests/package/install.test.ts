@@ -1,9 +1,9 @@
 // Real installs, outside the checkout. They need npm's registry, or its packages in npm's cache.
-import { existsSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { loadTasks } from '../../src/task/load.js';
 import { freezeTask } from '../../src/task/task.js';
 import { describeIfPresent, describeOn } from '../support/engines.js';
@@ -131,4 +131,43 @@ describeIfPresent('the committed HEAD', existsSync(path.join(ROOT, '.git')) ? nu
       await expectDemo(path.join(prefix, 'bin/trialbox'));
     });
   });
+});
+
+test('the mending of a global install bears an npm that is still unpacking into it', async () => {
+  const [clone, prefix, dependency] = [tempDir(), newFolder(), tempDir()];
+  const target = path.join(prefix, 'lib/node_modules/trialbox');
+  writeFiles(dependency, { 'package.json': '{ "name": "dep", "version": "1.0.0" }', 'index.js': 'whole' });
+  await inFolder(dependency, 'npm', 'pack');
+  writeFiles(clone, {
+    'package.json': JSON.stringify({ dependencies: { dep: `file:${dependency}/dep-1.0.0.tgz` } }),
+    'scripts/prepare.sh': readText(ROOT, 'scripts/prepare.sh'),
+    'scripts/build.sh': 'touch built; until [ -e writing ]; do sleep 0.05; done',
+  });
+  await inFolder(clone, 'npm', 'install', '--package-lock-only', ...QUICKLY);
+  mkdirSync(path.dirname(target), { recursive: true });
+  symlinkSync(clone, target);
+
+  const unpack = `const [dir] = process.argv.slice(1);
+    const wait = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+    while (!fs.existsSync('built')) wait(20);
+    fs.writeFileSync('writing', '');
+    for (let n = 0; ; n++, wait(0.1))
+      try {
+        fs.mkdirSync(dir, { recursive: true });
+        fs.writeFileSync(path.join(dir, String(n % 2000)), '');
+      } catch {}`;
+  const firstNpm = inFolder(clone, process.execPath, '-e', unpack, path.join(target, 'node_modules/dep/late'));
+  const ended = firstNpm.catch(() => undefined);
+  onTestFinished(() => firstNpm.kill() && ended);
+  await inFolder(
+    clone,
+    'env',
+    '_PACOTE_NO_PREPARE_=1',
+    `npm_config_global_prefix=${prefix}`,
+    'sh',
+    'scripts/prepare.sh',
+  );
+
+  expect(readText(target, 'node_modules/dep/index.js')).toBe('whole');
+  expect(readdirSync(path.dirname(target))).toEqual(['trialbox']);
 });
