@@ -1,6 +1,7 @@
 // What a run began with, read back: from its bundle, or else from the original files, if their digests match.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { z } from 'zod';
 import type { ContentReader } from '../bundle/content.js';
 import { parseDocument } from '../bundle/documents.js';
 import { storedTaskFolders } from '../bundle/inputs.js';
@@ -25,19 +26,40 @@ export interface InputOptions {
 export const orIdentity = ({ run }: Bundle): string =>
   recipientsOf(run).length > 0 ? ' Or read the stored copy with --identity.' : '';
 
+const sandboxSchema = z.looseObject({ engine: z.string() });
+const isEngineChoice = (name: string): boolean => ['auto', ...ENGINE_NAMES].includes(name);
+
+/** An engine that this build lacks reads as the default, so take the engine from `storedEngine` or `requestedEngine`. */
+function readStoredConfig(document: Record<string, unknown>, runDir: string): Config {
+  const sandbox = sandboxSchema.safeParse(document.sandbox).data;
+  const isLacking = sandbox !== undefined && !isEngineChoice(sandbox.engine);
+  return readConfigDocument(
+    isLacking ? { ...document, sandbox: { ...sandbox, engine: undefined } } : document,
+    path.join(runDir, RUN_FILES.run),
+  );
+}
+
 /** As run.json shows it, which may be with digests in place of commands. */
 export function shownConfig({ runDir, run }: Bundle): Config {
-  return readConfigDocument(run.config, path.join(runDir, RUN_FILES.run));
+  return readStoredConfig(run.config, runDir);
+}
+
+function usableEngine(name: string, runId: string): string {
+  if (isEngineChoice(name)) return name;
+  throw new InputError(
+    `The run ${runId} used the engine "${name}", which this trialbox lacks.`,
+    'Update trialbox, or choose another engine with --sandbox.',
+  );
 }
 
 /** Never `auto`, which would move the rest of a run to another engine just because the first is down. */
 export function storedEngine({ run }: Bundle): string {
-  const { name } = run.engine;
-  if (ENGINE_NAMES.some((known) => known === name)) return name;
-  throw new InputError(
-    `The run ${run.id} used the engine "${name}", which this trialbox lacks.`,
-    'Update trialbox, or choose another engine with --sandbox.',
-  );
+  return usableEngine(run.engine.name, run.id);
+}
+
+/** As the run's config names it, which may be `auto`. */
+export function requestedEngine({ run }: Bundle): string {
+  return usableEngine(sandboxSchema.safeParse(run.config.sandbox).data?.engine ?? 'auto', run.id);
 }
 
 /** With the commands that run.json withholds. */
@@ -61,7 +83,7 @@ export async function storedConfig(
       `Name the config that the run began with, with --config.${orIdentity(bundle)}`,
     );
   }
-  return withServeKeys(readConfigDocument(document, path.join(runDir, RUN_FILES.run)));
+  return withServeKeys(readStoredConfig(document, runDir));
 }
 
 /** As its latest regrade had it, or else as the run did. Null if that copy is encrypted or gone. */

@@ -63,17 +63,38 @@ test('a damaged trial is named while the rest opens, and a newer format asks for
   });
 });
 
-test('a run on an engine that this build lacks opens, and resumes only on one that is named', async () => {
-  const runDir = copyOf('format-1');
-  const run = readJson(runDir, 'run.json');
-  run.config.sandbox.engine = 'auto';
-  run.engine.name = 'made-up';
-  writeFiles(runDir, { 'run.json': JSON.stringify(run) });
-  expect((await project().json(['show', runDir])).trials).toHaveLength(2);
-  for (const command of ['resume', 'regrade'])
-    expect(await project().json([command, runDir])).toMatchObject({
-      exitCode: 2,
-      error: expect.stringMatching(/used the engine "made-up"[^]*--sandbox/),
+describe.each(['auto', 'made-up'])('a run on an engine that this build lacks, chosen as %s', (requested) => {
+  function unfinishedRun() {
+    const runDir = copyOf('format-1');
+    const run = readJson(runDir, 'run.json');
+    run.config.sandbox.engine = requested;
+    run.engine.name = 'made-up';
+    writeFiles(runDir, { 'run.json': JSON.stringify(run) });
+    rmSync(path.join(runDir, 'trials/answer__noop__1'), { recursive: true });
+    return runDir;
+  }
+
+  test('opens, and does not move to another engine unasked', async () => {
+    const runDir = unfinishedRun();
+    expect((await project().json(['show', runDir])).trials).toHaveLength(1);
+    // With `auto`, each node of a cluster takes the engine that it has.
+    for (const command of [['resume'], ['regrade'], ...(requested === 'auto' ? [] : [['resume', '--slurm']])])
+      expect(await project().json([...command, runDir])).toMatchObject({
+        exitCode: 2,
+        error: expect.stringMatching(/used the engine "made-up"[^]*--sandbox/),
+      });
+  });
+
+  describeOn('bubblewrap', 'with --sandbox', (engine) => {
+    test('is resumed and regraded', async () => {
+      const runDir = unfinishedRun();
+      const here = makeProject({
+        config: { tasks: `${runDir}/inputs/tasks`, hiddenTests: `${runDir}/inputs/hidden-tests` },
+      });
+      for (const command of ['resume', 'regrade']) {
+        const { exitCode, trials, error } = await here.json([command, runDir, '--sandbox', engine]);
+        expect([exitCode, trials?.map(({ outcome }) => outcome)], error).toEqual([0, ['accepted', 'rejected']]);
+      }
     });
-  expect(await project().json(['resume', runDir, '--sandbox', 'bubblewrap'])).toMatchObject({ exitCode: 0 });
+  });
 });

@@ -15,7 +15,7 @@ import { shareOf, unitOf } from '../plan.js';
 import { type Planned, type ResumeOptions, type StartOptions, startRun } from '../run.js';
 import { type RunResult, finishRun, lastAttempts, pendingTrials } from '../session.js';
 import { TRIALBOX } from '../shell-words.js';
-import { shownConfig } from '../stored-inputs.js';
+import { requestedEngine, shownConfig } from '../stored-inputs.js';
 import { type Resources, assertSubmittable, submitArray } from './client.js';
 import { ArrayWatch } from './watch.js';
 
@@ -70,15 +70,15 @@ export async function resumeOnSlurm(runDir: string, options: ResumeOptions & Slu
   const { observer = SILENT, signal, until, retryExcluded = false } = options;
   const bundle = readBundle(runDir);
   const { run } = bundle;
-  const config = shownConfig(bundle);
-  const lastAttemptOf = lastAttempts(bundle, config.retries, retryExcluded);
+  const lastAttemptOf = lastAttempts(bundle, shownConfig(bundle).retries, retryExcluded);
   const pending = pendingTrials(bundle, lastAttemptOf);
   if (pending.length === 0 || signal?.aborted) return finishRun(runDir);
 
+  // The config's engine, not the login node's: with `auto`, each node takes what it has.
+  const sandbox = options.sandbox ?? requestedEngine(bundle);
   await assertSubmittable(options, runDir);
   const jobs = Math.min(options.jobs ?? DEFAULT_JOBS, new Set(pending.map(unitOf)).size);
-  // The config's engine, not the login node's: with `auto`, each node takes what it has.
-  const script = jobScript(runDir, jobs, { ...options, sandbox: options.sandbox ?? config.sandbox.engine });
+  const script = jobScript(runDir, jobs, { ...options, sandbox });
   const logStem = await makeLogs(runDir, jobs);
   const array = await submitArray({ ...options, name: `trialbox-${run.id}`, script, jobs, logStem }).catch(
     (error: unknown) => {
