@@ -51,10 +51,11 @@ const command = build({
 
 // A sandbox has no node_modules, so each of its programs is one file.
 // The supervisor starts twice a trial, and CommonJS starts sooner.
-const supervisor = build({
+const commonJsPrograms = build({
   ...BUNDLED,
-  entryPoints: ['src/guest/supervisor.ts'],
-  outfile: 'dist/guest-programs/supervisor.cjs',
+  entryPoints: ['src/guest/supervisor.ts', 'src/guest/drain-terminals.ts'],
+  outdir: 'dist/guest-programs',
+  outExtension: { '.js': '.cjs' },
   format: 'cjs',
 });
 const builtinAgent = build({
@@ -64,7 +65,7 @@ const builtinAgent = build({
   banner: WITH_REQUIRE,
 });
 
-const [, ...bundles] = await Promise.all([library, command, supervisor, builtinAgent]);
+const [, ...bundles] = await Promise.all([library, command, commonJsPrograms, builtinAgent]);
 const [{ metafile }] = bundles;
 const commonJsChunk = Object.values(metafile.outputs).find(
   ({ entryPoint }) => metafile.inputs[entryPoint]?.format === 'cjs',

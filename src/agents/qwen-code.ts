@@ -40,6 +40,7 @@ function launch(context: LaunchContext): Launch {
   };
   return {
     argv: nodeCommand(
+      ...['--require', `${GUEST.code}/drain-terminals.cjs`],
       ...['--expose-gc', `${GUEST.kit}/node_modules/${PACKAGE}/cli.js`],
       ...['--auth-type', 'openai', '--output-format', 'stream-json', '--approval-mode', agent.approval ?? 'auto-edit'],
       ...(context.isFollowUp ? ['--continue'] : []),

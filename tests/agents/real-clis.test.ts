@@ -101,6 +101,21 @@ describeOn('docker', 'the real CLIs', (engine: string) => {
     }
   });
 
+  it('give the model all that a command printed, even if the command ended before they could read it', async () => {
+    // The CLI is held still, as a busy machine would hold it. The output is more than one read of a terminal.
+    const wakeLater = `trap '' HUP; ( (sleep 1; kill -CONT $PPID) </dev/null >/dev/null 2>&1 & )`;
+    const command = `${wakeLater}; kill -STOP $PPID; seq -f 'größe %03g' 500`;
+    const printed = Array.from({ length: 500 }, (_, at) => `größe ${String(at + 1).padStart(3, '0')}`);
+    const script = byAgent((kind, turn) => [shell(kind, command)][turn] ?? { text: SUMMARY });
+    const requests: ScriptedRequest[] = [];
+    await projectFor(await serve((request) => (requests.push(request), script(request)))).run();
+
+    for (const kind of KINDS) {
+      const answer = requests.find((one) => turnOf(one) === 1 && offeredIn(one).includes(shellCallOf(kind, '').tool));
+      expect(JSON.stringify(answer?.messages.at(-1)).match(/größe \d{3}/g), kind).toEqual(printed);
+    }
+  });
+
   it('never offer the model an unlisted tool, refuse a call to one, and go on', async () => {
     // Each call would work, were its tool listed. Qwen Code offers only what is listed, so it has nothing to strip.
     const file = '/workspace/unlisted.txt';
