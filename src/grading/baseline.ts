@@ -1,24 +1,19 @@
 // What each suite does on the starting repo and with the reference fix, under the same limits as a trial.
-import path from 'node:path';
 import { z } from 'zod';
 import { cachedResult } from '../common/cache.js';
 import { InputError } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
-import { LINK_MODE } from '../repo/git-store.js';
 import type { SandboxSpec } from '../sandbox/sandbox.js';
 import { type Task, testChangesIn } from '../task/task.js';
-import { CANARY_PLACES, type CanaryPlace, canTakeCanary } from './canaries.js';
-import { filesWithInlineTests } from './inline-tests.js';
-import { WHOLE_SUITE } from './reports/formats.js';
-import { type Subject, type SuiteName, type SuiteRun, describeFailure, filesOf, runSuite } from './suite.js';
-import { countTests, expectTests, expectedTestSchema } from './tally.js';
+import { calibrate, canaryPlanSchema, plantsAny } from './calibrate.js';
+import { type Subject, type SuiteName, type SuiteRun, describeFailure, runSuite } from './suite.js';
+import { expectTests, expectedTestSchema } from './tally.js';
 import { Verifier } from './verifier.js';
 
 /** Raise it when a cached baseline would no longer be measured or read the same way. */
 const METHOD = 3;
 const FIRST_RUN_TIMEOUT_MS = 30 * 60_000;
 const SHORTEST_TIMEOUT_MS = 30_000;
-const MOST_CANARIES = 20;
 
 const suiteSchema = z.object({
   expected: z.array(expectedTestSchema),
@@ -27,12 +22,7 @@ const suiteSchema = z.object({
   timeoutMs: z.number(),
   exitsZero: z.boolean(),
   rewritten: z.array(z.string()),
-  /** Files whose canaries run beside the real tests and disturb none. */
-  inlineCanaries: z.array(z.string()),
-  /** Where a canary can only make a whole file or command fail, it takes a run of its own. */
-  separateCanaries: z
-    .object({ files: z.array(z.string()), place: z.enum(CANARY_PLACES), mustFail: z.array(z.string()) })
-    .nullable(),
+  ...canaryPlanSchema.shape,
 });
 export type SuiteBaseline = z.output<typeof suiteSchema>;
 
@@ -65,48 +55,8 @@ function invalid(task: Task, problem: string, cure: string, run?: SuiteRun): Inp
 const timeoutFor = (task: Task, wallMs: number): number =>
   task.spec.tests.timeout ?? Math.max(SHORTEST_TIMEOUT_MS, Math.round(10 * wallMs));
 
-type Canaries = Pick<SuiteBaseline, 'inlineCanaries' | 'separateCanaries'>;
-
-/** Tries the canaries on known code, so that they are used only where they behave. */
-async function calibrate(verifier: Verifier, suite: SuiteName, plain: SuiteRun, timeoutMs: number): Promise<Canaries> {
-  const none = { inlineCanaries: [], separateCanaries: null };
-  const attempt = async (files: string[], place: CanaryPlace): Promise<Canaries | null> => {
-    if (files.length === 0) return null;
-    const run = await runSuite(verifier, suite, referenceSubject(verifier.task), {
-      timeoutMs,
-      canaryFiles: files,
-      place,
-    });
-    if (run.failure !== null || run.canaries.some(({ verdict }) => verdict === 'passed')) return null;
-    const flipped = countTests(expectTests(null, plain.results), run.results).regression.failedNames;
-    if (flipped.length === 0) {
-      const inlineCanaries = run.canaries.filter(({ verdict }) => verdict === 'failed').map(({ file }) => file);
-      return inlineCanaries.length > 0 ? { ...none, inlineCanaries } : null;
-    }
-    const isWhole = (name: string): boolean => name === WHOLE_SUITE || files.some((file) => name.endsWith(file));
-    return flipped.every(isWhole) ? { ...none, separateCanaries: { files, place, mustFail: flipped } } : null;
-  };
-  const candidates = [
-    ...filesOf(verifier.task, suite),
-    ...(await filesWithInlineTests(verifier.task, suite === 'hidden')),
-  ]
-    .filter(({ path: file, mode }) => mode !== LINK_MODE && canTakeCanary(file))
-    .map((entry) => entry.path);
-  // In a helper that tests import, a canary would fail them all, so files named like tests go first.
-  const likely = candidates.filter((file) => /test|spec|check/i.test(path.posix.basename(file)));
-  for (const place of CANARY_PLACES) {
-    for (const files of likely.length < candidates.length ? [likely, candidates] : [likely]) {
-      const found = await attempt(files.slice(0, MOST_CANARIES), place);
-      if (found) return found;
-    }
-  }
-  return none;
-}
-
 /** Without canaries, code under test that exits early or disables assertions is caught only if the report shows it. */
-export function hasCanaries({ hidden }: Baseline): boolean {
-  return hidden.inlineCanaries.length > 0 || hidden.separateCanaries !== null;
-}
+export const hasCanaries = ({ hidden }: Baseline): boolean => plantsAny(hidden);
 
 async function measureSuite(verifier: Verifier, suite: SuiteName): Promise<SuiteBaseline> {
   const { task } = verifier;
@@ -153,7 +103,7 @@ async function measureSuite(verifier: Verifier, suite: SuiteName): Promise<Suite
     timeoutMs,
     exitsZero: isUnchecked || after.exitCode === 0,
     rewritten: after.rewritten,
-    ...(await calibrate(verifier, suite, after, timeoutMs)),
+    ...(await calibrate(verifier, suite, referenceSubject(task), after, timeoutMs)),
   };
 }
 
