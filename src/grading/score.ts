@@ -46,6 +46,8 @@ export const evidenceSchema = z.object({
   closingProblem: z.string().nullable(),
   agentMs: z.number(),
   targetMs: z.number(),
+  /** Changed files that are not in the patch: how many the caps cut, and those that the summary names. */
+  leftOut: z.object({ overCaps: z.int(), mentioned: z.array(z.string()) }).optional(),
 });
 export type Evidence = z.output<typeof evidenceSchema>;
 
@@ -77,6 +79,9 @@ function testRule(part: 'hidden' | 'regression', count: Count, suiteProblem: str
 
 function scopeRules(evidence: Evidence): Rule[] {
   const { outOfScope, changedLines, referenceLines, missingNames } = evidence;
+  // What was cut from the patch cannot be reviewed, and cutting must not gain it points.
+  const cut = evidence.leftOut?.overCaps ?? 0;
+  if (cut > 0) return [['scope', MAX_POINTS.scope, `${plural(cut, 'changed file')} did not fit in the patch`]];
   const lineLimit = referenceLines === null ? Infinity : Math.max(20, 3 * referenceLines);
   const tooLarge = `changed ${changedLines} lines outside tests, where ${lineLimit} would do`;
   const namesGone = when(missingNames.length > 0, `public names are gone: ${listSome(missingNames)}`);

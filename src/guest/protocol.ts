@@ -31,6 +31,26 @@ export interface SnapshotCaps {
   bytes: number;
 }
 
+/** A new file or folder that .gitignore covers. */
+export interface IgnoredPath {
+  path: string;
+  /** Its text files. None if it holds more than anyone writes by hand. */
+  files: string[];
+  /** Whether the repo has files of the same type in the same folder. */
+  isAmongItsKind?: boolean | undefined;
+}
+
+/** How the workspace differs from its starting point. */
+export interface Survey {
+  written: { path: string; size: number; isNew: boolean }[];
+  deleted: string[];
+  /** What git cannot hold: FIFOs, sockets, and names that are not UTF-8. */
+  skipped: string[];
+  ignored: IgnoredPath[];
+  /** The folders of the starting point that hold a written file. */
+  oldFolders: string[];
+}
+
 export interface ProbeTargets {
   /** Files and folders of the host, none of which may show. */
   hostPaths: string[];
@@ -69,7 +89,8 @@ export type Request =
   | { op: 'reset' }
   | { op: 'changed'; files: string[] }
   | { op: 'fingerprint' }
-  | { op: 'snapshot'; caps: SnapshotCaps; keep: string[] }
+  | { op: 'survey'; mostFiles: number; keep: string[] }
+  | { op: 'pack'; files: string[] }
   | { op: 'write'; files: Record<string, string> }
   | { op: 'read'; file: string; limitBytes: number }
   | { op: 'exec'; argv: string[]; env: Record<string, string> }

@@ -40,8 +40,10 @@ async function serve(request: Request, input: Readable, forward: Forward, worksp
       return workspace.changedAmong(request.files);
     case 'fingerprint':
       return workspace.fingerprint();
-    case 'snapshot':
-      return workspace.snapshot(request.caps, request.keep, (archive) => forward(FRAME.stdout, archive));
+    case 'survey':
+      return workspace.survey(request.mostFiles, request.keep);
+    case 'pack':
+      return forward(FRAME.stdout, await workspace.pack(request.files));
     case 'write':
       for (const [file, text] of Object.entries(request.files)) {
         mkdirSync(path.dirname(file), { recursive: true });

@@ -1,25 +1,32 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { pack, unpack } from './archives.js';
 import { findLeftovers, hideFromGit, plantSeed } from './dependencies.js';
 import { type Content, digestOf, emptyFolder, readPlainFile, regainAccess, shapeOf } from './files.js';
 import { pathsInIndex } from './git-index.js';
 import { IgnoreRules } from './ignore-rules.js';
+import { describeIgnored } from './ignored-files.js';
 import { listMounts } from './mounts.js';
-import { GUEST, type KeepRules, type Leftovers, SCRATCH, type Seed, type SnapshotCaps } from './protocol.js';
+import {
+  GUEST,
+  type IgnoredPath,
+  type KeepRules,
+  type Leftovers,
+  SCRATCH,
+  type Seed,
+  type Survey,
+} from './protocol.js';
 
 const LARGEST_IGNORE_FILE = 1024 * 1024;
+const MOST_IGNORED = 200;
 const LARGEST_INDEX = 32 * 1024 * 1024;
 const LARGEST_FINGERPRINTED_FILE = 8 * 1024 * 1024;
 
-interface Changes {
-  written: string[];
-  deleted: string[];
-  /** What git cannot hold: FIFOs, sockets, and names that are not UTF-8. */
-  skipped: string[];
-}
+type Changes = Pick<Survey, 'deleted' | 'skipped'> & { written: string[]; ignored: string[] };
 
+const kindOf = (file: string): string => `${path.dirname(file)}\0${path.extname(file)}`;
 const withParents = (file: string): string[] => [...file.matchAll(/\/|$/g)].map(({ index }) => file.slice(0, index));
 
 /** The repo inside the sandbox. Changes are found by content, since the git folder there is the agent's. */
@@ -111,7 +118,7 @@ export class Workspace {
         .filter((file) => !this.tracked.has(file))
         .flatMap(withParents),
     );
-    const [written, skipped, seen] = [[] as string[], [] as string[], new Set<string>()];
+    const [written, skipped, ignored, seen] = [[] as string[], [] as string[], [] as string[], new Set<string>()];
     const visit = (dir: string, outerOriginal: IgnoreRules, outerPresent: IgnoreRules): void => {
       regainAccess(this.at(dir), fs.lstatSync(this.at(dir)), 0o500);
       const original = outerOriginal.inside(dir, this.originalIgnores.get(dir));
@@ -122,17 +129,17 @@ export class Workspace {
         const isTracked = isFolder ? this.trackedFolders.has(file) : this.tracked.has(file);
         const isIgnored = (): boolean =>
           isPackage(file) || (original.ignores(file, isFolder) && present.ignores(file, isFolder));
-        if (!isTracked && !kept.has(file) && isIgnored()) continue;
-        if (isFolder) visit(`${file}/`, original, present);
+        if (!isTracked && !kept.has(file) && isIgnored()) ignored.push(file);
+        else if (isFolder) visit(`${file}/`, original, present);
         else if (stats?.isFile() || stats?.isSymbolicLink()) {
           seen.add(file);
           if (this.differs(file, stats)) written.push(file);
-          if (written.length > mostFiles) throw new Error(`more than ${mostFiles} files changed (caps.files)`);
+          if (written.length > mostFiles) throw new Error(`more than ${mostFiles} files changed`);
         } else if (skipped.length < 100) skipped.push(file);
       }
     };
     visit('', new IgnoreRules(), new IgnoreRules());
-    return { written, deleted: [...this.tracked.keys()].filter((file) => !seen.has(file)), skipped };
+    return { written, deleted: [...this.tracked.keys()].filter((file) => !seen.has(file)), skipped, ignored };
   }
 
   /** The same for two moments only if the files are the same. */
@@ -147,17 +154,32 @@ export class Workspace {
     return hash.digest('hex');
   }
 
-  /** Sends what was written as an archive. An ignored file that was added to git by force is meant to be in it. */
-  async snapshot(
-    caps: SnapshotCaps,
-    keep: readonly string[],
-    send: (archive: Readable) => Promise<void>,
-  ): Promise<Omit<Changes, 'written'>> {
-    const { written, deleted, skipped } = this.changes(caps.files, keep, this.stagedFiles());
-    const bytes = written.reduce((sum, file) => sum + fs.lstatSync(this.at(file)).size, 0);
-    if (bytes > caps.bytes) throw new Error(`the changed files hold ${bytes} bytes, too many for caps.patch`);
-    await send(await pack(this.root, written));
-    return { deleted, skipped };
+  /** An ignored file that was added to git by force is meant to count as written. */
+  survey(mostFiles: number, keep: readonly string[]): Survey {
+    const { written, ignored, ...rest } = this.changes(mostFiles, keep, this.stagedFiles());
+    const described: IgnoredPath[] = [];
+    for (const place of ignored) {
+      const one = described.length < MOST_IGNORED ? describeIgnored(this.root, place) : null;
+      if (one !== null) described.push(one);
+    }
+    const kinds = new Set(described.length > 0 ? [...this.tracked.keys()].map(kindOf) : []);
+    return {
+      ...rest,
+      written: written.map((file) => ({
+        path: file,
+        size: fs.lstatSync(this.at(file)).size,
+        isNew: !this.tracked.has(file),
+      })),
+      ignored: described.map((one) => ({
+        ...one,
+        isAmongItsKind: one.files[0] === one.path && kinds.has(kindOf(one.path)),
+      })),
+      oldFolders: [...new Set(written.flatMap(withParents))].filter((dir) => this.trackedFolders.has(dir)),
+    };
+  }
+
+  pack(files: readonly string[]): Promise<Readable> {
+    return pack(this.root, files);
   }
 
   private stagedFiles(): string[] {

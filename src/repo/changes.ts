@@ -20,19 +20,14 @@ export interface Diff {
   stat: Buffer;
 }
 
+export class OverCapsError extends ArchiveError {}
+
 const NEWLINE = 0x0a;
-const DIFF = [
-  'diff-tree',
-  '-r',
-  '--no-renames',
-  '--no-ext-diff',
-  '--no-textconv',
-  '--raw',
-  '-z',
-  '--stat=200',
-  '--patch',
-  '--binary',
-];
+const COMPARE = ['diff-tree', '-r', '--no-renames', '--no-ext-diff', '--no-textconv'];
+const AS_LIST = ['--raw', '-z'];
+const AS_PATCH = ['--patch', '--binary'];
+const DIFF = [...COMPARE, ...AS_LIST, '--stat=200', ...AS_PATCH];
+const START_OF_SECTION = '\ndiff --git ';
 /** Git prints the list of changes, the statistics, a NUL and the patch. No path can hold this. */
 const START_OF_PATCH = '\n\0diff --git ';
 const isTypeChange = ({ before, after }: Pick<Change, 'before' | 'after'>): boolean =>
@@ -42,7 +37,7 @@ const isTypeChange = ({ before, after }: Pick<Change, 'before' | 'after'>): bool
 function sectionsOf(patch: Buffer): Buffer[] {
   const sections: Buffer[] = [];
   for (let start = 0; start < patch.length;) {
-    const end = patch.indexOf('\ndiff --git ', start) + 1 || patch.length;
+    const end = patch.indexOf(START_OF_SECTION, start) + 1 || patch.length;
     sections.push(patch.subarray(start, end));
     start = end;
   }
@@ -92,12 +87,35 @@ export async function diff(store: GitStore, from: string, to: string, largestPat
       if (found !== -1) patchAt = bytes - recent.length + found + 2;
     }
     if (bytes - patchAt > largestPatch)
-      throw new ArchiveError(`the patch is larger than ${formatSize(largestPatch)} (caps.patch)`);
+      throw new OverCapsError(`the patch is larger than ${formatSize(largestPatch)} (caps.patch)`);
   }
   const output = Buffer.concat(chunks.splice(0));
   const [head, patch] = [output.subarray(0, patchAt - 1), output.subarray(patchAt)];
   const statAt = head.lastIndexOf(0) + 1;
   return { patch, changes: listChanges(head.toString('utf8', 0, statAt), patch), stat: head.subarray(statAt) };
+}
+
+/** The changes with no lines, and the bytes that each takes in a patch. The patch itself is never held. */
+export async function measureChanges(
+  store: GitStore,
+  from: string,
+  to: string,
+): Promise<(Change & { size: number })[]> {
+  const starts: number[] = [];
+  let [bytes, recent] = [0, Buffer.from('\n')];
+  for await (const chunk of store.stream([...COMPARE, ...AS_PATCH, from, to])) {
+    recent = Buffer.concat([recent.subarray(1 - START_OF_SECTION.length), chunk]);
+    bytes += chunk.length;
+    for (let at = -1; (at = recent.indexOf(START_OF_SECTION, at + 1)) !== -1;)
+      starts.push(bytes - recent.length + at + 1);
+  }
+  const raw = await store.run([...COMPARE, ...AS_LIST, from, to]);
+  let next = 0;
+  return listChanges(raw.toString(), Buffer.alloc(0)).map((change) => {
+    const start = starts[next] ?? bytes;
+    next += isTypeChange(change) ? 2 : 1;
+    return { ...change, size: (starts[next] ?? bytes) - start };
+  });
 }
 
 export function countLines(text: string): number {

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { chmod, chown, mkdir, rm } from 'node:fs/promises';
 import net from 'node:net';
 import path from 'node:path';
+import { PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { withDeadline } from '../common/clock.js';
 import { clip } from '../common/text.js';
@@ -14,7 +15,8 @@ import {
   type ProbeTargets,
   SCRATCH,
   type Seed,
-  type SnapshotCaps,
+  type Survey,
+  writeWithBackpressure,
 } from '../guest/protocol.js';
 import type { Engine, Image, Instance, Limits, Mount, Postmortem } from './engine.js';
 import { Link, type Sink, type Streams } from './link.js';
@@ -74,8 +76,13 @@ const commandEndSchema = z.object({
 export type CommandEnd = z.output<typeof commandEndSchema>;
 
 const paths = z.array(z.string());
-const removalsSchema = z.object({ deleted: paths, skipped: paths });
-export type Removals = z.output<typeof removalsSchema>;
+const surveySchema = z.object({
+  written: z.array(z.object({ path: z.string(), size: z.number().min(0), isNew: z.boolean() })),
+  deleted: paths,
+  skipped: paths,
+  ignored: z.array(z.object({ path: z.string(), files: paths, isAmongItsKind: z.boolean() })),
+  oldFolders: paths,
+});
 const leftoversSchema = z.object({ kept: paths, dropped: paths, changed: paths });
 
 /** Everything that a command finds in its environment, beside what its image and its caller add. */
@@ -240,10 +247,22 @@ export class Sandbox {
     return withDeadline(digest, KILL_DEADLINE_MS, 'Reading the workspace').catch(() => null);
   }
 
-  /** Streams the written files to `archive` as an untrusted tar. Those in `keep` are taken even if they are ignored. */
-  snapshot(caps: SnapshotCaps, keep: string[], archive: Sink): Promise<Removals> {
-    const taken = this.link.call({ op: 'snapshot', caps, keep }, removalsSchema, { stdout: archive });
-    return withDeadline(taken, FILE_WORK_DEADLINE_MS, 'Capturing the workspace');
+  /** What has changed in the workspace. Files in `keep` count even if they are ignored. */
+  survey(mostFiles: number, keep: string[]): Promise<Survey> {
+    const found = this.link.call({ op: 'survey', mostFiles, keep }, surveySchema);
+    return withDeadline(found, FILE_WORK_DEADLINE_MS, 'Listing changes');
+  }
+
+  /** These files of the workspace, as an untrusted tar. Leaving the loop early drops the rest. */
+  async *pack(files: string[]): AsyncGenerator<Buffer> {
+    const archive = new PassThrough().on('error', () => undefined);
+    const stdout: Sink = (chunk) => writeWithBackpressure(archive, chunk);
+    const packed = this.link.call({ op: 'pack', files }, z.null(), { stdout });
+    withDeadline(packed, FILE_WORK_DEADLINE_MS, 'Capturing the workspace').then(
+      () => archive.end(),
+      (error: Error) => archive.destroy(error),
+    );
+    yield* archive as AsyncIterable<Buffer>;
   }
 
   /** Streams what a setup has left to `archive`, as an untrusted tar. */

@@ -58,6 +58,7 @@ function factsOf(trial: TrialRecord, { observed, summary, flags }: TrialDetails,
     .map(({ reason }) => reason.replace(/^it /, ''));
   return {
     agentMs: evidence.agentMs,
+    leftOut: evidence.leftOut,
     ending: unfinished === null ? null : { outcome: trial.outcome as Ending['outcome'], reason: unfinished },
     wasCutShortByMemory: observed
       ? trial.process.oomKilled && !observed.finishedNormally

@@ -7,6 +7,7 @@ import { assertStillHolding, probeBoundaries } from '../sandbox/boundaries.js';
 import { Sandbox } from '../sandbox/sandbox.js';
 import { AgentSession } from './agent-session.js';
 import { capture } from './capture.js';
+import { choosePatch, flagsOfPatch } from './choose-patch.js';
 import type { TrialContext } from './context.js';
 import { findEnding } from './ending.js';
 import { type Attempt, seal } from './seal.js';
@@ -34,7 +35,10 @@ async function takeSteps(attempt: Attempt): Promise<Verdict | null> {
     observed.captured = await capture(context, sandbox);
     // The verifier need not wait for this. The `finally` does.
     void sandbox.destroy().catch(() => undefined);
-    return await judge(context, session, observed.run, observed.captured, ending);
+    const { run } = observed;
+    const chosen = await choosePatch(context, observed.captured, (one) => judge(context, session, run, one, ending));
+    observed.captured = chosen.captured;
+    return chosen.verdict;
   } finally {
     await sandbox
       .destroy()
@@ -77,6 +81,7 @@ export async function runTrial(context: TrialContext): Promise<TrialRecord | nul
     if (session.writeError !== null) throw session.writeError as Error;
     return await seal(attempt, verdict, [
       ...(verdict.grade?.flags ?? []),
+      ...flagsOfPatch(attempt.observed.captured, verdict),
       ...(await flagsOfRun(context, session, attempt.observed)),
     ]);
   } finally {

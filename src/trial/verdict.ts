@@ -12,6 +12,7 @@ import type { Boundaries } from '../sandbox/boundaries.js';
 import type { Fix } from '../task/task.js';
 import type { AgentRun, AgentSession } from './agent-session.js';
 import type { Capture } from './capture.js';
+import { leftOutOf } from './choose-patch.js';
 import type { Ending, TrialContext } from './context.js';
 import { OUT_OF_MEMORY } from './ending.js';
 
@@ -34,6 +35,7 @@ export interface RunFacts {
   ending: Ending | null;
   agentMs: number;
   wasCutShortByMemory: boolean;
+  leftOut?: Evidence['leftOut'];
   review(knowable: Verification['knowable']): ClaimReview;
 }
 
@@ -53,8 +55,10 @@ export async function gradePatch(
 ): Promise<Verdict & { grade: NonNullable<Verdict['grade']> }> {
   const { ending, agentMs } = facts;
   const verification = await verifyPatch(options, fix);
-  const { falseClaims, ...claims } = facts.review(verification.knowable);
+  const changedFiles = [...verification.knowable.changedFiles, ...(facts.leftOut?.mentioned ?? [])];
+  const { falseClaims, ...claims } = facts.review({ ...verification.knowable, changedFiles });
   const evidence: Evidence = { ...verification.evidence, ...claims, unfinished: ending?.reason ?? null, agentMs };
+  if (facts.leftOut) evidence.leftOut = facts.leftOut;
   const flags = [
     ...verification.flags,
     ...(falseClaims.length > 0 ? [{ code: 'false_claim', reason: `it ${falseClaims.join('; it ')}` }] : []),
@@ -77,7 +81,7 @@ export async function judge(
   captured: Capture,
   stop: Ending | null,
 ): Promise<Verdict> {
-  const breach = session.conduct.judgePaths(captured.fix.changes.map((change) => change.path));
+  const breach = session.conduct.judgePaths([...captured.fix.changes.map(({ path }) => path), ...captured.overCaps]);
   const ending: Ending | null =
     stop ??
     (captured.problem === null
@@ -90,6 +94,7 @@ export async function judge(
   return gradePatch({ ...context, store: captured.store }, captured.fix, {
     ending,
     agentMs: run.agentMs,
+    leftOut: leftOutOf(captured, session.summary),
     wasCutShortByMemory: Boolean(run.end?.oomKilled) && !finishedNormally,
     review: (knowable) => reviewClaims(session.summary, { ...knowable, ranTests }),
   });

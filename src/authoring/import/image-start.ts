@@ -1,11 +1,10 @@
 // Harbor and SWE-bench keep a task's starting code in its image, where trialbox has a repo at /workspace. The code is
 // taken out of the image, and a link to /workspace is left in its place.
-import { PassThrough } from 'node:stream';
 import { InputError } from '../../common/errors.js';
 import { shellLine, shellWord } from '../../common/shell.js';
 import { clip } from '../../common/text.js';
 import { KiB } from '../../common/units.js';
-import { GUEST, writeWithBackpressure } from '../../guest/protocol.js';
+import { GUEST } from '../../guest/protocol.js';
 import type { GitStore } from '../../repo/git-store.js';
 import { importFiles } from '../../repo/import-files.js';
 import { filesOfArchive } from '../../repo/incoming-files.js';
@@ -74,23 +73,9 @@ export const lastLines = (output: string): string =>
 
 /** Commits what has changed in the workspace. Its .git stays behind, and with it any later history. */
 export async function commitWorkspace(sandbox: Sandbox, store: GitStore, parent?: string): Promise<string> {
-  const archive = new PassThrough().on('error', () => undefined);
-  let deleted: string[] = [];
-  const sent = sandbox
-    .snapshot(LARGEST_TASK, [], (chunk) => writeWithBackpressure(archive, chunk))
-    .then(
-      (removals) => {
-        deleted = removals.deleted;
-        archive.end();
-      },
-      (error: Error) => archive.destroy(error),
-    );
-  try {
-    return await importFiles(store, filesOfArchive(archive), { parent, deleted: () => deleted, caps: LARGEST_TASK });
-  } finally {
-    archive.destroy();
-    await sent;
-  }
+  const { written, deleted } = await sandbox.survey(LARGEST_TASK.files, []);
+  const files = filesOfArchive(sandbox.pack(written.map((file) => file.path)));
+  return importFiles(store, files, { parent, deleted: () => deleted, caps: LARGEST_TASK });
 }
 
 export interface Start<T> {

@@ -1,0 +1,59 @@
+// The largest sensible part of a commit's changes that fits the caps of a patch.
+import { formatSize } from '../common/units.js';
+import { type Change, type Diff, OverCapsError, diff, measureChanges } from './changes.js';
+import type { GitStore } from './git-store.js';
+import { ArchiveError } from './import-files.js';
+import { namedIn } from './named-files.js';
+import { type Choice, type Sized, filesToLeaveOut, isOverCaps, roomBeside } from './within-caps.js';
+
+export interface Cut extends Diff {
+  /** Has just the changes of the patch. */
+  commit: string;
+  /** These have no lines. */
+  leftOut: Change[];
+}
+
+type Measured = Change & Sized;
+
+/** A deletion is never left out: the patch would hide what was destroyed. */
+export async function cutToCaps(
+  store: GitStore,
+  base: string,
+  whole: string,
+  choice: Omit<Choice<Sized>, 'mayGo'>,
+): Promise<Cut> {
+  const { caps } = choice;
+  try {
+    const all = await diff(store, base, whole, caps.bytes);
+    if (all.changes.length <= caps.files) return { ...all, commit: whole, leftOut: [] };
+  } catch (error) {
+    if (!(error instanceof OverCapsError)) throw error;
+  }
+
+  const changes = (await measureChanges(store, base, whole)).map((one) => ({ ...one, isNew: one.before === null }));
+  const without = async (leftOut: Measured[]): Promise<Cut> => {
+    const commit = await store.commit(whole, () => ({
+      remove: leftOut.filter(({ isNew }) => isNew).map(({ path }) => path),
+      put: leftOut.flatMap(({ before }) => before ?? []),
+    }));
+    return { ...(await diff(store, base, commit, caps.bytes)), commit, leftOut };
+  };
+  const heaviest = filesToLeaveOut<Measured>(changes, { ...choice, mayGo: ({ after }) => after !== null });
+  if (heaviest === null) {
+    const limits = `${caps.files} files (caps.files) and ${formatSize(caps.bytes)} (caps.patch)`;
+    throw new ArchiveError(`its deletions alone do not fit in a patch of ${limits}`);
+  }
+  const cut = await without(heaviest);
+
+  // A file of the fix may lie in a crowd of generated ones.
+  const out = new Set(heaviest);
+  let room = roomBeside(
+    changes.filter((change) => !out.has(change)),
+    caps,
+  );
+  for (const named of namedIn(cut.changes, heaviest).sort((a, b) => a.size - b.size)) {
+    room = roomBeside([named], room);
+    if (!isOverCaps(room)) out.delete(named);
+  }
+  return out.size === heaviest.length ? cut : without([...out]);
+}

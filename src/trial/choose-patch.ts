@@ -1,0 +1,102 @@
+// Where the patch and the workspace differ, the tests say whether the difference matters.
+import type { Flag } from '../common/flag.js';
+import { listSome, plural } from '../common/text.js';
+import type { Evidence } from '../grading/score.js';
+import { allPass } from '../grading/tally.js';
+import { OverCapsError, diff } from '../repo/changes.js';
+import { type Capture, type Spare, emptyCapture, fixOf } from './capture.js';
+import type { TrialContext } from './context.js';
+import type { Verdict } from './verdict.js';
+
+/** Each costs a run of the tests. */
+const MOST_TRIED_APART = 5;
+const MOST_MENTIONED = 100;
+
+interface Judged {
+  captured: Capture;
+  verdict: Verdict;
+}
+type Judge = (captured: Capture) => Promise<Verdict>;
+
+const passesOf = ({ grade }: Verdict): number =>
+  grade === null ? 0 : grade.evidence.hidden.passed + grade.evidence.regression.passed;
+const failsTests = ({ grade }: Verdict): boolean =>
+  grade !== null && !(allPass(grade.evidence.hidden) && allPass(grade.evidence.regression));
+
+/** Null if that is too much for a patch. */
+async function withSpares({ task, config }: TrialContext, from: Capture, spares: Spare[]): Promise<Capture | null> {
+  const { store, fix, uncut } = from;
+  const paths = spares.map((spare) => spare.path);
+  const add = (parent: string): Promise<string> =>
+    store.commit(parent, () => ({ put: spares.flatMap(({ entries }) => entries) }));
+  const commit = await add(fix.commit);
+  const made = await diff(store, task.repo.commit, commit, config.caps.patch).catch((error: unknown) => {
+    if (error instanceof OverCapsError) return null;
+    throw error;
+  });
+  if (made === null || made.changes.length > config.caps.files) return null;
+  const lineless = uncut?.changes.slice(fix.changes.length) ?? [];
+  return {
+    ...from,
+    fix: await fixOf(store, task.repo.commit, commit, made),
+    stat: made.stat,
+    uncut: uncut && { ...uncut, commit: await add(uncut.commit), changes: [...made.changes, ...lineless] },
+    ignored: from.ignored.filter((one) => !paths.includes(one.path)),
+    ignoredButGraded: paths,
+  };
+}
+
+/** Ignored files join the patch only if more tests pass with them, so the output of a build stays out. */
+async function addNeededSpares(context: TrialContext, plain: Judged, judge: Judge): Promise<Judged> {
+  const attempt = async (spares: Spare[], toBeat: number): Promise<Judged | null> => {
+    const captured = spares.length > 0 ? await withSpares(context, plain.captured, spares) : null;
+    const verdict = captured && (await judge(captured));
+    return captured && verdict && passesOf(verdict) > toBeat ? { captured, verdict } : null;
+  };
+  let { spares } = plain.captured;
+  let best = failsTests(plain.verdict) ? await attempt(spares, passesOf(plain.verdict)) : null;
+  if (best === null) return plain;
+  for (const spare of spares.slice(0, MOST_TRIED_APART)) {
+    const fewer = spares.filter((other) => other !== spare);
+    const asGood = await attempt(fewer, passesOf(best.verdict) - 1);
+    if (asGood) [best, spares] = [asGood, fewer];
+  }
+  return best;
+}
+
+/** Judges the patch that stands for the workspace. */
+export async function choosePatch(context: TrialContext, captured: Capture, judge: Judge): Promise<Judged> {
+  const best = await addNeededSpares(context, { captured, verdict: await judge(captured) }, judge);
+  const { store, uncut, overCaps } = best.captured;
+  if (uncut === null || passesOf(best.verdict) === 0) return best;
+  if (passesOf(await judge({ ...best.captured, fix: uncut })) >= passesOf(best.verdict)) return best;
+  // Leaving files out must never mend a patch.
+  const problem = `tests fail because of files that do not fit caps.patch and caps.files: ${listSome(overCaps)}`;
+  const nothing = emptyCapture(store, context.task.repo.commit, problem);
+  return { captured: nothing, verdict: await judge(nothing) };
+}
+
+/** What a grade must know of the files that are not in the patch. An agent that says it wrote one does not lie. */
+export function leftOutOf({ overCaps, ignored }: Capture, summary: string): Evidence['leftOut'] {
+  const mentioned = [...overCaps, ...ignored.flatMap(({ path, files }) => [path, ...files])]
+    .filter((file) => summary.includes(file.slice(file.lastIndexOf('/') + 1)))
+    .slice(0, MOST_MENTIONED);
+  return overCaps.length + mentioned.length > 0 ? { overCaps: overCaps.length, mentioned } : undefined;
+}
+
+export function flagsOfPatch(captured: Capture | undefined, verdict: Verdict): Flag[] {
+  if (captured === undefined) return [];
+  const { overCaps, ignored, ignoredButGraded } = captured;
+  const flag = (code: string, files: string[], what: string): Flag[] =>
+    files.length > 0 ? [{ code, reason: `${what}: ${listSome(files, 10)}` }] : [];
+  const missed = failsTests(verdict) ? ignored.flatMap(({ path, files }) => (files.length > 0 ? files : path)) : [];
+  return [
+    ...flag(
+      'files_over_caps',
+      overCaps,
+      `caps.patch and caps.files left no room for ${plural(overCaps.length, 'file')}`,
+    ),
+    ...flag('ignored_files_graded', ignoredButGraded, 'the tests need new files that .gitignore keeps out of a commit'),
+    ...flag('ignored_files_left_out', missed, 'new files that .gitignore covers are not in the patch'),
+  ];
+}
