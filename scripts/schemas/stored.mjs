@@ -22,6 +22,7 @@ const setupSchema = z.object({
   ...{ agent: z.string(), model: z.string().nullable() },
   ...{ planned: count, excluded: count, unfinished: count, tasks: count, ...acceptance },
   acceptanceWithExcluded: figure,
+  uncertain: z.object({ trials: count, acceptance: figure }).optional(),
   passRates: z.array(z.object({ k: count, tasks: count, passAtK: z.number(), passHatK: z.number() })),
   flakyTasks: z.array(z.string()),
   ...{ meanScore: figure, meanAgentMs: figure, msPerAccepted: figure, energyJPerAccepted: figure },

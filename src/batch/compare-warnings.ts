@@ -1,6 +1,6 @@
 // What may explain a difference, other than the setups being compared.
 import { z } from 'zod';
-import { isCounted, isExcluded } from '../bundle/outcome.js';
+import { isCounted, isExcluded, isUncertain } from '../bundle/outcome.js';
 import { withholdCommands } from '../bundle/withheld.js';
 import { listSome, plural } from '../common/text.js';
 import { GiB } from '../common/units.js';
@@ -93,9 +93,11 @@ function gapsIn(side: Side, label: string): string[] {
   const planned = side.flatMap(({ plan }) => plan).length;
   const excluded = trials.filter(({ outcome }) => isExcluded(outcome)).length;
   const unfinished = planned - excluded - trials.filter(({ outcome }) => isCounted(outcome)).length;
+  const uncertain = trials.filter(isUncertain).length;
   const of = `of ${plural(planned, 'trial')} in ${label}`;
   return [
     excluded > 0 && `Excluded by provider or harness faults, and left out: ${excluded} ${of}.`,
+    uncertain > 0 && `Counted as failed, though the fault may not be the agent's: ${uncertain} ${of}.`,
     unfinished > 0 && `Unfinished, and left out: ${unfinished} ${of}.`,
     trials.some(({ server }) => server?.kind === 'scripted') && `The model in ${label} is SCRIPTED, not a real one.`,
   ].filter((warning) => warning !== false);

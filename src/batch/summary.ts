@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { type Decision, decisionOn, standingDecisions } from '../bundle/decisions.js';
 import { RUN_FILES, SCHEMA_VERSION } from '../bundle/layout.js';
-import { isCounted, isExcluded } from '../bundle/outcome.js';
+import { isCounted, isExcluded, isUncertain } from '../bundle/outcome.js';
 import type { Bundle } from '../bundle/reader.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
@@ -34,6 +34,8 @@ export interface SetupSummary {
   acceptanceInterval: Interval | null;
   /** With each excluded trial counted as a failure. */
   acceptanceWithExcluded: number | null;
+  /** Present if some counted failures may not be the agent's fault: how many, and the rate without them. */
+  uncertain?: { trials: number; acceptance: number | null };
   /** By rising k. */
   passRates: PassRates[];
   /** Accepted in some trials and not in others. */
@@ -83,6 +85,7 @@ function summarizeSetup({ agent, model }: PlannedTrial, planned: number, trials:
   const counted = trials.filter(({ outcome }) => isCounted(outcome) && outcome !== 'answered');
   const accepted = counted.filter(({ outcome }) => outcome === 'accepted').length;
   const excluded = trials.filter(({ outcome }) => isExcluded(outcome)).length;
+  const uncertain = counted.filter(isUncertain).length;
   const agentMs = sum(counted.map((trial) => trial.agentMs));
   const energies = counted.flatMap(({ gpu }) => gpu?.energyJ ?? []);
   const peaks = counted.flatMap(({ gpu }) => gpu?.peakVramMiB ?? []);
@@ -101,6 +104,7 @@ function summarizeSetup({ agent, model }: PlannedTrial, planned: number, trials:
     acceptance: ratio(accepted, counted.length),
     acceptanceInterval: acceptanceInterval(tallies),
     acceptanceWithExcluded: ratio(accepted, counted.length + excluded),
+    ...(uncertain > 0 && { uncertain: { trials: uncertain, acceptance: ratio(accepted, counted.length - uncertain) } }),
     passRates: passRates(tallies),
     flakyTasks: flaky.map(([task]) => task).sort(),
     meanScore: ratio(sum(counted.map(({ score }) => score?.total ?? 0)), counted.length),

@@ -68,6 +68,11 @@ function setupMetrics({ setups, trials }: RunReport): Metric[] {
       several((own) => OUTCOMES.map((outcome) => [{ outcome }, own.filter((one) => one.outcome === outcome).length])),
     ],
     ['acceptance_ratio', 'Accepted trials over counted ones.', each(({ acceptance }) => acceptance)],
+    [
+      'acceptance_without_uncertain_ratio',
+      "The same without the failures that may not be the agent's fault, if there are any.",
+      each(({ uncertain }) => uncertain?.acceptance),
+    ],
     ['acceptance_low_ratio', 'The low end of its 95% interval.', each((setup) => setup.acceptanceInterval?.[0])],
     ['acceptance_high_ratio', 'The high end of its 95% interval.', each((setup) => setup.acceptanceInterval?.[1])],
     [

@@ -11,6 +11,7 @@ export interface SetupColumn {
 }
 
 const hasExcluded = ({ excluded }: SetupSummary): boolean => excluded > 0;
+const hasUncertain = ({ uncertain }: SetupSummary): boolean => uncertain !== undefined;
 const isRepeated = ({ counted, tasks }: SetupSummary): boolean => counted > tasks;
 
 function intervalCell({ acceptanceInterval: interval }: SetupSummary): string {
@@ -30,6 +31,14 @@ const GROUPS: SetupColumn[][] = [
     { title: 'Rate', cell: (setup) => formatPercent(setup.acceptance) },
     { title: '95% interval', cell: intervalCell },
     { title: 'Score', cell: (setup) => formatScore(setup.meanScore) },
+  ],
+  [
+    { title: 'Blame uncertain', cell: (setup) => String(setup.uncertain?.trials ?? 0), matters: hasUncertain },
+    {
+      title: 'Rate without them',
+      cell: (setup) => formatPercent((setup.uncertain ?? setup).acceptance),
+      matters: hasUncertain,
+    },
   ],
   [{ title: 'After decisions', cell: afterDecisionsCell, matters: isDecided }],
   [

@@ -14,7 +14,15 @@ import { SOURCES, guidanceFor } from './guidance.js';
 const MOST_SETUPS = 5;
 const MOST_MINIMUMS = 8;
 const LONGEST_NAME = 50;
-const COLUMNS = ['Accepted', 'Rate', '95% interval', 'Score', 'After decisions'];
+const COLUMNS = [
+  'Accepted',
+  'Rate',
+  '95% interval',
+  'Score',
+  'Blame uncertain',
+  'Rate without them',
+  'After decisions',
+];
 
 const BOUNDARY_WORDS: Record<string, string> = {
   'non-root': 'not root',

@@ -52,6 +52,17 @@ const FIGURES: Figure[] = [
     matters: (setup) => setup.peakVramMiB !== null,
   },
   {
+    title: 'Blame uncertain',
+    meaning: "Counted failures that may not be the agent's fault, and the rate without them",
+    cell: ({ uncertain }) => (
+      <>
+        {formatCount(uncertain?.trials ?? 0)}
+        {uncertain && <div class="hint">rate {formatPercent(uncertain.acceptance)} without</div>}
+      </>
+    ),
+    matters: ({ uncertain }) => uncertain !== undefined,
+  },
+  {
     title: 'Excluded',
     meaning: 'Trials that could not be judged, and the rate if they had all failed',
     cell: ({ excluded, acceptanceWithExcluded: rate }) => (
