@@ -44,7 +44,10 @@ export async function gradeRun(bundle: Bundle, content: ContentReader, given?: A
   const isMocked = config.planned?.isMock && Object.keys(config.judges).length === 0;
   const mock = isMocked ? await startScriptedModel(scriptedJudge) : null;
   try {
-    const judges = await openJudges(mock ? { ...config, judges: { scripted: { url: mock.url } } } : config);
+    const judges = await openJudges(
+      mock ? { ...config, judges: { scripted: { url: mock.url } } } : config,
+      classifications,
+    );
     const log = openVoteLog(bundle.runDir, recipientsOf(bundle.run).length === 0);
     const panel = panelOf(judges, { audited: auditedModelOf(bundle, config), budget: config.judgeBudget, log });
     const { conversations } = audit.planned;

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { isCounted, isExcluded, isUncertain } from '../bundle/outcome.js';
 import { withholdCommands } from '../bundle/withheld.js';
+import { pinsOf } from '../common/sampling-settings.js';
 import { listSome, plural } from '../common/text.js';
 import { GiB } from '../common/units.js';
 import { type Night, type Side, tasksOf } from './side.js';
@@ -74,13 +75,13 @@ function unlikeSetups(side: Side, label: string): string[] {
   const seen = new Map<string, Set<string>>();
   for (const { run, plan } of side) {
     for (const [name, trial] of new Map(plan.map((planned) => [setupName(planned), planned]))) {
-      const { temperature } = sectionSchema.parse(sectionSchema.parse(run.config.models)[trial.model ?? '']);
+      const pins = pinsOf(sectionSchema.parse(sectionSchema.parse(run.config.models)[trial.model ?? '']));
       const model = run.models.find(({ key }) => key === trial.model);
       const agent = [
         sectionSchema.parse(withholdCommands(run.config).agents)[trial.agent],
         run.agents.find((known) => known.name === trial.agent)?.version,
       ];
-      const settings = JSON.stringify([agent, model?.name, model?.context, model?.reasoning, temperature]);
+      const settings = JSON.stringify([agent, model?.name, model?.context, model?.reasoning, { ...pins, seed: null }]);
       seen.set(name, (seen.get(name) ?? new Set<string>()).add(settings));
     }
   }

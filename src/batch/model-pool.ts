@@ -3,6 +3,7 @@ import type { Config } from '../config/schema.js';
 import { detectResponses } from '../gateway/responses-support.js';
 import { readApiKey } from '../models/endpoint.js';
 import { openModel } from '../models/model-server.js';
+import { pinsFitResponses } from '../models/sampling.js';
 import { assertPinsAccepted } from '../trial/blame.js';
 import type { ReadyModel } from '../trial/context.js';
 import type { RunObserver } from './observer.js';
@@ -15,7 +16,7 @@ export interface ModelPoolOptions {
   signal: AbortSignal;
 }
 
-/** The run's models. At most one `serve` command runs at a time, since the next model needs the VRAM. */
+/** The run's models. Only one is kept loaded at a time, since the next needs the VRAM and has figures of its own. */
 export class ModelPool {
   private readonly open = new Map<string, ReadyModel>();
   private warm: string | null = null;
@@ -40,6 +41,7 @@ export class ModelPool {
   async use(key: string): Promise<ReadyModel> {
     const { config, configDir, agents, observer, signal } = this.options;
     await this.close((other) => other.server.key !== key && other.server.config.serve !== undefined);
+    for (const { server } of this.checked) if (server.key !== key) await server.unload();
     const known = this.open.get(key);
     if (known) {
       // A server that is down now pauses its trials, as it would in the middle of them.
@@ -50,7 +52,10 @@ export class ModelPool {
     const model = config.models[key];
     if (model === undefined) throw new Error(`the plan names the model "${key}", and the config does not`);
     const server = await openModel(key, model, { cwd: configDir, signal, onStatus: (line) => observer.onStatus(line) });
-    const mustAsk = model.responses === 'auto' && agents.some(({ kind }) => kind.usesResponses);
+    const mustAsk =
+      model.responses === 'auto' &&
+      pinsFitResponses(server.facts, model) &&
+      agents.some(({ kind }) => kind.usesResponses);
     const fixed = model.responses === 'native' ? 'native' : 'translate';
     const ready: ReadyModel = {
       server,

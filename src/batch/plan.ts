@@ -1,13 +1,12 @@
 import type { Agent } from '../agents/agent.js';
 import { encrypterFor } from '../bundle/encryption.js';
 import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
-import { CLASSIFICATIONS } from '../common/classifications.js';
 import { InputError } from '../common/errors.js';
 import { shuffled } from '../common/random.js';
 import { listSome, sha256 } from '../common/text.js';
-import type { Config, ModelConfig } from '../config/schema.js';
-import { destinationOf, isLoopback } from '../gateway/allow-list.js';
+import type { Config } from '../config/schema.js';
 import type { TaskSource } from '../task/load.js';
+import { assertCleared } from './clearance.js';
 
 const LARGEST_PLAN = 100_000;
 
@@ -40,18 +39,6 @@ function modelsFor(agent: Agent, { models }: Config): (string | null)[] {
     );
   }
   return agent.kind.model === 'unused' || keys.length === 0 ? [null] : keys;
-}
-
-function assertCleared(tasks: readonly TaskSource[], key: string, { url, clearance }: ModelConfig): void {
-  const { host } = destinationOf(new URL(url));
-  if (isLoopback(host)) return;
-  const highest = Math.max(CLASSIFICATIONS.indexOf(clearance ?? 'synthetic'), CLASSIFICATIONS.indexOf('synthetic'));
-  const barred = tasks.filter(({ spec }) => CLASSIFICATIONS.indexOf(spec.classification) > highest);
-  if (barred.length === 0) return;
-  throw new InputError(
-    `The model "${key}" is on ${host}, and is not cleared for ${listSome(barred.map(({ id, spec }) => `${id} (${spec.classification})`))}.`,
-    `If that host may have this code, set models.${key}.clearance. Otherwise pick other tasks with --task.`,
-  );
 }
 
 /** Throws unless the config protects these tasks as their classes demand. */

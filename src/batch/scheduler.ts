@@ -11,6 +11,7 @@ import type { Config } from '../config/schema.js';
 import type { ReadyModel } from '../trial/context.js';
 import { runTrial } from '../trial/trial.js';
 import type { Claims } from './claims.js';
+import { assertNotForwarded } from './clearance.js';
 import { Health, assertDiskSpace } from './health.js';
 import type { RunObserver } from './observer.js';
 import { Turns } from './turns.js';
@@ -113,7 +114,9 @@ export class GroupScheduler {
     const awaitTurn = async (): Promise<(() => void) | null> => {
       await ticket.wait();
       // The trial before this one may have seen the server die.
-      if (!this.isStopping) await this.health.ensure().catch((error: unknown) => (this.failure ??= error));
+      const fail = (error: unknown): unknown => (this.failure ??= error);
+      if (!this.isStopping) await this.health.ensure().catch(fail);
+      if (!this.isStopping && this.model) await assertNotForwarded([task.task], this.model.server).catch(fail);
       return this.isStopping ? null : () => ticket.end();
     };
     try {

@@ -13,6 +13,7 @@ import type { TaskSource } from '../task/load.js';
 import { fullPrompt } from '../task/prompt.js';
 import type { ReadyModel } from '../trial/context.js';
 import { Claims, clearClaims, hasLiveClaims } from './claims.js';
+import { assertNotForwarded, isOnLoopback } from './clearance.js';
 import { ModelPool } from './model-pool.js';
 import { type RunObserver, completeObserver } from './observer.js';
 import { shareOf } from './plan.js';
@@ -129,6 +130,7 @@ export class Session {
     };
     const chosen = await chooseEngine(options);
     if (checkModels) await this.models.check([...new Set(trials.flatMap(({ model }) => model ?? []))]);
+    for (const { server } of this.models.checked) await assertNotForwarded(this.material.sources, server);
     const earlier = new Set(this.warnings);
     const workbench = await openWorkbench(options, chosen);
     // What was said while tasks were got ready may name their files, so run.json must not keep it.
@@ -187,7 +189,8 @@ export class Session {
       try {
         const model = key === null ? null : await this.models.use(key);
         if (model) this.assertRoomIn(model, workbench);
-        if (model && model !== measuredIdleWith) await workbench.gpu.measureIdle();
+        if (model && model !== measuredIdleWith)
+          await workbench.gpu.measureIdle(async () => isOnLoopback(model.server.url) && model.server.hasOtherModels());
         measuredIdleWith = model;
         await new GroupScheduler(batch, model).run(trials);
       } catch (error) {

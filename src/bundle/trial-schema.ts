@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { samplingSchema } from '../common/sampling-settings.js';
 import { FAULT_KINDS } from '../gateway/exchange.js';
 import { evidenceSchema, lossSchema, scoreSchema } from '../grading/score.js';
 import { serverFactsSchema } from '../models/server-facts.js';
@@ -53,6 +54,8 @@ export const trialSchema = z.object({
   /** The last failed model request, recovered from or not. */
   providerError: z.object({ kind: z.enum(FAULT_KINDS), status: z.int().nullable(), count }).nullable(),
   server: serverFactsSchema.nullable(),
+  /** The settings in force in its turns, as far as they are known. There are several if the agent varied them. */
+  sampling: z.array(samplingSchema).optional(),
   /** The entries of `sandbox.allow` that the agent connected through. network.jsonl has the hosts. */
   reached: z.array(z.string()),
   patch: z.object({ files: count, added: count, removed: count }),

@@ -145,7 +145,7 @@ export async function auditConversations(loaded: LoadedConfig, flags: AuditFlags
   const access = accessTo(settings, flags, prepared.fullest);
   showPlan(shown);
   if (!planned.isMock) await askToGoOn(flags);
-  await openJudges(settings);
+  await openJudges(settings, [prepared.classification]);
   const runs = flags.runs === undefined ? loaded.config.runs : path.resolve(flags.runs);
   return runAudit(flags, { ...settings, planned }, await workFor(loaded, prepared, { access, content, runs }));
 }

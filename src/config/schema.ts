@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { CLASSIFICATIONS } from '../common/classifications.js';
 import { duration, size } from '../common/units.js';
+import { samplingKeys } from '../common/sampling-settings.js';
 import { ENGINE_NAMES } from '../sandbox/engines.js';
 import { auditConfigSchema } from './audit-schema.js';
 import { protectionKeys } from './protection-schema.js';
@@ -75,8 +76,7 @@ const modelSchema = z.strictObject({
   name: scalarText.optional(),
   context: count.optional(),
   reasoning: text.optional(),
-  temperature: z.number().min(0).optional(),
-  seed: z.int().optional(),
+  ...samplingKeys,
   apiKeyEnv: keyVariable.optional(),
   clearance: z.enum(CLASSIFICATIONS).optional(),
   /** How requests to the Responses API reach the server. `auto` asks the server. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ChatReader } from './chat-reply.js';
-import { type Policy, type WireRequest, bodyWith, isListed } from './wire.js';
+import { type Policy, type WireRequest, bodyWith, isListed, samplingFor } from './wire.js';
 
 const named = z.looseObject({ name: z.string().optional() });
 const toolSchema = z.looseObject({ type: z.string().optional(), function: named.optional(), custom: named.optional() });
@@ -34,8 +34,7 @@ export function readChatRequest(body: unknown, policy: Policy): WireRequest {
     ...(forced !== undefined && !isListed(policy, forced) && { tool_choice: undefined }),
     ...(asked.stream && { stream_options: { ...asked.stream_options, include_usage: true } }),
     ...(policy.reasoning !== undefined && { reasoning_effort: policy.reasoning, reasoning: undefined }),
-    ...(policy.temperature !== undefined && { temperature: policy.temperature }),
-    ...(policy.seed !== undefined && { seed: policy.seed }),
+    ...samplingFor(policy, asked),
   };
   const sinceLastReply = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
   const asJson = messages.map((message) => JSON.stringify(message));

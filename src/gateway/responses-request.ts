@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Item, type Tool, isCall, itemSchema, toolName, toolSchema } from './responses-items.js';
 import { ResponsesReader } from './responses-reply.js';
-import { type Policy, type WireRequest, bodyWith, isListed } from './wire.js';
+import { type Policy, type WireRequest, bodyWith, isListed, samplingFor } from './wire.js';
 
 const toolsSchema = z.array(toolSchema).nullish();
 const requestSchema = z.looseObject({
@@ -72,8 +72,7 @@ export function readResponsesRequest(body: unknown, policy: Policy): WireRequest
     ...(choice && typeof choice === 'object' && { tool_choice: listedOnly([choice], policy)[0] }),
     ...(strippedTools.length === offered.length && { tool_choice: undefined, parallel_tool_calls: undefined }),
     ...(policy.reasoning !== undefined && { reasoning: { ...asked.reasoning, effort: policy.reasoning } }),
-    ...(policy.temperature !== undefined && { temperature: policy.temperature }),
-    ...(policy.seed !== undefined && { seed: policy.seed }),
+    ...samplingFor(policy, asked),
   };
   const sinceLastReply = items.slice(items.findLastIndex(isFromModel) + 1);
   return {

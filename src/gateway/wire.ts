@@ -9,8 +9,10 @@ export interface Policy {
   /** Null lets every tool through. */
   tools: readonly string[] | null;
   reasoning?: string | undefined;
-  temperature?: number | undefined;
-  seed?: number | undefined;
+  /** Sampling fields that replace the agent's. */
+  pins?: Readonly<Record<string, number>>;
+  /** Sampling fields for a request that does not give them. */
+  defaults?: Readonly<Record<string, number>>;
 }
 
 export interface ToolCall {
@@ -77,6 +79,12 @@ export type Wire = (body: unknown, policy: Policy) => WireRequest;
 /** A body from messages that are JSON already, since a long conversation is slow to write twice. */
 export function bodyWith(settings: { model: string }, key: string, messages: readonly string[]): string {
   return `${JSON.stringify(settings).slice(0, -1)},"${key}":[${messages.join(',')}]}`;
+}
+
+/** The sampling fields to lay over those that were `asked`. */
+export function samplingFor({ pins, defaults = {} }: Policy, asked: Record<string, unknown>): Record<string, unknown> {
+  const kept = Object.entries(defaults).map(([name, value]) => [name, asked[name] ?? value] as const);
+  return { ...Object.fromEntries(kept), ...pins };
 }
 
 export function isListed(policy: Policy, tool: string): boolean {

@@ -6,16 +6,21 @@ import { MiB } from '../common/units.js';
 import type { ModelConfig } from '../config/schema.js';
 import { readBody, send } from './http.js';
 
-const PROBE_DEADLINE_MS = 5000;
+export const PROBE_DEADLINE_MS = 5000;
 const BODY_DEADLINE_MS = 10_000;
 const LARGEST_BODY = 8 * MiB;
 
-/** One configured model, and what it takes to reach its server. */
-export interface Endpoint {
-  key: string;
-  config: ModelConfig;
+/** What it takes to reach a server. */
+export interface Address {
+  config: { url: string };
   apiKey: string | undefined;
   signal: AbortSignal;
+}
+
+/** One configured model, and its server. */
+export interface Endpoint extends Address {
+  key: string;
+  config: ModelConfig;
 }
 
 export interface HttpReply {
@@ -54,14 +59,14 @@ export function readApiKey(key: string, { apiKeyEnv }: ModelConfig, env: NodeJS.
 }
 
 /** Servers keep their own routes beside `/v1`, under the same proxy prefix if there is one. */
-export function besideApi({ config }: Endpoint, path: string): string {
+export function besideApi({ config }: Address, path: string): string {
   const { origin, pathname } = new URL(config.url);
   return `${origin}${pathname.replace(/(\/v1)?\/?$/, '')}${path}`;
 }
 
 /** One request with a deadline. It throws only when the endpoint's signal aborts. */
 export async function ask(
-  { apiKey, signal }: Endpoint,
+  { apiKey, signal }: Address,
   url: string,
   { body, deadlineMs = PROBE_DEADLINE_MS }: { body?: unknown; deadlineMs?: number } = {},
 ): Promise<Answer> {
@@ -91,7 +96,7 @@ export function bodyOf<T>(answer: Answer, schema: z.ZodType<T>): T | null {
 }
 
 /** Makes a server's words safe to print: some repeat the key that they were sent. */
-export function quotable({ apiKey }: Endpoint, text: string): string {
+export function quotable({ apiKey }: Address, text: string): string {
   const plain = stripVTControlCharacters(text).replace(/[^\P{Cc}\n]/gu, ' ');
   return apiKey === undefined ? plain : plain.replaceAll(apiKey, '[key]');
 }

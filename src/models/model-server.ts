@@ -1,8 +1,11 @@
 import type { ModelConfig } from '../config/schema.js';
-import { type Endpoint, readApiKey } from './endpoint.js';
+import { type Endpoint, PROBE_DEADLINE_MS, readApiKey } from './endpoint.js';
 import { assertContext, checkDrift, checkFacts } from './fact-checks.js';
+import { findForwarding } from './forwarding.js';
 import { healthOf, waitUntil } from './health.js';
+import { LoadedModels } from './loaded-models.js';
 import { deadServer } from './refusals.js';
+import { assertPinsObeyed } from './sampling.js';
 import { type ServerProcess, type Surroundings, startServer } from './serve.js';
 import type { ServerFacts, ServerWarning } from './server-facts.js';
 import { probeServer } from './servers/index.js';
@@ -30,7 +33,13 @@ export interface OpenModel {
   revive(signal?: AbortSignal): Promise<void>;
   /** What has gone wrong with the server since it was opened. Cheap, and never throws. */
   recheck(): Promise<ServerWarning[]>;
-  /** Stops the `serve` command, and waits until it is gone. */
+  /** The hosts to which the server passes requests on, by its latest answer. Null if it has never answered that. */
+  forwardsTo(): Promise<string[] | null>;
+  /** Whether the server has another model on the GPU. Never throws. */
+  hasOtherModels(): Promise<boolean>;
+  /** Frees the model's memory if trialbox had it loaded, until the next `revive`. Never throws. */
+  unload(): Promise<void>;
+  /** Unloads the model or stops the `serve` command, and waits until it is gone. */
   close(): Promise<void>;
 }
 
@@ -39,12 +48,20 @@ interface Loaded {
   name: string;
   facts: ServerFacts;
   warnings: ServerWarning[];
+  memory: LoadedModels;
+  forwarding: string[] | null;
+}
+
+/** A run that is being stopped still gives back what it loaded. */
+function unload(endpoint: Endpoint, memory: LoadedModels | undefined): Promise<void> | undefined {
+  return memory?.unloadIfOurs({ ...endpoint, signal: new AbortController().signal });
 }
 
 /** Starts the server if it is ours to start, warms the model and checks it. If that fails, nothing is left running. */
-async function load(endpoint: Endpoint, options: OpenModelOptions, knownName?: string): Promise<Loaded> {
+async function load(endpoint: Endpoint, options: OpenModelOptions, known?: Loaded): Promise<Loaded> {
   const { key, config } = endpoint;
   let server: ServerProcess | undefined;
+  let memory = known?.memory;
   if (config.serve !== undefined) {
     options.onStatus?.(`Starting the server of model "${key}"`);
     server = await startServer(endpoint, config.serve, options);
@@ -53,17 +70,25 @@ async function load(endpoint: Endpoint, options: OpenModelOptions, knownName?: s
     await server?.waitUntilHealthy();
     options.onStatus?.(`Loading model "${key}"`);
     await waitUntil(endpoint, async () => (await healthOf(endpoint)) !== 'loading');
-    const name = knownName ?? (await modelName(endpoint));
+    const name = known?.name ?? (await modelName(endpoint));
+    memory ??= new LoadedModels(name);
+    await memory.noteBeforeLoading(endpoint);
     const { reportedModel, warnings } = await warmUp(endpoint, name);
     // Servers that run out of memory often do so on their first request.
     if (warnings.length > 0) await server?.waitUntilHealthy();
-    const { facts, warnings: probeWarnings } = await probeServer(endpoint, name, { reportedModel });
+    const [probed, forwarding] = await Promise.all([
+      probeServer(endpoint, name, { reportedModel }),
+      findForwarding(endpoint, name, PROBE_DEADLINE_MS),
+    ]);
+    const facts = { ...probed.facts, ...(forwarding?.length && { forwardsTo: forwarding }) };
     assertContext(key, config.context, facts);
-    return { server, name, facts, warnings: [...warnings, ...probeWarnings, ...checkFacts(key, name, facts)] };
+    assertPinsObeyed(key, config, facts);
+    warnings.push(...probed.warnings, ...checkFacts(key, name, facts));
+    return { server, name, facts, warnings, memory, forwarding };
   } catch (error) {
     // If the server has died, its own output explains more than the request that failed.
     await server?.assertRunning();
-    await server?.stop();
+    await (server?.stop() ?? unload(endpoint, memory));
     throw error;
   }
 }
@@ -77,14 +102,14 @@ export async function openModel(key: string, config: ModelConfig, options: OpenM
     signal === undefined ? endpoint : { ...endpoint, signal: AbortSignal.any([signal, closing.signal]) };
 
   const first = await load(until(options.signal), options);
-  const { name, facts, warnings } = first;
-  let { server } = first;
+  const { name, facts, warnings, memory } = first;
+  let { server, forwarding } = first;
   let reviving: Promise<void> | undefined;
 
   const isAlive = async (): Promise<boolean> => (await healthOf(endpoint).catch(() => 'down')) === 'up';
   const reload = async (signal?: AbortSignal): Promise<void> => {
     await server?.stop();
-    const loaded = await load(until(signal), options, name);
+    const loaded = await load(until(signal), options, first);
     server = loaded.server;
     // A proxy or a forwarded port takes connections even when nothing is behind it.
     if (loaded.warnings.some(({ code }) => code === 'warm_up_failed') && !(await isAlive())) {
@@ -107,10 +132,13 @@ export async function openModel(key: string, config: ModelConfig, options: OpenM
         (latest) => checkDrift(key, facts, latest.facts),
         () => [],
       ),
+    forwardsTo: async () => (forwarding = (await findForwarding(endpoint, name)) ?? forwarding),
+    hasOtherModels: () => memory.hasOthers(endpoint).catch(() => false),
+    unload: async () => unload(endpoint, memory),
     async close() {
       closing.abort();
       await Promise.allSettled([reviving]);
-      await server?.stop();
+      await (server?.stop() ?? unload(endpoint, memory));
     },
   };
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { samplingSchema } from '../common/sampling-settings.js';
 
 /** What a model server says about itself and the model that it runs. Null where it does not say. */
 export const serverFactsSchema = z.object({
@@ -13,6 +14,10 @@ export const serverFactsSchema = z.object({
   cpuOffload: z.boolean().nullable(),
   /** The `model` field of the warm-up reply. */
   reportedModel: z.string().nullable(),
+  /** The model's own settings, which hold where a request gives none. Absent if the server tells none. */
+  sampling: samplingSchema.optional(),
+  /** The hosts to which the server says that it passes requests on. Absent if it names none. */
+  forwardsTo: z.array(z.string()).optional(),
 });
 
 export type ServerFacts = z.output<typeof serverFactsSchema>;

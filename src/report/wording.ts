@@ -64,11 +64,13 @@ export function describeServer({
   quantization,
   servedContext,
   cpuOffload,
+  forwardsTo,
 }: ServerFacts): string {
   if (kind === 'scripted') return 'a SCRIPTED model, not a real one';
   const server = `${kind === 'other' ? 'server' : kind} ${version ?? 'of unknown version'}`;
   return join(
     server,
+    forwardsTo && `forwards to ${forwardsTo.join(' and ')}`,
     modelFile,
     quantization,
     servedContext !== null && `serves ${formatCount(servedContext)} tokens`,
@@ -87,6 +89,12 @@ export function describeModel(
   );
   const served = name ?? facts?.reportedModel ?? 'the only model';
   return `${served === key ? '' : `${key}: `}${served} at ${url}; ${facts ? `${describeServer(facts)}; ` : ''}${settings}`;
+}
+
+/** Null if the trial was recorded without it, or had no turn. */
+export function describeSampling({ sampling = [] }: TrialRecord): string | null {
+  const settings = sampling.map((one) => join(...Object.entries(one).map((setting) => setting.join(' '))));
+  return [...new Set(settings)].map((text) => text || "the server's own").join('; then ') || null;
 }
 
 export function describeSandbox({ engine, boundaries }: RunRecord): string {

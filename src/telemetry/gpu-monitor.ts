@@ -17,10 +17,12 @@ const NEXT_CARD_MS = 200;
 const POLL_MS = 20;
 const IDLE_SAMPLES = 3;
 const INTERVALS_PER_PROCESS_CHECK = 60;
+const INTERVALS_PER_MODEL_CHECK = 10;
 
 export interface GpuMonitorOptions {
   env?: NodeJS.ProcessEnv;
   sysfsRoot?: string;
+  wslTools?: string;
   intervalMs?: number;
   log?: (message: string) => void;
 }
@@ -34,8 +36,11 @@ export interface GpuMonitor {
   readonly devices: GpuDevice[];
   /** One sentence on why there are no figures, or none for some cards. */
   readonly notice: string | null;
-  /** Takes the idle baseline and notes the model server. Call it when a model is warm, before its trials. */
-  measureIdle(): Promise<void>;
+  /**
+   * Takes the idle baseline and notes the model server. Call it when a model is warm, before its trials.
+   * `hasOtherModels` asks that server, since all of its models look alike in the driver's list.
+   */
+  measureIdle(hasOtherModels?: () => Promise<boolean>): Promise<void>;
   /** The newest sample of each card that is still reporting. */
   latest(): GpuSample[];
   watch(onSample: (sample: GpuSample) => void): GpuWindow;
@@ -69,7 +74,9 @@ class Monitor implements GpuMonitor {
   private readonly stopping = new AbortController();
   private readonly idleMeasurements = new Set<GpuReading[]>();
   private servers: GpuProcess[] | null = null;
-  private othersPresent = false;
+  private hasOtherModels: (() => Promise<boolean>) | undefined;
+  private readonly present = new Set<GpuSharer>();
+  private nextModelCheckMs = 0;
   private nextProcessCheckMs = 0;
 
   constructor(
@@ -111,8 +118,9 @@ class Monitor implements GpuMonitor {
     await this.waitFor(() => hasEnded || now() >= knownAtMs);
   }
 
-  async measureIdle(): Promise<void> {
+  async measureIdle(hasOtherModels?: () => Promise<boolean>): Promise<void> {
     if (this.cards.size === 0) return;
+    this.hasOtherModels = hasOtherModels;
     const wasBusy = this.watchers.size > 0;
     const readings: GpuReading[] = [];
     this.idleMeasurements.add(readings);
@@ -120,6 +128,7 @@ class Monitor implements GpuMonitor {
       readings.filter(({ device }) => device.uuid === uuid).map(({ values }) => values.powerW);
     const [processes] = await Promise.all([
       this.listProcesses(),
+      this.checkModels(),
       this.waitFor(() => this.latest().every(({ uuid }) => powersOf(uuid).length >= IDLE_SAMPLES)),
     ]);
     this.idleMeasurements.delete(readings);
@@ -140,7 +149,7 @@ class Monitor implements GpuMonitor {
     const watcher: Watcher = { startMs: now(), tallies: new Map(), sharedWith: new Set(), onSample };
     this.watchers.add(watcher);
     if (this.watchers.size > 1) this.markShared('trial');
-    if (this.othersPresent) this.markShared('process');
+    for (const sharer of this.present) this.markShared(sharer);
     let summary: GpuSummary | null = null;
     return {
       close: () => {
@@ -188,6 +197,7 @@ class Monitor implements GpuMonitor {
         watcher.hasFailed = true;
       }
     }
+    if (this.watchers.size > 0 && now() >= this.nextModelCheckMs) void this.checkModels();
     if (this.watchers.size > 0 && this.servers !== null && now() >= this.nextProcessCheckMs) {
       const { servers } = this;
       // An answer that comes after the model has changed is about the wrong server.
@@ -207,8 +217,20 @@ class Monitor implements GpuMonitor {
   }
 
   private noteProcesses(processes: GpuProcess[] | null): void {
-    this.othersPresent = processes !== null && hasOtherProcess(processes, this.servers ?? []);
-    if (this.othersPresent) this.markShared('process');
+    this.note('process', processes !== null && hasOtherProcess(processes, this.servers ?? []));
+  }
+
+  private async checkModels(): Promise<void> {
+    const { hasOtherModels } = this;
+    this.nextModelCheckMs = now() + INTERVALS_PER_MODEL_CHECK * this.intervalMs;
+    const isPresent = (await hasOtherModels?.()) ?? false;
+    if (this.hasOtherModels === hasOtherModels) this.note('model', isPresent);
+  }
+
+  private note(sharer: GpuSharer, isPresent: boolean): void {
+    if (!isPresent) return void this.present.delete(sharer);
+    this.present.add(sharer);
+    this.markShared(sharer);
   }
 
   private markShared(sharer: GpuSharer): void {
@@ -225,10 +247,11 @@ class Monitor implements GpuMonitor {
 /** Samples every GPU of this host until it is stopped. A missing or broken GPU gives a notice, never an error. */
 export async function startGpuMonitor(options: GpuMonitorOptions = {}): Promise<GpuMonitor> {
   const { env = process.env, sysfsRoot = '/sys', intervalMs = 1000, log = () => undefined } = options;
+  const { wslTools = '/usr/lib/wsl/lib' } = options;
   const monitor = new Monitor(intervalMs, log);
   const start = async (vendor: GpuVendor): Promise<void> => {
     try {
-      const source = await withDeadline(vendor({ env, sysfsRoot, intervalMs }), PATIENCE_MS, 'The search');
+      const source = await withDeadline(vendor({ env, sysfsRoot, wslTools, intervalMs }), PATIENCE_MS, 'The search');
       if (source !== null) await monitor.add(source);
     } catch (error) {
       log(`Looking for ${vendor.name} GPUs failed: ${messageOf(error)}`);

@@ -51,7 +51,7 @@ export type GpuFigures = z.infer<typeof figuresSchema>;
 
 export const gpuSummarySchema = figuresSchema.extend({
   shared: z.boolean(),
-  sharedWith: z.array(z.enum(['trial', 'process'])),
+  sharedWith: z.array(z.enum(['trial', 'process', 'model'])),
   /** The same figures for each card, by UUID. */
   devices: z.record(z.string(), figuresSchema),
 });

@@ -27,6 +27,8 @@ export interface GpuSource {
 export interface VendorOptions {
   env: NodeJS.ProcessEnv;
   sysfsRoot: string;
+  /** Where WSL 2 keeps the tools of the Windows driver. A service's or a cron job's PATH lacks it. */
+  wslTools: string;
   intervalMs: number;
 }
 

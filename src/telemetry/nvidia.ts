@@ -111,7 +111,7 @@ async function listProcesses(file: string, env: NodeJS.ProcessEnv, signal: Abort
 
 /** NVIDIA cards, described and sampled by one looping nvidia-smi. */
 export async function nvidia(options: VendorOptions): Promise<GpuSource | null> {
-  const file = findProgram('nvidia-smi', options.env);
+  const file = findProgram('nvidia-smi', options.env, options.wslTools);
   if (file === undefined) return null;
   const command = [...(await workingWrappers(options.env)), file];
   // Kept between restarts, so that a refused field is not asked for again.

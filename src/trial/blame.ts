@@ -1,10 +1,12 @@
 // Whose fault a failed model request is. It is found out by asking the server, never by reading the agent's output.
 import { InputError } from '../common/errors.js';
+import { SAMPLING_KEYS, pinsOf, toRequestFields } from '../common/sampling-settings.js';
 import { clip } from '../common/text.js';
 import { readChatRequest } from '../gateway/chat-request.js';
 import { type Exchange, type Fault, type Upstream, exchangeWith } from '../gateway/exchange.js';
 import type { Policy, WireRequest } from '../gateway/wire.js';
 import type { OpenModel } from '../models/model-server.js';
+import { ownValuesToSend } from '../models/sampling.js';
 import type { Ending } from './context.js';
 
 const PATIENCE_MS = 120_000;
@@ -33,8 +35,9 @@ async function ask(
 }
 
 /** What the gateway imposes on each request to this model. */
-export function policyFor({ name, config }: OpenModel, tools: Policy['tools']): Policy {
-  return { model: name, tools, reasoning: config.reasoning, temperature: config.temperature, seed: config.seed };
+export function policyFor({ name, config, facts }: OpenModel, tools: Policy['tools']): Policy {
+  const [pins, defaults] = [toRequestFields(pinsOf(config)), toRequestFields(ownValuesToSend(facts))];
+  return { model: name, tools, reasoning: config.reasoning, pins, defaults };
 }
 
 /** Sends a small request with the pinned settings and nothing of the agent's. Returns what went wrong, or null. */
@@ -54,7 +57,7 @@ export async function controlFailure(server: OpenModel, signal: AbortSignal): Pr
 
 /** Throws if the server refuses a setting that the gateway would add to every request of every agent. */
 export async function assertPinsAccepted(server: OpenModel, signal: AbortSignal): Promise<void> {
-  const pinned = (['reasoning', 'temperature', 'seed'] as const).filter((key) => server.config[key] !== undefined);
+  const pinned = (['reasoning', ...SAMPLING_KEYS] as const).filter((key) => server.config[key] !== undefined);
   const wasWarmed = !server.warnings.some(({ code }) => code === 'warm_up_failed');
   const fault = pinned.length > 0 && wasWarmed ? await controlFailure(server, signal) : null;
   if (!isBadRequest(fault)) return;

@@ -1,6 +1,7 @@
 // What the gateway saw of one trial, added up.
 import { now } from '../common/clock.js';
 import type { Flag } from '../common/flag.js';
+import { type Sampling, fromRequestFields } from '../common/sampling-settings.js';
 import { clip, listSome, plural, sha256 } from '../common/text.js';
 import type { Exchange, Fault } from '../gateway/exchange.js';
 import type { WireRequest } from '../gateway/wire.js';
@@ -8,6 +9,7 @@ import type { CheckedExchange } from '../models/reply-checks.js';
 
 const CHARS_PER_TOKEN = 4;
 const MOST_NAMES = 200;
+const MOST_SAMPLINGS = 10;
 const MOST_CHECKED_EXCHANGES = 2000;
 /** A longer wait before a retry is the agent's own time. */
 const LONGEST_RETRY_WAIT_MS = 120_000;
@@ -34,6 +36,8 @@ export class Ledger {
   readonly offered = new Set<string>();
   readonly used = new Set<string>();
   readonly checked: CheckedExchange[] = [];
+  /** The sampling settings that its turns were sent with, each once. */
+  readonly sampling = new Map<string, Sampling>();
   private readonly stripped = new Set<string>();
   private readonly refused = new Set<string>();
   private truncatedReplies = 0;
@@ -67,6 +71,8 @@ export class Ledger {
       this.sideCalls++;
     } else {
       this.turns++;
+      const sent = fromRequestFields(request.settings);
+      if (this.sampling.size < MOST_SAMPLINGS) this.sampling.set(JSON.stringify(sent), sent);
       this.faultsInARow = 0;
     }
     if (fault && fault.kind !== 'empty') return;

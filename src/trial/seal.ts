@@ -6,6 +6,7 @@ import type { TrialDetails, TrialRecord } from '../bundle/trial-schema.js';
 import type { FolderWriter } from '../bundle/writer.js';
 import { isoTime, now } from '../common/clock.js';
 import type { Flag } from '../common/flag.js';
+import { samplingInForce } from '../models/sampling.js';
 import { type Change, countLines, shortStatus } from '../repo/changes.js';
 import type { Task } from '../task/task.js';
 import type { AgentSession } from './agent-session.js';
@@ -59,6 +60,7 @@ function recordOf(
   const changes = captured?.fix.changes ?? [];
   const lines = (side: keyof Pick<Change, 'added' | 'removed'>): number =>
     changes.reduce((sum, change) => sum + countLines(change[side]), 0);
+  const facts = context.model?.server.facts;
   const { outcome, fault, ...graded } = gradedFields(verdict, flags);
   return {
     schemaVersion: SCHEMA_VERSION,
@@ -93,7 +95,8 @@ function recordOf(
       status: ledger.lastFault.status,
       count: ledger.faults,
     },
-    server: context.model?.server.facts ?? null,
+    server: facts ?? null,
+    ...(facts && { sampling: [...ledger.sampling.values()].map((sent) => samplingInForce(facts, sent)) }),
     reached: [...session.reached],
     patch: { files: changes.length, added: lines('added'), removed: lines('removed') },
     ...graded,

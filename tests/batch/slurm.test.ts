@@ -92,7 +92,7 @@ describeIfPresent('a run on two Slurm nodes', whySlurmIsAbsent(), () => {
     const options = ['--partition', 'main', '--time', '20', '--jobs', '2', '--sbatch=--comment=two words'];
     const running = project.run(['--slurm', ...options], { env });
     await waitFor(() => expect(project.requests('held').sort()).toEqual(['n1 held', 'n2 held']));
-    expect(await queue('--format=%P %l %k')).toBe('main 20:00 two words\nmain 20:00 two words');
+    expect(await queue('--format=%P %l %m %k')).toBe('main 20:00 0 two words\nmain 20:00 0 two words');
 
     // On each node, one trial waits for the model and the next for its turn.
     const jobs = (await queue('--format=%i')).split('\n');

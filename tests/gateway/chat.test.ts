@@ -14,7 +14,7 @@ describe('requests', () => {
     const asked = { model: 'other', temperature: 1, seed: 9, reasoning: { effort: 'high' }, n: 3, top_k: 20 };
     const pins = { temperature: 0, seed: 0 };
     const wanted = { model: 'pinned', ...pins, reasoning_effort: 'low', top_k: 20, messages };
-    expect(sent(asked, { ...POLICY, ...pins, reasoning: 'low' })).toEqual(wanted);
+    expect(sent(asked, { ...POLICY, pins, reasoning: 'low' })).toEqual(wanted);
     expect(sent({ temperature: 1, stream: true })).toMatchObject({
       temperature: 1,
       stream_options: { include_usage: true },

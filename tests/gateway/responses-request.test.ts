@@ -3,7 +3,7 @@ import type { Policy, WireRequest } from '../../src/gateway/wire.js';
 import { type ResponsesSupport, wiresFor } from '../../src/gateway/wires.js';
 
 const POLICY: Policy = { model: 'pinned', tools: ['shell', 'patch', 'lookup'] };
-const PINS = { reasoning: 'high', temperature: 0, seed: 7 };
+const PINS = { reasoning: 'high', pins: { temperature: 0, seed: 7 } };
 
 const fn = (name: string): object => ({ type: 'function', name, parameters: { type: 'object' } });
 const patch = { type: 'custom', name: 'patch', format: { type: 'grammar', syntax: 'lark', definition: 'start: "x"' } };

@@ -183,7 +183,7 @@ describe('recheck', () => {
     Object.assign(server.routes, after);
     server.requests.length = 0;
     expect((await model.recheck()).map(({ code }) => code)).toEqual(codes);
-    expect(server.requests.filter(({ body }) => body !== undefined)).toEqual([]);
+    expect(server.requests.filter(({ url, body }) => body !== undefined && url !== '/api/show')).toEqual([]);
   });
 
   it('finds nothing when the server is gone or the model is closed', async () => {

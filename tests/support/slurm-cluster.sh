@@ -19,7 +19,8 @@ TaskPlugin=task/none
 MpiDefault=none
 MailProg=/bin/true
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters=CR_CPU_Memory
+DefMemPerNode=100
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 MessageTimeout=60
@@ -29,8 +30,8 @@ SlurmctldLogFile=$dir/slurmctld.log
 SlurmdSpoolDir=$dir/%n
 SlurmdPidFile=$dir/%n.pid
 SlurmdLogFile=$dir/%n.log
-NodeName=n1 NodeHostname=box1 NodeAddr=192.0.2.1 CPUs=2
-NodeName=n2 NodeHostname=box2 NodeAddr=192.0.2.2 CPUs=2
+NodeName=n1 NodeHostname=box1 NodeAddr=192.0.2.1 CPUs=2 RealMemory=2000
+NodeName=n2 NodeHostname=box2 NodeAddr=192.0.2.2 CPUs=2 RealMemory=2000
 PartitionName=main Nodes=n1,n2 Default=YES State=UP
 PartitionName=single Nodes=n1 State=UP
 END

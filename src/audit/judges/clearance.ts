@@ -1,21 +1,43 @@
-import { CLASSIFICATIONS, type Classification } from '../../common/classifications.js';
+import { isAbove, isOnLoopback, remoteAmong } from '../../batch/clearance.js';
+import type { Classification } from '../../common/classifications.js';
 import { InputError } from '../../common/errors.js';
+import { listSome } from '../../common/text.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
-import { destinationOf, isLoopback } from '../../gateway/allow-list.js';
-import { resolveJudge } from './judge.js';
+import type { JudgeConfig } from '../../config/judge-schema.js';
+import { destinationOf } from '../../gateway/allow-list.js';
+import { type Judge, resolveJudge } from './judge.js';
 
-const rankOf = (classification: Classification): number => CLASSIFICATIONS.indexOf(classification);
+function barredOf(config: JudgeConfig | undefined, classes: readonly Classification[]): Classification | undefined {
+  return classes.find((one) => isAbove(one, config?.clearance));
+}
+
+function refusal(key: string, where: string, barred: Classification): InputError {
+  return new InputError(
+    `The judge "${key}" is ${where}, and is not cleared for a fixture that is ${barred}.`,
+    `If that host may read these conversations, add --judge-clearance ${barred}, or set audit.judges.${key}.clearance.`,
+  );
+}
 
 /** A judge that is not on loopback reads only public and synthetic text, unless it is cleared for more. */
 export function assertJudgesCleared(judges: AuditConfig['judges'], classes: readonly Classification[]): void {
   for (const [key, config] of Object.entries(judges)) {
-    const { host } = destinationOf(new URL(resolveJudge(key, config).url));
-    const highest = Math.max(rankOf('synthetic'), rankOf(config.clearance ?? 'synthetic'));
-    const barred = isLoopback(host) ? undefined : classes.find((one) => rankOf(one) > highest);
-    if (barred === undefined) continue;
-    throw new InputError(
-      `The judge "${key}" is on ${host}, and is not cleared for a fixture that is ${barred}.`,
-      `If that host may read these conversations, add --judge-clearance ${barred}, or set audit.judges.${key}.clearance.`,
-    );
+    const { url } = resolveJudge(key, config);
+    const barred = barredOf(config, classes);
+    if (barred !== undefined && !isOnLoopback(url))
+      throw refusal(key, `on ${destinationOf(new URL(url)).host}`, barred);
   }
+}
+
+/** The same holds for a judge whose server passes its requests on. */
+export async function assertJudgeNotForwarded(
+  judge: Judge,
+  config: JudgeConfig | undefined,
+  classes: readonly Classification[],
+): Promise<void> {
+  const barred = barredOf(config, classes);
+  if (barred === undefined) return;
+  const hosts = await judge.forwardsTo();
+  if (hosts === null) throw refusal(judge.key, 'on a server that left unanswered whether it forwards requests', barred);
+  const remote = remoteAmong(hosts);
+  if (remote.length > 0) throw refusal(judge.key, `forwarded by ${judge.url} to ${listSome(remote)}`, barred);
 }

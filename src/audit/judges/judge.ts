@@ -5,6 +5,7 @@ import { HostError, InputError, messageOf } from '../../common/errors.js';
 import { SecretMask } from '../../common/secrets.js';
 import { clip } from '../../common/text.js';
 import { HOSTED_VENDORS, type HostedVendor, type JudgeConfig, type Price } from '../../config/judge-schema.js';
+import { findForwarding } from '../../models/forwarding.js';
 import type { Lineage } from './kinship.js';
 import type { JudgePrompt } from './prompt.js';
 
@@ -40,6 +41,8 @@ export interface Judge extends Lineage {
   model: string;
   price: Price | undefined;
   scripted: boolean;
+  /** The hosts to which its server passes requests on. Null if it does not answer that. */
+  forwardsTo(): Promise<string[] | null>;
   /** Throws, with no key in the message, once the client's own retries are spent. */
   complete(prompt: JudgePrompt): Promise<Completion>;
 }
@@ -103,6 +106,8 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
     family,
     price,
     scripted: listed.some(({ owned_by }) => owned_by === 'trialbox-scripted'),
+    forwardsTo: () =>
+      findForwarding({ config: { url: url.replace(/\/+$/, '') }, apiKey, signal: new AbortController().signal }, model),
     async complete({ messages }) {
       try {
         const { choices, usage } = completionSchema.parse(

@@ -1,6 +1,7 @@
 // Several judges, voting within a budget.
 import pLimit from 'p-limit';
 import { sum } from '../../batch/statistics.js';
+import type { Classification } from '../../common/classifications.js';
 import { isoTime } from '../../common/clock.js';
 import { InputError, messageOf } from '../../common/errors.js';
 import { clip, sha256 } from '../../common/text.js';
@@ -8,6 +9,7 @@ import type { AuditConfig } from '../../config/audit-schema.js';
 import type { Price } from '../../config/judge-schema.js';
 import type { Question } from '../finding.js';
 import type { Found, Panel, Ruling } from '../items.js';
+import { assertJudgeNotForwarded } from './clearance.js';
 import { type Judge, LONGEST_REPLY_TOKENS, openJudge } from './judge.js';
 import { type Lineage, relationOf } from './kinship.js';
 import { promptFor } from './prompt.js';
@@ -24,8 +26,12 @@ export const costOf = (tokens: { input: number; output: number }, price: Price |
   price ? (tokens.input * price.input + tokens.output * price.output) / 1e6 : 0;
 
 /** Fails, before anything is spent, on a judge that cannot work. */
-export async function openJudges({ judges, judgeBudget }: AuditConfig): Promise<Judge[]> {
+export async function openJudges(
+  { judges, judgeBudget }: AuditConfig,
+  classes: readonly Classification[] = [],
+): Promise<Judge[]> {
   const opened = await Promise.all(Object.entries(judges).map(([key, config]) => openJudge(key, config)));
+  for (const judge of opened) await assertJudgeNotForwarded(judge, judges[judge.key], classes);
   const unpriced = judgeBudget.cost === undefined ? undefined : opened.find(({ price }) => price === undefined);
   if (unpriced)
     throw new InputError(

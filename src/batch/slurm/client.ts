@@ -12,6 +12,8 @@ export interface Resources {
   gpus?: string | undefined;
   /** Each job's time limit, as sbatch spells it. */
   time?: string | undefined;
+  /** Each job's memory, as sbatch spells it. */
+  mem?: string | undefined;
   /** Let jobs share nodes. Their `serve` commands would then want the same port. */
   shareNodes?: boolean | undefined;
   /** Further options for sbatch, which override those above. */
@@ -51,13 +53,23 @@ async function call(command: string, args: readonly string[], input: string = ''
   return { stdout, complaint: failed ? stderr.trim() || (shortMessage ?? `${command} failed`) : null };
 }
 
-function resourceOptions({ partition, gpus, time, shareNodes, sbatch = [] }: Resources): string[] {
+/** Slurm has three ways to ask for memory, and refuses a job that uses two. Options override its variables. */
+export function namesMemory({ mem, sbatch = [] }: Resources): boolean {
+  const isInEnv = ['NODE', 'CPU', 'GPU'].some((unit) => process.env[`SBATCH_MEM_PER_${unit}`]);
+  return mem !== undefined || isInEnv || sbatch.some((option) => /^--mem(=|-per-)/.test(option));
+}
+
+export function resourceOptions(resources: Resources): string[] {
+  const { partition, gpus, time, shareNodes, sbatch = [] } = resources;
+  // --exclusive gives a job every CPU, and still only the site's default memory. 0 asks for all that the node has.
+  const mem = shareNodes || namesMemory(resources) ? resources.mem : '0';
   return [
     '--nodes=1',
     // The jobs need the API keys and PATH, whatever the site's default.
     '--export=ALL',
     '--requeue',
     ...(shareNodes ? [] : ['--exclusive']),
+    ...(mem === undefined ? [] : [`--mem=${mem}`]),
     ...(partition === undefined ? [] : [`--partition=${partition}`]),
     // Unlike --gpus, this works with every select plugin.
     ...(gpus === undefined ? [] : [`--gres=gpu:${gpus}`]),
@@ -69,7 +81,7 @@ function resourceOptions({ partition, gpus, time, shareNodes, sbatch = [] }: Res
 async function sbatch(options: readonly string[], script: string): Promise<string> {
   const { stdout, complaint } = await call('sbatch', options, script);
   if (complaint === null) return stdout;
-  throw new HostError(`Slurm refuses the job:\n${complaint}`, 'Check --partition, --gpus, --time and --sbatch.');
+  throw new HostError(`Slurm refuses the job:\n${complaint}`, 'Check --partition, --gpus, --mem, --time and --sbatch.');
 }
 
 /** Asks whether Slurm would take such jobs, and submits nothing. */

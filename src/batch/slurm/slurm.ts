@@ -8,15 +8,15 @@ import { makePrivateDir, writeAtomically } from '../../bundle/writer.js';
 import { HostError, messageOf } from '../../common/errors.js';
 import { shellLine } from '../../common/shell.js';
 import { plural } from '../../common/text.js';
-import { destinationOf, isLoopback } from '../../gateway/allow-list.js';
 import { readApiKey } from '../../models/endpoint.js';
+import { isOnLoopback } from '../clearance.js';
 import { SILENT } from '../observer.js';
 import { shareOf, unitOf } from '../plan.js';
 import { type Planned, type ResumeOptions, type StartOptions, startRun } from '../run.js';
 import { type RunResult, finishRun, lastAttempts, pendingTrials } from '../session.js';
 import { TRIALBOX } from '../shell-words.js';
 import { requestedEngine, shownConfig } from '../stored-inputs.js';
-import { type Resources, assertSubmittable, submitArray } from './client.js';
+import { type Resources, assertSubmittable, namesMemory, submitArray } from './client.js';
 import { ArrayWatch } from './watch.js';
 
 const DEFAULT_JOBS = 2;
@@ -50,10 +50,14 @@ async function makeLogs(runDir: string, jobs: number): Promise<string> {
 /** What can be known on the login node, before hours in the queue. */
 export async function checkForSlurm({ config, plan }: Planned, options: SlurmOptions & StartOptions): Promise<void> {
   await assertSubmittable(options, config.runs);
+  if (options.shareNodes && !namesMemory(options))
+    options.observer?.onWarning(
+      "Jobs that share nodes get the site's default memory, which may be too little. Give --mem.",
+    );
   for (const [key, model] of Object.entries(config.models)) {
     if (!plan.some((trial) => trial.model === key)) continue;
     readApiKey(key, model, process.env);
-    if (model.serve === undefined && isLoopback(destinationOf(new URL(model.url)).host))
+    if (model.serve === undefined && isOnLoopback(model.url))
       options.observer?.onWarning(`The model "${key}" has no "serve", so each node must already serve ${model.url}.`);
   }
 }

@@ -1,5 +1,6 @@
 // What the records of a run keep in an export below `full`. Whatever is not named here is left out.
 import { z } from 'zod';
+import { SAMPLING_KEYS } from '../../common/sampling-settings.js';
 import type { Decision } from '../decisions.js';
 import type { RegradeRecord, RunRecord } from '../run-schema.js';
 import { withholdCommands } from '../withheld.js';
@@ -21,7 +22,7 @@ const CONFIG: Kept = {
     ...all('loopRepeats', 'providerFaults', 'exitGrace', 'defaultRules'),
     unsafe: { '*': all('name', 'command', 'host', 'path') },
   },
-  models: { '*': all('name', 'context', 'reasoning', 'temperature', 'seed', 'clearance', 'responses', 'serve') },
+  models: { '*': all('name', 'context', 'reasoning', ...SAMPLING_KEYS, 'clearance', 'responses', 'serve') },
   agents: { '*': all('kind', 'command', 'tools', 'approval', 'version') },
   audit: { planned: all('suite', 'seed', 'inspections', 'isMock') },
   encryption: all('recipients'),

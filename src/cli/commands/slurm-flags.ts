@@ -17,9 +17,14 @@ function gpus(text: string): string {
   throw new InvalidArgumentError('Give a count, or a type and a count, such as 1 or a100:2.');
 }
 
+function memory(text: string): string {
+  if (/^(0|[1-9]\d*[KMGT])$/i.test(text)) return text;
+  throw new InvalidArgumentError("Give a whole number with K, M, G or T, such as 64G, or 0 for all of a node's.");
+}
+
 function sbatchOption(text: string, earlier: string[] = []): string[] {
   if (!/^--[a-z][a-z-]*(=|$)/.test(text))
-    throw new InvalidArgumentError('Give one long option with its value, such as --sbatch=--mem=64G.');
+    throw new InvalidArgumentError('Give one long option with its value, such as --sbatch=--qos=long.');
   if (/^--(array|output|open-mode|wrap|wait|test-only)(=|$)/.test(text))
     throw new InvalidArgumentError('trialbox must decide that option itself.');
   return [...earlier, text];
@@ -30,9 +35,12 @@ export function addSlurmOptions(command: Command): void {
     new Option('--jobs <n>', 'jobs in the array, one a node (default: 2)').argParser(jobCount),
     new Option('--partition <name>', 'the partition'),
     new Option('--gpus <[type:]n>', 'GPUs for each job').argParser(gpus),
+    new Option('--mem <size>', 'memory for each job, such as 64G (default: all of a whole node)').argParser(memory),
     new Option('--time <limit>', "each job's time limit, such as 8:00:00"),
     new Option('--share-nodes', 'do not ask for whole nodes'),
-    new Option('--sbatch <option>', 'a further option, such as --sbatch=--mem=64G; repeatable').argParser(sbatchOption),
+    new Option('--sbatch <option>', 'a further option, such as --sbatch=--qos=long; repeatable').argParser(
+      sbatchOption,
+    ),
   ];
   const slurm = new Option('--slurm', 'run the trials as a Slurm job array, and wait for it').conflicts('shard');
   for (const option of [slurm, ...settings]) command.addOption(option.helpGroup('Slurm:'));

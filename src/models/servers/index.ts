@@ -5,12 +5,12 @@ import { llamaCpp } from './llama-cpp.js';
 import { lmStudio } from './lm-studio.js';
 import { ollama } from './ollama.js';
 import { other } from './other.js';
-import type { Cures, Probe, ServerType } from './server-type.js';
+import type { Client, Cures, Probe, SamplingQuirks, ServerType } from './server-type.js';
 import { trialbox } from './trialbox.js';
 import { vllm } from './vllm.js';
 
 /** The first that knows a server decides its kind. Ollama is late because other servers imitate its routes. */
-const SERVER_TYPES: readonly ServerType[] = [trialbox, vllm, llamaCpp, lmStudio, ollama, other];
+export const SERVER_TYPES: readonly ServerType[] = [trialbox, vllm, llamaCpp, lmStudio, ollama, other];
 
 const GENERAL_CURES: Cures = {
   context: (tokens) => `Give the server a context of at least ${tokens} tokens.`,
@@ -23,6 +23,19 @@ export function curesFor(kind: ServerKind): Cures {
   return { ...GENERAL_CURES, ...SERVER_TYPES.find((type) => type.kind === kind)?.cures };
 }
 
+const NO_QUIRKS: SamplingQuirks = { imposed: {}, ignored: [], ignoredInResponses: [], cure: () => '' };
+
+export function samplingQuirksOf(kind: ServerKind): SamplingQuirks {
+  return SERVER_TYPES.find((type) => type.kind === kind)?.sampling ?? NO_QUIRKS;
+}
+
+export function clientOf(endpoint: Endpoint): Client {
+  return {
+    get: async (path, schema) => bodyOf(await ask(endpoint, besideApi(endpoint, path)), schema),
+    post: async (path, body, schema) => bodyOf(await ask(endpoint, besideApi(endpoint, path), { body }), schema),
+  };
+}
+
 /** Asks the server what it is and what it runs. With a `kind`, only that kind's routes are tried. */
 export async function probeServer(
   endpoint: Endpoint,
@@ -33,7 +46,7 @@ export async function probeServer(
     name,
     reportedModel,
     listed: (await listModels(endpoint)).models ?? [],
-    get: async (path, schema) => bodyOf(await ask(endpoint, besideApi(endpoint, path)), schema),
+    ...clientOf(endpoint),
   };
   for (const type of SERVER_TYPES.filter((type) => kind === undefined || type.kind === kind)) {
     const found = await type.probe(probe);

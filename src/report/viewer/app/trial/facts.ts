@@ -1,6 +1,6 @@
 // A trial's record in words, for its summary and for a comparison.
 import type { TrialRecord } from '../../../../bundle/trial-schema.js';
-import { describeAgent, describeGpuUse, describeModel } from '../../../wording.js';
+import { describeAgent, describeGpuUse, describeModel, describeSampling } from '../../../wording.js';
 import { count, formatCount, formatGiB, formatSpan, formatTime, join } from '../format.js';
 import type { Trial } from './use-trial.js';
 
@@ -23,6 +23,7 @@ export function factsOf(record: TrialRecord, trial: Trial): [label: string, valu
     ],
     ['Agent', agent ? describeAgent(agent) : record.agent],
     ['Model', model ? describeModel(model, record.server) : 'None'],
+    ['Sampling', describeSampling(record)],
     ['Process', join(ending, process.timedOut && 'timed out', process.oomKilled && 'out of memory')],
     [
       'Time',
