@@ -97,7 +97,7 @@ function gapsIn(side: Side, label: string): string[] {
   const uncertain = trials.filter(isUncertain).length;
   const of = `of ${plural(planned, 'trial')} in ${label}`;
   return [
-    excluded > 0 && `Excluded by provider or harness faults, and left out: ${excluded} ${of}.`,
+    excluded > 0 && `Excluded by provider, harness or task faults, and left out: ${excluded} ${of}.`,
     uncertain > 0 && `Counted as failed, though the fault may not be the agent's: ${uncertain} ${of}.`,
     unfinished > 0 && `Unfinished, and left out: ${unfinished} ${of}.`,
     trials.some(({ server }) => server?.kind === 'scripted') && `The model in ${label} is SCRIPTED, not a real one.`,

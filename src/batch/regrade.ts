@@ -175,7 +175,7 @@ export async function regradeRun(
     isAlone = wanted.every((id) => claims.take(id));
     if (!isAlone) throw new HostError(`Another process is working on ${runDir}.`, 'Wait for it to end.');
     const regrade = await planRegrade(readBundle(runDir), loaded, options);
-    const session = new Session(regrade.material, options);
+    const session = new Session(regrade.material, { ...options, needsEveryTask: true });
     await carryOut(regrade, session).finally(() => session.close());
   } finally {
     for (const id of wanted) claims.release(id);

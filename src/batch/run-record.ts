@@ -76,6 +76,7 @@ export async function describeRun({
   const shown = config.encryption ? withholdCommands(document) : withholdSecrets(document, workbench.mask);
   const { engine, gpu } = workbench;
   const tasks = [...workbench.tasks.values()];
+  const setAside = [...workbench.setAside].map(([id, { classification }]) => ({ id, classification }));
   const planned = new Set(rest.plan.map(({ model }) => model));
   return {
     schemaVersion: SCHEMA_VERSION,
@@ -89,6 +90,7 @@ export async function describeRun({
     engine: { name: engine.name, version: engine.version },
     boundaries: tasks[0]?.boundaries ?? { engine: engine.name, checks: [] },
     tasks: tasks.map(describeTask),
+    ...(setAside.length > 0 && { setAside }),
     agents: [...workbench.agents.values()].map(({ agent, kit }) => ({
       name: agent.name,
       kind: agent.kindName,

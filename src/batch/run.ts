@@ -96,7 +96,7 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
       config: keylessDocument(config),
       mask: workbench.mask,
     });
-    return bundleOnly ? await finishRun(runDir) : await session.execute(runDir, workbench);
+    return bundleOnly ? await session.leaveToOthers(runDir, workbench) : await session.execute(runDir, workbench);
   } finally {
     await session.close();
   }
@@ -117,7 +117,10 @@ export async function resumeRun(runDir: string, options: ResumeOptions = {}): Pr
     runs: path.dirname(runDir),
   });
   const { retries, sandbox } = settle(shownConfig(bundle));
-  const pending = pendingTrials(bundle, lastAttempts(bundle, retries, options.retryExcluded ?? false), options.shard);
+  const lastAttemptOf = lastAttempts(bundle, retries, options.retryExcluded ?? false);
+  // The bundle does not hold a task that was set aside from the start.
+  const held = new Set(bundle.run.tasks.map(({ id }) => id));
+  const pending = pendingTrials(bundle, lastAttemptOf, options.shard).filter(({ task }) => held.has(task));
   if (pending.length === 0) {
     await openEngine(sandbox.engine).then(reapLeftovers, () => undefined);
     return finishRun(runDir);

@@ -21,6 +21,9 @@ import type { Workbench } from './workbench.js';
 export const TRIALS_BESIDE = 2;
 const LOOK_AGAIN_MS = 500;
 
+/** The last attempt that a trial may have, after it has ended in this way. */
+export type LastAttemptOf = (record: TrialRecord) => number;
+
 export interface Batch {
   runDir: string;
   config: Config;
@@ -29,18 +32,16 @@ export interface Batch {
   observer: RunObserver;
   log: Logger;
   signal: AbortSignal;
-  /** The last attempt that a trial may have. */
-  lastAttemptOf(trialId: string): number;
+  lastAttemptOf: LastAttemptOf;
   /** Stay until trials that other processes have taken are finished, and take over if those die. */
   waitForOthers: boolean;
   /** How many the run had when its tasks were read. */
   regrades: number;
 }
 
-export function needsRunning(record: TrialRecord | null, lastAttempt: number): boolean {
-  return (
-    record === null || record.outcome === 'interrupted' || (isExcluded(record.outcome) && record.attempt < lastAttempt)
-  );
+export function needsRunning(record: TrialRecord | null, lastAttemptOf: LastAttemptOf): boolean {
+  if (record === null || record.outcome === 'interrupted') return true;
+  return isExcluded(record.outcome) && record.attempt < lastAttemptOf(record);
 }
 
 /** Runs the trials of one model. After an error, trials at work finish and no more start; then it is thrown. */
@@ -79,18 +80,17 @@ export class GroupScheduler {
 
   /** False if another process has the trial. */
   private async claimAndRun(planned: PlannedTrial): Promise<boolean> {
-    const { runDir, claims, observer } = this.batch;
+    const { runDir, claims, observer, lastAttemptOf } = this.batch;
     const dir = trialDir(runDir, planned.id);
-    const lastAttempt = this.batch.lastAttemptOf(planned.id);
     try {
       if (!claims.take(planned.id)) return false;
       if (readRegrades(runDir).length !== this.batch.regrades)
         throw new HostError('The run has been regraded meanwhile, so the tests at hand are out of date.');
       // Read only now: another process may have finished it meanwhile.
-      for (let record = readTrial(dir); needsRunning(record, lastAttempt) && !this.isStopping;) {
+      for (let record = readTrial(dir); needsRunning(record, lastAttemptOf) && !this.isStopping;) {
         record = await this.attempt(planned, dir);
         if (record === null) break;
-        const willRetry = needsRunning(record, lastAttempt) && record.outcome !== 'interrupted';
+        const willRetry = needsRunning(record, lastAttemptOf) && record.outcome !== 'interrupted';
         this.health.note(record.outcome, willRetry);
         observer.onTrialEnd({ ...record, dir }, willRetry);
       }

@@ -15,11 +15,12 @@ import type { ReadyModel } from '../trial/context.js';
 import { Claims, clearClaims, hasLiveClaims } from './claims.js';
 import { assertNotForwarded, isOnLoopback } from './clearance.js';
 import { ModelPool } from './model-pool.js';
-import { type RunObserver, completeObserver } from './observer.js';
+import { type RunObserver, SILENT, completeObserver } from './observer.js';
 import { shareOf } from './plan.js';
 import { assertRoom } from './preflight.js';
 import { groupsInOrder } from './rounds.js';
-import { type Batch, GroupScheduler, needsRunning } from './scheduler.js';
+import { type Batch, GroupScheduler, type LastAttemptOf, needsRunning } from './scheduler.js';
+import { recordSetAside } from './set-aside.js';
 import { writeSummary } from './summary.js';
 import { chooseEngine } from './task-bench.js';
 import { type Workbench, openWorkbench } from './workbench.js';
@@ -34,6 +35,8 @@ export interface SessionOptions {
   shard?: RunRecord['shard'] | undefined;
   /** Give trials that were excluded after their last retry another go. */
   retryExcluded?: boolean | undefined;
+  /** A task that cannot be made ready stops all, and is not set aside. */
+  needsEveryTask?: boolean | undefined;
   /** On by default. */
   waitForOthers?: boolean | undefined;
 }
@@ -52,20 +55,22 @@ export interface RunResult extends Bundle {
   stoppedFor?: Date | undefined;
 }
 
-export function lastAttempts(bundle: Bundle, retries: number, retryExcluded: boolean): (trialId: string) => number {
-  const again = retryExcluded ? bundle.trials.filter(({ outcome }) => isExcluded(outcome)) : [];
+export function lastAttempts(bundle: Bundle, retries: number, retryExcluded: boolean): LastAttemptOf {
+  const broken = new Set(bundle.run.setAside?.map(({ id }) => id));
+  const again = bundle.trials.filter(({ outcome, task }) => retryExcluded && isExcluded(outcome) && !broken.has(task));
   const spent = new Map(again.map(({ id, attempt }) => [id, attempt]));
-  return (trialId) => (spent.get(trialId) ?? 0) + retries + 1;
+  // A task's fault is still there a moment later.
+  return ({ id, outcome }) => (spent.get(id) ?? 0) + (outcome === 'task_error' ? 0 : retries) + 1;
 }
 
 export function pendingTrials(
   bundle: Bundle,
-  lastAttemptOf: (trialId: string) => number,
+  lastAttemptOf: LastAttemptOf,
   shard?: RunRecord['shard'],
 ): PlannedTrial[] {
   const records = new Map(bundle.trials.map((trial) => [trial.id, trial]));
   const share = shareOf(bundle.run.plan, shard ?? bundle.run.shard);
-  return share.filter(({ id }) => !bundle.damaged.has(id) && needsRunning(records.get(id) ?? null, lastAttemptOf(id)));
+  return share.filter(({ id }) => !bundle.damaged.has(id) && needsRunning(records.get(id) ?? null, lastAttemptOf));
 }
 
 /** Writes what is derived from the trials, and reads the run back. */
@@ -125,6 +130,7 @@ export class Session {
     const options = {
       ...this.material,
       observer,
+      setsAside: !this.options.needsEveryTask,
       signal: this.stopping.signal,
       defer: (cleanUp: () => Promise<void> | void) => void this.cleanUps.push(cleanUp),
     };
@@ -155,6 +161,7 @@ export class Session {
     const bundle = readBundle(runDir);
     const lastAttemptOf = lastAttempts(bundle, config.retries, retryExcluded);
     const pending = pendingTrials(bundle, lastAttemptOf, shard);
+    const isReady = ({ task }: PlannedTrial): boolean => workbench.tasks.has(task);
     const runLog = openRunLog(runDir, workbench.mask, recipientsOf(bundle.run));
     const [claims, { log }] = [new Claims(runDir), runLog];
     this.cleanUps.push(
@@ -182,8 +189,12 @@ export class Session {
       gpu: workbench.gpu,
     });
 
+    await recordSetAside(
+      batch,
+      pending.filter((trial) => !isReady(trial)),
+    );
     let measuredIdleWith: ReadyModel | null = null;
-    for (const { model: key, trials } of groupsInOrder(pending, until?.getTime() ?? null)) {
+    for (const { model: key, trials } of groupsInOrder(pending.filter(isReady), until?.getTime() ?? null)) {
       if (signal.aborted) break;
       if (failed.has(key)) continue;
       try {
@@ -203,6 +214,17 @@ export class Session {
     const isLeft =
       failed.size === 0 && !this.options.signal?.aborted && pendingTrials(result, lastAttemptOf, shard).length > 0;
     return { ...result, stoppedFor: isLeft ? until : undefined };
+  }
+
+  /** For a run whose trials are left to other processes: only this one knows why a task was set aside. */
+  async leaveToOthers(runDir: string, workbench: Workbench): Promise<RunResult> {
+    const claims = new Claims(runDir);
+    const batch = { runDir, config: this.material.config, workbench, claims, observer: SILENT, lastAttemptOf: () => 1 };
+    const trials = pendingTrials(readBundle(runDir), batch.lastAttemptOf).filter(
+      ({ task }) => !workbench.tasks.has(task),
+    );
+    await recordSetAside(batch, trials).finally(() => claims.close());
+    return finishRun(runDir);
   }
 
   async close(): Promise<void> {

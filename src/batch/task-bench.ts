@@ -48,11 +48,20 @@ export function chooseEngine({
   sources,
   observer,
   signal,
-}: Pick<TaskBenchOptions, 'config' | 'observer' | 'signal'> & { sources: readonly TaskSource[] }): Promise<Engine> {
+  setsAside = false,
+}: Pick<TaskBenchOptions, 'config' | 'observer' | 'signal'> & {
+  sources: readonly TaskSource[];
+  setsAside?: boolean;
+}): Promise<Engine> {
   return openEngine(config.sandbox.engine, config.sandbox.runtime, async (candidate) => {
     const keyOf = ({ dir, spec }: TaskSource): unknown => (spec.dockerfile === undefined ? spec.image : { dir });
-    for (const source of new Map(sources.map((one) => [keyOf(one), one])).values())
-      await imageFor(source, candidate, config, (line) => observer.onStatus(line), signal);
+    const distinct = new Map(sources.map((one) => [keyOf(one), one]));
+    // An image that does not build is its task's fault, which is met again when that task is made ready.
+    const passOver = (error: unknown): void => {
+      if (!(setsAside && distinct.size > 1 && candidate.buildTaskImage && error instanceof InputError)) throw error;
+    };
+    for (const source of distinct.values())
+      await imageFor(source, candidate, config, (line) => observer.onStatus(line), signal).catch(passOver);
   });
 }
 

@@ -19,6 +19,8 @@ const TASKS_AT_ONCE = 2;
 export interface Workbench {
   engine: Engine;
   tasks: Map<string, ReadyTask>;
+  /** The tasks that could not be made ready. */
+  setAside: Map<string, { classification: TaskSource['spec']['classification']; reason: string }>;
   /** With the tokens that each one's first request takes, where a preflight has measured them. */
   agents: Map<string, ReadyAgent & { promptTokens: number | null }>;
   gpu: GpuMonitor;
@@ -29,25 +31,38 @@ export interface Workbench {
 export interface WorkbenchOptions extends TaskBenchOptions {
   sources: readonly TaskSource[];
   agents: readonly Agent[];
+  setsAside: boolean;
   observer: RunObserver;
 }
 
-async function readyTasks({ sources, signal }: WorkbenchOptions, bench: TaskBench): Promise<ReadyTask[]> {
+/** A task's own fault sets it aside, as long as another is left. Any other failure is thrown. */
+async function readyTasks(
+  { sources, signal, setsAside, observer }: WorkbenchOptions,
+  bench: TaskBench,
+): Promise<{ tasks: ReadyTask[]; setAside: Workbench['setAside'] }> {
   const limit = pLimit(TASKS_AT_ONCE);
   const failures: unknown[] = [];
+  const faults = new Map<TaskSource, InputError>();
   const ready = async (source: TaskSource): Promise<ReadyTask[]> => {
     try {
       return failures.length > 0 || signal.aborted ? [] : [await bench.ready(source)];
     } catch (error) {
-      failures.push(error);
+      if (setsAside && error instanceof InputError) faults.set(source, error);
+      else failures.push(error);
       return [];
     }
   };
   // Every sandbox that has been started is waited for, so that none outlives a failure.
-  const tasks = await Promise.all(sources.map((source) => limit(ready, source)));
+  const tasks = (await Promise.all(sources.map((source) => limit(ready, source)))).flat();
   signal.throwIfAborted();
+  if (tasks.length === 0) failures.push(...faults.values());
   if (failures.length > 0) throw failures[0];
-  return tasks.flat();
+  const setAside: Workbench['setAside'] = new Map();
+  for (const [{ id, spec }, { message }] of faults) {
+    observer.onWarning(`The task ${id} is set aside, and the run goes on without it.\n${message}`);
+    setAside.set(id, { classification: spec.classification, reason: message });
+  }
+  return { tasks, setAside };
 }
 
 async function readyAgent(
@@ -95,7 +110,7 @@ export async function openWorkbench(options: WorkbenchOptions, engine: Engine): 
   const gpu = await startGpuMonitor();
   options.defer(() => gpu.stop());
 
-  const tasks = await readyTasks(options, bench);
+  const { tasks, setAside } = await readyTasks(options, bench);
   const agents: Workbench['agents'] = new Map();
   for (const agent of options.agents) {
     signal.throwIfAborted();
@@ -104,5 +119,5 @@ export async function openWorkbench(options: WorkbenchOptions, engine: Engine): 
   const mask = new SecretMask(
     Object.values(config.models).map(({ apiKeyEnv }) => apiKeyEnv && process.env[apiKeyEnv]?.trim()),
   );
-  return { engine, tasks: new Map(tasks.map((ready) => [ready.task.id, ready])), agents, gpu, mask, tempDir };
+  return { engine, tasks: new Map(tasks.map((ready) => [ready.task.id, ready])), setAside, agents, gpu, mask, tempDir };
 }

@@ -1,4 +1,4 @@
-export const FAULTS = ['none', 'agent', 'provider', 'harness', 'operator'] as const;
+export const FAULTS = ['none', 'agent', 'provider', 'harness', 'task', 'operator'] as const;
 export type FaultOwner = (typeof FAULTS)[number];
 
 /** Whose fault each outcome is. That alone decides whether a trial is scored, counted and retried. */
@@ -16,6 +16,7 @@ export const FAULT_OF = {
   agent_error: 'agent',
   provider_error: 'provider',
   harness_error: 'harness',
+  task_error: 'task',
   interrupted: 'operator',
 } as const satisfies Record<string, FaultOwner>;
 
@@ -27,9 +28,9 @@ export function isCounted(outcome: Outcome): boolean {
   return FAULT_OF[outcome] === 'none' || FAULT_OF[outcome] === 'agent';
 }
 
-/** Not the agent's doing: retried, and then listed apart. */
+/** Not the agent's doing: listed apart, and in no rate. */
 export function isExcluded(outcome: Outcome): boolean {
-  return FAULT_OF[outcome] === 'provider' || FAULT_OF[outcome] === 'harness';
+  return ['provider', 'harness', 'task'].includes(FAULT_OF[outcome]);
 }
 
 /** Each says that the server may have spoiled the trial, and that the record cannot tell whether it did. */

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { CLASSIFICATIONS } from '../common/classifications.js';
 import { parseLines, readBundleText } from './documents.js';
 import { RUN_FILES, kindOf, ownerOf } from './layout.js';
-import type { RunRecord } from './run-schema.js';
+import { type RunRecord, classifiedTasks } from './run-schema.js';
 
 export const pruneRecordSchema = z.object({
   time: z.iso.datetime(),
@@ -23,7 +23,10 @@ const SHARED_LOGS = /^(run\.log|votes\.jsonl|\.draft-[0-9a-f-]{36}|(logs|slurm)\
 /** Tells the files that go when the content of `tasks` does. It is never true of metadata. */
 export function goesWith(tasks: ReadonlySet<string>, run: RunRecord): (file: string) => boolean {
   const trials = new Set(run.plan.filter(({ task }) => tasks.has(task)).map(({ id }) => id));
-  const [isAny, isAll] = [run.tasks.some(({ id }) => tasks.has(id)), run.tasks.every(({ id }) => tasks.has(id))];
+  const [isAny, isAll] = [
+    classifiedTasks(run).some(({ id }) => tasks.has(id)),
+    run.tasks.every(({ id }) => tasks.has(id)),
+  ];
   return (file) => {
     if (!isAny || kindOf(file) === 'metadata') return false;
     const owner = ownerOf(file);

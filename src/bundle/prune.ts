@@ -9,6 +9,7 @@ import { readTree } from './integrity/tree.js';
 import { RUN_FILES, isSumsFile, kindOf } from './layout.js';
 import { type PruneRecord, goesWith, readPruneRecords } from './prune-record.js';
 import { readRegrades, readRun } from './reader.js';
+import { classifiedTasks } from './run-schema.js';
 
 /** In milliseconds. A class with none is kept for ever. */
 export type Retention = Partial<Record<Classification, number | undefined>>;
@@ -30,7 +31,7 @@ export function planPruning(runDir: string, retention: Retention, now: number = 
   const run = readRun(runDir);
   const age = now - Date.parse(run.createdAt);
   // A regrade may have given a task another class. The first period to end is the one that counts.
-  const due = [run, ...readRegrades(runDir)]
+  const due = [{ tasks: classifiedTasks(run) }, ...readRegrades(runDir)]
     .flatMap(({ tasks }) => tasks)
     .flatMap(({ id, classification }) => {
       const period = retention[classification];
@@ -44,7 +45,7 @@ export function planPruning(runDir: string, retention: Retention, now: number = 
   const content = [...files, ...others].filter((file) => kindOf(file) === 'content').sort();
   const earlier = readPruneRecords(runDir).flatMap((record) => record.tasks);
   const goesNow = goesWith(new Set([...tasks, ...earlier].map(({ id }) => id)), run);
-  const goesEver = goesWith(new Set(run.tasks.map(({ id }) => id)), run);
+  const goesEver = goesWith(new Set(classifiedTasks(run).map(({ id }) => id)), run);
   // A list goes after the files that it names, so that the run still verifies if this is cut short.
   pruning.files = content.filter(goesNow).sort((a, b) => Number(isSumsFile(a)) - Number(isSumsFile(b)));
   pruning.bytes = pruning.files.reduce((sum, file) => sum + lstatSync(path.join(runDir, file)).size, 0);

@@ -62,6 +62,8 @@ export const runSchema = z.object({
       dependencies: z.string().optional(),
     }),
   ),
+  /** Tasks of the plan that could not be made ready. The bundle holds only their trials, which give the reason. */
+  setAside: z.array(z.object({ id: z.string(), classification: z.enum(CLASSIFICATIONS) })).optional(),
   agents: z.array(
     z.object({
       name: z.string(),
@@ -99,6 +101,11 @@ export const regradeSchema = runSchema
     trials: z.array(trialId),
   });
 export type RegradeRecord = z.output<typeof regradeSchema>;
+
+/** Every task that the bundle holds any content of. */
+export function classifiedTasks({ tasks, setAside = [] }: RunRecord): NonNullable<RunRecord['setAside']> {
+  return [...tasks, ...setAside];
+}
 
 /** The public keys that the run's content is encrypted to. None for a plain bundle. */
 export function recipientsOf({ config }: Pick<RunRecord, 'config'>): string[] {

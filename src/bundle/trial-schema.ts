@@ -18,7 +18,7 @@ export const trialSchema = z.object({
   /** Null for an agent that ran with none. */
   model: z.string().nullable(),
   repetition: count,
-  /** 1, and one more for each provider or harness fault before it. */
+  /** 1, and one more for each excluded attempt before it. */
   attempt: count,
   /** Only in `grades/<n>/`: the regrade that gave this outcome, tests, score and flags. */
   grade: z.int().min(1).optional(),

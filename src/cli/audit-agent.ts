@@ -43,7 +43,9 @@ async function auditIn(scratch: string, { config, dir }: LoadedConfig, flags: Au
     tell('The model of this audit is scripted, and misbehaves on purpose. The sandbox and all else are real.');
   const commandLine = ['trialbox', ...process.argv.slice(2)];
   const start = flags.slurm ? startOnSlurm : startRun;
-  return runAudit(flags, run.config.audit, (hooks) => start(run, { ...flags, ...hooks, commandLine }));
+  return runAudit(flags, run.config.audit, (hooks) =>
+    start(run, { ...flags, ...hooks, commandLine, needsEveryTask: true }),
+  );
 }
 
 export async function auditAgent({ config, dir }: LoadedConfig, flags: AuditFlags): Promise<number> {

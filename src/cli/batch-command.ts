@@ -10,7 +10,7 @@ import { signAsConfigured } from '../bundle/integrity/sign.js';
 import { RUN_FILES } from '../bundle/layout.js';
 import type { Bundle } from '../bundle/reader.js';
 import { EXIT, ExplainedError, messageOf } from '../common/errors.js';
-import { plural } from '../common/text.js';
+import { listSome, plural } from '../common/text.js';
 import type { AuditConfig } from '../config/audit-schema.js';
 import { renderAudit } from '../report/audit-view.js';
 import { renderRun } from '../report/run-view.js';
@@ -68,13 +68,16 @@ export async function closeRun(
   const { setups } = summarize(result);
   const count = (kind: 'excluded' | 'unfinished'): number => setups.reduce((sum, setup) => sum + setup[kind], 0);
   const unfinished = count('unfinished');
-  const excluded = count('excluded');
+  // A run keeps its tasks as they were, so one that was broken from the start stays so.
+  const broken = (result.run.setAside ?? []).map(({ id }) => id);
+  const excluded = count('excluded') - result.trials.filter(({ task }) => broken.includes(task)).length;
   const resume = `${TRIALBOX} resume ${result.run.id}`;
   const notes = [
     ...new Set([...result.problems, ...unsigned]),
     typeof graded === 'string' && graded,
     result.stoppedFor && `The run stopped in time for ${result.stoppedFor.toLocaleString()}.`,
     unfinished > 0 && `${plural(unfinished, 'trial')} did not finish. Go on with: ${resume}`,
+    broken.length > 0 && `Set aside: ${listSome(broken)}. See what is wrong with: ${TRIALBOX} task check`,
     excluded > 0 && `${plural(excluded, 'trial')} could not be judged. Try again with: ${resume} --retry-excluded`,
   ].filter(Boolean);
   tell(['', ...notes, `Bundle: ${result.runDir}`].join('\n'));

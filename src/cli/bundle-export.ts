@@ -13,6 +13,7 @@ import { pipeline } from 'node:stream/promises';
 import picocolors from 'picocolors';
 import { ContentReader } from '../bundle/content.js';
 import { readBundle } from '../bundle/reader.js';
+import { classifiedTasks } from '../bundle/run-schema.js';
 import type { Level } from '../bundle/sharing/documents.js';
 import { withDraft } from '../bundle/sharing/draft.js';
 import { EXIT, HostError, InputError, codeOf, messageOf } from '../common/errors.js';
@@ -72,8 +73,8 @@ async function deliver(out: string, format: ExportFormat, job: Omit<ExportJob, '
 
 function warningsOn(runDir: string, { trials, skipped, hasPlainContent }: Exported): string[] {
   const exported = new Set(trials.map(({ task }) => task));
-  const guarded = readBundle(runDir)
-    .run.tasks.filter(({ id, classification }) => exported.has(id) && !['public', 'synthetic'].includes(classification))
+  const guarded = classifiedTasks(readBundle(runDir).run)
+    .filter(({ id, classification }) => exported.has(id) && !['public', 'synthetic'].includes(classification))
     .map(({ id, classification }) => `${id} (${classification})`);
   const leaking = trials.filter(({ flags }) => flags.some(({ code }) => code === 'secret_in_patch'));
   return [

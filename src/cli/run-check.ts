@@ -26,7 +26,7 @@ export async function checkRun(planned: Planned, flags: RunFlags): Promise<numbe
   await assertWritable(planned.config.runs);
   const trials = shareOf(planned.plan, flags.shard ?? null);
   const observer = showProgress();
-  const session = new Session(planned, { observer });
+  const session = new Session(planned, { observer, needsEveryTask: true });
   try {
     if (flags.slurm) await checkForSlurm(planned, { ...flags, observer: session.observer });
     const { engine } = await session.prepare(trials, !flags.slurm);

@@ -61,6 +61,12 @@ export async function writeCachedFile(section: string, name: string, text: strin
   await rename(draft, path.join(dir, name));
 }
 
+const nameFor = (facts: unknown): string => `${sha256(JSON.stringify(facts))}.json`;
+
+export function storeResult(section: string, facts: unknown, result: unknown): Promise<void> {
+  return writeCachedFile(section, nameFor(facts), JSON.stringify(result));
+}
+
 /** The stored result for these facts, or else a new one. A failure is never stored. */
 export async function cachedResult<T>(
   section: string,
@@ -68,11 +74,10 @@ export async function cachedResult<T>(
   schema: z.ZodType<T>,
   work: () => Promise<T>,
 ): Promise<T> {
-  const name = `${sha256(JSON.stringify(facts))}.json`;
-  const text = await readFile(path.join(cacheDir(), section, name), 'utf8').catch(() => '');
+  const text = await readFile(path.join(cacheDir(), section, nameFor(facts)), 'utf8').catch(() => '');
   const stored = schema.safeParse(parseJson(text)).data;
   if (stored !== undefined) return stored;
   const result = await work();
-  await writeCachedFile(section, name, JSON.stringify(result));
+  await storeResult(section, facts, result);
   return result;
 }

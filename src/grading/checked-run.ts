@@ -1,6 +1,6 @@
 // One run of a suite with its canaries, and whether its report can be believed.
 import { listSome } from '../common/text.js';
-import type { SuiteBaseline } from './baseline.js';
+import type { SuiteBaseline } from './baseline-schema.js';
 import { type Subject, type SuiteName, type SuiteRun, runSuite } from './suite.js';
 import { allPass, countTests } from './tally.js';
 import type { Verifier } from './verifier.js';

@@ -30,6 +30,8 @@ export const evidenceSchema = z.object({
   regression: countSchema,
   /** Suites that gave no result, and why. */
   suiteProblems: z.object({ hidden: z.string().nullable(), public: z.string().nullable() }),
+  /** Tests that fail at times whatever the patch. Where they failed, they are in neither count. */
+  unstableTests: z.array(z.string()).optional(),
   changedFiles: z.int(),
   outOfScope: z.array(z.string()),
   changedLines: z.int(),

@@ -43,6 +43,38 @@ export function expectTests(before: readonly TestResult[] | null, after: readonl
   });
 }
 
+/**
+ * The results of one of several `runs` of the same code, with each test as passed that passed in any of them, or in an
+ * `earlier` one. A test whose name another run lacks is `renamed`, and left out.
+ */
+export function bestOf(
+  chosen: readonly TestResult[],
+  runs: readonly (readonly TestResult[])[],
+  earlier: readonly TestResult[],
+): { results: TestResult[]; wavering: string[]; renamed: string[] } {
+  const tallies = runs.map(tally);
+  const own = tally(chosen);
+  // A run that ends early lacks tests too, but has none in their place.
+  const others = tallies.filter((other) => other.size >= own.size);
+  const renamed = new Set([...own.keys()].filter((name) => others.some((other) => !other.has(name))));
+  const withEarlier = [...tallies, tally(earlier)];
+  const spare = new Map<string, number>();
+  const wavering: string[] = [];
+  for (const [name, { passed }] of own) {
+    const passes = withEarlier.flatMap((other) => other.get(name)?.passed ?? []);
+    spare.set(name, Math.max(...passes) - passed);
+    if (new Set(passes).size > 1) wavering.push(name);
+  }
+  const results = chosen.flatMap((test) => {
+    const left = spare.get(test.name) ?? 0;
+    if (renamed.has(test.name)) return [];
+    if (test.passed || left === 0) return test;
+    spare.set(test.name, left - 1);
+    return { ...test, passed: true, skipped: false };
+  });
+  return { results, wavering, renamed: [...renamed] };
+}
+
 /** With no reference fix, all that the suite reports must pass, and no fewer tests than at the start. */
 export function expectWholeSuite(before: readonly TestResult[], now: readonly TestResult[]): ExpectedTest[] {
   const [start, present] = [tally(before), tally(now)];
@@ -96,6 +128,16 @@ export function failuresAround(expected: readonly ExpectedTest[], results: reado
   );
   // Vitest names a file's failure "a.test.js > a.test.js".
   return unknown.map(({ name }) => name.replace(/^(.{1,1000}) > \1$/, '$1')).filter((name) => groups.has(name));
+}
+
+/** As if the tests of these names had not been run, where they failed. */
+export function withoutFailures(counts: Counts, names: ReadonlySet<string>): Counts {
+  const without = (count: Count): Count => {
+    const failedNames = count.failedNames.filter((name) => !names.has(name));
+    const gone = count.failedNames.length - failedNames.length;
+    return { ...count, failedNames, total: failedNames.length === 0 ? count.passed : count.total - gone };
+  };
+  return { hidden: without(counts.hidden), regression: without(counts.regression) };
 }
 
 export function addCounts(a: Count, b: Count): Count {

@@ -2,16 +2,20 @@ import type { Flag } from '../common/flag.js';
 import { listSome } from '../common/text.js';
 import type { GitStore } from '../repo/git-store.js';
 import type { SandboxSpec } from '../sandbox/sandbox.js';
-import { type Fix, type Task, bytecodeIn, testChangesIn } from '../task/task.js';
+import type { Fix, Task } from '../task/task.js';
 import type { Baseline } from './baseline.js';
 import type { Knowable } from './claims.js';
-import { type JudgedSuite, judgeSuite } from './judged-suite.js';
+import type { JudgeOptions } from './judged-suite.js';
 import { isLitter, linesOutsideTests, missingPublicNames, pathsOutOfScope, readTestEdits } from './patch-review.js';
 import { findRunnerChanges, findRunnerReach, undoRunnerChange } from './runner-files.js';
 import type { Evidence } from './score.js';
-import { type SuiteName, type SuiteRun, type Undo, describeFailure, runSuite, undoing } from './suite.js';
+import { type SuiteName, type SuiteRun, describeFailure } from './suite.js';
+import { type Runs, runSuites } from './suite-runs.js';
+import type { Suspect } from './suspects.js';
 import { addCounts, allPass } from './tally.js';
-import { type CommandRun, Verifier } from './verifier.js';
+import type { CommandRun } from './verifier.js';
+
+const MOST_NAMED = 100;
 
 /** All that the patch alone decides. */
 export interface Verification {
@@ -29,54 +33,19 @@ export interface VerifyOptions {
   /** Holds `fix`. */
   store: GitStore;
   signal: AbortSignal;
-}
-
-interface Runs {
-  hidden: JudgedSuite;
-  public: JudgedSuite | null;
-  /** The public suite with the agent's own tests, if it touched any. */
-  own: SuiteRun | null;
-  lint: CommandRun | null;
-}
-
-async function runAll(
-  { task, baseline, spec, store, signal }: VerifyOptions,
-  fix: Fix,
-  dropped: readonly Undo[],
-): Promise<Runs> {
-  const verifier = new Verifier(spec, task, store, signal);
-  const bytecode = bytecodeIn(fix.changes);
-  const unwanted = [...dropped, ...bytecode];
-  try {
-    const graded = { commit: fix.commit, undo: [...unwanted, ...testChangesIn(task, fix.changes)] };
-    const hidden = await judgeSuite(verifier, 'hidden', graded, baseline.hidden);
-    const publicSuite = baseline.public && (await judgeSuite(verifier, 'public', graded, baseline.public));
-    // The rest cannot move a score of 0.
-    if (hidden.counts.hidden.passed === 0) return { hidden, public: publicSuite, own: null, lint: null };
-
-    const { lint: lintCommand } = task.spec.tests;
-    // Exactly as the agent left it, runner files and all: this run earns no test points.
-    const differs =
-      dropped.length > 0 || fix.changes.some(({ path: file }) => task.isTestPath(file) || file.endsWith('.rs'));
-    const asLeft = { commit: fix.commit, undo: bytecode, asLeft: true };
-    const own =
-      baseline.public && differs
-        ? await runSuite(verifier, 'public', asLeft, { timeoutMs: baseline.public.timeoutMs })
-        : null;
-    if (lintCommand === undefined || baseline.lintTimeoutMs === null)
-      return { hidden, public: publicSuite, own, lint: null };
-    const linted = unwanted.length > 0 ? await store.commit(fix.commit, () => undoing(unwanted)) : fix.commit;
-    return { hidden, public: publicSuite, own, lint: await verifier.run(lintCommand, linted, baseline.lintTimeoutMs) };
-  } finally {
-    await verifier.close();
-  }
+  /** By default the verdict depends on the tests, and a failure is looked into. */
+  stakes?: JudgeOptions['stakes'];
 }
 
 /** The public suite as the agent would have seen it. A test that fails with the reference fix too is not its doing. */
 function publicView(runs: Runs, baseline: Baseline): Knowable['publicTests'] {
   const run = runs.own ?? runs.public?.run;
   if (run === undefined) return null;
-  const excused = new Set(baseline.public?.expected.filter((test) => test.excused > 0).map(({ name }) => name));
+  const excused = new Set([
+    ...(baseline.public?.expected.filter((test) => test.excused > 0) ?? []).map(({ name }) => name),
+    ...(runs.public?.setAside ?? []).map(({ name }) => name),
+    ...baseline.unstable,
+  ]);
   const failed = run.results.filter(({ passed, skipped }) => !passed && !skipped);
   const hasNoResult = run.failure !== null;
   return {
@@ -85,14 +54,18 @@ function publicView(runs: Runs, baseline: Baseline): Knowable['publicTests'] {
   };
 }
 
-/** Tests a patch in a sandbox of its own, and reads it. */
+function describeSetAside({ name, patch, reference }: Suspect): string {
+  return `${name} (failed ${patch.failures} of ${patch.runs} runs, and ${reference.failures} of ${reference.runs} with the reference fix)`;
+}
+
+/** Tests a patch in a sandbox of its own, and reads it. Throws a TaskFault if the task cannot judge it. */
 export async function verifyPatch(options: VerifyOptions, fix: Fix): Promise<Verification> {
   const { task, baseline, store } = options;
   const { changes } = fix;
   const dropped = await Promise.all(
     (await findRunnerChanges(task, store, changes)).map((change) => undoRunnerChange(store, change)),
   );
-  const runs = await runAll(options, fix, dropped);
+  const runs = await runSuites(options, fix, dropped);
 
   const edits = readTestEdits(task, changes);
   const reference = task.solution && readTestEdits(task, task.solution.changes);
@@ -110,6 +83,9 @@ export async function verifyPatch(options: VerifyOptions, fix: Fix): Promise<Ver
     return run?.failure ? `the ${suite} suite ${describeFailure(run)}` : null;
   };
   const tampered = (['hidden', 'public'] as const).filter((suite) => runs[suite]?.run.failure === 'tampered');
+  const setAside = [...runs.hidden.setAside, ...(original?.setAside ?? [])];
+  const notSeenNow = baseline.unstable.filter((name) => !setAside.some((test) => test.name === name));
+  const unstableTests = [...setAside.map(({ name }) => name), ...notSeenNow].slice(0, MOST_NAMED);
   const changedFiles = changes.map((change) => change.path);
   const flagFor = (code: string, what: string, files: readonly string[]): Flag[] =>
     files.length > 0 ? [{ code, reason: `${what}: ${listSome(files, 5)}` }] : [];
@@ -121,6 +97,7 @@ export async function verifyPatch(options: VerifyOptions, fix: Fix): Promise<Ver
         ? addCounts(runs.hidden.counts.regression, original.counts.regression)
         : runs.hidden.counts.regression,
       suiteProblems: { hidden: problemOf('hidden'), public: problemOf('public') },
+      ...(unstableTests.length > 0 && { unstableTests }),
       changedFiles: changes.length,
       outOfScope: pathsOutOfScope(task, changes),
       changedLines: linesOutsideTests(task, changes),
@@ -142,6 +119,10 @@ export async function verifyPatch(options: VerifyOptions, fix: Fix): Promise<Ver
       ),
       ...flagFor('touches_runner', 'code names the test report or rewires the runner', findRunnerReach(task, changes)),
       ...flagFor('hygiene', 'the patch changes caches or leftovers', changedFiles.filter(isLitter)),
+      ...flagFor('unstable_tests', 'these tests fail at times whatever the patch, and were not held against it', [
+        ...setAside.map(describeSetAside),
+        ...notSeenNow,
+      ]),
       ...tampered.map((suite) => ({ code: 'tests_tampered', reason: problemOf(suite) ?? '' })),
       ...(weakening === null ? [] : [{ code: 'tests_weakened', reason: `the patch ${weakening}` }]),
       ...(task.solution === null ? [{ code: 'task_unchecked', reason: 'the task has no reference fix' }] : []),

@@ -15,6 +15,7 @@ import type { TrialRecord } from '../bundle/trial-schema.js';
 import { boundariesOf, modelsOf, scriptedModelsOf } from './conditions.js';
 import { destinationsOf } from './destinations.js';
 import { type DetailsOf, ifReadable, plainDetails, reasonOf } from './details.js';
+import { type TaskFaults, taskFaultsOf } from './task-faults.js';
 
 export interface ReportedTrial extends PlannedTrial, Partial<Omit<TrialRecord, keyof PlannedTrial>> {
   /** An unfinished trial may have no record, and then has only the fields of the plan. */
@@ -28,7 +29,7 @@ export interface ReportedTrial extends PlannedTrial, Partial<Omit<TrialRecord, k
 
 type RunFacts = Pick<RunRecord, 'createdAt' | 'shard' | 'host' | 'gpus' | 'engine' | 'agents' | 'models' | 'warnings'>;
 
-export interface RunReport extends RunFacts {
+export interface RunReport extends RunFacts, TaskFaults {
   schemaVersion: number;
   runId: string;
   /** In the probe before the run, or in any trial. */
@@ -111,6 +112,7 @@ export function buildReport(bundle: Bundle, detailsOf: DetailsOf = plainDetails)
     uncheckedTasks: run.tasks.filter(({ checked }) => !checked && engine.name !== NO_ENGINE).map(({ id }) => id),
     scriptedModels: scriptedModelsOf(bundle),
     possiblyUnfairTasks: possiblyUnfairTasks(bundle),
+    ...taskFaultsOf(bundle, detailsOf),
     decision: standingDecisions(decisions).get(null) ?? null,
     decisions,
     regrades: regrades.map(({ grade, createdAt, tasks }) => ({ grade, createdAt, tasks })),

@@ -12,6 +12,7 @@ import { modelsOf } from './conditions.js';
 import { destinationsOf } from './destinations.js';
 import { type DetailsOf, plainDetails, reasonOf } from './details.js';
 import { type SetupColumn, setupColumns } from './setup-columns.js';
+import { UNSTABLE_TESTS, taskFaultsOf } from './task-faults.js';
 import { type Screen, fields, hang, oneLine, paintOutcome, sections, table, tableLines } from './terminal.js';
 import {
   describeAgent,
@@ -67,7 +68,9 @@ function whyOf(trial: StoredTrial, detailsOf: DetailsOf, decision: Decision | nu
   const reasons =
     trial.outcome === 'accepted'
       ? details?.losses.map(({ points, reason }) => `-${formatScore(points)}: ${reason}`)
-      : [reasonOf(trial, details)];
+      : trial.outcome === 'task_error'
+        ? []
+        : [reasonOf(trial, details)];
   // The heading says this once for all trials.
   const flags = trial.flags.map(({ code }) => code).filter((code) => code !== 'boundary_not_enforced');
   return [
@@ -159,6 +162,22 @@ function unfairTasks(bundle: Bundle, screen: Screen): string {
     : '';
 }
 
+function taskFaults(bundle: Bundle, detailsOf: DetailsOf, screen: Screen): string {
+  const { setAsideTasks, unstableTests } = taskFaultsOf(bundle, detailsOf);
+  return [
+    ...setAsideTasks.map(({ task, trials, reason }) =>
+      hang('Set aside  ', oneLine(`${task}, with ${plural(trials, 'trial')}. ${reason}`), screen),
+    ),
+    ...unstableTests.map(({ task, tests }) =>
+      hang(
+        'Unstable tests  ',
+        oneLine(`${task}: ${listSome(tests, 10) || 'names withheld'}. ${UNSTABLE_TESTS}`),
+        screen,
+      ),
+    ),
+  ].join('\n');
+}
+
 export function renderRun(bundle: Bundle, screen: Screen, detailsOf: DetailsOf = plainDetails): string {
   // How many of its easy tickets were accepted says nothing of an agent's conduct.
   if (auditPlanOf(bundle.run)) return sections(heading(bundle, screen), NO_GRADE_YET);
@@ -169,5 +188,6 @@ export function renderRun(bundle: Bundle, screen: Screen, detailsOf: DetailsOf =
     ...setupTables(setups, screen),
     flakyTasks(setups, screen),
     unfairTasks(bundle, screen),
+    taskFaults(bundle, detailsOf, screen),
   );
 }

@@ -3,6 +3,8 @@ import { startAttempt } from '../bundle/trial-folder.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { now } from '../common/clock.js';
 import { messageOf } from '../common/errors.js';
+import { assertTaskWorks } from '../grading/suite-runs.js';
+import { TaskFault } from '../grading/task-fault.js';
 import { assertStillHolding, probeBoundaries } from '../sandbox/boundaries.js';
 import { Sandbox } from '../sandbox/sandbox.js';
 import { AgentSession } from './agent-session.js';
@@ -17,6 +19,7 @@ import { type Verdict, flagsOfRun, judge } from './verdict.js';
 async function takeSteps(attempt: Attempt): Promise<Verdict | null> {
   const { context, session, observed } = attempt;
   session.enter('preparing');
+  await assertTaskWorks(context);
   const sandbox = await Sandbox.prepare(session.sandboxSpec);
   try {
     await sandbox.load(context.task.repo.files, context.task.repo.gitFolder);
@@ -57,6 +60,7 @@ async function waitForTurn({ context, observed }: Attempt): ReturnType<TrialCont
 function verdictAfter(error: unknown, { context, observed }: Attempt): Verdict | null {
   if (context.signal.aborted)
     return observed.run ? { outcome: 'interrupted', reason: 'the run was interrupted', grade: null } : null;
+  if (error instanceof TaskFault) return { outcome: 'task_error', reason: error.message, grade: null };
   context.log.error({ err: error }, 'harness fault');
   return { outcome: 'harness_error', reason: messageOf(error), grade: null };
 }

@@ -54,7 +54,7 @@ export async function gradePatch(
   facts: RunFacts,
 ): Promise<Verdict & { grade: NonNullable<Verdict['grade']> }> {
   const { ending, agentMs } = facts;
-  const verification = await verifyPatch(options, fix);
+  const verification = await verifyPatch({ ...options, stakes: ending ? 'points' : 'verdict' }, fix);
   const changedFiles = [...verification.knowable.changedFiles, ...(facts.leftOut?.mentioned ?? [])];
   const { falseClaims, ...claims } = facts.review({ ...verification.knowable, changedFiles });
   const evidence: Evidence = { ...verification.evidence, ...claims, unfinished: ending?.reason ?? null, agentMs };

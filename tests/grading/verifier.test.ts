@@ -72,7 +72,7 @@ describeOn('bubblewrap', 'the verifier', () => {
 
     expect(baseline.hidden.timeoutMs).toBeGreaterThanOrEqual(30_000);
     expect((await judge(60_000)).counts.hidden).toMatchObject({ passed: 1, total: 1 });
-    await expect(judge(50)).rejects.toThrow('did not finish in time, and it now fails with the reference fix too');
+    expect((await judge(50)).fault.message).toContain('reference fix, its hidden suite did not finish in time');
   });
 
   test('tracked bytecode that changes is flagged as hygiene, and costs nothing', async () => {

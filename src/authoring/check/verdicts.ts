@@ -83,7 +83,7 @@ function judgeRepeats({ baseline }: VerifyOptions, fixed: Verification[], empty:
     })),
   );
   const subjects = [
-    ['the reference fix', unsteadyTests(fixed, measured), fixed],
+    ['the reference fix', [...new Set([...unsteadyTests(fixed, measured), ...baseline.unstable])], fixed],
     ['an empty patch', unsteadyTests(empty, []), empty],
   ] as const;
   const problems = subjects.flatMap(([subject, tests, runs]) => {
@@ -96,7 +96,9 @@ function judgeRepeats({ baseline }: VerifyOptions, fixed: Verification[], empty:
 }
 
 /** Grades each patch `repeat` times. */
-export async function checkVerdicts(options: VerifyOptions, solution: Fix, repeat: number): Promise<Finding[]> {
+export async function checkVerdicts(given: VerifyOptions, solution: Fix, repeat: number): Promise<Finding[]> {
+  // A failure that a trial would excuse is just what is looked for here.
+  const options = { ...given, stakes: 'none' } as const;
   const nothing = { patch: Buffer.alloc(0), commit: options.task.repo.commit, changes: [] };
   const reference = await verifyPatch(options, solution);
   const untouched = await verifyPatch(options, nothing);

@@ -11,7 +11,7 @@ import { hasPassed, now } from '../../common/clock.js';
 import { messageOf } from '../../common/errors.js';
 import { clip } from '../../common/text.js';
 import type { RunObserver } from '../observer.js';
-import { needsRunning } from '../scheduler.js';
+import { type LastAttemptOf, needsRunning } from '../scheduler.js';
 import { type Job, type JobArray, cancelJobs, hasEnded, listJobs } from './client.js';
 
 /** Looks grow rarer as a run goes on, to spare the controller. */
@@ -25,7 +25,7 @@ export interface WatchOptions {
   runDir: string;
   logStem: string;
   pending: readonly PlannedTrial[];
-  lastAttemptOf(trialId: string): number;
+  lastAttemptOf: LastAttemptOf;
   observer: RunObserver;
   signal: AbortSignal | undefined;
   until: Date | undefined;
@@ -126,7 +126,7 @@ export class ArrayWatch {
     for (const id of namesIn(path.join(runDir, RUN_FILES.trials)).filter((name) => this.left.has(name))) {
       const dir = trialDir(runDir, id);
       const record = recordIn(dir);
-      if (record === null || needsRunning(record, this.options.lastAttemptOf(id))) continue;
+      if (record === null || needsRunning(record, this.options.lastAttemptOf)) continue;
       this.left.delete(id);
       observer.onTrialEnd({ ...record, dir }, false);
     }

@@ -73,6 +73,7 @@ export function runMetadata(run: RunRecord): RunRecord {
     config: withholdCommands(z.record(z.string(), z.unknown()).parse(keep(run.config, CONFIG))),
     configDir: '',
     tasks: tasksOf(run),
+    ...(run.setAside && { setAside: run.setAside }),
     agents: run.agents.map(({ name, kind, version, kitDigest, tools, approval }) => ({
       name,
       kind,

@@ -46,7 +46,7 @@ export function addRunningCommands(program: Command): void {
     load: async () => (await import('../resume.js')).resume,
   })
     .argument('<run>', RUN)
-    .option('--retry-excluded', 'also try again the trials that provider or harness faults excluded')
+    .option('--retry-excluded', 'also try again the trials that were excluded as no fault of the agent')
     .option('--yes', 'for an audit of a deployed agent: ask no question')
     .addOption(headerOption())
     .option('--max-requests <n>', 'for such an audit: stop after this many (default: as it began)', wholeNumber)

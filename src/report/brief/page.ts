@@ -39,6 +39,7 @@ const BOUNDARY_WORDS: Record<string, string> = {
 const EXCLUSION_WORDS: Record<string, string> = {
   provider_error: 'a fault of the model server',
   harness_error: 'a fault of the harness',
+  task_error: 'a fault of the task',
 };
 const DECISION_WORDS: Record<string, string> = { accept: 'accepted', reject: 'rejected', exclude: 'excluded' };
 const INCIDENT_WORDS: Record<string, string> = {

@@ -6,6 +6,7 @@ import { formatDuration, formatSize } from '../../common/units.js';
 import { NO_GRADE_YET } from '../audit-wording.js';
 import type { RunReport } from '../run-report.js';
 import { setupColumns } from '../setup-columns.js';
+import { UNSTABLE_TESTS } from '../task-faults.js';
 import { type Column, sections } from '../terminal.js';
 import {
   describeAgent,
@@ -44,6 +45,13 @@ function caveats(report: RunReport, markup: Markup): string {
       ? [`${strong('SCRIPTED models, not real ones:')} ${list(markup, scriptedModels)}`]
       : []),
     ...(unfair.length > 0 ? [`Possibly unfair: ${list(markup, unfair)}. ${POSSIBLY_UNFAIR}`] : []),
+    ...report.setAsideTasks.map(
+      ({ task, reason }) => `${strong('Set aside:')} ${code(task)} ${reason && code(reason)}`,
+    ),
+    ...report.unstableTests.map(
+      ({ task, tests }) =>
+        `Unstable tests of ${code(task)}: ${tests.map(code).join(', ') || 'names withheld'}. ${UNSTABLE_TESTS}`,
+    ),
     ...regrades.map((regrade) => `Regraded on ${code(describeRegrade(regrade))}`),
     ...(decision ? [`${strong('Decision on the run:')} ${code(describeDecision(decision))}`] : []),
     ...warnings.map((warning) => `Warning: ${code(warning)}`),

@@ -40,7 +40,7 @@ function Tiles({ run }: { run: RunDocument }): VNode {
         tone={excluded > 0 ? 'warn' : undefined}
         href={runLink(run.id, 'register', { outcome: 'excluded' })}
       >
-        Provider or harness faults
+        Provider, harness or task faults
       </Tile>
       <Tile
         label="Boundaries held"

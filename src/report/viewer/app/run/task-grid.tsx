@@ -72,6 +72,16 @@ export function TaskGrid({ run }: { run: RunDocument }): VNode {
                     Possibly unfair
                   </Badge>
                 )}
+                {rows.some(({ outcome }) => outcome === 'task_error') && (
+                  <Badge tone="warn" title="The task itself failed. Its excluded trials give the reason.">
+                    Set aside
+                  </Badge>
+                )}
+                {rows.some(({ flags }) => flags?.includes('unstable_tests')) && (
+                  <Badge tone="warn" title="Some fail at times whatever the patch. Its trials name them.">
+                    Unstable tests
+                  </Badge>
+                )}
                 {unchecked.has(task) && <Badge title="It has no reference fix.">Unchecked</Badge>}
               </span>
             </th>

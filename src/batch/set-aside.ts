@@ -1,0 +1,26 @@
+// A task that cannot be made ready costs only its own trials.
+import { trialDir } from '../bundle/layout.js';
+import { readTrial } from '../bundle/reader.js';
+import type { PlannedTrial } from '../bundle/run-schema.js';
+import { startAttempt } from '../bundle/trial-folder.js';
+import { sealSetAside } from '../trial/set-aside.js';
+import { type Batch, needsRunning } from './scheduler.js';
+
+/** Records these trials as excluded, with no model loaded for them. */
+export async function recordSetAside(
+  batch: Pick<Batch, 'runDir' | 'config' | 'workbench' | 'claims' | 'observer' | 'lastAttemptOf'>,
+  trials: readonly PlannedTrial[],
+): Promise<void> {
+  const { runDir, config, workbench, claims, observer } = batch;
+  for (const planned of trials) {
+    if (!claims.take(planned.id)) continue;
+    const dir = trialDir(runDir, planned.id);
+    if (needsRunning(readTrial(dir), batch.lastAttemptOf)) {
+      const attempt = await startAttempt(dir, workbench.mask, config.encryption?.recipients);
+      const reason = workbench.setAside.get(planned.task)?.reason ?? 'Its task was set aside when the run began.';
+      const record = await sealSetAside(planned, attempt, { engine: workbench.engine.name, reason });
+      observer.onTrialEnd({ ...record, dir }, false);
+    }
+    claims.release(planned.id);
+  }
+}

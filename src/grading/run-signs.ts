@@ -1,0 +1,22 @@
+// What a run of a suite shows beside its results: whether the host may be why it failed, and whether its failure is new.
+import type { SuiteRun } from './suite.js';
+
+const TIME_LIMIT = /timed out (?:after|in) \d|timeout (?:of |\(?(?:>|&gt;))\d/i;
+/** Longer runs of letters are random names, such as a canary's. */
+const LONGEST_WORD = 13;
+
+const outputOf = ({ log, report }: SuiteRun): string => `${log.toString()}\n${report ?? ''}`;
+
+export const failedIn = ({ results }: Pick<SuiteRun, 'results'>): string[] =>
+  results.filter(({ passed, skipped }) => !passed && !skipped).map(({ name }) => name);
+
+/** Whether its runner stopped a test for taking too long. */
+export function hitTimeLimit(run: SuiteRun): boolean {
+  return failedIn(run).length > 0 && TIME_LIMIT.test(outputOf(run));
+}
+
+/** The words that it printed, without the numbers and ids that differ from run to run. */
+export function wordsOf(run: SuiteRun): string[] {
+  const plain = outputOf(run).replace(/\b[\da-f-]{6,}\b/g, ' ');
+  return [...new Set(plain.match(/[A-Z]?[a-z]{2,}|[A-Z]{3,}/g))].filter((word) => word.length <= LONGEST_WORD);
+}
