@@ -14,10 +14,10 @@ export interface TestHistory {
 }
 
 /**
- * `unstable`: it passes with the patch, and fails at times with the reference too. `once`: it failed with the patch,
- * and that could not be repeated. `broken`: it does not work with the reference now, so it says nothing of the patch.
+ * `unstable`: it passes with the patch, and fails at times with the reference too. `rare`: it failed with the patch,
+ * too seldom to tell. `broken`: it does not work with the reference now, so it says nothing of the patch.
  */
-export type Cause = 'patch' | 'unstable' | 'once' | 'broken';
+export type Cause = 'patch' | 'unstable' | 'rare' | 'broken';
 export type NextRun = 'patch' | 'reference';
 
 /** A patch is blamed once chance would explain its failures less often than this. */
@@ -55,21 +55,23 @@ function ofSteadyFailure(history: TestHistory, sightings: number): Finding {
   return chance <= SURE || patch.runs > MOST_ROUNDS ? { cause: ifLast } : { next: inTurn(history), ifLast };
 }
 
-function ofOccasionalFailure(history: TestHistory): Finding {
+function ofOccasionalFailure(history: TestHistory, unstableBeside: number): Finding {
   const { patch, reference, wasUnstable } = history;
   if (wasUnstable || reference.failures > 0) return { cause: 'unstable' };
   const hasRounds = patch.runs <= MOST_ROUNDS;
-  if (patch.failures === 1) return hasRounds ? { next: inTurn(history), ifLast: 'once' } : { cause: 'once' };
-  const chance = chanceOf(history);
-  if (chance <= SURE || reference.runs >= MOST_REFERENCE_RUNS) return { cause: 'patch' };
-  return { next: hasRounds ? inTurn(history) : 'reference', ifLast: chance <= LIKELY ? 'patch' : 'once' };
+  if (patch.failures === 1) return hasRounds ? { next: inTurn(history), ifLast: 'rare' } : { cause: 'rare' };
+  // Among many unstable tests, some one will look like the patch's doing by chance.
+  const chance = chanceOf(history) * (1 + unstableBeside);
+  if (chance <= SURE) return { cause: 'patch' };
+  if (reference.runs >= MOST_REFERENCE_RUNS) return { cause: unstableBeside === 0 ? 'patch' : 'rare' };
+  return { next: hasRounds ? inTurn(history) : 'reference', ifLast: chance <= LIKELY ? 'patch' : 'rare' };
 }
 
 /**
  * The cause, or the run to make next and the best guess without it. A test that has never passed with the patch, and
- * never failed with the reference, must fail `sightings` times.
+ * never failed with the reference, must fail `sightings` times. `unstableBeside` counts the suite's unstable tests.
  */
-export function findCause(history: TestHistory, sightings: number): Finding {
+export function findCause(history: TestHistory, sightings: number, unstableBeside: number = 0): Finding {
   const { runs, failures } = history.patch;
-  return failures === runs ? ofSteadyFailure(history, sightings) : ofOccasionalFailure(history);
+  return failures === runs ? ofSteadyFailure(history, sightings) : ofOccasionalFailure(history, unstableBeside);
 }

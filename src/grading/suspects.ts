@@ -39,6 +39,7 @@ function weighWholeRuns({ patch, reference, knownUnstable }: Sightings): ReturnT
 /** `sightingsOf` says how often a test must fail with the patch alone, before that is believed. */
 export function weigh(sightings: Sightings, sightingsOf: (name: string) => number): Weighed {
   const { patch, reference, knownUnstable } = sightings;
+  const unstable = new Set([...knownUnstable, ...reference.flatMap((run) => [...run])]);
   const findings = [...new Set(patch.flatMap((run) => [...run]))].map((name) => {
     const isFailed = (run: Failures): boolean => run.has(name);
     const history = {
@@ -46,7 +47,7 @@ export function weigh(sightings: Sightings, sightingsOf: (name: string) => numbe
       reference: tallyOf(reference, isFailed),
       wasUnstable: knownUnstable.has(name),
     };
-    return { name, history, finding: findCause(history, sightingsOf(name)) };
+    return { name, history, finding: findCause(history, sightingsOf(name), unstable.size) };
   });
   const whole = weighWholeRuns(sightings);
   const all = [...findings.map(({ finding }) => finding), ...(whole ? [whole] : [])];
@@ -54,7 +55,7 @@ export function weigh(sightings: Sightings, sightingsOf: (name: string) => numbe
   const isRace = whole !== null && causeOf(whole) === 'patch';
   const suspects = findings.map(({ name, history, finding }): Suspect => {
     const cause = causeOf(finding);
-    return { name, ...history, cause: cause === 'once' && isRace ? 'patch' : cause };
+    return { name, ...history, cause: cause === 'rare' && isRace ? 'patch' : cause };
   });
   // One test that the patch breaks settles the verdict.
   if (all.some((finding) => 'cause' in finding && finding.cause === 'patch')) return { suspects, next: null };

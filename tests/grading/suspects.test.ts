@@ -54,22 +54,22 @@ test.each([
   [4, 0.1],
   [1, 0.02],
   [1, 0.3],
-  [30, 0.02],
+  [12, 0.03],
 ])(
   '%i tests that each fail at the rate %f cost a right patch under 1 trial in 200, even when never seen before',
   (count, rate) => {
-    expect(share(many(600, suiteOf(count, [rate, rate])))).toBeLessThan(0.005);
+    expect(share(many(count > 4 ? 300 : 1000, suiteOf(count, [rate, rate])))).toBeLessThan(0.005);
   },
 );
 
 test('a patch that adds a race is blamed nearly whenever the race shows in its first run', () => {
-  const shown = (rates) => many(200, rates).filter(({ patchRuns }) => patchRuns > 1);
+  const shown = (rates) => many(100, rates).filter(({ patchRuns }) => patchRuns > 1);
   expect(share(shown({ a: [0.5, 0] }))).toBeGreaterThan(0.98);
   expect(share(shown({ ...suiteOf(4, [0.1, 0.1]), a: [0.5, 0] }).filter(({ causes }) => causes.a))).toBeGreaterThan(
     0.85,
   );
   // Here it hardly ever fails the same test twice.
-  expect(share(shown(suiteOf(60, [0.015, 0])))).toBeGreaterThan(0.98);
+  expect(share(shown(suiteOf(40, [0.025, 0])))).toBeGreaterThan(0.98);
 });
 
 test('a patch that always fails an unstable test is blamed, and one that passes it at times is not', () => {

@@ -161,7 +161,7 @@ describeOn('bubblewrap', "a task's faults", () => {
     expect(shown).toMatch(/Unstable tests restless: at 0\.\d+/);
     expect((await project.start(['bundle', 'verify', 'latest'])).exitCode).toBe(0);
     expect((await project.start(['run', '--check'])).exitCode).toBe(2);
-    await project.start(['bundle', 'prune', '--yes']);
+    await project.start(['bundle', 'prune']);
     expect(() => readText(result.trials.find(({ task }) => task === 'sound').dir, 'details.json')).toThrow('ENOENT');
     expect(() => readText(result.trials.find(({ task }) => task === 'vacuous').dir, 'details.json')).toThrow('ENOENT');
   });
