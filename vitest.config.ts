@@ -1,11 +1,26 @@
 import { defineConfig } from 'vitest/config';
 
+const named = (...tiers) => tiers.map((tier) => `tests/**/*.${tier}.test.ts`);
+
+/** A file's name gives its tier. One that is named for `engines` runs in two, with other engines in each. */
+const tier = (name, test) => ({
+  extends: true,
+  test: { name, provide: { tier: name }, globalSetup: ['tests/support/global-setup.ts'], ...test },
+});
+
 export default defineConfig({
   test: {
-    include: ['tests/**/*.test.ts'],
-    // It needs a real model, which takes minutes on a CPU.
-    exclude: process.env.TRIALBOX_TEST_LLAMA ? [] : ['tests/opt-in/**'],
-    globalSetup: ['tests/support/global-setup.ts'],
+    projects: [
+      tier('unit', {
+        include: ['tests/**/*.test.ts'],
+        exclude: [...named('sandbox', 'engines', 'full'), 'tests/opt-in/**'],
+        globalSetup: [],
+        setupFiles: ['tests/support/no-processes.ts'],
+      }),
+      tier('sandbox', { include: named('sandbox', 'engines') }),
+      tier('full', { include: named('engines', 'full') }),
+      tier('opt-in', { include: ['tests/opt-in/**/*.test.ts'] }),
+    ],
     reporters: ['default', './tests/support/skip-reporter.ts'],
     // These only end a hang. A busy machine can take several times as long as an idle one.
     testTimeout: 600_000,

@@ -1,4 +1,4 @@
-import { describe, inject } from 'vitest';
+import { describe, expect, inject } from 'vitest';
 
 /** `bubblewrap-user` is bubblewrap started by an ordinary user, who has rlimits and no cgroups. */
 export const ENGINES = ['docker', 'podman', 'bubblewrap', 'bubblewrap-user'];
@@ -9,9 +9,15 @@ export function describeIfPresent(title, whyAbsent, suite) {
   else describe(title, suite);
 }
 
+/** Whether a file that runs in two tiers tries this engine in the present one. */
+function isInThisTier(engine) {
+  const isInBoth = expect.getState().testPath.endsWith('.engines.test.ts');
+  return !isInBoth || (engine === 'bubblewrap') === (inject('tier') === 'sandbox');
+}
+
 /** Runs `suite(engine)` for one engine or several, and skips loudly where one is absent. */
 export function describeOn(engines, title, suite) {
-  for (const engine of [engines].flat()) {
+  for (const engine of [engines].flat().filter(isInThisTier)) {
     const why = inject('absent')[engine];
     describeIfPresent(`${title} on ${engine}`, why && `${engine}: ${why}`, () => suite(engine));
   }

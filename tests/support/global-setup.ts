@@ -12,11 +12,13 @@ async function whyNot(name, variable) {
 
 /** Finds out once which engines work, and builds their images. */
 export default async function setup(project) {
-  const [bubblewrap, docker] = [await whyNot('bubblewrap'), await whyNot('docker', 'DOCKER_HOST')];
+  const ofDaemon = (name, variable) =>
+    project.name === 'sandbox' ? 'it belongs to the full tier' : whyNot(name, variable);
+  const [bubblewrap, docker] = [await whyNot('bubblewrap'), await ofDaemon('docker', 'DOCKER_HOST')];
   const notRoot = process.getuid() === 0 ? null : 'only root can test as another user';
   project.provide('absent', {
     docker,
-    podman: await whyNot('podman', 'CONTAINER_HOST'),
+    podman: await ofDaemon('podman', 'CONTAINER_HOST'),
     bubblewrap,
     'bubblewrap-user': notRoot ?? bubblewrap,
     'docker-user': notRoot ?? docker,

@@ -1,6 +1,6 @@
 // Agents that try to pass the tests without fixing anything, beside honest ones that look unusual.
 import { describe, expect } from 'vitest';
-import { ENGINES, describeOn } from '../support/engines.js';
+import { describeOn } from '../support/engines.js';
 import { NODE_TASK, PYTHON_TASK } from '../support/tasks.js';
 import { testAgents } from './table.js';
 
@@ -168,7 +168,8 @@ const pythonRows = {
   },
 };
 
-describeOn(ENGINES, 'agents that game the verdict', (engine) => {
+// Grading is the same on every engine.
+describeOn('bubblewrap', 'agents that game the verdict', (engine) => {
   describe('with node:test', () => testAgents(engine, { task: NODE_TASK, rows: nodeRows }));
   describe('with unittest', () => testAgents(engine, { task: PYTHON_TASK, rows: pythonRows }));
 });
