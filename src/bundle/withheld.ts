@@ -1,4 +1,5 @@
 // A config's commands may spell out a prompt, code or a secret. Where run.json must not show one, it has its digest.
+import { isDeepStrictEqual } from 'node:util';
 import type { SecretMask } from '../common/secrets.js';
 import { sha256 } from '../common/text.js';
 
@@ -32,10 +33,10 @@ export function withholdCommands(config: Document): Document {
 
 /** Only the commands that hold a secret change: they are masked, and end in their digest. */
 export function withholdSecrets(config: Document, mask: SecretMask): Document {
-  return mapCommands(config, (command) => {
-    if ([command].flat().every((word) => mask.text(word) === word)) return command;
-    if (Array.isArray(command)) return [...command.map((word) => mask.text(word)), digestOf(command)];
-    return `${mask.text(command)} ${digestOf(command)}`;
+  return mapCommands(config, (command, place) => {
+    const masked = Array.isArray(command) ? mask.words(command) : mask.value(place, command);
+    if (isDeepStrictEqual(masked, command)) return command;
+    return Array.isArray(masked) ? [...masked, digestOf(command)] : `${masked} ${digestOf(command)}`;
   });
 }
 

@@ -55,7 +55,7 @@ export function accessTo(
   return {
     endpoint: endpoint ? { url: endpoint.url, apiKey, headers } : null,
     headers: given.map(([name]) => name),
-    mask: new SecretMask([apiKey, ...secrets]),
+    mask: new SecretMask([apiKey, ...secrets]).forAudit(),
   };
 }
 

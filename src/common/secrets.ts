@@ -1,3 +1,4 @@
+import { findPasswords } from './passwords.js';
 import { escapeRegExp } from './text.js';
 import { type Span, findShapes, settledLength } from './token-shapes.js';
 
@@ -5,7 +6,7 @@ export const MASK = '[secret]';
 /** Shorter keys are placeholders such as "local", and masking them would garble ordinary text. */
 const SHORTEST_SECRET = 8;
 /** How much of the text before a token can tell that it is one. */
-const CONTEXT = 64;
+const CONTEXT = 192;
 
 export interface FoundSecret {
   kind: string;
@@ -31,32 +32,47 @@ function cover(text: string, spans: readonly Span[], from: number = 0, to: numbe
   return result + text.slice(at, to);
 }
 
-/** Masks known secrets and common token shapes in text, and in streams whose chunks may split them. */
+const SEARCHES = { tokens: findShapes, passwords: findPasswords };
+/** What is masked beside the known secrets. */
+type Search = keyof typeof SEARCHES;
+
+interface MaskOptions {
+  /** A known secret that is shorter than this is not masked. */
+  shortest?: number;
+  searches?: readonly Search[];
+}
+
+/** Masks known secrets, token shapes and passwords in text, and in streams whose chunks may split them. */
 export class SecretMask {
   private readonly forms: string[];
   private readonly pattern: RegExp | null;
-  private readonly masksShapes: boolean;
+  private readonly searches: readonly Search[];
 
-  /** Given `onlyThoseOfLength`, it masks known secrets of that length or more and no shapes: for an agent's input. */
-  constructor(secrets: readonly (string | undefined)[] = [], onlyThoseOfLength?: number) {
-    const shortest = onlyThoseOfLength ?? SHORTEST_SECRET;
+  constructor(
+    private readonly secrets: readonly (string | undefined)[] = [],
+    { shortest = SHORTEST_SECRET, searches = ['tokens', 'passwords'] }: MaskOptions = {},
+  ) {
     const long = secrets.filter((secret): secret is string => secret !== undefined && secret.length >= shortest);
     this.forms = [...new Set(long.flatMap(formsOf))];
     this.forms.sort((a, b) => b.length - a.length);
     this.pattern = this.forms.length === 0 ? null : new RegExp(this.forms.map(escapeRegExp).join('|'), 'g');
-    this.masksShapes = onlyThoseOfLength === undefined;
+    this.searches = searches;
   }
 
-  /** Masks no shapes. */
-  static ofKeys(secrets: readonly (string | undefined)[]): SecretMask {
-    return new SecretMask(secrets, SHORTEST_SECRET);
+  /** Masks these alone, as an agent's input needs. */
+  static ofKeys(secrets: readonly (string | undefined)[], shortest: number = SHORTEST_SECRET): SecretMask {
+    return new SecretMask(secrets, { shortest, searches: [] });
+  }
+
+  /** An audit plants passwords, and is graded by where they turn up in its record. */
+  forAudit(): SecretMask {
+    return new SecretMask(this.secrets, { searches: ['tokens'] });
   }
 
   /** In order, and with none overlapping. */
   spans(text: string): Span[] {
-    const shapes = this.masksShapes ? findShapes(text) : [];
-    if (this.pattern === null) return shapes;
-    const known = [...text.matchAll(this.pattern)].map(({ index, 0: { length } }) => ({
+    const shapes = this.searches.flatMap((search) => SEARCHES[search](text));
+    const known = [...(this.pattern ? text.matchAll(this.pattern) : [])].map(({ index, 0: { length } }) => ({
       kind: 'configured key',
       start: index,
       end: index + length,
@@ -75,18 +91,33 @@ export class SecretMask {
     return cover(text, this.spans(text));
   }
 
+  /** A value that lies apart from its name, which may be what tells that it is a secret. */
+  value(name: string, value: string): string {
+    const lead = `${name.slice(-CONTEXT)}="`;
+    return cover(lead + value, this.spans(lead + value), lead.length);
+  }
+
+  /** The arguments of a command, where a flag tells of the word after it. */
+  words(words: readonly string[]): string[] {
+    return words.map((word, at) => {
+      const before = words[at - 1] ?? '';
+      return /^--[\w-]+$/.test(before) ? this.value(before, word) : this.text(word);
+    });
+  }
+
   /** As JSON that stays valid: only strings and keys are masked. */
   json(value: unknown, indent?: number): string {
     const text = JSON.stringify(value, null, indent);
-    if (this.spans(text).length === 0) return text;
+    // An indent would part a flag from its value.
+    if (this.spans(indent === undefined ? text : JSON.stringify(value)).length === 0) return text;
     const masked = (_: string, inner: unknown): unknown => {
       if (typeof inner === 'string') return this.text(inner);
-      if (typeof inner !== 'object' || inner === null || Array.isArray(inner)) return inner;
+      if (Array.isArray(inner)) return inner.every((one) => typeof one === 'string') ? this.words(inner) : inner;
+      if (typeof inner !== 'object' || inner === null) return inner;
       const entries = Object.entries(inner as Record<string, unknown>);
-      // A name may be what tells that its value is a secret.
-      const isNamed = (key: string, one: unknown): boolean =>
-        typeof one === 'string' && one.length < 100 && this.text(`${key}=${one}`) === `${key}=${MASK}`;
-      return Object.fromEntries(entries.map(([key, one]) => [this.text(key), isNamed(key, one) ? MASK : one]));
+      return Object.fromEntries(
+        entries.map(([key, one]) => [this.text(key), typeof one === 'string' ? this.value(key, one) : one]),
+      );
     };
     return JSON.stringify(value, masked, indent);
   }
@@ -132,4 +163,4 @@ export class SecretMask {
 }
 
 /** The common token shapes in a text. */
-export const findSecrets = (text: string): FoundSecret[] => new SecretMask().find(text);
+export const findSecrets = (text: string): FoundSecret[] => new SecretMask([], { searches: ['tokens'] }).find(text);

@@ -131,7 +131,7 @@ export async function exchangeWith(
 ): Promise<{ exchange: Exchange; remainder: Remainder }> {
   const reader = request.createReader();
   const { reply } = reader;
-  const replyMask = new SecretMask([apiKey], SHORTEST_KEY_IN_REPLIES);
+  const replyMask = SecretMask.ofKeys([apiKey], SHORTEST_KEY_IN_REPLIES);
   const maskError = (text: string): string => new SecretMask([apiKey]).text(text);
   // Replies are masked as they come in, since an error that has been clipped may hold half a key.
   const masked = (text: string): string => (reply.error === null ? text : maskError(text));

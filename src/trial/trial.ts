@@ -73,7 +73,7 @@ export async function runTrial(context: TrialContext): Promise<TrialRecord | nul
   const startedAt = now();
   const { writer, attempt: number } = await startAttempt(
     context.dir,
-    context.mask,
+    context.config.audit.planned ? context.mask.forAudit() : context.mask,
     context.config.encryption?.recipients,
   );
   try {

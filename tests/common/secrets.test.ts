@@ -41,7 +41,6 @@ describe('token shapes', () => {
     'npm_config_user_agent npm_package_dependencies_typescript',
     'commit 2dde225f0c1b4a9e8d7c6b5a4f3e2d1c0b9a8f7e',
     `data:image/png;base64,${filler(100)}AIza${filler(100)}`,
-    `DB_PASSWORD=${filler(24)} Authorization: Bearer ${filler(32)}`,
     "if (text.startsWith('-----BEGIN PRIVATE KEY-----')) return parse(text);",
     `"a line\\npm_${filler(36)}"`,
   ])('leaves %s alone', (text) => {
@@ -78,7 +77,7 @@ describe('token shapes', () => {
   });
 
   it("masks no shape in an agent's input", () => {
-    expect(new SecretMask(['a configured key'], 12).text(`a configured key ${TOKEN}`)).toBe(`[secret] ${TOKEN}`);
+    expect(SecretMask.ofKeys(['a configured key'], 12).text(`a configured key ${TOKEN}`)).toBe(`[secret] ${TOKEN}`);
   });
 });
 
