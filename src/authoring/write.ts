@@ -7,6 +7,7 @@ import { clip } from '../common/text.js';
 import { parseUserYaml } from '../common/user-files.js';
 import { schemaComment } from '../config/editor-schemas.js';
 import { LINK_MODE } from '../repo/git-store.js';
+import { globsForIgnored } from '../task/kept-out.js';
 import type { TaskFolders } from '../task/load.js';
 import { taskSchema } from '../task/schema.js';
 
@@ -100,7 +101,11 @@ async function writeFiles(root: string, groups: [folder: string, files: TaskFile
 export async function writeTask(folders: TaskFolders, draft: TaskDraft): Promise<WrittenTask> {
   const place = await placeForTask(folders, draft.id);
   const yamlFile = path.join(place.dir, 'task.yaml');
-  const yaml = [schemaComment('task', yamlFile), yamlOf(draft)].filter(Boolean).join('\n');
+  const yamlWith = (more: Partial<TaskSettings>): string =>
+    [schemaComment('task', yamlFile), yamlOf({ ...draft, settings: { ...draft.settings, ...more } })]
+      .filter(Boolean)
+      .join('\n');
+  const yaml = yamlWith({});
   parseUserYaml(yaml, yamlFile, taskSchema);
   const scratch: string[] = [];
   // Tasks are not looked for in a folder whose name starts with a dot.
@@ -123,6 +128,9 @@ export async function writeTask(folders: TaskFolders, draft: TaskDraft): Promise
       ['repo', draft.repo],
     ]);
     await writeFiles(hiddenDir, [['files', draft.hiddenFiles]]);
+    // What a commit or a data set holds belongs to the task, whatever git ignores here.
+    const includeIgnored = await globsForIgnored(dir, hiddenDir, draft.settings.dockerfile);
+    if (includeIgnored.length > 0) await writeFile(path.join(dir, 'task.yaml'), yamlWith({ includeIgnored }));
     if (draft.solution !== null) await writeFile(path.join(hiddenDir, 'solution.patch'), draft.solution);
 
     await rename(hiddenDir, place.hiddenDir);

@@ -13,6 +13,7 @@ import { prepareRuntime } from '../sandbox/runtime.js';
 import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
 import type { ImageSource } from '../task/dockerfile.js';
 import { imageFor } from '../task/image.js';
+import { describeKeptOut } from '../task/kept-out.js';
 import type { TaskSource } from '../task/load.js';
 import { DependencyProvider } from '../task/setup/provider.js';
 import { freezeTask } from '../task/task.js';
@@ -136,6 +137,7 @@ export async function openTaskBench(options: TaskBenchOptions, chosen?: Engine):
     const boundaries = await probe;
     assertBoundaries(boundaries, source.spec.classification, engine);
     const task = await freezing;
+    if (task.keptOut.length > 0) observer.onWarning(describeKeptOut(task.id, task.keptOut));
     const { spec, hints } = await provider.provide(task, bare);
     const onMeasure = (): void => onStatus(`Checking the task ${task.id} (once)`);
     const baseline = await baselineFor(task, spec, signal, onMeasure).catch((error: unknown) => {

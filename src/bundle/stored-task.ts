@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import path from 'node:path';
 import { STORED_CONTEXT } from '../task/dockerfile.js';
+import { STORED_REPO } from '../task/load.js';
 import type { Task } from '../task/task.js';
 import { RUN_FILES } from './layout.js';
 import { type FolderWriter, makePrivateDir } from './writer.js';
@@ -11,14 +12,14 @@ export async function storeTask(writer: FolderWriter, task: Task): Promise<void>
   await writer.copy(path.join(dir, 'prompt.md'), [Buffer.from(`${task.prompt}\n`)]);
   await writer.copy(path.join(dir, 'task.yaml'), [Buffer.from(task.yaml)]);
   // An archive keeps links and modes, and keeps the repo's links out of the bundle.
-  await writer.copy(path.join(dir, 'repo.tar'), task.repo.files());
+  await writer.copy(path.join(dir, STORED_REPO), task.repo.files());
   if (task.contextTar !== null) await writer.copy(path.join(dir, STORED_CONTEXT), createReadStream(task.contextTar));
   makePrivateDir(path.join(writer.dir, hiddenDir));
   if (task.solution) await writer.copy(path.join(hiddenDir, 'solution.patch'), [task.solution.patch]);
   for (const { path: file, mode, blob } of task.hiddenFiles) {
     await writer.copy(
       path.join(hiddenDir, 'files', file),
-      [await task.store.read(blob)],
+      task.store.stream(['cat-file', 'blob', blob]),
       mode === '100755' ? 0o700 : 0o600,
     );
   }

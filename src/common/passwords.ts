@@ -10,15 +10,15 @@ const JUDGED = 48;
 const LONGEST_VALUE = 4096;
 
 const SECRET_WORD = [
-  'pass(?:word|wd|phrase)|secret|token|credentials?|[_-](?:pass|pwd)',
   '(?:api|secret|access|private|auth|master|signing|encryption)[_-]?key',
+  'pass(?:word|wd|phrase)|secret|token|credentials?|[_-](?:pass|pwd)',
   'authorization',
 ].join('|');
 const QUOTE = String.raw`\\{0,3}["']`;
 /** Such as `=`, `": `, a space after a flag, the `","` after one in a JSON list, or `: Bearer `. */
 const GAP = `(?:${QUOTE})?(?: ?[=:] ?|, ?(?=${QUOTE}))| `;
 const NAMED = new RegExp(
-  String.raw`(${SECRET_WORD})(_[a-z\d_]{1,20})?(${GAP})(${QUOTE})?((?:bearer|basic) )?(?=([^${NEVER} ]{1,${JUDGED}}))`,
+  String.raw`(${SECRET_WORD})(_(?!\w{0,20}?(?:${SECRET_WORD})\b)\w{1,20})?(${GAP})(${QUOTE})?((?:bearer|basic) )?(?=([^${NEVER} ]{1,${JUDGED}}))`,
   'gi',
 );
 const IN_URL = new RegExp(`://[^${NEVER} /:]{0,100}:([^${NEVER} /]{1,256})@(?!sha256:)`, 'g');

@@ -1,8 +1,5 @@
 import ignore, { type Ignore } from 'ignore';
 
-/** What tools leave behind by themselves. New files of these kinds are never part of a patch. */
-const LITTER = /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache)$/;
-
 /** The .gitignore rules in force inside one folder. */
 export class IgnoreRules {
   constructor(
@@ -11,7 +8,7 @@ export class IgnoreRules {
   ) {}
 
   ignores(file: string, isFolder: boolean): boolean {
-    if (this.ignoresAll || (isFolder && LITTER.test(file))) return true;
+    if (this.ignoresAll) return true;
     for (const { dir, rules } of this.layers) {
       const verdict = rules.test(file.slice(dir.length) + (isFolder ? '/' : ''));
       if (verdict.ignored || verdict.unignored) return verdict.ignored;
@@ -22,7 +19,12 @@ export class IgnoreRules {
   /** The rules inside `dir`, which is empty or ends in a slash, and whose own .gitignore holds `text`. */
   inside(dir: string, text: string | undefined): IgnoreRules {
     if (dir !== '' && this.ignores(dir.slice(0, -1), true)) return new IgnoreRules([], true);
-    if (text === undefined) return this;
+    return text === undefined ? this : this.with(dir, text);
+  }
+
+  /** The same, whether or not `dir` is itself ignored. */
+  with(dir: string, text: string): IgnoreRules {
+    if (text.trim() === '') return this;
     const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(text);
     return new IgnoreRules([{ dir, rules }, ...this.layers]);
   }

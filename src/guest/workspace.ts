@@ -20,6 +20,8 @@ import {
 } from './protocol.js';
 
 const LARGEST_IGNORE_FILE = 1024 * 1024;
+/** What tools leave behind by themselves. New files in these folders are never part of a patch. */
+const LITTER = /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache)\//;
 const MOST_IGNORED = 200;
 const LARGEST_INDEX = 32 * 1024 * 1024;
 const LARGEST_FINGERPRINTED_FILE = 8 * 1024 * 1024;
@@ -128,7 +130,9 @@ export class Workspace {
         const isFolder = stats?.isDirectory() ?? false;
         const isTracked = isFolder ? this.trackedFolders.has(file) : this.tracked.has(file);
         const isIgnored = (): boolean =>
-          isPackage(file) || (original.ignores(file, isFolder) && present.ignores(file, isFolder));
+          isPackage(file) ||
+          LITTER.test(isFolder ? `${file}/` : file) ||
+          (original.ignores(file, isFolder) && present.ignores(file, isFolder));
         if (!isTracked && !kept.has(file) && isIgnored()) ignored.push(file);
         else if (isFolder) visit(`${file}/`, original, present);
         else if (stats?.isFile() || stats?.isSymbolicLink()) {

@@ -64,15 +64,15 @@ export async function* filesOfArchive(archive: AsyncIterable<unknown>): AsyncGen
 /** Leaves out `.git`, and what git cannot hold. It reads synchronously, which is several times faster for small files. */
 export function* filesOfFolder(
   root: string,
-  { followLinks = false } = {},
+  options: { followLinks?: boolean; without?: ReadonlySet<string> } = {},
   inner: string = '',
 ): Generator<IncomingFile> {
   for (const name of namesInFolder(`${root}/${inner}`)) {
-    if (name === '.git') continue;
+    if (name === '.git' || options.without?.has(inner + name)) continue;
     const [path, place] = [inner + name, `${root}/${inner}${name}`];
-    const stats = followLinks ? statSync(place, { throwIfNoEntry: false }) : lstatSync(place);
+    const stats = options.followLinks ? statSync(place, { throwIfNoEntry: false }) : lstatSync(place);
     if (stats === undefined) throw new InputError(`${place} is a link that leads nowhere.`, 'Mend it, or remove it.');
-    if (stats.isDirectory()) yield* filesOfFolder(root, { followLinks }, `${path}/`);
+    if (stats.isDirectory()) yield* filesOfFolder(root, options, `${path}/`);
     if (stats.isSymbolicLink()) yield whole(path, LINK_MODE, Buffer.from(readlinkSync(place)));
     if (!stats.isFile()) continue;
     const [mode, { size }] = [gitMode(stats.mode), stats];

@@ -9,6 +9,7 @@ import { clip, sha256 } from '../common/text.js';
 import { MiB, formatSize } from '../common/units.js';
 import { namesInFolder } from '../repo/file-names.js';
 import { entriesOf } from '../repo/incoming-files.js';
+import { keptOutOf } from './kept-out.js';
 import { isWithin } from './links.js';
 import { type TaskSource, fileOfTask } from './load.js';
 
@@ -23,6 +24,7 @@ export interface BuildContext {
   digest: string;
   /** Its name in the archive, and its text. */
   dockerfile: { name: string; text: string };
+  keptOut: string[];
 }
 
 type Entries = Map<string, { header: Partial<Header> & Pick<Header, 'name'>; content: Buffer }>;
@@ -35,8 +37,12 @@ function assertNamesIn(folder: string): void {
   }
 }
 
-function openContext(source: ImageSource, dockerfile: string): AsyncIterable<unknown> {
-  if (existsSync(path.join(source.dir, STORED_CONTEXT))) return createReadStream(fileOfTask(source, STORED_CONTEXT));
+async function openContext(
+  source: ImageSource,
+  dockerfile: string,
+): Promise<{ files: AsyncIterable<unknown>; keptOut: string[] }> {
+  if (existsSync(path.join(source.dir, STORED_CONTEXT)))
+    return { files: createReadStream(fileOfTask(source, STORED_CONTEXT)), keptOut: [] };
   const file = fileOfTask(source, dockerfile);
   if (!existsSync(file)) throw new InputError(`${file} is missing.`, 'Check "dockerfile" in task.yaml.');
   const folder = realpathSync(fileOfTask(source, path.dirname(dockerfile)));
@@ -47,7 +53,14 @@ function openContext(source: ImageSource, dockerfile: string): AsyncIterable<unk
     );
   }
   assertNamesIn(folder);
-  return tar.pack(folder, { strict: false, ignore: (place) => path.basename(place) === '.git' });
+  // The task asks for these by name.
+  const named = [dockerfile, source.spec.setup?.caFile ?? []]
+    .flat()
+    .map((one) => path.relative(path.dirname(dockerfile), one));
+  const keptOut = (await keptOutOf(folder, source)).filter((one) => !named.includes(one));
+  const without = new Set(keptOut.map((one) => path.join(folder, one)));
+  const ignore = (place: string): boolean => path.basename(place) === '.git' || without.has(place);
+  return { files: tar.pack(folder, { strict: false, ignore }), keptOut };
 }
 
 /** With no times or owners. Links stay links. */
@@ -73,7 +86,8 @@ export async function readBuildContext(source: ImageSource): Promise<BuildContex
   const folder = path.dirname(dockerfile);
   const name = path.basename(dockerfile);
   try {
-    const entries = await readEntries(openContext(source, dockerfile));
+    const { files, keptOut } = await openContext(source, dockerfile);
+    const entries = await readEntries(files);
     if (setup?.caFile !== undefined) entries.delete(path.relative(folder, setup.caFile));
     const own = entries.get(name);
     if (own?.header.type !== 'file') throw new Error(`${name} is not a plain file`);
@@ -84,7 +98,7 @@ export async function readBuildContext(source: ImageSource): Promise<BuildContex
     }
     tar.finalize();
     const archive = await buffer(tar);
-    return { archive, digest: sha256(archive), dockerfile: { name, text: own.content.toString() } };
+    return { archive, digest: sha256(archive), dockerfile: { name, text: own.content.toString() }, keptOut };
   } catch (error) {
     if (error instanceof ExplainedError) throw error;
     throw new InputError(

@@ -8,6 +8,9 @@ import { parseUserYaml, readUserText } from '../common/user-files.js';
 import { LinkCheck, isWithin } from './links.js';
 import { type TaskSpec, taskSchema } from './schema.js';
 
+/** How a bundle keeps a task's starting repo. */
+export const STORED_REPO = 'repo.tar';
+
 export interface TaskFolders {
   tasks: string;
   hiddenTests: string;
@@ -37,7 +40,7 @@ export function fileOfTask({ dir }: Pick<TaskSource, 'dir'>, file: string): stri
 export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string): Promise<TaskSource> {
   const dir = path.join(tasks, id);
   const links = new LinkCheck(dir);
-  for (const name of ['prompt.md', 'task.yaml', 'repo.tar']) links.entry(name);
+  for (const name of ['prompt.md', 'task.yaml', STORED_REPO]) links.entry(name);
   links.entry('repo', 'Put a copy there, or set "repo: { git, commit }" in task.yaml.');
   const promptFile = path.join(dir, 'prompt.md');
   const yamlFile = path.join(dir, 'task.yaml');
@@ -53,7 +56,7 @@ export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string):
   const spec = parseUserYaml(yaml, yamlFile, taskSchema);
   if (spec.image !== undefined && spec.dockerfile !== undefined)
     throw new InputError(`${yamlFile} names both an image and a dockerfile.`, 'Remove one of them.');
-  if (!spec.repo && !(await isFolder(path.join(dir, 'repo'))) && !existsSync(path.join(dir, 'repo.tar'))) {
+  if (!spec.repo && !(await isFolder(path.join(dir, 'repo'))) && !existsSync(path.join(dir, STORED_REPO))) {
     throw new InputError(
       `${path.join(dir, 'repo')} is missing.`,
       'Put the starting files there, or set "repo: { git, commit }" in task.yaml.',

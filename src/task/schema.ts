@@ -21,6 +21,8 @@ export const taskSchema = z.strictObject({
       commit: z.string({ error: 'must be text: put it in quotes' }).regex(/^\w[\w./~^-]*$/, 'must name a commit'),
     })
     .optional(),
+  /** Files that git ignores, and that belong to the task even so. */
+  includeIgnored: z.array(glob).optional(),
   scope: z.array(glob).min(1).default(['**']),
   publicNames: z.array(text).default([]),
   requireTests: z.boolean().default(false),

@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { readFile, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import picomatch from 'picomatch';
 import { parse } from 'yaml';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { sha256 } from '../common/text.js';
@@ -12,8 +11,12 @@ import type { GitStore, StoredEntry } from '../repo/git-store.js';
 import { importFiles } from '../repo/import-files.js';
 import { type IncomingFiles, chunksOf, filesOfArchive, filesOfFolder } from '../repo/incoming-files.js';
 import { readBuildContext } from './dockerfile.js';
+import { describeKeptOut, keptOutOf } from './kept-out.js';
 import { LinkCheck } from './links.js';
-import { type TaskSource, isFolder } from './load.js';
+import { STORED_REPO, type TaskSource, isFolder } from './load.js';
+import { isCode, matcherFor } from './paths.js';
+
+export { isCode, matcherFor, patternsOf } from './paths.js';
 
 const LARGEST_SOLUTION = 64 * MiB;
 
@@ -37,34 +40,9 @@ export interface Task extends TaskSource {
   solution: Fix | null;
   /** A tar of the Dockerfile's folder, if there is one. */
   contextTar: string | null;
+  /** Files in its folders that git ignores, and that are no part of it. */
+  keptOut: string[];
   isTestPath(file: string): boolean;
-}
-
-/** Globs as people write them, in the one form that is matched. */
-export function patternsOf(globs: readonly string[]): string[] {
-  return globs.map(
-    (glob) =>
-      glob
-        .normalize()
-        .replaceAll('\\', '/')
-        .replace(/^\.\/|\/$/g, '') || '**',
-  );
-}
-
-/** A folder's name stands for all that is in it. */
-export function matcherFor(globs: readonly string[]): (file: string) => boolean {
-  const matches = picomatch(
-    patternsOf(globs).flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true, flags: 's' },
-  );
-  return (file) => matches(file.normalize());
-}
-
-/** As opposed to the data and documents that lie beside tests. */
-export function isCode(file: string): boolean {
-  return /\.([cm]?[jt]sx?|py|sh|bash|bats|go|rs|rb|java|kt|scala|cs|c|cc|cpp|php|pl|t|lua|exs|swift|dart|r)$/i.test(
-    file,
-  );
 }
 
 /** Python would run these in place of any source, even that of a hidden test. */
@@ -117,8 +95,21 @@ async function readSolution(file: string, store: GitStore, base: string): Promis
   );
 }
 
-function startingFiles({ dir, hiddenDir, spec }: TaskSource, scratch: string): IncomingFiles {
-  const [folder, stored] = [path.join(dir, 'repo'), path.join(dir, 'repo.tar')];
+/** Adds the paths that are no part of the task to `keptOut`. */
+async function filesIn(
+  folder: string,
+  source: TaskSource,
+  keptOut: string[],
+  followLinks = false,
+): Promise<IncomingFiles> {
+  const without = new Set(await keptOutOf(folder, source, followLinks));
+  for (const file of without) keptOut.push(file);
+  return filesOfFolder(folder, { followLinks, without });
+}
+
+async function startingFiles(source: TaskSource, scratch: string, keptOut: string[]): Promise<IncomingFiles> {
+  const { dir, hiddenDir, spec } = source;
+  const [folder, stored] = [path.join(dir, 'repo'), path.join(dir, STORED_REPO)];
   // How a bundle keeps a repo, wherever it came from.
   if (existsSync(stored)) return filesOfArchive(chunksOf(stored));
   if (spec.repo) {
@@ -132,18 +123,18 @@ function startingFiles({ dir, hiddenDir, spec }: TaskSource, scratch: string): I
       'Move them out of it.',
     );
   }
-  return filesOfFolder(real);
+  return filesIn(real, source, keptOut);
 }
 
-async function freeze(source: TaskSource, dir: string): Promise<Task> {
+async function freeze(source: TaskSource, dir: string, keptOut: string[]): Promise<Task> {
   const links = new LinkCheck(source.hiddenDir);
   links.entry('solution.patch');
   links.tree('files');
-  const repo = await makeFreshRepo(dir, startingFiles(source, path.join(dir, 'clone')));
+  const repo = await makeFreshRepo(dir, await startingFiles(source, path.join(dir, 'clone'), keptOut));
   const store = repo.store.branchOff(path.join(dir, 'store'));
   const filesDir = path.join(source.hiddenDir, 'files');
   const hiddenFiles = (await isFolder(filesDir))
-    ? await store.list(await importFiles(store, filesOfFolder(filesDir, { followLinks: true })))
+    ? await store.list(await importFiles(store, await filesIn(filesDir, source, keptOut, true)))
     : [];
   const solution = await readSolution(path.join(source.hiddenDir, 'solution.patch'), store, repo.commit);
 
@@ -157,7 +148,9 @@ async function freeze(source: TaskSource, dir: string): Promise<Task> {
   if (context) await writeFile(contextTar, context.archive);
 
   // The settings as written: a default that a later release adds must not make it another task.
-  const settings: unknown = { ...parse(source.yaml, { merge: true, logLevel: 'silent' }), repo: null };
+  // Where the files come from does not count either, since the files themselves do.
+  const written: unknown = parse(source.yaml, { merge: true, logLevel: 'silent' });
+  const settings = { ...(written as object), repo: null, includeIgnored: undefined };
   const facts = [
     source.prompt,
     settings,
@@ -176,15 +169,19 @@ async function freeze(source: TaskSource, dir: string): Promise<Task> {
     testFiles,
     solution,
     contextTar: context && contextTar,
+    keptOut: [...new Set([...keptOut, ...(context?.keptOut ?? [])])],
     isTestPath,
   };
 }
 
 /** Reads a task's files into git folders under `dir`. */
 export async function freezeTask(source: TaskSource, dir: string): Promise<Task> {
+  const keptOut: string[] = [];
   try {
-    return await freeze(source, dir);
+    return await freeze(source, dir, keptOut);
   } catch (error) {
+    // The reference fix may change one of them.
+    if (error instanceof InputError && keptOut.length > 0) error.message += `\n${describeKeptOut(source.id, keptOut)}`;
     if (error instanceof ExplainedError) throw error;
     const cure = source.spec.repo
       ? 'Check repo.git and repo.commit in its task.yaml.'

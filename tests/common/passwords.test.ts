@@ -19,6 +19,7 @@ const SECRETS = [
   'vllm serve --api-key «sesame» --port 1',
   'tool --hf-token=«abc» x',
   'POSTGRES_PASSWORD: «sesame»',
+  'SECRET_KEY=«sesame» AWS_SECRET_ACCESS_KEY=«sesame» TOKEN_SECRET=«sesame»',
   'password: «hunter2024»',
   'password = "«s3cr3t-value»"',
   '{"clientSecret": "«9f8e7d6c5b»", "n": 1}',
