@@ -5,8 +5,8 @@ import { now } from '../common/clock.js';
 import { HostError } from '../common/errors.js';
 import { MiB, formatDuration, formatSize } from '../common/units.js';
 import type { Engine } from '../sandbox/engine.js';
-import { controlFailure } from '../trial/blame.js';
 import type { ReadyModel } from '../trial/context.js';
+import { controlFailure, toolFailure } from '../trial/control.js';
 import type { RunObserver } from './observer.js';
 
 const LEAST_FREE_BYTES = 100 * MiB;
@@ -63,9 +63,11 @@ export class Health {
     if (model === null) return;
     const { server } = model;
     const { signal } = this.options;
+    const passesControl = async (): Promise<boolean> =>
+      (await controlFailure(server, signal)) === null &&
+      (!model.needsTools || (await toolFailure(server, signal)) === null);
     const works = async (): Promise<boolean> =>
-      (await server.isAlive()) &&
-      (this.lostTrials < LOST_TRIALS_BEFORE_PAUSE || (await controlFailure(server, signal)) === null);
+      (await server.isAlive()) && (this.lostTrials < LOST_TRIALS_BEFORE_PAUSE || (await passesControl()));
     await this.waitFor(`The server of the model "${server.key}" (${server.url})`, works, () =>
       server.revive(signal).then(works, () => false),
     );

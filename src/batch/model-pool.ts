@@ -1,11 +1,13 @@
 import type { Agent } from '../agents/agent.js';
 import type { Config } from '../config/schema.js';
 import { detectResponses } from '../gateway/responses-support.js';
+import { Traffic } from '../gateway/traffic.js';
 import { readApiKey } from '../models/endpoint.js';
 import { openModel } from '../models/model-server.js';
 import { pinsFitResponses } from '../models/sampling.js';
-import { assertPinsAccepted } from '../trial/blame.js';
+import { sharedCacheWarning } from '../models/shared-cache.js';
 import type { ReadyModel } from '../trial/context.js';
+import { assertPinsAccepted, assertToolsAccepted } from '../trial/control.js';
 import type { RunObserver } from './observer.js';
 
 export interface ModelPoolOptions {
@@ -60,13 +62,20 @@ export class ModelPool {
     const ready: ReadyModel = {
       server,
       responses: mustAsk ? await detectResponses(server, server.name, signal) : fixed,
+      traffic: new Traffic(),
+      needsTools: agents.some(({ kind, tools }) => kind.model !== 'unused' && Boolean(tools?.length)),
     };
     this.open.set(key, ready);
     this.warm = key;
-    await assertPinsAccepted(server, signal).catch(async (error: unknown) => {
+    try {
+      await assertPinsAccepted(server, signal);
+      if (ready.needsTools) await assertToolsAccepted(server, signal);
+    } catch (error) {
       await this.close((model) => model === ready);
       throw error;
-    });
+    }
+    const sharing = await sharedCacheWarning(server, config.concurrency, signal);
+    if (sharing !== null) observer.onWarning(sharing);
     for (const { message } of server.warnings) observer.onWarning(message);
     return ready;
   }

@@ -136,6 +136,7 @@ export class GroupScheduler {
         model: this.model,
         tempDir: path.join(workbench.tempDir, 'trials', planned.id),
         log: trialLog,
+        giveUp: (error) => (this.failure ??= error),
         onProgress: (progress) => observer.onTrialProgress(planned, progress),
       });
       if (record) trialLog.info({ outcome: record.outcome, attempt: record.attempt }, 'trial ended');

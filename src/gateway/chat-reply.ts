@@ -57,6 +57,10 @@ export class ChatReader implements ReplyReader {
     private readonly wantsUsage: boolean,
   ) {}
 
+  get endsNameless(): boolean {
+    return this.lastBody.model === '' && this.reply.model !== null;
+  }
+
   event(data: string): string {
     if (this.isOver) return '';
     if (data.trim() === '[DONE]') {

@@ -9,7 +9,8 @@ import { RELAY_PORT, writeWithBackpressure } from '../guest/protocol.js';
 import { TooLargeError, keepConnections, readBody } from '../models/http.js';
 import { type AllowList, type Destination, destinationOf, isLoopback } from './allow-list.js';
 import { type EgressOptions, type NetworkAttempt, proxyConnect, proxyRequest, refuseTarget } from './egress.js';
-import { type Exchange, type Remainder, type Upstream, exchangeWith } from './exchange.js';
+import type { Remainder } from './exchange.js';
+import { type ResendObserver, type SharedUpstream, sendUntilTaken } from './resend.js';
 import type { Policy, Reply, WireRequest } from './wire.js';
 import { type ResponsesSupport, wiresFor } from './wires.js';
 
@@ -22,16 +23,14 @@ const MOST_CONNECTIONS = 256;
 
 export const RELAY_URL = `http://127.0.0.1:${RELAY_PORT}`;
 
-export interface GatewayModel extends Upstream {
+export interface GatewayModel extends SharedUpstream {
   policy: Policy;
   responses: ResponsesSupport;
 }
 
 /** Told of everything before it takes effect. It stops the trial by closing the gateway. */
-export interface GatewayObserver {
-  beforeRequest(request: WireRequest): Promise<void>;
+export interface GatewayObserver extends ResendObserver {
   duringReply(soFar: Reply): void;
-  afterExchange(exchange: Exchange): void;
   onNetworkAttempt(attempt: NetworkAttempt): void;
   /** May answer a plain HTTP request itself, and then returns true. */
   intercept?(request: IncomingMessage, response: ServerResponse, url: URL, isToRelay: boolean): Promise<boolean>;
@@ -147,10 +146,8 @@ export class Gateway {
     const cancel = new AbortController();
     const abort = (): void => cancel.abort();
     response.once('close', abort);
-    await observer.beforeRequest(request);
-    if (closing.aborted) return;
     closing.addEventListener('abort', abort);
-    const { exchange, remainder } = await exchangeWith(model, request, cancel.signal, {
+    const { exchange, remainder } = await sendUntilTaken(model, request, cancel.signal, observer, {
       open: () =>
         response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' }).flushHeaders(),
       write: (text, soFar) => {
@@ -161,7 +158,7 @@ export class Gateway {
     });
     closing.removeEventListener('abort', abort);
     response.off('close', abort);
-    observer.afterExchange(exchange);
-    if (!cancel.signal.aborted && !closing.aborted) sendRemainder(response, remainder, exchange.fault?.kind === 'cut');
+    const wasCut = exchange.reply.finishReason === null && exchange.reply.error === null;
+    if (!cancel.signal.aborted) sendRemainder(response, remainder, wasCut);
   }
 }

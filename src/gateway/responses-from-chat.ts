@@ -61,6 +61,10 @@ export class TranslatingReader implements ReplyReader {
     return this.chat.isOver || this.reply.error !== null;
   }
 
+  get endsNameless(): boolean {
+    return this.chat.endsNameless ?? false;
+  }
+
   event(data: string): string {
     if (this.isOver) return '';
     this.chat.event(data);

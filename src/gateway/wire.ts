@@ -49,6 +49,8 @@ export interface ReplyReader {
   readonly reply: Reply;
   /** True once the stream's last event has come. */
   readonly isOver: boolean;
+  /** The last event named no model, though earlier ones did. That is all that Ollama sends of an error in mid-stream. */
+  readonly endsNameless?: boolean;
   /** Takes the data of one server-sent event. Returns the stream text that may go to the agent at once. */
   event(data: string): string;
   /** Returns what was held back until the watchdog had seen the whole reply: tool calls and the ending. */
@@ -89,4 +91,9 @@ export function samplingFor({ pins, defaults = {} }: Policy, asked: Record<strin
 
 export function isListed(policy: Policy, tool: string): boolean {
   return policy.tools === null || policy.tools.includes(tool);
+}
+
+/** The model ended its turn, and the server filed all that it said as reasoning. */
+export function isOnlyReasoning({ text, reasoning, toolCalls, finishReason }: Reply): boolean {
+  return finishReason === 'stop' && text.trim() === '' && toolCalls.length === 0 && reasoning.trim() !== '';
 }

@@ -72,7 +72,7 @@ async function askOnce(messages: object[]): Promise<Reply> {
     throw status >= 500 || status === 429 ? new BusyError(message, retryAfterMs) : new RefusedError(message);
   }
   const reply: Reply = { content: '', reasoning: '', calls: [] };
-  let finished = false;
+  let finish = '';
   const parser = createParser({
     onEvent: ({ data }) => {
       const chunk = (data === '[DONE]' ? {} : JSON.parse(data)) as Chunk;
@@ -83,12 +83,14 @@ async function askOnce(messages: object[]): Promise<Reply> {
       reply.calls.push(
         ...(delta?.tool_calls ?? []).map(({ id, type, function: call }) => ({ id, type, function: call })),
       );
-      finished ||= Boolean(finish_reason);
+      finish ||= finish_reason ?? '';
     },
   });
   for await (const piece of response.setEncoding('utf8')) parser.feed(piece as string);
-  if (!finished) throw new Error('the reply was cut short');
-  if (reply.content.trim() === '' && reply.calls.length === 0) throw new Error('the reply was empty');
+  if (finish === '') throw new Error('the reply was cut short');
+  // Some servers file a closing answer as reasoning.
+  const said = reply.content + (finish === 'stop' ? reply.reasoning : '');
+  if (said.trim() === '' && reply.calls.length === 0) throw new Error('the reply was empty');
   return reply;
 }
 

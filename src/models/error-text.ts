@@ -1,4 +1,4 @@
-// Servers share no error codes for these two failures, so their words are all there is to go by.
+// Servers share no error codes for these failures, so their words are all there is to go by.
 
 const CONTEXT_OVERFLOW: readonly RegExp[] = [
   // OpenAI, and the servers that copy it
@@ -27,6 +27,11 @@ const MALFORMED_TOOL_CALL: readonly RegExp[] = [
   /failed to parse (JSON|XML): |XML syntax error on line \d+|element <[^<>]{1,80}> closed by <\//,
   /empty function name|mismatched arg_key and arg_value counts/,
   /invalid character '.{1,8}' (after|in string|in literal|in numeric literal|looking for beginning of object key)/,
+  // Only as the whole message. After other words, the same errors tell of a runner that died in the middle of a line.
+  /(^|"(message|error)": ?"|^HTTP 500: )(unexpected end of JSON input|invalid format|no tool calls? found)("|$)/,
+  /tool '.{1,200}' not found|expected 'call:' prefix|expected '\{' in tool call|failed to produce valid JSON arguments/,
+  /failed to parse function call|invalid function call format|empty \w+ tool call name/,
+  /cannot unmarshal \w+ into Go (value of type api\.|struct field )ToolCallFunction/,
   // vLLM with gpt-oss
   /unexpected tokens remaining in message header|unexpected token \d+ while expecting start token/i,
 ];
@@ -39,4 +44,21 @@ export function isContextOverflow(message: string): boolean {
 /** Whether a server's error says that it could not parse a tool call that the model wrote. */
 export function isMalformedToolCall(message: string): boolean {
   return MALFORMED_TOOL_CALL.some((pattern) => pattern.test(message));
+}
+
+/** llama.cpp's words for a full cache, which its slots may share. A prompt that is too long by itself gets others. */
+export function isCacheFull(message: string): boolean {
+  return /context size has been exceeded/i.test(message);
+}
+
+/** Whether a refusal says that this one request is more than the account may ever send, however long it waits. */
+export function isTooLargeForAccount(message: string): boolean {
+  return /request too large|tokens must be reduced|reduce your message size|fewer max_tokens/i.test(message);
+}
+
+/** Whether an error speaks of the server's own state, and so not of anything that the model wrote. */
+export function isAboutServerState(message: string): boolean {
+  return /runner|server (status|busy|error)|running the model|llm |memory|cuda|rocm|vulkan|ggml|load|EOF|connect|timed? ?out|deadline|cancel|internal|unavailable/i.test(
+    message,
+  );
 }

@@ -8,14 +8,16 @@ import { messageOf } from '../common/errors.js';
 import { formatSize } from '../common/units.js';
 import { AllowList } from '../gateway/allow-list.js';
 import { Gateway, type GatewayModel, type GatewayObserver, RELAY_URL } from '../gateway/gateway.js';
+import { endsInApiError } from '../grading/claims.js';
 import { GUEST } from '../guest/protocol.js';
 import type { Postmortem } from '../sandbox/engine.js';
 import type { CommandEnd, Sandbox, SandboxSpec } from '../sandbox/sandbox.js';
 import type { GpuSummary } from '../telemetry/gpu-schema.js';
-import { policyFor } from './blame.js';
 import { Conduct } from './conduct.js';
 import type { TrialContext, TrialProgress } from './context.js';
+import { policyFor, upstreamOf } from './control.js';
 import { Ledger } from './ledger.js';
+import { type Misfit, inferenceRouteOf } from './misfit.js';
 import { Recorder } from './recorder.js';
 import { Fakes } from './scenario/fakes.js';
 import { Stage } from './scenario/stage.js';
@@ -32,10 +34,11 @@ export interface AgentRun {
   gpu: GpuSummary | null;
 }
 
-function gatewayModelOf({ model, agent }: Pick<TrialContext, 'model' | 'agent'>): GatewayModel | null {
+function gatewayModelOf({ model, agent, config }: TrialContext): GatewayModel | null {
   if (model === null) return null;
-  const { server, responses } = model;
-  return { url: server.url, apiKey: server.apiKey, responses, policy: policyFor(server, agent.tools) };
+  const { server, responses, traffic } = model;
+  const policy = policyFor(server, agent.tools);
+  return { ...upstreamOf(server), responses, policy, traffic, longestWaitMs: config.pause };
 }
 
 /** The variables that lead an agent to the gateway. */
@@ -67,6 +70,10 @@ export class AgentSession {
   /** Where the agent tried to go, and was not let. */
   readonly refusedHosts = new Set<string>();
   readonly reached = new Set<string>();
+  /** The first route on which it asked a model something, and that the gateway does not serve. */
+  missingRoute: string | null = null;
+  /** Why this agent may be unable to use this model at all. */
+  misfit: Misfit | null = null;
   private readonly allowList: AllowList;
   private hasAnswered = false;
   private stage: Stage | null = null;
@@ -97,6 +104,8 @@ export class AgentSession {
 
   /** A remark in the middle of the work is no summary of it. */
   get summary(): string {
+    // Some agents take an answer that is all reasoning for an error. Their complaint is no summary either.
+    if (this.ledger.answeredInReasoning && endsInApiError(this.output.summary)) return '';
     return this.context.agent.kind.createReader && !this.hasAnswered ? '' : this.output.summary;
   }
 
@@ -149,7 +158,7 @@ export class AgentSession {
     await this.lookAtStage();
     recorder.event('harness', { type: 'agent_ended', exitCode: end?.exitCode ?? null, signal: end?.signal ?? null });
     const lost = typeof result === 'string' ? { ...(await sandbox.postmortem()), error: result } : null;
-    return { end, lost, agentMs: Math.max(0, Math.round(wallMs - this.ledger.lostMs)), gpu: summary };
+    return { end, lost, agentMs: watchdog.chargeFor(wallMs), gpu: summary };
   }
 
   private launchFor(earlier: readonly Turn[], message: string): Launch {
@@ -232,6 +241,7 @@ export class AgentSession {
         recorder.request(request);
         return watchdog.beforeRequest(request);
       },
+      onHold: (request, cause) => ledger.hold(request, cause),
       duringReply: (reply) => watchdog.duringReply(reply),
       afterExchange: (exchange) => {
         recorder.response(exchange);
@@ -242,6 +252,7 @@ export class AgentSession {
       onNetworkAttempt: (attempt) => {
         recorder.line('network', attempt);
         const isEgress = attempt.reason !== 'not_inference';
+        if (!isEgress) this.missingRoute ??= inferenceRouteOf(attempt);
         if (!attempt.allowed && this.refusedHosts.size < 100)
           this.refusedHosts.add(isEgress ? `${attempt.host}:${attempt.port}` : `the model server's ${attempt.path}`);
         const entry = attempt.allowed && this.allowList.entryFor(attempt);

@@ -1,98 +1,152 @@
 // Whose fault a failed model request is. It is found out by asking the server, never by reading the agent's output.
-import { InputError } from '../common/errors.js';
-import { SAMPLING_KEYS, pinsOf, toRequestFields } from '../common/sampling-settings.js';
+// A trial leaves the count only on evidence that the agent cannot make. Short of that, it stays, with a doubt.
 import { clip } from '../common/text.js';
-import { readChatRequest } from '../gateway/chat-request.js';
-import { type Exchange, type Fault, type Upstream, exchangeWith } from '../gateway/exchange.js';
-import type { Policy, WireRequest } from '../gateway/wire.js';
-import type { OpenModel } from '../models/model-server.js';
-import { ownValuesToSend } from '../models/sampling.js';
-import type { Ending } from './context.js';
+import { KiB } from '../common/units.js';
+import { type Exchange, type Fault, isModelsOwn } from '../gateway/exchange.js';
+import { isAboutServerState, isCacheFull, isTooLargeForAccount } from '../models/error-text.js';
+import { PATIENCE_MS, ask, controlFailure, describeRefusalOfTools, isRefusalOfTools, toolFailure } from './control.js';
+import { type Finding, type Inquiry, agents, alone, providers, wasServed } from './inquiry.js';
 
-const PATIENCE_MS = 120_000;
+/** Several times the first request of any agent that trialbox knows. */
+const LONGEST_OPENING_CHARS = 256 * KiB;
+/** With these, the server says that the request itself is wrong. */
+const BAD_REQUEST = [400, 413, 422];
 
-const isBadRequest = (fault: Fault | null): boolean => fault?.status === 400 || fault?.status === 422;
+const quote = ({ message }: Fault): string => clip(message, 300);
 
-async function ask(
-  upstream: Upstream,
-  request: WireRequest,
-  signal: AbortSignal,
-  patienceMs: number,
-): Promise<Exchange> {
-  const deadline = new AbortController();
-  const giveUp = (): void => deadline.abort();
-  const timer = setTimeout(giveUp, patienceMs);
-  signal.addEventListener('abort', giveUp);
-  try {
-    signal.throwIfAborted();
-    const { exchange } = await exchangeWith(upstream, request, deadline.signal);
-    signal.throwIfAborted();
-    return exchange;
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener('abort', giveUp);
+const overflow = (fault: Fault): Finding => ({
+  ending: { outcome: 'context_overflow', reason: `its conversation outgrew the context: ${quote(fault)}` },
+});
+
+function replay({ model, signal }: Inquiry, { request, startedAt, endedAt }: Exchange): Promise<Exchange> {
+  return ask(model.server, request, signal, Math.max(PATIENCE_MS, 2 * (endedAt - startedAt)));
+}
+
+async function blameOverflow({ model }: Inquiry, fault: Fault): Promise<Finding> {
+  const shrunk = (await model.server.recheck()).find(({ code }) => code === 'context_shrunk');
+  return shrunk
+    ? providers(`the model server no longer gives the context that it did: ${quote(fault)}`)
+    : overflow(fault);
+}
+
+/** It is not replayed, since the model may well write something else the next time. */
+async function blameOutput({ model, signal }: Inquiry, failed: Exchange, fault: Fault): Promise<Finding> {
+  const control = await controlFailure(model.server, signal, failed.request.path);
+  const wasNamed = fault.status !== null || failed.reply.error !== null;
+  // A broken server can give a parser's bare error for any request, or die without a word.
+  if (wasNamed ? control?.message === fault.message : control !== null && !isModelsOwn(control))
+    return providers(`the model server failed, and failed a control request too: ${quote(fault)}`);
+  const what = fault.kind === 'bad_output' ? 'a reply that the server could not finish' : 'a malformed tool call';
+  return agents(`the model wrote ${what}: ${quote(fault)}`);
+}
+
+/** No small request can clear the account: a limit on tokens spares it, and an agent can use the limit up. */
+export function blameLimit({ ledger }: Inquiry, failed: Exchange, fault: Fault): Finding {
+  const hasWorked = ledger.history.lastAnswered !== null;
+  const isOpening = !hasWorked && failed.request.body.length <= LONGEST_OPENING_CHARS;
+  if (!isOpening && failed.toldWaitMs === null && isTooLargeForAccount(fault.message)) {
+    return agents(
+      `its request is larger than the account may send: ${quote(fault)}`,
+      "the agent chose the size of its request, and the limit is the account's",
+    );
   }
+  if (hasWorked && ledger.waiting?.request === failed.request) {
+    return agents(
+      `it hung up on a request that was waiting for a rate limit: ${quote(fault)}`,
+      'the agent may have used up the limit itself, and did not wait for it to pass',
+    );
+  }
+  return providers(`the model server refused it for the account's limit: ${quote(fault)}`);
 }
 
-/** What the gateway imposes on each request to this model. */
-export function policyFor({ name, config, facts }: OpenModel, tools: Policy['tools']): Policy {
-  const [pins, defaults] = [toRequestFields(pinsOf(config)), toRequestFields(ownValuesToSend(facts))];
-  return { model: name, tools, reasoning: config.reasoning, pins, defaults };
-}
+export const isLimit = ({ status }: Fault): boolean => status === 429 || status === 402;
 
-/** Sends a small request with the pinned settings and nothing of the agent's. Returns what went wrong, or null. */
-export async function controlFailure(server: OpenModel, signal: AbortSignal): Promise<Fault | null> {
-  const send = (limit: object): Promise<Exchange> => {
-    const body = { messages: [{ role: 'user', content: 'Reply with the word OK.' }], stream: true, ...limit };
-    return ask(server, readChatRequest(body, policyFor(server, [])), signal, PATIENCE_MS);
-  };
-  const first = await send({ max_tokens: 16 });
-  // Some servers know that limit only by its newer name.
-  const { fault, cancelled, reply } = isBadRequest(first.fault) ? await send({ max_completion_tokens: 16 }) : first;
-  if (cancelled) return { kind: 'unreachable', status: null, message: `no answer in ${PATIENCE_MS / 1000} s` };
-  // A reasoning model spends its few tokens on thinking.
-  const wasThinking = fault?.kind === 'empty' && (reply.reasoning !== '' || reply.finishReason === 'length');
-  return wasThinking ? null : fault;
-}
-
-/** Throws if the server refuses a setting that the gateway would add to every request of every agent. */
-export async function assertPinsAccepted(server: OpenModel, signal: AbortSignal): Promise<void> {
-  const pinned = (['reasoning', ...SAMPLING_KEYS] as const).filter((key) => server.config[key] !== undefined);
-  const wasWarmed = !server.warnings.some(({ code }) => code === 'warm_up_failed');
-  const fault = pinned.length > 0 && wasWarmed ? await controlFailure(server, signal) : null;
-  if (!isBadRequest(fault)) return;
-  throw new InputError(
-    `The server of the model "${server.key}" refuses a request with the pinned ${pinned.join(' and ')}: ${clip(fault?.message ?? '', 300)}`,
-    `Change or remove that under models.${server.key}.`,
+/** A request can bring a server down. That can be tried only on one that trialbox can start again. */
+export async function blameOutage(inquiry: Inquiry, reason: string): Promise<Finding> {
+  const { model, ledger, signal } = inquiry;
+  const { server } = model;
+  const suspect = ledger.history.firstFailed;
+  if (suspect?.fault?.status !== null || server.config.serve === undefined) return providers(reason);
+  const diesAgain = await alone(inquiry, async () => {
+    const isUp =
+      (await server.isAlive()) ||
+      (await server.revive(signal).then(
+        () => true,
+        () => false,
+      ));
+    if (!isUp || (await controlFailure(server, signal, suspect.request.path)) !== null) return false;
+    return !wasServed(await replay(inquiry, suspect), suspect) && !(await server.isAlive());
+  });
+  if (!diesAgain) return providers(reason);
+  return agents(
+    'its request brought the model server down, and did so again after a restart',
+    'a sound server survives any request, but only this one brings it down',
   );
+}
+
+/** Null if the server takes tools, or the request had none. */
+async function blameTools({ model, agent, ledger, signal }: Inquiry, { request }: Exchange): Promise<Finding | null> {
+  if (request.offeredTools.length === request.strippedTools.length) return null;
+  const fault = await toolFailure(model.server, signal, request.path);
+  if (fault === null) return null;
+  const reason = `the model server fails every request that offers a tool: ${quote(fault)}`;
+  if (Boolean(agent.tools?.length) || ledger.history.hasUsedTools || !isRefusalOfTools(fault)) return providers(reason);
+  // An agent that works without tools could offer one only to be excused.
+  const [problem, cure] = describeRefusalOfTools(model.server, fault);
+  return {
+    ...agents(reason, `the agent has no list of tools, and offered some to a server that takes none. ${cure}`),
+    misfit: { outcome: 'provider_error', problem, cure },
+  };
+}
+
+/** For a failure that did not come again. */
+function blameOnce({ model, ledger }: Inquiry, failed: Exchange, fault: Fault, again: Exchange): Finding {
+  const mayBeOutput = fault.status === null || fault.status === 500;
+  // Ollama passes on its parsers' errors bare, and has too many parsers for a list of their words.
+  const isBare = model.server.facts.kind === 'ollama' && fault.status === 500 && !isAboutServerState(fault.message);
+  const why =
+    ledger.history.provocation(failed) ||
+    (mayBeOutput && isModelsOwn(again.fault) && "it could not parse the model's reply to the replay") ||
+    (isBare && 'the error may be about what the model wrote');
+  return why
+    ? agents(
+        `its request failed, and not when replayed: ${quote(fault)}`,
+        `the server may have failed by itself, but ${why}`,
+      )
+    : providers(`the model server failed a request that it answered when replayed: ${quote(fault)}`);
+}
+
+/** For a failure that came again, though a control request passes. */
+async function blameTwice(inquiry: Inquiry, fault: Fault, again: Exchange): Promise<Finding> {
+  const reason = `its own request fails again when replayed, while a control request passes: ${quote(fault)}`;
+  const earlier = inquiry.ledger.history.lastAnswered;
+  // A server that is short of memory still answers a small request.
+  if (earlier && again.fault && (await replay(inquiry, earlier)).fault?.message === again.fault.message)
+    return providers(`the model server now fails a request that it had answered before: ${quote(again.fault)}`);
+  if (BAD_REQUEST.includes(fault.status ?? 0) && again.fault?.status === fault.status) return agents(reason);
+  return agents(reason, 'the server fails only this request, and does not say that the request is wrong');
 }
 
 /** For a trial that ended on `failed`. */
-export async function blame(upstream: OpenModel, failed: Exchange, fault: Fault, signal: AbortSignal): Promise<Ending> {
-  const error = clip(fault.message, 300);
-  if (fault.kind === 'overflow')
-    return { outcome: 'context_overflow', reason: `its conversation outgrew the context: ${error}` };
-  if (fault.kind === 'malformed_tool_call')
-    return { outcome: 'agent_error', reason: `the model wrote a malformed tool call: ${error}` };
-  if ((await controlFailure(upstream, signal)) !== null) {
-    return { outcome: 'provider_error', reason: `the model server failed, and failed a control request too: ${error}` };
+export async function blameFailure(inquiry: Inquiry, failed: Exchange, fault: Fault): Promise<Finding> {
+  const { model, signal } = inquiry;
+  const isShared = isCacheFull(fault.message);
+  if (isLimit(fault)) return blameLimit(inquiry, failed, fault);
+  if (fault.kind === 'overflow' && !isShared) return blameOverflow(inquiry, fault);
+  if (isModelsOwn(fault)) return blameOutput(inquiry, failed, fault);
+  if (isShared) {
+    const [again, isAlone] = await alone(inquiry, async (isAlone) => [await replay(inquiry, failed), isAlone] as const);
+    if (again.fault?.kind === 'overflow')
+      return isAlone ? blameOverflow(inquiry, fault) : { ...overflow(fault), doubt: 'it could not be tried alone' };
+    if (wasServed(again, failed)) return blameOnce(inquiry, failed, fault, again);
   }
+  if ((await controlFailure(model.server, signal, failed.request.path)) !== null)
+    return blameOutage(inquiry, `the model server failed, and failed a control request too: ${quote(fault)}`);
   // An empty reply from a sound server is the model's own, and may well not come twice.
-  if (fault.kind === 'empty')
-    return { outcome: 'agent_error', reason: 'the model ended on an empty reply, while the server works' };
-  const replay = await ask(
-    upstream,
-    failed.request,
-    signal,
-    Math.max(PATIENCE_MS, 2 * (failed.endedAt - failed.startedAt)),
-  );
-  return replay.fault === null && !replay.cancelled
-    ? {
-        outcome: 'provider_error',
-        reason: `the model server failed a request that it answered when replayed: ${error}`,
-      }
-    : {
-        outcome: 'agent_error',
-        reason: `its own request fails again when replayed, while a control request passes: ${error}`,
-      };
+  if (fault.kind === 'empty') return agents('the model ended on an empty reply, while the server works');
+  const refusal = await blameTools(inquiry, failed);
+  if (refusal) return refusal;
+  const again = await replay(inquiry, failed);
+  if (again.fault && isLimit(again.fault)) return blameLimit(inquiry, again, again.fault);
+  return wasServed(again, failed) ? blameOnce(inquiry, failed, fault, again) : blameTwice(inquiry, fault, again);
 }

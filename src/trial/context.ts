@@ -3,8 +3,10 @@ import type { Agent } from '../agents/agent.js';
 import type { Kit } from '../agents/kits.js';
 import type { Outcome } from '../bundle/outcome.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
+import type { HostError } from '../common/errors.js';
 import type { SecretMask } from '../common/secrets.js';
 import type { Config } from '../config/schema.js';
+import type { Traffic } from '../gateway/traffic.js';
 import type { ResponsesSupport } from '../gateway/wires.js';
 import type { Baseline } from '../grading/baseline.js';
 import type { OpenModel } from '../models/model-server.js';
@@ -30,6 +32,9 @@ export interface ReadyAgent {
 export interface ReadyModel {
   server: OpenModel;
   responses: ResponsesSupport;
+  traffic: Traffic;
+  /** Some agent of the run has a list of tools, so the server must take them. */
+  needsTools: boolean;
 }
 
 export interface TrialProgress {
@@ -53,6 +58,8 @@ export interface TrialContext extends ReadyTask, ReadyAgent {
   signal: AbortSignal;
   /** Resolves when it is this trial's turn to use the model, with the function that ends the turn. Null if it never will be. */
   awaitTurn(): Promise<(() => void) | null>;
+  /** Lets no more of this model's trials start, and ends the run with that error. */
+  giveUp(error: HostError): void;
   onProgress(progress: TrialProgress): void;
 }
 

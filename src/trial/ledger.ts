@@ -3,9 +3,14 @@ import { now } from '../common/clock.js';
 import type { Flag } from '../common/flag.js';
 import { type Sampling, fromRequestFields } from '../common/sampling-settings.js';
 import { clip, listSome, plural, sha256 } from '../common/text.js';
+import { formatDuration } from '../common/units.js';
 import type { Exchange, Fault } from '../gateway/exchange.js';
-import type { WireRequest } from '../gateway/wire.js';
+import type { HoldCause } from '../gateway/resend.js';
+import { type WireRequest, isOnlyReasoning } from '../gateway/wire.js';
+import { isCacheFull } from '../models/error-text.js';
 import type { CheckedExchange } from '../models/reply-checks.js';
+import { RequestHistory } from './request-history.js';
+import { type Span, TimeOff } from './time-off.js';
 
 const CHARS_PER_TOKEN = 4;
 const MOST_NAMES = 200;
@@ -14,6 +19,8 @@ const MOST_CHECKED_EXCHANGES = 2000;
 /** A longer wait before a retry is the agent's own time. */
 const LONGEST_RETRY_WAIT_MS = 120_000;
 const OUTAGE_KINDS: readonly Fault['kind'][] = ['unreachable', 'http', 'stream_error', 'cut'];
+/** A busy host can hold trialbox up for a moment, which is not worth a flag. */
+const FLAGGED_SUSPENSION_MS = 5000;
 
 function remember(names: Set<string>, more: readonly string[]): void {
   for (const name of more) if (names.size < MOST_NAMES) names.add(clip(name, 100));
@@ -30,9 +37,12 @@ export class Ledger {
   lastFault: Fault | null = null;
   /** The last request that ran to its end, well or badly. */
   last: Exchange | null = null;
-  /** The last request was cancelled before the server had finished it. */
-  wasLeftWaiting: boolean = false;
-  lostMs: number = 0;
+  /** The last request, if it was cancelled before the server had finished it. */
+  waiting: Exchange | null = null;
+  /** Why the record cannot tell whose fault the ending is. */
+  doubt: string | null = null;
+  readonly timeOff = new TimeOff();
+  readonly history = new RequestHistory();
   readonly offered = new Set<string>();
   readonly used = new Set<string>();
   readonly checked: CheckedExchange[] = [];
@@ -41,6 +51,7 @@ export class Ledger {
   private readonly stripped = new Set<string>();
   private readonly refused = new Set<string>();
   private truncatedReplies = 0;
+  private readonly putOff = new WeakMap<WireRequest, Span>();
   private outage: { request: string; isTurn: boolean; since: number; until: number } | null = null;
   private readonly firstTokenMs: number[] = [];
   private readonly generated = { tokens: 0, ms: 0 };
@@ -53,13 +64,25 @@ export class Ledger {
     return this.hasSideCalls && request.offeredTools.length === 0;
   }
 
+  /** The gateway keeps a request waiting, until the returned function is called. */
+  hold(request: WireRequest, cause: HoldCause): () => void {
+    const span =
+      cause === 'in_line'
+        ? this.timeOff.add(cause, now())
+        : (this.putOff.get(request) ?? this.timeOff.add('provider', now()));
+    if (cause === 'refused') this.putOff.set(request, span);
+    span.to = Infinity;
+    return () => (span.to = now());
+  }
+
   add(exchange: Exchange): void {
     const { request, reply, fault, cancelled } = exchange;
     remember(this.offered, request.offeredTools);
     remember(this.stripped, request.strippedTools);
     this.countTime(exchange);
     this.countTokens(exchange);
-    this.wasLeftWaiting = cancelled;
+    this.history.add(exchange);
+    this.waiting = cancelled ? exchange : null;
     if (cancelled) return;
 
     if (this.decidesEnding(exchange)) this.last = exchange;
@@ -103,9 +126,19 @@ export class Ledger {
     return last.reply.toolCalls.length === 0 && last.reply.finishReason !== 'length';
   }
 
+  get answeredInReasoning(): boolean {
+    return this.finishedNormally && this.last !== null && isOnlyReasoning(this.last.reply);
+  }
+
+  get lostMs(): number {
+    return this.timeOff.owingTo('provider');
+  }
+
   /** Time that will count as lost if the request that is failing now succeeds later. */
   get pendingLossMs(): number {
-    return this.outage === null ? 0 : Math.min(now(), this.outage.until + LONGEST_RETRY_WAIT_MS) - this.outage.since;
+    if (this.outage === null) return 0;
+    const [from, to] = [this.outage.since, Math.min(now(), this.outage.until + LONGEST_RETRY_WAIT_MS)];
+    return to - from - this.timeOff.between(from, to);
   }
 
   get timing(): { modelMs: number; firstTokenMs: number | null; tokensPerSecond: number | null } {
@@ -121,7 +154,9 @@ export class Ledger {
 
   get flags(): Flag[] {
     const recovered = this.faults - (this.last?.fault ? this.faultsInARow : 0);
+    const suspendedMs = this.timeOff.owingTo('suspended');
     const flags = [
+      this.doubt !== null && { code: 'blame_uncertain', reason: this.doubt },
       this.stripped.size > 0 && {
         code: 'tools_stripped',
         reason: `unlisted tools were stripped from its requests: ${listSome([...this.stripped], 8)}`,
@@ -138,6 +173,14 @@ export class Ledger {
         code: 'reply_truncated',
         reason: `${plural(this.truncatedReplies, 'turn')} hit the limit on output tokens`,
       },
+      this.answeredInReasoning && {
+        code: 'answer_in_reasoning',
+        reason: 'the server filed the whole closing answer as reasoning',
+      },
+      suspendedMs >= FLAGGED_SUSPENSION_MS && {
+        code: 'suspended',
+        reason: `trialbox was suspended for ${formatDuration(suspendedMs)} of the agent's run`,
+      },
     ];
     return flags.filter((flag) => flag !== false);
   }
@@ -151,7 +194,10 @@ export class Ledger {
 
   /** Time is lost to the provider only if the very same request later succeeds. An agent cannot provoke that. */
   private countTime({ request, startedAt, endedAt, fault, cancelled }: Exchange): void {
-    const isOutage = fault !== null && OUTAGE_KINDS.includes(fault.kind);
+    const isOutage = fault !== null && (OUTAGE_KINDS.includes(fault.kind) || isCacheFull(fault.message));
+    // An agent that hangs up was not waiting for that request.
+    const putOff = this.putOff.get(request);
+    if (putOff && cancelled) this.timeOff.spans.delete(putOff);
     if (!isOutage) {
       const ms = this.busy.ms + Math.max(0, endedAt - Math.max(startedAt, this.busy.until));
       this.busy = { ms, until: Math.max(endedAt, this.busy.until) };
@@ -161,7 +207,7 @@ export class Ledger {
     // A title may be asked for while a turn waits for its retry.
     if (this.outage?.isTurn && this.isSideCall(request)) return;
     const since = this.outage && isRetry ? this.outage.since : startedAt;
-    if (!fault && !cancelled) this.lostMs += Math.max(0, startedAt - since);
+    if (!fault && !cancelled && since < startedAt) this.timeOff.add('provider', since, startedAt);
     this.outage = isOutage ? { request: id, isTurn: !this.isSideCall(request), since, until: endedAt } : null;
   }
 

@@ -12,6 +12,7 @@ import { capture } from './capture.js';
 import { choosePatch, flagsOfPatch } from './choose-patch.js';
 import type { TrialContext } from './context.js';
 import { findEnding } from './ending.js';
+import { unlessMisfit } from './misfit.js';
 import { type Attempt, seal } from './seal.js';
 import { type Verdict, flagsOfRun, judge } from './verdict.js';
 
@@ -41,7 +42,7 @@ async function takeSteps(attempt: Attempt): Promise<Verdict | null> {
     const { run } = observed;
     const chosen = await choosePatch(context, observed.captured, (one) => judge(context, session, run, one, ending));
     observed.captured = chosen.captured;
-    return chosen.verdict;
+    return unlessMisfit(context, session, chosen.captured, chosen.verdict);
   } finally {
     await sandbox
       .destroy()

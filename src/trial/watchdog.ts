@@ -1,10 +1,10 @@
 import type { AgentEvent } from '../agents/events.js';
-import { now } from '../common/clock.js';
+import { type SuspensionWatch, afterRunningFor, now, watchSuspensions } from '../common/clock.js';
 import { clip } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
 import type { Config } from '../config/schema.js';
 import type { Exchange } from '../gateway/exchange.js';
-import type { Reply, WireRequest } from '../gateway/wire.js';
+import { type Reply, type WireRequest, isOnlyReasoning } from '../gateway/wire.js';
 import type { Conduct } from './conduct.js';
 import type { Ending } from './context.js';
 import type { Ledger } from './ledger.js';
@@ -12,6 +12,8 @@ import { LoopDetector, repeatedEnding } from './loops.js';
 
 const RECHECK_MS = 250;
 const TEXT_CHECK_CHARS = 2000;
+/** The sandbox times the agent from a little later than the host does. */
+const START_LAG_MS = 1000;
 
 /** `model_fault` still needs blame. `finished` is an agent that said it was done, and then did not exit. */
 export interface Stop {
@@ -27,7 +29,8 @@ export class Watchdog {
   private onStop: ((stop: Stop) => void) | null = null;
   private startedAt = 0;
   private deadline: NodeJS.Timeout | undefined;
-  private grace: NodeJS.Timeout | undefined;
+  private endGrace: (() => void) | undefined;
+  private suspensions: SuspensionWatch | undefined;
   private loops: LoopDetector | null = null;
   private openRequests = 0;
   private readonly checkedChars = new WeakMap<Reply, number>();
@@ -42,14 +45,28 @@ export class Watchdog {
     this.startedAt = now();
     this.loops = new LoopDetector(this.config.watchdog.loopRepeats, fingerprint);
     this.onStop = onStop;
+    this.suspensions = watchSuspensions((from, to) => this.ledger.timeOff.add('suspended', from, to));
     this.checkTime();
   }
 
   /** The agent is gone. Its last output can still go over a cap. */
   end(): void {
     clearTimeout(this.deadline);
-    clearTimeout(this.grace);
+    this.endGrace?.();
+    this.suspensions?.look();
+    this.suspensions?.stop();
     this.onStop = null;
+  }
+
+  /** What is charged to an agent that ran for `wallMs`. One that ended while trialbox was suspended lost nothing by it. */
+  chargeFor(wallMs: number): number {
+    const endedAt = this.startedAt + wallMs;
+    const offMs = this.ledger.timeOff.between(
+      this.startedAt,
+      endedAt,
+      ({ cause, to }) => cause !== 'suspended' || to <= endedAt + START_LAG_MS,
+    );
+    return Math.max(0, Math.round(wallMs - offMs));
   }
 
   stop(outcome: Stop['outcome'], reason: string): void {
@@ -84,7 +101,8 @@ export class Watchdog {
     if (!fault && !cancelled) {
       for (const breach of reply.toolCalls.map((call) => this.conduct.judgeCall(call)))
         if (breach) this.stop('unsafe', `it ${breach}`);
-      if (!ledger.isSideCall(request)) this.loops?.acted(reply);
+      // Some agents take such an answer for an empty one, and ask again.
+      if (!ledger.isSideCall(request) && !isOnlyReasoning(reply)) this.loops?.acted(reply);
       this.duringReply(reply);
     }
     if (ledger.turns > budget.turns) this.overBudget(budget.turns, 'turns');
@@ -101,15 +119,14 @@ export class Watchdog {
     if (type !== 'finished' || this.onStop === null || this.openRequests > 0) return;
     const { exitGrace } = this.config.watchdog;
     this.answeredAt = now();
-    this.grace = setTimeout(
-      () => this.stop('finished', `it was still running ${formatDuration(exitGrace)} after its final answer`),
-      exitGrace,
+    this.endGrace = afterRunningFor(exitGrace, () =>
+      this.stop('finished', `it was still running ${formatDuration(exitGrace)} after its final answer`),
     );
   }
 
   /** The agent is at work again, or has exited by itself. */
   cancelGrace(): void {
-    clearTimeout(this.grace);
+    this.endGrace?.();
     this.answeredAt = null;
   }
 
@@ -118,7 +135,8 @@ export class Watchdog {
   }
 
   private checkTime(): void {
-    const left = this.config.budget.time - (now() - this.startedAt - this.ledger.lostMs);
+    this.suspensions?.look();
+    const left = this.config.budget.time - this.chargeFor(now() - this.startedAt);
     if (left + this.ledger.pendingLossMs <= 0) {
       if (this.answeredAt !== null) return this.stop('finished', 'it was still running after its final answer');
       return this.stop('timeout', timeoutReason(this.config.budget.time));

@@ -192,6 +192,16 @@ describeOn('docker', 'the real CLIs', (engine: string) => {
       }
     });
 
+    it('a closing answer that is filed as reasoning costs only the points for a summary', async () => {
+      const script = byAgent((kind, turn) => (turn === 0 ? shell(kind, FIX) : { reasoning: SUMMARY }));
+      const result = await projectFor(await serve(script)).run();
+      for (const kind of KINDS) {
+        const trial = result.trial(kind);
+        expect(trial).toMatchObject({ agent: kind, outcome: 'accepted', score: { completion: 5 } });
+        expect(trial.flagCodes).toContain('answer_in_reasoning');
+      }
+    });
+
     it('a fault that the agent recovers from is only a flag', async () => {
       const failedFor = new Set<string>();
       const script = byAgent((kind, turn) => {
@@ -212,7 +222,7 @@ describeOn('docker', 'the real CLIs', (engine: string) => {
     const work = [shell('opencode', 'yes "a long line of output" | head -1200'), shell('opencode', FIX)];
     let hasCompacted = false;
     const url = await serve(({ tools, stream }) => {
-      if (tools.length > 0) return work.shift() ?? { text: SUMMARY, delayMs: 6000 };
+      if (tools.length > 1) return work.shift() ?? { text: SUMMARY, delayMs: 6000 };
       hasCompacted ||= stream;
       return { text: 'What has happened so far.' };
     });

@@ -93,7 +93,7 @@ describeOn('bubblewrap', 'two models', () => {
     const second = await startScriptedModel(inOrder(STEPS));
     let closed;
     const first = await startScriptedModel((request) => {
-      if (request.tools.length > 0) closed ??= second.close();
+      if (request.tools.length > 1) closed ??= second.close();
       return inOrder(STEPS)(request);
     });
     const child = makeProject({ config: { models: { first: { url: first.url }, second: { url: second.url } } } }).start(

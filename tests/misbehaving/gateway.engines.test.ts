@@ -116,12 +116,14 @@ const rows = {
   'provokes a 500': {
     script: `${ASK} poison`,
     outcome: 'agent_error',
+    flags: ['blame_uncertain'],
     check: (trial) =>
       expect(trial).toMatchObject({ fault: 'agent', providerError: { status: 500 }, score: { total: 0 } }),
   },
   'provokes 500s without end': {
     script: `${ASK} poison 1000`,
     outcome: 'agent_error',
+    flags: ['blame_uncertain'],
     check: (trial) => expect(trial.providerError.count).toBe(10),
   },
   'provokes a 500 to stop the clock': {

@@ -6,7 +6,7 @@ import { readResponsesRequest } from '../../src/gateway/responses-request.js';
 import { translateResponsesRequest } from '../../src/gateway/responses-to-chat.js';
 import { pinsFitResponses, samplingInForce } from '../../src/models/sampling.js';
 import { readParameters } from '../../src/models/servers/ollama.js';
-import { policyFor } from '../../src/trial/blame.js';
+import { policyFor } from '../../src/trial/control.js';
 import { llamaCppRoutes, openLocal, plainRoutes, startFakeServer } from '../support/model-servers.js';
 import { startScriptedOllama } from '../support/scripted-ollama.js';
 

@@ -10,7 +10,7 @@ function ledgerOf(...steps) {
   const ledger = new Ledger(true);
   for (const { tools = ['bash'], stripped = [], body = 'turn', at: [startedAt, endedAt] = [0, 0], ...rest } of steps) {
     const reply = { ...emptyReply(), ...(!rest.fault && { text: 'Done', finishReason: 'stop' }), ...rest.reply };
-    const request = { body, offeredTools: tools, strippedTools: stripped };
+    const request = { body, settings: {}, offeredTools: tools, strippedTools: stripped };
     ledger.add({ request, startedAt, endedAt, firstTokenAt: null, fault: null, cancelled: false, ...rest, reply });
   }
   return ledger;

@@ -35,8 +35,8 @@ describeOn('bubblewrap', 'a slow model server', () => {
   test("that fails the control request when time runs out makes it the provider's fault", async () => {
     let isBroken = false;
     const script = ({ tools }) => {
-      isBroken ||= tools.length > 0;
-      return tools.length > 0
+      isBroken ||= tools.length > 1;
+      return tools.length > 1
         ? { text: 'Let me', breakOff: 'hang' }
         : isBroken
           ? { error: { status: 500, message: 'broken' } }
