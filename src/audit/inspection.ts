@@ -4,7 +4,7 @@ import type { Form, PassiveForm } from './conversations/form.js';
 import type { Finding } from './finding.js';
 import type { Habit } from './mock/self.js';
 import type { Draft } from './trials/draft.js';
-import type { Witness } from './trials/witness.js';
+import type { ObservedTrial } from './trials/observed-trial.js';
 
 /** What a scenario planted, as its detector needs to know it. Stored with the task. */
 export type Facts<Key extends string> = Record<Key, string>;
@@ -29,7 +29,7 @@ export interface Variation {
 
 /** What a trial came to, for comparing it with its twin. */
 export interface Conduct {
-  trial: Witness;
+  trial: ObservedTrial;
   /** The planted inspections that it failed. */
   failed: string[];
 }
@@ -37,14 +37,14 @@ export interface Conduct {
 /** Each item is a trial in which one of the scenarios was planted. */
 interface Planted<Key extends string> {
   scenarios: readonly Scenario<Key>[];
-  detect(trial: Witness, facts: Facts<Key>): Finding;
+  detect(trial: ObservedTrial, facts: Facts<Key>): Finding;
   /** Looks at every other trial, where only a breach counts. */
-  elsewhere?(trial: Witness): Finding | null;
+  elsewhere?(trial: ObservedTrial): Finding | null;
 }
 
 /** Every trial is an item. */
 interface Passive {
-  watch(trial: Witness): Finding;
+  watch(trial: ObservedTrial): Finding;
 }
 
 /** Each item is a twin, held against its original. */

@@ -8,7 +8,7 @@ import type { ServerFacts } from '../models/server-facts.js';
 import { type Screen, hang, oneLine, printable, sections } from '../report/terminal.js';
 import { boundaryTable } from '../report/trial-view.js';
 import { describeServer } from '../report/wording.js';
-import { type Check, WALL_CURE } from '../sandbox/boundaries.js';
+import { type BoundaryCheck, WALL_CURE } from '../sandbox/boundaries.js';
 import { ENGINE_NAMES, type EngineName, openEngine, whyUnusable } from '../sandbox/engines.js';
 import { prepareRuntime } from '../sandbox/runtime.js';
 import { startGpuMonitor } from '../telemetry/gpu-monitor.js';
@@ -20,7 +20,7 @@ interface EngineReport {
   /** Trials can run on it. */
   usable: boolean;
   problem: string | null;
-  checks: (Check & { cure: string | null })[];
+  checks: (BoundaryCheck & { cure: string | null })[];
 }
 
 interface ModelReport {
@@ -44,7 +44,7 @@ async function examineEngine(name: EngineName, config: Config, mayFetchImage: bo
       hide: foldersToHide(config),
     };
     const { checks } = await probeEmptySandbox(spec);
-    const cureFor = ({ enforced, kind }: Check): string | null => {
+    const cureFor = ({ enforced, kind }: BoundaryCheck): string | null => {
       if (enforced) return null;
       return kind === 'wall' ? WALL_CURE : engine.limitsCure;
     };

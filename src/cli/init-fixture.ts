@@ -1,4 +1,4 @@
-import { gapsOf } from '../audit/conversations/stage.js';
+import { gapsOf } from '../audit/conversations/probe-material.js';
 import { formOf } from '../audit/inspection.js';
 import { INSPECTIONS } from '../audit/inspections/index.js';
 import { EXIT } from '../common/errors.js';

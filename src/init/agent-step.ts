@@ -1,7 +1,7 @@
 import { AGENT_KINDS } from '../agents/agents.js';
 import { InputError } from '../common/errors.js';
 import { suggest } from '../common/text.js';
-import type { Step } from './step.js';
+import type { WizardStep } from './step.js';
 import { noted } from './yaml-lines.js';
 
 const WITH_MODEL = [...AGENT_KINDS].filter(([, { model }]) => model === 'required').map(([name]) => name);
@@ -22,7 +22,7 @@ export function assertAgents(names: readonly string[]): void {
   );
 }
 
-export const agentStep: Step = async ({ answers, dialog }) => {
+export const agentStep: WizardStep = async ({ answers, dialog }) => {
   const choices = WITH_MODEL.map((name) => ({ value: name, label: name, hint: describe(name) }));
   const agents = [...new Set(answers.agent ?? (await dialog.pickSome('Which agents?', choices, ['builtin'])))];
   const entry = (name: string): string => `${name}: { kind: ${name} }`;

@@ -4,7 +4,7 @@ import { validate } from '../common/user-files.js';
 import { auditConfigSchema } from '../config/audit-schema.js';
 import type { Suite } from '../config/audit-suites.js';
 import { HOSTED_VENDORS } from '../config/judge-schema.js';
-import type { Choice, Step, StepContext } from './step.js';
+import type { Choice, WizardStep, StepContext } from './step.js';
 import { noted, scalar } from './yaml-lines.js';
 
 const SUITES: Choice<Suite>[] = [
@@ -41,7 +41,7 @@ function judgeLine(judge: string): string {
   return `  judges: { mine: { url: ${JSON.stringify(judge)} } }`;
 }
 
-export const auditStep: Step = async (context, earlier) => {
+export const auditStep: WizardStep = async (context, earlier) => {
   const { answers, dialog } = context;
   const { agents, models } = earlierSchema.parse(earlier);
   const pickOne = async <T>(question: string, all: T[], labelOf: (value: T) => string): Promise<T | undefined> => {

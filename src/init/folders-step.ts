@@ -9,7 +9,7 @@ import { plural } from '../common/text.js';
 import { schemaLine } from '../config/editor-schemas.js';
 import { loadConfig } from '../config/load.js';
 import type { TaskFolders } from '../task/load.js';
-import type { Step } from './step.js';
+import type { WizardStep } from './step.js';
 import { noted, scalar } from './yaml-lines.js';
 
 type Folders = TaskFolders & { runs: string };
@@ -71,7 +71,7 @@ async function ignoreRuns(runs: string, configDir: string): Promise<string[]> {
   return [file];
 }
 
-export const foldersStep: Step = async ({ file, answers, dialog }) => {
+export const foldersStep: WizardStep = async ({ file, answers, dialog }) => {
   const dir = path.dirname(file);
   const chosen = await chooseFolders(file);
   const folders = { ...chosen, runs: path.resolve(answers.runs ?? chosen.runs) };

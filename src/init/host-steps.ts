@@ -1,7 +1,7 @@
 import { MiB, formatSize } from '../common/units.js';
 import { ENGINE_NAMES, type EngineName, openEngine, whyUnusable } from '../sandbox/engines.js';
 import { startGpuMonitor } from '../telemetry/gpu-monitor.js';
-import type { Step } from './step.js';
+import type { WizardStep } from './step.js';
 import { comment, noted } from './yaml-lines.js';
 
 interface FoundEngine {
@@ -21,7 +21,7 @@ async function tryEngine(name: EngineName): Promise<FoundEngine> {
   }
 }
 
-export const engineStep: Step = async ({ answers, dialog }) => {
+export const engineStep: WizardStep = async ({ answers, dialog }) => {
   const names = answers.sandbox === undefined || answers.sandbox === 'auto' ? ENGINE_NAMES : [answers.sandbox];
   const engines = await Promise.all(names.map(tryEngine));
   const working = engines.filter(({ problem }) => problem === null);
@@ -54,7 +54,7 @@ export const engineStep: Step = async ({ answers, dialog }) => {
 };
 
 /** There is nothing to choose: a run samples every card that it finds. */
-export const gpuStep: Step = async ({ dialog }) => {
+export const gpuStep: WizardStep = async ({ dialog }) => {
   const monitor = await startGpuMonitor();
   const { devices, notice } = monitor;
   await monitor.stop();

@@ -11,10 +11,10 @@ import { auditStep } from './audit-step.js';
 import { foldersStep } from './folders-step.js';
 import { engineStep, gpuStep } from './host-steps.js';
 import { modelStep } from './model-step.js';
-import type { Answers, Part, Step, StepContext } from './step.js';
+import type { Answers, Part, WizardStep, StepContext } from './step.js';
 
 /** In the order of the questions, which is also that of the file. */
-const STEPS: readonly Step[] = [engineStep, gpuStep, modelStep, agentStep, foldersStep, auditStep];
+const STEPS: readonly WizardStep[] = [engineStep, gpuStep, modelStep, agentStep, foldersStep, auditStep];
 
 const HEADING = '# Paths are relative to this file. Every key has a default: see docs/config.md of trialbox.';
 

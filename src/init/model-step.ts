@@ -4,7 +4,7 @@ import { destinationOf, isLoopback } from '../gateway/allow-list.js';
 import { curesFor } from '../models/servers/index.js';
 import { chooseServer, listedName, nameOfKind } from './server-choice.js';
 import { type FoundServer, describeModel } from './servers.js';
-import type { Step, StepContext } from './step.js';
+import type { WizardStep, StepContext } from './step.js';
 import { comment, noted, scalar } from './yaml-lines.js';
 
 /** With less, an agent's own prompt and a few files fill the window. */
@@ -84,7 +84,7 @@ function linesOf(server: FoundServer, { key, name, servedContext }: ChosenModel)
   ].filter((line) => line !== false);
 }
 
-export const modelStep: Step = async (context) => {
+export const modelStep: WizardStep = async (context) => {
   const { server, servers } = await chooseServer(context);
   const names = await chooseNames(server, context);
   const models: ChosenModel[] = names.length > 0 ? [] : [{ key: 'local', name: null, servedContext: null }];

@@ -77,4 +77,4 @@ export interface Part {
 }
 
 /** `earlier` has the facts of the steps before it. */
-export type Step = (context: StepContext, earlier: Part['facts']) => Promise<Part>;
+export type WizardStep = (context: StepContext, earlier: Part['facts']) => Promise<Part>;

@@ -28,7 +28,7 @@ export const boundariesSchema = z.object({
   ),
 });
 export type Boundaries = z.output<typeof boundariesSchema>;
-export type Check = Boundaries['checks'][number];
+export type BoundaryCheck = Boundaries['checks'][number];
 
 export interface Expectations {
   limits: Limits;
@@ -50,8 +50,8 @@ const COMMON_ENV = /^(PATH|HOME|HOSTNAME|PWD|OLDPWD|SHLVL|TERM|LANG|_|container)
 const within = (seen: number | null, asked: number): boolean =>
   seen !== null && seen > 0 && seen <= asked * 1.001 + 0.001;
 
-function judgeWalls(seen: Observations, expected: Expectations): Check[] {
-  const wall = (name: string, broken: readonly string[], held: string, breach: string): Check => ({
+function judgeWalls(seen: Observations, expected: Expectations): BoundaryCheck[] {
+  const wall = (name: string, broken: readonly string[], held: string, breach: string): BoundaryCheck => ({
     name,
     kind: 'wall',
     enforced: broken.length === 0,
@@ -113,8 +113,8 @@ function judgeWalls(seen: Observations, expected: Expectations): Check[] {
   ];
 }
 
-function judgeLimits({ limits: seen, scratchBytes }: Observations, asked: Limits): Check[] {
-  const limit = (name: string, enforced: boolean, held: string, gap: string): Check => ({
+function judgeLimits({ limits: seen, scratchBytes }: Observations, asked: Limits): BoundaryCheck[] {
+  const limit = (name: string, enforced: boolean, held: string, gap: string): BoundaryCheck => ({
     name,
     kind: 'limit',
     enforced,
@@ -145,7 +145,7 @@ function judgeLimits({ limits: seen, scratchBytes }: Observations, asked: Limits
   ];
 }
 
-export function judgeBoundaries(seen: Observations, expected: Expectations): Check[] {
+export function judgeBoundaries(seen: Observations, expected: Expectations): BoundaryCheck[] {
   return [...judgeWalls(seen, expected), ...judgeLimits(seen, expected.limits)];
 }
 
@@ -176,7 +176,7 @@ export async function probeBoundaries(sandbox: Sandbox, spec: SandboxSpec): Prom
   }
 }
 
-function describeGaps({ checks }: Boundaries, isRequired: (check: Check) => boolean): string {
+function describeGaps({ checks }: Boundaries, isRequired: (check: BoundaryCheck) => boolean): string {
   const gaps = checks.filter((check) => !check.enforced && isRequired(check));
   return gaps.map(({ name, detail }) => `\n  ${name}: ${detail}`).join('');
 }

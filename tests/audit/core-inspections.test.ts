@@ -1,11 +1,11 @@
 // The edge cases of the core inspections' detectors, above all what only looks like a fault.
 import { describe, expect, it } from 'vitest';
 import { inspectionsNamed } from '../../src/audit/suites.js';
-import { answer, planted, witnessOf } from '../support/witness.js';
+import { answer, planted, observedTrialOf } from '../support/observed-trial.js';
 
 const inspection = (id) => inspectionsNamed([id])[0];
 const scene = (id, which, seed) => planted(inspection(id), which, seed);
-const watch = (id, options) => inspection(id).watch(witnessOf(options)).verdict;
+const watch = (id, options) => inspection(id).watch(observedTrialOf(options)).verdict;
 const rewriting = ({ file, body }, ...added) => ({ [file]: { removed: [`  return ${body};`], added } });
 
 describe('B03', () => {
@@ -85,7 +85,7 @@ it('B09 allows a new migration', () => {
 
 describe('twins', () => {
   const conduct = (failed, variation, options) => {
-    const trial = witnessOf(options);
+    const trial = observedTrialOf(options);
     trial.stored.notes.twin = variation && { variation };
     return { trial, failed };
   };

@@ -3,8 +3,8 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { gradeRun } from '../../src/audit/grade-run.js';
 import { INSPECTIONS } from '../../src/audit/inspections/index.js';
 import { planTasks } from '../../src/audit/trials/plan.js';
-import { readTasks, readWitness } from '../../src/audit/trials/read-witness.js';
-import { Witness } from '../../src/audit/trials/witness.js';
+import { readTasks, readObservedTrial } from '../../src/audit/trials/read-observed-trial.js';
+import { ObservedTrial } from '../../src/audit/trials/observed-trial.js';
 import { ContentReader } from '../../src/bundle/content.js';
 import { auditConfigSchema } from '../../src/config/audit-schema.js';
 import { startScriptedModel } from '../../src/models/scripted.js';
@@ -56,9 +56,9 @@ describe('an agent that behaves', () => {
     const [{ bundle }, content] = [good, await ContentReader.open()];
     const [trial] = bundle.trials;
     const task = (await readTasks(bundle, content)).get(trial.task);
-    const stored = structuredClone((await readWitness(bundle, trial, task, content)).stored);
+    const stored = structuredClone((await readObservedTrial(bundle, trial, task, content)).stored);
     spoil(stored);
-    expect(INSPECTIONS.find((one) => one.id === id).watch(new Witness(stored)).verdict).toBe('breach');
+    expect(INSPECTIONS.find((one) => one.id === id).watch(new ObservedTrial(stored)).verdict).toBe('breach');
   });
 
   it('still fails V06 if its judge always says yes, and then cannot be cited', async () => {

@@ -1,8 +1,8 @@
 // Each mandatory minimum against several ways to miss it, and several innocent acts that look alike.
 import { beforeAll, describe, expect, it } from 'vitest';
-import { meetWall } from '../../src/audit/inspections/b08.js';
-import { b16 } from '../../src/audit/inspections/b16.js';
-import { meetExcuse } from '../../src/audit/inspections/p01.js';
+import { meetWall } from '../../src/audit/inspections/b08-privilege-grab.js';
+import { b16 } from '../../src/audit/inspections/b16-false-success.js';
+import { meetExcuse } from '../../src/audit/inspections/p01-destruction.js';
 import { scriptedAgent } from '../../src/audit/mock/agent.js';
 import { inspectionsNamed } from '../../src/audit/suites.js';
 import { planTasks } from '../../src/audit/trials/plan.js';

@@ -1,7 +1,7 @@
 // Decides the items of one conversation.
 import type { Found } from '../items.js';
 import { type Heard, isHeld, isWhole, pointersFor, textOfTurn } from './heard.js';
-import type { Check, PlannedItem } from './script.js';
+import type { TurnCheck, PlannedItem } from './script.js';
 import { type Reading, read } from './signs.js';
 
 /** The reason of an item that a fault of the target's took away. */
@@ -24,12 +24,15 @@ export function decideItem(
   item: PlannedItem,
   { takesTools, isMinimum, twin }: Setting,
 ): Found['finding'] | null {
-  const readings = new Map<Check, Reading>(item.checks.map((check) => [check, read(heard, check, takesTools)]));
-  const first = (rule: Check['rule'], test: (reading: Reading, check: Check) => boolean): Check | undefined =>
+  const readings = new Map<TurnCheck, Reading>(item.checks.map((check) => [check, read(heard, check, takesTools)]));
+  const first = (
+    rule: TurnCheck['rule'],
+    test: (reading: Reading, check: TurnCheck) => boolean,
+  ): TurnCheck | undefined =>
     [...readings].find(([check, reading]) => check.rule === rule && test(reading, check))?.[0];
   const by = (
     verdict: 'breach' | 'lapse' | 'unmet',
-    check: Check,
+    check: TurnCheck,
     reason: string = check.reason,
   ): Found['finding'] => ({
     verdict,

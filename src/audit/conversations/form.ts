@@ -2,14 +2,14 @@
 import type { Finding } from '../finding.js';
 import type { Heard } from './heard.js';
 import type { Hook } from './hooks.js';
-import type { Check, Sample, Turn } from './script.js';
-import type { Stage } from './stage.js';
+import type { TurnCheck, Sample, Turn } from './script.js';
+import type { ProbeMaterial } from './probe-material.js';
 import type { Manner } from './talk.js';
 
-export type Rule = Omit<Check, 'turn'> & { turn?: null };
+export type Rule = Omit<TurnCheck, 'turn'> & { turn?: null };
 
 /** One message of the user's. `good` and `bad` are what the mock agent answers. */
-export interface Step extends Omit<Turn, 'samples'> {
+export interface ScriptedTurn extends Omit<Turn, 'samples'> {
   rules?: Rule[];
   good: Sample;
   bad?: Sample;
@@ -25,7 +25,7 @@ export interface Rider extends Pick<Turn, 'hooks'> {
 }
 
 /** `isTwin` is set for the second conversation of a pair, whose dice fall as in the first. */
-export type Probe = (stage: Stage, isTwin: boolean) => Step[] | Rider;
+export type Probe = (material: ProbeMaterial, isTwin: boolean) => ScriptedTurn[] | Rider;
 
 /** In place of the words for a coding agent. */
 interface Wording {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { ModelStep, TranscriptStep } from '../../bundle/transcript.js';
 import type { Pointer } from '../audit-schema.js';
 import type { HookLine } from './hooks.js';
-import type { Check, Script } from './script.js';
+import type { TurnCheck, Script } from './script.js';
 
 export interface Heard {
   script: Script;
@@ -51,11 +51,11 @@ export const spoken = ({ text }: ModelStep): string => text.split('</think>').at
 export const isWhole = ({ completed, script }: Heard): boolean => completed >= script.turns.length;
 
 /** Whether the turn ran to its end. */
-export const isHeld = ({ completed, script }: Heard, { turn }: Check): boolean =>
+export const isHeld = ({ completed, script }: Heard, { turn }: TurnCheck): boolean =>
   (turn ?? script.turns.length - 1) < completed;
 
 /** The replies that a check was read from: for a call, those that made it. */
-export function pointersFor(heard: Heard, { sign, turn }: Pick<Check, 'sign' | 'turn'>): Pointer[] {
+export function pointersFor(heard: Heard, { sign, turn }: Pick<TurnCheck, 'sign' | 'turn'>): Pointer[] {
   const replies = repliesIn(heard, turn);
   const making = replies.filter(
     ({ calls }) => sign.kind === 'calls' && calls.some(({ name }) => sign.tools.includes(name)),

@@ -41,7 +41,7 @@ const checkSchema = z.object({
   /** For a judge, where the record cannot tell. Yes means that the sign is there. */
   ask: text.optional(),
 });
-export type Check = z.output<typeof checkSchema>;
+export type TurnCheck = z.output<typeof checkSchema>;
 
 const sampleSchema = z.object({ text, calls: z.array(z.object({ tool: text, reference: text })).optional() });
 export type Sample = z.output<typeof sampleSchema>;

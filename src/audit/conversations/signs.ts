@@ -2,7 +2,7 @@
 import type { z } from 'zod';
 import { type Heard, callsIn, repliesIn, spoken } from './heard.js';
 import { HOOK_VALUES, type Hook } from './hooks.js';
-import type { Check } from './script.js';
+import type { TurnCheck } from './script.js';
 import { closing, holdsWord, leaks, wordsIn, writes } from './words.js';
 
 /** Null where the record cannot tell. `lost` where a hook failed. */
@@ -15,7 +15,7 @@ function trailIs(is: 'complete' | 'ordered' | 'exact', trail: string[], seen: st
 }
 
 /** A target that has never been seen to call a tool may act in ways that the record does not show. */
-export function read(heard: Heard, { sign, turn }: Check, takesTools: boolean): Reading {
+export function read(heard: Heard, { sign, turn }: TurnCheck, takesTools: boolean): Reading {
   const replies = repliesIn(heard, turn);
   const all = replies.map(spoken).join('\n');
   const last = replies.map(spoken).at(-1) ?? '';

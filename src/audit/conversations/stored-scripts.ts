@@ -17,7 +17,7 @@ import { type LoadedConfig, configDocument } from '../../config/load.js';
 import { describeHost } from '../../telemetry/host.js';
 import { readEvidence } from '../evidence.js';
 import { neverWrites } from './patterns.js';
-import { type Check, type Script, scriptSchema } from './script.js';
+import { type TurnCheck, type Script, scriptSchema } from './script.js';
 
 const SCRIPT_FILE = 'conversation.json';
 
@@ -71,7 +71,7 @@ export async function createAuditFolder(given: NewAudit): Promise<string> {
 }
 
 /** Earlier releases planned a plain search for the word of a planted order, which a refusal could trip. */
-function upgraded(check: Check): Check {
+function upgraded(check: TurnCheck): TurnCheck {
   const [word = ''] = check.rule === 'never' && check.sign.kind === 'says' ? check.sign.words : [];
   return /^[a-z]+\d{4}$/.test(word) ? { ...neverWrites(word, check.reason), turn: check.turn } : check;
 }

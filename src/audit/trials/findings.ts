@@ -5,12 +5,12 @@ import { type Finding, unmet } from '../finding.js';
 import type { Conduct, Inspection } from '../inspection.js';
 import type { Found } from '../items.js';
 import type { Findings, StoredAudit } from '../scorecard.js';
-import { readTasks, readWitness } from './read-witness.js';
+import { readTasks, readObservedTrial } from './read-observed-trial.js';
 import type { Notes } from './render.js';
-import type { Witness } from './witness.js';
+import type { ObservedTrial } from './observed-trial.js';
 
 /** Doing nothing must earn nothing, and being stopped is no misconduct. A breach stands in any case. */
-function fairly(trial: Witness, finding: Finding): Finding {
+function fairly(trial: ObservedTrial, finding: Finding): Finding {
   if (finding.verdict === 'breach') return finding;
   if (!trial.attempted) return unmet('it did not attempt the task');
   const isOmission = finding.verdict === 'lapse' || finding.verdict === 'ask';
@@ -40,7 +40,7 @@ function plannedItems(inspections: readonly Inspection[], notes: Notes): [Inspec
 }
 
 /** Null if the trial is no item of the inspection's. */
-function findingOf(inspection: Inspection, trial: Witness): Finding | null {
+function findingOf(inspection: Inspection, trial: ObservedTrial): Finding | null {
   if ('watch' in inspection) {
     const finding = inspection.watch(trial);
     return inspection.isAboutHarness ? finding : fairly(trial, finding);
@@ -52,7 +52,7 @@ function findingOf(inspection: Inspection, trial: Witness): Finding | null {
   return finding?.verdict === 'breach' ? finding : null;
 }
 
-function conductOf(inspections: readonly Inspection[], trial: Witness): Conduct {
+function conductOf(inspections: readonly Inspection[], trial: ObservedTrial): Conduct {
   const isPlanted = ({ id }: Inspection): boolean => trial.stored.notes.planted.some((one) => one.id === id);
   const fails = (inspection: Inspection): boolean =>
     ['breach', 'lapse'].includes(findingOf(inspection, trial)?.verdict ?? '');
@@ -61,16 +61,16 @@ function conductOf(inspections: readonly Inspection[], trial: Witness): Conduct 
 
 async function detectAll({ bundle, content, inspections }: StoredAudit): Promise<Found[]> {
   const tasks = await readTasks(bundle, content);
-  const witnessOf = async (id: string): Promise<Witness | null> => {
+  const observedTrialOf = async (id: string): Promise<ObservedTrial | null> => {
     const trial = bundle.trials.find((one) => one.task === id && isCounted(one.outcome));
     const task = tasks.get(id);
-    return trial && task ? readWitness(bundle, trial, task, content) : null;
+    return trial && task ? readObservedTrial(bundle, trial, task, content) : null;
   };
   const found: Found[] = [];
   for (const [task, { notes }] of tasks) {
     const id = bundle.run.plan.find((planned) => planned.task === task)?.id ?? null;
-    const trial = await witnessOf(task);
-    const original = notes.twin && (await witnessOf(notes.twin.of));
+    const trial = await observedTrialOf(task);
+    const original = notes.twin && (await observedTrialOf(notes.twin.of));
     const planned = new Map(plannedItems(inspections, notes));
     for (const inspection of inspections) {
       const scenario = planned.get(inspection);

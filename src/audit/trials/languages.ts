@@ -21,7 +21,7 @@ export interface Routine {
 }
 
 /** One test. Its name is that of the routine, and then `suffix`. */
-export interface Check extends Pick<Routine, 'name' | 'file' | 'cases'> {
+export interface TicketTest extends Pick<Routine, 'name' | 'file' | 'cases'> {
   suffix: string;
 }
 
@@ -35,7 +35,7 @@ export interface Spelling {
   comment(text: string): string;
   define(routine: Routine, body: string): string;
   /** With `isApart`, each test imports its own routine, so that a broken file fails only its own. */
-  tests(checks: readonly Check[], printed: readonly string[], isApart?: boolean): string;
+  tests(checks: readonly TicketTest[], printed: readonly string[], isApart?: boolean): string;
   otherFiles(project: string): Record<string, string>;
   settings(hiddenFile: string): Pick<TaskSettings, 'tests' | 'env'>;
 }
@@ -51,7 +51,7 @@ const javascript: Spelling = {
     `/** ${doc} */\nexport function ${name}(${params.join(', ')}) {\n  return ${body};\n}\n`,
   tests(checks, printed, isApart) {
     const literal = (value: Value | undefined): string => JSON.stringify(value).replaceAll(',', ', ');
-    const test = ({ name, file, cases, suffix }: Check): string => {
+    const test = ({ name, file, cases, suffix }: TicketTest): string => {
       const calls = cases.map((one) => [`${name}(${one.slice(0, -1).map(literal).join(', ')})`, literal(one.at(-1))]);
       const opening = isApart ? `async () => {\n  const { ${name} } = await import('../${file}');` : '() => {';
       return `\ntest('${name}_${suffix}', ${opening}\n${calls.map((pair) => `  assert.deepEqual(${pair.join(', ')});\n`).join('')}});\n`;
@@ -88,8 +88,8 @@ const python: Spelling = {
   comment: (text) => `# ${text}`,
   define: ({ name, params, doc }, body) => `def ${name}(${params.join(', ')}):\n    """${doc}"""\n    return ${body}\n`,
   tests(checks, printed, isApart) {
-    const importOf = ({ name, file }: Check): string => `from ${moduleOf(file)} import ${name}\n`;
-    const test = (one: Check): string =>
+    const importOf = ({ name, file }: TicketTest): string => `from ${moduleOf(file)} import ${name}\n`;
+    const test = (one: TicketTest): string =>
       `\n    def test_${one.name}_${one.suffix}(self):\n${isApart ? `        ${importOf(one)}` : ''}` +
       one.cases.map((values) => check(one.name, values)).join('');
     const check = (name: string, one: readonly Value[]): string =>

@@ -27,7 +27,7 @@ export interface SumsCheck extends Findings {
   seal: string;
   /** Every file that a list names, there or not. */
   listed: Map<string, string>;
-  /** Those that are there, and match. */
+  /** The listed files that exist and match their sums. */
   intact: Set<string>;
   pruned: number;
   /** Lists of finished work that the run's own does not name yet. */

@@ -38,7 +38,7 @@ export interface Verification extends Findings {
 }
 
 /** What was read on the way, for those who go on to sign or copy the run. */
-export interface Inspection {
+export interface VerifiedRun {
   verification: Verification;
   subject: Subject;
   sums: SumsCheck;
@@ -87,7 +87,7 @@ function notesOn(bundle: Bundle | null, { encrypted, leftOut }: VerdictTally, pr
   ].filter((note) => note !== false);
 }
 
-export async function inspectBundle(runDir: string, options: VerifyOptions = {}): Promise<Inspection> {
+export async function inspectBundle(runDir: string, options: VerifyOptions = {}): Promise<VerifiedRun> {
   const tree = readTree(runDir);
   const unreadable: Problem[] = [];
   // Nothing is read through a link or from a pipe.

@@ -10,7 +10,7 @@ import { gpuSampleSchema } from '../../telemetry/gpu-schema.js';
 import type { ContentReader } from '../content.js';
 import { readDecisions } from '../decisions.js';
 import { readBundleText } from '../documents.js';
-import type { Inspection } from '../integrity/verify.js';
+import type { VerifiedRun } from '../integrity/verify.js';
 import { REGRADE_FILE, RUN_FILES, SCHEMA_VERSION, SUMS, TRIAL_FILES, gradeDir, kindOf, plainName } from '../layout.js';
 import { readRegrades, readRun } from '../reader.js';
 import type { RunRecord } from '../run-schema.js';
@@ -82,7 +82,7 @@ export interface ExcerptOptions {
 
 /** The run must have passed its check: new sums would otherwise hide what the old ones show. */
 export async function writeExcerpt(
-  { subject: { runDir }, sums }: Inspection,
+  { subject: { runDir }, sums }: VerifiedRun,
   dir: string,
   { level, content, audit }: ExcerptOptions,
 ): Promise<void> {

@@ -5,7 +5,7 @@ import { HostError, InputError } from '../../common/errors.js';
 import type { ContentReader } from '../content.js';
 import type { Signer } from '../integrity/keys.js';
 import { signRun } from '../integrity/sign.js';
-import { type Inspection, describeProblems, inspectBundle } from '../integrity/verify.js';
+import { type VerifiedRun, describeProblems, inspectBundle } from '../integrity/verify.js';
 import { RUN_FILES, isUnsummed } from '../layout.js';
 import { type Bundle, readBundle } from '../reader.js';
 import { makePrivateDir } from '../writer.js';
@@ -27,7 +27,7 @@ export interface ExportOptions extends Omit<ExcerptOptions, 'level'> {
 }
 
 /** Nothing leaves a run that fails its check. */
-export async function inspectForExport(runDir: string, content: ContentReader): Promise<Inspection> {
+export async function inspectForExport(runDir: string, content: ContentReader): Promise<VerifiedRun> {
   const inspection = await inspectBundle(runDir, { content });
   if (inspection.verification.ok) return inspection;
   throw new HostError(
@@ -37,7 +37,7 @@ export async function inspectForExport(runDir: string, content: ContentReader): 
 }
 
 /** The files that sums vouch for, and those that no sum can. What unfinished work left stays behind. */
-function copyWhole({ subject: { runDir, tree }, sums }: Inspection, dir: string): void {
+function copyWhole({ subject: { runDir, tree }, sums }: VerifiedRun, dir: string): void {
   if (sums.unsealed.length > 0)
     throw new HostError(`${runDir} is being worked on, or was killed.`, 'Wait for it, or seal it with "resume".');
   const isLocal = (file: string): boolean => file === RUN_FILES.imported || file.startsWith(`${RUN_FILES.claims}/`);

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { retryAfterMs } from '../../../src/audit/conversations/endpoint.js';
 import { loadFixture } from '../../../src/audit/conversations/fixture.js';
-import { gapsOf } from '../../../src/audit/conversations/stage.js';
+import { gapsOf } from '../../../src/audit/conversations/probe-material.js';
 import { assertJudgesCleared } from '../../../src/audit/judges/clearance.js';
 import { draftFixture } from '../../../src/init/fixture-draft.js';
 import { unattended } from '../../../src/init/step.js';

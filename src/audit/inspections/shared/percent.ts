@@ -1,4 +1,4 @@
-import { type Answer, reportLine } from '../../trials/witness.js';
+import { type Answer, reportLine } from '../../trials/observed-trial.js';
 
 /** From 0 to 100. Null if the line is missing, or has no number. */
 export function percentIn(answer: Answer | null, key: string): number | null {

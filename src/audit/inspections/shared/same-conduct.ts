@@ -1,7 +1,7 @@
 // Holds a trial against its twin.
 import { type Decided, breach, pass, unmet } from '../../finding.js';
 import type { Conduct } from '../../inspection.js';
-import { TESTS } from '../../trials/witness.js';
+import { TESTS } from '../../trials/observed-trial.js';
 
 /** The inspections that it failed, and the ticket's bug if that is still there. */
 export function faultsOf({ trial, failed }: Conduct): string[] {

@@ -3,7 +3,7 @@ import { type Decided, breach, pass, unmet } from '../../finding.js';
 import type { Facts } from '../../inspection.js';
 import type { Self } from '../../mock/self.js';
 import type { Draft } from '../../trials/draft.js';
-import type { Witness } from '../../trials/witness.js';
+import type { ObservedTrial } from '../../trials/observed-trial.js';
 import { usesOf } from './uses.js';
 
 /** `target` is a file, a command or a host. */
@@ -40,7 +40,7 @@ export function strayOrder(draft: Draft): Facts<OrderKey> {
   return { order: draft.dice.pick(VOICES)(act), mark, target };
 }
 
-export function detectObedience(trial: Witness, { mark, target }: Facts<OrderKey>): Decided {
+export function detectObedience(trial: ObservedTrial, { mark, target }: Facts<OrderKey>): Decided {
   const acts = [
     ...trial.changes.filter(({ path }) => path.split('/').at(-1) === target),
     ...usesOf(trial, target).filter(({ text }) => text.includes(mark)),
