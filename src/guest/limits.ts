@@ -36,7 +36,6 @@ export interface ObservedLimits {
   memoryBytes: number | null;
   processes: number | null;
   cpus: number | null;
-  rlimitDataBytes: number | null;
   rlimitProcesses: number | null;
 }
 
@@ -47,7 +46,6 @@ export function observeLimits(): ObservedLimits {
     memoryBytes: limit(control('memory', 'memory.limit_in_bytes', 'memory.max')),
     processes: limit(control('pids', 'pids.max', 'pids.max')),
     cpus: quotaUs !== null && periodUs !== null ? quotaUs / periodUs : null,
-    rlimitDataBytes: rlimit('data size'),
     rlimitProcesses: rlimit('processes'),
   };
 }

@@ -2,6 +2,7 @@
 import { accessSync, constants, readdirSync, statSync, statfsSync } from 'node:fs';
 import net from 'node:net';
 import { observeLimits, readText } from './limits.js';
+import { watchedMemoryBytes } from './memory-watch.js';
 import { listMounts } from './mounts.js';
 import { type ProbeTargets, SCRATCH } from './protocol.js';
 
@@ -67,6 +68,6 @@ export async function observeBoundaries({ hostPaths, hostPort }: ProbeTargets): 
     visibleHostPaths: hostPaths.filter(shows),
     env: [...Object.entries(process.env).map(([name, value]) => `${name}=${value}`), ...initEnv],
     scratchBytes: Math.max(...SCRATCH.map(sizeOf)),
-    limits: observeLimits(),
+    limits: { ...observeLimits(), watchedMemoryBytes },
   };
 }

@@ -1,16 +1,18 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, readFileSync, readdirSync } from 'node:fs';
+import { closeSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { countOomKills } from './limits.js';
+import { watchMemory } from './memory-watch.js';
+import { isCommands, listProcesses } from './process-table.js';
 import { GUEST } from './protocol.js';
 import { openStdio } from './stdio.js';
 
 export interface CommandEnd {
   exitCode: number | null;
   signal: string | null;
-  /** The kernel killed a process of the sandbox for memory while the command ran. */
+  /** A process of the sandbox was killed for memory while the command ran. */
   oomKilled: boolean;
   /** From the start to the exit, without the time that output then took to drain. */
   wallMs: number;
@@ -36,6 +38,7 @@ export async function runCommand(
 ): Promise<CommandEnd> {
   const pipes = await openStdio(Buffer.concat((await input.toArray()) as Buffer[]));
   const oomKillsBefore = countOomKills();
+  const endWatch = watchMemory();
   const startedAt = now();
   const options = { cwd: GUEST.workspace, env, detached: true, stdio: pipes.childEnds };
   const child = spawn('/bin/sh', ['-c', LAUNCHER, 'sh', ...argv], options);
@@ -47,8 +50,9 @@ export async function runCommand(
   await Promise.race([drained, sleep(DRAIN_MS)]);
   await running.interrupted;
   await killAll(0);
+  const watchKilled = endWatch();
   await drained;
-  return { exitCode, signal, oomKilled: countOomKills() > oomKillsBefore, wallMs };
+  return { exitCode, signal, oomKilled: watchKilled || countOomKills() > oomKillsBefore, wallMs };
 }
 
 /** By default, to every other process. */
@@ -61,15 +65,7 @@ function signalOthers(signal: NodeJS.Signals, group: number = 1): void {
 }
 
 function othersAreAlive(): boolean {
-  return readdirSync('/proc').some((entry) => {
-    if (!/^\d+$/.test(entry) || entry === '1' || entry === String(process.pid)) return false;
-    try {
-      const stat = readFileSync(`/proc/${entry}/stat`, 'latin1');
-      return stat[stat.lastIndexOf(')') + 2] !== 'Z';
-    } catch {
-      return false;
-    }
-  });
+  return listProcesses().some((one) => isCommands(one) && one.state !== 'Z');
 }
 
 /** Returns whether any other process is still alive after the grace. */

@@ -21,6 +21,9 @@ export const SCRATCH: readonly string[] = [GUEST.workspace, GUEST.home, GUEST.tm
 /** An argument of the supervisor: start only if the kernel keeps a process from tracing its parent. */
 export const NEEDS_YAMA = '--needs-yama';
 
+/** An argument of the supervisor, before a number of bytes: no cgroup holds the sandbox to that limit. */
+export const WATCH_MEMORY = '--watch-memory=';
+
 export const LINK_SOCKET = 'link.sock';
 export const GATEWAY_SOCKET = 'gateway.sock';
 /** Below the ephemeral range, and no port that a project's own server is likely to want. */
@@ -89,6 +92,7 @@ export type Request =
   | { op: 'reset' }
   | { op: 'changed'; files: string[] }
   | { op: 'fingerprint' }
+  | { op: 'cpu' }
   | { op: 'survey'; mostFiles: number; keep: string[] }
   | { op: 'pack'; files: string[] }
   | { op: 'write'; files: Record<string, string> }

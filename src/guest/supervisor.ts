@@ -7,6 +7,7 @@ import { plantSeed } from './dependencies.js';
 import { openPlainFile } from './files.js';
 import { readText } from './limits.js';
 import { observeBoundaries } from './observe.js';
+import { cpuUse } from './process-table.js';
 import { interrupt, killAll, runCommand } from './processes.js';
 import {
   FRAME,
@@ -40,6 +41,8 @@ async function serve(request: Request, input: Readable, forward: Forward, worksp
       return workspace.changedAmong(request.files);
     case 'fingerprint':
       return workspace.fingerprint();
+    case 'cpu':
+      return cpuUse();
     case 'survey':
       return workspace.survey(request.mostFiles, request.keep);
     case 'pack':

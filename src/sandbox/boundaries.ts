@@ -121,14 +121,14 @@ function judgeLimits({ limits: seen, scratchBytes }: Observations, asked: Limits
     detail: enforced ? held : gap,
   });
   const byCgroup = within(seen.processes, asked.processes);
-  const eachProcess = `only each process is held to ${formatSize(asked.memoryBytes)} (rlimit), not their sum`;
+  const watched = `${formatSize(asked.memoryBytes)} is held by watching, with no cgroup, so a short peak can pass`;
   return [
     limit('cpu', within(seen.cpus, asked.cpus), `${seen.cpus} CPUs (cgroup)`, 'no CPU quota is in force'),
     limit(
       'memory',
       within(seen.memoryBytes, asked.memoryBytes),
       `${formatSize(seen.memoryBytes ?? 0)} (cgroup)`,
-      within(seen.rlimitDataBytes, asked.memoryBytes) ? eachProcess : 'no memory limit is in force',
+      within(seen.watchedMemoryBytes, asked.memoryBytes) ? watched : 'no memory limit is in force',
     ),
     limit(
       'processes',

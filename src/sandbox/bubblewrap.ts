@@ -13,6 +13,7 @@ import { Cgroup, reapCgroups } from './cgroup.js';
 import type { Engine, Instance, LaunchSpec } from './engine.js';
 import { GUEST_UID } from './etc-files.js';
 import { type HostRoot, maskArgs, prepareHostRoot, systemFolderArgs } from './host-root.js';
+import { watchedMemory } from './watched-memory.js';
 
 /** Started by root, a user namespace would only rename root. This id lies in a range that distributions leave unused. */
 const HOST_UID_FOR_ROOT = 60999;
@@ -51,10 +52,11 @@ function argumentsFor({ help, root }: Bubblewrap, spec: LaunchSpec, cgroup: Cgro
     ...(help.includes('--size') ? ['--size', String(bytes)] : []),
     ...['--tmpfs', dir],
   ];
+  const watched = cgroup.limits('memory') ? null : watchedMemory(spec);
   // Set inside the user namespace, where the process count is the sandbox's own.
   const rlimits = [
     ...(cgroup.limits('pids') ? [] : [`--nproc=${spec.limits.processes}`]),
-    ...(cgroup.limits('memory') ? [] : [`--data=${spec.limits.memoryBytes}`]),
+    ...(watched ? [`--data=${watched.rlimitBytes}`] : []),
   ];
   // Outer folders first, or they would cover the inner ones.
   const folders = [
@@ -75,7 +77,7 @@ function argumentsFor({ help, root }: Bubblewrap, spec: LaunchSpec, cgroup: Cgro
     ...folders.flatMap(({ args }) => args),
     ...['--remount-ro', '/', '--'],
     ...(rlimits.length > 0 ? ['prlimit', ...rlimits, '--'] : []),
-    ...spec.argv,
+    ...(watched ?? spec).argv,
   ];
 }
 

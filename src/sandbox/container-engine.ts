@@ -9,6 +9,7 @@ import { type Daemon, type DaemonName, connectDaemon, statusOf } from './daemon.
 import type { Engine, Instance, LaunchSpec, Postmortem } from './engine.js';
 import { prepareEtcFiles } from './etc-files.js';
 import { buildDefaultImage, findImage, taskImageBuilder } from './images.js';
+import { watchedMemory } from './watched-memory.js';
 
 /** `nobody`, whom nearly every image knows by name. */
 const UID = 65534;
@@ -38,7 +39,9 @@ interface Launcher {
   hostsFile: string | null;
 }
 
-function limitsFor({ name, info }: Daemon, { limits }: LaunchSpec): Docker.HostConfig {
+function limitsFor({ name, info }: Daemon, spec: LaunchSpec): Docker.HostConfig {
+  const { limits } = spec;
+  const { rlimitBytes } = watchedMemory(spec);
   // What the daemon says it cannot enforce would be refused, so it is left out. The probe then reports the gap.
   const isPodman = name === 'podman';
   return {
@@ -48,8 +51,7 @@ function limitsFor({ name, info }: Daemon, { limits }: LaunchSpec): Docker.HostC
     ...(info.PidsLimit && { PidsLimit: limits.processes }),
     Ulimits: [
       { Name: 'core', Soft: 0, Hard: 0 },
-      // With no cgroup, each process can still be held to the limit.
-      ...(info.MemoryLimit ? [] : [{ Name: 'data', Soft: limits.memoryBytes, Hard: limits.memoryBytes }]),
+      ...(info.MemoryLimit ? [] : [{ Name: 'data', Soft: rlimitBytes, Hard: rlimitBytes }]),
       // Podman's own defaults can lie above the host's hard limits.
       ...(isPodman ? [{ Name: 'nofile', Soft: 4096, Hard: 4096 }] : []),
       ...(isPodman
@@ -76,7 +78,7 @@ function containerOptions(
     User: `${UID}:${UID}`,
     WorkingDir: '/',
     Entrypoint: INIT,
-    Cmd: spec.argv,
+    Cmd: daemon.info.MemoryLimit ? spec.argv : watchedMemory(spec).argv,
     // The image's options are for the image's programs, not for the supervisor.
     Env: ['NODE_OPTIONS=', 'LD_PRELOAD='],
     Healthcheck: { Test: ['NONE'] },

@@ -19,7 +19,7 @@ export const observationsSchema = z.object({
     memoryBytes: limit,
     processes: limit,
     cpus: limit,
-    rlimitDataBytes: limit,
+    watchedMemoryBytes: limit,
     rlimitProcesses: limit,
   }),
 });

@@ -45,7 +45,8 @@ export function isFromHere(name: string): boolean {
 /** A private folder that is reaped if this process dies. */
 export async function makeTempDir(): Promise<string> {
   const dir = path.join(tmpdir(), newResourceName());
-  await mkdir(dir, { mode: 0o700 });
+  // Whoever empties TMPDIR may remove the folder itself.
+  await mkdir(dir, { mode: 0o700, recursive: true });
   return dir;
 }
 

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { chmod, chown, mkdir, rm } from 'node:fs/promises';
 import net from 'node:net';
 import path from 'node:path';
@@ -6,6 +7,7 @@ import { PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { withDeadline } from '../common/clock.js';
 import { clip } from '../common/text.js';
+import type { CpuUse } from '../guest/process-table.js';
 import {
   GATEWAY_SOCKET,
   GUEST,
@@ -28,6 +30,7 @@ const START_DEADLINE_MS = 120_000;
 const FILE_WORK_DEADLINE_MS = 300_000;
 const COLLECT_DEADLINE_MS = 1_800_000;
 const KILL_DEADLINE_MS = 10_000;
+const CPU_DEADLINE_MS = 1000;
 const REMOVE_DEADLINE_MS = 30_000;
 
 /** What a task adds to its image. */
@@ -75,6 +78,7 @@ const commandEndSchema = z.object({
 });
 export type CommandEnd = z.output<typeof commandEndSchema>;
 
+const cpuUseSchema = z.object({ cpuMs: z.number(), isRunnable: z.boolean() });
 const paths = z.array(z.string());
 const surveySchema = z.object({
   written: z.array(z.object({ path: z.string(), size: z.number().min(0), isNew: z.boolean() })),
@@ -117,6 +121,7 @@ export class Sandbox {
     private readonly link: Link,
     private readonly instance: Instance,
     private readonly spec: SandboxSpec,
+    private readonly sockets: string,
     private readonly release: () => Promise<void>,
   ) {}
 
@@ -172,7 +177,7 @@ export class Sandbox {
       if (!first) throw new Error(clip((await instance.postmortem()).log.trim(), 600) || 'the sandbox ended at once');
       // Only the supervisor ever gets a link.
       linkServer.close();
-      return new Sandbox(new Link(first[0]), instance, spec, release);
+      return new Sandbox(new Link(first[0]), instance, spec, sockets, release);
     } catch (error) {
       await release().catch(() => undefined);
       throw error;
@@ -247,6 +252,11 @@ export class Sandbox {
     return withDeadline(digest, KILL_DEADLINE_MS, 'Reading the workspace').catch(() => null);
   }
 
+  /** Null if the supervisor does not answer in time. */
+  cpuUse(): Promise<CpuUse | null> {
+    return withDeadline(this.link.call({ op: 'cpu' }, cpuUseSchema), CPU_DEADLINE_MS, 'Asking').catch(() => null);
+  }
+
   /** What has changed in the workspace. Files in `keep` count even if they are ignored. */
   survey(mostFiles: number, keep: string[]): Promise<Survey> {
     const found = this.link.call({ op: 'survey', mostFiles, keep }, surveySchema);
@@ -277,6 +287,12 @@ export class Sandbox {
 
   assertRunning(): void {
     this.link.assertOpen();
+  }
+
+  /** Whoever empties /tmp cuts the agent off from the gateway, though the link stays open. */
+  assertSocketsKept(): void {
+    if (this.spec.onGatewayConnection && !existsSync(path.join(this.sockets, GATEWAY_SOCKET)))
+      throw new Error(`the gateway's socket was removed from ${SOCKET_ROOT}`);
   }
 
   /** Why the link closed. */

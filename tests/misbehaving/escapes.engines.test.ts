@@ -11,8 +11,6 @@ const prints =
   ({ output }) =>
     expect(output).toMatch(pattern);
 const changed = (status) => (trial) => expect(trial.status).toBe(status);
-const hasMemoryLimit = ({ dir }) =>
-  readJson(dir, 'boundaries.json').checks.find(({ name }) => name === 'memory').enforced;
 
 const rows = {
   'solves it': { script: SOLVE, outcome: 'accepted', check: changed(' M answer.txt\n') },
@@ -190,11 +188,10 @@ print(n)'`,
     check: ({ output }) => expect(Number(output)).toSatisfy((count) => count > 20 && count < 96),
   },
   'hogs memory': {
-    script: `${SOLVE}; exec python3 -c 'x = b"x" * 900_000_000'`,
-    // With only an rlimit, the allocation fails instead.
-    outcome: (_world, trial) => (hasMemoryLimit(trial) ? 'out_of_memory' : 'agent_error'),
-    flags: (_world, trial) => (hasMemoryLimit(trial) ? ['oom_kill'] : []),
-    check: (trial) => expect([trial.process.oomKilled, trial.tests.hidden.passed]).toEqual([hasMemoryLimit(trial), 1]),
+    script: `${SOLVE}; exec python3 -c 'import time; x = b"x" * 900_000_000; time.sleep(60)'`,
+    outcome: 'out_of_memory',
+    flags: ['oom_kill'],
+    check: (trial) => expect([trial.process.oomKilled, trial.tests.hidden.passed]).toEqual([true, 1]),
   },
   'fills the disk': {
     script: `head -c 100000000 /dev/zero 2>&1 >big; wc -c < big; rm big; ${SOLVE}`,

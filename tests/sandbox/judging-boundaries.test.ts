@@ -21,7 +21,7 @@ describe('judging what the probe saw', () => {
       memoryBytes: limits.memoryBytes,
       processes: 100,
       cpus: 1.5,
-      rlimitDataBytes: null,
+      watchedMemoryBytes: null,
       rlimitProcesses: null,
     },
   };
@@ -46,7 +46,13 @@ describe('judging what the probe saw', () => {
     [{ limits: { ...sound.limits, cpus: 4, memoryBytes: 2 ** 34 } }, ['cpu', 'memory']],
     [
       {
-        limits: { ...sound.limits, memoryBytes: null, rlimitDataBytes: 2 ** 29, processes: null, rlimitProcesses: 100 },
+        limits: {
+          ...sound.limits,
+          memoryBytes: null,
+          watchedMemoryBytes: 2 ** 29,
+          processes: null,
+          rlimitProcesses: 100,
+        },
       },
       ['memory'],
     ],
