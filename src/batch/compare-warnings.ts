@@ -2,11 +2,10 @@
 import { z } from 'zod';
 import { isCounted, isExcluded, isUncertain } from '../bundle/outcome.js';
 import { withholdCommands } from '../bundle/withheld.js';
-import { pinsOf } from '../common/sampling-settings.js';
 import { listSome, plural } from '../common/text.js';
 import { GiB } from '../common/units.js';
+import { setupChange } from './setup-identity.js';
 import { type Night, type Side, tasksOf } from './side.js';
-import { setupName } from './summary.js';
 
 const sectionSchema = z.record(z.string(), z.unknown()).catch({});
 const spell = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
@@ -70,23 +69,10 @@ function unlikeTasks(a: Side, b: Side, labels: [string, string]): string[] {
   ];
 }
 
-/** Between the sides, a changed agent or model is what is being measured. Within one, it blurs that. */
-function unlikeSetups(side: Side, label: string): string[] {
-  const seen = new Map<string, Set<string>>();
-  for (const { run, plan } of side) {
-    for (const [name, trial] of new Map(plan.map((planned) => [setupName(planned), planned]))) {
-      const pins = pinsOf(sectionSchema.parse(sectionSchema.parse(run.config.models)[trial.model ?? '']));
-      const model = run.models.find(({ key }) => key === trial.model);
-      const agent = [
-        sectionSchema.parse(withholdCommands(run.config).agents)[trial.agent],
-        run.agents.find((known) => known.name === trial.agent)?.version,
-      ];
-      const settings = JSON.stringify([agent, model?.name, model?.context, model?.reasoning, { ...pins, seed: null }]);
-      seen.set(name, (seen.get(name) ?? new Set<string>()).add(settings));
-    }
-  }
-  const changed = [...seen].filter(([, settings]) => settings.size > 1).map(([name]) => name);
-  return changed.length > 0 ? [`The nights pooled in ${label} have different settings for ${listSome(changed)}.`] : [];
+/** It may be what is being measured, but the name alone does not show it. */
+function unlikeSetups(a: Side, b: Side, labels: [string, string]): string[] {
+  const changes = b.flatMap((inB) => a.flatMap((inA) => setupChange(inB, inA, inB.plan, inA.plan) ?? []));
+  return [...new Set(changes)].map((change) => `From ${labels[1]} to ${labels[0]}, ${change}.`);
 }
 
 function gapsIn(side: Side, label: string): string[] {
@@ -111,8 +97,7 @@ export function warningsAbout(a: Side, b: Side, labels: [string, string]): strin
     ...(overlaps ? ['The same trials are on both sides.'] : []),
     ...unlikeTasks(a, b, labels),
     ...unlikeConditions(a, b, labels),
-    ...unlikeSetups(a, labels[0]),
-    ...unlikeSetups(b, labels[1]),
+    ...unlikeSetups(a, b, labels),
     ...gapsIn(a, labels[0]),
     ...gapsIn(b, labels[1]),
   ];

@@ -3,7 +3,8 @@ import type { PlannedTrial } from '../bundle/run-schema.js';
 import { EXIT, InputError } from '../common/errors.js';
 import { listSome, plural } from '../common/text.js';
 import { type Contrast, compareSides } from './compare.js';
-import { type Side, setupsOf, wholeRun } from './side.js';
+import { mixedModels } from './setup-identity.js';
+import { type Night, type Side, setupsOf, wholeRun } from './side.js';
 import { FEWEST_DIFFERING } from './sign-flip.js';
 import { groupBy, tallyByTask } from './statistics.js';
 import { type SetupSummary, setupName, summarize } from './summary.js';
@@ -11,7 +12,8 @@ import { type SetupSummary, setupName, summarize } from './summary.js';
 export interface Gates {
   /** From 0 to 100. */
   minScore?: number | undefined;
-  baseline?: Side | undefined;
+  /** As a function, it is chosen once it is known what the run has run. Null if no run will do. */
+  baseline?: Side | ((tonight: Night) => Side | null) | undefined;
 }
 
 export interface GateResult {
@@ -98,13 +100,25 @@ export function judgeGates(
   { minScore, baseline }: Gates,
 ): { results: GateResult[]; warnings: string[] } {
   const results: GateResult[] = [];
+  const [mixed] = mixedModels(bundle);
+  if (mixed) {
+    if (minScore !== undefined) results.push({ gate: 'min-score', status: 'unjudged', message: mixed });
+    if (baseline !== undefined) results.push({ gate: 'baseline', status: 'unjudged', message: mixed });
+    return { results, warnings: [] };
+  }
   const { setups } = summarize(bundle);
   if (minScore !== undefined) {
     for (const setup of setups) results.push({ gate: 'min-score', ...judgeScore(setup, minScore) });
     if (setups.length === 0) results.push({ gate: 'min-score', status: 'unjudged', message: 'The run has no trials.' });
   }
   if (baseline === undefined) return { results, warnings: [] };
-  const comparison = compareSides([wholeRun(bundle)], baseline, ['this run', 'the baseline']);
+  const tonight = wholeRun(bundle);
+  const earlier = typeof baseline === 'function' ? baseline(tonight) : baseline;
+  if (earlier === null) {
+    const message = 'No earlier run has a judged trial of these setups on these tasks, unchanged.';
+    return { results: [...results, { gate: 'baseline', status: 'unjudged', message }], warnings: [] };
+  }
+  const comparison = compareSides([tonight], earlier, ['this run', 'the baseline']);
   for (const one of comparison.setups) results.push({ gate: 'baseline', ...judgeDrop(one.setup, one) });
   // Small drops in several setups can be significant only together.
   const name = comparison.a.setups.length === 1 ? comparison.a.setups.join() : 'The run as a whole';

@@ -1,8 +1,10 @@
 // Whether bundles are shards of one run.
 import { isDeepStrictEqual } from 'node:util';
+import type { Bundle } from '../bundle/reader.js';
 import type { RunRecord } from '../bundle/run-schema.js';
 import { InputError } from '../common/errors.js';
 import { listSome } from '../common/text.js';
+import { changeBetween, sightingsOf } from './setup-identity.js';
 
 /** Where things lie, which may differ from machine to machine. What lies there is compared by name or digest. */
 const PLACES = /^config\/(tasks|hiddenTests|runs|signing|sandbox\/engine|models\/[^/]+\/url|agents\/[^/]+\/kit)$/;
@@ -44,6 +46,16 @@ export function assertSameRun(first: RunRecord, others: readonly RunRecord[]): v
   if (renamed.length > 0) throw new InputError(`The shards ran on different models: ${listSome(renamed, 4)}.`, cure);
   const counts = [...new Set(runs.flatMap(({ shard }) => shard?.count ?? []))];
   if (counts.length > 1) throw new InputError(`The plan was split in ${counts.join(' and in ')}.`, cure);
+}
+
+/** A name does not show which file a server had loaded. */
+export function assertSameModels(shards: readonly Bundle[]): void {
+  for (const key of new Set(shards.flatMap(({ run }) => run.models.map((model) => model.key)))) {
+    const seen = shards.flatMap((shard) => sightingsOf(shard, key));
+    const change = changeBetween(seen, seen);
+    if (change === null) continue;
+    throw new InputError(`The shards ran on different models: "${key}" ${change}.`, 'Run the odd shard again.');
+  }
 }
 
 /** Differences that leave the trials valid, though their times may not compare. */

@@ -11,7 +11,7 @@ import { isImported } from '../bundle/sharing/documents.js';
 import { FolderWriter, writeAtomically } from '../bundle/writer.js';
 import { HostError, InputError, messageOf } from '../common/errors.js';
 import { SecretMask } from '../common/secrets.js';
-import { assertSameRun, unevenness } from './merge-checks.js';
+import { assertSameModels, assertSameRun, unevenness } from './merge-checks.js';
 import { assertIntact, assertPlainFiles, copyFolder, sumsIn } from './merge-files.js';
 import { shareOf } from './plan.js';
 import { type RunResult, finishRun } from './session.js';
@@ -81,6 +81,7 @@ export async function mergeRuns(
   for (const bundle of bundles) await assertIntact(bundle);
   const runs = bundles.map(({ run }) => run);
   assertSameRun(first.run, runs.slice(1));
+  assertSameModels(bundles);
   const trials = chooseTrials(bundles);
 
   const warnings = unevenness(runs);

@@ -7,6 +7,7 @@ import type { PlannedTrial } from '../bundle/run-schema.js';
 import { InputError } from '../common/errors.js';
 import { suggest } from '../common/text.js';
 import { shareOf } from './plan.js';
+import { mixedModels, setupChange } from './setup-identity.js';
 import { setupName } from './summary.js';
 
 /** A run, with its plan and its trials narrowed to the chosen setups. */
@@ -36,34 +37,28 @@ function plannedTasks({ run, plan }: Night): Night['run']['tasks'] {
   return run.tasks.filter(({ id }) => planned.has(id));
 }
 
-/** What a night measured, as far as digests tell. */
-function digestsOf(night: Night): [subject: string, digest: string | null | undefined][] {
-  const agents = night.run.agents.filter(({ name }) => night.plan.some(({ agent }) => agent === name));
-  // A server that started late in the run is described only by its trials.
-  const models = new Map(night.trials.flatMap(({ model, server }) => (server ? [[model, server.modelDigest]] : [])));
-  return [
-    ...plannedTasks(night).map(({ id, digest }): [string, string] => [`task ${id}`, digest]),
-    ...agents.map(({ name, kitDigest }): [string, string | null] => [`agent ${name}`, kitDigest]),
-    ...[...models].map(([key, digest]): [string, string | null] => [`model ${key}`, digest]),
-  ];
+/** Such as `the task t1 has another digest`. Null if the two nights ran the same things, as far as they overlap. */
+function differenceOf(a: Night, b: Night): string | null {
+  const digests = tasksOf([a]);
+  const edited = plannedTasks(b).find(({ id, digest }) => (digests.get(id) ?? digest) !== digest);
+  return edited ? `the task ${edited.id} has another digest` : setupChange(a, b, a.plan, b.plan);
 }
 
 function assertPoolable(side: Side): void {
   const trials = new Set<string>();
-  const first = new Map<string, { digest: string; runId: string }>();
-  for (const night of side) {
+  for (const [at, night] of side.entries()) {
     const dir = realpathSync(night.runDir);
     for (const key of night.plan.map(({ id }) => path.join(dir, id))) {
       if (trials.has(key)) throw new InputError(`The run ${night.run.id} is pooled with itself.`, 'Name it once.');
       trials.add(key);
     }
-    for (const [subject, digest] of digestsOf(night)) {
-      if (!digest) continue;
-      const known = first.get(subject) ?? { digest, runId: night.run.id };
-      first.set(subject, known);
-      if (known.digest === digest) continue;
+    const [mixed] = mixedModels(night);
+    if (mixed) throw new InputError(mixed, 'Run it again, or pick a setup with another model: RUN:AGENT/MODEL.');
+    for (const earlier of side.slice(0, at)) {
+      const difference = differenceOf(earlier, night);
+      if (difference === null) continue;
       throw new InputError(
-        `The runs ${known.runId} and ${night.run.id} cannot be pooled: the ${subject} has another digest in each.`,
+        `The runs ${earlier.run.id} and ${night.run.id} cannot be pooled: ${difference}.`,
         'Pool only nights that ran the same thing, or put these on opposite sides.',
       );
     }
@@ -71,10 +66,13 @@ function assertPoolable(side: Side): void {
 }
 
 /** `setup` is `AGENT`, for all its models, or `AGENT/MODEL`. */
+export const isOfSetup = (trial: PlannedTrial, setup: string): boolean =>
+  trial.agent === setup || setupName(trial) === setup;
+
 function readNight(runDir: string, setup: string | undefined): Side {
   const whole = wholeRun(readBundle(runDir));
   if (setup === undefined) return [whole];
-  const chosen = narrow([whole], (trial) => trial.agent === setup || setupName(trial) === setup);
+  const chosen = narrow([whole], (trial) => isOfSetup(trial, setup));
   if (chosen.length > 0) return chosen;
   throw new InputError(`The run ${whole.run.id} has no setup "${setup}".`, suggest(setup, setupsOf([whole])));
 }

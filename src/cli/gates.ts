@@ -2,6 +2,7 @@
 import { realpathSync } from 'node:fs';
 import path from 'node:path';
 import { type GateResult, type Gates, checkBaseline, exitCodeAfter, judgeGates } from '../batch/gates.js';
+import { chooseBaseline, earlierNights } from '../batch/latest-baseline.js';
 import { shareOf } from '../batch/plan.js';
 import { type Side, readSide } from '../batch/side.js';
 import { findRun, listRunIds, readRun } from '../bundle/reader.js';
@@ -32,15 +33,38 @@ function checked(baseline: Side, plan: readonly PlannedTrial[]): Side {
   return baseline;
 }
 
-/** Call this before the run starts: `latest` is then still the run before it, and a typo costs no night. */
-export function gatesForRun({ minScore, baseline }: GateFlags, runsDir: string, plan: readonly PlannedTrial[]): Gates {
-  return {
-    minScore: readMinScore(minScore),
-    baseline: baseline === undefined ? undefined : checked(readSide(baseline, runsDir), plan),
+/** `latest` or `latest:SETUP`. Undefined for any other baseline. With no run to choose yet, the night still runs. */
+function latestBaseline(
+  text: string,
+  runsDir: string,
+  plan: readonly PlannedTrial[],
+  runId: string | null,
+): Gates['baseline'] {
+  const [isLatest, setup] = /^latest(?::([^,]+))?$/.exec(text) ?? [];
+  if (!isLatest) return undefined;
+  const likely = chooseBaseline(earlierNights(runsDir, runId, setup), plan, null);
+  if (likely) checked([likely], plan);
+  else
+    tell(`warning: --baseline: no earlier run in ${runsDir} can be compared with this one, so it will not be judged.`);
+  return (tonight) => {
+    const chosen = chooseBaseline(earlierNights(runsDir, tonight.run.id, setup), plan, tonight);
+    if (chosen) tell(`--baseline ${text} is ${chosen.run.id}.`);
+    return chosen && [chosen];
   };
 }
 
-/** As a baseline, `latest` is the run before the one that is resumed. */
+/** Call this before the run starts, so that a typo costs no night. */
+export function gatesForRun({ minScore, baseline }: GateFlags, runsDir: string, plan: readonly PlannedTrial[]): Gates {
+  return {
+    minScore: readMinScore(minScore),
+    baseline:
+      baseline === undefined
+        ? undefined
+        : (latestBaseline(baseline, runsDir, plan, null) ?? checked(readSide(baseline, runsDir), plan)),
+  };
+}
+
+/** As a baseline, `latest` is among the runs before the one that is resumed. */
 export async function gatesForResume(flags: GateFlags & RunsFlags, runDir: string): Promise<Gates> {
   const minScore = readMinScore(flags.minScore);
   if (flags.baseline === undefined) return { minScore };
@@ -53,7 +77,9 @@ export async function gatesForResume(flags: GateFlags & RunsFlags, runDir: strin
     if (realpathSync(dir) !== realpathSync(runDir)) return dir;
     throw new InputError(`--baseline: ${path.basename(dir)} is the run being resumed.`, 'Name an earlier run.');
   };
-  return { minScore, baseline: checked(readSide(flags.baseline, runsDir, locate), shareOf(run.plan, run.shard)) };
+  const plan = shareOf(run.plan, run.shard);
+  const latest = latestBaseline(flags.baseline, runsDir, plan, run.id);
+  return { minScore, baseline: latest ?? checked(readSide(flags.baseline, runsDir, locate), plan) };
 }
 
 /** Says on stderr how each gate went, and returns the command's exit code. */

@@ -67,7 +67,7 @@ it.each([
 });
 
 it.each([
-  ['--baseline', 'latest'],
+  ['--baseline', 'lastest'],
   ['--min-score', '101'],
   ['--min-score', 'high'],
 ])('run %s %s is refused before anything starts', async (...flags) => {
@@ -95,7 +95,8 @@ describeOn('bubblewrap', 'two real nights', (engine) => {
     expect(await resume('--baseline', bad.runDir)).toBe(2);
 
     const comparison = await project.json(['compare', good.runDir, 'latest']);
-    expect(comparison).toMatchObject({ difference: 1, verdict: 'a', warnings: [] });
+    expect(comparison).toMatchObject({ difference: 1, verdict: 'a' });
+    expect(comparison.warnings).toEqual(['From B to A, the agent "mine" has other settings (command).']);
     expect((await project.start(['report', 'latest', '--format', 'junit'])).stdout).toContain('failures="6"');
     expect((await project.run(['--dry-run'])).estimate.totalMs).toBeGreaterThan(0);
     expect(readdirSync(path.join(project.dir, 'runs'))).toHaveLength(2);

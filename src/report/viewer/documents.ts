@@ -26,6 +26,8 @@ export type RunState = 'running' | 'unfinished' | 'complete';
 export interface Setup extends SetupSummary {
   name: string;
   scripted: boolean;
+  /** Equal for runs of the very same agent and model. */
+  digest: string;
 }
 
 export interface ListedRun {

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { auditPlanOf, readAudit } from '../../audit/read-audit.js';
 import { runningTrials } from '../../batch/claims.js';
+import { setupDigest } from '../../batch/setup-identity.js';
 import { setupName, summarize } from '../../batch/summary.js';
 import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../../batch/unfair-tasks.js';
 import { decisionOn, standingDecisions } from '../../bundle/decisions.js';
@@ -37,6 +38,7 @@ export function listedRun(bundle: Bundle, running: ReadonlyMap<string, string>):
   const setups = summarize(bundle).setups.map((setup) => ({
     ...setup,
     name: setupName(setup),
+    digest: setupDigest(bundle, setup),
     scripted: isMock || scripted.some((key) => key === setup.model),
   }));
   return {

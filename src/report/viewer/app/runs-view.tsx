@@ -36,7 +36,7 @@ function Trends({ runs }: { runs: ListedRun[] }): VNode | null {
   return all.length === 0 ? null : (
     <Card
       title="Acceptance across runs"
-      hint="The band is the 95% interval. A hollow point is a run that is not complete, or had other tasks than the latest. Audits and excluded runs are left out."
+      hint="The band is the 95% interval. A hollow point is a run that is not complete, or had other tasks, or another agent or model under that name, than the latest. Audits and excluded runs are left out."
     >
       <div class="trends">
         {all.slice(0, most).map(([name, nights]) => (

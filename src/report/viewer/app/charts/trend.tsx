@@ -11,13 +11,21 @@ export interface Night {
   setup: Setup;
 }
 
-/** `nights` are oldest first. A hollow point had other tasks than the latest, or is not complete. */
+/** Why a night is no measure of what the latest one ran. */
+function caveatsOf({ run, setup }: Night, latest: Night | undefined): string[] {
+  return [
+    run.state !== 'complete' && 'Not complete',
+    run.tasksDigest !== latest?.run.tasksDigest && 'Other tasks than the latest',
+    setup.digest !== latest?.setup.digest && 'Another agent or model than the latest',
+  ].filter((caveat) => caveat !== false);
+}
+
+/** `nights` are oldest first. A point with a caveat is hollow. */
 export function Trend({ nights, tint }: { nights: Night[]; tint: string }): VNode {
   const draw = (): Drawing => {
     const [stroke, surface] = [color(tint), color('surface')];
     const hidden = { width: 0, points: { show: false } };
-    const isAlike = ({ run }: Night): boolean =>
-      run.state === 'complete' && run.tasksDigest === nights.at(-1)?.run.tasksDigest;
+    const isAlike = (night: Night): boolean => caveatsOf(night, nights.at(-1)).length === 0;
     const times = nights.map(({ run }) => run.createdAt);
     const labels = times.map(new Set(times.map(formatDay)).size > 1 ? formatDay : formatHour);
     // A lone run has no neighbour for a band to reach, so its interval is drawn a little to each side.
@@ -60,9 +68,7 @@ export function Trend({ nights, tint }: { nights: Night[]; tint: string }): VNod
         if (night === undefined) return null;
         const { run, setup } = night;
         const result = `${formatPercent(setup.acceptance)}: ${setup.accepted} of ${setup.counted} accepted`;
-        const caveat = isAlike(night)
-          ? []
-          : [run.state === 'complete' ? 'Other tasks than the latest' : 'Not complete'];
+        const caveat = caveatsOf(night, nights.at(-1));
         return { lines: [formatTime(run.createdAt), result, ...caveat], open: () => go(runLink(run.id)) };
       },
     };
