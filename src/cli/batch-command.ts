@@ -1,4 +1,5 @@
 // What `run`, `resume`, `demo` and `audit` share: progress, Ctrl-C, the closing table and the exit code.
+import { EventEmitter } from 'node:events';
 import path from 'node:path';
 import type { Audit } from '../audit/audit-schema.js';
 import { auditPlanOf } from '../audit/read-audit.js';
@@ -90,6 +91,9 @@ export interface BatchEnd {
   result: RunResult | null;
 }
 
+/** Tells a schedule, which runs whole commands, what their exit codes do not. */
+export const batchEnds = new EventEmitter<{ end: [RunResult] }>();
+
 export async function runBatch(
   flags: ClosingFlags,
   work: (hooks: { observer: RunObserver; signal: AbortSignal }) => Promise<RunResult>,
@@ -108,6 +112,7 @@ export async function runBatch(
     interrupt.release();
   }
 
+  batchEnds.emit('end', result);
   if (!flags.json && process.stdout.isTTY) tell('');
   const exitCode = await closeRun(flags, result, interrupt.signal.aborted);
   return { exitCode: interrupt.signal.aborted ? EXIT.interrupted : exitCode, result };

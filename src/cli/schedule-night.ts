@@ -1,11 +1,11 @@
 // The hidden command that a schedule's script runs, with the lock held. Its output is the night's log.
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { STATE_FILES, assignments } from '../batch/nightly/script.js';
 import { shareOf } from '../batch/plan.js';
 import { trialsLeft } from '../batch/run.js';
+import type { RunResult } from '../batch/session.js';
 import { readBundleText } from '../bundle/documents.js';
 import { RUN_FILES } from '../bundle/layout.js';
 import { isCounted } from '../bundle/outcome.js';
@@ -14,21 +14,29 @@ import { writeAtomically } from '../bundle/writer.js';
 import { hasPassed } from '../common/clock.js';
 import { EXIT, ExplainedError, messageOf } from '../common/errors.js';
 import { plural } from '../common/text.js';
+import { batchEnds } from './batch-command.js';
 import { type CommonFlags, tell } from './output.js';
 import { buildProgram } from './program.js';
 
 interface Step {
   exitCode: number;
   error?: string;
+  /** Only the deadline kept it from going on. */
+  ranOutOfTime?: boolean;
 }
 
 async function trialbox(args: readonly string[]): Promise<Step> {
+  let ranOutOfTime = false;
+  const onEnd = ({ stoppedFor }: RunResult): void => void (ranOutOfTime = stoppedFor !== undefined);
+  batchEnds.on('end', onEnd);
   try {
     await buildProgram().parseAsync(args, { from: 'user' });
-    return { exitCode: Number(process.exitCode) };
+    return { exitCode: Number(process.exitCode), ranOutOfTime };
   } catch (error) {
     tell(`error: ${messageOf(error)}`);
     return { exitCode: error instanceof ExplainedError ? error.exitCode : EXIT.incomplete, error: messageOf(error) };
+  } finally {
+    batchEnds.off('end', onEnd);
   }
 }
 
@@ -46,14 +54,17 @@ function flagsForResume(runFlags: readonly string[]): string[] {
   return kept;
 }
 
-/** Null if the schedule has had no run, or if that has been removed. */
-function lastRunOf(record: string): Bundle | null {
-  const runDir = readBundleText(record);
-  return runDir && existsSync(path.join(runDir, RUN_FILES.run)) ? readBundle(runDir) : null;
-}
-
-function isUnfinished(bundle: Bundle | null): bundle is Bundle {
-  return bundle !== null && trialsLeft(bundle).length > 0;
+/** Null if the schedule has had no run, or if that has been removed or cannot be read. */
+function lastRunOf(record: string): { bundle: Bundle; isUnfinished: boolean } | null {
+  try {
+    const runDir = readBundleText(record);
+    if (!runDir || !existsSync(path.join(runDir, RUN_FILES.run))) return null;
+    const bundle = readBundle(runDir);
+    return { bundle, isUnfinished: trialsLeft(bundle).length > 0 };
+  } catch (error) {
+    tell(`warning: This schedule's last run cannot be read, and is left as it is: ${messageOf(error)}`);
+    return null;
+  }
 }
 
 function statusOf({ exitCode, error }: Step): string {
@@ -84,21 +95,24 @@ export async function scheduleNight(
   // As a date, since 07:00 means tomorrow once the resumed run has taken the night.
   const common = [...(config ? ['--config', config] : []), ...(until ? ['--until', until.toISOString()] : [])];
   const earlier = lastRunOf(record);
-  const resumedDir = isUnfinished(earlier) ? earlier.runDir : '';
+  const resumedDir = earlier?.isUnfinished ? earlier.bundle.runDir : '';
   const resumed = resumedDir ? await trialbox(['resume', resumedDir, ...common, ...flagsForResume(runFlags)]) : null;
-  const afterResume = lastRunOf(record);
+  const afterResume = resumed && lastRunOf(record);
 
-  const isOver = hasPassed(until) || resumed?.exitCode === EXIT.interrupted || isUnfinished(afterResume);
-  let last = isOver ? resumed : null;
-  if (last === null) {
-    await rm(record, { force: true });
-    last = await trialbox(['run', ...common, '--record-in', record, ...runFlags]);
-  }
+  // A run that cannot go on, as when its model has moved, must not cost this night and every later one.
+  const isOver = hasPassed(until) || resumed?.exitCode === EXIT.interrupted || resumed?.ranOutOfTime;
+  // The record changes only when a new run begins, so a server that is down for one night gives up nothing.
+  const last = (isOver && resumed) || (await trialbox(['run', ...common, '--record-in', record, ...runFlags]));
 
-  const bundle = lastRunOf(record);
+  const latest = lastRunOf(record)?.bundle ?? null;
+  const hasBegun = latest?.runDir !== earlier?.bundle.runDir;
+  const bundle = last === resumed || hasBegun ? latest : null;
   const { planned, accepted, text } = tallyOf(bundle);
+  const givenUp = hasBegun && afterResume?.isUnfinished ? ' It could not go on, and is left unfinished.' : '';
   const before =
-    resumed && resumed !== last ? ` Resumed first (${statusOf(resumed)}): ${tallyOf(afterResume).text}` : '';
+    resumed && resumed !== last
+      ? ` Resumed first (${statusOf(resumed)}): ${tallyOf(afterResume?.bundle ?? null).text}${givenUp}`
+      : '';
   // Where every run takes more than a night, only resumed runs ever reach their gates.
   const decisive = resumed?.exitCode === EXIT.gateMissed && last.error === undefined ? resumed : last;
   const result = {
