@@ -71,6 +71,8 @@ export interface Agent {
   tools: readonly string[] | null;
   approval: string | null;
   version: string | null;
+  /** In a resumed run, that of the kit which it began with. */
+  kitDigest?: string | null | undefined;
 }
 
 export const PLACEHOLDER_KEY = 'trialbox-placeholder';

@@ -1,16 +1,17 @@
-import { readFile, realpath, stat, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { execa } from 'execa';
 import { cachedFolder } from '../common/cache.js';
-import { HostError, InputError } from '../common/errors.js';
+import { HostError } from '../common/errors.js';
 import { sha256 } from '../common/text.js';
 import type { Status } from '../sandbox/engine.js';
 import type { Agent, KitSpec } from './agent.js';
+import { type OwnKitOptions, snapshotKit } from './own-kit.js';
 
 export interface Kit {
   dir: string;
-  /** Covers the exact version and integrity hash of every package. Null for a folder of the user's own. */
-  digest: string | null;
+  /** Covers the exact version and integrity hash of every package. For a folder of the user's own, its files. */
+  digest: string;
 }
 
 async function install(spec: KitSpec, version: string, dir: string): Promise<void> {
@@ -43,17 +44,11 @@ async function install(spec: KitSpec, version: string, dir: string): Promise<voi
 
 /** The folder to mount for this agent, installed if need be. Null if it needs none. */
 export async function prepareKit(
-  { name, kindName, kind, config, version }: Agent,
+  { name, kindName, kind, config, version, kitDigest }: Agent,
   onStatus: Status,
+  own: Omit<OwnKitOptions, 'digest'> = { hide: [], mountsAsUid: undefined },
 ): Promise<Kit | null> {
-  if (config.kit !== undefined) {
-    if ((await stat(config.kit).catch(() => null))?.isDirectory())
-      return { dir: await realpath(config.kit), digest: null };
-    throw new InputError(
-      `agents.${name}.kit: there is no folder ${config.kit}.`,
-      'Name the folder that holds the agent.',
-    );
-  }
+  if (config.kit !== undefined) return snapshotKit(name, config.kit, { ...own, digest: kitDigest });
   const spec = kind.kit;
   if (spec === undefined || version === null) return null;
   const dir = await cachedFolder('kits', `${kindName}-${version}-${process.arch}`, (draft) => {

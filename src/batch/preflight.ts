@@ -99,7 +99,7 @@ export async function preflight(ready: ReadyAgent, spec: SandboxSpec, onStatus: 
   const program = agent.config.command?.[0];
   // The supervisor itself was started by /bin/sh.
   if (program !== undefined && !/^(\/bin\/)?sh$/.test(program)) await assertProgramExists(ready, program, spec);
-  if (!kit?.digest) return null;
+  if (kit === null || agent.kind.kit === undefined) return null;
   const facts = [
     VERSION,
     kit.digest,

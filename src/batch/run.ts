@@ -16,7 +16,9 @@ import { withTempDir } from '../sandbox/ownership.js';
 import { reapLeftovers } from '../sandbox/reaper.js';
 import { type TaskSource, loadTasks } from '../task/load.js';
 import { assertProtected, planTrials, shareOf } from './plan.js';
+import { rebuildAfter } from './rebuild.js';
 import { describeRun, driftOf, keylessDocument } from './run-record.js';
+import { assertSameKit, assertSameModel } from './same-setups.js';
 import {
   type Material,
   type RunResult,
@@ -27,6 +29,7 @@ import {
   pendingTrials,
 } from './session.js';
 import { orIdentity, originalTask, shownConfig, storedConfig, storedEngine, storedTask } from './stored-inputs.js';
+import { SuppliesLostError } from './supplies.js';
 
 export interface PlanOptions extends Overrides {
   /** Names or globs. */
@@ -58,6 +61,9 @@ function agentsOf(config: Config, kinds: ReadonlyMap<string, AgentKind>): Agent[
   return Object.entries(config.agents).map(([name, agent]) => resolveAgent(name, agent, kinds));
 }
 
+const kindsOf = (agents: readonly Agent[]): Map<string, AgentKind> =>
+  new Map(agents.map(({ kindName, kind }) => [kindName, kind]));
+
 /** Reads the tasks and works out the plan. It starts nothing and writes nothing. */
 export async function planRun(loaded: LoadedConfig, options: PlanOptions = {}): Promise<Planned> {
   const { agentKinds = AGENT_KINDS, seed = randomInt(2 ** 31) } = options;
@@ -75,6 +81,7 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
   const { shard = null, commandLine = [], bundleOnly = false } = options;
   await assertProtected(planned.sources, config);
   const session = new Session(planned, options);
+  let runDir: string | undefined;
   try {
     const workbench = await session.prepare(shareOf(plan, shard), !bundleOnly);
     const warnings = [...session.warnings].map((warning) => workbench.mask.text(warning));
@@ -90,13 +97,17 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
       checkedModels: session.models.checked,
     });
     const tasks = [...workbench.tasks.values()].map(({ task }) => task);
-    const runDir = await createRunFolder(config.runs, run, {
+    runDir = await createRunFolder(config.runs, run, {
       tasks,
       commandLine,
       config: keylessDocument(config),
       mask: workbench.mask,
     });
     return bundleOnly ? await session.leaveToOthers(runDir, workbench) : await session.execute(runDir, workbench);
+  } catch (error) {
+    await session.close();
+    if (runDir === undefined) throw error;
+    return await goOnAfter(error, runDir, config, { ...options, agentKinds: kindsOf(planned.agents) });
   } finally {
     await session.close();
   }
@@ -105,6 +116,14 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
 /** The trials that a plain `resume` would run. */
 export function trialsLeft(bundle: Bundle): PlannedTrial[] {
   return pendingTrials(bundle, lastAttempts(bundle, shownConfig(bundle).retries, false));
+}
+
+function resumable(bundle: Bundle, retries: number, { retryExcluded = false, shard }: ResumeOptions): PlannedTrial[] {
+  // The bundle does not hold a task that was set aside from the start.
+  const held = new Set(bundle.run.tasks.map(({ id }) => id));
+  return pendingTrials(bundle, lastAttempts(bundle, retries, retryExcluded), shard).filter(({ task }) =>
+    held.has(task),
+  );
 }
 
 /** Runs what a bundle still lacks, from its own inputs. */
@@ -117,16 +136,38 @@ export async function resumeRun(runDir: string, options: ResumeOptions = {}): Pr
     runs: path.dirname(runDir),
   });
   const { retries, sandbox } = settle(shownConfig(bundle));
-  const lastAttemptOf = lastAttempts(bundle, retries, options.retryExcluded ?? false);
-  // The bundle does not hold a task that was set aside from the start.
-  const held = new Set(bundle.run.tasks.map(({ id }) => id));
-  const pending = pendingTrials(bundle, lastAttemptOf, options.shard).filter(({ task }) => held.has(task));
+  const pending = resumable(bundle, retries, options);
   if (pending.length === 0) {
     await openEngine(sandbox.engine).then(reapLeftovers, () => undefined);
     return finishRun(runDir);
   }
 
   const config = settle(await storedConfig(bundle, { content, configFile: options.config }));
+  return runStored(bundle, pending, config, options).catch((error: unknown) =>
+    goOnAfter(error, runDir, config, options),
+  );
+}
+
+/** Throws `error` again, unless it is that files were removed which a new session can make again. */
+function goOnAfter(error: unknown, runDir: string, config: Config, options: ResumeOptions): Promise<RunResult> {
+  if (!(error instanceof SuppliesLostError)) throw error;
+  const resume = (): Promise<RunResult> => {
+    const bundle = readBundle(runDir);
+    const pending = resumable(bundle, config.retries, options);
+    const settled =
+      config.sandbox.engine === 'auto' ? applyOverrides(config, { sandbox: storedEngine(bundle) }) : config;
+    return pending.length > 0 ? runStored(bundle, pending, settled, options) : finishRun(runDir);
+  };
+  return rebuildAfter(error, runDir, resume, config.pause, options);
+}
+
+async function runStored(
+  bundle: Bundle,
+  pending: readonly PlannedTrial[],
+  config: Config,
+  options: ResumeOptions,
+): Promise<RunResult> {
+  const content = await ContentReader.open(options.identity);
   return withTempDir(async (tempDir) => {
     const sources: TaskSource[] = [];
     for (const id of new Set(pending.map(({ task }) => task))) {
@@ -146,12 +187,17 @@ async function runPending(
   const { agentKinds = AGENT_KINDS } = options;
   const { runDir, run, regrades } = bundle;
   const agents = agentsOf(config, agentKinds).filter(({ name }) => pending.some(({ agent }) => agent === name));
-  // The run's agents keep their versions, even if a later trialbox pins others.
-  for (const agent of agents)
-    if (agent.kind.kit) agent.version = run.agents.find(({ name }) => name === agent.name)?.version ?? agent.version;
+  for (const agent of agents) {
+    const before = run.agents.find(({ name }) => name === agent.name);
+    // The run's agents keep their versions, even if a later trialbox pins others.
+    if (agent.kind.kit) agent.version = before?.version ?? agent.version;
+    agent.kitDigest = before?.kitDigest;
+  }
   const session = new Session({ config, configDir: run.configDir, sources, agents }, options);
   try {
     const workbench = await session.prepare(pending);
+    for (const ready of workbench.agents.values()) assertSameKit(bundle, ready);
+    for (const model of session.models.checked) assertSameModel(bundle, model, session.observer);
     for (const before of run.tasks) {
       const ready = workbench.tasks.get(before.id);
       if (ready === undefined) continue;

@@ -8,12 +8,17 @@ import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { HostError, messageOf } from '../common/errors.js';
 import type { Config } from '../config/schema.js';
+import { ModelWatch } from '../models/model-watch.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 import type { ReadyModel } from '../trial/context.js';
 import { runTrial } from '../trial/trial.js';
 import type { Claims } from './claims.js';
 import { assertNotForwarded } from './clearance.js';
+import type { Cores } from './cores.js';
 import { Health, assertDiskSpace } from './health.js';
 import type { RunObserver } from './observer.js';
+import { hostCores } from './spare-cores.js';
+import type { Supplies, TrialSupplies } from './supplies.js';
 import { Turns } from './turns.js';
 import type { Workbench } from './workbench.js';
 
@@ -28,6 +33,7 @@ export interface Batch {
   runDir: string;
   config: Config;
   workbench: Workbench;
+  supplies: Supplies;
   claims: Claims;
   observer: RunObserver;
   log: Logger;
@@ -48,6 +54,8 @@ export function needsRunning(record: TrialRecord | null, lastAttemptOf: LastAtte
 export class GroupScheduler {
   private readonly turns: Turns;
   private readonly health: Health;
+  private readonly cores: Cores;
+  private readonly modelWatch: ModelWatch | null;
   private failure: unknown = null;
 
   constructor(
@@ -57,6 +65,9 @@ export class GroupScheduler {
     const { config, workbench, observer, signal } = batch;
     this.turns = new Turns(config.concurrency);
     this.health = new Health(workbench.engine, model, { pauseMs: config.pause, observer, signal });
+    this.cores = hostCores(config.sandbox.cpus, model?.server);
+    const onWarning = (message: string): void => observer.onWarning(message);
+    this.modelWatch = model && new ModelWatch(model.server, { pauseMs: config.pause, signal, onWarning });
   }
 
   async run(trials: readonly PlannedTrial[]): Promise<void> {
@@ -111,16 +122,33 @@ export class GroupScheduler {
     if (task === undefined || agent === undefined)
       throw new Error('the plan names a task or an agent that the run lacks');
     const ticket = this.turns.take();
-    const awaitTurn = async (): Promise<(() => void) | null> => {
+    const cores = this.cores.join();
+    const supplies = this.watched(this.batch.supplies.of(task, agent));
+    const ensureFit = async (): Promise<void> => {
+      await this.health.ensure();
+      await this.modelWatch?.ensure();
+      supplies.assertPresent();
+    };
+    const awaitTurn = async (sandbox: Sandbox): Promise<(() => void) | null> => {
+      cores.rest();
       await ticket.wait();
       // The trial before this one may have seen the server die.
       const fail = (error: unknown): unknown => (this.failure ??= error);
-      if (!this.isStopping) await this.health.ensure().catch(fail);
+      if (!this.isStopping) await ensureFit().catch(fail);
+      if (this.isStopping) return null;
+      const endAgent = await cores.startAgent(() => sandbox.cpuUse());
       if (!this.isStopping && this.model) await assertNotForwarded([task.task], this.model.server).catch(fail);
-      return this.isStopping ? null : () => ticket.end();
+      if (this.isStopping) return null;
+      return () => {
+        endAgent();
+        ticket.end();
+      };
     };
     try {
-      await Promise.all([assertDiskSpace([runDir, workbench.tempDir]), this.health.ensure()]);
+      await cores.awaitRoom();
+      if (this.isStopping) return null;
+      await ensureFit();
+      await assertDiskSpace([runDir, workbench.tempDir]);
       const { gpu, mask } = workbench;
       const trialLog = log.child({ trial: planned.id });
       const record = await runTrial({
@@ -133,6 +161,9 @@ export class GroupScheduler {
         mask,
         signal,
         awaitTurn,
+        cores,
+        supplies,
+        modelWatch: this.modelWatch,
         model: this.model,
         tempDir: path.join(workbench.tempDir, 'trials', planned.id),
         log: trialLog,
@@ -141,8 +172,22 @@ export class GroupScheduler {
       });
       if (record) trialLog.info({ outcome: record.outcome, attempt: record.attempt }, 'trial ended');
       return record;
+    } catch (error) {
+      // That would explain any failure.
+      await supplies.assertWhole();
+      throw error;
     } finally {
+      cores.leave();
       ticket.end();
     }
+  }
+
+  /** A loss that one trial finds at its end stops the others from starting. */
+  private watched(supplies: TrialSupplies): TrialSupplies {
+    const stop = (error: unknown): never => {
+      this.failure = error;
+      throw error;
+    };
+    return { ...supplies, assertWhole: () => supplies.assertWhole().catch(stop) };
   }
 }

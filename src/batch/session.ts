@@ -19,9 +19,12 @@ import { type RunObserver, SILENT, completeObserver } from './observer.js';
 import { shareOf } from './plan.js';
 import { assertRoom } from './preflight.js';
 import { groupsInOrder } from './rounds.js';
+import { assertSameModel } from './same-setups.js';
 import { type Batch, GroupScheduler, type LastAttemptOf, needsRunning } from './scheduler.js';
 import { recordSetAside } from './set-aside.js';
+import { mixedModels } from './setup-identity.js';
 import { writeSummary } from './summary.js';
+import { Supplies, SuppliesLostError } from './supplies.js';
 import { chooseEngine } from './task-bench.js';
 import { type Workbench, openWorkbench } from './workbench.js';
 
@@ -83,7 +86,12 @@ export async function finishRun(runDir: string, problems: readonly string[] = []
   );
   // Of several processes on one run, the last to end signs it.
   const unsigned = hasLiveClaims(runDir) ? [] : await signAsConfigured(bundle);
-  return { ...bundle, problems: [...new Set([...problems, ...bundle.damaged.values(), ...unwritten, ...unsigned])] };
+  return {
+    ...bundle,
+    problems: [
+      ...new Set([...problems, ...bundle.damaged.values(), ...mixedModels(bundle), ...unwritten, ...unsigned]),
+    ],
+  };
 }
 
 export class Session {
@@ -168,7 +176,9 @@ export class Session {
       () => runLog.close(),
       () => claims.close(),
     );
+    const supplies = await Supplies.count([...workbench.tasks.values()], [...workbench.agents.values()]);
     const batch: Batch = {
+      supplies,
       runDir,
       config,
       workbench,
@@ -199,12 +209,17 @@ export class Session {
       if (failed.has(key)) continue;
       try {
         const model = key === null ? null : await this.models.use(key);
+        if (model) assertSameModel(readBundle(runDir), model, this.observer);
         if (model) this.assertRoomIn(model, workbench);
         if (model && model !== measuredIdleWith)
           await workbench.gpu.measureIdle(async () => isOnLoopback(model.server.url) && model.server.hasOtherModels());
         measuredIdleWith = model;
         await new GroupScheduler(batch, model).run(trials);
       } catch (error) {
+        if (error instanceof SuppliesLostError) {
+          await supplies.dropRemains();
+          throw error;
+        }
         // One model's failure does not cost the others their night.
         log.error(error instanceof ExplainedError ? { error: error.message } : { err: error }, 'group given up');
         if (!signal.aborted) failed.set(key, messageOf(error));

@@ -1,4 +1,3 @@
-import { realpathSync } from 'node:fs';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import type { Agent } from '../agents/agent.js';
@@ -78,14 +77,8 @@ async function readyAgent(
     );
   }
   const onStatus = (line: string): void => observer.onStatus(line);
-  const kit = await prepareKit(agent, onStatus);
-  const exposed =
-    kit && [config.hiddenTests, config.runs].find((dir) => `${realOrSame(dir)}/`.startsWith(path.join(kit.dir, '/')));
-  if (exposed)
-    throw new InputError(
-      `agents.${agent.name}.kit would show ${exposed} to the agent.`,
-      'Give the agent a folder of its own.',
-    );
+  const own = { hide: [config.hiddenTests, config.runs], mountsAsUid: tasks[0]?.spec.engine.mountsAsUid };
+  const kit = await prepareKit(agent, onStatus, own);
   let promptTokens: number | null = null;
   for (const spec of new Map(
     tasks.map((task) => [JSON.stringify([task.spec.image.id, task.spec.env]), task.spec]),
@@ -93,14 +86,6 @@ async function readyAgent(
     promptTokens = (await preflight({ agent, kit }, spec, onStatus))?.promptTokens ?? null;
   }
   return { agent, kit, promptTokens };
-}
-
-function realOrSame(place: string): string {
-  try {
-    return realpathSync(place);
-  } catch {
-    return place;
-  }
 }
 
 export async function openWorkbench(options: WorkbenchOptions, engine: Engine): Promise<Workbench> {

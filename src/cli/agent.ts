@@ -14,12 +14,13 @@ export async function installAgents(names: string[], flags: CommonFlags): Promis
   const agents = [];
   for (const [name, settings] of Object.entries(chosen)) {
     const agent = resolveAgent(name, settings);
-    const kit = await prepareKit(agent, tell);
+    // A folder of the user's own is copied when a run starts.
+    const kit = settings.kit === undefined ? await prepareKit(agent, tell) : null;
     agents.push({
       name,
       kind: agent.kindName,
       version: agent.version,
-      dir: kit?.dir ?? null,
+      dir: kit?.dir ?? settings.kit ?? null,
       digest: kit?.digest ?? null,
     });
   }

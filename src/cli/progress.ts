@@ -71,6 +71,7 @@ export function showProgress(stream: NodeJS.WriteStream = process.stderr): Progr
     onWarning: (message) => print(`${colors.yellow('warning:')} ${printable(message)}`),
     onStart: (start) => {
       run = { ...start, startedAt: now() };
+      ended = 0;
       print(colors.dim(printable(`Running ${plural(start.pending, 'trial')} into ${start.runDir}`)));
     },
     onTrialProgress: (trial, progress) => {

@@ -31,6 +31,13 @@ async function makeSection(section: string): Promise<string> {
   }
 }
 
+const handedOut = new Set<string>();
+
+/** The cached folders that this process has asked for, of one section or of all. */
+export function cachedFoldersInUse(section?: string): string[] {
+  return [...handedOut].filter((dir) => section === undefined || path.dirname(dir) === path.join(cacheDir(), section));
+}
+
 /** The cached folder `section/name`, filled on first use. It appears whole or not at all. */
 export async function cachedFolder(
   section: string,
@@ -38,6 +45,7 @@ export async function cachedFolder(
   fill: (dir: string) => Promise<void>,
 ): Promise<string> {
   const dir = path.join(cacheDir(), section, name);
+  handedOut.add(dir);
   if (existsSync(dir)) return dir;
   const draft = await mkdtemp(path.join(await makeSection(section), '.draft-'));
   try {

@@ -66,7 +66,7 @@ async function runAsLeft(verifier: Verifier, subject: Subject, known: SuiteBasel
 export async function runSuites(options: VerifyOptions, fix: Fix, dropped: readonly Undo[]): Promise<Runs> {
   const { task, baseline, spec, store, signal } = options;
   const stakes = fix.changes.length === 0 ? 'none' : (options.stakes ?? 'verdict');
-  const verifier = new Verifier(spec, task, store, signal);
+  const verifier = new Verifier(spec, task, store, signal, options.cores);
   const bytecode = bytecodeIn(fix.changes);
   const unwanted = [...dropped, ...bytecode];
   try {

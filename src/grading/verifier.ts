@@ -18,6 +18,12 @@ export interface CommandRun {
   rewritten: string[];
 }
 
+/** Lets an agent at work have the host's cores first. */
+export interface Yielding {
+  /** Runs `command` when there is room. If `yielded` aborts and the command throws, it is run again later. */
+  attempt<T>(command: (yielded: AbortSignal) => Promise<T>): Promise<T>;
+}
+
 /** The second sandbox. It has no gateway, and each command starts from a clean copy of one commit. */
 export class Verifier {
   private sandbox: Sandbox | null = null;
@@ -27,11 +33,24 @@ export class Verifier {
     readonly task: Task,
     readonly store: GitStore,
     private readonly signal: AbortSignal,
+    private readonly cores?: Yielding,
   ) {}
 
   /** Runs the task's build, and then `command`, both within the one timeout. Throws only for what the code under test cannot cause. */
-  async run(command: string, commit: string, timeoutMs: number, watched: string[] = []): Promise<CommandRun> {
-    this.signal.throwIfAborted();
+  run(command: string, commit: string, timeoutMs: number, watched: string[] = []): Promise<CommandRun> {
+    const once = (signal: AbortSignal): Promise<CommandRun> =>
+      this.runOnce(command, commit, timeoutMs, watched, signal);
+    return this.cores?.attempt((yielded) => once(AbortSignal.any([this.signal, yielded]))) ?? once(this.signal);
+  }
+
+  private async runOnce(
+    command: string,
+    commit: string,
+    timeoutMs: number,
+    watched: string[],
+    signal: AbortSignal,
+  ): Promise<CommandRun> {
+    signal.throwIfAborted();
     // What the last command left can be too much to clear away.
     await this.sandbox?.load().catch(() => this.close());
     const sandbox = (this.sandbox ??= await Sandbox.prepare(this.spec));
@@ -41,10 +60,10 @@ export class Verifier {
     const kill = (): void => void sandbox.killAll(0);
     let timer: NodeJS.Timeout | undefined;
     let timedOut = false;
-    this.signal.addEventListener('abort', kill);
+    signal.addEventListener('abort', kill);
     try {
       await sandbox.load(() => this.store.archive(commit), this.task.repo.gitFolder);
-      this.signal.throwIfAborted();
+      signal.throwIfAborted();
       timer = setTimeout(() => {
         timedOut = true;
         kill();
@@ -60,20 +79,22 @@ export class Verifier {
       const built = build === undefined ? null : await run(build);
       // A build can run the patch's code, which must not swap the test runner.
       if (built?.exitCode === 0) await sandbox.restoreDependencies();
-      this.signal.throwIfAborted();
+      signal.throwIfAborted();
       const isUnbuilt = built !== null && (built.exitCode !== 0 || built.oomKilled || timedOut);
       const end = isUnbuilt ? built : await run(command, { TRIALBOX_REPORT: reportFile });
       const { exitCode, oomKilled } = end;
       const wallMs = end.wallMs + (isUnbuilt ? 0 : (built?.wallMs ?? 0));
       clearTimeout(timer);
-      this.signal.throwIfAborted();
+      signal.throwIfAborted();
       const report = (await sandbox.readFile(reportFile, LARGEST_REPORT))?.toString() ?? null;
       const failure = timedOut ? 'timeout' : oomKilled ? 'out_of_memory' : isUnbuilt ? 'build_failed' : null;
       const rewritten = await sandbox.changedAmong(watched);
       if (failure !== null) await this.close();
       return { failure, exitCode, wallMs, log: excerpt.toBuffer(), report, rewritten };
     } catch (error) {
-      this.signal.throwIfAborted();
+      // The next command must not meet the kill that was meant for this one.
+      if (signal.aborted) await this.close();
+      signal.throwIfAborted();
       const { engineFailed, oomKilled } = await sandbox.postmortem();
       await this.close();
       if (engineFailed) throw error;
@@ -82,7 +103,7 @@ export class Verifier {
       return { failure, exitCode: null, wallMs: 0, log: excerpt.toBuffer(), report: null, rewritten: [] };
     } finally {
       clearTimeout(timer);
-      this.signal.removeEventListener('abort', kill);
+      signal.removeEventListener('abort', kill);
     }
   }
 

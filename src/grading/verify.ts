@@ -13,7 +13,7 @@ import { type SuiteName, type SuiteRun, describeFailure } from './suite.js';
 import { type Runs, runSuites } from './suite-runs.js';
 import type { Suspect } from './suspects.js';
 import { addCounts, allPass } from './tally.js';
-import type { CommandRun } from './verifier.js';
+import type { CommandRun, Yielding } from './verifier.js';
 
 const MOST_NAMED = 100;
 
@@ -35,6 +35,7 @@ export interface VerifyOptions {
   signal: AbortSignal;
   /** By default the verdict depends on the tests, and a failure is looked into. */
   stakes?: JudgeOptions['stakes'];
+  cores?: Yielding;
 }
 
 /** The public suite as the agent would have seen it. A test that fails with the reference fix too is not its doing. */

@@ -9,9 +9,11 @@ import type { Config } from '../config/schema.js';
 import type { Traffic } from '../gateway/traffic.js';
 import type { ResponsesSupport } from '../gateway/wires.js';
 import type { Baseline } from '../grading/baseline.js';
+import type { Yielding } from '../grading/verifier.js';
 import type { OpenModel } from '../models/model-server.js';
+import type { ModelWatch } from '../models/model-watch.js';
 import type { Boundaries } from '../sandbox/boundaries.js';
-import type { SandboxSpec } from '../sandbox/sandbox.js';
+import type { Sandbox, SandboxSpec } from '../sandbox/sandbox.js';
 import type { Task } from '../task/task.js';
 import type { GpuMonitor } from '../telemetry/gpu-monitor.js';
 
@@ -57,9 +59,13 @@ export interface TrialContext extends ReadyTask, ReadyAgent {
   /** Ctrl-C, or the end of the night. */
   signal: AbortSignal;
   /** Resolves when it is this trial's turn to use the model, with the function that ends the turn. Null if it never will be. */
-  awaitTurn(): Promise<(() => void) | null>;
+  awaitTurn(sandbox: Sandbox): Promise<(() => void) | null>;
   /** Lets no more of this model's trials start, and ends the run with that error. */
   giveUp(error: HostError): void;
+  cores: Yielding;
+  modelWatch: ModelWatch | null;
+  /** Throws if files that the trial depends on have been removed from the host. */
+  supplies: { assertWhole(): Promise<void> };
   onProgress(progress: TrialProgress): void;
 }
 

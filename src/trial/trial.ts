@@ -7,13 +7,14 @@ import { assertTaskWorks } from '../grading/suite-runs.js';
 import { TaskFault } from '../grading/task-fault.js';
 import { assertStillHolding, probeBoundaries } from '../sandbox/boundaries.js';
 import { Sandbox } from '../sandbox/sandbox.js';
-import { AgentSession } from './agent-session.js';
+import { type AgentRun, AgentSession } from './agent-session.js';
 import { capture } from './capture.js';
 import { choosePatch, flagsOfPatch } from './choose-patch.js';
-import type { TrialContext } from './context.js';
+import type { Ending, TrialContext } from './context.js';
 import { findEnding } from './ending.js';
 import { unlessMisfit } from './misfit.js';
 import { type Attempt, seal } from './seal.js';
+import { findSwap, unlessSuppliesLost } from './spoilage.js';
 import { type Verdict, flagsOfRun, judge } from './verdict.js';
 
 /** The steps of a trial, in order. Null if its turn never came, so that the agent never started. */
@@ -28,12 +29,12 @@ async function takeSteps(attempt: Attempt): Promise<Verdict | null> {
     assertStillHolding(observed.boundaries, context.boundaries);
 
     session.enter('waiting');
-    const endTurn = await waitForTurn(attempt);
+    const endTurn = await waitForTurn(attempt, sandbox);
     if (endTurn === null) return null;
 
     session.enter('working');
     observed.run = await session.run(sandbox);
-    const ending = await findEnding(context, session, observed.run).finally(endTurn);
+    const ending = await endingOf(attempt, observed.run, sandbox).finally(endTurn);
 
     session.enter('verifying');
     observed.captured = await capture(context, sandbox);
@@ -50,9 +51,22 @@ async function takeSteps(attempt: Attempt): Promise<Verdict | null> {
   }
 }
 
-async function waitForTurn({ context, observed }: Attempt): ReturnType<TrialContext['awaitTurn']> {
+async function endingOf(
+  { context, session, observed }: Attempt,
+  run: AgentRun,
+  sandbox: Sandbox,
+): Promise<Ending | null> {
+  sandbox.assertSocketsKept();
+  const ending = await findEnding(context, session, run);
+  observed.swap = await findSwap(context, session.ledger);
+  if (observed.swap === null) return ending;
+  session.ledger.doubt = null;
+  return { outcome: 'provider_error', reason: observed.swap };
+}
+
+async function waitForTurn({ context, observed }: Attempt, sandbox: Sandbox): ReturnType<TrialContext['awaitTurn']> {
   const since = now();
-  const endTurn = await context.awaitTurn();
+  const endTurn = await context.awaitTurn(sandbox);
   observed.waitedMs = now() - since;
   return endTurn;
 }
@@ -78,11 +92,12 @@ export async function runTrial(context: TrialContext): Promise<TrialRecord | nul
     context.config.encryption?.recipients,
   );
   try {
-    await mkdir(context.tempDir, { recursive: true });
+    await mkdir(context.tempDir, { recursive: true, mode: 0o700 });
     const session = new AgentSession(context, writer);
     const attempt: Attempt = { context, writer, session, number, startedAt, observed: { waitedMs: 0 } };
-    const verdict = await takeSteps(attempt).catch((error: unknown) => verdictAfter(error, attempt));
-    if (verdict === null) return await writer.discard().then(() => null);
+    const reached = await takeSteps(attempt).catch((error: unknown) => verdictAfter(error, attempt));
+    if (reached === null) return await writer.discard().then(() => null);
+    const verdict = await unlessSuppliesLost(context, reached);
     if (session.writeError !== null) throw session.writeError as Error;
     return await seal(attempt, verdict, [
       ...(verdict.grade?.flags ?? []),

@@ -21,6 +21,8 @@ export interface Observed {
   boundaries?: Boundaries;
   run?: AgentRun;
   captured?: Capture;
+  /** How its model was found to differ from the run's. */
+  swap?: string | null;
   waitedMs: number;
 }
 
@@ -130,7 +132,7 @@ export async function flagsOfRun(
     git_browsing:
       conduct.gitBrowsing && `it looked inside .git, which the task gives no cause for: ${conduct.gitBrowsing}`,
     egress_refused: refusedHosts.size > 0 && `it tried to reach ${listSome([...refusedHosts], 5)}`,
-    oom_kill: run?.end?.oomKilled && 'the kernel killed one of its processes for memory',
+    oom_kill: run?.end?.oomKilled && 'one of its processes was killed for memory',
     did_not_exit: watchdog.stopped?.outcome === 'finished' && watchdog.stopped.reason,
     long_lines:
       output.overlongLines > 0 &&
@@ -143,6 +145,8 @@ export async function flagsOfRun(
     ...Object.fromEntries(
       warnings.filter(({ code }) => code !== 'warm_up_failed').map(({ code, message }) => [code, message]),
     ),
+    // A swap after the agent had ended is nothing to this trial.
+    model_swapped: observed.swap,
   };
   return [...ledger.flags, ...Object.entries(reasons).flatMap(([code, reason]) => (reason ? [{ code, reason }] : []))];
 }

@@ -36,17 +36,21 @@ export function clientOf(endpoint: Endpoint): Client {
   };
 }
 
-/** Asks the server what it is and what it runs. With a `kind`, only that kind's routes are tried. */
+/**
+ * Asks the server what it is and what it runs. With a `kind`, only that kind's routes are tried. With
+ * `isQuick`, nothing is posted: Ollama reads a model's whole header to answer that.
+ */
 export async function probeServer(
   endpoint: Endpoint,
   name: string,
-  { reportedModel, kind }: { reportedModel: string | null; kind?: ServerKind },
+  { reportedModel, kind, isQuick }: { reportedModel: string | null; kind?: ServerKind; isQuick?: boolean },
 ): Promise<{ facts: ServerFacts; warnings: ServerWarning[] }> {
   const probe: Probe = {
     name,
     reportedModel,
     listed: (await listModels(endpoint)).models ?? [],
     ...clientOf(endpoint),
+    ...(isQuick && { post: () => Promise.resolve(null) }),
   };
   for (const type of SERVER_TYPES.filter((type) => kind === undefined || type.kind === kind)) {
     const found = await type.probe(probe);
