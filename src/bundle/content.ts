@@ -1,13 +1,14 @@
 // Reads the files of a bundle that hold text from a task or an agent.
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import type { Decrypter } from 'age-encryption';
 import { InputError, codeOf, messageOf } from '../common/errors.js';
+import { collectLimited } from '../common/limited-read.js';
 import { parseDocument, readBundleBytes } from './documents.js';
 import { decrypterFor } from './encryption.js';
 import { ENCRYPTED, TRIAL_FILES } from './layout.js';
+import { checkedText, limitOf } from './limits.js';
 import { type StoredTrial, gradeDirOf } from './reader.js';
 import { type TrialDetails, detailsSchema } from './trial-schema.js';
 
@@ -35,16 +36,19 @@ export class ContentReader {
   /** Null unless the file is readable. Throws an InputError if the identity does not open it. */
   async bytes(file: string): Promise<Buffer | null> {
     if (!existsSync(file + ENCRYPTED)) return readBundleBytes(file);
-    return this.identity && buffer(this.stream(file));
+    return this.identity && collectLimited(file, this.stream(file), limitOf(file));
   }
 
   async text(file: string): Promise<string | null> {
-    return (await this.bytes(file))?.toString() ?? null;
+    const bytes = await this.bytes(file);
+    return bytes && checkedText(file, bytes);
   }
 
   /** A readable file, in flat memory. Of an encrypted log that is still growing, it gives the blocks that are whole. */
   async *stream(file: string): AsyncGenerator<Uint8Array> {
     const stored = file + ENCRYPTED;
+    if (statSync(stored, { throwIfNoEntry: false })?.isFile() === false)
+      throw new InputError(`${stored} is not a file.`, 'Restore it from a copy.');
     if (this.identity === null || !existsSync(stored))
       return void (yield* createReadStream(file) as AsyncIterable<Buffer>);
     const mayBeCutShort = /\.(log|jsonl)$/.test(file) && isUnsealedTrial(path.dirname(file));

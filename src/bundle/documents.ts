@@ -1,22 +1,31 @@
 // Reads one file of a bundle, with a clear message for what can be wrong with it.
-import { readFileSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { z } from 'zod';
 import { InputError, codeOf, messageOf } from '../common/errors.js';
-import { parseJson } from '../common/text.js';
+import { readLimited } from '../common/limited-read.js';
+import { clip, parseJson } from '../common/text.js';
+import { KiB } from '../common/units.js';
 import { SCHEMA_VERSION } from './layout.js';
+import { assertSize, checkedText } from './limits.js';
 
 /** Null if the file is not there. */
 function ifThere<T>(file: string, read: () => T): T | null {
   try {
     return read();
   } catch (error) {
+    if (error instanceof InputError) throw error;
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return null;
     throw new InputError(`${file} cannot be read: ${messageOf(error)}`, 'A bundle can be read only by its owner.');
   }
 }
 
-export const readBundleBytes = (file: string): Buffer | null => ifThere(file, () => readFileSync(file));
-export const readBundleText = (file: string): string | null => ifThere(file, () => readFileSync(file, 'utf8'));
+export const readBundleBytes = (file: string): Buffer | null =>
+  ifThere(file, () => readLimited(file, (size) => assertSize(file, size)));
+
+export function readBundleText(file: string): string | null {
+  const bytes = readBundleBytes(file);
+  return bytes && checkedText(file, bytes);
+}
 
 /** None if the folder is not there, or cannot be read. */
 export function namesIn(dir: string): string[] {
@@ -35,6 +44,19 @@ export function compiled<T>(schema: z.ZodType<T>): z.ZodType<T> {
   return compiledSchemas.get(schema) as z.ZodType<T>;
 }
 
+/** Undefined if it does not fit. It stops at the first fault, since a list of a million would fill the memory. */
+export function parseAs<T>(schema: z.ZodType<T>, value: unknown): T | undefined {
+  return z.validate(compiled(schema), value) ? compiled(schema).parse(value) : undefined;
+}
+
+const LONGEST_EXPLAINED = 64 * KiB;
+
+function faultIn(text: string, value: unknown, schema: z.ZodType): string {
+  if (value === undefined) return 'it is not JSON';
+  const issue = text.length > LONGEST_EXPLAINED ? undefined : schema.safeParse(value).error?.issues[0];
+  return issue ? `${clip(issue.path.join('.'), 200)}: ${issue.message}` : 'a field is missing or wrong';
+}
+
 const versionSchema = z.object({ schemaVersion: z.number() });
 
 export function parseDocument<T>(file: string, text: string | null, schema: z.ZodType<T>): T | null {
@@ -47,11 +69,9 @@ export function parseDocument<T>(file: string, text: string | null, schema: z.Zo
       'Update trialbox.',
     );
   }
-  const { data, error } = compiled(schema).safeParse(value);
-  if (error === undefined) return data;
-  const cause =
-    value === undefined ? 'it is not JSON' : `${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`;
-  throw new InputError(`${file} is damaged (${cause}).`, 'Restore it from a copy.');
+  const data = parseAs(schema, value);
+  if (data !== undefined) return data;
+  throw new InputError(`${file} is damaged (${faultIn(text, value, schema)}).`, 'Restore it from a copy.');
 }
 
 export const readDocument = <T>(file: string, schema: z.ZodType<T>): T | null =>
@@ -68,7 +88,7 @@ export function parseLog<T extends object>(
   const [entries, damaged]: [Numbered<T>[], number[]] = [[], []];
   text.split('\n').forEach((line, at) => {
     if (line.trim() === '') return;
-    const { data } = compiled(schema).safeParse(parseJson(line));
+    const data = parseAs(schema, parseJson(line));
     if (data === undefined) damaged.push(at + 1);
     else entries.push(Object.assign(data, { line: at + 1 }));
   });

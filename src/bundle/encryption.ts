@@ -1,7 +1,9 @@
 // Content at rest, in the age format. The library loads only when it is needed.
-import { readFile, stat } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import type { Decrypter, Encrypter } from 'age-encryption';
 import { InputError } from '../common/errors.js';
+import { LIMITS, collectLimited } from '../common/limited-read.js';
 import { readUserText } from '../common/user-files.js';
 
 const IDENTITY_CURE = 'Give a file as "age-keygen -o FILE" writes it.';
@@ -26,7 +28,9 @@ export async function encrypterFor(recipients: readonly string[]): Promise<Encry
 export async function decrypterFor(identityFile: string): Promise<Decrypter> {
   // A pipe keeps the key off the disk: --identity <(pass show key).
   const stats = await stat(identityFile).catch(() => null);
-  const text = await (stats?.isFIFO() ? readFile(identityFile, 'utf8') : readUserText(identityFile));
+  const text = stats?.isFIFO()
+    ? (await collectLimited(identityFile, createReadStream(identityFile), LIMITS.userText)).toString()
+    : await readUserText(identityFile);
   if (text === null) throw new InputError(`${identityFile} is missing.`, 'Check the path after --identity.');
   const decrypter = new (await import('age-encryption')).Decrypter();
   const lines = text.split('\n').map((line, at) => ({ key: line.trim(), number: at + 1 }));

@@ -1,10 +1,10 @@
 // The tasks that a run or a regrade keeps under its inputs/.
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
-import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import tar from 'tar-fs';
 import { extract } from 'tar-stream';
+import { LIMITS, collectLimited } from '../common/limited-read.js';
 import { makeTempDir } from '../sandbox/ownership.js';
 import type { TaskFolders } from '../task/load.js';
 import type { Task } from '../task/task.js';
@@ -73,7 +73,7 @@ export async function readPrompt(file: string, content: ContentReader): Promise<
   // A failure ends the loop below as well, with the same error.
   pipeline(content.stream(file), entries).catch(() => undefined);
   for await (const entry of entries) {
-    if (entry.header.name === wanted) return await text(entry);
+    if (entry.header.name === wanted) return (await collectLimited(file, entry, LIMITS.document)).toString();
     entry.resume();
   }
   return null;

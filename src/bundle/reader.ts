@@ -44,6 +44,12 @@ export const readBoundaries = (dir: string): Boundaries | null =>
 export function readRun(runDir: string): RunRecord {
   const run = readDocument(path.join(runDir, RUN_FILES.run), runSchema);
   if (run === null) throw new InputError(`${runDir} holds no ${RUN_FILES.run}.`, 'Name the folder of one run.');
+  // Each entry has its trial read, so one that is repeated would multiply that trial's limits.
+  if (new Set(run.plan.map(({ id }) => id)).size < run.plan.length)
+    throw new InputError(
+      `${path.join(runDir, RUN_FILES.run)} is damaged (it plans a trial twice).`,
+      'Restore it from a copy.',
+    );
   return run;
 }
 

@@ -2,17 +2,18 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { HostError, messageOf } from '../common/errors.js';
+import { HostError, InputError, messageOf } from '../common/errors.js';
 import type { SecretMask } from '../common/secrets.js';
-import { sha256 } from '../common/text.js';
+import { plural, sha256 } from '../common/text.js';
 import { isLeftover, newResourceName } from '../sandbox/ownership.js';
 import type { Task } from '../task/task.js';
 import { readBundleText } from './documents.js';
 import { storeInputs } from './inputs.js';
 import { RUN_FILES, SUMS, TRIAL_FILES, gradeDir, trialDir } from './layout.js';
+import { checkedText } from './limits.js';
 import { readRegrades } from './reader.js';
 import { type RunRecord, recipientsOf } from './run-schema.js';
-import { FolderWriter, formatSums, parseSums, writeAtomically } from './writer.js';
+import { FolderWriter, formatSums, parseSums, toJson, writeAtomically } from './writer.js';
 
 /** Sorts by time, in UTC. */
 export function newRunId(date: Date = new Date()): string {
@@ -30,12 +31,26 @@ export interface RunInputs {
   mask: SecretMask;
 }
 
+/** A run must not be stored that could never be opened. */
+function assertReadable(run: RunRecord): void {
+  try {
+    checkedText(RUN_FILES.run, Buffer.from(toJson(run)));
+  } catch (error) {
+    const why = messageOf(error).split('\n', 1).join();
+    throw new InputError(
+      `A run of ${plural(run.plan.length, 'trial')} is too large: its ${why}`,
+      'Split it into several.',
+    );
+  }
+}
+
 /** Makes the folder of a new run. It appears with run.json and all its inputs, or not at all. */
 export async function createRunFolder(
   runsDir: string,
   run: RunRecord,
   { tasks, files, commandLine, config, mask }: RunInputs,
 ): Promise<string> {
+  assertReadable(run);
   const [draft, runDir] = [path.join(runsDir, `.${newResourceName()}`), path.join(runsDir, run.id)];
   try {
     const writer = new FolderWriter(draft, mask, recipientsOf(run));

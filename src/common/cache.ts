@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, mkdtemp, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, mkdtemp, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import type { z } from 'zod';
 import { HostError, messageOf } from './errors.js';
+import { LIMITS, textOrNothing } from './limited-read.js';
 import { parseJson, sha256 } from './text.js';
 
 /** Holds kits and other things that can be made again. */
@@ -82,7 +83,7 @@ export async function cachedResult<T>(
   schema: z.ZodType<T>,
   work: () => Promise<T>,
 ): Promise<T> {
-  const text = await readFile(path.join(cacheDir(), section, nameFor(facts)), 'utf8').catch(() => '');
+  const text = textOrNothing(path.join(cacheDir(), section, nameFor(facts)), LIMITS.log);
   const stored = schema.safeParse(parseJson(text)).data;
   if (stored !== undefined) return stored;
   const result = await work();

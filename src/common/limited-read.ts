@@ -8,9 +8,9 @@ export const LIMITS = {
   /** A config, a task.yaml, a prompt, a fixture or a key. */
   userText: MiB,
   solution: 64 * MiB,
-  /** A file of a data set that is imported. */
+  /** A JSON file of a data set that is imported. */
   imported: 256 * MiB,
-  /** In a bundle: a record of one trial, of an export or of an import. */
+  /** In a bundle: the record of one trial. */
   record: MiB,
   /** What grows with the number of trials or tests: run.json, details.json, a list of sums, a test report. */
   document: 32 * MiB,
@@ -20,8 +20,10 @@ export const LIMITS = {
 
 export class OverLimitError extends InputError {}
 
-export const tooLarge = (file: string, bytes: number, limit: number, cure?: string): OverLimitError =>
-  new OverLimitError(`${file} is ${formatSize(bytes)}.`, cure ?? `Keep it under ${formatSize(limit)}.`);
+const assertWithin = (file: string, bytes: number, limit: number): void => {
+  if (bytes > limit)
+    throw new OverLimitError(`${file} is ${formatSize(bytes)}.`, `Keep it under ${formatSize(limit)}.`);
+};
 
 /** `lengthFor` takes the file's size. A pipe or a device would never end, so only a plain file is read. */
 function read(file: string, lengthFor: (size: number) => number): Buffer {
@@ -39,12 +41,33 @@ function read(file: string, lengthFor: (size: number) => number): Buffer {
   }
 }
 
-/** Refuses a larger file before it reads any of it. */
-export function readLimited(file: string, limit: number, cure?: string): Buffer {
+/** Refuses a larger file before it reads any of it. A function in place of the limit throws for a size that is too large. */
+export function readLimited(file: string, limit: number | ((size: number) => void)): Buffer {
   return read(file, (size) => {
-    if (size > limit) throw tooLarge(file, size, limit, cure);
+    if (typeof limit === 'number') assertWithin(file, size, limit);
+    else limit(size);
     return size;
   });
 }
 
+/** The same for what has no size beforehand, such as a pipe or an entry of an archive. */
+export async function collectLimited(name: string, chunks: AsyncIterable<unknown>, limit: number): Promise<Buffer> {
+  const kept: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of chunks as AsyncIterable<Uint8Array>) {
+    kept.push(chunk);
+    if ((bytes += chunk.length) > limit) throw new OverLimitError(`${name} is over its limit of ${formatSize(limit)}.`);
+  }
+  return Buffer.concat(kept);
+}
+
 export const readStart = (file: string, bytes: number): Buffer => read(file, (size) => Math.min(size, bytes));
+
+/** For a file that can be made again, or is only compared. One that is missing, unreadable or too large reads as empty. */
+export function textOrNothing(file: string, limit: number): string {
+  try {
+    return readLimited(file, limit).toString();
+  } catch {
+    return '';
+  }
+}

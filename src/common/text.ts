@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { closest, distance } from 'fastest-levenshtein';
+import { ANY_JSON, excessIn } from './json-size.js';
 
 export function sha256(data: string | Buffer): string {
   return hash('sha256', data);
@@ -34,8 +35,12 @@ export function escapeRegExp(text: string): string {
   return text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
 }
 
-/** The value in `text`, or undefined if it is not JSON. */
+/** Shorter JSON takes little memory whatever it holds. */
+const SHORTEST_MEASURED = 1_000_000;
+
+/** The value in `text`, or undefined if it is not JSON or passes the limits for any. */
 export function parseJson(text: string): unknown {
+  if (text.length >= SHORTEST_MEASURED && excessIn(text, ANY_JSON) !== null) return undefined;
   try {
     return JSON.parse(text);
   } catch {

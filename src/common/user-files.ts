@@ -1,11 +1,9 @@
-import { readFile, stat } from 'node:fs/promises';
 import { type Document, Lexer, LineCounter, Parser, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import { z } from 'zod';
 import { InputError, codeOf, messageOf } from './errors.js';
+import { LIMITS, readLimited } from './limited-read.js';
 import { clip, suggest } from './text.js';
-import { MiB, formatSize } from './units.js';
 
-const LARGEST_TEXT_FILE = MiB;
 const DEEPEST_NESTING = 50;
 const MOST_PROBLEMS = 10;
 /** The search for repeated keys takes the square of their number. */
@@ -28,14 +26,11 @@ function decode(bytes: Buffer): string | null {
 }
 
 /** Reads a file that a person wrote, whatever its BOM and line endings. Null if there is no such file. */
-export async function readUserText(file: string): Promise<string | null> {
+export const readUserText = (file: string): Promise<string | null> => Promise.resolve(file).then(readText);
+
+function readText(file: string): string | null {
   try {
-    const stats = await stat(file);
-    if (!stats.isFile()) throw new InputError(`${file} is not a file.`, 'Put a text file in its place.');
-    if (stats.size > LARGEST_TEXT_FILE) {
-      throw new InputError(`${file} is ${formatSize(stats.size)}.`, `Keep it under ${formatSize(LARGEST_TEXT_FILE)}.`);
-    }
-    const text = decode(await readFile(file));
+    const text = decode(readLimited(file, LIMITS.userText));
     if (text === null) throw new InputError(`${file} is not UTF-8 text.`, 'Save it as UTF-8.');
     return text.replace(/\r\n?/g, '\n');
   } catch (error) {

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
 import ignore from 'ignore';
-import { LIMITS, readStart } from '../common/limited-read.js';
+import { LIMITS, textOrNothing } from '../common/limited-read.js';
 import { IgnoreRules } from '../guest/ignore-rules.js';
 import { namesInFolder } from './file-names.js';
 import { isolatedGitEnv } from './git-process.js';
@@ -17,8 +17,7 @@ export interface IgnoredFile {
   isInOwnCheckout: boolean;
 }
 
-const rulesIn = (file: string): string =>
-  statSync(file, { throwIfNoEntry: false })?.isFile() ? readStart(file, LIMITS.userText).toString() : '';
+const rulesIn = (file: string): string => (existsSync(file) ? textOrNothing(file, LIMITS.document) : '');
 
 let globalRules: Promise<string> | undefined;
 
@@ -33,7 +32,7 @@ const isCheckout = (dir: string): boolean => existsSync(path.join(dir, '.git'));
 /** What one folder adds to the rules. Later lines win, as they do for git. */
 async function rulesOf(dir: string, isTop: boolean): Promise<string> {
   const global = isTop ? await (globalRules ??= readGlobalRules()) : '';
-  const excluded = existsSync(path.join(dir, '.git/info')) ? rulesIn(path.join(dir, '.git/info/exclude')) : '';
+  const excluded = rulesIn(path.join(dir, '.git/info/exclude'));
   return [global, excluded, rulesIn(path.join(dir, '.gitignore'))].join('\n');
 }
 

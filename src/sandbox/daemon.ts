@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import Docker from 'dockerode';
 import { z } from 'zod';
 import { withDeadline } from '../common/clock.js';
 import { codeOf, messageOf } from '../common/errors.js';
+import { LIMITS, readLimited } from '../common/limited-read.js';
 import { parseJson, sha256 } from '../common/text.js';
 
 export type DaemonName = 'docker' | 'podman';
@@ -43,7 +44,8 @@ const START_IT: Record<DaemonName, string> = {
 /** The address that `docker context use` has chosen, if any. */
 function dockerContextHost(): string | undefined {
   const dir = process.env.DOCKER_CONFIG ?? path.join(homedir(), '.docker');
-  const read = (file: string): unknown => (existsSync(file) ? parseJson(readFileSync(file, 'utf8')) : undefined);
+  const read = (file: string): unknown =>
+    existsSync(file) ? parseJson(readLimited(file, LIMITS.userText).toString()) : undefined;
   const config = z.object({ currentContext: z.string() }).safeParse(read(path.join(dir, 'config.json')));
   const context = process.env.DOCKER_CONTEXT ?? config.data?.currentContext;
   if (context === undefined) return undefined;

@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { readFile, stat, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parse } from 'yaml';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
+import { LIMITS, readLimited } from '../common/limited-read.js';
 import { sha256 } from '../common/text.js';
-import { MiB, formatSize } from '../common/units.js';
 import { type Change, diff } from '../repo/changes.js';
 import { type FreshRepo, archiveOfCommit, makeFreshRepo } from '../repo/fresh-repo.js';
 import type { GitStore, StoredEntry } from '../repo/git-store.js';
@@ -17,8 +17,6 @@ import { STORED_REPO, type TaskSource, isFolder } from './load.js';
 import { isCode, matcherFor } from './paths.js';
 
 export { isCode, matcherFor, patternsOf } from './paths.js';
-
-const LARGEST_SOLUTION = 64 * MiB;
 
 /** A patch, applied. */
 export interface Fix {
@@ -78,11 +76,8 @@ function readingsOf(bytes: Buffer): Buffer[] {
 
 async function readSolution(file: string, store: GitStore, base: string): Promise<Fix | null> {
   if (!existsSync(file)) return null;
-  if ((await stat(file)).size > LARGEST_SOLUTION) {
-    throw new InputError(`${file} is larger than ${formatSize(LARGEST_SOLUTION)}.`, 'Leave generated files out of it.');
-  }
   const errors: unknown[] = [];
-  for (const patch of readingsOf(await readFile(file))) {
+  for (const patch of readingsOf(readLimited(file, LIMITS.solution))) {
     try {
       return await applyFix(store, base, patch);
     } catch (error) {

@@ -1,12 +1,13 @@
-import { appendFile, readFile } from 'node:fs/promises';
+import { appendFile } from 'node:fs/promises';
 import path from 'node:path';
 import { InputError, messageOf } from '../../common/errors.js';
+import { LIMITS, readLimited } from '../../common/limited-read.js';
 
 /** Appends a section to a task's prompt.md, in that file's own encoding and line endings, and returns its path. */
 export async function addToPrompt(taskDir: string, section: string): Promise<string> {
   const file = path.join(taskDir, 'prompt.md');
   try {
-    const bytes = await readFile(file);
+    const bytes = readLimited(file, LIMITS.userText);
     const isLittle = bytes[0] === 0xff && bytes[1] === 0xfe;
     const isBig = bytes[0] === 0xfe && bytes[1] === 0xff;
     const encoding = isLittle || isBig ? 'utf16le' : 'utf8';

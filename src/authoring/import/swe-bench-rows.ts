@@ -1,12 +1,12 @@
 // The files that SWE-bench's rows come in: JSON Lines, or JSON.
 import { createReadStream } from 'node:fs';
-import { open, readFile, stat } from 'node:fs/promises';
+import { open, stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { InputError } from '../../common/errors.js';
+import { LIMITS, readLimited } from '../../common/limited-read.js';
 import { parseJson } from '../../common/text.js';
 import { MiB, formatSize } from '../../common/units.js';
 
-const LARGEST_JSON = 256 * MiB;
 const LONGEST_LINE = 64 * MiB;
 const EXPORT_CURE = 'Export the rows as JSON Lines, as with load_dataset(NAME, split="test").to_json("rows.jsonl").';
 
@@ -64,8 +64,8 @@ async function* linesOf(file: string, encoding: string): AsyncGenerator<string> 
 }
 
 async function readWhole(file: string, encoding: string): Promise<unknown> {
-  if ((await stat(file)).size > LARGEST_JSON) return undefined;
-  return parseJson(new TextDecoder(encoding).decode(await readFile(file)));
+  if ((await stat(file)).size > LIMITS.imported) return undefined;
+  return parseJson(new TextDecoder(encoding).decode(readLimited(file, LIMITS.imported)));
 }
 
 export async function* readRows(file: string): AsyncGenerator<RawRow> {
@@ -87,7 +87,7 @@ export async function* readRows(file: string): AsyncGenerator<RawRow> {
     const value = parseJson(line);
     if (isFirst && value === undefined && !line.startsWith('{"'))
       throw new InputError(
-        `${file} is not JSON Lines, nor valid JSON of at most ${formatSize(LARGEST_JSON)}.`,
+        `${file} is not JSON Lines, nor valid JSON of at most ${formatSize(LIMITS.imported)}.`,
         EXPORT_CURE,
       );
     isFirst = false;

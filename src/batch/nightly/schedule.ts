@@ -1,10 +1,11 @@
 // Lays out a nightly run, tries it out, and installs it.
 import { lstatSync, statSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
 import { InputError } from '../../common/errors.js';
+import { LIMITS, textOrNothing } from '../../common/limited-read.js';
 import { SecretMask } from '../../common/secrets.js';
 import type { Config } from '../../config/schema.js';
 import { withTempDir } from '../../sandbox/ownership.js';
@@ -81,7 +82,7 @@ const isThere = (file: string): boolean => lstatSync(file, { throwIfNoEntry: fal
 /** Installing the same schedule twice is fine. Anything else that is in the way stays as it is. */
 export async function assertInstallable({ files, timer }: Schedule): Promise<void> {
   for (const { path: file, text } of files) {
-    if (isThere(file) && (await readFile(file, 'utf8').catch(() => null)) !== text)
+    if (isThere(file) && textOrNothing(file, LIMITS.userText) !== text)
       throw new InputError(`${file} is there already, and differs.`, 'Remove it, or choose another --name.');
   }
   await timer.assertFree();

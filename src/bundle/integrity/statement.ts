@@ -1,10 +1,11 @@
 // signatures/<id>.json: what a run held when it was signed. The signature lies beside it, in <id>.json.sig.
 import type { KeyObject } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { parseJson, sha256 } from '../../common/text.js';
+import { parseAs, readBundleBytes } from '../documents.js';
 import { RUN_FILES, SIGNATURE_FILE, SUMS, isSumsFile } from '../layout.js';
+import { checkedText } from '../limits.js';
 import type { Problem } from './problem.js';
 import { signerOf } from './ssh-signature.js';
 import { type Subject, type SumsCheck, wasShelved } from './sums.js';
@@ -37,7 +38,7 @@ export interface Signed {
 const APPENDED_TO: readonly string[] = [RUN_FILES.decisions, RUN_FILES.pruned, RUN_FILES.votes];
 
 export const bytesOf = ({ runDir, tree }: Subject, file: string): Buffer =>
-  tree.files.has(file) ? readFileSync(path.join(runDir, file)) : Buffer.alloc(0);
+  (tree.files.has(file) ? readBundleBytes(path.join(runDir, file)) : null) ?? Buffer.alloc(0);
 
 export function stateOf(subject: Subject, { seal, sums }: SumsCheck): State {
   const beginnings = [...APPENDED_TO, RUN_FILES.audit].flatMap((file) => {
@@ -56,7 +57,7 @@ export function readSignatures(subject: Subject): { signed: Signed[]; problems: 
     const absent = [file, file + SIGNATURE_SUFFIX].find((name) => !files.has(name));
     const message = bytesOf(subject, file);
     const signer = signerOf(message, bytesOf(subject, file + SIGNATURE_SUFFIX).toString());
-    const statement = statementSchema.safeParse(parseJson(message.toString())).data;
+    const statement = parseAs(statementSchema, parseJson(checkedText(file, message)));
     if (absent !== undefined) problems.push({ file: absent, kind: 'missing', detail: 'half of a signature is there' });
     else if (signer && statement) signed.push({ file, statement, signer });
     else problems.push({ file, kind: 'changed', detail: 'it does not match its signature' });

@@ -1,9 +1,9 @@
 // Holds the files of a bundle against its lists of sums.
-import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import { messageOf } from '../../common/errors.js';
 import { listSome, plural, sha256 } from '../../common/text.js';
+import { readBundleBytes, readBundleText } from '../documents.js';
 import { REGRADE_FILE, RUN_FILES, SUMS, TRIAL_FILES, isSumsFile, isUnsummed } from '../layout.js';
 import { sumOfFile } from '../reader.js';
 import type { RunRecord } from '../run-schema.js';
@@ -44,7 +44,7 @@ export function wasShelved({ runDir, tree }: Pick<Subject, 'runDir' | 'tree'>, l
   const attemptAt = (n: number): string => `${folderOf(list)}${TRIAL_FILES.attempts}/${n}`;
   for (let n = 1; tree.folders.has(attemptAt(n)); n++) {
     const file = `${attemptAt(n)}/${SUMS}`;
-    if (tree.files.has(file) && sha256(readFileSync(path.join(runDir, file))) === sum) return true;
+    if (tree.files.has(file) && sha256(readBundleBytes(path.join(runDir, file)) ?? '') === sum) return true;
   }
   return false;
 }
@@ -64,7 +64,8 @@ function workOf(file: string, planned: ReadonlySet<string>): { list: string; rec
 export async function checkSums(subject: Subject): Promise<SumsCheck> {
   const { runDir, tree, run } = subject;
   const problems: Problem[] = [];
-  const textOf = (list: string): string => (tree.files.has(list) ? readFileSync(path.join(runDir, list), 'utf8') : '');
+  const textOf = (list: string): string =>
+    tree.files.has(list) ? (readBundleText(path.join(runDir, list)) ?? '') : '';
   const rootText = textOf(SUMS);
   const sums = parseSums(rootText);
   if (!tree.files.has(SUMS)) problems.push({ file: SUMS, kind: 'missing', detail: 'so nothing vouches for the run' });

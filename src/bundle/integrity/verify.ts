@@ -8,6 +8,7 @@ import { ContentReader } from '../content.js';
 import { readDecisions } from '../decisions.js';
 import { readBundleText, readDocument } from '../documents.js';
 import { RUN_FILES, SCHEMA_VERSION, kindOf, ownerOf } from '../layout.js';
+import { assertSizeOfMetadata } from '../limits.js';
 import { goesWith, readPruneRecords } from '../prune-record.js';
 import { type Bundle, readBundle, readRun } from '../reader.js';
 import { NO_ENGINE } from '../run-schema.js';
@@ -89,6 +90,8 @@ function notesOn(bundle: Bundle | null, { encrypted, leftOut }: VerdictTally, pr
 
 export async function inspectBundle(runDir: string, options: VerifyOptions = {}): Promise<VerifiedRun> {
   const tree = readTree(runDir);
+  // Before anything is summed, which would take long for a huge file.
+  for (const file of tree.files) assertSizeOfMetadata(runDir, file);
   const unreadable: Problem[] = [];
   // Nothing is read through a link or from a pipe.
   const ifPlain = <T>(file: string, read: () => T): T | null =>

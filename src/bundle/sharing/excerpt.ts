@@ -9,7 +9,7 @@ import { boundariesSchema } from '../../sandbox/boundaries.js';
 import { gpuSampleSchema } from '../../telemetry/gpu-schema.js';
 import type { ContentReader } from '../content.js';
 import { readDecisions } from '../decisions.js';
-import { readBundleText } from '../documents.js';
+import { parseAs, readBundleText } from '../documents.js';
 import type { VerifiedRun } from '../integrity/verify.js';
 import { REGRADE_FILE, RUN_FILES, SCHEMA_VERSION, SUMS, TRIAL_FILES, gradeDir, kindOf, plainName } from '../layout.js';
 import { readRegrades, readRun } from '../reader.js';
@@ -25,7 +25,7 @@ const MEASURED: readonly string[] = [stdout, stderr, events, model, network, pat
 
 /** What fits the schema, with no field that it does not name. */
 const fitting = <T extends object>(text: string, schema: z.ZodType<T>): T[] =>
-  [schema.safeParse(parseJson(text)).data].filter((value) => value !== undefined);
+  [parseAs(schema, parseJson(text))].filter((value) => value !== undefined);
 
 /** Each file is written anew from what its schema names, and none is copied. */
 const REWRITERS = new Map<string, (text: string) => string>([

@@ -3,6 +3,7 @@ import { mkdirSync, renameSync, rmSync, rmdirSync } from 'node:fs';
 import path from 'node:path';
 import { isoTime } from '../../common/clock.js';
 import { InputError, codeOf } from '../../common/errors.js';
+import { OverLimitError } from '../../common/limited-read.js';
 import { clip } from '../../common/text.js';
 import { type Verification, type VerifyOptions, describeProblems, verifyBundle } from '../integrity/verify.js';
 import { RUN_FILES, SCHEMA_VERSION } from '../layout.js';
@@ -62,7 +63,14 @@ export async function importRun(file: string, runsDir: string, options: ImportOp
     // No sum covers these, and a page can hold any script.
     for (const name of [RUN_FILES.report, RUN_FILES.claims, RUN_FILES.imported])
       rmSync(path.join(dir, name), { recursive: true, force: true });
-    const verification = await verifyBundle(dir, options);
+    const verification = await verifyBundle(dir, options).catch((error: unknown) => {
+      if (!(error instanceof OverLimitError)) throw error;
+      const problem = error.message
+        .replace(dir + path.sep, '')
+        .split('\n', 1)
+        .join();
+      throw new InputError(`${file} is refused: its ${problem}`, 'Ask for a new export.');
+    });
     if (!verification.ok) {
       const problems = describeProblems(verification).replaceAll(dir + path.sep, '');
       throw new InputError(`${file} is refused: its run fails the check:${problems}`, 'Ask for a new export.');

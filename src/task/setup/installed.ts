@@ -1,9 +1,10 @@
 // The cache of what setups have left.
-import { chmod, chown, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { chmod, chown, mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
 import { cachedFolder } from '../../common/cache.js';
 import { HostError } from '../../common/errors.js';
+import { LIMITS, textOrNothing } from '../../common/limited-read.js';
 import { parseJson, sha256 } from '../../common/text.js';
 import { GUEST } from '../../guest/protocol.js';
 import { makeFreshRepo } from '../../repo/fresh-repo.js';
@@ -105,7 +106,7 @@ export async function install(
     onRun();
     return fill(draft, job, inputs);
   });
-  const text = await readFile(path.join(dir, 'manifest.json'), 'utf8').catch(() => '');
+  const text = textOrNothing(path.join(dir, 'manifest.json'), LIMITS.log);
   const manifest = manifestSchema.safeParse(parseJson(text)).data;
   if (manifest === undefined)
     throw new HostError(
