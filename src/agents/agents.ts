@@ -1,6 +1,6 @@
 import { InputError } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
-import { suggest } from '../common/text.js';
+import { spelledAs, suggest } from '../common/text.js';
 import type { AgentConfig } from '../config/schema.js';
 import type { Agent, AgentKind } from './agent.js';
 import { builtin } from './builtin.js';
@@ -30,7 +30,8 @@ export function resolveAgent(
   config: AgentConfig,
   kinds: ReadonlyMap<string, AgentKind> = AGENT_KINDS,
 ): Agent {
-  const kindName = config.kind ?? (config.command ? 'command' : name);
+  const typed = config.kind ?? (config.command ? 'command' : name);
+  const kindName = spelledAs(typed, [...kinds.keys()]) ?? typed;
   const kind = kinds.get(kindName);
   if (kind === undefined) {
     throw new InputError(`agents.${name}.kind: "${kindName}" is unknown.`, suggest(kindName, [...kinds.keys()]));

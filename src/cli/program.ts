@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { VERSION } from '../common/package.js';
+import { spelledAs } from '../common/text.js';
 import { addAuditCommands } from './commands/audit.js';
 import { addBundleCommands } from './commands/bundle.js';
 import { addFirstCommands, addInstallingCommands } from './commands/preparing.js';
@@ -7,6 +8,16 @@ import { addReadingCommands } from './commands/reading.js';
 import { addRunningCommands } from './commands/running.js';
 import { addTaskCommands } from './commands/tasks.js';
 import { addViewCommand } from './commands/viewing.js';
+
+/** `--sandbox Docker` means `--sandbox docker`, and so on for every flag that has choices. */
+function allowAnyCase(command: Command): void {
+  for (const option of command.options) {
+    const { argChoices, parseArg } = option;
+    if (argChoices && parseArg)
+      option.parseArg = <T>(value: string, earlier: T): T => parseArg(spelledAs(value, argChoices) ?? value, earlier);
+  }
+  command.commands.forEach(allowAnyCase);
+}
 
 export function buildProgram(): Command {
   const program = new Command('trialbox')
@@ -25,5 +36,6 @@ export function buildProgram(): Command {
   addBundleCommands(program);
   addTaskCommands(program);
   addInstallingCommands(program);
+  allowAnyCase(program);
   return program;
 }

@@ -23,6 +23,13 @@ export function listSome(items: readonly string[], most: number = 3): string {
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
 
+/** The one known name that `word` is, whatever its letter case. */
+export function spelledAs(word: string, known: readonly string[]): string | undefined {
+  if (known.includes(word)) return word;
+  const alike = known.filter((name) => name.toLowerCase() === word.trim().toLowerCase());
+  return new Set(alike).size === 1 ? alike[0] : undefined;
+}
+
 /** The cure for an unknown name: the nearest known one, or else all of them. */
 export function suggest(word: string, known: readonly string[]): string {
   if (known.length === 0) return 'There are none to choose from.';

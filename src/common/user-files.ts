@@ -1,5 +1,7 @@
 import { type Document, Lexer, LineCounter, Parser, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import { z } from 'zod';
+import { asMeant } from './as-meant.js';
+import { decoderFor } from './decoder.js';
 import { InputError, codeOf, messageOf } from './errors.js';
 import { LIMITS, readLimited } from './limited-read.js';
 import { clip, suggest } from './text.js';
@@ -9,16 +11,10 @@ const MOST_PROBLEMS = 10;
 /** The search for repeated keys takes the square of their number. */
 const MOST_YAML_TOKENS = 100_000;
 
-/** UTF-16 shows by its mark, or else by the zero byte beside its first letter. */
-function encodingOf([first, second]: Buffer): string {
-  if ((first === 0xff && second === 0xfe) || second === 0) return 'utf-16le';
-  return (first === 0xfe && second === 0xff) || first === 0 ? 'utf-16be' : 'utf-8';
-}
-
 /** Null if the bytes are not text. */
 function decode(bytes: Buffer): string | null {
   try {
-    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    const text = decoderFor(bytes, { fatal: true }).decode(bytes);
     return text.includes('\0') ? null : text;
   } catch {
     return null;
@@ -112,7 +108,7 @@ function problemsOf(issue: z.core.$ZodIssue, schema: z.ZodType): Problem[] {
 
 /** Validates `value`, and words each problem for the person who wrote it. */
 export function validate<T>(schema: z.ZodType<T>, value: unknown, place: (path: PropertyKey[]) => string): T {
-  const result = schema.safeParse(value, { reportInput: true, error: wordIssue });
+  const result = schema.safeParse(asMeant(schema, value), { reportInput: true, error: wordIssue });
   if (result.success) return result.data;
   const problems = result.error.issues.flatMap((issue) => problemsOf(issue, schema)).slice(0, MOST_PROBLEMS);
   throw new InputError(problems.map(({ path, text }) => `${place(path)}: ${text}`).join('\n'));

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { z } from 'zod';
 import { InputError } from '../common/errors.js';
-import { suggest } from '../common/text.js';
+import { spelledAs, suggest } from '../common/text.js';
 import { configDocument, readConfigDocument } from './load.js';
 import type { Config, configSchema } from './schema.js';
 
@@ -23,9 +23,10 @@ type Models = NonNullable<z.input<typeof configSchema>['models']>;
 function pickAgents({ agents }: Config, wanted: readonly string[], kinds: readonly string[]): object {
   if (wanted.length === 0) return Object.keys(agents).length > 0 ? agents : { builtin: { kind: 'builtin' } };
   const known = [...Object.keys(agents), ...kinds.filter((kind) => kind !== 'command')];
-  const unknown = wanted.find((name) => !known.includes(name));
+  const names = wanted.map((name) => spelledAs(name, known) ?? name);
+  const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined) throw new InputError(`--agent: there is no agent "${unknown}".`, suggest(unknown, known));
-  return Object.fromEntries(wanted.map((name) => [name, agents[name] ?? { kind: name }]));
+  return Object.fromEntries(names.map((name) => [name, agents[name] ?? { kind: name }]));
 }
 
 /** `--model` takes a name from the config. */

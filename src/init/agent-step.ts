@@ -1,6 +1,6 @@
 import { AGENT_KINDS } from '../agents/agents.js';
 import { InputError } from '../common/errors.js';
-import { suggest } from '../common/text.js';
+import { spelledAs, suggest } from '../common/text.js';
 import type { WizardStep } from './step.js';
 import { noted } from './yaml-lines.js';
 
@@ -12,9 +12,11 @@ function describe(name: string): string | undefined {
   return name === 'builtin' ? "trialbox's own small agent; it needs no install" : undefined;
 }
 
+const asKind = (name: string): string => spelledAs(name, [...AGENT_KINDS.keys()]) ?? name;
+
 export function assertAgents(names: readonly string[]): void {
   const known = [...AGENT_KINDS.keys()].filter((name) => name !== 'command');
-  const unknown = names.find((name) => !known.includes(name));
+  const unknown = names.find((name) => !known.includes(asKind(name)));
   if (unknown === undefined) return;
   throw new InputError(
     `--agent: init cannot set up "${unknown}".`,
@@ -24,7 +26,9 @@ export function assertAgents(names: readonly string[]): void {
 
 export const agentStep: WizardStep = async ({ answers, dialog }) => {
   const choices = WITH_MODEL.map((name) => ({ value: name, label: name, hint: describe(name) }));
-  const agents = [...new Set(answers.agent ?? (await dialog.pickSome('Which agents?', choices, ['builtin'])))];
+  const agents = [
+    ...new Set(answers.agent?.map(asKind) ?? (await dialog.pickSome('Which agents?', choices, ['builtin']))),
+  ];
   const entry = (name: string): string => `${name}: { kind: ${name} }`;
   return {
     lines: [

@@ -4,7 +4,7 @@ import { lstat, mkdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { InputError, codeOf, messageOf } from '../common/errors.js';
 import { shipped } from '../common/package.js';
-import { sha256, suggest } from '../common/text.js';
+import { sha256, spelledAs, suggest } from '../common/text.js';
 import { readUserText } from '../common/user-files.js';
 import { ASSISTANTS, type Assistant } from './assistants.js';
 
@@ -36,7 +36,8 @@ function isUnchanged(text: string): boolean {
 }
 
 /** Those that are named, or else those that have left a sign. */
-export function chooseAssistants(names: readonly string[], { project, home }: SkillPlaces): Assistant[] {
+export function chooseAssistants(typed: readonly string[], { project, home }: SkillPlaces): Assistant[] {
+  const names = typed.map((name) => spelledAs(name, NAMES) ?? name);
   const unknown = names.find((name) => !NAMES.includes(name));
   if (unknown !== undefined) {
     const meant = NAMES.find((name) => name.startsWith(`${unknown}-`) || unknown.startsWith(`${name}-`));

@@ -2,6 +2,8 @@ import { existsSync, realpathSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parse } from 'yaml';
+import { asMeant } from '../common/as-meant.js';
+import { decoderFor } from '../common/decoder.js';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { LIMITS, readLimited } from '../common/limited-read.js';
 import { sha256 } from '../common/text.js';
@@ -15,6 +17,7 @@ import { describeKeptOut, keptOutOf } from './kept-out.js';
 import { LinkCheck } from './links.js';
 import { STORED_REPO, type TaskSource, isFolder } from './load.js';
 import { isCode, matcherFor } from './paths.js';
+import { taskSchema } from './schema.js';
 
 export { isCode, matcherFor, patternsOf } from './paths.js';
 
@@ -62,8 +65,9 @@ export async function applyFix(store: GitStore, base: string, patch: Buffer): Pr
 
 /** The patch as it is, then as it was before an editor or a checkout changed its BOM or line endings. */
 function readingsOf(bytes: Buffer): Buffer[] {
-  const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
-  const text = (isUtf16 ? Buffer.from(bytes.toString('utf16le')) : bytes)
+  const decoder = decoderFor(bytes);
+  // The files that a patch changes may be in any encoding, so all but UTF-16 stays as its bytes.
+  const text = (decoder.encoding === 'utf-8' ? bytes : Buffer.from(decoder.decode(bytes)))
     .toString('latin1')
     .replace(/^\xef\xbb\xbf/, '');
   const lf = text.replaceAll('\r\n', '\n').replace(/\n?$/, '\n');
@@ -144,7 +148,7 @@ async function freeze(source: TaskSource, dir: string, keptOut: string[]): Promi
 
   // The settings as written: a default that a later release adds must not make it another task.
   // Where the files come from does not count either, since the files themselves do.
-  const written: unknown = parse(source.yaml, { merge: true, logLevel: 'silent' });
+  const written = asMeant(taskSchema, parse(source.yaml, { merge: true, logLevel: 'silent' }));
   const settings = { ...(written as object), repo: null, includeIgnored: undefined };
   const facts = [
     source.prompt,

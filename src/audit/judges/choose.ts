@@ -1,6 +1,6 @@
 // The judges that the flags ask for.
 import { InputError } from '../../common/errors.js';
-import { suggest } from '../../common/text.js';
+import { spelledAs, suggest } from '../../common/text.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
 import { HOSTED_VENDORS, type JudgeConfig, type Price } from '../../config/judge-schema.js';
 import { HOSTED } from './judge.js';
@@ -31,7 +31,9 @@ export function chooseJudges(
   audited: Lineage,
 ): AuditConfig['judges'] {
   const { judge: wanted, judgeUrl: url, judgeModel: name, judgeKeyEnv: apiKeyEnv, judgePrice: price } = flags;
-  const entryFor = (key: string): [string, JudgeConfig][] => {
+  const choices = [...Object.keys(configured), ...HOSTED_VENDORS, 'auto', 'none'];
+  const entryFor = (typed: string): [string, JudgeConfig][] => {
+    const key = spelledAs(typed, choices) ?? typed;
     if (Object.hasOwn(configured, key)) return [[key, configured[key] ?? {}]];
     if (key === 'none') return [];
     const vendor = key === 'auto' ? independentVendor(audited) : HOSTED_VENDORS.find((known) => known === key);
@@ -39,10 +41,7 @@ export function chooseJudges(
     const keys = Object.values(HOSTED).map((hosted) => hosted.apiKeyEnv);
     throw key === 'auto'
       ? new InputError('--judge auto: no independent vendor has a key here.', `Set one of ${keys.join(', ')}.`)
-      : new InputError(
-          `--judge: there is no judge "${key}".`,
-          suggest(key, [...Object.keys(configured), ...HOSTED_VENDORS, 'auto', 'none']),
-        );
+      : new InputError(`--judge: there is no judge "${key}".`, suggest(key, choices));
   };
   const { judgeClearance: clearance } = flags;
   const own = {

@@ -1,5 +1,6 @@
 import { appendFile } from 'node:fs/promises';
 import path from 'node:path';
+import { decoderFor } from '../../common/decoder.js';
 import { InputError, messageOf } from '../../common/errors.js';
 import { LIMITS, readLimited } from '../../common/limited-read.js';
 
@@ -8,13 +9,12 @@ export async function addToPrompt(taskDir: string, section: string): Promise<str
   const file = path.join(taskDir, 'prompt.md');
   try {
     const bytes = readLimited(file, LIMITS.userText);
-    const isLittle = bytes[0] === 0xff && bytes[1] === 0xfe;
-    const isBig = bytes[0] === 0xfe && bytes[1] === 0xff;
-    const encoding = isLittle || isBig ? 'utf16le' : 'utf8';
-    const text = (isBig ? bytes.swap16() : bytes).toString(encoding);
+    const decoder = decoderFor(bytes);
+    const text = decoder.decode(bytes);
     const addition = `${text.endsWith('\n') ? '' : '\n'}\n${section}`;
+    const encoding = decoder.encoding === 'utf-8' ? 'utf8' : 'utf16le';
     const added = Buffer.from(text.includes('\r\n') ? addition.replaceAll('\n', '\r\n') : addition, encoding);
-    await appendFile(file, isBig ? added.swap16() : added);
+    await appendFile(file, decoder.encoding === 'utf-16be' ? added.swap16() : added);
     return file;
   } catch (error) {
     throw new InputError(`${file} cannot be added to: ${messageOf(error)}`, 'Make it writable.');

@@ -1,4 +1,5 @@
 // A rough reading of source code in any common language. It serves warnings and searches, never a verdict.
+import { decoderFor } from '../../common/decoder.js';
 import { MiB } from '../../common/units.js';
 import { filesOfCommit } from '../../repo/commit-files.js';
 import type { GitStore, StoredEntry } from '../../repo/git-store.js';
@@ -12,13 +13,8 @@ export interface TextFile {
 
 /** Null for a binary file. */
 function textOf(bytes: Buffer): string | null {
-  const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
-  if (!isUtf16 && bytes.includes(0)) return null;
-  return bytes
-    .toString(isUtf16 ? 'utf16le' : 'utf8')
-    .replace(/^\ufeff/, '')
-    .replaceAll('\r\n', '\n')
-    .normalize();
+  const text = decoderFor(bytes).decode(bytes);
+  return text.includes('\0') ? null : text.replaceAll('\r\n', '\n').normalize();
 }
 
 export async function readTexts(store: GitStore, entries: readonly StoredEntry[]): Promise<TextFile[]> {

@@ -1,9 +1,10 @@
 // The files that SWE-bench's rows come in: JSON Lines, or JSON.
 import { createReadStream } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { z } from 'zod';
+import { decoderFor } from '../../common/decoder.js';
 import { InputError } from '../../common/errors.js';
-import { LIMITS, readLimited } from '../../common/limited-read.js';
+import { LIMITS, readLimited, readStart } from '../../common/limited-read.js';
 import { parseJson } from '../../common/text.js';
 import { MiB, formatSize } from '../../common/units.js';
 
@@ -40,17 +41,14 @@ export interface RawRow {
   value: unknown;
 }
 
-async function encodingOf(file: string): Promise<string> {
-  const handle = await open(file);
-  const { buffer } = await handle.read(Buffer.alloc(4), 0, 4, 0).finally(() => handle.close());
+function assertMayBeJson(file: string, start: Buffer): void {
   // Parquet, two forms of Arrow, and gzip.
-  if (['PAR1', 'ARRO', '\xff\xff\xff\xff', '\x1f\x8b'].some((mark) => buffer.toString('latin1').startsWith(mark)))
+  if (['PAR1', 'ARRO', '\xff\xff\xff\xff', '\x1f\x8b'].some((mark) => start.toString('latin1').startsWith(mark)))
     throw new InputError(`${file} is not JSON.`, EXPORT_CURE);
-  return buffer[0] === 0xff && buffer[1] === 0xfe ? 'utf-16le' : 'utf-8';
 }
 
-async function* linesOf(file: string, encoding: string): AsyncGenerator<string> {
-  const decoder = new TextDecoder(encoding);
+async function* linesOf(file: string, start: Buffer): AsyncGenerator<string> {
+  const decoder = decoderFor(start);
   let rest = '';
   for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
     const lines = decoder.decode(chunk, { stream: true }).split('\n');
@@ -63,16 +61,17 @@ async function* linesOf(file: string, encoding: string): AsyncGenerator<string> 
   yield rest;
 }
 
-async function readWhole(file: string, encoding: string): Promise<unknown> {
+async function readWhole(file: string, start: Buffer): Promise<unknown> {
   if ((await stat(file)).size > LIMITS.imported) return undefined;
-  return parseJson(new TextDecoder(encoding).decode(readLimited(file, LIMITS.imported)));
+  return parseJson(decoderFor(start).decode(readLimited(file, LIMITS.imported)));
 }
 
 export async function* readRows(file: string): AsyncGenerator<RawRow> {
   if (!(await stat(file)).isFile())
     throw new InputError(`${file} is not a file.`, 'Name a .jsonl or .json file of rows.');
-  const encoding = await encodingOf(file);
-  const whole = /\.(jsonl|ndjson)$/i.test(file) ? undefined : await readWhole(file, encoding);
+  const start = readStart(file, 4);
+  assertMayBeJson(file, start);
+  const whole = /\.(jsonl|ndjson)$/i.test(file) ? undefined : await readWhole(file, start);
   if (typeof whole === 'object' && whole !== null) {
     // A list, one row, or rows by their ids.
     const rows: unknown[] = 'instance_id' in whole ? [whole] : Object.values(whole);
@@ -81,7 +80,7 @@ export async function* readRows(file: string): AsyncGenerator<RawRow> {
   }
   let number = 0;
   let isFirst = true;
-  for await (const line of linesOf(file, encoding)) {
+  for await (const line of linesOf(file, start)) {
     number++;
     if (line.trim() === '') continue;
     const value = parseJson(line);
