@@ -68,9 +68,7 @@ function whyOf(trial: StoredTrial, detailsOf: DetailsOf, decision: Decision | nu
   const reasons =
     trial.outcome === 'accepted'
       ? details?.losses.map(({ points, reason }) => `-${formatScore(points)}: ${reason}`)
-      : trial.outcome === 'task_error'
-        ? []
-        : [reasonOf(trial, details)];
+      : [reasonOf(trial, details)];
   // The heading says this once for all trials.
   const flags = trial.flags.map(({ code }) => code).filter((code) => code !== 'boundary_not_enforced');
   return [
@@ -81,9 +79,9 @@ function whyOf(trial: StoredTrial, detailsOf: DetailsOf, decision: Decision | nu
   ].filter(Boolean);
 }
 
-/** Of a large run, the table has only the worst failures. */
+/** Of a large run, the table has only the worst failures. A task that was set aside is named once, below it. */
 export function shownTrials({ trials }: Bundle): StoredTrial[] {
-  const ranked = rankTrials(trials);
+  const ranked = rankTrials(trials.filter(({ outcome }) => outcome !== 'task_error'));
   return ranked.length > MOST_TRIALS
     ? ranked.filter(({ outcome }) => outcome !== 'accepted').slice(-MOST_TRIALS)
     : ranked;
