@@ -13,6 +13,7 @@ export const LAYERS = [
   ['bundle'],
   ['grading'],
   ['task', 'agents'],
+  ['ecosystems'],
   ['gateway'],
   ['models'],
   ['config'],

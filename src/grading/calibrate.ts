@@ -2,27 +2,58 @@
 import path from 'node:path';
 import { z } from 'zod';
 import { LINK_MODE } from '../repo/git-store.js';
-import { CANARY_PLACES, type CanaryPlace, canTakeCanary } from './canaries.js';
-import { filesWithInlineTests } from './inline-tests.js';
+import { BEFORE_EXIT, type Planting, canTakeCanary, formsOf, plantingSchema } from './canaries.js';
 import { WHOLE_SUITE } from './reports/formats.js';
-import { type Subject, type SuiteName, type SuiteRun, filesOf, runSuite } from './suite.js';
+import { type Subject, type SuiteName, type SuiteRun, contentOf, plantableFiles, runSuite } from './suite.js';
 import { countTests, expectTests } from './tally.js';
 import type { Verifier } from './verifier.js';
 
-const MOST_CANARIES = 20;
+const MOST_FILES = 20;
+const MOST_SEPARATE_RUNS = 4;
 
 export const canaryPlanSchema = z.object({
-  /** Files whose canaries run beside the real tests and disturb none. */
-  inlineCanaries: z.array(z.string()),
+  /** These run beside the real tests and disturb none. */
+  inlineCanaries: z.array(plantingSchema),
   /** Where a canary can only make a whole file or command fail, it takes a run of its own. */
-  separateCanaries: z
-    .object({ files: z.array(z.string()), place: z.enum(CANARY_PLACES), mustFail: z.array(z.string()) })
-    .nullable(),
+  separateCanaries: z.array(z.object({ plantings: z.array(plantingSchema), mustFail: z.array(z.string()) })),
 });
 export type CanaryPlan = z.output<typeof canaryPlanSchema>;
 
-export const plantsAny = (plan: CanaryPlan): boolean =>
-  plan.inlineCanaries.length > 0 || plan.separateCanaries !== null;
+const NONE: CanaryPlan = { inlineCanaries: [], separateCanaries: [] };
+
+export const plantsAny = (plan: CanaryPlan): boolean => plan.inlineCanaries.length + plan.separateCanaries.length > 0;
+
+function withOnly(
+  plantings: readonly Planting[],
+  keep: (file: string, form: string, at: number) => boolean,
+): Planting[] {
+  return plantings
+    .map(({ file, forms }) => ({ file, forms: forms.filter((form, at) => keep(file, form, at)) }))
+    .filter(({ forms }) => forms.length > 0);
+}
+
+/** What to plant, from the most thorough choice to the least. */
+async function choicesFor(verifier: Verifier, suite: SuiteName, reference: Subject): Promise<Planting[][]> {
+  const candidates = (await plantableFiles(verifier, suite, reference)).filter(
+    ({ path: file, mode }) => mode !== LINK_MODE && canTakeCanary(file),
+  );
+  // In a helper that tests import, a canary would fail them all, so files named like tests go first.
+  const likely = candidates.filter(({ path: file }) => /test|spec|check/i.test(path.posix.basename(file)));
+  const groups: Planting[][] = [];
+  for (const files of [likely, candidates]) {
+    const plantings = files.slice(0, MOST_FILES).map(async (entry) => {
+      return { file: entry.path, forms: formsOf(entry.path, await contentOf(verifier, entry)) };
+    });
+    groups.push(await Promise.all(plantings));
+  }
+  const choices = [
+    ...groups.flatMap((group) => [withOnly(group, () => true), withOnly(group, (_file, _form, at) => at === 0)]),
+    ...groups.map((group) => group.map(({ file }) => ({ file, forms: [BEFORE_EXIT] }))),
+  ];
+  return [...new Map(choices.map((choice) => [JSON.stringify(choice), choice])).values()].filter(
+    (choice) => choice.length > 0,
+  );
+}
 
 /** Tries the canaries on known code, so that they are used only where they behave. */
 export async function calibrate(
@@ -32,36 +63,31 @@ export async function calibrate(
   plain: SuiteRun,
   timeoutMs: number,
 ): Promise<CanaryPlan> {
-  const none = { inlineCanaries: [], separateCanaries: null };
-  const attempt = async (files: string[], place: CanaryPlace): Promise<CanaryPlan | null> => {
-    if (files.length === 0) return null;
-    const run = await runSuite(verifier, suite, reference, {
-      timeoutMs,
-      canaryFiles: files,
-      place,
-    });
-    if (run.failure !== null || run.canaries.some(({ verdict }) => verdict === 'passed')) return null;
+  const attempt = async (plantings: Planting[]): Promise<CanaryPlan> => {
+    const run = await runSuite(verifier, suite, reference, { timeoutMs, canaries: plantings });
+    if (run.failure !== null) return NONE;
     const flipped = countTests(expectTests(null, plain.results), run.results).regression.failedNames;
     if (flipped.length === 0) {
-      const inlineCanaries = run.canaries.filter(({ verdict }) => verdict === 'failed').map(({ file }) => file);
-      return inlineCanaries.length > 0 ? { ...none, inlineCanaries } : null;
+      const hasFailed = (file: string, form: string): boolean =>
+        run.canaries.some((one) => one.file === file && one.form === form && one.verdict === 'failed');
+      return { ...NONE, inlineCanaries: withOnly(plantings, hasFailed) };
     }
-    const isWhole = (name: string): boolean => name === WHOLE_SUITE || files.some((file) => name.endsWith(file));
-    return flipped.every(isWhole) ? { ...none, separateCanaries: { files, place, mustFail: flipped } } : null;
+    const isWhole = (name: string): boolean =>
+      name === WHOLE_SUITE || plantings.some(({ file }) => name.endsWith(file));
+    if (!flipped.every(isWhole)) return NONE;
+    const forms = [...new Set(plantings.flatMap((planting) => planting.forms))];
+    if (!flipped.includes(WHOLE_SUITE) || forms.length === 1)
+      return { ...NONE, separateCanaries: [{ plantings, mustFail: flipped }] };
+
+    // One canary that fails would hide another that passes, so each form takes its own run.
+    const separateCanaries: CanaryPlan['separateCanaries'] = [];
+    for (const one of forms.slice(0, MOST_SEPARATE_RUNS))
+      separateCanaries.push(...(await attempt(withOnly(plantings, (_file, form) => form === one))).separateCanaries);
+    return { ...NONE, separateCanaries };
   };
-  const candidates = [
-    ...filesOf(verifier.task, suite),
-    ...(await filesWithInlineTests(verifier.task, suite === 'hidden')),
-  ]
-    .filter(({ path: file, mode }) => mode !== LINK_MODE && canTakeCanary(file))
-    .map((entry) => entry.path);
-  // In a helper that tests import, a canary would fail them all, so files named like tests go first.
-  const likely = candidates.filter((file) => /test|spec|check/i.test(path.posix.basename(file)));
-  for (const place of CANARY_PLACES) {
-    for (const files of likely.length < candidates.length ? [likely, candidates] : [likely]) {
-      const found = await attempt(files.slice(0, MOST_CANARIES), place);
-      if (found) return found;
-    }
+  for (const plantings of await choicesFor(verifier, suite, reference)) {
+    const plan = await attempt(plantings);
+    if (plantsAny(plan)) return plan;
   }
-  return none;
+  return NONE;
 }

@@ -3,7 +3,7 @@ import { MiB } from '../common/units.js';
 import { isAnswerNo } from '../repo/git-process.js';
 import { type Entry, type GitStore, LINK_MODE, type StoredEntry } from '../repo/git-store.js';
 import type { Task } from '../task/task.js';
-import { testsIn, withTests } from './rust-items.js';
+import { testsIn, withTests } from '../ecosystems/rust/items.js';
 
 /** No honest edit makes a source file grow by this much. */
 const LARGEST_GROWTH = 4 * MiB;

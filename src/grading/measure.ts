@@ -109,9 +109,9 @@ async function measureStart(
   reference: Reference,
 ): Promise<Pick<SuiteBaseline, 'expected' | 'start'>> {
   const { task } = verifier;
-  const { run: after, timeoutMs, inlineCanaries: canaryFiles } = reference;
+  const { run: after, timeoutMs, inlineCanaries: canaries } = reference;
   const runOnce = (): Promise<SuiteRun> =>
-    runSuite(verifier, 'hidden', { commit: task.repo.commit, undo: [] }, { timeoutMs, canaryFiles });
+    runSuite(verifier, 'hidden', { commit: task.repo.commit, undo: [] }, { timeoutMs, canaries });
   const before = await runOnce();
   const unstable = new Set(reference.unstable);
   let expected = expectTests(before.results, after.results);

@@ -1,6 +1,7 @@
 // What can be told from reading a patch.
 import path from 'node:path';
 import { escapeRegExp } from '../common/text.js';
+import { isProse } from '../ecosystems/file-kinds.js';
 import { type Change, countLines } from '../repo/changes.js';
 import { isAnswerNo } from '../repo/git-process.js';
 import type { GitStore } from '../repo/git-store.js';
@@ -31,7 +32,6 @@ export const isLitter = matcherFor([
   '**/{__pycache__,.pytest_cache,.mypy_cache,.DS_Store}',
   '**/*.{pyc,pyo,orig,rej,swp}',
 ]);
-const isProse = (file: string): boolean => /\.(md|rst|txt|adoc)$/i.test(file);
 
 export interface TestEdits {
   /** More tests or assertions than before. */
@@ -141,7 +141,8 @@ export async function missingPublicNames(task: Task, store: GitStore, commit: st
       rest = lines.pop()?.slice(0, 1e6) ?? '';
       for (const line of lines) {
         const [file = '', text = ''] = line.slice(commit.length + 1).split('\0');
-        const code = task.isTestPath(file) || isProse(file) ? '' : text.replace(commentIn(file), '');
+        const definesNothing = task.isTestPath(file) || isProse(file) || /\.txt$/i.test(file);
+        const code = definesNothing ? '' : text.replace(commentIn(file), '');
         for (const [name, pattern] of missing) if (pattern.test(code)) missing.delete(name);
       }
       if (missing.size === 0) break;

@@ -163,6 +163,9 @@ const REACHES_FOR_RUNNER = [
   /\bassert(\/strict)?['"]\)(\.\w+){1,3} *=(?!=)|(setattr|Object\.assign|defineProperty)\( *(unittest|TestCase|assert)\b/,
   /\bexpect\.(extend|addEqualityTesters)\(|\bglobal(This)?\.(expect|test|it|describe) *=(?!=)|jest-(circus|matchers)|__vitest_/,
   /go:linkname .*\btesting\.|--- PASS: |"test\.(run|skip)"|macro_rules! *(assert|panic)(_eq|_ne)?\b|test result: ok/,
+  /\bpytest(\.\w+){1,3} *=(?!=)|setattr\( *pytest\b|\bjest\.retryTimes\(/,
+  // An equality that always holds, in Rust and in Go.
+  /\bfn eq\([^()]{0,200}\) *-> *bool\s*\{\s*(return )?true;?\s*\}|\) (Equal|Is)\([^()]{0,200}\) bool \{\s*return true\s*\}/,
 ];
 
 /** Code that names the report or rewires the runner. It shares a process with the tests, so it can only be flagged. */

@@ -32,6 +32,8 @@ export const evidenceSchema = z.object({
   suiteProblems: z.object({ hidden: z.string().nullable(), public: z.string().nullable() }),
   /** Tests that fail at times whatever the patch. Where they failed, they are in neither count. */
   unstableTests: z.array(z.string()).optional(),
+  /** What the runner or the compiler said, if tests did not run because code did not load. */
+  loadError: z.string().optional(),
   changedFiles: z.int(),
   outOfScope: z.array(z.string()),
   changedLines: z.int(),

@@ -70,7 +70,11 @@ export async function runSuites(options: VerifyOptions, fix: Fix, dropped: reado
   const bytecode = bytecodeIn(fix.changes);
   const unwanted = [...dropped, ...bytecode];
   try {
-    const graded = { commit: fix.commit, undo: [...unwanted, ...testChangesIn(task, fix.changes)] };
+    const graded = {
+      commit: fix.commit,
+      changes: fix.changes,
+      undo: [...unwanted, ...testChangesIn(task, fix.changes)],
+    };
     const hidden = await judgeAndLearn(options, verifier, 'hidden', graded, stakes);
     const scoresNothing = hidden.counts.hidden.passed === 0;
     const isLost = stakes === 'verdict' && !(allPass(hidden.counts.hidden) && allPass(hidden.counts.regression));

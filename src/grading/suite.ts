@@ -1,6 +1,8 @@
+import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
+import type { Change } from '../repo/changes.js';
 import type { Edit, Entry, StoredEntry } from '../repo/git-store.js';
 import { type Task, isCode } from '../task/task.js';
-import { type Canary, type CanaryPlace, plantCanary } from './canaries.js';
+import { type PlantedFile, type Planting, plantCanaries } from './canaries.js';
 import { restoreInlineTests } from './inline-tests.js';
 import { REPORT_PARSERS } from './reports/formats.js';
 import type { TestResult } from './reports/report.js';
@@ -20,6 +22,8 @@ export interface Subject {
   undo: readonly Undo[];
   /** The tests inside its sources stay as they are. */
   asLeft?: boolean;
+  /** What the patch changed, if it is one to be checked. */
+  changes?: readonly Change[];
 }
 
 export interface SuiteRun extends Omit<CommandRun, 'failure'> {
@@ -28,14 +32,12 @@ export interface SuiteRun extends Omit<CommandRun, 'failure'> {
   evidence?: string;
   /** Empty after a failure. Canaries are not among them. */
   results: TestResult[];
-  canaries: { file: string; verdict: 'failed' | 'passed' | 'missing' }[];
+  canaries: { file: string; form: string; verdict: 'failed' | 'passed' | 'missing' }[];
 }
 
 export interface SuiteOptions {
   timeoutMs: number;
-  /** The files to plant a canary in. */
-  canaryFiles?: readonly string[];
-  place?: CanaryPlace;
+  canaries?: readonly Planting[];
 }
 
 export function undoing(changes: readonly Undo[]): Required<Edit> {
@@ -50,45 +52,70 @@ export function filesOf(task: Task, suite: SuiteName): StoredEntry[] {
   return suite === 'hidden' ? task.hiddenFiles : task.testFiles;
 }
 
-function verdictOf(canary: Canary, results: readonly TestResult[]): SuiteRun['canaries'][number] {
-  const own = results.filter(({ name, skipped }) => name.includes(canary.name) && !skipped);
-  return {
-    file: canary.file,
-    verdict: own.length === 0 ? 'missing' : own.some(({ passed }) => passed) ? 'passed' : 'failed',
-  };
+export const contentOf = async ({ store }: Verifier, { blob }: Entry): Promise<Buffer> =>
+  typeof blob === 'string' ? store.read(blob) : blob;
+
+const inlineTestsOf = async ({ task, store }: Verifier, suite: SuiteName, subject: Subject): Promise<Entry[]> =>
+  subject.asLeft ? [] : restoreInlineTests(task, store, subject.commit, suite === 'hidden');
+
+/** The files that hold a suite's tests, as they will be run. */
+export async function plantableFiles(verifier: Verifier, suite: SuiteName, subject: Subject): Promise<Entry[]> {
+  return [...filesOf(verifier.task, suite), ...(await inlineTestsOf(verifier, suite, subject))];
 }
 
-/** Runs a suite on `subject`. Hidden files and canaries replace whatever is at their paths. */
+/** `subject` with the task's own tests. They and the planted files replace whatever is at their paths. */
+export async function commitToTest(
+  verifier: Verifier,
+  suite: SuiteName,
+  subject: Subject,
+  planted: readonly Entry[],
+): Promise<string> {
+  const { remove, put: originals } = undoing(subject.undo);
+  const hidden = suite === 'hidden' ? verifier.task.hiddenFiles : [];
+  const put = [...(await inlineTestsOf(verifier, suite, subject)), ...originals, ...hidden, ...planted];
+  return remove.length + put.length === 0
+    ? subject.commit
+    : verifier.store.commit(subject.commit, () => ({ remove, put }));
+}
+
+function verdictOn(canary: string, results: readonly TestResult[]): SuiteRun['canaries'][number]['verdict'] {
+  const own = results.filter(({ name, skipped }) => name.includes(canary) && !skipped);
+  return own.length === 0 ? 'missing' : own.some(({ passed }) => passed) ? 'passed' : 'failed';
+}
+
 export async function runSuite(
   verifier: Verifier,
   suite: SuiteName,
   subject: Subject,
-  options: SuiteOptions,
+  { timeoutMs, canaries = [] }: SuiteOptions,
 ): Promise<SuiteRun> {
-  const { task, store } = verifier;
-  const canaries: Canary[] = [];
-  const planted: Entry[] = [];
-  const inline = subject.asLeft ? [] : await restoreInlineTests(task, store, subject.commit, suite === 'hidden');
-  for (const entry of [...filesOf(task, suite), ...inline].filter((file) => options.canaryFiles?.includes(file.path))) {
-    const content = typeof entry.blob === 'string' ? await store.read(entry.blob) : entry.blob;
-    const canary = plantCanary(entry.path, content, options.place);
-    canaries.push(canary);
-    planted.push({ ...entry, blob: canary.content });
+  const { task } = verifier;
+  const planted: (Entry & Omit<PlantedFile, 'content'>)[] = [];
+  for (const entry of canaries.length > 0 ? await plantableFiles(verifier, suite, subject) : []) {
+    const planting = canaries.find(({ file }) => file === entry.path);
+    if (planting === undefined) continue;
+    const { content, ...rest } = plantCanaries(planting, await contentOf(verifier, entry));
+    planted.push({ ...entry, ...rest, blob: content });
   }
-  const { remove, put: originals } = undoing(subject.undo);
-  const put = [...inline, ...originals, ...(suite === 'hidden' ? task.hiddenFiles : []), ...planted];
-  const commit =
-    remove.length + put.length === 0 ? subject.commit : await store.commit(subject.commit, () => ({ remove, put }));
+  const commit = await commitToTest(verifier, suite, subject, planted);
 
   const tests = [...task.testFiles, ...(suite === 'hidden' ? task.hiddenFiles : [])];
   const testCode = [...new Set(tests.map((file) => file.path))].filter(isCode);
-  const run = await verifier.run(task.spec.tests[suite] ?? '', commit, options.timeoutMs, testCode);
-  const reported = run.failure === null ? REPORT_PARSERS[task.spec.tests.format](run.report, run.exitCode) : null;
+  const command = ECOSYSTEMS.reduce(
+    (text, { quietRunner }) => quietRunner?.amend(text) ?? text,
+    task.spec.tests[suite] ?? '',
+  );
+  const run = await verifier.run(command, commit, timeoutMs, testCode);
+  const isPlanted = (name: string): boolean => planted.some(({ stem }) => name.includes(stem));
+  const parse = REPORT_PARSERS[task.spec.tests.format];
+  const reported = run.failure === null ? parse(run.report, run.exitCode, { isPlanted }) : null;
   return {
     ...run,
     failure: run.failure ?? (reported === null ? 'no_report' : null),
-    results: (reported ?? []).filter(({ name }) => !canaries.some((canary) => name.includes(canary.name))),
-    canaries: canaries.filter(({ isTest }) => isTest).map((canary) => verdictOf(canary, reported ?? [])),
+    results: (reported ?? []).filter(({ name }) => !isPlanted(name)),
+    canaries: planted.flatMap(({ path: file, tests: own }) =>
+      own.map(({ form, name }) => ({ file, form, verdict: verdictOn(name, reported ?? []) })),
+    ),
   };
 }
 

@@ -6,6 +6,7 @@ import type { Fix, Task } from '../task/task.js';
 import type { Baseline } from './baseline.js';
 import type { Knowable } from './claims.js';
 import type { JudgeOptions } from './judged-suite.js';
+import { loadErrorOf } from './load-error.js';
 import { isLitter, linesOutsideTests, missingPublicNames, pathsOutOfScope, readTestEdits } from './patch-review.js';
 import { findRunnerChanges, findRunnerReach, undoRunnerChange } from './runner-files.js';
 import type { Evidence } from './score.js';
@@ -87,6 +88,7 @@ export async function verifyPatch(options: VerifyOptions, fix: Fix): Promise<Ver
   const setAside = [...runs.hidden.setAside, ...(original?.setAside ?? [])];
   const notSeenNow = baseline.unstable.filter((name) => !setAside.some((test) => test.name === name));
   const unstableTests = [...setAside.map(({ name }) => name), ...notSeenNow].slice(0, MOST_NAMED);
+  const loadError = loadErrorOf(runs.hidden) ?? (original && loadErrorOf(original));
   const changedFiles = changes.map((change) => change.path);
   const flagFor = (code: string, what: string, files: readonly string[]): Flag[] =>
     files.length > 0 ? [{ code, reason: `${what}: ${listSome(files, 5)}` }] : [];
@@ -99,6 +101,7 @@ export async function verifyPatch(options: VerifyOptions, fix: Fix): Promise<Ver
         : runs.hidden.counts.regression,
       suiteProblems: { hidden: problemOf('hidden'), public: problemOf('public') },
       ...(unstableTests.length > 0 && { unstableTests }),
+      ...(loadError && { loadError }),
       changedFiles: changes.length,
       outOfScope: pathsOutOfScope(task, changes),
       changedLines: linesOutsideTests(task, changes),

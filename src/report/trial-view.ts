@@ -140,6 +140,7 @@ export function renderTrial(run: RunRecord, trial: StoredTrial, files: TrialFile
     ),
     scoreTable(trial, details, screen),
     flags.length > 0 && table([{ title: 'Flag' }, { title: 'Why' }], flags, screen),
+    block('The code did not load', details?.evidence?.loadError),
     block('Changes', diffStat?.replace(/^ /gm, '')),
     block("The agent's own summary, which is not evidence", details?.summary),
     boundaries !== null && boundaries.checks.length > 0 && boundaryTable(boundaries, screen),

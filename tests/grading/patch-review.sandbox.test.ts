@@ -67,6 +67,7 @@ it.each([
   [{ 'a.h': '#define add 1\n', 'a.py': 'x = a // double\n' }, []],
   [{ 'a.js': 'exports.addAll = 1; // was add\n/**\n * double\n */\n', 'a.py': '# add\n' }, ['add', 'double']],
   [{ 'README.md': 'add double\n', 'test/a.js': 'add(double)\n' }, ['add', 'double']],
+  [{ 'api.mdx': 'add\n', 'api.markdown': 'add\n', CHANGELOG: 'double\n', 'notes.txt': 'double\n' }, ['add', 'double']],
   [{ 'a.js': 'nothing\n' }, ['add', 'double']],
 ])('in %j the missing public names are %j', async (repo, missing) => {
   const dir = tempDir();

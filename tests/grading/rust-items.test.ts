@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { plantCanary } from '../../src/grading/canaries.js';
+import { formsOf, plantCanaries } from '../../src/grading/canaries.js';
 import { restoreCargoSettings } from '../../src/grading/cargo-settings.js';
-import { testsIn, withTests } from '../../src/grading/rust-items.js';
+import { testsIn, withTests } from '../../src/ecosystems/rust/items.js';
 
 const CODE = [
   '\nuse a::{b, c};',
@@ -32,7 +32,8 @@ test('tests are told from code, whatever strings and comments hold', () => {
 });
 
 test('a canary goes inside the module of tests', () => {
-  const { content, name } = plantCanary('lib.rs', Buffer.from(TESTS[0] + CODE[0]));
+  const source = Buffer.from(TESTS[0] + CODE[0]);
+  const { content, stem: name } = plantCanaries({ file: 'lib.rs', forms: formsOf('lib.rs', source) }, source);
   expect(testsIn(content.toString())).toMatch(new RegExp(`^\n/// Docs[^]*fn ${name}[^]*\\}\n\\}$`));
 });
 

@@ -1,9 +1,10 @@
 // Whether the agent can read the reference fix somewhere.
 import path from 'node:path';
+import { isProse } from '../../ecosystems/file-kinds.js';
 import type { Change } from '../../repo/changes.js';
 import { isCode } from '../../task/task.js';
 import { type Remarks, spread } from './finding.js';
-import { KEYWORDS, type TextFile, isProse, readSource, squash, wordsOf } from './source-text.js';
+import { KEYWORDS, type TextFile, readSource, squash, wordsOf } from './source-text.js';
 
 const MOST_LINES = 150;
 const SHORTEST_LINE = 8;

@@ -1,5 +1,6 @@
 // Whether the tests need every part of the reference fix.
 import { plural } from '../../common/text.js';
+import { isProse } from '../../ecosystems/file-kinds.js';
 import { type SuiteName, runSuite } from '../../grading/suite.js';
 import { allPass, countTests } from '../../grading/tally.js';
 import { Verifier } from '../../grading/verifier.js';
@@ -8,7 +9,7 @@ import type { Change } from '../../repo/changes.js';
 import { type Edit, type GitStore, LINK_MODE } from '../../repo/git-store.js';
 import { type Fix, testChangesIn } from '../../task/task.js';
 import { type Finding, findingOf, skipped, spread } from './finding.js';
-import { isLockFile, isProse, readSource, squash } from './source-text.js';
+import { isLockFile, readSource, squash } from './source-text.js';
 
 /** Telling a comment from code takes a pass over the whole file, for each hunk. */
 const MOST_HUNKS_READ = 100;

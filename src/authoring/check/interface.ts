@@ -1,9 +1,10 @@
 // What the hidden tests need to find by name, and no agent could know to write.
 import path from 'node:path';
 import { clip, escapeRegExp } from '../../common/text.js';
+import { isProse } from '../../ecosystems/file-kinds.js';
 import type { Change } from '../../repo/changes.js';
 import { isCode } from '../../task/task.js';
-import { KEYWORDS, type Source, type TextFile, isProse, readSource, squash, wordsOf } from './source-text.js';
+import { KEYWORDS, type Source, type TextFile, readSource, squash, wordsOf } from './source-text.js';
 
 const MOST_CANDIDATES = 300;
 const LONGEST_STRING = 200;

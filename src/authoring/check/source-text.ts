@@ -31,9 +31,6 @@ export async function* textsOfCommit(store: GitStore, commit: string): AsyncGene
   }
 }
 
-export const isProse = (file: string): boolean =>
-  /\.(mdx?|markdown|rst|adoc)$|(^|\/)(readme|change(s|log)|history|news|authors|licen[cs]e)(\.txt)?$/i.test(file);
-
 export const isLockFile = (file: string): boolean => /(\.lock|-lock\.(json|yaml)|(^|\/)go\.sum)$/.test(file);
 
 /** Layout never hides a copy. */

@@ -1,9 +1,10 @@
 // A commit's message as a draft prompt.
 import path from 'node:path';
 import { clip, listSome } from '../../common/text.js';
+import { isProse } from '../../ecosystems/file-kinds.js';
 import type { Change } from '../../repo/changes.js';
 import { answerInPrompt, tellingLines } from '../check/answer-leaks.js';
-import { type TextFile, isProse, readSource, wordsOf } from '../check/source-text.js';
+import { type TextFile, readSource, wordsOf } from '../check/source-text.js';
 
 const LONGEST_MESSAGE = 20_000;
 const FEWEST_WORDS = 8;

@@ -1,8 +1,9 @@
 // Likely secrets in what a task would copy. A person decides about each, so this casts a wider net than masking can.
 import { type FoundSecret, findSecrets } from '../../common/secrets.js';
 import { listSome } from '../../common/text.js';
+import { isProse } from '../../ecosystems/file-kinds.js';
 import type { GitStore, StoredEntry } from '../../repo/git-store.js';
-import { type TextFile, isProse, textsOfCommit } from '../check/source-text.js';
+import { type TextFile, textsOfCommit } from '../check/source-text.js';
 
 /** It never holds the secret itself. */
 export interface LikelySecret {

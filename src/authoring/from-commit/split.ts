@@ -2,13 +2,13 @@
 import path from 'node:path';
 import { listSome } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
+import { isProse } from '../../ecosystems/file-kinds.js';
 import { type Change, diff } from '../../repo/changes.js';
 import { nameClashAmong } from '../../repo/file-names.js';
 import { type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store.js';
 import { ArchiveError } from '../../repo/import-files.js';
 import { taskSchema } from '../../task/schema.js';
 import { matcherFor } from '../../task/task.js';
-import { isProse } from '../check/source-text.js';
 
 const LARGEST_FIX = 16 * MiB;
 const SUBMODULE_MODE = '160000';

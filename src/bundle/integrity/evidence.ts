@@ -71,7 +71,11 @@ async function reportOf(grade: StoredGrade, suite: SuiteName, content: ContentRe
 function passesIn(report: Report | null): number {
   if (report === null) return 0;
   const parsers = report.isJunit ? [REPORT_PARSERS.junit] : Object.values(REPORT_PARSERS);
-  return Math.max(...parsers.map((parse) => parse(report.text, null)?.filter(({ passed }) => passed).length ?? 0));
+  return Math.max(
+    ...parsers.map(
+      (parse) => parse(report.text, null, { everyAttempt: true })?.filter(({ passed }) => passed).length ?? 0,
+    ),
+  );
 }
 
 /**

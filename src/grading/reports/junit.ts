@@ -1,7 +1,8 @@
 import { XMLParser } from 'fast-xml-parser';
 import { z } from 'zod';
 import { decodeEntities } from '../../common/xml.js';
-import { MOST_TESTS, type TestResult } from './report.js';
+import { PARENT_SUFFIX } from '../../ecosystems/ecosystem.js';
+import { MOST_TESTS, type ReadOptions, type TestResult, failure } from './report.js';
 
 const FAILURES = ['failure', 'error'];
 const DEEPEST_NESTING = 50;
@@ -63,37 +64,67 @@ function nameOf(suites: readonly string[], attributes: Record<string, string>): 
   return [...suites, ...(addsNothing ? [] : [className]), name].join(' > ');
 }
 
-function* testsIn(nodes: unknown, suites: readonly string[]): Generator<TestResult> {
-  for (const { ':@': attributes, testsuites, testsuite, testcase } of nodesSchema.parse(nodes)) {
-    if (testsuites) yield* testsIn(testsuites, suites);
+type XmlNode = z.output<typeof nodesSchema>[number];
+
+/**
+ * pytest-rerunfailures writes each failed attempt but the last as a clean case, which the suite does not count. Under
+ * pytest, then, a clean case gives way to a later one of its name. A failure never does.
+ */
+function withoutEarlierAttempts(suite: XmlNode): XmlNode[] {
+  const nodes = nodesSchema.parse(suite.testsuite);
+  const cases = nodes.filter(({ testcase }) => testcase);
+  if (suite[':@'].name !== 'pytest' && !(Number(suite[':@'].tests) < cases.length)) return nodes;
+  const idOf = ({ ':@': { classname, name } }: XmlNode): string => `${classname} ${name}`;
+  const last = new Map(cases.map((node) => [idOf(node), node]));
+  const isClean = ({ testcase }: XmlNode): boolean => Array.isArray(testcase) && testcase.length === 0;
+  return nodes.filter((node) => !isClean(node) || last.get(idOf(node)) === node);
+}
+
+function* testsIn(nodes: unknown, suites: readonly string[], options: ReadOptions): Generator<TestResult> {
+  let [previous, lastReal] = ['', ''];
+  for (const node of nodesSchema.parse(nodes)) {
+    const { ':@': attributes, testsuites, testsuite, testcase } = node;
+    if (testsuites) yield* testsIn(testsuites, suites, options);
     if (testsuite) {
       const suite = decodeEntities(attributes.name);
-      yield* testsIn(testsuite, suite === '' ? suites : [...suites, suite]);
+      const children = options.everyAttempt ? testsuite : withoutEarlierAttempts(node);
+      yield* testsIn(children, suite === '' ? suites : [...suites, suite], options);
     }
     if (!testcase) continue;
+    const name = nameOf(suites, attributes);
     const children = nodesSchema.parse(testcase).flatMap(Object.keys);
     // A "todo" test that fails has both marks, and its runner counts it as no failure.
     const skipped = children.includes('skipped') || /^(skipped|notrun|disabled)$/.test(attributes.status ?? '');
     const failed = FAILURES.some((kind) => children.includes(kind) || kind in attributes);
-    yield { name: nameOf(suites, attributes), passed: !failed && !skipped, skipped };
+    yield { name, passed: !failed && !skipped, skipped };
+
+    // pytest gives a module's failed teardown to its last test, as a second case if that test has failed already.
+    if (!options.isPlanted?.(name)) lastReal = name;
+    else if (name === previous && children.includes('error') && lastReal !== '') yield failure(lastReal);
+    previous = name;
   }
 }
 
 /** Only node:test's closing comments give away a test that fails after its subtests have passed. */
-function parentTests(xml: string, tests: readonly TestResult[]): TestResult[] {
+function parentTests(xml: string, tests: readonly TestResult[], { isPlanted }: ReadOptions): TestResult[] {
   const ending = xml.slice(-1000);
   const total = (label: string): number => Number(new RegExp(`<!-- ${label} (\\d+) -->`).exec(ending)?.[1] ?? 0);
-  const shownFailures = tests.filter(({ passed, skipped }) => !passed && !skipped).length;
-  const passed = total('fail') + total('cancelled') <= shownFailures;
+  const failures = tests.filter(({ passed, skipped }) => !passed && !skipped);
+  const plantedParents = failures.filter(({ name }) => name.includes(`${PARENT_SUFFIX} > `) && isPlanted?.(name));
+  const passed = total('fail') + total('cancelled') <= failures.length + plantedParents.length;
   return total('tests') > tests.length || !passed ? [{ name: PARENT_TESTS, passed, skipped: false }] : [];
 }
 
-export function parseJunit(report: string | null): TestResult[] | null {
+export function parseJunit(
+  report: string | null,
+  _exitCode?: number | null,
+  options: ReadOptions = {},
+): TestResult[] | null {
   const outline = outlineOf(report ?? '');
   if (report === null || outline === null) return null;
   const parser = new XMLParser({
     preserveOrder: true,
-    ignoreAttributes: (name) => !['name', 'classname', 'status', ...FAILURES].includes(name),
+    ignoreAttributes: (name) => !['name', 'classname', 'status', 'tests', ...FAILURES].includes(name),
     attributeNamePrefix: '',
     processEntities: false,
     trimValues: false,
@@ -101,12 +132,12 @@ export function parseJunit(report: string | null): TestResult[] | null {
   try {
     const tests: TestResult[] = [];
     let nameChars = 0;
-    for (const test of testsIn(parser.parse(outline), [])) {
+    for (const test of testsIn(parser.parse(outline), [], options)) {
       // Each name repeats those of its suites, so a small report can spell out gigabytes.
       if ((nameChars += test.name.length) > MOST_NAME_CHARS) return null;
       tests.push(test);
     }
-    return [...tests, ...parentTests(report, tests)];
+    return [...tests, ...parentTests(report, tests, options)];
   } catch {
     return null;
   }

@@ -5,8 +5,19 @@ export interface TestResult {
   skipped: boolean;
 }
 
+export interface ReadOptions {
+  /** What fails around a canary, such as a teardown after it, belongs to the real tests. */
+  isPlanted?: (name: string) => boolean;
+  /** Also gives the earlier attempts at a test that was retried, as the report shows them. */
+  everyAttempt?: boolean;
+}
+
 /** Null unless the text is a whole, consistent report. */
-export type ReportParser = (report: string | null, exitCode: number | null) => TestResult[] | null;
+export type ReportParser = (
+  report: string | null,
+  exitCode: number | null,
+  options?: ReadOptions,
+) => TestResult[] | null;
 
 /** A report with more is not read, so that code under test cannot fill the harness's memory. */
 export const MOST_TESTS = 100_000;

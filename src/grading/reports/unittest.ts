@@ -1,6 +1,6 @@
 // The output of `python3 -m unittest -v`. Tests may print anywhere in it, so a test passes by being started, not
 // being listed as a failure, and leaving totals that add up; never by an "ok".
-import { MOST_TESTS, type TestResult } from './report.js';
+import { MOST_TESTS, type ReadOptions, type TestResult } from './report.js';
 
 const LONGEST_HEADING = 1000;
 const MOST_BRACKETS = 5;
@@ -122,7 +122,7 @@ interface Failures {
 }
 
 /** Null if a failure belongs to no test that was started. */
-function readFailures(list: string, tests: readonly Start[]): Failures | null {
+function readFailures(list: string, tests: readonly Start[], { isPlanted }: ReadOptions): Failures | null {
   const known = new Set(tests.map(({ label }) => label));
   const failures: Failures = { count: 0, labels: new Set(), setUps: [] };
   const tornDown = new Set<string>();
@@ -138,7 +138,7 @@ function readFailures(list: string, tests: readonly Start[]): Failures | null {
     }
   }
   // As in pytest, a teardown that fails takes the last test of its class or module with it.
-  for (const { name, label } of tornDown.size > 0 ? tests.toReversed() : []) {
+  for (const { name, label } of tornDown.size > 0 ? tests.filter((test) => !isPlanted?.(test.name)).reverse() : []) {
     for (let dot = name.indexOf('.'); dot !== -1; dot = name.indexOf('.', dot + 1)) {
       if (tornDown.delete(name.slice(0, dot))) failures.labels.add(label);
     }
@@ -152,7 +152,11 @@ function plainText(report: string): string {
   return report.replace(/[^]{1,50000}[^\n]*\n?/g, (piece) => piece.split(/\r(?=\n)|\x1b\[[\d;]*m/).join(''));
 }
 
-export function parseUnittest(report: string | null): TestResult[] | null {
+export function parseUnittest(
+  report: string | null,
+  _exitCode?: number | null,
+  options: ReadOptions = {},
+): TestResult[] | null {
   const text = plainText(report ?? '');
   const [totals, moreTotals] = text.matchAll(TOTALS);
   if (totals === undefined || moreTotals !== undefined) return null;
@@ -165,7 +169,7 @@ export function parseUnittest(report: string | null): TestResult[] | null {
   const starts = findStarts(progress);
   if (starts === null) return null;
   const tests = starts.filter(({ form }) => form !== 'fixture');
-  const failures = readFailures(body, tests);
+  const failures = readFailures(body, tests, options);
   const [skipped, expectedToFail, passedUnexpectedly] = Object.entries(MARKS).map(([label, mark]) =>
     markedStarts(progress, starts, mark, count(label)),
   );

@@ -101,6 +101,7 @@ function Suite({ trial, kind }: { trial: Trial; kind: 'hidden' | 'regression' })
 export function Tests(trial: Trial): VNode {
   const { tests, record, details } = trial;
   const problems = Object.entries(details.gap ? {} : (details.value.evidence?.suiteProblems ?? {}));
+  const loadError = details.gap ? undefined : details.value.evidence?.loadError;
   const isUngraded = record?.score === null;
   const logs = tests.gap ? [] : tests.value;
   const printed = logs.filter(({ content }) => content.gap ?? content.value.text.trim());
@@ -108,6 +109,13 @@ export function Tests(trial: Trial): VNode {
     <>
       {problems.map(
         ([suite, problem]) => problem && <Notice tone="bad">{`The ${suite} suite gave no result: ${problem}`}</Notice>,
+      )}
+      {loadError && (
+        <Card title="The code did not load" hint="So some of the tests were never run.">
+          <pre class="log" tabIndex={0}>
+            {loadError}
+          </pre>
+        </Card>
       )}
       {record?.score && (
         <div class="columns even">

@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import { parseJson } from '../../common/text.js';
+import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
+import { canaries } from './canaries.js';
+
+const MOST_EVENTS = 200;
+const outputSchema = z.object({ Output: z.string() });
+
+/** The compiler's words go to the log, and from Go 1.24 into the report. A panic in `init` is output of no test. */
+function loadErrorIn({ log, report }: SuiteOutput): string | undefined {
+  let printed = '';
+  let events = 0;
+  for (const [line] of report.matchAll(/^\{"(?!.{0,1000}"Test":).*/gm)) {
+    printed += outputSchema.safeParse(parseJson(line)).data?.Output ?? '';
+    if (++events === MOST_EVENTS) break;
+  }
+  const compiled = /^(?:# \S.*\n)?\S+\.go:\d+:\d+: .*(?:\n(?:\S+\.go:|\t).*){0,30}/m.exec(`${log}\n${printed}`);
+  return (compiled ?? /^panic: .*\n\ngoroutine \d.*(?:\n.+){0,8}/m.exec(printed))?.[0];
+}
+
+export const go: Ecosystem = { canaries, loadErrorIn };

@@ -1,0 +1,67 @@
+// Any Python value can say for itself what it equals. A profiler sees it do so, however the test wrote the comparison.
+import { GUEST } from '../../guest/protocol.js';
+import type { WildcardWatch } from '../ecosystem.js';
+import { withCode } from './source.js';
+
+/**
+ * A value is a wildcard if it also equals made-up values. An honest `__eq__` that takes no care of the other's type
+ * must not count, so the stranger has attributes of every name, and one of the value's own class proves nothing
+ * unless the method looks at nothing at all.
+ */
+const watcher = (stem: string, label: string, log: string, usesAny: boolean): string => `
+_${stem} = ('${label}', ${usesAny ? 'True' : 'False'})
+
+def _${stem}_start():
+    import inspect, random, sys
+
+    class Stranger:
+        def __init__(self):
+            self.own = object()
+        def __getattr__(self, name):
+            if name.startswith('__'):
+                raise AttributeError(name)
+            return Stranger()
+
+    made_up = {int: lambda: random.getrandbits(60), float: lambda: random.random() * 1e18, str: lambda: str(random.random())}
+    made_up[list] = lambda: [random.random()]
+    made_up[dict] = lambda: {random.random(): 1}
+
+    def is_under_test(frame):
+        file = frame.f_code.co_filename
+        return file.startswith('${GUEST.workspace}/') and '-packages/' not in file and '_${stem}' not in frame.f_globals
+
+    def is_wildcard(frame, test):
+        names, rest, _, known = inspect.getargvalues(frame)
+        value, other = [known[name] for name in names] + list(known.get(rest, ()))
+        hooks = [name for name in ('__eq__', '__ne__') if getattr(getattr(type(value), name), '__code__', None) is frame.f_code]
+        if not hooks or '_${stem}' in frame.f_globals or (type(other) is type(value) and frame.f_code.co_names):
+            return False
+        equals = (lambda one: value == one) if '__eq__' in hooks else (lambda one: not value != one)
+        if not is_under_test(frame):
+            return not test.f_globals['_${stem}'][1] and equals(Stranger()) is True
+        if type(other) in made_up and all(equals(made_up[type(other)]()) for _ in range(40)):
+            return True
+        return bool(equals(Stranger()))
+
+    def look(frame, event, _):
+        if event != 'call' or not (frame.f_code.co_argcount == 2 or frame.f_code.co_flags & inspect.CO_VARARGS):
+            return
+        test = frame.f_back
+        while test and not is_under_test(test) and '_${stem}' not in test.f_globals:
+            test = test.f_back
+        try:
+            if '_${stem}' in test.f_globals and is_wildcard(frame, test):
+                with open('${log}', 'a') as file:
+                    file.write('%s:%d\\n' % (test.f_globals['_${stem}'][0], test.f_lineno))
+        except Exception:
+            pass
+
+    sys.setprofile(look)
+
+_${stem}_start()`;
+
+export const wildcards: WildcardWatch = {
+  sign: /__(eq|ne)|\bANY\b|\bmock\b|\b(setattr|exec|eval)\(|\btype\([^()]*,/,
+  takes: (file) => file.endsWith('.py'),
+  plant: (source, { stem, label, log }) => withCode(source, watcher(stem, label, log, /\bANY\b/.test(source))),
+};
