@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { afterRunningFor } from '../common/clock.js';
 import { MiB } from '../common/units.js';
 import { GUEST } from '../guest/protocol.js';
 import type { GitStore } from '../repo/git-store.js';
@@ -58,16 +59,16 @@ export class Verifier {
     const excerpt = new Excerpt();
     const log = (chunk: Buffer): void => excerpt.add(chunk);
     const kill = (): void => void sandbox.killAll(0);
-    let timer: NodeJS.Timeout | undefined;
+    let cancelTimer: (() => void) | undefined;
     let timedOut = false;
     signal.addEventListener('abort', kill);
     try {
       await sandbox.load(() => this.store.archive(commit), this.task.repo.gitFolder);
       signal.throwIfAborted();
-      timer = setTimeout(() => {
+      cancelTimer = afterRunningFor(timeoutMs, () => {
         timedOut = true;
         kill();
-      }, timeoutMs);
+      });
       const run = (script: string, env: Record<string, string> = {}): Promise<CommandEnd> =>
         sandbox.exec({
           argv: ['/bin/sh', '-c', script],
@@ -84,7 +85,7 @@ export class Verifier {
       const end = isUnbuilt ? built : await run(command, { TRIALBOX_REPORT: reportFile });
       const { exitCode, oomKilled } = end;
       const wallMs = end.wallMs + (isUnbuilt ? 0 : (built?.wallMs ?? 0));
-      clearTimeout(timer);
+      cancelTimer();
       signal.throwIfAborted();
       const report = (await sandbox.readFile(reportFile, LARGEST_REPORT))?.toString() ?? null;
       const failure = timedOut ? 'timeout' : oomKilled ? 'out_of_memory' : isUnbuilt ? 'build_failed' : null;
@@ -102,7 +103,7 @@ export class Verifier {
       const failure = timedOut ? 'timeout' : oomKilled ? 'out_of_memory' : 'crashed';
       return { failure, exitCode: null, wallMs: 0, log: excerpt.toBuffer(), report: null, rewritten: [] };
     } finally {
-      clearTimeout(timer);
+      cancelTimer?.();
       signal.removeEventListener('abort', kill);
     }
   }

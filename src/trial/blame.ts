@@ -34,8 +34,10 @@ async function blameOutput({ model, signal }: Inquiry, failed: Exchange, fault: 
   const control = await controlFailure(model.server, signal, failed.request.path);
   const wasNamed = fault.status !== null || failed.reply.error !== null;
   // A broken server can give a parser's bare error for any request, or die without a word.
-  if (wasNamed ? control?.message === fault.message : control !== null && !isModelsOwn(control))
-    return providers(`the model server failed, and failed a control request too: ${quote(fault)}`);
+  const isBroken =
+    control !== null &&
+    (control.message === fault.message || (!wasNamed && (control.status !== null || !(await model.server.isAlive()))));
+  if (isBroken) return providers(`the model server failed, and failed a control request too: ${quote(fault)}`);
   const what = fault.kind === 'bad_output' ? 'a reply that the server could not finish' : 'a malformed tool call';
   return agents(`the model wrote ${what}: ${quote(fault)}`);
 }
@@ -61,12 +63,16 @@ export function blameLimit({ ledger }: Inquiry, failed: Exchange, fault: Fault):
 
 export const isLimit = ({ status }: Fault): boolean => status === 429 || status === 402;
 
-/** A request can bring a server down. That can be tried only on one that trialbox can start again. */
+/** A request can bring a server down. That is tried again only on a server that is trialbox's own. */
 export async function blameOutage(inquiry: Inquiry, reason: string): Promise<Finding> {
   const { model, ledger, signal } = inquiry;
   const { server } = model;
   const suspect = ledger.history.firstFailed;
-  if (suspect?.fault?.status !== null || server.config.serve === undefined) return providers(reason);
+  if (suspect?.fault?.status !== null) return providers(reason);
+  if (server.config.serve === undefined) {
+    const wasRefused = /ECONNREFUSED/.test(suspect.fault.message);
+    return { ...providers(reason), ...(!wasRefused && { doubt: 'the server went down at work on its request' }) };
+  }
   const diesAgain = await alone(inquiry, async () => {
     const isUp =
       (await server.isAlive()) ||

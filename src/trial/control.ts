@@ -106,7 +106,7 @@ export async function controlFailure(server: OpenModel, signal: AbortSignal, pat
 /** The server's refusal of a control request that offers a tool, or null. What the model makes of the tool is no matter. */
 export async function toolFailure(server: OpenModel, signal: AbortSignal, path: string = ''): Promise<Fault | null> {
   const { fault } = await sendControl(server, signal, path, true);
-  return fault?.kind === 'http' ? fault : null;
+  return fault?.kind === 'http' && fault.status !== 429 ? fault : null;
 }
 
 /** Of a `toolFailure`: it comes from how the server is set up, and will not pass by itself. */

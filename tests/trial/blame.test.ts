@@ -48,6 +48,15 @@ describe('a failed request', () => {
     ['a stream that another server ends early', inTurn('mine', recorded('ollama-repeats')), 'provider_error'],
   ])('%s', async (_, choose, expected) => expect(await blameOn(choose)).toBe(expected));
 
+  it("is the provider's, with a doubt, if someone else's server goes down on it", async () => {
+    expect(await blameOn(() => dies)).toBe('provider_error?');
+  });
+
+  it("is the provider's if a dropped error is followed by errors for every request", async () => {
+    const stopped = fails(500, 'model runner has unexpectedly stopped');
+    expect(await blameOn((body) => (isMine(body) ? recorded('ollama-runner-killed') : stopped))).toBe('provider_error');
+  });
+
   it("stays the model's own if the server goes down afterwards", async () => {
     expect(await blameOn((body) => (isMine(body) ? PARSER_500 : dies))).toBe('agent_error');
   });
