@@ -16,7 +16,8 @@ const ASSERTS: Record<string, readonly string[]> = {
   notStrictEqual: ['1, 1'],
   notDeepEqual: ['[1], [1]'],
   notDeepStrictEqual: ['[1], [1]'],
-  ok: ['false'],
+  // With no message, Node parses the source to make one.
+  ok: ["false, 'a'"],
   fail: [''],
   ifError: ["new Error('a')"],
   match: ["'a', /b/"],
@@ -88,16 +89,17 @@ export function checksFor(source: string, kind: 'plain' | 'awaited'): string {
   const callsOf = (callee: string, name: string): string[] =>
     (Object.hasOwn(asserts, name) ? (asserts[name] ?? []) : []).map((values) => `() => ${callee}(${values})`);
   const ofLibrary = [
-    ...(kind === 'plain' ? ['() => library()(false)'] : []),
-    ...Object.keys(asserts).flatMap((name) => callsOf(`library().${name}`, name)),
+    ...(kind === 'plain' ? ["() => library(false, 'a')"] : []),
+    ...Object.keys(asserts).flatMap((name) => callsOf(`library.${name}`, name)),
   ];
   const isUsed = (name: string): boolean => new RegExp(`\\b${escapeRegExp(name)}\\b`).test(source);
   const getters = ['more', ...libraries.filter(isUsed), STOCK, `${STOCK}.strict`].map((name) => `() => ${name}`);
+  const present = `new Set([${getters.join(', ')}].map((get) => { try { return get(); } catch {} }).filter(Boolean))`;
   return `[${[
     ...(isUsed('expect') ? expects.map((check) => `() => expect${check}`) : []),
     ...(kind === 'plain' && source.includes('.should.') ? ['() => (1).should.equal(2)'] : []),
     ...functions.flatMap(([name, local]) => callsOf(local, name)),
-    `...[${getters.join(', ')}].flatMap((library) => [${ofLibrary.join(', ')}])`,
+    `...Array.from(${present}).flatMap((library) => [${ofLibrary.join(', ')}])`,
     ...(kind === 'plain' ? BUILT_INS.map((holds) => `() => { if (!(${holds})) throw new TypeError(); }`) : []),
   ].join(', ')}]`;
 }

@@ -19,7 +19,7 @@ const OTHER_FAILURES: [form: string, used: RegExp, test: (stem: string) => strin
 
 const FUNCTIONS = {
   plain: (stem: string) => `() => ${stem}()`,
-  async: (stem: string) => `async () => { await 0; await ${stem}_later(); }`,
+  async: (stem: string) => `async () => { if (!(await ${stem}_later())) ${stem}(); }`,
   callback: (stem: string) => `(done) => { try { ${stem}(); } catch (error) { return done(error); } done(); }`,
   'context and callback': (stem: string) =>
     `(t, done) => { try { ${stem}(); } catch (error) { return done(error); } done(); }`,
@@ -66,29 +66,34 @@ function formsIn(source: string): CanaryForm[] {
   return [...declaredForms(source), ...others, ...(/\b(t|ctx|context)\.test\(/.test(source) ? [subtest] : [])];
 }
 
-/** Each returns at the first check that goes through. Or else it throws what a real assertion threw, as a test would. */
+/**
+ * Each returns at the first check that goes through. If none does, the first throws what a real assertion threw, as a
+ * test would. The checks take some milliseconds, so the canaries of a file share their result.
+ */
 const checkers = (source: string, stem: string): string => `
 function ${stem}(more) {
   const errors = [];
-  for (const check of ${checksFor(source, 'plain')}) {
+  for (const check of ${stem}.failure && !more ? [] : ${checksFor(source, 'plain')}) {
     try { check(); } catch (error) { errors.push(error); continue; }
     return;
   }
-  throw errors.find((error) => error.name !== 'TypeError' && error.name !== 'ReferenceError') || errors[0];
+  const isReal = (error) => error.name !== 'TypeError' && error.name !== 'ReferenceError';
+  const failure = ${stem}.failure = errors.find(isReal) || errors[0] || ${stem}.failure;
+  Error.captureStackTrace(failure, ${stem});
+  throw failure;
 }
 async function ${stem}_later(more) {
   for (const check of ${checksFor(source, 'awaited')}) {
     try { await check(); } catch { continue; }
-    return;
+    return true;
   }
-  ${stem}();
 }`;
 
 export const canaries: CanaryPlanter = {
   takes: (file) => SOURCE.test(file),
   formsIn,
-  // The tests get a line of their own, which keeps the checks out of the excerpt that a runner prints.
+  // Blank lines before the tests keep the checks out of the excerpt that a runner prints.
   plant: (source, tests, stem) =>
-    withCode(withCode(source, checkers(source, stem)), tests.map(({ code }) => code).join(' ')),
+    withCode(`${withCode(source, checkers(source, stem))}\n`, tests.map(({ code }) => code).join(' ')),
   exit: { failing: 'process.exit(1);', any: /process\.exit\b/ },
 };
