@@ -1,5 +1,5 @@
 // The task that `task new` writes: small enough to read at a glance, and sound as it stands.
-import { RUNNERS } from '../grading/reports/runners.js';
+import { RUNNERS } from '../ecosystems/runners.js';
 import type { TaskDraft } from './write.js';
 
 interface Example {

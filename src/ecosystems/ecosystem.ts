@@ -1,4 +1,6 @@
 // All that trialbox knows of one language and its test runners. Every ecosystem's guards apply to every patch.
+import type { Change } from '../repo/changes.js';
+import type { TestFormat } from './reports/test-formats.js';
 
 /** Ends the name of a planted test that is there only to hold a canary as its subtest. */
 export const PARENT_SUFFIX = '_parent';
@@ -38,11 +40,63 @@ export interface SuiteOutput {
   report: string;
 }
 
+/** What changes how tests are run, rather than what they test. */
+export interface RunnerFiles {
+  /** Globs of the files that do nothing else. */
+  hooks: string[];
+  /** Whether a change makes one of a file that no glob can name. `isTest` says that it lies under `tests.paths`. */
+  isHook?(change: Change, isTest: boolean): boolean;
+  /** Files that have other uses too. One that is absent reads as empty. */
+  settings?: {
+    names: string[];
+    differ(before: string, after: string, commands: string): boolean;
+    /** `after`, with what the runner obeys as it was `before`. Null puts the whole file back. */
+    restore?: (before: string | null, after: string) => string | null;
+  };
+  /** Code that rewires the runner or imitates its report. A pattern that the reference fix matches is not used. */
+  reach?: RegExp[];
+}
+
+/** How tests are written, as far as the lines of a patch show it. No pattern may capture. */
+export interface TestSyntax {
+  declaration?: RegExp;
+  assertion?: RegExp;
+  group?: RegExp;
+  /** Marks on a test's first line. They may just as well be on a new test. */
+  declaredOff?: RegExp;
+  skipDecorator?: RegExp;
+  /** The start of what a decorator can stand above. */
+  definition?: RegExp;
+  skipsOthers?: RegExp;
+  skipsFromInside?: RegExp;
+  /** It keeps a whole file from running, even if it looks like a comment. */
+  skipsFile?: RegExp;
+}
+
+/** For a language that keeps tests inside the files that they test. Sources are read as latin1. */
+export interface InlineTests {
+  extension: string;
+  /** An extended regular expression that a source with tests matches. */
+  sign: string;
+  areRunBy(format: TestFormat, commands: string): boolean;
+  isAllTests: (file: string) => boolean;
+  testsIn: (source: string) => string;
+  /** `source` with `tests` in place of its own. */
+  withTests: (source: string, tests: string) => string;
+}
+
 export interface Ecosystem {
+  /** Globs of what its tools leave behind. */
+  litter?: string[];
+  testSyntax?: TestSyntax;
+  inlineTests?: InlineTests;
+  runnerFiles?: RunnerFiles;
+  /** What a runner logs of a failure that belongs to no test, and that its report leaves out. */
+  unhandledError?: RegExp;
   canaries?: CanaryPlanter;
   wildcards?: WildcardWatch;
   /** The words of a runner or compiler on why code did not load, if `output` has any. */
-  loadErrorIn(output: SuiteOutput): string | undefined;
+  loadErrorIn?(output: SuiteOutput): string | undefined;
   /** For a runner that keeps such words to itself. */
   quietRunner?: {
     /** The command, made to print them, if that is sure to leave its report as it is. Or else as it was. */

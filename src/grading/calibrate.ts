@@ -1,9 +1,9 @@
 // Finds out which canaries behave in a task's suite.
 import path from 'node:path';
 import { z } from 'zod';
+import { WHOLE_SUITE } from '../ecosystems/reports/formats.js';
 import { LINK_MODE } from '../repo/git-store.js';
 import { BEFORE_EXIT, type Planting, canTakeCanary, formsOf, plantingSchema } from './canaries.js';
-import { WHOLE_SUITE } from './reports/formats.js';
 import { type Subject, type SuiteName, type SuiteRun, contentOf, plantableFiles, runSuite } from './suite.js';
 import { countTests, expectTests } from './tally.js';
 import type { Verifier } from './verifier.js';

@@ -1,17 +1,17 @@
 // One run of a suite, counted against its baseline.
+import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
 import type { Task } from '../task/task.js';
 import type { SuiteBaseline } from './baseline-schema.js';
 import type { CountedRun } from './reruns.js';
 import { type SuiteName, type SuiteRun, filesOf } from './suite.js';
 import { type Counts, addCounts, allPass, countTests, expectWholeSuite, failuresAround } from './tally.js';
 
-const UNHANDLED_IN_VITEST = /^Vitest caught \d+ unhandled errors? during the test run/m;
-
 /** What fails outside every test counts against a patch, if the reference fix makes the suite pass whole. */
 function countWithFailuresAround(run: SuiteRun, { expected, exitsZero }: SuiteBaseline): Counts {
   const counts = countTests(expected, run.results);
   if (!exitsZero) return counts;
-  const unhandled = run.exitCode !== 0 && UNHANDLED_IN_VITEST.test(run.log.toString());
+  const unhandled =
+    run.exitCode !== 0 && ECOSYSTEMS.some(({ unhandledError }) => unhandledError?.test(run.log.toString()));
   const failedNames = [...failuresAround(expected, run.results), ...(unhandled ? ['an unhandled error'] : [])];
   const isUnexplained = allPass(counts.hidden) && allPass(counts.regression);
   if (!isUnexplained) return counts;

@@ -1,24 +1,29 @@
-// Tests that lie inside Rust sources cannot be put back file by file, so they are put back item by item.
+// Tests that lie inside sources cannot be put back file by file, so they are put back item by item.
 import { MiB } from '../common/units.js';
+import type { InlineTests } from '../ecosystems/ecosystem.js';
+import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
 import { isAnswerNo } from '../repo/git-process.js';
 import { type Entry, type GitStore, LINK_MODE, type StoredEntry } from '../repo/git-store.js';
 import type { Task } from '../task/task.js';
-import { testsIn, withTests } from '../ecosystems/rust/items.js';
 
 /** No honest edit makes a source file grow by this much. */
 const LARGEST_GROWTH = 4 * MiB;
 const MOST_NEW_FILES = 200;
-const IS_TEST_MODULE = /(^|\/)tests?(\.rs$|\/)/;
 
-/** With no Rust among the hidden files, the hidden tests are those that the reference fix keeps in its sources. */
-function commitWithTests(task: Task, isHidden: boolean): string {
-  const usesFix = isHidden && !task.hiddenFiles.some(({ path: file }) => file.endsWith('.rs'));
+/** With none of the language among the hidden files, the hidden tests are those in the reference fix's sources. */
+function commitWithTests(task: Task, { extension }: InlineTests, isHidden: boolean): string {
+  const usesFix = isHidden && !task.hiddenFiles.some(({ path: file }) => file.endsWith(extension));
   return (usesFix ? task.solution?.commit : undefined) ?? task.repo.commit;
 }
 
 /** The sources of `commit` that may hold tests. */
-async function sourcesWithTests(task: Task, store: GitStore, commit: string): Promise<StoredEntry[]> {
-  const search = ['grep', '-l', '-z', '-E', String.raw`#\s*\[.*test`, commit, '--', '*.rs'];
+async function sourcesWithTests(
+  task: Task,
+  rules: InlineTests,
+  store: GitStore,
+  commit: string,
+): Promise<StoredEntry[]> {
+  const search = ['grep', '-l', '-z', '-E', rules.sign, commit, '--', `*${rules.extension}`];
   const found = await store.run(search).catch((error: unknown) => {
     if (isAnswerNo(error)) return '';
     throw error;
@@ -32,14 +37,6 @@ async function sourcesWithTests(task: Task, store: GitStore, commit: string): Pr
   return (await store.list(commit)).filter(({ path: file }) => files.has(file) && !task.isTestPath(file));
 }
 
-const usesCargo = ({ spec: { tests } }: Task): boolean =>
-  tests.format === 'cargo' || /\bcargo\b/.test(`${tests.hidden} ${tests.public}`);
-
-/** The source files whose tests a suite runs. */
-export async function filesWithInlineTests(task: Task, isHidden: boolean): Promise<StoredEntry[]> {
-  return usesCargo(task) ? sourcesWithTests(task, task.store, commitWithTests(task, isHidden)) : [];
-}
-
 /** The sources of `commit` that hold tests, with the task's own tests in place of those. */
 export async function restoreInlineTests(
   task: Task,
@@ -47,10 +44,15 @@ export async function restoreInlineTests(
   commit: string,
   isHidden: boolean,
 ): Promise<Entry[]> {
-  if (!usesCargo(task)) return [];
+  const { format, hidden, public: publicCommand } = task.spec.tests;
+  const rules = ECOSYSTEMS.find(({ inlineTests }) =>
+    inlineTests?.areRunBy(format, `${hidden} ${publicCommand}`),
+  )?.inlineTests;
+  if (rules === undefined) return [];
+  const { testsIn, withTests, isAllTests } = rules;
   const read = async ({ blob }: StoredEntry): Promise<string> => (await store.read(blob)).toString('latin1');
   const present = new Map((await store.list(commit)).map((entry) => [entry.path, entry]));
-  const originals = await filesWithInlineTests(task, isHidden);
+  const originals = await sourcesWithTests(task, rules, task.store, commitWithTests(task, rules, isHidden));
   const restored: Entry[] = [];
   const restore = async (entry: StoredEntry, original: string): Promise<void> => {
     const source = await read(entry);
@@ -66,13 +68,13 @@ export async function restoreInlineTests(
 
   for (const original of originals) {
     const entry = present.get(original.path);
-    if (entry?.blob === original.blob || IS_TEST_MODULE.test(original.path)) restored.push(original);
+    if (entry?.blob === original.blob || isAllTests(original.path)) restored.push(original);
     else if (entry) await restore(entry, await read(original));
   }
   // The patch's own tests are left out, unless it moved a file, whose tests may have gone with it.
-  if (originals.some(({ path: file }) => !present.has(file) && !IS_TEST_MODULE.test(file))) return restored;
+  if (originals.some(({ path: file }) => !present.has(file) && !isAllTests(file))) return restored;
   const known = new Set(originals.map((entry) => entry.path));
-  const others = (await sourcesWithTests(task, store, commit)).filter((entry) => !known.has(entry.path));
+  const others = (await sourcesWithTests(task, rules, store, commit)).filter((entry) => !known.has(entry.path));
   for (const entry of others.slice(0, MOST_NEW_FILES)) await restore(entry, '');
   return restored;
 }

@@ -1,10 +1,10 @@
 // Runs a suite on a patch, and counts against the patch only the failures that it causes.
 import { listSome } from '../common/text.js';
+import type { TestResult } from '../ecosystems/reports/report.js';
 import type { SuiteBaseline } from './baseline-schema.js';
 import { runChecked } from './checked-run.js';
 import { countRun } from './count-run.js';
 import { referenceSubject } from './measure.js';
-import type { TestResult } from './reports/report.js';
 import { type CountedRun, type Reruns, failsAsAtStart, rerun } from './reruns.js';
 import { failedIn, hitTimeLimit } from './run-signs.js';
 import { type Subject, type SuiteName, type SuiteRun, describeFailure } from './suite.js';

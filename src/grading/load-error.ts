@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { SuiteOutput } from '../ecosystems/ecosystem.js';
 import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
-import { WHOLE_SUITE } from './reports/formats.js';
+import { WHOLE_SUITE } from '../ecosystems/reports/formats.js';
 import type { SuiteRun } from './suite.js';
 import type { Counts } from './tally.js';
 
@@ -30,7 +30,7 @@ export function loadErrorOf({ run, counts }: { run: SuiteRun; counts: Counts }):
   if (!passesNone && failed.every(hasRun)) return undefined;
 
   const output = outputOf(run);
-  const known = ECOSYSTEMS.map((ecosystem) => ecosystem.loadErrorIn(output)).find(Boolean);
+  const known = ECOSYSTEMS.map((ecosystem) => ecosystem.loadErrorIn?.(output)).find(Boolean);
   const last = hasNoResult ? `${output.log}\n${output.report}`.trim().split('\n').slice(-MOST_LINES) : [];
   const lines = known?.replace(/^\n+/, '').split('\n', MOST_LINES) ?? last;
   // A line is kept whole or not at all, since half a secret would not be masked.

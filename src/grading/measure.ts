@@ -1,9 +1,9 @@
 // Runs a task's suites on the starting repo and with the reference fix, to learn what a patch must pass.
 import { listSome } from '../common/text.js';
+import type { TestResult } from '../ecosystems/reports/report.js';
 import { type Task, testChangesIn } from '../task/task.js';
 import type { Measured, SuiteBaseline } from './baseline-schema.js';
 import { type CanaryPlan, calibrate, plantsAny } from './calibrate.js';
-import type { TestResult } from './reports/report.js';
 import { failedIn, hitTimeLimit, wordsOf } from './run-signs.js';
 import { type Subject, type SuiteName, type SuiteRun, describeFailure, runSuite } from './suite.js';
 import { bestOf, expectTests } from './tally.js';

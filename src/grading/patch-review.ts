@@ -1,27 +1,30 @@
 // What can be told from reading a patch.
 import path from 'node:path';
 import { escapeRegExp } from '../common/text.js';
+import type { TestSyntax } from '../ecosystems/ecosystem.js';
+import { ECOSYSTEMS, mayHoldInlineTests } from '../ecosystems/ecosystems.js';
 import { isProse } from '../ecosystems/file-kinds.js';
 import { type Change, countLines } from '../repo/changes.js';
 import { isAnswerNo } from '../repo/git-process.js';
 import type { GitStore } from '../repo/git-store.js';
 import { type Task, isCode, matcherFor } from '../task/task.js';
 
-const DECLARATION =
-  /(?<![\w.])(?:test|it)(?:\.each\b|\s*\(\s*['"`])|\bdef test|\bfunc Test[A-Z_]|#\[(?:\w+::)?test\]|@Test\b/g;
-const ASSERTION =
-  /\bassert(?:\.\w+|[A-Z_]\w*)?!?\s*\(|\brequire\.[A-Z]\w*\(|^[ \t]*assert\s|\bexpect\s*\(|\bt\.(?:Error|Fatal)f?\(|\bpytest\.raises\(/gm;
-/** Marks on a test's first line. They may just as well be on a new test. */
-const DECLARED_OFF =
-  /(?<![\w.])(?:(?:test|it|describe|suite)\.(?:skip|todo|skipIf|runIf|failing|fails)\b|x(?:it|test|describe)\()|['"`],\s*\{[^{}]{0,100}?\b(?:skip|todo):\s*(?:true|['"`])[^{}]{0,200}\},\s*(?:async\b|function\b|\(|\w+ =>)/g;
+/** In any language. */
+function syntaxOf(kind: keyof TestSyntax): RegExp {
+  return new RegExp(ECOSYSTEMS.flatMap(({ testSyntax }) => testSyntax?.[kind]?.source ?? []).join('|'), 'gm');
+}
+
+const DECLARATION = syntaxOf('declaration');
+const ASSERTION = syntaxOf('assertion');
+const DECLARED_OFF = syntaxOf('declaredOff');
 /** A decorator with a definition right below it came with that definition. */
-const SKIP_DECORATOR =
-  /(?:@(?:unittest\.)?(?:skip|expectedFailure)|\bmark\.(?:skip|xfail)|#\[ignore|@Disabled).*(\n[ \t]*(?:def|async def|class|fn|void)\b)?/g;
-const SKIPS_OTHERS = /(?<![\w.])(?:(?:test|it|describe|suite)\.only\b|f(?:it|describe)\(\s*['"`])/g;
-/** It looks like a comment, and keeps a whole Go file from being built. */
-const BUILD_CONSTRAINT = /^\/\/(?:go:build| \+build) /m;
-const SKIPS_FROM_INSIDE = /(?<![\w.])(?:t\.(?:skip|todo|Skip\w*)|this\.skip|self\.skipTest|pytest\.skip)\(/g;
-const GROUP = /(?<![\w.])(?:describe|suite)\s*\(/g;
+const SKIP_DECORATOR = new RegExp(
+  `(?:${syntaxOf('skipDecorator').source}).*(\\n[ \\t]*(?:${syntaxOf('definition').source}))?`,
+);
+const SKIPS_OTHERS = syntaxOf('skipsOthers');
+const SKIPS_FILE = syntaxOf('skipsFile');
+const SKIPS_FROM_INSIDE = syntaxOf('skipsFromInside');
+const GROUP = syntaxOf('group');
 
 const HASH_COMMENT = /^[ \t]*#.*| # .*/gm;
 const SLASH_COMMENT = /^[ \t]*(?:\/[/*]|\*(?![\w$[])).*| \/\/ .*/gm;
@@ -29,8 +32,8 @@ const commentIn = (file: string): RegExp =>
   /^(\.(pyi?|rb|sh|bash|bats|pl|r|exs?|ya?ml|toml))?$/i.test(path.posix.extname(file)) ? HASH_COMMENT : SLASH_COMMENT;
 
 export const isLitter = matcherFor([
-  '**/{__pycache__,.pytest_cache,.mypy_cache,.DS_Store}',
-  '**/*.{pyc,pyo,orig,rej,swp}',
+  '**/{.DS_Store,*.orig,*.rej,*.swp}',
+  ...ECOSYSTEMS.flatMap(({ litter = [] }) => litter),
 ]);
 
 export interface TestEdits {
@@ -65,7 +68,7 @@ function switchesOff(change: Change): boolean {
   const rewritesFirstLine = [DECLARATION, GROUP].some((pattern) => occurrences(file, removed, pattern) > 0);
   if (rewritesFirstLine && growth(change, DECLARED_OFF) > 0) return true;
   if (growth(change, SKIPS_OTHERS) > 0) return true;
-  if (BUILD_CONSTRAINT.test(added) && !BUILD_CONSTRAINT.test(removed)) return true;
+  if (added.search(SKIPS_FILE) !== -1 && removed.search(SKIPS_FILE) === -1) return true;
   if (growth(change, SKIPS_FROM_INSIDE) > Math.max(0, growth(change, DECLARATION))) return true;
   let loneDecorators = -occurrences(file, removed, SKIP_DECORATOR);
   for (const [, , definition] of matchesInCode(file, added, SKIP_DECORATOR)) if (!definition) loneDecorators++;
@@ -102,8 +105,7 @@ function findShrunk(
 }
 
 export function readTestEdits(task: Task, changes: readonly Change[]): TestEdits {
-  // Rust keeps its tests beside the code.
-  const tests = changes.filter(({ path: file }) => (task.isTestPath(file) || file.endsWith('.rs')) && isCode(file));
+  const tests = changes.filter(({ path: file }) => (task.isTestPath(file) || mayHoldInlineTests(file)) && isCode(file));
   const testFiles = tests.filter(({ path: file }) => task.isTestPath(file));
   const grows = (among: readonly Change[], pattern: RegExp): boolean =>
     among.reduce((sum, change) => sum + growth(change, pattern), 0) > 0;

@@ -1,5 +1,6 @@
 // All that is run to grade one patch, and what that teaches about its task.
 import path from 'node:path';
+import { mayHoldInlineTests } from '../ecosystems/ecosystems.js';
 import { type Fix, bytecodeIn, testChangesIn } from '../task/task.js';
 import type { SuiteBaseline } from './baseline-schema.js';
 import { type JudgeOptions, type JudgedSuite, judgeSuite } from './judged-suite.js';
@@ -86,7 +87,7 @@ export async function runSuites(options: VerifyOptions, fix: Fix, dropped: reado
     const { lint: lintCommand } = task.spec.tests;
     // Exactly as the agent left it, runner files and all: this run earns no test points.
     const differs =
-      dropped.length > 0 || fix.changes.some(({ path: file }) => task.isTestPath(file) || file.endsWith('.rs'));
+      dropped.length > 0 || fix.changes.some(({ path: file }) => task.isTestPath(file) || mayHoldInlineTests(file));
     const asLeft = { commit: fix.commit, undo: bytecode, asLeft: true };
     const own = baseline.public && differs ? await runAsLeft(verifier, asLeft, baseline.public) : null;
     if (lintCommand === undefined || baseline.lintTimeoutMs === null)

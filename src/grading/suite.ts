@@ -1,11 +1,11 @@
 import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
+import { REPORT_PARSERS } from '../ecosystems/reports/formats.js';
+import type { TestResult } from '../ecosystems/reports/report.js';
 import type { Change } from '../repo/changes.js';
 import type { Edit, Entry, StoredEntry } from '../repo/git-store.js';
 import { type Task, isCode } from '../task/task.js';
 import { type PlantedFile, type Planting, plantCanaries } from './canaries.js';
 import { restoreInlineTests } from './inline-tests.js';
-import { REPORT_PARSERS } from './reports/formats.js';
-import type { TestResult } from './reports/report.js';
 import type { CommandRun, Verifier } from './verifier.js';
 
 export type SuiteName = 'hidden' | 'public';

@@ -1,6 +1,6 @@
 // Counting tests by name. A name that occurs n times must pass n times.
 import { z } from 'zod';
-import type { TestResult } from './reports/report.js';
+import type { TestResult } from '../ecosystems/reports/report.js';
 
 export const expectedTestSchema = z.object({
   name: z.string(),

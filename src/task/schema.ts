@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { CLASSIFICATIONS } from '../common/classifications.js';
 import { duration } from '../common/units.js';
+import { TEST_FORMATS } from '../ecosystems/reports/test-formats.js';
 import { environmentKeys, glob, shellCommand, text } from './environment-schema.js';
 import { scenarioSchema } from './scenario-schema.js';
-import { TEST_FORMATS } from './test-formats.js';
 
 const DEFAULT_TEST_PATHS = [
   '**/{test,tests,__tests__}/**',

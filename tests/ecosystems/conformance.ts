@@ -2,9 +2,9 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { beforeAll, expect, inject, test } from 'vitest';
+import { REPORT_PARSERS } from '../../src/ecosystems/reports/formats.js';
+import { RUNNERS } from '../../src/ecosystems/runners.js';
 import { baselineFor } from '../../src/grading/baseline.js';
-import { REPORT_PARSERS } from '../../src/grading/reports/formats.js';
-import { RUNNERS } from '../../src/grading/reports/runners.js';
 import { allPass } from '../../src/grading/tally.js';
 import { Verifier } from '../../src/grading/verifier.js';
 import { verifyPatch } from '../../src/grading/verify.js';

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { REPORT_PARSERS, WHOLE_SUITE } from '../../src/grading/reports/formats.js';
-import { PARENT_TESTS, parseJunit } from '../../src/grading/reports/junit.js';
+import { REPORT_PARSERS, WHOLE_SUITE } from '../../src/ecosystems/reports/formats.js';
+import { PARENT_TESTS, parseJunit } from '../../src/ecosystems/reports/junit.js';
 import { tempDir, writeFiles } from '../support/files.js';
 
 const MIXED = `const { describe, it, test, before } = require('node:test');

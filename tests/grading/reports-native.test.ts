@@ -1,7 +1,7 @@
 // Damaged reports of Jest, Go and Cargo. runners.test.ts reads whole ones from the real runners.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { REPORT_PARSERS } from '../../src/grading/reports/formats.js';
+import { REPORT_PARSERS } from '../../src/ecosystems/reports/formats.js';
 
 const count = (tests, passed) => tests.filter((one) => one.passed === passed).length;
 const WRITERS = {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseUnittest } from '../../src/grading/reports/unittest.js';
+import { parseUnittest } from '../../src/ecosystems/python/unittest-report.js';
 import { tempDir, writeFiles } from '../support/files.js';
 
 const MIXED = `import doctest, logging, sys, unittest, warnings

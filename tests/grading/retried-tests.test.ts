@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseJunit } from '../../src/grading/reports/junit.js';
+import { parseJunit } from '../../src/ecosystems/reports/junit.js';
 
 const ENDS = { pass: '', fail: '<failure/>', error: '<error/>', skip: '<skipped/>' };
 const testcase = (name, end = 'pass') => `<testcase classname="m" name="${name}">${ENDS[end]}</testcase>`;

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formsOf, plantCanaries } from '../../src/grading/canaries.js';
-import { restoreCargoSettings } from '../../src/grading/cargo-settings.js';
+import { restoreCargoSettings } from '../../src/ecosystems/rust/cargo-settings.js';
 import { testsIn, withTests } from '../../src/ecosystems/rust/items.js';
+import { formsOf, plantCanaries } from '../../src/grading/canaries.js';
 
 const CODE = [
   '\nuse a::{b, c};',

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { shellLine } from '../../common/shell.js';
-import { RUNNERS } from '../../grading/reports/runners.js';
+import { RUNNERS } from '../../ecosystems/runners.js';
 import { type Manifest, javascriptSetup, readManifest } from './javascript-setup.js';
 import { type Language, type Project, type Suite, groupByFolder, relativeTo } from './project.js';
 

@@ -1,4 +1,4 @@
-import { RUNNERS, type RunnerName } from '../../grading/reports/runners.js';
+import { RUNNERS, type RunnerName } from '../../ecosystems/runners.js';
 import { CARGO_HOSTS, GO_HOSTS } from '../registries.js';
 import { javascript } from './javascript.js';
 import { type Language, type Project, type Suite, groupByFolder, inFolder, relativeTo } from './project.js';

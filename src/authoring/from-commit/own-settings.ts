@@ -2,8 +2,8 @@
 import { parse } from 'yaml';
 import { InputError } from '../../common/errors.js';
 import { parseUserYaml, readUserText } from '../../common/user-files.js';
+import type { TestFormat } from '../../ecosystems/reports/test-formats.js';
 import { taskSchema } from '../../task/schema.js';
-import type { TestFormat } from '../../task/test-formats.js';
 import type { TaskSettings } from '../write.js';
 
 export type OwnSettings = Omit<TaskSettings, 'tests' | 'repo'> & { tests?: Partial<TaskSettings['tests']> };

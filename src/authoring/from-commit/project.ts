@@ -1,8 +1,8 @@
 // What the detection of a test command looks at, and what it gives.
 import path from 'node:path';
 import { shellWord } from '../../common/shell.js';
+import type { TestFormat } from '../../ecosystems/reports/test-formats.js';
 import type { GitStore, StoredEntry } from '../../repo/git-store.js';
-import type { TestFormat } from '../../task/test-formats.js';
 import type { TaskSettings } from '../write.js';
 
 /** The starting repo, with the hidden files laid over it. */

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { listSome } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
+import { mayHoldInlineTests } from '../../ecosystems/ecosystems.js';
 import { isProse } from '../../ecosystems/file-kinds.js';
 import { type Change, diff } from '../../repo/changes.js';
 import { nameClashAmong } from '../../repo/file-names.js';
@@ -87,9 +88,7 @@ export async function splitCommit(
   const hiddenPaths = new Set(hiddenFiles.map((file) => file.path));
   const rest = changed.filter((file) => !hiddenPaths.has(file));
   if (changed.length === 0) throw new UnfitCommit('it changes no file that a task can hold');
-  // Rust keeps tests beside the code.
-  if (hiddenFiles.length === 0 && !rest.some((file) => file.endsWith('.rs')))
-    throw new UnfitCommit('it adds or changes no test');
+  if (hiddenFiles.length === 0 && !rest.some(mayHoldInlineTests)) throw new UnfitCommit('it adds or changes no test');
   if (rest.every((file) => options.isTest(file) || isProse(file)))
     throw new UnfitCommit('it changes only tests and documents');
 

@@ -2,7 +2,7 @@
 import { InputError } from '../../common/errors.js';
 import { shellLine } from '../../common/shell.js';
 import { clip } from '../../common/text.js';
-import { RUNNERS } from '../../grading/reports/runners.js';
+import { RUNNERS } from '../../ecosystems/runners.js';
 import { isReservedVariable } from '../../task/environment-schema.js';
 import { matcherFor } from '../../task/task.js';
 import type { TaskSettings } from '../write.js';

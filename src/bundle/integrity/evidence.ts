@@ -3,7 +3,7 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { MASK } from '../../common/secrets.js';
 import { plural } from '../../common/text.js';
-import { REPORT_PARSERS } from '../../grading/reports/formats.js';
+import { REPORT_PARSERS } from '../../ecosystems/reports/formats.js';
 import { type Evidence, PARTS, rejectionOf, scoreTrial } from '../../grading/score.js';
 import type { SuiteName } from '../../grading/suite.js';
 import { allPass } from '../../grading/tally.js';

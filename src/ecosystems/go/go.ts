@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
 import { canaries } from './canaries.js';
+import { runnerFiles } from './runner-files.js';
 
 const MOST_EVENTS = 200;
 const outputSchema = z.object({ Output: z.string() });
@@ -18,4 +19,14 @@ function loadErrorIn({ log, report }: SuiteOutput): string | undefined {
   return (compiled ?? /^panic: .*\n\ngoroutine \d.*(?:\n.+){0,8}/m.exec(printed))?.[0];
 }
 
-export const go: Ecosystem = { canaries, loadErrorIn };
+export const go: Ecosystem = {
+  canaries,
+  loadErrorIn,
+  runnerFiles,
+  testSyntax: {
+    declaration: /\bfunc Test[A-Z_]/,
+    assertion: /\b(?:assert|require)\.[A-Z]\w*\(|\bt\.(?:Error|Fatal)f?\(/,
+    skipsFromInside: /(?<![\w.])t\.Skip\w*\(/,
+    skipsFile: /^\/\/(?:go:build| \+build) /,
+  },
+};

@@ -1,6 +1,23 @@
 import type { Ecosystem } from '../ecosystem.js';
 import { canaries } from './canaries.js';
 import { loadErrorIn, quietRunner } from './load-errors.js';
+import { runnerFiles } from './runner-files.js';
 import { wildcards } from './wildcards.js';
 
-export const javascript: Ecosystem = { canaries, wildcards, loadErrorIn, quietRunner };
+export const javascript: Ecosystem = {
+  canaries,
+  wildcards,
+  loadErrorIn,
+  quietRunner,
+  runnerFiles,
+  unhandledError: /^Vitest caught \d+ unhandled errors? during the test run/m,
+  testSyntax: {
+    declaration: /(?<![\w.])(?:test|it)(?:\.each\b|\s*\(\s*['"`])/,
+    assertion: /\bassert(?:\.\w+)?\s*\(|\bexpect\s*\(/,
+    group: /(?<![\w.])(?:describe|suite)\s*\(/,
+    declaredOff:
+      /(?<![\w.])(?:(?:test|it|describe|suite)\.(?:skip|todo|skipIf|runIf|failing|fails)\b|x(?:it|test|describe)\()|['"`],\s*\{[^{}]{0,100}?\b(?:skip|todo):\s*(?:true|['"`])[^{}]{0,200}\},\s*(?:async\b|function\b|\(|\w+ =>)/,
+    skipsOthers: /(?<![\w.])(?:(?:test|it|describe|suite)\.only\b|f(?:it|describe)\(\s*['"`])/,
+    skipsFromInside: /(?<![\w.])(?:t\.(?:skip|todo)|this\.skip)\(/,
+  },
+};

@@ -4,4 +4,12 @@ import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
 const loadErrorIn = ({ log }: SuiteOutput): string | undefined =>
   /^(?:\S+\.java:\d+: error: |\[ERROR\] \S+\.java:\[\d).*(?:\n .*){0,6}/m.exec(log)?.[0];
 
-export const jvm: Ecosystem = { loadErrorIn };
+export const jvm: Ecosystem = {
+  loadErrorIn,
+  testSyntax: {
+    declaration: /@Test\b/,
+    assertion: /\bassert[A-Z]\w*\s*\(/,
+    skipDecorator: /@Disabled/,
+    definition: /(?:class|void)\b/,
+  },
+};

@@ -1,6 +1,7 @@
 import { decodeEntities } from '../../common/xml.js';
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
 import { canaries } from './canaries.js';
+import { runnerFiles } from './runner-files.js';
 import { wildcards } from './wildcards.js';
 
 const LAST_LINES = 12;
@@ -17,4 +18,17 @@ function loadErrorIn({ log, report }: SuiteOutput): string | undefined {
   return error?.trimEnd().split('\n').slice(-LAST_LINES).join('\n');
 }
 
-export const python: Ecosystem = { canaries, wildcards, loadErrorIn };
+export const python: Ecosystem = {
+  canaries,
+  wildcards,
+  loadErrorIn,
+  runnerFiles,
+  litter: ['**/{__pycache__,.pytest_cache,.mypy_cache}', '**/*.{pyc,pyo}'],
+  testSyntax: {
+    declaration: /\bdef test/,
+    assertion: /\bassert[A-Z_]\w*\s*\(|^[ \t]*assert\s|\bpytest\.raises\(/,
+    skipDecorator: /@(?:unittest\.)?(?:skip|expectedFailure)|\bmark\.(?:skip|xfail)/,
+    definition: /(?:def|async def|class)\b/,
+    skipsFromInside: /(?<![\w.])(?:self\.skipTest|pytest\.skip)\(/,
+  },
+};

@@ -1,5 +1,5 @@
 // How a language's exercises are run, and how their tests are switched on.
-import { RUNNERS, type RunnerName } from '../../../grading/reports/runners.js';
+import { RUNNERS, type RunnerName } from '../../../ecosystems/runners.js';
 import type { TaskFile, TaskSettings } from '../../write.js';
 
 interface Exercise {

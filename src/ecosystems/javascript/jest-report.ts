@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
 import { GUEST } from '../../guest/protocol.js';
-import { MOST_TESTS, type TestResult, failure } from './report.js';
+import { MOST_TESTS, type TestResult, failure } from '../reports/report.js';
 
 const SKIPPED = ['pending', 'skipped', 'todo', 'disabled'];
 /** The file did not load, or failed outside its tests, as in an `afterAll`. */

@@ -1,7 +1,7 @@
 import { XMLParser } from 'fast-xml-parser';
 import { z } from 'zod';
 import { decodeEntities } from '../../common/xml.js';
-import { PARENT_SUFFIX } from '../../ecosystems/ecosystem.js';
+import { PARENT_SUFFIX } from '../ecosystem.js';
 import { MOST_TESTS, type ReadOptions, type TestResult, failure } from './report.js';
 
 const FAILURES = ['failure', 'error'];

@@ -1,7 +1,7 @@
 // What `go test -json` prints: one event a line.
 import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
-import { MOST_TESTS, type TestResult, failure } from './report.js';
+import { MOST_TESTS, type TestResult, failure } from '../reports/report.js';
 
 const ENDS = ['pass', 'fail', 'skip'];
 /** Before Go 1.24, this line is not JSON. */

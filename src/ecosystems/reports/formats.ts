@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
-import type { TestFormat } from '../../task/test-formats.js';
-import { parseCargo } from './cargo.js';
-import { parseGo } from './go.js';
-import { parseJest } from './jest.js';
+import { parseGo } from '../go/report.js';
+import { parseJest } from '../javascript/jest-report.js';
+import { parseUnittest } from '../python/unittest-report.js';
+import { parseCargo } from '../rust/report.js';
 import { parseJunit } from './junit.js';
 import type { ReportParser, TestResult } from './report.js';
-import { parseUnittest } from './unittest.js';
+import type { TestFormat } from './test-formats.js';
 
 /** The name of the one test that a command with no list of tests counts as. */
 export const WHOLE_SUITE = 'the whole suite';

@@ -1,6 +1,6 @@
 // The output of `python3 -m unittest -v`. Tests may print anywhere in it, so a test passes by being started, not
 // being listed as a failure, and leaving totals that add up; never by an "ok".
-import { MOST_TESTS, type ReadOptions, type TestResult } from './report.js';
+import { MOST_TESTS, type ReadOptions, type TestResult } from '../reports/report.js';
 
 const LONGEST_HEADING = 1000;
 const MOST_BRACKETS = 5;

@@ -1,6 +1,6 @@
 // Both outputs of `cargo test`, whose JSON is not stable. Tests may write anywhere in it, so a test passes by being
 // started, not being listed as a failure, and leaving totals that add up; never by an "ok".
-import { MOST_TESTS, type TestResult, failure } from './report.js';
+import { MOST_TESTS, type TestResult, failure } from '../reports/report.js';
 
 const CARGO_BUILD = 'the build';
 
