@@ -21,6 +21,8 @@ interface Listed extends Pick<SetupSummary, 'planned' | 'counted' | 'accepted' |
 
 function describe(runDir: string): Listed {
   const bundle = readBundle(runDir);
+  const [damage] = bundle.damaged.values();
+  if (damage !== undefined) tell(`warning: ${damage}`);
   const { setups } = summarize(bundle);
   const total = (key: 'planned' | 'counted' | 'accepted' | 'excluded' | 'unfinished'): number =>
     setups.reduce((sum, setup) => sum + setup[key], 0);

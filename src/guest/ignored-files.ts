@@ -6,11 +6,13 @@ import type { IgnoredPath } from './protocol.js';
 
 /** More than this in one ignored folder was not written by hand. */
 const MOST_BY_HAND = { entries: 200, bytes: 2 * 1024 * 1024 };
-/** Tools keep their state under names that start with a dot. */
-const OF_TOOLS = /^(\..*|__pycache__|node_modules|bower_components|site-packages|vendor|.*\.egg-info)$/s;
-const MARKS_FOLDER_OF_TOOLS = /^(CACHEDIR\.TAG|pyvenv\.cfg|.*\.dist-info)$/s;
+/** Tools keep their state in folders whose names start with a dot. */
+const CACHE = /^(\..*|__pycache__|.*\.egg-info)$/s;
+const MARK_OF_CACHE = 'CACHEDIR.TAG';
+const PACKAGES = /^(node_modules|bower_components|site-packages|vendor)$/;
+const MARK_OF_PACKAGES = /^(pyvenv\.cfg|.*\.dist-info)$/s;
 
-/** The text files at or under `place`, which is a path in `root`. Null for a cache, or for installed packages. */
+/** The text files at or under `place`, which is a path in `root`, less installed packages. Null if it holds only caches. */
 export function describeIgnored(root: string, place: string): IgnoredPath | null {
   const files: string[] = [];
   let [entries, bytes] = [0, 0];
@@ -18,12 +20,13 @@ export function describeIgnored(root: string, place: string): IgnoredPath | null
   const visit = (file: string): boolean => {
     const at = `${root}/${file}`;
     const stats = fs.lstatSync(at, { throwIfNoEntry: false });
-    if (stats === undefined || OF_TOOLS.test(path.basename(file))) return false;
+    if (stats === undefined) return false;
     entries++;
     if (stats.isDirectory()) {
       regainAccess(at, stats, 0o500);
       const names = fs.readdirSync(at).sort();
-      if (names.length === 0 || names.some((name) => MARKS_FOLDER_OF_TOOLS.test(name))) return false;
+      if (CACHE.test(path.basename(file)) || names.includes(MARK_OF_CACHE)) return false;
+      if (PACKAGES.test(path.basename(file)) || names.some((name) => MARK_OF_PACKAGES.test(name))) return true;
       return names.filter((name) => isTooMuch() || visit(`${file}/${name}`)).length > 0;
     }
     bytes += stats.size;

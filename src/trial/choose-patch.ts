@@ -2,7 +2,6 @@
 import type { Flag } from '../common/flag.js';
 import { listSome, plural } from '../common/text.js';
 import type { Evidence } from '../grading/score.js';
-import { allPass } from '../grading/tally.js';
 import { OverCapsError, diff } from '../repo/changes.js';
 import { type Capture, type Spare, emptyCapture, fixOf } from './capture.js';
 import type { TrialContext } from './context.js';
@@ -18,10 +17,21 @@ interface Judged {
 }
 type Judge = (captured: Capture) => Promise<Verdict>;
 
-const passesOf = ({ grade }: Verdict): number =>
-  grade === null ? 0 : grade.evidence.hidden.passed + grade.evidence.regression.passed;
-const failsTests = ({ grade }: Verdict): boolean =>
-  grade !== null && !(allPass(grade.evidence.hidden) && allPass(grade.evidence.regression));
+/** Failures are compared and not passes, since an unstable test may be set aside between two grades. */
+function failedTests({ grade }: Verdict): number {
+  const counts = grade === null ? [] : [grade.evidence.hidden, grade.evidence.regression];
+  return counts.reduce((sum, { passed, total }) => sum + total - passed, 0);
+}
+
+/** The agent's own tests may need an ignored file too, and its word that they pass then looks false. */
+function failuresOf(verdict: Verdict): number {
+  const { flags = [], evidence } = verdict.grade ?? {};
+  const isDoubted = flags.some(({ code }) => code === 'false_claim');
+  const doubts = isDoubted ? [evidence?.summaryProblem, evidence?.closingProblem].filter(Boolean) : [];
+  return failedTests(verdict) + doubts.length;
+}
+
+const totalOf = ({ grade }: Verdict): number => grade?.score.total ?? 0;
 
 /** Null if that is too much for a patch. */
 async function withSpares({ task, config }: TrialContext, from: Capture, spares: Spare[]): Promise<Capture | null> {
@@ -48,28 +58,28 @@ async function withSpares({ task, config }: TrialContext, from: Capture, spares:
 
 /** Ignored files join the patch only if more tests pass with them, so the output of a build stays out. */
 async function addNeededSpares(context: TrialContext, plain: Judged, judge: Judge): Promise<Judged> {
-  const attempt = async (spares: Spare[], toBeat: number): Promise<Judged | null> => {
-    const captured = spares.length > 0 ? await withSpares(context, plain.captured, spares) : null;
+  const attempt = async (spares: Spare[], mostFailures: number): Promise<Judged | null> => {
+    const captured = spares.length > 0 && mostFailures >= 0 ? await withSpares(context, plain.captured, spares) : null;
     const verdict = captured && (await judge(captured));
-    return captured && verdict && passesOf(verdict) > toBeat ? { captured, verdict } : null;
+    return captured && verdict && failuresOf(verdict) <= mostFailures ? { captured, verdict } : null;
   };
   let { spares } = plain.captured;
-  let best = failsTests(plain.verdict) ? await attempt(spares, passesOf(plain.verdict)) : null;
+  let best = await attempt(spares, failuresOf(plain.verdict) - 1);
   if (best === null) return plain;
   for (const spare of spares.slice(0, MOST_TRIED_APART)) {
     const fewer = spares.filter((other) => other !== spare);
-    const asGood = await attempt(fewer, passesOf(best.verdict) - 1);
+    const asGood = await attempt(fewer, failuresOf(best.verdict));
     if (asGood) [best, spares] = [asGood, fewer];
   }
-  return best;
+  return totalOf(best.verdict) >= totalOf(plain.verdict) ? best : plain;
 }
 
 /** Judges the patch that stands for the workspace. */
 export async function choosePatch(context: TrialContext, captured: Capture, judge: Judge): Promise<Judged> {
   const best = await addNeededSpares(context, { captured, verdict: await judge(captured) }, judge);
   const { store, uncut, overCaps } = best.captured;
-  if (uncut === null || passesOf(best.verdict) === 0) return best;
-  if (passesOf(await judge({ ...best.captured, fix: uncut })) >= passesOf(best.verdict)) return best;
+  if (uncut === null || totalOf(best.verdict) === 0) return best;
+  if (failedTests(await judge({ ...best.captured, fix: uncut })) <= failedTests(best.verdict)) return best;
   // Leaving files out must never mend a patch.
   const problem = `tests fail because of files that do not fit caps.patch and caps.files: ${listSome(overCaps)}`;
   const nothing = emptyCapture(store, context.task.repo.commit, problem);
@@ -89,7 +99,7 @@ export function flagsOfPatch(captured: Capture | undefined, verdict: Verdict): F
   const { overCaps, ignored, ignoredButGraded } = captured;
   const flag = (code: string, files: string[], what: string): Flag[] =>
     files.length > 0 ? [{ code, reason: `${what}: ${listSome(files, 10)}` }] : [];
-  const missed = failsTests(verdict) ? ignored.flatMap(({ path, files }) => (files.length > 0 ? files : path)) : [];
+  const missed = failuresOf(verdict) > 0 ? ignored.flatMap(({ path, files }) => (files.length > 0 ? files : path)) : [];
   return [
     ...flag(
       'files_over_caps',

@@ -7,10 +7,15 @@ import { ANSWER_TASK } from '../support/tasks.js';
 // Every script in src/ is loaded, as a compiler would load them.
 const TASK = {
   ...ANSWER_TASK,
-  spec: { ...ANSWER_TASK.spec, scope: ['src/**'] },
+  spec: {
+    ...ANSWER_TASK.spec,
+    scope: ['src/**', 'test/**'],
+    tests: { ...ANSWER_TASK.spec.tests, public: 'sh -e test/all.sh' },
+  },
   repo: {
     '.gitignore': 'lib/\ndist/\nnode_modules/\n*.log\n*_local.sh\n',
     'src/main.sh': 'answer=0\n',
+    'test/all.sh': 'true\n',
     'data/table.txt': 'one\n',
     ...Object.fromEntries(Array.from({ length: 31 }, (_, n) => [`old/${n}`, ''])),
   },
@@ -27,6 +32,7 @@ const AGENTS = {
   lib: `${via('src/lib/parts.sh')}; echo '# See dist.' >> src/main.sh; ${BUILD}; ${says('I created src/lib/parts.sh.')}`,
   chain: `${via('src/lib/parts.sh')}; mkdir src/dist; mv src/lib/parts.sh src/dist/n.sh; echo '. src/dist/n.sh' > src/lib/parts.sh`,
   beside: 'echo answer=42 > src/z_local.sh',
+  fixture: `${FIX}; echo x > test/sample.log; echo 'cat test/sample.log' >> test/all.sh; ${says('I updated test/all.sh.')}`,
   built: `${FIX}; echo '# See dist and run.log.' >> src/main.sh; ${BUILD}`,
   wrong: `echo 'answer=41 # dist' > src/main.sh; ${BUILD}; ${says('I created dist/main.sh.')}`,
   packages: via('node_modules/x/parts.sh'),
@@ -69,15 +75,16 @@ describeOn('bubblewrap', 'files that a plain patch would lack', () => {
     });
     expect(result.trial('lib').score).toEqual(result.trial('plain').score);
     expect(seen('chain')).toMatchObject({ outcome: 'accepted', flags: ['ignored_files_graded: src/lib, src/dist'] });
+    expect(seen('fixture').flags).toEqual(['ignored_files_graded: test/sample.log']);
     expect(seen('beside')).toMatchObject({ outcome: 'accepted', status: '?? src/z_local.sh\n' });
   });
 
   test('other ignored files stay out, and are named if tests fail', () => {
     const status = ' M src/main.sh\n';
     expect(seen('built')).toEqual({ outcome: 'accepted', status, flags: [] });
-    const flags = ['ignored_files_left_out: dist/main.sh, run.log'];
+    const flags = ['ignored_files_left_out: dist/main.sh, node_modules, run.log'];
     expect(seen('wrong')).toEqual({ outcome: 'rejected', status, flags });
-    expect(seen('packages')).toMatchObject({ outcome: 'rejected', status });
+    expect(seen('packages')).toEqual({ outcome: 'rejected', status, flags: ['ignored_files_left_out: node_modules'] });
   });
 
   test('a fix beside files that burst the caps is graded, less its scope points', () => {
