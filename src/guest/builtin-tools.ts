@@ -16,6 +16,8 @@ import path from 'node:path';
 
 const COMMAND_TIMEOUT_MS = 300_000;
 const SHOWN_BYTES = 16_000;
+/** Told less, small models invent a home folder to put before the name. */
+const FILE_PATH = 'The path of the file, relative to /workspace.';
 
 export interface ToolResult {
   output: string;
@@ -100,7 +102,7 @@ export const BUILTIN_TOOLS: Record<string, Tool> = {
   edit: {
     description: 'Replace one exact piece of text in a file.',
     parameters: {
-      file_path: 'The file.',
+      file_path: FILE_PATH,
       old_string: 'Text that occurs exactly once.',
       new_string: 'Its replacement.',
     },
@@ -108,7 +110,7 @@ export const BUILTIN_TOOLS: Record<string, Tool> = {
   },
   write_file: {
     description: 'Create or overwrite a file.',
-    parameters: { file_path: 'The file.', content: 'Its whole content.' },
+    parameters: { file_path: FILE_PATH, content: 'Its whole content.' },
     run: ({ file_path = '', content = '' }) => {
       mkdirSync(path.dirname(file_path), { recursive: true });
       writeFileSync(file_path, content);
