@@ -50,6 +50,7 @@ export const isModelsOwn = (fault: Fault | null): boolean =>
 export interface Exchange {
   request: WireRequest;
   startedAt: number;
+  /** Null if the reply was not streamed, or began with a tool call that the server had held back. */
   firstTokenAt: number | null;
   /** When the server last sent an event, or else when the request left. */
   heardAt: number;
@@ -109,6 +110,9 @@ async function explainEarlyEnd(upstream: Upstream, reader: ReplyReader, signal: 
 
 const hasBegun = ({ text, reasoning, toolCalls }: Reply): boolean =>
   text !== '' || reasoning !== '' || toolCalls.length > 0;
+
+/** Ollama sends a tool call only once the model has written all of it. */
+const holdsWholeCall = ({ toolCalls }: Reply): boolean => toolCalls.some((call) => call.arguments.endsWith('}'));
 
 async function relayStream(
   response: IncomingMessage,
@@ -195,7 +199,7 @@ export async function exchangeWith(
       isStream = true;
       listener?.open();
       const pass = (text: string): Promise<void> | undefined => {
-        if (hasBegun(reply)) firstTokenAt ??= now();
+        if (hasBegun(reply) && !holdsWholeCall(reply)) firstTokenAt ??= now();
         const wait = text === '' ? undefined : listener?.write(masked(text), reply);
         if (wait) reading.stoppedAt = Math.min(reading.stoppedAt, now());
         return wait?.then(noteStop);
