@@ -43,6 +43,7 @@ export class ModelPool {
   async use(key: string): Promise<ReadyModel> {
     const { config, configDir, agents, observer, signal } = this.options;
     await this.close((other) => other.server.key !== key && other.server.config.serve !== undefined);
+    if (this.warm !== key) this.warm = null;
     for (const { server } of this.checked) if (server.key !== key) await server.unload();
     const known = this.open.get(key);
     if (known) {
