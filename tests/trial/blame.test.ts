@@ -103,7 +103,10 @@ describe('an agent that provokes a failure stays in the count', () => {
     [1, 'provider_error'],
   ])('by crashing a server that trialbox started (%s crashes: %s)', async (crashes, expected) => {
     let isUp = true;
-    const choose = (body) => ((isUp &&= !(isMine(body) && crashes-- > 0)) ? undefined : dies);
+    const choose = (body) => {
+      if (isMine(body) && crashes-- > 0) isUp = false;
+      return isUp ? undefined : dies;
+    };
     const server = { config: { serve: 'x' }, isAlive: async () => isUp, revive: async () => void (isUp = true) };
     const trial = trialOn(await modelOf(choose, server));
     await trial.ask('mine');
