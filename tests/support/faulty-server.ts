@@ -15,7 +15,7 @@ import { Ledger } from '../../src/trial/ledger.js';
 import { ROOT, readText } from './files.js';
 
 const event = (delta, finish_reason = null) =>
-  `data: ${JSON.stringify({ model: 'm', choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
+  `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
 const open = (response) => response.writeHead(200, { 'content-type': 'text/event-stream' });
 
 // Each of these is an answer: a function of the response.
@@ -42,7 +42,7 @@ export async function startFaultyServer(choose, routes = {}) {
     const route = request.url.split('?')[0];
     if (route !== '/v1/chat/completions') return (routes[route] ?? sends(404, ''))(response);
     const body = await json(request);
-    const whole = sends(200, { model: body.model, choices: [{ message: { content: 'OK' }, finish_reason: 'stop' }] });
+    const whole = sends(200, { choices: [{ message: { content: 'OK' }, finish_reason: 'stop' }] });
     await ((await choose(body)) ?? (body.stream ? says('OK') : whole))(response);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
