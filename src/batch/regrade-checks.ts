@@ -7,7 +7,8 @@ import type { RunRecord } from '../bundle/run-schema.js';
 import { CLASSIFICATIONS } from '../common/classifications.js';
 import { InputError } from '../common/errors.js';
 import { listSome, suggest } from '../common/text.js';
-import type { TaskSource } from '../task/load.js';
+import { chunksOf, filesOfArchive } from '../repo/incoming-files.js';
+import { STORED_REPO, type TaskSource } from '../task/load.js';
 import { matcherFor } from '../task/task.js';
 import type { ReadyTask } from '../trial/context.js';
 import { sumsIn } from './merge-files.js';
@@ -38,12 +39,13 @@ export function nextGrade({ runDir, regrades = [] }: Bundle): number {
   throw new InputError(`The record in ${gradeDir(runDir, grade)} is missing.`, 'Restore it from a copy.');
 }
 
-export async function assertSamePrompt(
+/** The task as it is now, for the agents that got the bundle's copy. Throws if the prompt is another. */
+export async function asGivenToAgents(
   bundle: Bundle,
   source: TaskSource,
   content: ContentReader,
   tempDir: string,
-): Promise<void> {
+): Promise<TaskSource> {
   const stored = await storedTask(bundle, source.id, content, tempDir);
   if (stored === null)
     throw new InputError(
@@ -55,6 +57,9 @@ export async function assertSamePrompt(
       `${path.join(source.dir, 'prompt.md')} is not the prompt that the agents were given.`,
       OR_LEAVE_OUT,
     );
+  const givenFiles = new Set<string>();
+  for await (const file of filesOfArchive(chunksOf(path.join(stored.dir, STORED_REPO)))) givenFiles.add(file.path);
+  return { ...source, givenFiles };
 }
 
 /** The task's entry in the regrade's record. Its patches keep the class of the code that they were made from. */

@@ -20,7 +20,7 @@ import { type TaskSource, isFolder, loadTask } from '../task/load.js';
 import { assertRegradable, regradeTrial } from '../trial/regrade.js';
 import { Claims, clearClaims } from './claims.js';
 import { assertProtected } from './plan.js';
-import { assertSamePrompt, chooseTasks, describeRegraded, nextGrade } from './regrade-checks.js';
+import { asGivenToAgents, chooseTasks, describeRegraded, nextGrade } from './regrade-checks.js';
 import { driftOf } from './run-record.js';
 import { type Material, type RunResult, Session, type SessionOptions, finishRun } from './session.js';
 import { shownConfig, storedEngine } from './stored-inputs.js';
@@ -71,8 +71,7 @@ async function planRegrade(bundle: Bundle, loaded: LoadedConfig, options: Regrad
         'Name the config of the tasks with --config, or pick others with --task.',
       );
     const source = await loadTask(config, id);
-    await withTempDir((tempDir) => assertSamePrompt(bundle, source, content, tempDir));
-    sources.push(source);
+    sources.push(await withTempDir((tempDir) => asGivenToAgents(bundle, source, content, tempDir)));
   }
   await assertProtected(sources, config);
   const material = { config, configDir: loaded.dir, sources, agents: [] };

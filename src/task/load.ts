@@ -24,6 +24,8 @@ export interface TaskSource {
   prompt: string;
   yaml: string;
   spec: TaskSpec;
+  /** For a regrade: the files that the agents were given, which stay in the repo even if git ignores them. */
+  givenFiles?: ReadonlySet<string>;
 }
 
 export async function isFolder(place: string): Promise<boolean> {

@@ -101,7 +101,9 @@ async function filesIn(
   keptOut: string[],
   followLinks = false,
 ): Promise<IncomingFiles> {
-  const without = new Set(await keptOutOf(folder, source, followLinks));
+  const without = new Set(
+    (await keptOutOf(folder, source, followLinks)).filter((file) => !source.givenFiles?.has(file)),
+  );
   for (const file of without) keptOut.push(file);
   return filesOfFolder(folder, { followLinks, without });
 }
@@ -133,7 +135,9 @@ async function freeze(source: TaskSource, dir: string, keptOut: string[]): Promi
   const store = repo.store.branchOff(path.join(dir, 'store'));
   const filesDir = path.join(source.hiddenDir, 'files');
   const hiddenFiles = (await isFolder(filesDir))
-    ? await store.list(await importFiles(store, await filesIn(filesDir, source, keptOut, true)))
+    ? await store.list(
+        await importFiles(store, await filesIn(filesDir, { ...source, givenFiles: new Set() }, keptOut, true)),
+      )
     : [];
   const solution = await readSolution(path.join(source.hiddenDir, 'solution.patch'), store, repo.commit);
 

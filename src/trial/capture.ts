@@ -89,7 +89,7 @@ class WorkspaceReader {
       fix,
       stat: cut.stat,
       skipped: survey.skipped,
-      overCaps: [...unread, ...cut.leftOut.map((change) => change.path)].sort(),
+      overCaps: [...unread, ...cut.leftOut.map((change) => change.path)],
       uncut: uncutOf(cut, whole),
       ignored: survey.ignored,
       spares: await this.readSpares(survey.ignored, fix.changes),

@@ -97,6 +97,18 @@ test('an imported task holds all its files, and has the digest that it has under
 });
 
 describeOn('bubblewrap', 'a run', () => {
+  test('is regraded on the repo that its agents had, though a file of it is ignored by now', async () => {
+    const repo = { ...ANSWER_TASK.repo, '.env': KEY };
+    const { dir, run, start } = makeProject({
+      tasks: { t: { ...ANSWER_TASK, repo } },
+      config: { agents: { reference: {} } },
+    });
+    await run();
+    writeFiles(dir, { '.gitignore': '.env\n' });
+    const { exitCode, stderr } = await start(['regrade', 'latest']);
+    expect(exitCode, stderr).toBe(0);
+  });
+
   test('stores neither an ignored key, nor a printed password, nor one in a command', async () => {
     const repo = { ...ANSWER_TASK.repo, '.gitignore': '.env\n', '.env': `A=${KEY}\n`, 'dev.key': KEY };
     const script = 'cat .env dev.key; printf "postgres://app:%s%s@db/x" mine -alone; echo 42 > answer.txt';
