@@ -17,7 +17,7 @@ describeOn('bubblewrap', 'a slow model server', () => {
   test('is waited for, and the wait shows as time to first token', async () => {
     const trial = await runBuiltin(
       inOrder([
-        { ...SOLVE, delayMs: 6000 },
+        { ...SOLVE, text: 'On it.', delayMs: 6000 },
         { text: 'Done.', delayMs: 100 },
       ]),
     );
