@@ -15,12 +15,7 @@ const runBuiltin = async (script, config) => (await runWith(script, config)).tri
 
 describeOn('bubblewrap', 'a slow model server', () => {
   test('is waited for, and the wait shows as time to first token', async () => {
-    const trial = await runBuiltin(
-      inOrder([
-        { ...SOLVE, text: 'On it.', delayMs: 6000 },
-        { text: 'Done.', delayMs: 100 },
-      ]),
-    );
+    const trial = await runBuiltin(inOrder([SOLVE, { text: 'Done.', delayMs: 6000 }]));
     expect(trial).toMatchObject({ outcome: 'accepted', turns: 2, providerError: null });
     expect(trial.timing.modelMs).toBeGreaterThanOrEqual(6000);
     expect(trial.timing.firstTokenMs).toBeGreaterThanOrEqual(3000);
