@@ -7,18 +7,10 @@ import { clip } from '../common/text.js';
 import { parseUserYaml } from '../common/user-files.js';
 import { schemaComment } from '../config/editor-schemas.js';
 import { LINK_MODE } from '../repo/git-store.js';
+import type { TaskFile } from '../repo/task-file.js';
 import { globsForIgnored } from '../task/kept-out.js';
 import type { TaskFolders } from '../task/load.js';
 import { taskSchema } from '../task/schema.js';
-
-export interface TaskFile {
-  /** From the root of its folder, with forward slashes. */
-  path: string;
-  /** For a link, its target. */
-  content: Buffer | string;
-  /** As in git: `100644` by default, `100755`, or `120000` for a link. */
-  mode?: string;
-}
 
 export type TaskFiles = Iterable<TaskFile> | AsyncIterable<TaskFile>;
 export type TaskSettings = z.input<typeof taskSchema>;

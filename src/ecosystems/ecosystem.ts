@@ -1,5 +1,7 @@
 // All that trialbox knows of one language and its test runners. Every ecosystem's guards apply to every patch.
 import type { Change } from '../repo/changes.js';
+import type { Detector } from './detection.js';
+import type { ExerciseLanguage } from './exercises.js';
 import type { TestFormat } from './reports/test-formats.js';
 
 /** Ends the name of a planted test that is there only to hold a canary as its subtest. */
@@ -86,6 +88,12 @@ export interface InlineTests {
 }
 
 export interface Ecosystem {
+  /** Globs of its manifests and lock files. */
+  dependencyFiles?: string[];
+  /** How `task from-commit` finds a project's test command and setup. */
+  detector?: Detector;
+  /** How `task import` runs Exercism's exercises. */
+  exercises?: ExerciseLanguage;
   /** Globs of what its tools leave behind. */
   litter?: string[];
   testSyntax?: TestSyntax;

@@ -1,9 +1,9 @@
 // The keys of task.yaml that run a commit's tests.
 import path from 'node:path';
 import { listSome } from '../../common/text.js';
+import { type Detected, type Project, type Suite, inFolder } from '../../ecosystems/detection.js';
+import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import type { TaskSettings } from '../write.js';
-import { LANGUAGES } from './languages.js';
-import { type Detected, type Project, type Suite, inFolder } from './project.js';
 
 export interface Detection {
   /** Null if no way to run the tests was found. */
@@ -77,7 +77,7 @@ export async function detectTests(
 ): Promise<Detection> {
   const candidates = [...new Set(hiddenFiles.map((file) => ownerOf(file, project)))];
   const options = [];
-  for (const language of LANGUAGES) {
+  for (const language of ECOSYSTEMS.flatMap(({ detector }) => detector ?? [])) {
     const files: string[] = [];
     for (const file of candidates) if (await language.isTestFile(file, project)) files.push(file);
     const anchor = files[0] ?? fixFiles.find((file) => language.source.test(file));

@@ -1,5 +1,6 @@
 import { shellLine } from '../../common/shell.js';
 import { listSome } from '../../common/text.js';
+import { Project } from '../../ecosystems/detection.js';
 import type { Change } from '../../repo/changes.js';
 import { filesOfCommit } from '../../repo/commit-files.js';
 import { readTexts } from '../check/source-text.js';
@@ -9,7 +10,6 @@ import { type Detection, detectTests } from './detect.js';
 import type { Commit, History } from './history.js';
 import { draftPrompt, reviewPrompt } from './message.js';
 import type { OwnSettings } from './own-settings.js';
-import { Project } from './project.js';
 import { type Split, UnfitCommit, isDependencyFile } from './split.js';
 
 const NO_MESSAGE = 'Describe here what is wrong, and what should happen instead.';

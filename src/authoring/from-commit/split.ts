@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { listSome } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
-import { mayHoldInlineTests } from '../../ecosystems/ecosystems.js';
+import { ECOSYSTEMS, mayHoldInlineTests } from '../../ecosystems/ecosystems.js';
 import { isProse } from '../../ecosystems/file-kinds.js';
 import { type Change, diff } from '../../repo/changes.js';
 import { nameClashAmong } from '../../repo/file-names.js';
@@ -24,11 +24,7 @@ export const TEST_PATHS: readonly string[] = [
   '**/{conftest.py,*.test-d.ts,*_test.{js,mjs,ts}}',
 ];
 
-export const isDependencyFile = matcherFor([
-  '**/{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock}',
-  '**/{pyproject.toml,setup.py,setup.cfg,uv.lock,poetry.lock,*requirements*.txt,requirements/*.txt}',
-  '**/{go.mod,go.sum,Cargo.toml,Cargo.lock}',
-]);
+export const isDependencyFile = matcherFor(ECOSYSTEMS.flatMap(({ dependencyFiles = [] }) => dependencyFiles));
 
 export interface SplitOptions {
   isTest(file: string): boolean;

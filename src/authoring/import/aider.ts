@@ -4,20 +4,15 @@ import { z } from 'zod';
 import { InputError } from '../../common/errors.js';
 import { parseJson } from '../../common/text.js';
 import { validate } from '../../common/user-files.js';
+import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
+import type { ExerciseLanguage } from '../../ecosystems/exercises.js';
 import { LINK_MODE } from '../../repo/git-store.js';
+import { type TaskFile, withFiles } from '../../repo/task-file.js';
 import { matcherFor } from '../../task/task.js';
-import type { TaskFile } from '../write.js';
 import type { Candidate, ImportContext, ImportedTask } from './candidate.js';
-import { findFolders, patchOver, readFolder, readTextIn, withFiles } from './files.js';
-import { cpp } from './languages/cpp.js';
-import { go } from './languages/go.js';
-import { java } from './languages/java.js';
-import { javascript } from './languages/javascript.js';
-import type { ExerciseLanguage } from './languages/language.js';
-import { python } from './languages/python.js';
-import { rust } from './languages/rust.js';
+import { findFolders, patchOver, readFolder, readTextIn } from './files.js';
 
-const LANGUAGES: readonly ExerciseLanguage[] = [python, javascript, go, rust, cpp, java];
+const LANGUAGES = ECOSYSTEMS.flatMap(({ exercises }) => exercises ?? []);
 const CONFIG = '.meta/config.json';
 const PROMPT_PARTS = ['.docs/introduction.md', '.docs/instructions.md', '.docs/instructions.append.md'];
 /** These hold the answer, hints, or what a solved copy has left behind. */

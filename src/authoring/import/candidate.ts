@@ -1,7 +1,8 @@
 // What the importers of all formats share.
 import type { Config } from '../../config/schema.js';
+import type { TaskFile } from '../../repo/task-file.js';
 import type { SandboxSpec } from '../../sandbox/sandbox.js';
-import type { TaskDraft, TaskFile } from '../write.js';
+import type { TaskDraft } from '../write.js';
 
 /** A draft that can be written more than once. */
 export interface ImportedTask extends TaskDraft {

@@ -7,8 +7,8 @@ import { readUserText } from '../../common/user-files.js';
 import { diff } from '../../repo/changes.js';
 import { namesInFolder } from '../../repo/file-names.js';
 import { GitStore, LINK_MODE, NEUTRAL_ATTRIBUTES, type StoredEntry } from '../../repo/git-store.js';
+import type { TaskFile } from '../../repo/task-file.js';
 import { isWithin } from '../../task/links.js';
-import type { TaskFile } from '../write.js';
 
 export const LARGEST_TASK = { files: 200_000, bytes: 1024 * MiB };
 const DEEPEST_SEARCH = 6;
@@ -83,17 +83,6 @@ export async function readFolder(
 
 export const under = (folder: string, files: readonly TaskFile[]): TaskFile[] =>
   files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
-
-/** `files`, with `others` added or in their place. */
-export const withFiles = (files: readonly TaskFile[], others: readonly TaskFile[]): TaskFile[] => [
-  ...new Map([...files, ...others].map((file) => [file.path, file])).values(),
-];
-
-/** Rewrites the text of a file, and leaves every other byte as it is. */
-export const edited = (file: TaskFile, edit: (text: string) => string): TaskFile => ({
-  ...file,
-  content: Buffer.from(edit(Buffer.from(file.content).toString('latin1')), 'latin1'),
-});
 
 export async function newStore(scratch: string): Promise<GitStore> {
   const dir = path.join(scratch, 'store');

@@ -4,10 +4,9 @@ import { shellLine, shellWord } from '../../common/shell.js';
 import { clip, escapeRegExp, listSome } from '../../common/text.js';
 import { GUEST } from '../../guest/protocol.js';
 import { LINK_MODE } from '../../repo/git-store.js';
+import { type TaskFile, edited } from '../../repo/task-file.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { isCode } from '../../task/task.js';
-import type { TaskFile } from '../write.js';
-import { edited } from './files.js';
 import { runIn } from './image-start.js';
 
 /** In the repo, in the verifier only. */

@@ -5,7 +5,7 @@ import { listSome } from '../../common/text.js';
 import { parseUserYaml } from '../../common/user-files.js';
 import { diff } from '../../repo/changes.js';
 import type { GitStore } from '../../repo/git-store.js';
-import type { TaskFile } from '../write.js';
+import type { TaskFile } from '../../repo/task-file.js';
 import { type Candidate, DOCKERFILE, type ImportContext, type ImportedTask } from './candidate.js';
 import { commitFiles, filesOfEntries, findFolders, newStore, readFolder, readTextIn, under } from './files.js';
 import {

@@ -8,10 +8,10 @@ import { GUEST } from '../../guest/protocol.js';
 import type { GitStore } from '../../repo/git-store.js';
 import { importFiles } from '../../repo/import-files.js';
 import { filesOfArchive } from '../../repo/incoming-files.js';
+import { type TaskFile, withFiles } from '../../repo/task-file.js';
 import { type Command, Sandbox, type SandboxSpec } from '../../sandbox/sandbox.js';
-import type { TaskFile } from '../write.js';
 import type { ImportContext } from './candidate.js';
-import { LARGEST_TASK, withFiles } from './files.js';
+import { LARGEST_TASK } from './files.js';
 
 const COPY = '/trialbox-start';
 const LONGEST_OUTPUT = 256 * KiB;

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
 import { canaries } from './canaries.js';
+import { detector } from './detection.js';
+import { exercises } from './exercises.js';
 import { runnerFiles } from './runner-files.js';
 
 const MOST_EVENTS = 200;
@@ -20,6 +22,9 @@ function loadErrorIn({ log, report }: SuiteOutput): string | undefined {
 }
 
 export const go: Ecosystem = {
+  dependencyFiles: ['**/go.{mod,sum}'],
+  detector,
+  exercises,
   canaries,
   loadErrorIn,
   runnerFiles,

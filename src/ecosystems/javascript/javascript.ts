@@ -1,10 +1,17 @@
 import type { Ecosystem } from '../ecosystem.js';
 import { canaries } from './canaries.js';
+import { detector } from './detection.js';
+import { exercises } from './exercises.js';
 import { loadErrorIn, quietRunner } from './load-errors.js';
 import { runnerFiles } from './runner-files.js';
 import { wildcards } from './wildcards.js';
 
 export const javascript: Ecosystem = {
+  dependencyFiles: [
+    '**/{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock}',
+  ],
+  detector,
+  exercises,
   canaries,
   wildcards,
   loadErrorIn,

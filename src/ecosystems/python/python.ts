@@ -1,16 +1,25 @@
 import { decodeEntities } from '../../common/xml.js';
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
 import { canaries } from './canaries.js';
+import { detector } from './detection.js';
+import { exercises } from './exercises.js';
 import { runnerFiles } from './runner-files.js';
 import { wildcards } from './wildcards.js';
 
 const LAST_LINES = 12;
 
+/** pytest lists its own frames first, and marks the error's lines with an E. */
+function lastFrameIn(traceback: string): string {
+  const lines = traceback.split('\n');
+  const error = lines.findLastIndex((line) => !line.startsWith('E') && line.trim() !== '');
+  return lines.slice(Math.max(0, error - 1)).join('\n');
+}
+
 /** A traceback ends with its cause. */
 function loadErrorIn({ log, report }: SuiteOutput): string | undefined {
   const ofPytest = /<error message="collection failure">([^<]*)/.exec(report)?.[1];
   const error =
-    (ofPytest && decodeEntities(ofPytest)) ??
+    (ofPytest && lastFrameIn(decodeEntities(ofPytest))) ??
     /^ImportError: Failed to import test module: (?:(?!\n\n\n)[^]){0,20000}/m.exec(report + log)?.[0] ??
     /^E? {0,9}File ".{1,500}", line \d+\n(?:.*\n){1,3}?E? {0,9}(?:Syntax|Indentation|Tab)Error: .*/m.exec(
       report + log,
@@ -19,6 +28,9 @@ function loadErrorIn({ log, report }: SuiteOutput): string | undefined {
 }
 
 export const python: Ecosystem = {
+  dependencyFiles: ['**/{pyproject.toml,setup.py,setup.cfg,uv.lock,poetry.lock,*requirements*.txt,requirements/*.txt}'],
+  detector,
+  exercises,
   canaries,
   wildcards,
   loadErrorIn,

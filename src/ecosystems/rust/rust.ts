@@ -1,5 +1,7 @@
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
 import { canaries } from './canaries.js';
+import { detector } from './detection.js';
+import { exercises } from './exercises.js';
 import { testsIn, withTests } from './items.js';
 import { runnerFiles } from './runner-files.js';
 
@@ -7,6 +9,9 @@ const loadErrorIn = ({ log, report }: SuiteOutput): string | undefined =>
   /^error(?:\[E\d+\])?: .*\n +--> .*(?:\n.+){0,40}/m.exec(`${report}\n${log}`)?.[0];
 
 export const rust: Ecosystem = {
+  dependencyFiles: ['**/Cargo.{toml,lock}'],
+  detector,
+  exercises,
   canaries,
   loadErrorIn,
   runnerFiles,

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { detectTests } from '../../../src/authoring/from-commit/detect.js';
-import { Project } from '../../../src/authoring/from-commit/project.js';
+import { Project } from '../../../src/ecosystems/detection.js';
 import { parseJunit } from '../../../src/ecosystems/reports/junit.js';
 import { taskSchema } from '../../../src/task/schema.js';
 import { readText, tempDir, writeFiles } from '../../support/files.js';

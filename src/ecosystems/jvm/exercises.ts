@@ -1,7 +1,7 @@
-import { MAVEN_HOSTS } from '../../registries.js';
-import { edited } from '../files.js';
-import { type ExerciseLanguage, textOf } from './language.js';
+import { edited } from '../../repo/task-file.js';
+import { type ExerciseLanguage, textOf } from '../exercises.js';
 
+const MAVEN_HOSTS = ['repo.maven.apache.org:443'];
 const JUNIT = 'org.junit.platform:junit-platform-console-standalone:1.10.0';
 /** What Gradle would have fetched along with them. */
 const BRINGS_ALONG = new Map([
@@ -14,7 +14,7 @@ function jarUrl(coordinates: string): string {
   return `https://repo.maven.apache.org/maven2/${group.replaceAll('.', '/')}/${name}/${version}/${name}-${version}.jar`;
 }
 
-export const java: ExerciseLanguage = {
+export const exercises: ExerciseLanguage = {
   name: 'java',
   extension: '.java',
   testPaths: ['src/test/**'],

@@ -3,8 +3,8 @@ import path from 'node:path';
 import { parse } from 'smol-toml';
 import { z } from 'zod';
 import { shellLine } from '../../common/shell.js';
-import { PIP_HOSTS } from '../registries.js';
-import { type Detected, type Project, inFolder } from './project.js';
+import { type Detected, type Project, inFolder } from '../detection.js';
+import { PIP_HOSTS } from './hosts.js';
 
 const table = <T extends z.ZodType>(value: T): z.ZodCatch<z.ZodRecord<z.ZodString, T>> =>
   z.record(z.string(), value).catch({});

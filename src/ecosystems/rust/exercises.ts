@@ -1,13 +1,14 @@
 import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
-import { listSome } from '../../../common/text.js';
-import { CARGO_HOSTS } from '../../registries.js';
-import { edited, withFiles } from '../files.js';
-import { type ExerciseLanguage, holding, namesOf, testsFor, textOf } from './language.js';
+import { listSome } from '../../common/text.js';
+import { edited, withFiles } from '../../repo/task-file.js';
+import { type ExerciseLanguage, holding, namesOf, testsFor, textOf } from '../exercises.js';
+import { CARGO_HOSTS } from './hosts.js';
+import { RUNNERS } from './runners.js';
 
 const cargoSchema = z.looseObject({ dependencies: z.record(z.string(), z.unknown()).default({}) });
 
-export const rust: ExerciseLanguage = {
+export const exercises: ExerciseLanguage = {
   name: 'rust',
   extension: '.rs',
   testPaths: ['tests/**'],
@@ -34,7 +35,7 @@ export const rust: ExerciseLanguage = {
       ),
       settings: {
         ...(Object.keys(manifest.dependencies).length > 0 && { setup }),
-        tests: testsFor('cargo', namesOf(tests, /^tests\/[^/]+\.rs$/)),
+        tests: testsFor(RUNNERS.cargo, namesOf(tests, /^tests\/[^/]+\.rs$/)),
       },
     };
   },

@@ -1,8 +1,9 @@
-import { PIP_HOSTS } from '../../registries.js';
-import { edited } from '../files.js';
-import { type ExerciseLanguage, STANDARD_ONLY, holding, namesOf, testsFor } from './language.js';
+import { edited } from '../../repo/task-file.js';
+import { type ExerciseLanguage, STANDARD_ONLY, holding, namesOf, testsFor } from '../exercises.js';
+import { PIP_HOSTS } from './hosts.js';
+import { RUNNERS } from './runners.js';
 
-export const python: ExerciseLanguage = {
+export const exercises: ExerciseLanguage = {
   name: 'python',
   extension: '.py',
   testPaths: ['*_test.py', 'test_*.py'],
@@ -14,12 +15,12 @@ export const python: ExerciseLanguage = {
     );
     // Tests that need no pytest need no setup either.
     if (holding(tests, /^(import|from) pytest\b/m).length === 0)
-      return { repo, tests: switchedOn, settings: { tests: testsFor('unittest', files) } };
+      return { repo, tests: switchedOn, settings: { tests: testsFor(RUNNERS.unittest, files) } };
     const setup = {
       commands: ['python3 -m venv "$TRIALBOX_DEPS"', 'pip install pytest'],
       allow: PIP_HOSTS,
       inputs: ['requirements.txt'],
     };
-    return { repo, tests: switchedOn, settings: { setup, tests: testsFor('pytest', files) } };
+    return { repo, tests: switchedOn, settings: { setup, tests: testsFor(RUNNERS.pytest, files) } };
   },
 };

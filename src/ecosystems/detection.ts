@@ -1,9 +1,9 @@
 // What the detection of a test command looks at, and what it gives.
 import path from 'node:path';
-import { shellWord } from '../../common/shell.js';
-import type { TestFormat } from '../../ecosystems/reports/test-formats.js';
-import type { GitStore, StoredEntry } from '../../repo/git-store.js';
-import type { TaskSettings } from '../write.js';
+import { shellWord } from '../common/shell.js';
+import type { GitStore, StoredEntry } from '../repo/git-store.js';
+import type { TestFormat } from './reports/test-formats.js';
+import type { Runner } from './runner.js';
 
 /** The starting repo, with the hidden files laid over it. */
 export class Project {
@@ -65,13 +65,20 @@ export interface Suite {
   public: string | null;
 }
 
-export interface Detected extends Pick<TaskSettings, 'setup' | 'env' | 'build'> {
+/** The keys of task.yaml that make a project ready for its tests. */
+export interface Environment {
+  setup?: { commands: string[]; allow?: string[]; inputs?: string[] };
+  env?: Record<string, string>;
+  build?: string;
+}
+
+export interface Detected extends Environment {
   /** The one with the most hidden files comes first. */
   suites: Suite[];
   warnings: string[];
 }
 
-export interface Language {
+export interface Detector {
   /** Whether a runner can be given this file. */
   isTestFile(file: string, project: Project): Promise<boolean> | boolean;
   /** `files` are the tests to run. With none, `anchor` is some file of the project whose whole suite is to run. */
@@ -98,3 +105,12 @@ export async function groupByFolder(
   }
   return [...groups].sort(([, a], [, b]) => b.length - a.length);
 }
+
+export function suiteOf(name: string, runner: Runner, dir: string, files: readonly string[], hasTests: boolean): Suite {
+  const hidden = runner.command(relativeTo(dir, files));
+  return { dir, runner: name, format: runner.format, hidden, public: hasTests ? runner.command() : null };
+}
+
+export const needsImage = (tool: string): string[] => [
+  `the default image has no ${tool}: on Docker or Podman, set "image" to one that has`,
+];

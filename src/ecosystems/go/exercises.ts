@@ -1,8 +1,9 @@
-import { InputError } from '../../../common/errors.js';
-import { listSome } from '../../../common/text.js';
-import { type ExerciseLanguage, STANDARD_ONLY, holding, testsFor } from './language.js';
+import { InputError } from '../../common/errors.js';
+import { listSome } from '../../common/text.js';
+import { type ExerciseLanguage, STANDARD_ONLY, holding, testsFor } from '../exercises.js';
+import { RUNNERS } from './runners.js';
 
-export const go: ExerciseLanguage = {
+export const exercises: ExerciseLanguage = {
   name: 'go',
   extension: '.go',
   testPaths: ['*_test.go'],
@@ -12,6 +13,6 @@ export const go: ExerciseLanguage = {
     if (holding(tests, /^func Test/m).length === 0) throw new InputError('It has no tests to grade a solution by.');
     const bonus = holding(tests, /^\/\/go:build bonus\s*$/m);
     if (bonus.length > 0) note(`The bonus tests in ${listSome(bonus)} stay off, as with Aider.`);
-    return { repo, tests, settings: { env: { PATH: '$PATH:/usr/local/go/bin' }, tests: testsFor('go', []) } };
+    return { repo, tests, settings: { env: { PATH: '$PATH:/usr/local/go/bin' }, tests: testsFor(RUNNERS.go, []) } };
   },
 };

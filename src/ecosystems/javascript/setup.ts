@@ -2,8 +2,8 @@
 import path from 'node:path';
 import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
-import { NPM_HOSTS, YARN_HOSTS } from '../registries.js';
-import { type Detected, type Project, inFolder } from './project.js';
+import { type Detected, type Project, inFolder } from '../detection.js';
+import { NPM_HOSTS, YARN_HOSTS } from './hosts.js';
 
 const names = z.record(z.string(), z.string()).catch({});
 const manifestSchema = z.object({

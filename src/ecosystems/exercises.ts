@@ -1,6 +1,13 @@
 // How a language's exercises are run, and how their tests are switched on.
-import { RUNNERS, type RunnerName } from '../../../ecosystems/runners.js';
-import type { TaskFile, TaskSettings } from '../../write.js';
+import type { TaskFile } from '../repo/task-file.js';
+import type { Environment } from './detection.js';
+import type { TestFormat } from './reports/test-formats.js';
+import type { Runner } from './runner.js';
+
+interface Tests {
+  format: TestFormat;
+  hidden: string;
+}
 
 interface Exercise {
   repo: TaskFile[];
@@ -23,7 +30,7 @@ export interface ExerciseLanguage {
   /** What the default image lacks. */
   needs?: string;
   ignored?: string;
-  adapt(exercise: Exercise): Pick<Exercise, 'repo' | 'tests'> & { settings: TaskSettings };
+  adapt(exercise: Exercise): Pick<Exercise, 'repo' | 'tests'> & { settings: Environment & { tests: Tests } };
 }
 
 export const STANDARD_ONLY = 'Use only the standard library.';
@@ -37,7 +44,7 @@ export const textOf = (files: readonly TaskFile[], name: string): string | undef
     .find((file) => file.path === name)
     ?.content.toString()
     .trimStart();
-export const testsFor = (runner: RunnerName, files: readonly string[]): TaskSettings['tests'] => ({
-  format: RUNNERS[runner].format,
-  hidden: RUNNERS[runner].command(files),
+export const testsFor = (runner: Runner, files: readonly string[]): Tests => ({
+  format: runner.format,
+  hidden: runner.command(files),
 });

@@ -1,14 +1,15 @@
 import { z } from 'zod';
-import { InputError } from '../../../common/errors.js';
-import { parseJson } from '../../../common/text.js';
-import { NPM_HOSTS } from '../../registries.js';
-import { edited, withFiles } from '../files.js';
-import { type ExerciseLanguage, holding, namesOf, testsFor, textOf } from './language.js';
+import { InputError } from '../../common/errors.js';
+import { parseJson } from '../../common/text.js';
+import { edited, withFiles } from '../../repo/task-file.js';
+import { type ExerciseLanguage, holding, namesOf, testsFor, textOf } from '../exercises.js';
+import { NPM_HOSTS } from './hosts.js';
+import { RUNNERS } from './runners.js';
 
 const versions = z.record(z.string(), z.string()).optional();
 const manifestSchema = z.looseObject({ dependencies: versions, devDependencies: versions });
 
-export const javascript: ExerciseLanguage = {
+export const exercises: ExerciseLanguage = {
   name: 'javascript',
   extension: '.js',
   testPaths: ['*.{spec,test}.js'],
@@ -41,7 +42,7 @@ export const javascript: ExerciseLanguage = {
           allow: NPM_HOSTS,
           inputs: ['package.json'],
         },
-        tests: testsFor('jest', namesOf(tests, /\.(spec|test)\.js$/)),
+        tests: testsFor(RUNNERS.jest, namesOf(tests, /\.(spec|test)\.js$/)),
       },
     };
   },

@@ -1,7 +1,7 @@
-import { shellLine } from '../../../common/shell.js';
-import { type ExerciseLanguage, holding, namesOf } from './language.js';
+import { shellLine } from '../../common/shell.js';
+import { type ExerciseLanguage, holding, namesOf } from '../exercises.js';
 
-export const cpp: ExerciseLanguage = {
+export const exercises: ExerciseLanguage = {
   name: 'cpp',
   extension: '.cpp',
   testPaths: ['*_test.cpp'],

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { shellLine } from '../../common/shell.js';
-import { RUNNERS } from '../../ecosystems/runners.js';
-import { type Manifest, javascriptSetup, readManifest } from './javascript-setup.js';
-import { type Language, type Project, type Suite, groupByFolder, relativeTo } from './project.js';
+import { type Detector, type Project, type Suite, groupByFolder, relativeTo } from '../detection.js';
+import { RUNNERS } from './runners.js';
+import { type Manifest, javascriptSetup, readManifest } from './setup.js';
+import { SOURCE } from './source.js';
 
-const SOURCE = /\.[cm]?[jt]sx?$/;
 const NAMED_AS_TEST = /([._-](test|spec)|(^|\/)test(-[^/]*)?)\.[cm]?[jt]sx?$/;
 const STARTS = { vitest: /\bvitest\b/, jest: /\bjest\b/, node: /\b(node|tsx)\b[^&|;]* --test\b/ } as const;
 type JsRunner = keyof typeof STARTS;
@@ -106,7 +106,7 @@ async function suiteOf(project: Project, start: Start, files: readonly string[])
     : null;
 }
 
-export const javascript: Language = {
+export const detector: Detector = {
   source: SOURCE,
   isTestFile: async (file, project) =>
     SOURCE.test(file) &&
