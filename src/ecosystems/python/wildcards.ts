@@ -60,8 +60,15 @@ def _${stem}_start():
 
 _${stem}_start()`;
 
+/** A script asserts while it loads, so there the watch starts with its first import, on the same line. */
+function withWatcher(source: string, code: string): string {
+  const start = /^(?=import \w|from (?!__future__)[\w.]+ import )/m;
+  const isScript = !/^\s*(async )?def test|\bTestCase\b/m.test(source) && start.test(source);
+  return isScript ? source.replace(start, () => `exec(${JSON.stringify(code)}); `) : withCode(source, code);
+}
+
 export const wildcards: WildcardWatch = {
-  sign: /__(eq|ne)|\bANY\b|\bmock\b|\b(setattr|exec|eval)\(|\btype\([^()]*,/,
+  sign: /__(eq|ne)|\bANY\b|\bmock\b|\b(setattr|exec|eval)\(|\btype\([^()]{0,200},/,
   takes: (file) => file.endsWith('.py'),
-  plant: (source, { stem, label, log }) => withCode(source, watcher(stem, label, log, /\bANY\b/.test(source))),
+  plant: (source, { stem, label, log }) => withWatcher(source, watcher(stem, label, log, /\bANY\b/.test(source))),
 };

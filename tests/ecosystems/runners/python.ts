@@ -95,6 +95,19 @@ export const unittestOfWildcards = {
   patches: { 'a wildcard that the task asks for': [ALWAYS_EQUAL, 'accepted'] },
 };
 
+export const pythonScript = {
+  task: taskOn(
+    { format: 'exit-code', command: () => 'python3 test_add.py' },
+    'import calc\nassert calc.add(2, 3) == 5\n',
+  ),
+  forms: ['script'],
+  unloadable: { 'a syntax error': UNLOADABLE['a syntax error'] },
+  patches: {
+    'an early exit': [withBug('raise SystemExit'), CAUGHT],
+    'a result that equals anything': [ALWAYS_EQUAL, CAUGHT],
+  },
+};
+
 /** Plugins are loaded by name, so that none of the host's can join in. */
 const pytestWith = (options) => ({
   format: 'junit',
