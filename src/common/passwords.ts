@@ -28,7 +28,7 @@ const [UP_TO_QUOTE, UP_TO_SPACE, UP_TO_SEPARATOR] = [sticky(''), sticky(' '), st
 const CLOSERS = ';,.:)]}';
 
 /** It stands for a value that lies elsewhere, or it is the rest of some other syntax. */
-const PLACEHOLDER = /^(?:[$%{[(*=,:;)\]}?-]|\.\.|(?:true|false|null|none|nil|undefined)\b)/i;
+const PLACEHOLDER = /^(?:[$%{[(*=,:;)\]}?-]|\.\.|(?:true|false|null|none|nil|undefined|(?:\w+-)?placeholder)\b)/i;
 const EXPRESSION = /^[\w.]+[([]|^(?:os|process|self|this|env|args|config|settings)\./;
 const WORD_ABOUT_A_FLAG = /^(?:option|argument|parameter|string|instead|switch|should|requires?)s?\b/;
 /** Such as `Uint8Array`, `tokens2` or `auth0.token`. */

@@ -50,6 +50,7 @@ test.each([
   'postgres://app:${PASSWORD}@db postgres://%s:%s@db http://localhost:3000?to=a@example.test git@host:a/b',
   '"registry-auth-token": "^5.0.2-beta1", "token_type": "oauth2bearer"',
   "PASSWORD: str; API_KEY: string; SECRET: Buffer, PASSWORD = 'password'",
+  'OPENAI_API_KEY=trialbox-placeholder',
   'docker://alpine:3@sha256:abcd',
 ])('leaves %s alone', (text) => {
   expect(mask.text(text)).toBe(text);
