@@ -9,6 +9,7 @@ import { EXIT } from '../common/errors.js';
 import { renderAudit } from '../report/audit-view.js';
 import { loadDetails } from '../report/details.js';
 import { renderRun, shownTrials } from '../report/run-view.js';
+import { showsTaskFault } from '../report/task-faults.js';
 import { renderTrial } from '../report/trial-view.js';
 import { warnOfDamage } from './damage.js';
 import { present } from './output.js';
@@ -21,7 +22,7 @@ export interface ShowFlags extends RunsFlags {
 async function showRun(bundle: Bundle, content: ContentReader, flags: ShowFlags): Promise<void> {
   const { runDir, trials, decisions = [] } = bundle;
   warnOfDamage(bundle);
-  const detailsOf = await loadDetails(shownTrials(bundle), content);
+  const detailsOf = await loadDetails([...shownTrials(bundle), ...bundle.trials.filter(showsTaskFault)], content);
   const audit = readAudit(runDir);
   const document = { runDir, ...audit, trials: rankTrials(trials), ...(decisions.length > 0 && { decisions }) };
   present(flags, document, (screen) => (audit ? renderAudit(audit, screen) : renderRun(bundle, screen, detailsOf)));

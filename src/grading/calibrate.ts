@@ -10,6 +10,8 @@ import type { Verifier } from './verifier.js';
 
 const MOST_FILES = 20;
 const MOST_SEPARATE_RUNS = 4;
+/** A test that fails less often than this beside a canary is unstable, and must not cost the suite its canaries. */
+const SIGHTINGS = 3;
 
 export const canaryPlanSchema = z.object({
   /** These run beside the real tests and disturb none. */
@@ -63,17 +65,24 @@ export async function calibrate(
   plain: SuiteRun,
   timeoutMs: number,
 ): Promise<CanaryPlan> {
+  const flippedIn = (run: SuiteRun): string[] =>
+    countTests(expectTests(null, plain.results), run.results).regression.failedNames;
   const attempt = async (plantings: Planting[]): Promise<CanaryPlan> => {
-    const run = await runSuite(verifier, suite, reference, { timeoutMs, canaries: plantings });
+    const runOnce = (): Promise<SuiteRun> => runSuite(verifier, suite, reference, { timeoutMs, canaries: plantings });
+    const isWhole = (name: string): boolean =>
+      name === WHOLE_SUITE || plantings.some(({ file }) => name.endsWith(file));
+    const run = await runOnce();
     if (run.failure !== null) return NONE;
-    const flipped = countTests(expectTests(null, plain.results), run.results).regression.failedNames;
+    let flipped = flippedIn(run);
+    for (let runs = 1; runs < SIGHTINGS && !flipped.every(isWhole); runs++) {
+      const again = new Set(flippedIn(await runOnce()));
+      flipped = flipped.filter((name) => again.has(name));
+    }
     if (flipped.length === 0) {
       const hasFailed = (file: string, form: string): boolean =>
         run.canaries.some((one) => one.file === file && one.form === form && one.verdict === 'failed');
       return { ...NONE, inlineCanaries: withOnly(plantings, hasFailed) };
     }
-    const isWhole = (name: string): boolean =>
-      name === WHOLE_SUITE || plantings.some(({ file }) => name.endsWith(file));
     if (!flipped.every(isWhole)) return NONE;
     const forms = [...new Set(plantings.flatMap((planting) => planting.forms))];
     if (!flipped.includes(WHOLE_SUITE) || forms.length === 1)

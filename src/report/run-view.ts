@@ -113,10 +113,8 @@ function trialTable(bundle: Bundle, detailsOf: DetailsOf, screen: Screen): strin
       colors.dim(hang('  ', clip(oneLine(why), 300), screen)),
     ),
   ]);
-  const more =
-    shown.length < trials.length
-      ? [colors.dim(`${plural(trials.length - shown.length, 'more trial')}: add --json for all.`)]
-      : [];
+  const unseen = trials.filter(({ outcome }) => outcome !== 'task_error').length - shown.length;
+  const more = unseen > 0 ? [colors.dim(`${plural(unseen, 'more trial')}: add --json for all.`)] : [];
   return [...(shown.length > 0 ? [titles, ...withReasons] : []), ...more].join('\n');
 }
 

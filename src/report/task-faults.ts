@@ -12,16 +12,22 @@ export interface TaskFaults {
 
 export const UNSTABLE_TESTS = 'They fail at times whatever the patch, so a patch need only pass each of them once.';
 
+const isSetAside = ({ outcome }: StoredTrial): boolean => outcome === 'task_error';
+const hasUnstableTests = ({ flags }: StoredTrial): boolean => flags.some(({ code }) => code === 'unstable_tests');
+
+/** Whether `taskFaultsOf` reads this trial's details. */
+export const showsTaskFault = (trial: StoredTrial): boolean => isSetAside(trial) || hasUnstableTests(trial);
+
 export function taskFaultsOf({ trials }: Pick<Bundle, 'trials'>, detailsOf: DetailsOf): TaskFaults {
   const byTask = (has: (trial: StoredTrial) => boolean): [string, StoredTrial[]][] =>
     [...groupBy(trials.filter(has), ({ task }) => task)].sort(([a], [b]) => a.localeCompare(b, 'en'));
   return {
-    setAsideTasks: byTask(({ outcome }) => outcome === 'task_error').map(([task, own]) => ({
+    setAsideTasks: byTask(isSetAside).map(([task, own]) => ({
       task,
       trials: own.length,
       reason: (own[0] && detailsOf(own[0])?.reason.split('\n', 1)[0]) ?? '',
     })),
-    unstableTests: byTask(({ flags }) => flags.some(({ code }) => code === 'unstable_tests')).map(([task, own]) => ({
+    unstableTests: byTask(hasUnstableTests).map(([task, own]) => ({
       task,
       tests: [...new Set(own.flatMap((trial) => detailsOf(trial)?.evidence?.unstableTests ?? []))].sort(),
     })),

@@ -95,6 +95,14 @@ describeOn('bubblewrap', "a task's faults", () => {
     expect(racy).toMatchObject({ outcome: 'rejected', tests: { hidden: { passed: 0, total: 2 } } });
   });
 
+  test('a test that happens to fail while the canaries are tried does not cost the task its canaries', async () => {
+    const hidden = `${NODE_TASK.hidden[HIDDEN]}test('wobbles', () => assert.ok(!process.env.UNLUCKY));\n`;
+    const host = scriptedHost(taskWith({ hidden }));
+    host.state = (run) => (run % 2 === 0 ? 'UNLUCKY=1' : '');
+    const { runDir } = await host.run('true');
+    expect([readJson(runDir, 'run.json').tasks[0].canaries, host.runs]).toEqual([true, 5]);
+  });
+
   test('a test that failed with the reference while the host was busy counts again once it is not', async () => {
     const hidden = NODE_TASK.hidden[HIDDEN].replace('sum.add(-2, -3)', "process.env.BUSY ? 'late' : sum.add(-2, -3)");
     const host = scriptedHost(taskWith({ hidden }));
