@@ -98,6 +98,7 @@ export function setupDigest(bundle: Run, { agent, model }: Pick<PlannedTrial, 'a
       [
         facts.modelFile ?? facts.reportedModel,
         facts.quantization,
+        facts.modelBytes,
         JSON.stringify({ ...facts.sampling, seed: 0 }),
       ].join(),
   );

@@ -29,9 +29,12 @@ function samplingChange({ sampling: before }: ServerFacts, { sampling: after }: 
  */
 export function modelChange(first: ServerFacts, latest: ServerFacts, isSameHost: boolean = true): string | null {
   type Pair = readonly [string, string];
-  const pair = (fact: 'kind' | 'modelDigest' | 'modelFile' | 'quantization' | 'reportedModel'): Pair | null => {
+  const pair = (
+    fact: 'kind' | 'modelDigest' | 'modelFile' | 'modelBytes' | 'quantization' | 'reportedModel',
+  ): Pair | null => {
     const [before, after] = [first[fact], latest[fact]];
-    return before && after ? [before, after] : null;
+    const unit = fact === 'modelBytes' ? ' bytes' : '';
+    return before && after ? [`${before}${unit}`, `${after}${unit}`] : null;
   };
   const unless = (facts: Pair | null, isSame = (a: string, b: string): boolean => a === b): string | null =>
     facts === null || isSame(...facts) ? null : describeChange(...facts);
@@ -43,6 +46,7 @@ export function modelChange(first: ServerFacts, latest: ServerFacts, isSameHost:
     unless(pair('kind'), (a, b) => a === b || a === 'other' || b === 'other') ??
     (files ? unless(files, isSameFile) : unless(pair('reportedModel'), isSameName)) ??
     unless(pair('quantization')) ??
+    unless(pair('modelBytes')) ??
     samplingChange(first, latest)
   );
 }

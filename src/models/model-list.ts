@@ -11,6 +11,8 @@ const listedModelSchema = z.object({
   root: optionalText,
   parent: optionalText,
   max_model_len: optionalCount,
+  // llama.cpp's
+  meta: z.object({ size: optionalCount }).optional().catch(undefined),
 });
 
 // With no models, Ollama's list is null.

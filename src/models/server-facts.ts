@@ -7,6 +7,8 @@ export const serverFactsSchema = z.object({
   version: z.string().nullable(),
   modelFile: z.string().nullable(),
   modelDigest: z.string().nullable(),
+  /** The size of the weights. Absent if the server does not say. */
+  modelBytes: z.int().positive().optional(),
   quantization: z.string().nullable(),
   /** The tokens that one request may really use, which is often far fewer than the model was trained for. */
   servedContext: z.int().positive().nullable(),

@@ -64,9 +64,11 @@ describe('two looks at a server', () => {
 });
 
 describe('a model that is swapped in mid-run', () => {
+  const ofSize = (size) => ({ ...llamaCppRoutes(), '/v1/models': { data: [{ id: 'coder', meta: { size } }] } });
   const answersAs = (name) => ({ ...plainRoutes(), '/v1/chat/completions': completion(name) });
   it.each([
     ['llama.cpp', () => llamaCppRoutes({ file: 'a.gguf' }), () => llamaCppRoutes({ file: 'b.gguf' }), []],
+    ['llama.cpp, under one file name', () => ofSize(100), () => ofSize(200), []],
     ['Ollama', () => ollamaRoutes(), () => ollamaRoutes({ digest: 'b'.repeat(64), loaded: true }), []],
     ['a server that only its replies give away', () => answersAs('a'), () => answersAs('b'), ['a', '', 'b']],
   ])('voids the trial, and pauses the run until it is back, on %s', async (_, first, second, replies) => {
@@ -82,7 +84,7 @@ describe('a model that is swapped in mid-run', () => {
 
     Object.assign(server.routes, second());
     for (const watch of [impatient, patient])
-      expect(await watch.afterTrial(replies)).toMatch(/was "(\/models\/)?a.*then "(\/models\/)?b/);
+      expect(await watch.afterTrial(replies)).toMatch(/was "(\/models\/)?(a|100).*then "(\/models\/)?(b|200)/);
     await expect(impatient.ensure()).rejects.toThrow(/changed during the run[^]*Load the first one again/);
     await patient.ensure();
     expect(await patient.afterTrial([])).toBeNull();

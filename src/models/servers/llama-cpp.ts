@@ -46,7 +46,7 @@ function quantizationOf(file: string | null): string | null {
 
 export const llamaCpp: ServerType = {
   kind: 'llama.cpp',
-  async probe({ name, get }) {
+  async probe({ name, listed, get }) {
     const server = await get('/props', propsSchema);
     if (server === null) return null;
     // A router runs one server a model, and its own answer describes none of them.
@@ -54,12 +54,15 @@ export const llamaCpp: ServerType = {
       server.role === 'router'
         ? await get(`/props?model=${encodeURIComponent(name)}&autoload=false`, propsSchema)
         : server;
+    // On its own, the server lists one model, and answers to any name.
+    const modelBytes = (server.role === 'router' ? listed.find(({ id }) => id === name) : listed[0])?.meta?.size;
     const modelFile = model?.model_path ?? null;
     const params = model?.default_generation_settings.params;
     const message = `The chat template of "${name}" has no place for tools, so the model never sees them. ${TEMPLATE_CURE}`;
     return {
       version: server.build_info,
       modelFile,
+      ...(modelBytes && { modelBytes }),
       quantization: quantizationOf(modelFile) ?? model?.model_ftype ?? null,
       servedContext: model?.default_generation_settings.n_ctx ?? null,
       ...(params && { sampling: samplingOf(params) }),
