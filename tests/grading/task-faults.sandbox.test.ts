@@ -25,7 +25,7 @@ const taskWith = ({ hidden = NODE_TASK.hidden[HIDDEN], more = '', hasPublic = mo
 
 /** `host.state` gives the variables of each run, which `host.runs` counts. */
 function scriptedHost(task) {
-  const host = { runs: 0, state: (_run: number) => '', wallMs: 100 };
+  const host = { runs: 0, state: (() => '') as (run: number) => string, wallMs: 100 };
   const real = Verifier.prototype.run;
   vi.spyOn(Verifier.prototype, 'run').mockImplementation(async function (command, ...rest) {
     return { ...(await real.call(this, `${host.state(++host.runs)} ${command}`, ...rest)), wallMs: host.wallMs };
