@@ -1,8 +1,8 @@
 // How much of the cores that this process may use has been idle.
 import { availableParallelism } from 'node:os';
-import { assertNotForwarded, isOnLoopback } from './clearance.js';
 import { readText } from '../guest/limits.js';
 import type { OpenModel } from '../models/model-server.js';
+import { isOnLoopback } from './clearance.js';
 import { Cores } from './cores.js';
 
 /** The numbers in a list such as `0-3,8`. */

@@ -75,6 +75,19 @@ describeOn('bubblewrap', 'a run', (engine) => {
     expect(stopped.stderr).toMatch(/cannot be made again: .*kit\) has changed since the run began/);
   });
 
+  it("does not blame the agent when the gateway's socket is removed from /tmp", async () => {
+    const removeSocket = () => {
+      for (const name of readdirSync('/tmp').filter(
+        (name) => /^trialbox-\w{8}-(\d+)-/.exec(name)?.[1] === `${child.pid}`,
+      ))
+        rmSync(`/tmp/${name}/s/gateway.sock`, { force: true });
+    };
+    const models = { local: { url: (await startServer([removeSocket])).url } };
+    const agents = { mine: sh(`${ASK} && ${ASK} && echo 42 > answer.txt`) };
+    const child = makeProject({ engine, config: { agents, models, retries: 1 } }).start(['run', '--json']);
+    expect(JSON.parse((await child).stdout).trials).toMatchObject([{ outcome: 'accepted', attempt: 2 }]);
+  });
+
   it('that cannot go on costs the schedule no night, and a spot check is no baseline', async () => {
     const old = await startServer([() => {}, () => old.load('b.gguf')]);
     const { project, configure } = setUp(engine, old.url, { repeat: 3 });

@@ -1,0 +1,31 @@
+import { expect, it, onTestFinished } from 'vitest';
+import { Verifier } from '../../src/grading/verifier.js';
+import { openEngine } from '../../src/sandbox/engines.js';
+import { prepareRuntime } from '../../src/sandbox/runtime.js';
+import { loadTask } from '../../src/task/load.js';
+import { freezeTask } from '../../src/task/task.js';
+import { describeOn } from '../support/engines.js';
+import { tempDir } from '../support/files.js';
+import { makeProject } from '../support/project.js';
+
+describeOn('bubblewrap', 'a verifier that must give way', (name) => {
+  it('gives no result for the command that was stopped, and runs the next as usual', async () => {
+    const { dir } = makeProject();
+    const source = await loadTask({ tasks: `${dir}/tasks`, hiddenTests: `${dir}/hidden-tests` }, 'answer');
+    const [task, engine] = [await freezeTask(source, tempDir()), await openEngine(name)];
+    const limits = { cpus: 1, memoryBytes: 2 ** 30, processes: 100, diskBytes: 2 ** 26 };
+    const spec = { engine, limits, runtime: await prepareRuntime(), image: await engine.image(undefined), hide: [] };
+    const never = new AbortController().signal;
+    const yielding = new AbortController();
+    const signals = [yielding.signal, never];
+    const verifier = new Verifier(spec, task, task.store, never, { attempt: (command) => command(signals.shift()) });
+    onTestFinished(() => verifier.close());
+
+    setTimeout(() => yielding.abort(), 500);
+    await expect(verifier.run('sleep 3600', task.repo.commit, 3_600_000)).rejects.toThrow(/aborted/);
+    expect(await verifier.run('cat answer.txt', task.repo.commit, 600_000)).toMatchObject({
+      failure: null,
+      exitCode: 0,
+    });
+  });
+});
