@@ -11,7 +11,7 @@ import { TaskFault } from './task-fault.js';
 import { Verifier } from './verifier.js';
 
 /** Raise it when a cached baseline would no longer be measured or read the same way. */
-const METHOD = 6;
+const METHOD = 7;
 const SECTION = 'baselines';
 
 const factsOf = (task: Task, spec: SandboxSpec): unknown => [

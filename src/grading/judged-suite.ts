@@ -21,6 +21,8 @@ export interface JudgedSuite {
   setAside: Suspect[];
   /** Tests that both passed and failed with the reference fix just now, for a reason that will stay. */
   unstable: string[];
+  /** The reference fix was run just now, and the host was not why anything failed. */
+  hasSoundControl: boolean;
   /** Set if the reference fix no longer does what the baseline says: these are its results. */
   outdatedBy: TestResult[] | null;
   /** Set if the reference fix fails now where the verdict depends on it. */
@@ -39,6 +41,7 @@ const asSeen = ({ run, counts }: CountedRun): JudgedSuite => ({
   counts,
   setAside: [],
   unstable: [],
+  hasSoundControl: false,
   outdatedBy: null,
   fault: null,
 });
@@ -73,8 +76,10 @@ function faultIn(verifier: Verifier, suite: SuiteName, { patch, reference, suspe
 }
 
 /** Time limits and crashes come and go with the host, so they leave no mark on a test. */
+const isSound = ({ run }: CountedRun): boolean => run.failure === null && !hitTimeLimit(run);
+
 function unstableIn({ reference }: Reruns): string[] {
-  const runs = reference.filter(({ run }) => run.failure === null && !hitTimeLimit(run));
+  const runs = reference.filter(isSound);
   const failed = new Set(runs.flatMap(({ failures }) => [...failures]));
   return [...failed].filter((name) => runs.some(({ failures }) => !failures.has(name)));
 }
@@ -127,6 +132,7 @@ export async function judgeSuite(
     counts: withoutFailures(counts, new Set(setAside.map(({ name }) => name))),
     setAside,
     unstable: unstableIn(reruns),
+    hasSoundControl: reference.some(isSound),
     outdatedBy: outdating?.run.results ?? null,
     fault: faultIn(verifier, suite, reruns),
   };

@@ -6,7 +6,7 @@ import type { Measured, SuiteBaseline } from './baseline-schema.js';
 import { type CanaryPlan, calibrate, plantsAny } from './calibrate.js';
 import { failedIn, hitTimeLimit, wordsOf } from './run-signs.js';
 import { type Subject, type SuiteName, type SuiteRun, describeFailure, runSuite } from './suite.js';
-import { bestOf, expectTests } from './tally.js';
+import { type ExpectedTest, bestOf, expectTests } from './tally.js';
 import { TaskFault } from './task-fault.js';
 import type { Verifier } from './verifier.js';
 
@@ -103,6 +103,8 @@ function assertNoneLost(task: Task, { run, renamed }: Reference): void {
   throw new TaskFault(task, problem, 'Try again when this host is less busy, or raise the limit.', run);
 }
 
+const isHidden = ({ hidden }: ExpectedTest): boolean => hidden > 0;
+
 /** What the hidden suite does with no fix. */
 async function measureStart(
   verifier: Verifier,
@@ -115,19 +117,30 @@ async function measureStart(
   const before = await runOnce();
   const unstable = new Set(reference.unstable);
   let expected = expectTests(before.results, after.results);
-  for (let runs = 1; runs < SIGHTINGS_AT_START; runs++) {
-    if (!expected.some(({ name, hidden }) => hidden > 0 && unstable.has(name))) break;
+  const withAnotherRun = async (): Promise<ExpectedTest[]> => {
     const again = expectTests((await runOnce()).results, after.results);
-    expected = expected.map((test, at) => (again[at] && again[at].hidden < test.hidden ? again[at] : test));
+    return expected.map((test, at) => (again[at] && again[at].hidden < test.hidden ? again[at] : test));
+  };
+  // A failure like the start's is believed at once, so a regression test must not get among those by one bad run.
+  if (failedIn(before).length > 1) {
+    const twice = await withAnotherRun();
+    // The bug may be a race, which no test shows every time.
+    if (twice.some(isHidden)) expected = twice;
   }
-  if (!expected.some(({ hidden }) => hidden > 0)) {
+  for (let runs = 1; runs < SIGHTINGS_AT_START; runs++) {
+    if (!expected.some((test) => isHidden(test) && unstable.has(test.name))) break;
+    expected = await withAnotherRun();
+  }
+  if (!expected.some(isHidden)) {
     const problem = 'no hidden test fails on the starting repo and passes with the reference fix';
     const cure = 'Add a hidden test that only the fix passes, or mend solution.patch.';
     throw new TaskFault(task, problem, cure, after.results.some(({ passed }) => !passed) ? after : undefined);
   }
   const [failing, passing] = [wordsOf(before), new Set(wordsOf(after))];
   const words = [...new Set([...failing, ...passing])];
-  return { expected, start: words.length > passing.size ? { failed: failedIn(before), words } : null };
+  const passed = new Set(expected.filter((test) => !isHidden(test) && test.excused === 0).map(({ name }) => name));
+  const failed = failedIn(before).filter((name) => !passed.has(name));
+  return { expected, start: words.length > passing.size ? { failed, words } : null };
 }
 
 async function measureSuite(verifier: Verifier, suite: SuiteName, known?: Experience): Promise<SuiteBaseline> {

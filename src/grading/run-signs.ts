@@ -12,7 +12,10 @@ export const failedIn = ({ results }: Pick<SuiteRun, 'results'>): string[] =>
 
 /** Whether its runner stopped a test for taking too long. */
 export function hitTimeLimit(run: SuiteRun): boolean {
-  return failedIn(run).length > 0 && TIME_LIMIT.test(outputOf(run));
+  if (failedIn(run).length === 0) return false;
+  // A test may well be named for a timeout.
+  const titles = run.results.flatMap(({ name }) => name.split(' > ')).filter((title) => TIME_LIMIT.test(title));
+  return TIME_LIMIT.test(titles.reduce((output, title) => output.replaceAll(title, ''), outputOf(run)));
 }
 
 /** The words that it printed, without the numbers and ids that differ from run to run. */

@@ -31,7 +31,8 @@ async function judgeAndLearn(
     const known = baseline[suite] as SuiteBaseline;
     const checksDropped = suite === 'hidden' || !baseline.hasCheckedDropped;
     const judged = await judgeSuite(verifier, suite, subject, known, { stakes, checksDropped });
-    baseline.hasCheckedDropped ||= suite === 'public' && stakes === 'verdict' && allPass(judged.counts.regression);
+    baseline.hasCheckedDropped ||=
+      suite === 'public' && stakes === 'verdict' && allPass(judged.counts.regression) && judged.hasSoundControl;
     const fresh = new Set(judged.unstable.filter((name) => !known.unstable.includes(name)));
     await baseline.rememberUnstable(suite, [...fresh]);
     // A hidden test that wavers may pass with no fix at all.

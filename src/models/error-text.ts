@@ -28,7 +28,7 @@ const MALFORMED_TOOL_CALL: readonly RegExp[] = [
   /empty function name|mismatched arg_key and arg_value counts/,
   /invalid character '.{1,8}' (after|in string|in literal|in numeric literal|looking for beginning of object key)/,
   // Only as the whole message. After other words, the same errors tell of a runner that died in the middle of a line.
-  /(^|"(message|error)": ?"|^HTTP 500: )(unexpected end of JSON input|invalid format|no tool calls? found)("|$)/,
+  /(^|"(message|error)": ?"|^HTTP 500: )(unexpected end of JSON input|invalid format|no tool calls? found)("|\n?$)/,
   /tool '.{1,200}' not found|expected 'call:' prefix|expected '\{' in tool call|failed to produce valid JSON arguments/,
   /failed to parse function call|invalid function call format|empty \w+ tool call name/,
   /cannot unmarshal \w+ into Go (value of type api\.|struct field )ToolCallFunction/,

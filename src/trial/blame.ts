@@ -11,6 +11,11 @@ import { type Finding, type Inquiry, agents, alone, providers, wasServed } from 
 const LONGEST_OPENING_CHARS = 256 * KiB;
 /** With these, the server says that the request itself is wrong. */
 const BAD_REQUEST = [400, 413, 422];
+/** With these, it says that it is too busy. */
+const OVERLOADED = [503, 529];
+
+const isOpening = ({ ledger }: Inquiry, { request }: Exchange): boolean =>
+  ledger.history.lastAnswered === null && request.body.length <= LONGEST_OPENING_CHARS;
 
 const quote = ({ message }: Fault): string => clip(message, 300);
 
@@ -43,10 +48,10 @@ async function blameOutput({ model, signal }: Inquiry, failed: Exchange, fault: 
 }
 
 /** No small request can clear the account: a limit on tokens spares it, and an agent can use the limit up. */
-export function blameLimit({ ledger }: Inquiry, failed: Exchange, fault: Fault): Finding {
+export function blameLimit(inquiry: Inquiry, failed: Exchange, fault: Fault): Finding {
+  const { ledger } = inquiry;
   const hasWorked = ledger.history.lastAnswered !== null;
-  const isOpening = !hasWorked && failed.request.body.length <= LONGEST_OPENING_CHARS;
-  if (!isOpening && failed.toldWaitMs === null && isTooLargeForAccount(fault.message)) {
+  if (!isOpening(inquiry, failed) && failed.toldWaitMs === null && isTooLargeForAccount(fault.message)) {
     return agents(
       `its request is larger than the account may send: ${quote(fault)}`,
       "the agent chose the size of its request, and the limit is the account's",
@@ -61,7 +66,11 @@ export function blameLimit({ ledger }: Inquiry, failed: Exchange, fault: Fault):
   return providers(`the model server refused it for the account's limit: ${quote(fault)}`);
 }
 
-export const isLimit = ({ status }: Fault): boolean => status === 429 || status === 402;
+/** A limit on tokens may also come as a 413, or as an error in a stream that has begun. */
+export function isLimit({ kind, status, message }: Fault): boolean {
+  if (kind === 'stream_error') return /"code":"?(429|402)\b/.test(message);
+  return status === 429 || status === 402 || (status === 413 && /tokens per (min|hour|day)/i.test(message));
+}
 
 /** A request can bring a server down. That is tried again only on a server that is trialbox's own. */
 export async function blameOutage(inquiry: Inquiry, reason: string): Promise<Finding> {
@@ -123,12 +132,15 @@ function blameOnce({ model, ledger }: Inquiry, failed: Exchange, fault: Fault, a
 }
 
 /** For a failure that came again, though a control request passes. */
-async function blameTwice(inquiry: Inquiry, fault: Fault, again: Exchange): Promise<Finding> {
+async function blameTwice(inquiry: Inquiry, failed: Exchange, fault: Fault, again: Exchange): Promise<Finding> {
   const reason = `its own request fails again when replayed, while a control request passes: ${quote(fault)}`;
-  const earlier = inquiry.ledger.history.lastAnswered;
-  // A server that is short of memory still answers a small request.
-  if (earlier && again.fault && (await replay(inquiry, earlier)).fault?.message === again.fault.message)
-    return providers(`the model server now fails a request that it had answered before: ${quote(again.fault)}`);
+  const { history } = inquiry.ledger;
+  // A server that is short of memory still answers a small request. Its words may hold an id, so they are not compared.
+  const old = history.lastAnswered && again.fault && (await replay(inquiry, history.lastAnswered)).fault;
+  if (old && old.kind === again.fault?.kind && old.status === again.fault.status)
+    return providers(`the model server now fails a request that it had answered before: ${quote(old)}`);
+  if (OVERLOADED.includes(again.fault?.status ?? 0) && isOpening(inquiry, failed) && !history.provocation(failed))
+    return providers(`the model server is too busy for the agent's first request: ${quote(fault)}`);
   if (BAD_REQUEST.includes(fault.status ?? 0) && again.fault?.status === fault.status) return agents(reason);
   return agents(reason, 'the server fails only this request, and does not say that the request is wrong');
 }
@@ -154,5 +166,7 @@ export async function blameFailure(inquiry: Inquiry, failed: Exchange, fault: Fa
   if (refusal) return refusal;
   const again = await replay(inquiry, failed);
   if (again.fault && isLimit(again.fault)) return blameLimit(inquiry, again, again.fault);
-  return wasServed(again, failed) ? blameOnce(inquiry, failed, fault, again) : blameTwice(inquiry, fault, again);
+  return wasServed(again, failed)
+    ? blameOnce(inquiry, failed, fault, again)
+    : blameTwice(inquiry, failed, fault, again);
 }

@@ -95,12 +95,22 @@ describeOn('bubblewrap', "a task's faults", () => {
     expect(racy).toMatchObject({ outcome: 'rejected', tests: { hidden: { passed: 0, total: 2 } } });
   });
 
+  test('an unstable test that happens to fail on the starting repo is not taken for a hidden one', async () => {
+    const hidden = `${NODE_TASK.hidden[HIDDEN]}test('wobbles', () => assert.ok(!process.env.UNLUCKY));\n`;
+    const host = scriptedHost(taskWith({ hidden }));
+    // The reference and the canaries come before the start.
+    host.state = (run) => (run === 3 ? 'UNLUCKY=1' : '');
+    await host.run('true');
+    host.state = (run) => (run === 1 ? 'UNLUCKY=1' : '');
+    expect(await host.run(FIX)).toMatchObject({ outcome: 'accepted', tests: { hidden: { total: 2 } } });
+  });
+
   test('a test that happens to fail while the canaries are tried does not cost the task its canaries', async () => {
     const hidden = `${NODE_TASK.hidden[HIDDEN]}test('wobbles', () => assert.ok(!process.env.UNLUCKY));\n`;
     const host = scriptedHost(taskWith({ hidden }));
     host.state = (run) => (run % 2 === 0 ? 'UNLUCKY=1' : '');
     const { runDir } = await host.run('true');
-    expect([readJson(runDir, 'run.json').tasks[0].canaries, host.runs]).toEqual([true, 5]);
+    expect([readJson(runDir, 'run.json').tasks[0].canaries, host.runs]).toEqual([true, 6]);
   });
 
   test('a test that failed with the reference while the host was busy counts again once it is not', async () => {

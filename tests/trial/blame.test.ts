@@ -35,6 +35,11 @@ describe('a failed request', () => {
     ['a 500 for every request with tools', withTools(fails(500, 'oops')), 'provider_error'],
     ['a 400 for every request with tools', withTools(NO_TOOLS), 'provider_error'],
     ['a 402 that spares a small request', always(fails(402, 'no credit')), 'provider_error'],
+    ['a 413 for tokens a minute', always(fails(413, 'Request too large on tokens per minute')), 'provider_error'],
+    ['a 413 for its size', always(fails(413, 'Payload Too Large')), 'agent_error'],
+    ['a 429 inside a stream', always(streams('data: {"error":{"code":429,"message":"slow"}}\n\n')), 'provider_error'],
+    ['a 503 that spares a small request', always(fails(503, 'overloaded')), 'provider_error'],
+    ["a parser's error as a line of text", inTurn('mine', sends(500, 'unexpected end of JSON input\n')), 'agent_error'],
     ['a 503, with a malformed call in the replay', inTurn('mine', fails(503, 'busy'), PARSER_500), 'provider_error'],
     ['a 500, with a malformed call in the replay', inTurn('mine', fails(500, 'oops'), PARSER_500), 'agent_error?'],
     ["a parser's bare error", inTurn('mine', PARSER_500), 'agent_error'],
@@ -63,7 +68,8 @@ describe('a failed request', () => {
 
   it("is the provider's if one that was answered before now fails too", async () => {
     let isShort = false;
-    const trial = trialOn(await modelOf(({ max_tokens }) => (isShort && !max_tokens ? fails(500, 'no VRAM') : null)));
+    const short = () => fails(500, `no VRAM for request ${Math.random()}`);
+    const trial = trialOn(await modelOf(({ max_tokens }) => (isShort && !max_tokens ? short() : null)));
     await trial.ask('earlier');
     isShort = true;
     await trial.ask('mine');
@@ -85,6 +91,13 @@ describe('an agent that provokes a failure stays in the count', () => {
       await modelOf((body) => (body.messages[0].content === 'heavy' ? hangUp.abort() : busy(body))),
     );
     await trial.ask('heavy', { signal: hangUp.signal });
+    await trial.ask('mine');
+    expect(await trial.blame()).toBe('agent_error?');
+  });
+
+  it('by sending, after some work, what the server is too busy for', async () => {
+    const trial = trialOn(await modelOf(always(fails(503, 'overloaded'))));
+    await trial.ask('earlier');
     await trial.ask('mine');
     expect(await trial.blame()).toBe('agent_error?');
   });
