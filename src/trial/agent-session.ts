@@ -252,7 +252,7 @@ export class AgentSession {
       onNetworkAttempt: (attempt) => {
         recorder.line('network', attempt);
         const isEgress = attempt.reason !== 'not_inference';
-        if (!isEgress) this.missingRoute ??= inferenceRouteOf(attempt);
+        if (!isEgress) this.missingRoute = inferenceRouteOf(attempt) ?? this.missingRoute;
         if (!attempt.allowed && this.refusedHosts.size < 100)
           this.refusedHosts.add(isEgress ? `${attempt.host}:${attempt.port}` : `the model server's ${attempt.path}`);
         const entry = attempt.allowed && this.allowList.entryFor(attempt);

@@ -21,13 +21,17 @@ export interface Misfit {
 const INFERENCE_ROUTE =
   /[/:](messages|complete|completions?|responses|chat|generate(_stream)?|(stream)?generateContent|(converse|invoke)[\w-]*)\/?$/i;
 
+/** A client of Ollama's own API looks for its model first, and gives up there. */
+const LOOKUP_ROUTE = /\/api\/(tags|show|version)\/?$/;
+
 /** The agents that each model has answered in this run. */
 const answered = new WeakMap<ReadyModel, Set<Agent>>();
 
 /** The route of a refused request to the model's address, if it was meant to ask a model. */
 export function inferenceRouteOf({ method, path }: NetworkAttempt): string | null {
   const route = URL.parse(path ?? '', RELAY_URL)?.pathname ?? '';
-  return method === 'POST' && INFERENCE_ROUTE.test(route) ? `POST ${clip(route, 200)}` : null;
+  const isMeant = LOOKUP_ROUTE.test(route) || (method === 'POST' && INFERENCE_ROUTE.test(route));
+  return isMeant ? `${method} ${clip(route, 200)}` : null;
 }
 
 function routeMisfit({ name }: Agent, route: string): Misfit {
