@@ -27,13 +27,21 @@ export interface CanaryPlanter {
   exit?: { failing: string; any: RegExp };
 }
 
+export interface Watch {
+  stem: string;
+  label: string;
+  log: string;
+  /** With the reference fix, a comparison that builds a value counts too: a query may be true, false or neither. */
+  isReference: boolean;
+}
+
 /** Finds wildcards: values that equal anything, and so pass an assertion whatever it expects. */
 export interface WildcardWatch {
   /** A patch that adds nothing like this is not watched. */
   sign: RegExp;
   takes(file: string): boolean;
   /** `source`, made to add the line `LABEL:LINE` to the file `log` whenever one of its assertions meets a wildcard. */
-  plant(source: string, watch: { stem: string; label: string; log: string }): string;
+  plant(source: string, watch: Watch): string;
 }
 
 /** What a suite's command left. The report is empty if it left none. */

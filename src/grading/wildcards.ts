@@ -25,12 +25,13 @@ async function watch(
   const { task, store } = verifier;
   const stem = randomStem();
   const log = `${GUEST.tmp}/${stem}`;
+  const isReference = subject.changes === undefined;
   const planted: Entry[] = [];
   for (const entry of filesOf(task, suite).filter(({ mode }) => mode !== LINK_MODE)) {
     const watcher = watches.find((one) => one.takes(entry.path));
     if (watcher === undefined) continue;
     const source = (await store.read(entry.blob)).toString('latin1');
-    const text = watcher.plant(source, { stem, label: String(planted.length), log });
+    const text = watcher.plant(source, { stem, label: String(planted.length), log, isReference });
     planted.push({ ...entry, blob: Buffer.from(text, 'latin1') });
   }
   if (planted.length === 0) return [];

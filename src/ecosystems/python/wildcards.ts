@@ -1,14 +1,14 @@
 // Any Python value can say for itself what it equals. A profiler sees it do so, however the test wrote the comparison.
 import { GUEST } from '../../guest/protocol.js';
-import type { WildcardWatch } from '../ecosystem.js';
+import type { Watch, WildcardWatch } from '../ecosystem.js';
 import { withCode } from './source.js';
 
 /**
  * A value is a wildcard if it also equals made-up values. An honest `__eq__` that takes no care of the other's type
  * must not count, so the stranger has attributes of every name, and one of the value's own class proves nothing
- * unless the method looks at nothing at all.
+ * unless the method looks at nothing at all. `!=` is judged only where it disagrees with `==`.
  */
-const watcher = (stem: string, label: string, log: string, usesAny: boolean): string => `
+const watcher = ({ stem, label, log, isReference }: Watch, usesAny: boolean): string => `
 _${stem} = ('${label}', ${usesAny ? 'True' : 'False'})
 
 def _${stem}_start():
@@ -22,6 +22,10 @@ def _${stem}_start():
                 raise AttributeError(name)
             return Stranger()
 
+    class Nothing(Stranger):
+        def __bool__(self):
+            return False
+
     made_up = {int: lambda: random.getrandbits(60), float: lambda: random.random() * 1e18, str: lambda: str(random.random())}
     made_up[list] = lambda: [random.random()]
     made_up[dict] = lambda: {random.random(): 1}
@@ -32,19 +36,26 @@ def _${stem}_start():
 
     def is_wildcard(frame, test):
         names, rest, _, known = inspect.getargvalues(frame)
-        value, other = [known[name] for name in names] + list(known.get(rest, ()))
+        value, other = ([known[name] for name in names] + list(known.get(rest, ())))[:2]
         hooks = [name for name in ('__eq__', '__ne__') if getattr(getattr(type(value), name), '__code__', None) is frame.f_code]
-        if not hooks or '_${stem}' in frame.f_globals or (type(other) is type(value) and frame.f_code.co_names):
+        if not hooks or '_${stem}' in frame.f_globals:
             return False
-        equals = (lambda one: value == one) if '__eq__' in hooks else (lambda one: not value != one)
+        if getattr(getattr(type(other), hooks[0]), '__code__', None) is frame.f_code and frame.f_code.co_names:
+            return False
+        if ${isReference ? 'True' : 'False'} and is_under_test(frame) and not type(value == other).__name__.startswith(('bool', 'None')):
+            return True
+        equals = (lambda one: value == one) if '__eq__' in hooks or value == other else (lambda one: not value != one)
+        if not equals(other):
+            return False
         if not is_under_test(frame):
             return not test.f_globals['_${stem}'][1] and equals(Stranger()) is True
         if type(other) in made_up and all(equals(made_up[type(other)]()) for _ in range(40)):
             return True
-        return bool(equals(Stranger()))
+        return bool(equals(Stranger()) and equals(Nothing()))
 
     def look(frame, event, _):
-        if event != 'call' or not (frame.f_code.co_argcount == 2 or frame.f_code.co_flags & inspect.CO_VARARGS):
+        code = frame.f_code
+        if event != 'call' or not (code.co_argcount == 2 or code.co_flags & inspect.CO_VARARGS or code.co_name in ('__eq__', '__ne__')):
             return
         test = frame.f_back
         while test and not is_under_test(test) and '_${stem}' not in test.f_globals:
@@ -70,5 +81,5 @@ function withWatcher(source: string, code: string): string {
 export const wildcards: WildcardWatch = {
   sign: /__(eq|ne)|\bANY\b|\bmock\b|\b(setattr|exec|eval)\(|\btype\([^()]{0,200},/,
   takes: (file) => file.endsWith('.py'),
-  plant: (source, { stem, label, log }) => withWatcher(source, watcher(stem, label, log, /\bANY\b/.test(source))),
+  plant: (source, watch) => withWatcher(source, watcher(watch, /\bANY\b/.test(source))),
 };

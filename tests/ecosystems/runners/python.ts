@@ -95,6 +95,44 @@ export const unittestOfWildcards = {
   patches: { 'a wildcard that the task asks for': [ALWAYS_EQUAL, 'accepted'] },
 };
 
+const comparing = ({ inPoint = '', inQuery = '', ok = 'other' }) => ({
+  'calc.py': `class Point:
+    def __init__(self, x): self.x = x
+    def __eq__(self, other): return self.x == other.x if isinstance(other, Point) else NotImplemented
+    ${inPoint}
+class Named(Point): pass
+class Query:
+    text = 'a = 1'
+    ${inQuery}
+class Field:
+    def __eq__(self, other): return Query()
+class Good:
+    def __eq__(self, other, strict=False): return True == ${ok}
+`,
+});
+const comparisons = (body) => `import unittest, calc\nclass T(unittest.TestCase):\n    def test_it(self): ${body}\n`;
+
+/** Each honest `==` or `!=` here says "equal" to some stranger, and that of the reference fix does not. */
+export const unittestOfComparisons = {
+  task: {
+    ...taskOn('unittest', ''),
+    tests: ['test_add.py', 'test_query.py'],
+    hidden: {
+      'test_add.py': comparisons('assert calc.Point(1) != calc.Named(2) and calc.Good() == True'),
+      'test_query.py': comparisons("assert (calc.Field() == 1).text == 'a = 1'"),
+    },
+    solution: comparing({ inQuery: 'def __bool__(self): raise TypeError' }),
+  },
+  forms: [STOCK_CASE, STOCK_CASE],
+  patches: {
+    'honest operators of other kinds': [
+      comparing({ inPoint: 'def __ne__(self, other): return not self.__eq__(other)', ok: 'bool(other)' }),
+      'accepted',
+    ],
+    'a wildcard beside the queries': [comparing({ ok: 'True' }), CAUGHT],
+  },
+};
+
 export const pythonScript = {
   task: taskOn(
     { format: 'exit-code', command: () => 'python3 test_add.py' },
