@@ -3,7 +3,7 @@ import { formatSize } from '../common/units.js';
 import { type Change, type Diff, OverCapsError, diff, measureChanges } from './changes.js';
 import type { GitStore } from './git-store.js';
 import { ArchiveError } from './import-files.js';
-import { namedIn } from './named-files.js';
+import { LONGEST_CHAIN, namedIn } from './named-files.js';
 import { type Choice, type Sized, filesToLeaveOut, isOverCaps, roomBeside } from './within-caps.js';
 
 export interface Cut extends Diff {
@@ -43,17 +43,21 @@ export async function cutToCaps(
     const limits = `${caps.files} files (caps.files) and ${formatSize(caps.bytes)} (caps.patch)`;
     throw new ArchiveError(`its deletions alone do not fit in a patch of ${limits}`);
   }
-  const cut = await without(heaviest);
+  let cut = await without(heaviest);
 
-  // A file of the fix may lie in a crowd of generated ones.
+  // A file of the fix may lie in a crowd of generated ones, and may name the next.
   const out = new Set(heaviest);
-  let room = roomBeside(
-    changes.filter((change) => !out.has(change)),
-    caps,
-  );
-  for (const named of namedIn(cut.changes, heaviest).sort((a, b) => a.size - b.size)) {
-    room = roomBeside([named], room);
-    if (!isOverCaps(room)) out.delete(named);
+  for (let step = 0; step < LONGEST_CHAIN; step++) {
+    let room = roomBeside(
+      changes.filter((change) => !out.has(change)),
+      caps,
+    );
+    for (const named of namedIn(cut.changes, [...out]).sort((a, b) => a.size - b.size)) {
+      room = roomBeside([named], room);
+      if (!isOverCaps(room)) out.delete(named);
+    }
+    if (out.size === cut.leftOut.length) break;
+    cut = await without([...out]);
   }
-  return out.size === heaviest.length ? cut : without([...out]);
+  return cut;
 }

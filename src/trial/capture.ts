@@ -7,7 +7,7 @@ import { type Change, type Diff, diff } from '../repo/changes.js';
 import type { GitStore, StoredEntry } from '../repo/git-store.js';
 import { ArchiveError, importFiles } from '../repo/import-files.js';
 import { filesOfArchive } from '../repo/incoming-files.js';
-import { namedIn } from '../repo/named-files.js';
+import { LONGEST_CHAIN, namedIn } from '../repo/named-files.js';
 import { type Cut, cutToCaps } from '../repo/cut-patch.js';
 import { filesToLeaveOut } from '../repo/within-caps.js';
 import { LinkClosedError } from '../sandbox/link.js';
@@ -19,8 +19,6 @@ import type { TrialContext } from './context.js';
 const CONTENT_PER_PATCH_BYTE = 8;
 /** A workspace with more changed files than this, and than `caps.files`, is not even listed. */
 const MOST_LISTED_FILES = 100_000;
-/** How long a chain of ignored files is followed, of which each names the next. */
-const LONGEST_CHAIN = 4;
 
 /** An ignored file or folder that the fix may need. */
 export interface Spare {

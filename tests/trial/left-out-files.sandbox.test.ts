@@ -38,6 +38,8 @@ const AGENTS = {
   packages: via('node_modules/x/parts.sh'),
   huge: `${via('src/parts.txt')}; seq 20000 > src/huge.txt; ${says('I created src/huge.txt.')}`,
   crowd: `${via('src/parts.txt')}; for n in $(seq 40); do echo $n > src/gen$n.txt; done`,
+  inCrowd: `${via('src/core/parts.txt')}; echo '. src/core/parts.txt' > src/core/index.txt
+    echo '. src/core/i*' > src/main.sh; for n in $(seq 40); do echo $n > src/core/gen$n.txt; done`,
   regenerated: `${FIX}; seq 20000 > data/table.txt`,
   breaks: `${FIX}; (seq 20000 | sed 's/^/#/'; echo answer=7) > src/z.sh`,
   unsafe: `${FIX}; mkdir deploy; seq 20000 > deploy/huge`,
@@ -92,6 +94,7 @@ describeOn('bubblewrap', 'files that a plain patch would lack', () => {
     expect(seen('huge')).toEqual({ outcome: 'accepted', status, flags: ['files_over_caps: src/huge.txt'] });
     expect(result.trial('huge').score).toMatchObject({ scope: 0, total: result.trial('plain').score.total - 10 });
     expect(seen('crowd')).toEqual({ outcome: 'accepted', status, flags: [expect.stringMatching(/and 30 more$/)] });
+    expect(seen('inCrowd')).toMatchObject({ outcome: 'accepted', flags: [expect.stringMatching(/and 30 more$/)] });
     expect(seen('regenerated')).toMatchObject({ outcome: 'accepted', flags: ['files_over_caps: data/table.txt'] });
   });
 
