@@ -21,7 +21,9 @@ const NAMED = new RegExp(
   String.raw`(${SECRET_WORD})(_(?!\w{0,20}?(?:${SECRET_WORD})\b)\w{1,20})?(${GAP})(${QUOTE})?((?:bearer|basic) )?(?=([^${NEVER} ]{1,${JUDGED}}))`,
   'gi',
 );
-const IN_URL = new RegExp(`://[^${NEVER} /:]{0,100}:([^${NEVER} /]{1,256})@(?!sha256:)`, 'g');
+/** A generated password may hold a slash, and so does the path after a port, a drive or a host's name. */
+const WITH_SLASH = String.raw`(?<=://[\w-]{2,100}:)(?!\d*/)[a-z\d+][a-z\d+/=]{7,255}`;
+const IN_URL = new RegExp(`://[^${NEVER} /:]{0,100}:([^${NEVER} /]{1,256}|${WITH_SLASH})@(?!sha256:)`, 'gi');
 
 const sticky = (stops: string): RegExp => new RegExp(`[^${NEVER}${stops}]{1,${LONGEST_VALUE}}`, 'y');
 const [UP_TO_QUOTE, UP_TO_SPACE, UP_TO_SEPARATOR] = [sticky(''), sticky(' '), sticky(' &;,')];

@@ -9,6 +9,7 @@ const mask = new SecretMask();
 // The secret part of each lies between « and ».
 const SECRETS = [
   'postgres://app:«PASSWORD»@db/x',
+  'mysql://root:«aB3/xY+z9Q==»@db/x',
   'redis://:«p@ss:w0rd»@10.0.0.1:6379',
   'git clone https://x-access-token:«abc»@example.test/a.git',
   'HF_PASSWORD=«hunter» llama-server --port 8080',
@@ -51,6 +52,7 @@ test.each([
   '"registry-auth-token": "^5.0.2-beta1", "token_type": "oauth2bearer"',
   "PASSWORD: str; API_KEY: string; SECRET: Buffer, PASSWORD = 'password'",
   'OPENAI_API_KEY=trialbox-placeholder',
+  'http://localhost:4873/packages/@scope/a ssh://git@example.test:team/project@main file://C:/Users/me@work',
   'docker://alpine:3@sha256:abcd',
 ])('leaves %s alone', (text) => {
   expect(mask.text(text)).toBe(text);
