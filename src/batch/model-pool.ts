@@ -2,6 +2,7 @@ import type { Agent } from '../agents/agent.js';
 import type { Config } from '../config/schema.js';
 import { detectResponses } from '../gateway/responses-support.js';
 import { Traffic } from '../gateway/traffic.js';
+import { assertToolsReachModel } from '../models/dropped-tools.js';
 import { readApiKey } from '../models/endpoint.js';
 import { openModel } from '../models/model-server.js';
 import { pinsFitResponses } from '../models/sampling.js';
@@ -70,6 +71,7 @@ export class ModelPool {
     this.warm = key;
     try {
       await assertPinsAccepted(server, signal);
+      if (ready.needsTools) await assertToolsReachModel(server, signal);
       if (ready.needsTools) await assertToolsAccepted(server, signal);
     } catch (error) {
       await this.close((model) => model === ready);

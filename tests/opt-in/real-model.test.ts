@@ -102,11 +102,11 @@ describe('SmolLM2-135M on a llama.cpp that trialbox starts', () => {
   // Qwen Code needs far more than the model was trained for.
   const SERVED = 65536;
 
-  async function projectWith(context, log) {
+  async function projectWith(context, log, template = ['--chat-template-file', JINJA_TEMPLATE]) {
     const port = await freePort();
     const command = await llamaCommand(await supplies.getModel(SMALLEST), SERVED, port);
     const longer = ['--override-kv', `llama.context_length=int:${SERVED}`];
-    const serve = ['sh', '-c', 'exec "$@" >"$0" 2>&1', log, ...command, ...longer];
+    const serve = ['sh', '-c', 'exec "$@" >"$0" 2>&1', log, ...command, ...longer, ...template];
     const models = { llama: { url: `http://127.0.0.1:${port}/v1`, serve, context, temperature: 0, seed: 1 } };
     return makeProject({ config: { ...COMMON, models, agents: { builtin: {}, 'qwen-code': {} } } });
   }
@@ -122,7 +122,7 @@ describe('SmolLM2-135M on a llama.cpp that trialbox starts', () => {
       const usages = readJsonLines(trial.dir, 'model.jsonl').flatMap(({ usage }) => usage ?? []);
       expect(isCounted(outcome)).toBe(true);
       expect(outcome === 'accepted').toBe(
-        trial.score.efficiency > 0 && readText(trial.dir, 'changes.patch').includes('+42'),
+        trial.score?.efficiency > 0 && readText(trial.dir, 'changes.patch').includes('+42'),
       );
       expect(server).toMatchObject({ kind: 'llama.cpp', servedContext: SERVED });
       expect(tokens.prompt).toBeGreaterThan(0);
@@ -130,6 +130,11 @@ describe('SmolLM2-135M on a llama.cpp that trialbox starts', () => {
       if (!tokens.estimated)
         expect(tokens.completion).toBe(usages.reduce((sum, usage) => sum + usage.completionTokens, 0));
     }
+  });
+
+  test("with the model's own template, which drops the tools, fails before the first trial", async () => {
+    const result = await (await projectWith(SERVED, '/dev/null', [])).run();
+    expect([result.trials, result.error]).toEqual([undefined, expect.stringContaining('leaves the tools out')]);
   });
 
   test('that serves less context than is declared fails before the first trial', async () => {
