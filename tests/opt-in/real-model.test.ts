@@ -107,8 +107,11 @@ describe('SmolLM2-135M on a llama.cpp that trialbox starts', () => {
     const command = await llamaCommand(await supplies.getModel(SMALLEST), SERVED, port);
     const longer = ['--override-kv', `llama.context_length=int:${SERVED}`];
     const serve = ['sh', '-c', 'exec "$@" >"$0" 2>&1', log, ...command, ...longer, ...template];
-    const models = { llama: { url: `http://127.0.0.1:${port}/v1`, serve, context, temperature: 0, seed: 1 } };
-    return makeProject({ config: { ...COMMON, models, agents: { builtin: {}, 'qwen-code': {} } } });
+    // Qwen Code sets its own limit on a reply. The penalty, and at last the budget, end one that repeats itself.
+    const pins = { temperature: 0, seed: 1, frequencyPenalty: 1 };
+    const agents = { builtin: {}, 'qwen-code': { tools: ['write_file'] } };
+    const models = { llama: { url: `http://127.0.0.1:${port}/v1`, serve, context, ...pins } };
+    return makeProject({ config: { ...COMMON, models, agents, budget: { time: '20m', turns: 4 } } });
   }
 
   test('completes trials whose outcome, tokens and context are true', async () => {
