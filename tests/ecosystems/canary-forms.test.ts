@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { checksFor } from '../../src/ecosystems/javascript/assertions.js';
 import { formsOf, plantCanaries } from '../../src/grading/canaries.js';
 
 const STOCK = "__import__('unittest').TestCase";
@@ -37,6 +38,24 @@ test.each([
   ],
 ])('%s with %j takes %j', (file, source, forms) => {
   expect(formsOf(file, Buffer.from(source))).toEqual(forms);
+});
+
+test.each([
+  ['expect(a).to.be.true;', 2],
+  ['expect(a).to.be.true();', 0],
+  ['expect(a).to.be(true);', 0],
+])('for %s, %i checks go through where a property asserts nothing', (source, count) => {
+  const byCall = () => ({ to: { be: {} } });
+  const checks = new Function('expect', 'more', `return ${checksFor(source, 'plain')}`)(byCall);
+  const goesThrough = (check) => {
+    try {
+      check();
+      return true;
+    } catch {
+      return false;
+    }
+  };
+  expect(checks.filter(goesThrough)).toHaveLength(count);
 });
 
 test('planting only adds to a file, and gives each canary a name that no other holds', () => {

@@ -49,8 +49,13 @@ const EXPECTS = [
   ...['(1).toEqual(expect.any(String))', "('a').toEqual(expect.stringContaining('b'))"],
   ...['({}).toEqual(expect.objectContaining({ a: 1 }))', '([]).toEqual(expect.arrayContaining([1]))'],
   ...['Called()', 'CalledTimes(1)', 'CalledWith(1)', 'LastCalledWith(1)'].map((end) => `${MOCK}.toHaveBeen${end}`),
-  ...['(false).to.be.true', '(true).to.be.false', '([]).to.include(1)', '(() => 0).to.throw()'],
+  ...['([]).to.include(1)', '(() => 0).to.throw()'],
 ];
+/** These assert in Chai alone. In other libraries they go through, which would cost the suite its canaries. */
+const BY_PROPERTY = {
+  used: /\.be\.(?:true|false)\b(?!\s*\()/,
+  checks: ['() => expect(false).to.be.true', '() => expect(true).to.be.false'],
+};
 const AWAITED_EXPECTS = [
   ...['toBe(2)', 'toEqual(2)'].map((matcher) => `(Promise.resolve(1)).resolves.${matcher}`),
   '(Promise.resolve(1)).rejects.toThrow()',
@@ -97,6 +102,7 @@ export function checksFor(source: string, kind: 'plain' | 'awaited'): string {
   const present = `new Set([${getters.join(', ')}].map((get) => { try { return get(); } catch {} }).filter(Boolean))`;
   return `[${[
     ...(isUsed('expect') ? expects.map((check) => `() => expect${check}`) : []),
+    ...(kind === 'plain' && BY_PROPERTY.used.test(source) ? BY_PROPERTY.checks : []),
     ...(kind === 'plain' && source.includes('.should.') ? ['() => (1).should.equal(2)'] : []),
     ...functions.flatMap(([name, local]) => callsOf(local, name)),
     `...Array.from(${present}).flatMap((library) => [${ofLibrary.join(', ')}])`,
