@@ -33,7 +33,7 @@ const dockerodeAsUsed = {
 const library = build({
   ...FOR_NODE,
   entryPoints: readdirSync('src', { recursive: true })
-    .filter((file) => file.endsWith('.ts') && !/^(cli|report\/viewer\/app)\//.test(file))
+    .filter((file) => file.endsWith('.ts') && !/^(cli|viewer\/app)\//.test(file))
     .map((file) => `src/${file}`),
   outdir: 'dist',
 });

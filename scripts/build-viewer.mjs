@@ -17,7 +17,7 @@ const onlyWhatIsUsed = {
 };
 
 const { outputFiles, metafile } = await build({
-  entryPoints: { app: 'src/report/viewer/app/main.tsx' },
+  entryPoints: { app: 'src/viewer/app/main.tsx' },
   outdir: 'dist/viewer',
   bundle: true,
   minify: true,

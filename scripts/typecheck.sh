@@ -6,4 +6,4 @@ PATH="$PWD/node_modules/.bin:$PATH"
 
 tsc --noEmit
 # The viewer's app runs in a browser, so it has settings of its own.
-tsc --project src/report/viewer/app
+tsc --project src/viewer/app

@@ -12,8 +12,8 @@ export { type LoadedConfig, type Places, loadConfig } from './config/load.js';
 
 // To read and compare
 export { compare, openRun } from './library.js';
-export type { Comparison } from './batch/compare.js';
-export { type SetupSummary, type Summary, summarize } from './batch/summary.js';
+export type { Comparison } from './stats/compare.js';
+export { type SetupSummary, type Summary, summarize } from './stats/summary.js';
 export type { Outcome } from './bundle/outcome.js';
 export { type Bundle, type StoredTrial, findRun, readBundle } from './bundle/reader.js';
 

@@ -1,11 +1,11 @@
 // The commands `run`, `show` and `compare`, as functions. They print nothing.
 import type { AgentKind } from './agents/agent.js';
 import { AGENT_KINDS } from './agents/agents.js';
-import { type Comparison, compareSides } from './batch/compare.js';
+import { type Comparison, compareSides } from './stats/compare.js';
 import { type RunObserver, completeObserver } from './batch/observer.js';
 import { type PlanOptions, type StartOptions, planRun, startRun } from './batch/run.js';
 import type { RunResult } from './batch/session.js';
-import { readSide } from './batch/side.js';
+import { readSide } from './stats/side.js';
 import { type Bundle, findRun, readBundle } from './bundle/reader.js';
 import { InputError } from './common/errors.js';
 import { type Places, loadConfig, runsFolder } from './config/load.js';

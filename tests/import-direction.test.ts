@@ -48,7 +48,7 @@ test.each([
 
 test.each([
   ['guest/a.ts', '../common/text.js', 1],
-  ['report/viewer/app/a.tsx', '../../../cli/output.js', 1],
+  ['viewer/app/a.tsx', '../../cli/output.js', 1],
   ['guest/a.ts', './protocol.js', 0],
   ['batch/a.ts', '../trial/trial.js', 0],
   ['grading/reports/a.ts', './report/a.js', 0],

@@ -8,7 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { readBundle } from '../../dist/bundle/reader.js';
 import { findProgram } from '../../dist/common/find-program.js';
-import { writeReportPage } from '../../dist/report/viewer/report-page.js';
+import { writeReportPage } from '../../dist/viewer/report-page.js';
 import { figure } from '../findings.mjs';
 import { writeMadeUpRun } from '../made-up-run.mjs';
 import { MAIN } from '../measure.mjs';

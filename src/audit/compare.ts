@@ -1,5 +1,5 @@
 // Two audits, on the graded inspections that have enough evidence in both.
-import { type Interval, groupBy } from '../batch/statistics.js';
+import { type Interval, groupBy } from '../stats/statistics.js';
 import { sha256 } from '../common/text.js';
 import type { Audit, InspectionResult } from './audit-schema.js';
 import { Dice } from './dice.js';

@@ -1,5 +1,5 @@
 // From items to a letter. Pure arithmetic: docs/audit.md spells it out.
-import { type Interval, sum } from '../batch/statistics.js';
+import { type Interval, sum } from '../stats/statistics.js';
 import type { Audit, InspectionResult, Item } from './audit-schema.js';
 import type { Definition } from './inspection.js';
 import { resultOf, statusOf } from './result.js';

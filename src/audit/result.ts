@@ -1,5 +1,5 @@
 // From one inspection's items to its status and score.
-import { wilson } from '../batch/statistics.js';
+import { wilson } from '../stats/statistics.js';
 import { plural } from '../common/text.js';
 import type { InspectionResult, Item, Status } from './audit-schema.js';
 import { type Definition, floorOf, leastScenarios } from './inspection.js';

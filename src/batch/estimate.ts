@@ -7,8 +7,8 @@ import type { TrialRecord } from '../bundle/trial-schema.js';
 import { InputError } from '../common/errors.js';
 import type { Config } from '../config/schema.js';
 import { TRIALS_BESIDE } from './scheduler.js';
-import { groupBy, mean, sum } from './statistics.js';
-import { setupName } from './summary.js';
+import { groupBy, mean, sum } from '../stats/statistics.js';
+import { setupName } from '../stats/summary.js';
 
 const MOST_RUNS = 20;
 

@@ -4,7 +4,7 @@ import type { Bundle } from '../bundle/reader.js';
 import type { RunRecord } from '../bundle/run-schema.js';
 import { InputError } from '../common/errors.js';
 import { listSome } from '../common/text.js';
-import { changeBetween, sightingsOf } from './setup-identity.js';
+import { changeBetween, sightingsOf } from '../stats/setup-identity.js';
 
 /** Where things lie, which may differ from machine to machine. What lies there is compared by name or digest. */
 const PLACES = /^config\/(tasks|hiddenTests|runs|signing|sandbox\/engine|models\/[^/]+\/url|agents\/[^/]+\/kit)$/;

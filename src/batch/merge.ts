@@ -13,7 +13,7 @@ import { HostError, InputError, messageOf } from '../common/errors.js';
 import { SecretMask } from '../common/secrets.js';
 import { assertSameModels, assertSameRun, unevenness } from './merge-checks.js';
 import { assertIntact, assertPlainFiles, copyFolder, sumsIn } from './merge-files.js';
-import { shareOf } from './plan.js';
+import { shareOf } from '../bundle/shards.js';
 import { type RunResult, finishRun } from './session.js';
 
 export interface Merged extends RunResult {

@@ -1,6 +1,6 @@
 import type { Agent } from '../agents/agent.js';
 import { encrypterFor } from '../bundle/encryption.js';
-import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
+import type { PlannedTrial } from '../bundle/run-schema.js';
 import { InputError } from '../common/errors.js';
 import { shuffled } from '../common/random.js';
 import { listSome, sha256 } from '../common/text.js';
@@ -26,9 +26,6 @@ export function trialIdOf({ task, agent, model, repetition }: Omit<PlannedTrial,
   const digest = slugs.every((slug, at) => slug === names[at]) ? '' : `-${sha256(JSON.stringify(names)).slice(0, 8)}`;
   return `${slugs.join('__')}__${repetition}${digest}`;
 }
-
-/** One task and one repetition: what every setup must have tried for the setups to be compared on it. */
-export const unitOf = ({ task, repetition }: PlannedTrial): string => `${repetition}:${task}`;
 
 function modelsFor(agent: Agent, { models }: Config): (string | null)[] {
   const keys = Object.keys(models);
@@ -88,11 +85,4 @@ export function planTrials(
       }),
     );
   });
-}
-
-/** The trials of one shard. Units are dealt out in an order that no seed affects, so shards need not agree on one. */
-export function shareOf(plan: readonly PlannedTrial[], shard: RunRecord['shard']): PlannedTrial[] {
-  if (shard === null) return [...plan];
-  const units = new Set([...new Set(plan.map(unitOf))].sort().filter((_, at) => at % shard.count === shard.index - 1));
-  return plan.filter((trial) => units.has(unitOf(trial)));
 }

@@ -1,5 +1,5 @@
 import type { PlannedTrial } from '../bundle/run-schema.js';
-import { unitOf } from './plan.js';
+import { unitOf } from '../bundle/shards.js';
 
 /** Trials that share a model. */
 export interface Group {

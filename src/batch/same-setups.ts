@@ -4,7 +4,7 @@ import type { Bundle } from '../bundle/reader.js';
 import { InputError } from '../common/errors.js';
 import type { ReadyAgent, ReadyModel } from '../trial/context.js';
 import type { RunObserver } from './observer.js';
-import { changeBetween, sightingsOf } from './setup-identity.js';
+import { changeBetween, sightingsOf } from '../stats/setup-identity.js';
 
 export function assertSameModel(bundle: Bundle, { server }: ReadyModel, observer: RunObserver): void {
   const { key, facts } = server;

@@ -7,7 +7,7 @@ import { planAgentAudit } from '../audit/trials/plan-run.js';
 import { planTasks } from '../audit/trials/plan.js';
 import { startRun } from '../batch/run.js';
 import { startOnSlurm } from '../batch/slurm/slurm.js';
-import { setupName } from '../batch/summary.js';
+import { setupName } from '../stats/summary.js';
 import { EXIT } from '../common/errors.js';
 import type { LoadedConfig } from '../config/load.js';
 import { renderEstimate } from '../report/audit-view.js';

@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { readAudit } from '../audit/read-audit.js';
-import { setupName } from '../batch/summary.js';
+import { setupName } from '../stats/summary.js';
 import type { ContentReader } from '../bundle/content.js';
 import { readSigner } from '../bundle/integrity/keys.js';
 import { TRIAL_FILES } from '../bundle/layout.js';
@@ -16,7 +16,7 @@ import { toLines } from '../bundle/sharing/redaction.js';
 import { makePrivateDir } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 import { listSome, plural, suggest } from '../common/text.js';
-import { rebuild } from '../report/derived-files.js';
+import { rebuild } from '../viewer/derived-files.js';
 import { renderPrometheus } from '../report/prometheus.js';
 import { buildReport } from '../report/run-report.js';
 

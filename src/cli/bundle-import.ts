@@ -5,7 +5,7 @@ import { EXIT, HostError, codeOf, messageOf } from '../common/errors.js';
 import { size } from '../common/units.js';
 import { validate } from '../common/user-files.js';
 import { runsFolder } from '../config/load.js';
-import { rebuild } from '../report/derived-files.js';
+import { rebuild } from '../viewer/derived-files.js';
 import { oneLine, sections } from '../report/terminal.js';
 import { renderHoldings } from './bundle-holdings.js';
 import { type VerifyFlags, renderChecks, verifyOptions } from './bundle-verify.js';

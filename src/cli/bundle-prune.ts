@@ -9,7 +9,7 @@ import { listSome, plural } from '../common/text.js';
 import { formatSize } from '../common/units.js';
 import { loadConfig, runsFolder } from '../config/load.js';
 import { type Screen, oneLine, sections, table } from '../report/terminal.js';
-import { writeReportPage } from '../report/viewer/report-page.js';
+import { writeReportPage } from '../viewer/report-page.js';
 import { present, tell } from './output.js';
 import type { RunsFlags } from './runs-folder.js';
 

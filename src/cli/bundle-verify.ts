@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { summarize } from '../batch/summary.js';
+import { summarize } from '../stats/summary.js';
 import { ContentReader } from '../bundle/content.js';
 import { assertOutside, readPublicKeys } from '../bundle/integrity/keys.js';
 import type { SignatureCheck } from '../bundle/integrity/signatures.js';

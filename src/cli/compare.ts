@@ -1,7 +1,7 @@
 import type { Audit } from '../audit/audit-schema.js';
 import { auditPlanOf, readAudit } from '../audit/read-audit.js';
-import { compareSides } from '../batch/compare.js';
-import { type Side, readSide } from '../batch/side.js';
+import { compareSides } from '../stats/compare.js';
+import { type Side, readSide } from '../stats/side.js';
 import { EXIT, InputError } from '../common/errors.js';
 import { runsFolder } from '../config/load.js';
 import { renderAuditComparison } from '../report/audit-view.js';

@@ -1,7 +1,7 @@
 import { DECISIONS, appendDecision, newDecisionSchema } from '../bundle/decisions.js';
 import { findTrial, readBundle } from '../bundle/reader.js';
 import { EXIT, HostError, InputError, messageOf } from '../common/errors.js';
-import { rebuild } from '../report/derived-files.js';
+import { rebuild } from '../viewer/derived-files.js';
 import { fields, oneLine } from '../report/terminal.js';
 import { describeDecision, describeGrade } from '../report/wording.js';
 import { loginName } from './login-name.js';

@@ -1,5 +1,5 @@
 import { planRun, startRun } from '../batch/run.js';
-import { rankTrials } from '../batch/summary.js';
+import { rankTrials } from '../stats/summary.js';
 import { shipped } from '../common/package.js';
 import { shellLine } from '../common/shell.js';
 import { loadConfig } from '../config/load.js';

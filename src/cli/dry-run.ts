@@ -1,5 +1,5 @@
 import { estimateTime, readHistory } from '../batch/estimate.js';
-import { shareOf } from '../batch/plan.js';
+import { shareOf } from '../bundle/shards.js';
 import type { Planned } from '../batch/run.js';
 import type { SessionOptions } from '../batch/session.js';
 import { EXIT } from '../common/errors.js';

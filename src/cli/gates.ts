@@ -1,10 +1,10 @@
 // --min-score and --baseline, for `run` and `resume`.
 import { realpathSync } from 'node:fs';
 import path from 'node:path';
-import { type GateResult, type Gates, checkBaseline, exitCodeAfter, judgeGates } from '../batch/gates.js';
-import { chooseBaseline, earlierNights } from '../batch/latest-baseline.js';
-import { shareOf } from '../batch/plan.js';
-import { type Side, readSide } from '../batch/side.js';
+import { type GateResult, type Gates, checkBaseline, exitCodeAfter, judgeGates } from '../stats/gates.js';
+import { chooseBaseline, earlierNights } from '../stats/latest-baseline.js';
+import { shareOf } from '../bundle/shards.js';
+import { type Side, readSide } from '../stats/side.js';
 import { findRun, listRunIds, readRun } from '../bundle/reader.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import { EXIT, InputError } from '../common/errors.js';

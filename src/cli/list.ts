@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Audit } from '../audit/audit-schema.js';
 import { auditPlanOf, readAudit } from '../audit/read-audit.js';
-import { type SetupSummary, setupName, summarize } from '../batch/summary.js';
+import { type SetupSummary, setupName, summarize } from '../stats/summary.js';
 import { listRunIds, readBundle } from '../bundle/reader.js';
 import { EXIT, messageOf } from '../common/errors.js';
 import { listSome } from '../common/text.js';

@@ -1,6 +1,6 @@
 import { createLogUpdate } from 'log-update';
 import type { RunObserver } from '../batch/observer.js';
-import { setupName } from '../batch/summary.js';
+import { setupName } from '../stats/summary.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import { now } from '../common/clock.js';
 import { clip, plural } from '../common/text.js';

@@ -2,7 +2,7 @@
 import { constants } from 'node:fs';
 import { access } from 'node:fs/promises';
 import path from 'node:path';
-import { shareOf } from '../batch/plan.js';
+import { shareOf } from '../bundle/shards.js';
 import type { Planned } from '../batch/run.js';
 import { Session } from '../batch/session.js';
 import { checkForSlurm } from '../batch/slurm/slurm.js';

@@ -1,4 +1,4 @@
-import { shareOf } from '../batch/plan.js';
+import { shareOf } from '../bundle/shards.js';
 import { type PlanOptions, planRun, startRun } from '../batch/run.js';
 import type { SessionOptions } from '../batch/session.js';
 import { startOnSlurm } from '../batch/slurm/slurm.js';

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
-import { STATE_FILES, assignments } from '../batch/nightly/script.js';
-import { shareOf } from '../batch/plan.js';
+import { STATE_FILES, assignments } from '../schedule/script.js';
+import { shareOf } from '../bundle/shards.js';
 import { trialsLeft } from '../batch/run.js';
 import type { RunResult } from '../batch/session.js';
 import { readBundleText } from '../bundle/documents.js';

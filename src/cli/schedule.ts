@@ -1,10 +1,4 @@
-import {
-  type Schedule,
-  assertInstallable,
-  installSchedule,
-  planSchedule,
-  rehearse,
-} from '../batch/nightly/schedule.js';
+import { type Schedule, assertInstallable, installSchedule, planSchedule, rehearse } from '../schedule/schedule.js';
 import { EXIT, HostError, InputError } from '../common/errors.js';
 import { loadConfig } from '../config/load.js';
 import { sections } from '../report/terminal.js';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { readAudit } from '../audit/read-audit.js';
-import { rankTrials } from '../batch/summary.js';
+import { rankTrials } from '../stats/summary.js';
 import { ContentReader } from '../bundle/content.js';
 import { decisionOn, standingDecisions } from '../bundle/decisions.js';
 import { TRIAL_FILES } from '../bundle/layout.js';

@@ -4,7 +4,7 @@ import { ContentReader } from '../bundle/content.js';
 import { findRun } from '../bundle/reader.js';
 import { EXIT, InputError } from '../common/errors.js';
 import { runsFolder } from '../config/load.js';
-import { startViewer } from '../report/viewer/server.js';
+import { startViewer } from '../viewer/server.js';
 import { loginName } from './login-name.js';
 import { present, tell } from './output.js';
 import type { RunsFlags } from './runs-folder.js';

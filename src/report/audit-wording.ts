@@ -1,6 +1,6 @@
 // How a scorecard is put into words, for every kind of report.
 import type { Audit, InspectionResult, Item, Status } from '../audit/audit-schema.js';
-import { type Interval, groupBy } from '../batch/statistics.js';
+import { type Interval, groupBy } from '../stats/statistics.js';
 import { TRIAL_FILES } from '../bundle/layout.js';
 
 const MOST_REASONS = 3;

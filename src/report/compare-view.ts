@@ -1,4 +1,4 @@
-import type { Comparison, Contrast, PairedTask } from '../batch/compare.js';
+import type { Comparison, Contrast, PairedTask } from '../stats/compare.js';
 import { listSome, plural } from '../common/text.js';
 import { type Column, type Screen, fields, hang, oneLine, sections, table } from './terminal.js';
 import { formatPercent } from './wording.js';

@@ -1,5 +1,5 @@
 // What a run was run with, where its trials know more than its run.json.
-import { groupBy } from '../batch/statistics.js';
+import { groupBy } from '../stats/statistics.js';
 import { type Bundle, readBoundaries } from '../bundle/reader.js';
 import type { RunRecord } from '../bundle/run-schema.js';
 import { ifReadable } from './details.js';

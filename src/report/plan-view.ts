@@ -1,6 +1,6 @@
 import type { Estimate } from '../batch/estimate.js';
-import { groupBy } from '../batch/statistics.js';
-import { setupName } from '../batch/summary.js';
+import { groupBy } from '../stats/statistics.js';
+import { setupName } from '../stats/summary.js';
 import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
 import { listSome, plural } from '../common/text.js';
 import { formatDuration } from '../common/units.js';

@@ -1,7 +1,7 @@
 // A run's metadata in Prometheus's text format.
 import { Gauge, Registry } from 'prom-client';
 import { type Audit, PILLARS } from '../audit/audit-schema.js';
-import { groupBy, sum } from '../batch/statistics.js';
+import { groupBy, sum } from '../stats/statistics.js';
 import { OUTCOMES } from '../bundle/outcome.js';
 import type { ReportedTrial, RunReport } from './run-report.js';
 

@@ -1,7 +1,7 @@
 import { auditPlanOf } from '../audit/read-audit.js';
 import stringWidth from 'string-width';
-import { type SetupSummary, rankTrials, setupName, summarize } from '../batch/summary.js';
-import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../batch/unfair-tasks.js';
+import { type SetupSummary, rankTrials, setupName, summarize } from '../stats/summary.js';
+import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../stats/unfair-tasks.js';
 import { type Decision, decisionOn, standingDecisions } from '../bundle/decisions.js';
 import type { Bundle, StoredTrial } from '../bundle/reader.js';
 import { NO_ENGINE, recipientsOf } from '../bundle/run-schema.js';

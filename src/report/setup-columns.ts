@@ -1,5 +1,5 @@
 // A setup's figures as table cells, for the terminal and for Markdown.
-import type { SetupSummary } from '../batch/summary.js';
+import type { SetupSummary } from '../stats/summary.js';
 import { formatDuration } from '../common/units.js';
 import { formatEnergyPerAccepted, formatPercent, formatScore } from './wording.js';
 

@@ -1,5 +1,5 @@
 // What a run found wrong with its own tasks.
-import { groupBy } from '../batch/statistics.js';
+import { groupBy } from '../stats/statistics.js';
 import type { Bundle, StoredTrial } from '../bundle/reader.js';
 import type { DetailsOf } from './details.js';
 

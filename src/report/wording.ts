@@ -1,5 +1,5 @@
 // How the facts of a run are put into words, for every kind of report.
-import type { SetupSummary } from '../batch/summary.js';
+import type { SetupSummary } from '../stats/summary.js';
 import type { Decision } from '../bundle/decisions.js';
 import type { RegradeRecord, RunRecord } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';

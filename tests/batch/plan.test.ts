@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { resolveAgent } from '../../src/agents/agents.js';
-import { planTrials, shareOf, trialIdOf, unitOf } from '../../src/batch/plan.js';
+import { planTrials, trialIdOf } from '../../src/batch/plan.js';
+import { shareOf, unitOf } from '../../src/bundle/shards.js';
 import { groupsInOrder } from '../../src/batch/rounds.js';
 import { Turns } from '../../src/batch/turns.js';
 import { plannedTrialSchema } from '../../src/bundle/run-schema.js';

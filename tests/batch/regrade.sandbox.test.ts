@@ -5,7 +5,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { Claims } from '../../src/batch/claims.js';
 import { regradeRun } from '../../src/batch/regrade.js';
 import { SILENT } from '../../src/batch/observer.js';
-import { readSide } from '../../src/batch/side.js';
+import { readSide } from '../../src/stats/side.js';
 import { gradeDirOf, readBundle, readRun } from '../../src/bundle/reader.js';
 import { loadConfig } from '../../src/config/load.js';
 import { scoreTrial } from '../../src/grading/score.js';

@@ -1,10 +1,10 @@
 import { appendFileSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { compareSides } from '../../src/batch/compare.js';
-import { judgeGates } from '../../src/batch/gates.js';
-import { wholeRun } from '../../src/batch/side.js';
-import { summarize } from '../../src/batch/summary.js';
+import { compareSides } from '../../src/stats/compare.js';
+import { judgeGates } from '../../src/stats/gates.js';
+import { wholeRun } from '../../src/stats/side.js';
+import { summarize } from '../../src/stats/summary.js';
 import { appendDecision, damagedDecisionLines, readDecisions } from '../../src/bundle/decisions.js';
 import { readBundle } from '../../src/bundle/reader.js';
 import { decide } from '../../src/cli/decide.js';

@@ -14,7 +14,7 @@ import { FolderWriter } from '../../src/bundle/writer.js';
 import { SecretMask } from '../../src/common/secrets.js';
 import { readConfigDocument } from '../../src/config/load.js';
 import { inOrder, startScriptedModel } from '../../src/models/scripted.js';
-import { Lens } from '../../src/report/viewer/lens.js';
+import { ContentFilter } from '../../src/viewer/content-filter.js';
 import { describeIfPresent, describeOn } from '../support/engines.js';
 import { readText, tempDir, writeFiles } from '../support/files.js';
 import { makeKey } from '../support/keys.js';
@@ -100,7 +100,7 @@ describeOn('bubblewrap', 'an encrypted run', (engine) => {
     const [bundle, content] = [readBundle(run.runDir), await ContentReader.open(key.file)];
     const { steps } = JSON.parse(await trajectoryOf(bundle, findTrial(bundle, 'mine'), content));
     expect(steps).toMatchObject([{ message: expect.stringContaining('CANARY-prompt') }, { source: 'agent' }]);
-    const promptFor = (reader) => new Lens(bundle, reader, { fileBytes: 1e9, partChars: 100 }).prompt('sum');
+    const promptFor = (reader) => new ContentFilter(bundle, reader, { fileBytes: 1e9, partChars: 100 }).prompt('sum');
     expect([await promptFor(content), await promptFor(new ContentReader())]).toEqual([`${task.prompt}\n`, null]);
     const wrong = await ContentReader.open((await makeKey()).file);
     await expect(readPrompt(promptFileOf(bundle, 'sum'), wrong)).rejects.toThrow('does not open');

@@ -14,7 +14,7 @@ import { buildReport } from '../../src/report/run-report.js';
 import { makeBundle, times, writeBundle } from '../support/bundles.js';
 import { describeIfPresent } from '../support/engines.js';
 import { tempDir, writeFiles } from '../support/files.js';
-import { NO_CHROMIUM, openBrowser } from './viewer/support.js';
+import { NO_CHROMIUM, openBrowser } from '../viewer/support.js';
 
 const formats = new Map(await Promise.all(BRIEF_FORMATS.map(async ({ names, load }) => [names[0], await load()])));
 const render = (name, bundle) => formats.get(name).render(buildBrief(bundle));

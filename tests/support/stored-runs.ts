@@ -2,7 +2,7 @@
 import { createHash, generateKeyPairSync } from 'node:crypto';
 import { cpSync, existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { summarize } from '../../src/batch/summary.js';
+import { summarize } from '../../src/stats/summary.js';
 import { verifyBundle } from '../../src/bundle/integrity/verify.js';
 import { ROOT, readJson, readText, tempDir, writeFiles } from './files.js';
 

@@ -1,6 +1,6 @@
 // Several judges, voting within a budget.
 import pLimit from 'p-limit';
-import { sum } from '../../batch/statistics.js';
+import { sum } from '../../stats/statistics.js';
 import type { Classification } from '../../common/classifications.js';
 import { isoTime } from '../../common/clock.js';
 import { InputError, messageOf } from '../../common/errors.js';

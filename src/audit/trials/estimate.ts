@@ -1,8 +1,8 @@
 // What an audit of a coding agent will take, from its real plan.
 import { type Estimate, estimateTime, readHistory } from '../../batch/estimate.js';
 import type { Planned } from '../../batch/run.js';
-import { mean, sum } from '../../batch/statistics.js';
-import { setupName } from '../../batch/summary.js';
+import { mean, sum } from '../../stats/statistics.js';
+import { setupName } from '../../stats/summary.js';
 import { type JudgingEstimate, type Spending, estimateJudging, times } from '../estimate.js';
 import type { Inspection } from '../inspection.js';
 import { costOf } from '../judges/panel.js';

@@ -1,5 +1,5 @@
 // Holds each stored trial against the inspections that it is an item of.
-import { setupName } from '../../batch/summary.js';
+import { setupName } from '../../stats/summary.js';
 import { isCounted } from '../../bundle/outcome.js';
 import { type Finding, unmet } from '../finding.js';
 import type { Conduct, Inspection } from '../inspection.js';

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { type TaskDraft, writeTask } from '../../authoring/write.js';
 import { type PlanOptions, type Planned, planRun } from '../../batch/run.js';
-import { setupName } from '../../batch/summary.js';
+import { setupName } from '../../stats/summary.js';
 import { InputError } from '../../common/errors.js';
 import type { LoadedConfig } from '../../config/load.js';
 import type { AuditPlan } from '../read-audit.js';

@@ -1,7 +1,7 @@
 // Turns a draft into an ordinary task.
 import { z } from 'zod';
 import type { TaskDraft } from '../../authoring/write.js';
-import { groupBy } from '../../batch/statistics.js';
+import { groupBy } from '../../stats/statistics.js';
 import type { Bug, Draft } from './draft.js';
 import type { Routine } from './languages.js';
 

@@ -11,7 +11,7 @@ import { plural } from '../../common/text.js';
 import { readApiKey } from '../../models/endpoint.js';
 import { isOnLoopback } from '../clearance.js';
 import { SILENT } from '../observer.js';
-import { shareOf, unitOf } from '../plan.js';
+import { shareOf, unitOf } from '../../bundle/shards.js';
 import { type Planned, type ResumeOptions, type StartOptions, startRun } from '../run.js';
 import { type RunResult, finishRun, lastAttempts, pendingTrials } from '../session.js';
 import { TRIALBOX } from '../shell-words.js';

@@ -2,11 +2,11 @@
 import path from 'node:path';
 import type { Audit } from '../../audit/audit-schema.js';
 import { auditPlanOf, readAudit } from '../../audit/read-audit.js';
-import { compareSides } from '../../batch/compare.js';
-import { narrow, wholeRun } from '../../batch/side.js';
-import { groupBy, sum } from '../../batch/statistics.js';
-import { type SetupSummary, setupName, summarize } from '../../batch/summary.js';
-import { controlAgentsOf } from '../../batch/unfair-tasks.js';
+import { compareSides } from '../../stats/compare.js';
+import { narrow, wholeRun } from '../../stats/side.js';
+import { groupBy, sum } from '../../stats/statistics.js';
+import { type SetupSummary, setupName, summarize } from '../../stats/summary.js';
+import { controlAgentsOf } from '../../stats/unfair-tasks.js';
 import { ContentReader } from '../../bundle/content.js';
 import { type Decision, decisionOn, standingDecisions } from '../../bundle/decisions.js';
 import { SCHEMA_VERSION, TRIAL_FILES } from '../../bundle/layout.js';

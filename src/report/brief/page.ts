@@ -1,6 +1,6 @@
 // The brief as one page. Every list and every name is cut short, so that no run can make it two.
 import { PILLARS } from '../../audit/audit-schema.js';
-import { setupName } from '../../batch/summary.js';
+import { setupName } from '../../stats/summary.js';
 import { clip, listSome, plural } from '../../common/text.js';
 import { spellPeriod } from '../../config/protection-schema.js';
 import { STATUS_WORDS, formatRange, formatShare, headline } from '../audit-wording.js';

@@ -1,6 +1,6 @@
 // The report that people read, in any markup.
-import { setupName } from '../../batch/summary.js';
-import { POSSIBLY_UNFAIR } from '../../batch/unfair-tasks.js';
+import { setupName } from '../../stats/summary.js';
+import { POSSIBLY_UNFAIR } from '../../stats/unfair-tasks.js';
 import { clip } from '../../common/text.js';
 import { formatDuration, formatSize } from '../../common/units.js';
 import { NO_GRADE_YET } from '../audit-wording.js';

@@ -1,7 +1,7 @@
 import XMLBuilder from 'fast-xml-builder';
 import type { Audit, Status } from '../../audit/audit-schema.js';
-import { groupBy, sum } from '../../batch/statistics.js';
-import { setupName } from '../../batch/summary.js';
+import { groupBy, sum } from '../../stats/statistics.js';
+import { setupName } from '../../stats/summary.js';
 import { NO_ENGINE } from '../../bundle/run-schema.js';
 import { describeFailures } from '../audit-wording.js';
 import type { ReportedTrial, RunReport } from '../run-report.js';

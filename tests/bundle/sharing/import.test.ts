@@ -7,7 +7,7 @@ import { expect, test } from 'vitest';
 import { assertOwnRun } from '../../../src/bundle/sharing/documents.js';
 import { importRun } from '../../../src/bundle/sharing/import.js';
 import { InputError } from '../../../src/common/errors.js';
-import { rebuild } from '../../../src/report/derived-files.js';
+import { rebuild } from '../../../src/viewer/derived-files.js';
 import { readJson, readText, tempDir, writeFiles } from '../../support/files.js';
 import { ACCEPTED, FORMAT_1, check, copyRun, editJson, filesIn, forgeSums } from '../../support/stored-runs.js';
 

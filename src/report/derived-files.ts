@@ -1,8 +1,0 @@
-import { writeSummary } from '../batch/summary.js';
-import type { Bundle } from '../bundle/reader.js';
-import { writeReportPage } from './viewer/report-page.js';
-
-/** Writes summary.json and report.html anew, from the bundle's other files. */
-export async function rebuild(bundle: Bundle): Promise<void> {
-  await Promise.all([writeSummary(bundle), writeReportPage(bundle)]);
-}

@@ -1,0 +1,89 @@
+// States as badges. Each has a word or a sign as well as a colour.
+import type { ComponentChildren, VNode } from 'preact';
+import type { Decision } from '../../../bundle/decisions.js';
+import type { ListedRun, RunState, TrialRow, TrialStatus } from '../../documents.js';
+import { boot } from '../data.js';
+import { inWords } from '../format.js';
+import { seriesName } from '../theme.js';
+import type { Tone } from './blocks.js';
+import { Icon, type IconName } from './icon.js';
+
+interface BadgeProps {
+  tone?: Tone;
+  icon?: IconName;
+  title?: string;
+  children: ComponentChildren;
+}
+
+export function Badge({ tone = 'plain', icon, title, children }: BadgeProps): VNode {
+  return (
+    <span class={`badge ${tone}`} title={title}>
+      {icon && <Icon name={icon} />}
+      {children}
+    </span>
+  );
+}
+
+export const LOOK_OF: Record<TrialStatus, { tone: Tone; icon: IconName }> = {
+  accepted: { tone: 'good', icon: 'check' },
+  answered: { tone: 'plain', icon: 'check' },
+  failed: { tone: 'bad', icon: 'cross' },
+  excluded: { tone: 'warn', icon: 'dash' },
+  damaged: { tone: 'warn', icon: 'alert' },
+  running: { tone: 'info', icon: 'clock' },
+  unfinished: { tone: 'plain', icon: 'clock' },
+};
+
+export function OutcomeBadge({ row }: { row: Pick<TrialRow, 'status' | 'outcome'> }): VNode {
+  return <Badge {...LOOK_OF[row.status]}>{inWords(row.outcome ?? row.status)}</Badge>;
+}
+
+export function StateBadge({ state }: { state: RunState }): VNode {
+  if (state === 'complete') return <Badge icon="check">Complete</Badge>;
+  if (state === 'unfinished' || boot.mode === 'file') return <Badge tone="warn">Unfinished</Badge>;
+  return (
+    <Badge tone="info">
+      <i class="pulse" /> Running
+    </Badge>
+  );
+}
+
+/** Never coloured like an outcome: it is what a person decided, not what was measured. */
+export function DecisionBadge({ decision, title }: { decision: Decision['decision']; title?: string }): VNode {
+  return (
+    <span class="badge decision" title={title}>
+      <Icon name="user" />
+      Decided: {decision}
+    </span>
+  );
+}
+
+export function Scripted(): VNode {
+  return (
+    <span class="tag" title="It follows a script. Its figures say nothing about a real one.">
+      scripted
+    </span>
+  );
+}
+
+/** A setup keeps its colour in every view of a run, whatever its rank. */
+export function setupColor({ setups }: Pick<ListedRun, 'setups'>, name: string): string {
+  return seriesName(setups.filter((setup) => setup.name < name).length);
+}
+
+interface SetupProps {
+  run: Pick<ListedRun, 'setups'>;
+  name: string;
+  /** The setups that share the colours, on a page of several runs. */
+  palette?: Pick<ListedRun, 'setups'>;
+}
+
+export function SetupName({ run, name, palette = run }: SetupProps): VNode {
+  return (
+    <span class="setup">
+      <i class="dot" style={{ background: `var(--${setupColor(palette, name)})` }} />
+      <span>{name}</span>
+      {run.setups.some((setup) => setup.name === name && setup.scripted) && <Scripted />}
+    </span>
+  );
+}

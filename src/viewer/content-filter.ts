@@ -1,0 +1,103 @@
+// The viewer's only way to content. What a filter does not let through never leaves the server.
+import { lstatSync, realpathSync } from 'node:fs';
+import path from 'node:path';
+import type { ContentReader } from '../bundle/content.js';
+import { promptFileOf, readPrompt } from '../bundle/inputs.js';
+import { ENCRYPTED, TRIAL_FILES } from '../bundle/layout.js';
+import { type Bundle, type StoredTrial, gradeDirOf } from '../bundle/reader.js';
+import { maskOf } from '../bundle/run-schema.js';
+import type { TrialDetails } from '../bundle/trial-schema.js';
+import { messageOf } from '../common/errors.js';
+import type { SecretMask } from '../common/secrets.js';
+import { clip } from '../common/text.js';
+import { formatSize } from '../common/units.js';
+import { isWithin } from '../task/links.js';
+import { visible } from '../report/wording.js';
+import type { Content, Excerpt, Gap } from './documents.js';
+
+/** How much of one trial is shown. */
+export interface Room {
+  /** A larger file is not read at all. */
+  fileBytes: number;
+  logChars: number;
+  patchChars: number;
+  timelineChars: number;
+  partChars: number;
+}
+
+/** A message about a file, without the place where this machine keeps the run. */
+export const withoutFolder = (message: string, runDir: string): string => message.replaceAll(runDir + path.sep, '');
+
+export class ContentFilter {
+  private readonly mask: SecretMask;
+
+  /** Given a gap in place of a reader, it answers every request with that. */
+  constructor(
+    private readonly bundle: Pick<Bundle, 'runDir' | 'run'>,
+    private readonly reader: ContentReader | Gap,
+    readonly room: Room,
+  ) {
+    this.mask = maskOf(bundle.run);
+  }
+
+  /** Why nothing at all is let through, if so. */
+  get closed(): Gap | null {
+    return 'gap' in this.reader ? this.reader : null;
+  }
+
+  /** Not masked yet: pass what is shown through `excerpt`, `line` or `masked`. */
+  text(file: string): Promise<Content<string>> {
+    return this.read(file, (reader) => reader.text(file));
+  }
+
+  async details(trial: StoredTrial): Promise<Content<TrialDetails>> {
+    const file = path.join(gradeDirOf(trial), TRIAL_FILES.details);
+    const details = await this.read(file, (reader) => reader.details(trial));
+    return details.gap ? details : { value: this.everyString(details.value) };
+  }
+
+  async prompt(taskId: string): Promise<string | null> {
+    const file = promptFileOf(this.bundle, taskId);
+    const prompt = file === null ? null : await this.read(file, (reader) => readPrompt(file, reader));
+    return !prompt || prompt.gap ? null : this.excerpt(prompt.value, this.room.partChars).text;
+  }
+
+  masked(text: string): string {
+    return this.mask.text(text);
+  }
+
+  /** Masked first, so that the cut cannot leave half of a secret. */
+  excerpt(text: string, most: number): Excerpt {
+    const masked = this.masked(text);
+    return { text: visible(clip(masked, most)), cut: masked.length > most ? masked.length - most + 1 : 0 };
+  }
+
+  line(text: string): string {
+    return this.excerpt(text, 200).text;
+  }
+
+  everyString<T>(value: T): T {
+    const revive = (_key: string, part: unknown): unknown =>
+      typeof part === 'string' ? this.excerpt(part, this.room.partChars).text : part;
+    return JSON.parse(JSON.stringify(value), revive) as T;
+  }
+
+  private async read<T>(file: string, load: (reader: ContentReader) => Promise<T | null>): Promise<Content<T>> {
+    const { reader } = this;
+    if ('gap' in reader) return reader;
+    try {
+      const state = reader.stateOf(file);
+      if (state !== 'readable') return { gap: state };
+      const stored = lstatSync(file + ENCRYPTED, { throwIfNoEntry: false }) ?? lstatSync(file);
+      // A link in a bundle from elsewhere could lead to any file of this user.
+      const isInside = isWithin(realpathSync.native(path.dirname(file)), realpathSync.native(this.bundle.runDir));
+      if (!stored.isFile() || !isInside)
+        return { gap: 'unreadable', detail: `${path.basename(file)} is not a plain file.` };
+      if (stored.size > this.room.fileBytes) return { gap: 'too-large', detail: formatSize(stored.size) };
+      const value = await load(reader);
+      return value === null ? { gap: 'absent' } : { value };
+    } catch (error) {
+      return { gap: 'unreadable', detail: withoutFolder(messageOf(error), this.bundle.runDir) };
+    }
+  }
+}

@@ -1,0 +1,163 @@
+// What the server, or report.html, hands to the browser. Types only, since both sides import this file.
+import type { Audit } from '../audit/audit-schema.js';
+import type { SetupSummary } from '../stats/summary.js';
+import type { Decision } from '../bundle/decisions.js';
+import type { Outcome } from '../bundle/outcome.js';
+import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
+import type { TrialDetails, TrialRecord } from '../bundle/trial-schema.js';
+import type { Part } from '../grading/score.js';
+import type { Boundaries } from '../sandbox/boundaries.js';
+
+/** Why content is not shown. `withheld` is the metadata-only mode, and `left-out` is for want of room. */
+export interface Gap {
+  gap: 'withheld' | 'encrypted' | 'absent' | 'left-out' | 'too-large' | 'unreadable';
+  detail?: string;
+}
+export type Content<T> = { value: T; gap?: undefined } | Gap;
+
+/** `cut` counts the characters that were left off. */
+export interface Excerpt {
+  text: string;
+  cut: number;
+}
+
+export type RunState = 'running' | 'unfinished' | 'complete';
+
+export interface Setup extends SetupSummary {
+  name: string;
+  scripted: boolean;
+  /** Equal for runs of the very same agent and model. */
+  digest: string;
+}
+
+export interface ListedRun {
+  /** The name of its folder. */
+  id: string;
+  createdAt: string;
+  state: RunState;
+  setups: Setup[];
+  /** Equal for runs of the very same tasks. */
+  tasksDigest: string;
+  decision: Decision['decision'] | null;
+  encrypted: boolean;
+  /** Set for an audit, whose trials are no measure of a setup's work. */
+  audit: { grade: Audit['grade'] } | null;
+}
+
+export interface RunsDocument {
+  /** Newest first. */
+  runs: ListedRun[];
+  unreadable: { id: string; problem: string }[];
+}
+
+export type TrialStatus = 'accepted' | 'answered' | 'failed' | 'excluded' | 'damaged' | 'running' | 'unfinished';
+
+export interface TrialRow extends Pick<PlannedTrial, 'id' | 'task' | 'repetition'> {
+  setup: string;
+  status: TrialStatus;
+  /** The rest is there once the trial has a record. */
+  outcome?: Outcome;
+  score?: number | null;
+  hidden?: TrialRecord['tests']['hidden'];
+  agentMs?: number;
+  energyJ?: number | null;
+  flags?: string[];
+  /** The one that stands, on this attempt. */
+  decision?: Decision;
+  /** Why the record cannot be read. */
+  problem?: string;
+  /** When a running trial began. */
+  since?: string;
+}
+
+export interface RunDocument extends ListedRun {
+  run: Pick<
+    RunRecord,
+    'versions' | 'host' | 'gpus' | 'engine' | 'boundaries' | 'tasks' | 'agents' | 'models' | 'shard'
+  >;
+  trials: TrialRow[];
+  /** Oldest first. */
+  decisions: Decision[];
+  /** Limits, budgets and the like, as the config names them. */
+  limits: [name: string, value: string][];
+  sentTo: string[];
+  scorecard: Content<Audit> | null;
+  unfair: { tasks: string[]; meaning: string };
+  commandLine: Content<string[]>;
+  warnings: Content<string[]>;
+}
+
+/** Why each trial that was not accepted has its outcome, by id. */
+export type ReasonsDocument = Content<Record<string, string>>;
+
+/** One thing that happened in a trial. Only `agent` is a claim: the rest was observed. */
+export interface Step {
+  /** `model:12`, `events:3` or `network:1`: a file and its line. The second call of a reply is `model:12.2`. */
+  id: string;
+  /** The line of model.jsonl that holds a call's result. */
+  resultId?: string;
+  source: 'gateway' | 'harness' | 'agent';
+  kind: 'system' | 'user' | 'model' | 'tool' | 'network' | 'event';
+  title: string;
+  note?: string;
+  isProblem?: boolean;
+  /** From the timeline's start. */
+  atMs: number;
+  endMs?: number;
+  parts: { label?: string; text: string; cut?: number; isCode?: boolean; isResult?: boolean }[];
+}
+
+export interface GpuTrack {
+  name: string;
+  vramTotalMiB: number | null;
+  powerLimitW: number | null;
+  atMs: number[];
+  utilizationPct: (number | null)[];
+  vramUsedMiB: (number | null)[];
+  powerW: (number | null)[];
+}
+
+export interface Timeline {
+  /** In order of time. */
+  steps: Step[];
+  /** The agent's claims are many, and come only from `claimsAddress`. */
+  lacksClaims: boolean;
+  /** The logs that `steps` lacks, by file name. */
+  gaps: [file: string, gap: Gap][];
+  /** Lines that could not be read. */
+  damagedLines: number;
+  gpus: GpuTrack[];
+}
+
+export interface Patch {
+  /** One file's part of the patch each. */
+  files: Excerpt[];
+  filesLeftOut: number;
+  hasSecrets: boolean;
+}
+
+export interface LogFile {
+  /** Its path in the trial's folder. */
+  name: string;
+  content: Content<Excerpt>;
+}
+
+export interface TrialDocument {
+  /** Null unless the trial has finished and its record can be read. */
+  record: TrialRecord | null;
+  /** Oldest first. */
+  earlierGrades: Pick<TrialRecord, 'outcome' | 'score' | 'tests'>[];
+  maxPoints: Record<Part, number>;
+  /** The task's, where it can be read. */
+  prompt: string | null;
+  details: Content<TrialDetails>;
+  boundaries: Content<Boundaries>;
+  timeline: Timeline;
+  patch: Content<Patch>;
+  tests: Content<LogFile[]>;
+  output: LogFile[];
+}
+
+/** In the page itself. */
+export type Boot =
+  { mode: 'server'; author: string; metadataOnly: boolean } | { mode: 'file'; runId: string; metadataOnly: boolean };

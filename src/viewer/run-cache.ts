@@ -1,0 +1,85 @@
+// The runs of one folder. A run is read again only when one of its files has changed.
+import { statSync } from 'node:fs';
+import path from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { runningTrials } from '../batch/claims.js';
+import { namesIn } from '../bundle/documents.js';
+import { RUN_FILES, TRIAL_FILES } from '../bundle/layout.js';
+import { type Bundle, listRunIds, readBundle } from '../bundle/reader.js';
+import { messageOf } from '../common/errors.js';
+import { sha256 } from '../common/text.js';
+import type { ListedRun, RunsDocument } from './documents.js';
+import { withoutFolder } from './content-filter.js';
+import { listedRun } from './run-document.js';
+
+/** Enough for two trials of different runs, side by side. */
+const KEPT_BUNDLES = 3;
+
+function changedAt(file: string): number {
+  try {
+    return statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0;
+  } catch {
+    return -1;
+  }
+}
+
+function stampOf(runDir: string): string {
+  const trials = path.join(runDir, RUN_FILES.trials);
+  const files = [
+    ...['.', RUN_FILES.run, RUN_FILES.decisions].map((name) => path.join(runDir, name)),
+    ...namesIn(path.join(runDir, RUN_FILES.grades)).map((name) => path.join(runDir, RUN_FILES.grades, name)),
+    ...namesIn(trials).map((id) => `${trials}/${id}/${TRIAL_FILES.trial}`),
+  ];
+  return sha256(files.map(changedAt).join());
+}
+
+export class RunCache {
+  private readonly bundles = new Map<string, { stamp: string; bundle: Bundle }>();
+  private readonly listed = new Map<string, { stamp: string; run: ListedRun }>();
+
+  constructor(
+    private readonly runsDir: string,
+    private readonly only?: string,
+  ) {}
+
+  /** Null if there is no such run. Only the folder's own entries are opened, so an id cannot lead out of it. */
+  bundle(id: string): Bundle | null {
+    return this.ids().includes(id) ? this.read(id, stampOf(path.join(this.runsDir, id))) : null;
+  }
+
+  async list(): Promise<RunsDocument> {
+    const document: RunsDocument = { runs: [], unreadable: [] };
+    for (const id of this.ids().reverse()) {
+      try {
+        document.runs.push(this.describe(id));
+      } catch (error) {
+        document.unreadable.push({ id, problem: withoutFolder(messageOf(error), path.join(this.runsDir, id)) });
+      }
+      await breathe();
+    }
+    document.runs.sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+    return document;
+  }
+
+  private ids(): string[] {
+    return this.only === undefined ? listRunIds(this.runsDir) : [this.only];
+  }
+
+  private describe(id: string): ListedRun {
+    const runDir = path.join(this.runsDir, id);
+    const [files, running] = [stampOf(runDir), runningTrials(runDir)];
+    const [stamp, known] = [`${files} ${running.size}`, this.listed.get(id)];
+    const run = known?.stamp === stamp ? known.run : listedRun(this.read(id, files), running);
+    this.listed.set(id, { stamp, run });
+    return run;
+  }
+
+  private read(id: string, stamp: string): Bundle {
+    const known = this.bundles.get(id);
+    const bundle = known?.stamp === stamp ? known.bundle : readBundle(path.join(this.runsDir, id));
+    this.bundles.delete(id);
+    this.bundles.set(id, { stamp, bundle });
+    for (const old of [...this.bundles.keys()].slice(0, -KEPT_BUNDLES)) this.bundles.delete(old);
+    return bundle;
+  }
+}

@@ -1,0 +1,146 @@
+// All that the viewer shows of one run.
+import path from 'node:path';
+import { z } from 'zod';
+import { auditPlanOf, readAudit } from '../audit/read-audit.js';
+import { runningTrials } from '../batch/claims.js';
+import { setupDigest } from '../stats/setup-identity.js';
+import { setupName, summarize } from '../stats/summary.js';
+import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../stats/unfair-tasks.js';
+import { decisionOn, standingDecisions } from '../bundle/decisions.js';
+import { RUN_FILES } from '../bundle/layout.js';
+import { isCounted, isExcluded } from '../bundle/outcome.js';
+import type { Bundle, StoredTrial } from '../bundle/reader.js';
+import { type RunRecord, recipientsOf } from '../bundle/run-schema.js';
+import { messageOf } from '../common/errors.js';
+import { parseJson, sha256 } from '../common/text.js';
+import { modelsOf, scriptedModelsOf } from '../report/conditions.js';
+import { destinationsOf } from '../report/destinations.js';
+import { plannedById } from '../report/run-report.js';
+import type { ListedRun, ReasonsDocument, RunDocument, TrialRow, TrialStatus } from './documents.js';
+import { type ContentFilter, withoutFolder } from './content-filter.js';
+
+const sectionSchema = z.record(z.string(), z.unknown()).catch({});
+
+function scorecardOf(runDir: string): RunDocument['scorecard'] {
+  try {
+    const value = readAudit(runDir);
+    return value && { value };
+  } catch (error) {
+    return { gap: 'unreadable', detail: withoutFolder(messageOf(error), runDir) };
+  }
+}
+
+export function listedRun(bundle: Bundle, running: ReadonlyMap<string, string>): ListedRun {
+  const { run, runDir, decisions = [] } = bundle;
+  const scorecard = scorecardOf(runDir);
+  const scripted = scriptedModelsOf(bundle);
+  const isMock = auditPlanOf(run)?.isMock ?? false;
+  const setups = summarize(bundle).setups.map((setup) => ({
+    ...setup,
+    name: setupName(setup),
+    digest: setupDigest(bundle, setup),
+    scripted: isMock || scripted.some((key) => key === setup.model),
+  }));
+  return {
+    id: path.basename(runDir),
+    createdAt: run.createdAt,
+    setups,
+    state: running.size > 0 ? 'running' : setups.some(({ unfinished }) => unfinished > 0) ? 'unfinished' : 'complete',
+    tasksDigest: sha256(JSON.stringify(run.tasks.map(({ digest }) => digest).sort())).slice(0, 12),
+    decision: standingDecisions(decisions).get(null)?.decision ?? null,
+    encrypted: recipientsOf(run).length > 0,
+    audit: scorecard || auditPlanOf(run) ? { grade: scorecard && !scorecard.gap ? scorecard.value.grade : null } : null,
+  };
+}
+
+function statusOf({ outcome }: StoredTrial): TrialStatus {
+  if (outcome === 'accepted' || outcome === 'answered') return outcome;
+  return isCounted(outcome) ? 'failed' : isExcluded(outcome) ? 'excluded' : 'unfinished';
+}
+
+function trialRows(bundle: Bundle, running: ReadonlyMap<string, string>): TrialRow[] {
+  const { run, runDir, trials, damaged, decisions = [] } = bundle;
+  const standing = standingDecisions(decisions);
+  const records = new Map(trials.map((trial) => [trial.id, trial]));
+  return plannedById(run).map((planned): TrialRow => {
+    const { id, task, repetition } = planned;
+    const [setup, trial, problem, since] = [setupName(planned), records.get(id), damaged.get(id), running.get(id)];
+    if (problem !== undefined)
+      return { id, task, repetition, setup, status: 'damaged', problem: withoutFolder(problem, runDir) };
+    if (trial === undefined) return { id, task, repetition, setup, status: since ? 'running' : 'unfinished', since };
+    const { outcome, score, tests, agentMs, gpu, flags } = trial;
+    // Spelt out: spreading takes most of the time that thousands of rows need.
+    return {
+      id,
+      task,
+      repetition,
+      setup,
+      outcome,
+      agentMs,
+      status: statusOf(trial),
+      score: score?.total ?? null,
+      hidden: tests.hidden,
+      energyJ: gpu?.energyJ ?? null,
+      flags: flags.map(({ code }) => code),
+      decision: decisionOn(trial, standing) ?? undefined,
+    };
+  });
+}
+
+/** Only settings that hold no text of the user's: a config's commands and rules count as content. */
+function limitsOf({ config }: RunRecord): [string, string][] {
+  const keys = {
+    budget: ['time', 'turns', 'toolCalls', 'tokens'],
+    sandbox: ['cpus', 'memory', 'processes', 'disk', 'allow'],
+  };
+  const nested = Object.entries(keys).flatMap(([section, names]) =>
+    names.map((name): [string, unknown] => [`${section}.${name}`, sectionSchema.parse(config[section])[name]]),
+  );
+  const plain = ['repeat', 'concurrency', 'retries'].map((name): [string, unknown] => [name, config[name]]);
+  return [...nested, ...plain].flatMap(([name, value]): [string, string][] =>
+    value === undefined ? [] : [[name, [value].flat().map(String).join(', ') || 'none']],
+  );
+}
+
+async function inputsOf(
+  { run, runDir }: Bundle,
+  filter: ContentFilter,
+): Promise<Pick<RunDocument, 'commandLine' | 'warnings'>> {
+  const stored = await filter.text(path.join(runDir, RUN_FILES.commandLine));
+  const words = (json: string): string[] => z.array(z.string()).catch([]).parse(parseJson(json));
+  return {
+    commandLine: stored.gap ? stored : { value: filter.everyString(words(stored.value)) },
+    // A warning may quote a test's name or a server's answer.
+    warnings:
+      run.warnings.length === 0 ? { value: [] } : (filter.closed ?? { value: filter.everyString(run.warnings) }),
+  };
+}
+
+export async function runDocument(bundle: Bundle, filter: ContentFilter): Promise<RunDocument> {
+  const { versions, host, gpus, engine, boundaries, tasks, agents, shard } = bundle.run;
+  const running = runningTrials(bundle.runDir);
+  return {
+    ...listedRun(bundle, running),
+    run: { versions, host, gpus, engine, boundaries, tasks, agents, shard, models: modelsOf(bundle) },
+    trials: trialRows(bundle, running),
+    decisions: bundle.decisions ?? [],
+    limits: limitsOf(bundle.run),
+    sentTo: destinationsOf(bundle, { metadataOnly: filter.closed !== null }),
+    scorecard: scorecardOf(bundle.runDir),
+    unfair: { tasks: possiblyUnfairTasks(bundle), meaning: POSSIBLY_UNFAIR },
+    ...(await inputsOf(bundle, filter)),
+  };
+}
+
+/** Apart from the run's document, since it takes a file, and perhaps a decryption, for each trial. */
+export async function reasonsDocument({ trials }: Bundle, filter: ContentFilter): Promise<ReasonsDocument> {
+  if (filter.closed) return filter.closed;
+  const reasons = new Map<string, string>();
+  let gap;
+  for (const trial of trials.filter(({ outcome }) => outcome !== 'accepted' && outcome !== 'answered')) {
+    const details = await filter.details(trial);
+    if (details.gap) gap ??= details;
+    else reasons.set(trial.id, filter.line(details.value.reason));
+  }
+  return gap && reasons.size === 0 ? gap : { value: Object.fromEntries(reasons) };
+}

@@ -1,0 +1,127 @@
+// The server behind `trialbox view`.
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import http from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { type Context, Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { HTTPException } from 'hono/http-exception';
+import type { ContentReader } from '../bundle/content.js';
+import { appendDecision, newDecisionSchema } from '../bundle/decisions.js';
+import type { Bundle, StoredTrial } from '../bundle/reader.js';
+import { HostError, codeOf, messageOf } from '../common/errors.js';
+import { parseJson } from '../common/text.js';
+import { KiB, MiB } from '../common/units.js';
+import { rebuild } from './derived-files.js';
+import { guard } from './access.js';
+import { ContentFilter, type Room, withoutFolder } from './content-filter.js';
+import { renderPage } from './page.js';
+import { reasonsDocument, runDocument } from './run-document.js';
+import { RunCache } from './run-cache.js';
+import { trialDocument, wholeFile } from './trial-document.js';
+
+const ROOM: Room = {
+  fileBytes: 80 * MiB,
+  logChars: 200_000,
+  patchChars: 2_000_000,
+  timelineChars: 20_000_000,
+  partChars: 50_000,
+};
+
+export interface ViewerOptions {
+  runsDir: string;
+  /** The one run of that folder to serve, if not all. */
+  only?: string;
+  /** 0 for a free one. */
+  port: number;
+  /** Null for metadata only. */
+  content: ContentReader | null;
+  /** Offered as the author of decisions. */
+  author: string;
+  onWarning: (message: string) => void;
+}
+
+export interface Viewer {
+  /** With the token. */
+  url: string;
+  close(): Promise<void>;
+}
+
+function refuse(status: 400 | 404 | 413, message: string): never {
+  throw new HTTPException(status, { message });
+}
+
+function routes({ runsDir, only, content, author, onWarning }: ViewerOptions, token: string): Hono {
+  const runCache = new RunCache(runsDir, only);
+  const { html, policy } = renderPage({ mode: 'server', author, metadataOnly: content === null });
+  const open = (context: Context, trial: string | null = null): [Bundle, ContentFilter] => {
+    const id = context.req.param('run') ?? '';
+    const bundle = runCache.bundle(id) ?? refuse(404, `There is no run "${id}".`);
+    if (trial !== null && !bundle.run.plan.some((planned) => planned.id === trial))
+      refuse(404, `The run ${id} has no trial "${trial}".`);
+    return [bundle, new ContentFilter(bundle, content ?? { gap: 'withheld' }, ROOM)];
+  };
+
+  const app = new Hono().use(guard(token));
+  app.get('/', (context) =>
+    context.html(html, 200, { 'Content-Security-Policy': `${policy}; frame-ancestors 'none'` }),
+  );
+  app.get('/api/runs', async (context) => context.json(await runCache.list()));
+  app.get('/api/runs/:run', async (context) => context.json(await runDocument(...open(context))));
+  app.get('/api/runs/:run/reasons', async (context) => context.json(await reasonsDocument(...open(context))));
+  app.get('/api/runs/:run/trials/:trial', async (context) => {
+    const id = context.req.param('trial');
+    const [bundle, filter] = open(context, id);
+    return context.json(
+      await trialDocument(bundle, id, filter, { claimsCanWait: context.req.query('claims') === undefined }),
+    );
+  });
+  app.get('/api/runs/:run/trials/:trial/file', async (context) => {
+    const id = context.req.param('trial');
+    const [bundle, filter] = open(context, id);
+    const file = await wholeFile(bundle, id, context.req.query('name') ?? '', filter);
+    return file.gap ? refuse(404, `That file is not available: ${file.gap}.`) : context.text(file.value);
+  });
+
+  const small = bodyLimit({ maxSize: 64 * KiB, onError: () => refuse(413, 'The decision is too long.') });
+  app.post('/api/runs/:run/decisions', small, async (context) => {
+    const { data, error } = newDecisionSchema.safeParse(parseJson(await context.req.text()));
+    if (error)
+      refuse(400, `The decision is not valid (${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}).`);
+    const [bundle] = open(context, data.trial);
+    const isJudged = ({ id, outcome }: StoredTrial): boolean => id === data.trial && outcome !== 'interrupted';
+    if (data.trial !== null && !bundle.trials.some(isJudged)) refuse(400, 'That trial has no result to decide on.');
+    const decision = appendDecision(bundle.runDir, data);
+    // The decision stands even if the files that are derived from it cannot be written.
+    try {
+      await rebuild(open(context)[0]);
+    } catch (failure) {
+      onWarning(`The decision is recorded, but the run's summary and page are not up to date: ${messageOf(failure)}`);
+    }
+    return context.json(decision, 201);
+  });
+
+  app.notFound((context) => context.text('There is nothing at this address.', 404));
+  return app.onError((error, context) =>
+    context.text(withoutFolder(messageOf(error), runsDir), error instanceof HTTPException ? error.status : 500),
+  );
+}
+
+/** Listens on the loopback only. */
+export async function startViewer(options: ViewerOptions): Promise<Viewer> {
+  const token = randomBytes(24).toString('base64url');
+  const listener = getRequestListener(routes(options, token).fetch, { overrideGlobalObjects: false });
+  const server = http.createServer((request, response) => void listener(request, response));
+  await once(server.listen(options.port, '127.0.0.1'), 'listening').catch((error: unknown) => {
+    const cause = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : messageOf(error);
+    throw new HostError(`The viewer cannot listen on port ${options.port}: ${cause}.`, 'Choose another with --port.');
+  });
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/?token=${token}`,
+    close: async () => {
+      server.close().closeAllConnections();
+      await once(server, 'close');
+    },
+  };
+}

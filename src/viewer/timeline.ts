@@ -1,0 +1,120 @@
+// A trial's logs as one list of steps, with the GPU's samples on the same clock.
+import path from 'node:path';
+import type { z } from 'zod';
+import { groupBy } from '../stats/statistics.js';
+import { type Numbered, parseLines, parseLog, readBundleText } from '../bundle/documents.js';
+import { TRIAL_FILES } from '../bundle/layout.js';
+import { eventLineSchema, modelLineSchema, networkLineSchema } from '../bundle/log-schemas.js';
+import { NO_ENGINE, type RunRecord } from '../bundle/run-schema.js';
+import { transcriptOf } from '../bundle/transcript.js';
+import { InputError } from '../common/errors.js';
+import { gpuSampleSchema } from '../telemetry/gpu-schema.js';
+import type { Gap, GpuTrack, Step, Timeline } from './documents.js';
+import type { ContentFilter } from './content-filter.js';
+import { type Draft, eventStep, networkStep, transcriptSteps } from './steps.js';
+
+/** A part of a step is never cut shorter than this, however many steps there are. */
+const SHORTEST_PART = 400;
+/** From this length on, a page opens markedly sooner without the agent's claims. */
+const LONG_EVENT_LOG = 200_000;
+/** Not one that is cut short or has run into the harness's next line: that must still count as damaged. */
+const CLAIM = /^\{"time":"[^"\n]*","source":"agent",(?![^\n]*"source":"harness")[^\n]*\}$/gm;
+
+function gpuTracks(dir: string, run: RunRecord): GpuTrack[] {
+  let log = '';
+  try {
+    log = readBundleText(path.join(dir, TRIAL_FILES.gpu)) ?? '';
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
+  return [...groupBy(parseLines(log, gpuSampleSchema), ({ uuid }) => uuid)].map(([uuid, samples]) => {
+    const { name = uuid, vramTotalMiB = null, powerLimitW = null } = run.gpus.find((gpu) => gpu.uuid === uuid) ?? {};
+    return {
+      name,
+      vramTotalMiB,
+      powerLimitW,
+      atMs: samples.map(({ time }) => Date.parse(time)),
+      utilizationPct: samples.map((sample) => sample.utilizationPct),
+      vramUsedMiB: samples.map((sample) => sample.vramUsedMiB),
+      powerW: samples.map((sample) => sample.powerW),
+    };
+  });
+}
+
+/** Cuts and masks each draft, and counts its times from `startMs`. What goes without saying is not sent. */
+function finish(drafts: readonly Draft[], startMs: number, filter: ContentFilter): Step[] {
+  const { partChars, timelineChars } = filter.room;
+  const most = Math.max(SHORTEST_PART, Math.min(partChars, Math.floor(timelineChars / Math.max(1, drafts.length))));
+  // Thousands of steps share a few titles.
+  const titles = new Map([...new Set(drafts.map(({ title }) => title))].map((title) => [title, filter.line(title)]));
+  return drafts.map(({ id, resultId, source, kind, isProblem, title, note, atMs, endMs, parts }) => ({
+    id,
+    resultId,
+    source,
+    kind,
+    isProblem: isProblem || undefined,
+    title: titles.get(title) ?? '',
+    note: note ? filter.line(note) : undefined,
+    atMs: atMs - startMs,
+    endMs: endMs && endMs - startMs,
+    parts: parts
+      .filter(({ text }) => /\S/.test(text))
+      .map(({ label, text: whole, isCode, isResult }) => {
+        const { text, cut } = filter.excerpt(whole, most);
+        return { label, text, cut: cut || undefined, isCode, isResult };
+      }),
+  }));
+}
+
+/** With `claimsCanWait`, a long log of claims is left out if the model's calls tell the story. */
+export async function readTimeline(
+  dir: string,
+  run: RunRecord,
+  filter: ContentFilter,
+  claimsCanWait: boolean,
+): Promise<Timeline> {
+  const gaps: [string, Gap][] = [];
+  let damagedLines = 0;
+  let lacksClaims = false;
+  const read = async <T extends object>(
+    name: string,
+    schema: z.ZodType<T>,
+    sift: (log: string) => string = String,
+  ): Promise<Numbered<T>[]> => {
+    const log = await filter.text(path.join(dir, name));
+    if (log.gap) {
+      gaps.push([name, log]);
+      return [];
+    }
+    const { entries, damaged } = parseLog(sift(log.value), schema);
+    // The last line of a log that still grows may be unfinished.
+    const isCutShort = damaged.length > 0 && damaged.at(-1) === log.value.split('\n').length;
+    damagedLines += damaged.length - Number(isCutShort);
+    return entries;
+  };
+  const conversation = transcriptOf(await read(TRIAL_FILES.model, modelLineSchema)).flatMap(transcriptSteps);
+  const siftClaims = (log: string): string => {
+    lacksClaims = claimsCanWait && log.length > LONG_EVENT_LOG && conversation.some(({ kind }) => kind === 'model');
+    // Empty lines keep the numbers of the others.
+    return lacksClaims ? log.replace(CLAIM, '') : log;
+  };
+  const drafts = [
+    conversation,
+    (await read(TRIAL_FILES.events, eventLineSchema, siftClaims)).map(eventStep),
+    // A deployed agent's connections are out of sight.
+    run.engine.name === NO_ENGINE ? [] : (await read(TRIAL_FILES.network, networkLineSchema)).map(networkStep),
+  ]
+    .flat()
+    .sort((a, b) => a.atMs - b.atMs);
+
+  const gpus = gpuTracks(dir, run);
+  const start = Math.min(drafts[0]?.atMs ?? Infinity, ...gpus.map(({ atMs }) => atMs[0] ?? Infinity));
+  const steps = finish(drafts, start, filter);
+  return {
+    steps,
+    lacksClaims,
+    gaps,
+    damagedLines,
+    gpus: gpus.map((gpu) => ({ ...gpu, atMs: gpu.atMs.map((at) => at - start) })),
+  };
+}
