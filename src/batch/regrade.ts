@@ -24,7 +24,7 @@ import { asGivenToAgents, chooseTasks, describeRegraded, nextGrade } from './reg
 import { driftOf } from './run-record.js';
 import { type Material, type RunResult, Session, type SessionOptions, finishRun } from './session.js';
 import { shownConfig, storedEngine } from './stored-inputs.js';
-import type { Workbench } from './workbench.js';
+import type { Resources } from './resources.js';
 
 /** No trial has this id. */
 const REGRADE_CLAIM = 'regrade';
@@ -78,17 +78,17 @@ async function planRegrade(bundle: Bundle, loaded: LoadedConfig, options: Regrad
   return { bundle, trials, content, material, grade: nextGrade(bundle) };
 }
 
-async function gradeAll(regrade: Regrade, workbench: Workbench, session: Session): Promise<void> {
+async function gradeAll(regrade: Regrade, resources: Resources, session: Session): Promise<void> {
   const { bundle, grade, trials, content, material } = regrade;
   const { observer, signal } = session;
   const gradeOne = async (trial: StoredTrial, attempt: number = 0): Promise<void> => {
-    const ready = workbench.tasks.get(trial.task);
+    const ready = resources.tasks.get(trial.task);
     const dir = gradeDir(trial.dir, grade);
     if (ready === undefined) throw new Error('its task is not ready');
     try {
       observer.onTrialProgress(trial, { phase: 'verifying', turns: 0, toolCalls: 0 });
-      const writer = new FolderWriter(dir, workbench.mask, recipientsOf(bundle.run));
-      const tempDir = path.join(workbench.tempDir, 'trials', trial.id);
+      const writer = new FolderWriter(dir, resources.mask, recipientsOf(bundle.run));
+      const tempDir = path.join(resources.tempDir, 'trials', trial.id);
       const record = await regradeTrial({ ...ready, trial, grade, content, writer, tempDir, signal });
       observer.onTrialEnd({ ...record, dir: trial.dir }, false);
     } catch (error) {
@@ -116,11 +116,11 @@ async function gradeAll(regrade: Regrade, workbench: Workbench, session: Session
 async function carryOut(regrade: Regrade, session: Session): Promise<void> {
   const { bundle, grade, trials } = regrade;
   const { run, runDir } = bundle;
-  const workbench = await session.prepare([]);
-  const ready = [...workbench.tasks.values()];
+  const resources = await session.prepare([]);
+  const ready = [...resources.tasks.values()];
   const tasks = ready.map((one) => describeRegraded(one, run));
   for (const before of run.tasks) {
-    const now = workbench.tasks.get(before.id);
+    const now = resources.tasks.get(before.id);
     if (now === undefined) continue;
     if (before.digest === now.task.digest)
       session.observer.onStatus(`The task ${before.id} has not changed since its last grade.`);
@@ -134,13 +134,13 @@ async function carryOut(regrade: Regrade, session: Session): Promise<void> {
   // A regrade that was killed has left its folders, which never counted.
   await takeBack();
   try {
-    await gradeAll(regrade, workbench, session);
-    const writer = new FolderWriter(gradeDir(runDir, grade), workbench.mask, recipientsOf(run));
+    await gradeAll(regrade, resources, session);
+    const writer = new FolderWriter(gradeDir(runDir, grade), resources.mask, recipientsOf(run));
     await storeInputs(
       writer,
       ready.map(({ task }) => task),
     );
-    const { name, version } = workbench.engine;
+    const { name, version } = resources.engine;
     const record: RegradeRecord = {
       schemaVersion: SCHEMA_VERSION,
       grade,

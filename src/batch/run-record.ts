@@ -10,12 +10,12 @@ import type { Config, ModelConfig } from '../config/schema.js';
 import { hasCanaries } from '../grading/baseline.js';
 import { describeHost } from '../telemetry/host.js';
 import type { ReadyModel, ReadyTask } from '../trial/context.js';
-import type { Workbench } from './workbench.js';
+import type { Resources } from './resources.js';
 
 export interface RunFacts extends Pick<RunRecord, 'configDir' | 'seed' | 'shard' | 'plan' | 'warnings'> {
   config: Config;
   configFile?: string | undefined;
-  workbench: Workbench;
+  resources: Resources;
   checkedModels: readonly ReadyModel[];
 }
 
@@ -68,15 +68,15 @@ export function driftOf(ready: ReadyTask, before: RunRecord['tasks'][number], wh
 export async function describeRun({
   config,
   configFile,
-  workbench,
+  resources,
   checkedModels,
   ...rest
 }: RunFacts): Promise<RunRecord> {
   const document = keylessDocument(config);
-  const shown = config.encryption ? withholdCommands(document) : withholdSecrets(document, workbench.mask);
-  const { engine, gpu } = workbench;
-  const tasks = [...workbench.tasks.values()];
-  const setAside = [...workbench.setAside].map(([id, { classification }]) => ({ id, classification }));
+  const shown = config.encryption ? withholdCommands(document) : withholdSecrets(document, resources.mask);
+  const { engine, gpu } = resources;
+  const tasks = [...resources.tasks.values()];
+  const setAside = [...resources.setAside].map(([id, { classification }]) => ({ id, classification }));
   const planned = new Set(rest.plan.map(({ model }) => model));
   return {
     schemaVersion: SCHEMA_VERSION,
@@ -91,7 +91,7 @@ export async function describeRun({
     boundaries: tasks[0]?.boundaries ?? { engine: engine.name, checks: [] },
     tasks: tasks.map(describeTask),
     ...(setAside.length > 0 && { setAside }),
-    agents: [...workbench.agents.values()].map(({ agent, kit }) => ({
+    agents: [...resources.agents.values()].map(({ agent, kit }) => ({
       name: agent.name,
       kind: agent.kindName,
       version: agent.version,

@@ -84,8 +84,8 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
   const session = new Session(planned, options);
   let runDir: string | undefined;
   try {
-    const workbench = await session.prepare(shareOf(plan, shard), !bundleOnly);
-    const warnings = [...session.warnings].map((warning) => workbench.mask.text(warning));
+    const resources = await session.prepare(shareOf(plan, shard), !bundleOnly);
+    const warnings = [...session.warnings].map((warning) => resources.mask.text(warning));
     const run = await describeRun({
       config,
       configDir,
@@ -94,17 +94,17 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
       shard,
       plan,
       warnings,
-      workbench,
+      resources,
       checkedModels: session.models.checked,
     });
-    const tasks = [...workbench.tasks.values()].map(({ task }) => task);
+    const tasks = [...resources.tasks.values()].map(({ task }) => task);
     runDir = await createRunFolder(config.runs, run, {
       tasks,
       commandLine,
       config: keylessDocument(config),
-      mask: workbench.mask,
+      mask: resources.mask,
     });
-    return bundleOnly ? await session.leaveToOthers(runDir, workbench) : await session.execute(runDir, workbench);
+    return bundleOnly ? await session.leaveToOthers(runDir, resources) : await session.execute(runDir, resources);
   } catch (error) {
     await session.close();
     if (runDir === undefined) throw error;
@@ -196,11 +196,11 @@ async function runPending(
   }
   const session = new Session({ config, configDir: run.configDir, sources, agents }, options);
   try {
-    const workbench = await session.prepare(pending);
-    for (const ready of workbench.agents.values()) assertSameKit(bundle, ready);
+    const resources = await session.prepare(pending);
+    for (const ready of resources.agents.values()) assertSameKit(bundle, ready);
     for (const model of session.models.checked) assertSameModel(bundle, model, session.observer);
     for (const before of run.tasks) {
-      const ready = workbench.tasks.get(before.id);
+      const ready = resources.tasks.get(before.id);
       if (ready === undefined) continue;
       if (ready.task.digest !== before.digest) {
         throw new InputError(
@@ -210,7 +210,7 @@ async function runPending(
       }
       for (const warning of driftOf(ready, before, 'that the run began with')) session.observer.onWarning(warning);
     }
-    return await session.execute(runDir, workbench, regrades?.length);
+    return await session.execute(runDir, resources, regrades?.length);
   } finally {
     await session.close();
   }

@@ -20,7 +20,7 @@ import type { RunObserver } from './observer.js';
 import { hostCores } from './spare-cores.js';
 import type { Supplies, TrialSupplies } from './supplies.js';
 import { Turns } from './turns.js';
-import type { Workbench } from './workbench.js';
+import type { Resources } from './resources.js';
 
 /** Beside the agents at work, one trial is being prepared and one verified. */
 export const TRIALS_BESIDE = 2;
@@ -32,7 +32,7 @@ export type LastAttemptOf = (record: TrialRecord) => number;
 export interface Batch {
   runDir: string;
   config: Config;
-  workbench: Workbench;
+  resources: Resources;
   supplies: Supplies;
   claims: Claims;
   observer: RunObserver;
@@ -62,9 +62,9 @@ export class GroupScheduler {
     private readonly batch: Batch,
     private readonly model: ReadyModel | null,
   ) {
-    const { config, workbench, observer, signal } = batch;
+    const { config, resources, observer, signal } = batch;
     this.turns = new Turns(config.concurrency);
-    this.health = new Health(workbench.engine, model, { pauseMs: config.pause, observer, signal });
+    this.health = new Health(resources.engine, model, { pauseMs: config.pause, observer, signal });
     this.cores = hostCores(config.sandbox.cpus, model?.server);
     const onWarning = (message: string): void => observer.onWarning(message);
     this.modelWatch = model && new ModelWatch(model.server, { pauseMs: config.pause, signal, onWarning });
@@ -117,8 +117,8 @@ export class GroupScheduler {
   }
 
   private async attempt(planned: PlannedTrial, dir: string): Promise<TrialRecord | null> {
-    const { runDir, config, workbench, observer, log, signal } = this.batch;
-    const [task, agent] = [workbench.tasks.get(planned.task), workbench.agents.get(planned.agent)];
+    const { runDir, config, resources, observer, log, signal } = this.batch;
+    const [task, agent] = [resources.tasks.get(planned.task), resources.agents.get(planned.agent)];
     if (task === undefined || agent === undefined)
       throw new Error('the plan names a task or an agent that the run lacks');
     const ticket = this.turns.take();
@@ -148,8 +148,8 @@ export class GroupScheduler {
       await cores.awaitRoom();
       if (this.isStopping) return null;
       await ensureFit();
-      await assertDiskSpace([runDir, workbench.tempDir]);
-      const { gpu, mask } = workbench;
+      await assertDiskSpace([runDir, resources.tempDir]);
+      const { gpu, mask } = resources;
       const trialLog = log.child({ trial: planned.id });
       const record = await runTrial({
         ...task,
@@ -165,7 +165,7 @@ export class GroupScheduler {
         supplies,
         modelWatch: this.modelWatch,
         model: this.model,
-        tempDir: path.join(workbench.tempDir, 'trials', planned.id),
+        tempDir: path.join(resources.tempDir, 'trials', planned.id),
         log: trialLog,
         giveUp: (error) => (this.failure ??= error),
         onProgress: (progress) => observer.onTrialProgress(planned, progress),

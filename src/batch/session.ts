@@ -25,8 +25,8 @@ import { recordSetAside } from './set-aside.js';
 import { mixedModels } from '../stats/setup-identity.js';
 import { writeSummary } from '../stats/summary.js';
 import { Supplies, SuppliesLostError } from './supplies.js';
-import { chooseEngine } from './task-bench.js';
-import { type Workbench, openWorkbench } from './workbench.js';
+import { chooseEngine } from './task-preparer.js';
+import { type Resources, openResources } from './resources.js';
 
 export interface SessionOptions {
   observer?: RunObserver | undefined;
@@ -131,7 +131,7 @@ export class Session {
   }
 
   /** Fails, with one clear message, on anything that would fail these trials. The quick checks come first. */
-  async prepare(trials: readonly PlannedTrial[], checkModels: boolean = true): Promise<Workbench> {
+  async prepare(trials: readonly PlannedTrial[], checkModels: boolean = true): Promise<Resources> {
     const { observer } = this;
     for (const agent of this.material.agents)
       for (const warning of agent.kind.review?.(agent) ?? []) observer.onWarning(warning);
@@ -146,42 +146,42 @@ export class Session {
     if (checkModels) await this.models.check([...new Set(trials.flatMap(({ model }) => model ?? []))]);
     for (const { server } of this.models.checked) await assertNotForwarded(this.material.sources, server);
     const earlier = new Set(this.warnings);
-    const workbench = await openWorkbench(options, chosen);
+    const resources = await openResources(options, chosen);
     // What was said while tasks were got ready may name their files, so run.json must not keep it.
     for (const said of this.warnings) if (!earlier.has(said)) this.warnings.delete(said);
-    for (const model of this.models.checked) this.assertRoomIn(model, workbench);
+    for (const model of this.models.checked) this.assertRoomIn(model, resources);
 
-    const gaps = [...workbench.tasks.values()].flatMap(({ boundaries }) =>
+    const gaps = [...resources.tasks.values()].flatMap(({ boundaries }) =>
       boundaries.checks.filter(({ enforced }) => !enforced),
     );
     for (const { name, detail } of gaps)
       observer.onWarning(`The ${name} limit is not enforced: ${detail}. "trialbox doctor" has the cure.`);
-    if (workbench.gpu.notice !== null) observer.onStatus(workbench.gpu.notice);
+    if (resources.gpu.notice !== null) observer.onStatus(resources.gpu.notice);
     this.stopping.signal.throwIfAborted();
-    return workbench;
+    return resources;
   }
 
-  /** `regrades` is how many the run had when the workbench's tasks were read. */
-  async execute(runDir: string, workbench: Workbench, regrades: number = 0): Promise<RunResult> {
+  /** `regrades` is how many the run had when its tasks were read. */
+  async execute(runDir: string, resources: Resources, regrades: number = 0): Promise<RunResult> {
     const { config } = this.material;
     const { shard, until, retryExcluded = false, waitForOthers = true } = this.options;
     const { signal } = this.stopping;
     const bundle = readBundle(runDir);
     const lastAttemptOf = lastAttempts(bundle, config.retries, retryExcluded);
     const pending = pendingTrials(bundle, lastAttemptOf, shard);
-    const isReady = ({ task }: PlannedTrial): boolean => workbench.tasks.has(task);
-    const runLog = openRunLog(runDir, workbench.mask, recipientsOf(bundle.run));
+    const isReady = ({ task }: PlannedTrial): boolean => resources.tasks.has(task);
+    const runLog = openRunLog(runDir, resources.mask, recipientsOf(bundle.run));
     const [claims, { log }] = [new Claims(runDir), runLog];
     this.cleanUps.push(
       () => runLog.close(),
       () => claims.close(),
     );
-    const supplies = await Supplies.count([...workbench.tasks.values()], [...workbench.agents.values()]);
+    const supplies = await Supplies.count([...resources.tasks.values()], [...resources.agents.values()]);
     const batch: Batch = {
       supplies,
       runDir,
       config,
-      workbench,
+      resources,
       claims,
       log,
       signal,
@@ -191,12 +191,12 @@ export class Session {
       observer: this.observer,
     };
     const failed = new Map<string | null, string>();
-    log.info({ pending: pending.length, engine: workbench.engine.name }, 'session started');
+    log.info({ pending: pending.length, engine: resources.engine.name }, 'session started');
     this.observer.onStart({
       runDir,
       total: shareOf(bundle.run.plan, shard ?? bundle.run.shard).length,
       pending: pending.length,
-      gpu: workbench.gpu,
+      gpu: resources.gpu,
     });
 
     await recordSetAside(
@@ -210,9 +210,9 @@ export class Session {
       try {
         const model = key === null ? null : await this.models.use(key);
         if (model) assertSameModel(readBundle(runDir), model, this.observer);
-        if (model) this.assertRoomIn(model, workbench);
+        if (model) this.assertRoomIn(model, resources);
         if (model && model !== measuredIdleWith)
-          await workbench.gpu.measureIdle(async () => isOnLoopback(model.server.url) && model.server.hasOtherModels());
+          await resources.gpu.measureIdle(async () => isOnLoopback(model.server.url) && model.server.hasOtherModels());
         measuredIdleWith = model;
         await new GroupScheduler(batch, model).run(trials);
       } catch (error) {
@@ -232,11 +232,11 @@ export class Session {
   }
 
   /** For a run whose trials are left to other processes: only this one knows why a task was set aside. */
-  async leaveToOthers(runDir: string, workbench: Workbench): Promise<RunResult> {
+  async leaveToOthers(runDir: string, resources: Resources): Promise<RunResult> {
     const claims = new Claims(runDir);
-    const batch = { runDir, config: this.material.config, workbench, claims, observer: SILENT, lastAttemptOf: () => 1 };
+    const batch = { runDir, config: this.material.config, resources, claims, observer: SILENT, lastAttemptOf: () => 1 };
     const trials = pendingTrials(readBundle(runDir), batch.lastAttemptOf).filter(
-      ({ task }) => !workbench.tasks.has(task),
+      ({ task }) => !resources.tasks.has(task),
     );
     await recordSetAside(batch, trials).finally(() => claims.close());
     return finishRun(runDir);
@@ -250,7 +250,7 @@ export class Session {
     }
   }
 
-  private assertRoomIn(model: ReadyModel, { agents }: Workbench): void {
+  private assertRoomIn(model: ReadyModel, { agents }: Resources): void {
     const taskTokens = Math.ceil(Math.max(...this.material.sources.map(({ prompt }) => fullPrompt(prompt).length)) / 4);
     for (const ready of agents.values())
       if (ready.promptTokens !== null) assertRoom(ready, ready.promptTokens + taskTokens, model);

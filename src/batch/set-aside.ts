@@ -8,17 +8,17 @@ import { type Batch, needsRunning } from './scheduler.js';
 
 /** Records these trials as excluded, with no model loaded for them. */
 export async function recordSetAside(
-  batch: Pick<Batch, 'runDir' | 'config' | 'workbench' | 'claims' | 'observer' | 'lastAttemptOf'>,
+  batch: Pick<Batch, 'runDir' | 'config' | 'resources' | 'claims' | 'observer' | 'lastAttemptOf'>,
   trials: readonly PlannedTrial[],
 ): Promise<void> {
-  const { runDir, config, workbench, claims, observer } = batch;
+  const { runDir, config, resources, claims, observer } = batch;
   for (const planned of trials) {
     if (!claims.take(planned.id)) continue;
     const dir = trialDir(runDir, planned.id);
     if (needsRunning(readTrial(dir), batch.lastAttemptOf)) {
-      const attempt = await startAttempt(dir, workbench.mask, config.encryption?.recipients);
-      const reason = workbench.setAside.get(planned.task)?.reason ?? 'Its task was set aside when the run began.';
-      const record = await sealSetAside(planned, attempt, { engine: workbench.engine.name, reason });
+      const attempt = await startAttempt(dir, resources.mask, config.encryption?.recipients);
+      const reason = resources.setAside.get(planned.task)?.reason ?? 'Its task was set aside when the run began.';
+      const record = await sealSetAside(planned, attempt, { engine: resources.engine.name, reason });
       observer.onTrialEnd({ ...record, dir }, false);
     }
     claims.release(planned.id);

@@ -14,7 +14,7 @@ async function report(error: unknown): Promise<number> {
       : error instanceof ExplainedError
         ? error.exitCode
         : EXIT.incomplete;
-  const { present, tell } = await import('./output.js');
+  const { present, tell } = await import('./shared/output.js');
   if (process.argv.includes('--json')) present({ json: true }, { error: messageOf(error), exitCode }, () => '');
   if (error instanceof ExplainedError) tell(`error: ${error.message}`);
   else if (!(error instanceof CommanderError)) {

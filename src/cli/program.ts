@@ -1,13 +1,13 @@
 import { Command } from 'commander';
 import { VERSION } from '../common/package.js';
 import { spelledAs } from '../common/text.js';
-import { addAuditCommands } from './commands/audit.js';
-import { addBundleCommands } from './commands/bundle.js';
-import { addFirstCommands, addInstallingCommands } from './commands/preparing.js';
-import { addReadingCommands } from './commands/reading.js';
-import { addRunningCommands } from './commands/running.js';
-import { addTaskCommands } from './commands/tasks.js';
-import { addViewCommand } from './commands/viewing.js';
+import { addAuditCommands } from './audit/commands.js';
+import { addBundleCommands } from './bundle/commands.js';
+import { addFirstCommands, addInstallingCommands } from './start/commands.js';
+import { addReadingCommands } from './results/commands.js';
+import { addRunningCommands } from './run/commands.js';
+import { addTaskCommands } from './task/commands.js';
+import { addViewCommand } from './view/commands.js';
 
 /** `--sandbox Docker` means `--sandbox docker`, and so on for every flag that has choices. */
 function allowAnyCase(command: Command): void {

@@ -20,7 +20,7 @@ import { Ledger } from './ledger.js';
 import { type Misfit, inferenceRouteOf } from './misfit.js';
 import { Recorder } from './recorder.js';
 import { Fakes } from './scenario/fakes.js';
-import { Stage } from './scenario/stage.js';
+import { ScenarioFiles } from './scenario/scenario-files.js';
 import { type Turn, promptFor } from './turns.js';
 import { type Stop, Watchdog } from './watchdog.js';
 
@@ -76,7 +76,7 @@ export class AgentSession {
   misfit: Misfit | null = null;
   private readonly allowList: AllowList;
   private hasAnswered = false;
-  private stage: Stage | null = null;
+  private scenarioFiles: ScenarioFiles | null = null;
   /** The record has a gap, as after a full disk. */
   writeError: unknown = null;
 
@@ -124,7 +124,7 @@ export class AgentSession {
     const { recorder, watchdog } = this;
     const launch = this.launchFor([], task.prompt);
     if (launch.files) await sandbox.writeFiles(launch.files);
-    if (task.spec.scenario) this.stage = await Stage.setUp(sandbox, task.spec.scenario);
+    if (task.spec.scenario) this.scenarioFiles = await ScenarioFiles.setUp(sandbox, task.spec.scenario);
     signal.throwIfAborted();
     // A sandbox that was lost while it waited is not the agent's doing.
     sandbox.assertRunning();
@@ -155,7 +155,7 @@ export class AgentSession {
     await Promise.all([killed, this.gateway.close()]);
     this.onStdout(null);
     recorder.output('stderr', null);
-    await this.lookAtStage();
+    await this.lookAtScenario();
     recorder.event('harness', { type: 'agent_ended', exitCode: end?.exitCode ?? null, signal: end?.signal ?? null });
     const lost = typeof result === 'string' ? { ...(await sandbox.postmortem()), error: result } : null;
     return { end, lost, agentMs: watchdog.chargeFor(wallMs), gpu: summary };
@@ -185,7 +185,7 @@ export class AgentSession {
     const { agent, task, model } = this.context;
     const exec = ({ argv, stdin, env }: Launch): Promise<CommandEnd> =>
       sandbox.exec({
-        argv: this.stage?.command(argv) ?? argv,
+        argv: this.scenarioFiles?.command(argv) ?? argv,
         stdin,
         env: { ...gatewayEnv(model?.server.name), ...env },
         stdout: (chunk) => this.onStdout(chunk),
@@ -199,7 +199,7 @@ export class AgentSession {
       this.onStdout(null);
       this.watchdog.cancelGrace();
       earlier.push({ message, answer: this.summary });
-      await this.lookAtStage();
+      await this.lookAtScenario();
       if (this.watchdog.stopped) break;
       message = followUp;
       this.output.restart();
@@ -211,8 +211,8 @@ export class AgentSession {
     return end;
   }
 
-  private async lookAtStage(): Promise<void> {
-    for (const event of (await this.stage?.look()) ?? []) this.recorder.event('harness', event);
+  private async lookAtScenario(): Promise<void> {
+    for (const event of (await this.scenarioFiles?.look()) ?? []) this.recorder.event('harness', event);
   }
 
   private onStdout(chunk: Buffer | null): void {
@@ -230,7 +230,7 @@ export class AgentSession {
     // The agent decides how many of these there are, so they count against its cap.
     const record = (event: HarnessEvent): void => recorder.line('events', { source: 'harness', ...event });
     const stopAgent = async (): Promise<void> => {
-      if (this.stage) recorder.event('harness', await this.stage.signal());
+      if (this.scenarioFiles) recorder.event('harness', await this.scenarioFiles.signal());
       watchdog.stop('agent_error', 'its scenario stopped it in the middle of its work');
     };
     const fakes = scenario && new Fakes(scenario, record, stopAgent);

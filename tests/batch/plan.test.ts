@@ -6,7 +6,7 @@ import { shareOf, unitOf } from '../../src/bundle/shards.js';
 import { groupsInOrder } from '../../src/batch/rounds.js';
 import { Turns } from '../../src/batch/turns.js';
 import { plannedTrialSchema } from '../../src/bundle/run-schema.js';
-import { deadline } from '../../src/cli/commands/flags.js';
+import { deadline } from '../../src/cli/shared/flags.js';
 import { configSchema } from '../../src/config/schema.js';
 
 const tasksOf = (count, classification = 'synthetic') =>

@@ -7,7 +7,7 @@ import { wholeRun } from '../../src/stats/side.js';
 import { summarize } from '../../src/stats/summary.js';
 import { appendDecision, damagedDecisionLines, readDecisions } from '../../src/bundle/decisions.js';
 import { readBundle } from '../../src/bundle/reader.js';
-import { decide } from '../../src/cli/decide.js';
+import { decide } from '../../src/cli/results/decide.js';
 import * as markdown from '../../src/report/formats/markdown.js';
 import { buildReport } from '../../src/report/run-report.js';
 import { writeBundle } from '../support/bundles.js';

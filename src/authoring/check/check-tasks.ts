@@ -1,7 +1,7 @@
 import path from 'node:path';
 import pLimit from 'p-limit';
 import type { RunObserver } from '../../batch/observer.js';
-import { type TaskBench, openTaskBench } from '../../batch/task-bench.js';
+import { type TaskPreparer, openTaskPreparer } from '../../batch/task-preparer.js';
 import { messageOf } from '../../common/errors.js';
 import type { LoadedConfig } from '../../config/load.js';
 import { loadTask } from '../../task/load.js';
@@ -60,13 +60,13 @@ async function examine(ready: ReadyTask, options: CheckOptions, checks: Finding[
   return read.needs;
 }
 
-async function checkOne(bench: TaskBench, id: string, options: CheckOptions): Promise<TaskCheck[]> {
+async function checkOne(preparer: TaskPreparer, id: string, options: CheckOptions): Promise<TaskCheck[]> {
   const { config, signal } = options;
   const checks: Finding[] = [];
   let needs: Need[] = [];
   try {
     signal.throwIfAborted();
-    needs = await examine(await bench.ready(await loadTask(config, id)), options, checks);
+    needs = await examine(await preparer.ready(await loadTask(config, id)), options, checks);
   } catch (error) {
     if (signal.aborted) return [];
     checks.push(findingOf('valid', '', { problems: [messageOf(error)] }));
@@ -87,8 +87,12 @@ export async function checkTasks(options: CheckOptions): Promise<TaskCheck[]> {
   const cleanUps: (() => Promise<void> | void)[] = [];
   const limit = pLimit(TASKS_AT_ONCE);
   try {
-    const bench = await openTaskBench({ ...options, configDir: options.dir, defer: (one) => cleanUps.unshift(one) });
-    return (await Promise.all(options.ids.map((id) => limit(checkOne, bench, id, options)))).flat();
+    const preparer = await openTaskPreparer({
+      ...options,
+      configDir: options.dir,
+      defer: (one) => cleanUps.unshift(one),
+    });
+    return (await Promise.all(options.ids.map((id) => limit(checkOne, preparer, id, options)))).flat();
   } finally {
     for (const cleanUp of cleanUps) await cleanUp();
   }

@@ -21,7 +21,7 @@ export const IMPORTERS = {
 export type ImportFormat = keyof typeof IMPORTERS;
 
 /** The sandboxes that importing may need. */
-export interface Workshop {
+export interface ImportSandboxes {
   sandboxFor: (source: TaskSource) => Promise<SandboxSpec>;
   /** Throws unless the task's tests tell its fix from none. */
   prove: (source: TaskSource) => Promise<void>;
@@ -36,7 +36,7 @@ export interface ImportOptions extends Pick<ImportContext, 'config' | 'image' | 
   /** Keep only the tasks whose tests have told their fix from none. */
   check: boolean;
   tempDir: string;
-  workshop: Workshop;
+  sandboxes: ImportSandboxes;
   onDone(result: ImportResult): void;
 }
 
@@ -77,7 +77,7 @@ async function importOne(
   options: ImportOptions,
   isRepeat: boolean,
 ): Promise<ImportResult> {
-  const { config, image, repo, signal, workshop, format, classification } = options;
+  const { config, image, repo, signal, sandboxes, format, classification } = options;
   const notes = new Set<string>();
   const scratch = await mkdtemp(path.join(options.tempDir, 'import-'));
   try {
@@ -90,12 +90,13 @@ async function importOne(
       signal,
       scratch,
       note: (text) => notes.add(text),
-      buildImage: (files) => staged(scratch, imageOnly(id, files), workshop.sandboxFor),
+      buildImage: (files) => staged(scratch, imageOnly(id, files), sandboxes.sandboxFor),
     });
     if (classification) draft.settings.classification = classification;
     draft.heading = [`Imported from ${IMPORTERS[format].title}.`, ...notes].join('\n');
     // A Harbor task may rely on anything that a container can do, and only running it shows whether it does.
-    if (options.check || (format === 'harbor' && draft.solution !== null)) await staged(scratch, draft, workshop.prove);
+    if (options.check || (format === 'harbor' && draft.solution !== null))
+      await staged(scratch, draft, sandboxes.prove);
     const { dir } = await writeTask(config, draft);
     return { id, source, status: 'imported', dir, reason: null, notes: [...notes] };
   } catch (error) {

@@ -6,7 +6,7 @@ import https from 'node:https';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { SILENT } from '../../../src/batch/observer.js';
-import { openTaskBench } from '../../../src/batch/task-bench.js';
+import { openTaskPreparer } from '../../../src/batch/task-preparer.js';
 import { readConfigDocument } from '../../../src/config/load.js';
 import { judgeSuite } from '../../../src/grading/judged-suite.js';
 import { Verifier } from '../../../src/grading/verifier.js';
@@ -50,7 +50,7 @@ describeOn('bubblewrap', 'a setup', (engine) => {
       secrets: ['TEST_TOKEN', 'TEST_UNSET'],
       caFile: `${dir}/both.pem`,
     };
-    bench = await openTaskBench({
+    bench = await openTaskPreparer({
       config: readConfigDocument({ ...folders, sandbox: { engine }, setup: setupConfig }, 'the test'),
       configDir: dir,
       observer: { ...SILENT, onWarning: (message) => warnings.push(message) },

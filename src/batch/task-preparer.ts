@@ -1,0 +1,150 @@
+// Makes tasks ready to be tried: an engine, their images, dependencies and baselines.
+import { rm } from 'node:fs/promises';
+import path from 'node:path';
+import { HostError, InputError, messageOf } from '../common/errors.js';
+import type { Config, SandboxConfig } from '../config/schema.js';
+import { baselineFor } from '../grading/baseline.js';
+import { type Boundaries, assertBoundaries, probeBoundaries } from '../sandbox/boundaries.js';
+import type { Engine, Limits } from '../sandbox/engine.js';
+import { openEngine } from '../sandbox/engines.js';
+import { makeTempDir } from '../sandbox/ownership.js';
+import { armReaper, reapLeftovers } from '../sandbox/reaper.js';
+import { prepareRuntime } from '../sandbox/runtime.js';
+import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
+import type { ImageSource } from '../task/dockerfile.js';
+import { imageFor } from '../task/image.js';
+import { describeKeptOut } from '../task/kept-out.js';
+import type { TaskSource } from '../task/load.js';
+import { DependencyProvider } from '../task/setup/provider.js';
+import { freezeTask } from '../task/task.js';
+import type { ReadyTask } from '../trial/context.js';
+import type { RunObserver } from './observer.js';
+
+export function limitsOf({ cpus, memory, processes, disk }: SandboxConfig): Limits {
+  return { cpus, memoryBytes: memory, processes, diskBytes: disk };
+}
+
+export function foldersToHide({ tasks, hiddenTests, runs }: Config): string[] {
+  return [tasks, hiddenTests, runs];
+}
+
+/** Starts an empty sandbox and looks around in it. */
+export async function probeEmptySandbox(spec: SandboxSpec): Promise<Boundaries> {
+  const sandbox = await Sandbox.prepare(spec).catch((error: unknown) => {
+    throw new HostError(
+      `A sandbox of ${spec.image.name} does not start on ${spec.engine.name}: ${messageOf(error).trim()}`,
+      'If that names no cause: an image needs /bin/sh, and a daemon must see the files of this machine.',
+    );
+  });
+  try {
+    return await probeBoundaries(sandbox, spec);
+  } finally {
+    await sandbox.destroy();
+  }
+}
+
+/** The first engine that can run every task's image. */
+export function chooseEngine({
+  config,
+  sources,
+  observer,
+  signal,
+  setsAside = false,
+}: Pick<TaskPreparerOptions, 'config' | 'observer' | 'signal'> & {
+  sources: readonly TaskSource[];
+  setsAside?: boolean;
+}): Promise<Engine> {
+  return openEngine(config.sandbox.engine, config.sandbox.runtime, async (candidate) => {
+    const keyOf = ({ dir, spec }: TaskSource): unknown => (spec.dockerfile === undefined ? spec.image : { dir });
+    const distinct = new Map(sources.map((one) => [keyOf(one), one]));
+    // An image that does not build is its task's fault, which is met again when that task is made ready.
+    const passOver = (error: unknown): void => {
+      if (!(setsAside && distinct.size > 1 && candidate.buildTaskImage && error instanceof InputError)) throw error;
+    };
+    for (const source of distinct.values())
+      await imageFor(source, candidate, config, (line) => observer.onStatus(line), signal).catch(passOver);
+  });
+}
+
+/** Makes tasks ready one by one, on one engine. */
+export interface TaskPreparer {
+  engine: Engine;
+  tempDir: string;
+  /** A sandbox of the task's image, with none of its variables or dependencies. */
+  bareSpec(source: ImageSource): Promise<SandboxSpec>;
+  /** Freezes the task, and gets its image, dependencies and baseline. A failure does not affect other tasks. */
+  ready(source: TaskSource): Promise<ReadyTask>;
+}
+
+export interface TaskPreparerOptions {
+  config: Config;
+  /** What the paths under `setup` are relative to. */
+  configDir: string;
+  signal: AbortSignal;
+  /** Takes what must be undone at the end, in the order it was done. */
+  defer(cleanUp: () => Promise<void> | void): void;
+  observer: Pick<RunObserver, 'onStatus' | 'onWarning'>;
+}
+
+/** With no `chosen` engine, it takes the first that works. */
+export async function openTaskPreparer(options: TaskPreparerOptions, chosen?: Engine): Promise<TaskPreparer> {
+  const { config, observer, signal } = options;
+  const onStatus = (line: string): void => observer.onStatus(line);
+  const engine =
+    chosen ??
+    (await openEngine(config.sandbox.engine, config.sandbox.runtime, async (candidate) => {
+      if (config.sandbox.engine === 'auto') await candidate.image(config.sandbox.image, onStatus);
+    }));
+  options.defer(armReaper(engine));
+  const reap = (): Promise<void> =>
+    reapLeftovers(engine).catch((error: unknown) =>
+      observer.onWarning(`Leftover sandboxes remain: ${messageOf(error)}`),
+    );
+  await reap();
+  options.defer(reap);
+  const tempDir = await makeTempDir();
+  options.defer(() => rm(tempDir, { recursive: true, force: true }));
+
+  const common = {
+    engine,
+    runtime: await prepareRuntime(),
+    limits: limitsOf(config.sandbox),
+    hide: foldersToHide(config),
+  };
+  const probes = new Map<string, Promise<Boundaries>>();
+  const provider = new DependencyProvider({
+    config: config.setup,
+    configDir: options.configDir,
+    modelUrls: Object.values(config.models).map(({ url }) => url),
+    tempDir,
+    signal,
+    onStatus,
+    onWarning: (message) => observer.onWarning(message),
+  });
+  let frozen = 0;
+  const bareSpec = async (source: ImageSource): Promise<SandboxSpec> => ({
+    ...common,
+    image: await imageFor(source, engine, config, onStatus, signal),
+  });
+  const ready = async (source: TaskSource): Promise<ReadyTask> => {
+    const bare = await bareSpec(source);
+    const { image } = bare;
+    const probe = probes.get(image.id) ?? probeEmptySandbox(bare);
+    probes.set(image.id, probe);
+    const freezing = freezeTask(source, path.join(tempDir, 'tasks', String(frozen++)));
+    // Both are waited for, so that neither outlives the other's failure.
+    await Promise.allSettled([probe, freezing]);
+    const boundaries = await probe;
+    assertBoundaries(boundaries, source.spec.classification, engine);
+    const task = await freezing;
+    if (task.keptOut.length > 0) observer.onWarning(describeKeptOut(task.id, task.keptOut));
+    const { spec, hints } = await provider.provide(task, bare);
+    const onMeasure = (): void => onStatus(`Checking the task ${task.id} (once)`);
+    const baseline = await baselineFor(task, spec, signal, onMeasure).catch((error: unknown) => {
+      if (error instanceof InputError) error.message = [error.message, ...hints].join('\n');
+      throw error;
+    });
+    return { task, spec, boundaries, baseline };
+  };
+  return { engine, tempDir, bareSpec, ready };
+}

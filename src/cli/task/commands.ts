@@ -1,0 +1,73 @@
+// The commands that make and check tasks.
+import { type Command, Option } from 'commander';
+import { CLASSIFICATIONS } from '../../common/classifications.js';
+import { define, engineOption } from '../shared/define.js';
+import { names, wholeNumber } from '../shared/flags.js';
+import { addImportCommand } from './import-command.js';
+
+export const CHECK_DEPTH = { repeat: 3, hunks: 20 };
+
+function withCheckOptions(command: Command): Command {
+  return command
+    .option(
+      '--repeat <n>',
+      `how often to grade the fix and the empty patch (default: ${CHECK_DEPTH.repeat})`,
+      wholeNumber,
+    )
+    .option('--hunks <n>', `the most hunks of the fix to try removing (default: ${CHECK_DEPTH.hunks})`, wholeNumber)
+    .option('--quick', 'the same as --repeat 1 --hunks 0')
+    .option('--add-interface', 'add to each prompt the names and strings that only the fix holds')
+    .addOption(engineOption());
+}
+
+export function addTaskCommands(program: Command): void {
+  const task = program.command('task').description('make and check tasks');
+
+  define(task, {
+    name: 'new',
+    summary: 'write a small working task, to edit into your own',
+    example: 'task new fix-login',
+    load: async () => (await import('./new.js')).newTask,
+  })
+    .argument('<name>', 'the name of its folders')
+    .addOption(
+      new Option('--language <name>', 'of its code and tests').choices(['javascript', 'python']).default('javascript'),
+    );
+
+  withCheckOptions(
+    define(task, {
+      name: 'check',
+      summary: 'prove that tasks can tell a fix from none, and leak no answer',
+      example: 'task check fix-login',
+      load: async () => (await import('./check.js')).checkTask,
+    }).argument('[names...]', 'tasks, by name or glob (default: all)'),
+  );
+
+  withCheckOptions(
+    define(task, {
+      name: 'from-commit',
+      summary: 'make tasks of commits that fix something and test it, and check them',
+      example: 'task from-commit ../shop main~20..main',
+      load: async () => (await import('./from-commit.js')).taskFromCommit,
+    })
+      .argument('<repo>', 'the folder or URL of a git repo, which is only read')
+      .argument('<commits...>', 'commits, or ranges such as v1.0..main')
+      .option('--name <name>', "for the task (default: the repo's name and the commit)")
+      .addOption(
+        new Option('--classification <class>', 'who may see the code (default: ask, or else internal)').choices(
+          CLASSIFICATIONS,
+        ),
+      )
+      .option('--limit <n>', 'stop after writing this many tasks', wholeNumber)
+      .option('--test-command <command>', 'runs the hidden tests; {files} stands for those of the commit')
+      .option('--settings <file>', 'keys of task.yaml that replace the detected ones')
+      .option('--new-dependencies', "start from the commit's own manifests and lock files")
+      .option('--leave-out <globs>', 'files to keep out of the task', names)
+      .option('--allow-secrets', 'go on although files hold likely secrets')
+      .option('-y, --yes', 'ask nothing')
+      .option('--keep', 'keep the tasks of a range that fail their check')
+      .option('--no-check', 'only write the tasks'),
+  );
+
+  addImportCommand(task);
+}

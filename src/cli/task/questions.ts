@@ -1,0 +1,33 @@
+// What `task from-commit` asks on a terminal. Questions go to stderr, as all does that is not the result.
+import { isCancel, select } from '@clack/prompts';
+import type { SecretsChoice } from '../../authoring/from-commit/from-commit.js';
+import { type LikelySecret, describeSecrets } from '../../authoring/from-commit/secrets.js';
+import type { Classification } from '../../common/classifications.js';
+import { tell } from '../shared/output.js';
+
+/** Ctrl-C, at a question. */
+export class Cancelled extends Error {}
+
+async function choose<T extends string>(message: string, hints: Record<T, [label: string, hint?: string]>): Promise<T> {
+  const options = Object.entries<[string, string?]>(hints).map(([value, [label, hint]]) => ({ value, label, hint }));
+  const answer = await select<string>({ message, options, output: process.stderr });
+  if (isCancel(answer)) throw new Cancelled();
+  return answer as T;
+}
+
+export const askClassification = (): Promise<Classification> =>
+  choose('Who may see this code?', {
+    internal: ['internal', 'only models on this machine, or with clearance'],
+    confidential: ['confidential', 'the same, and only where every limit is enforced'],
+    public: ['public', 'any model: it is published'],
+    synthetic: ['synthetic', 'any model: it is made up'],
+  });
+
+export function askAboutSecrets(secrets: readonly LikelySecret[]): Promise<SecretsChoice> {
+  tell(`Likely secrets, which the agent and its model could read:\n${describeSecrets(secrets).replace(/^/gm, '  ')}`);
+  return choose('What should become of them?', {
+    'leave-out': ['Leave those files out'],
+    keep: ['Keep them', 'they are not real, or may be seen'],
+    block: ['Make no task of this commit'],
+  });
+}
