@@ -23,7 +23,7 @@ export function factsOf(record: TrialRecord, trial: Trial): [label: string, valu
     ],
     ['Agent', agent ? describeAgent(agent) : record.agent],
     ['Model', model ? describeModel(model, record.server) : 'None'],
-    ['Sampling', describeSampling(record)],
+    ['Sampling', describeSampling(record) ?? ''],
     ['Process', join(ending, process.timedOut && 'timed out', process.oomKilled && 'out of memory')],
     [
       'Time',
