@@ -15,7 +15,8 @@ export default defineConfig({
         include: ['tests/**/*.test.ts'],
         exclude: [...named('sandbox', 'engines', 'full'), 'tests/opt-in/**'],
         globalSetup: [],
-        setupFiles: ['tests/support/no-processes.ts'],
+        isolate: false,
+        setupFiles: ['tests/support/fresh-state.ts', 'tests/support/no-processes.ts'],
       }),
       tier('sandbox', { include: named('sandbox', 'engines') }),
       tier('full', { include: named('engines', 'full') }),
@@ -25,7 +26,8 @@ export default defineConfig({
     // These only end a hang. A busy machine can take several times as long as an idle one.
     testTimeout: 600_000,
     hookTimeout: 1_200_000,
-    maxWorkers: 2,
+    // Many tests wait for a timeout, so two cores keep three busy.
+    maxWorkers: 3,
     env: {
       // Libraries behave differently under CI, so tests always run as if they were there.
       CI: 'true',

@@ -1,9 +1,7 @@
 // A public test that a busy host made fail with the reference fix. The runs of the suites are scripted.
 import { expect, test, vi } from 'vitest';
-import { runChecked } from '../../src/grading/checked-run.js';
+import * as checkedRun from '../../src/grading/checked-run.js';
 import { runSuites } from '../../src/grading/suite-runs.js';
-
-vi.mock('../../src/grading/checked-run.js');
 
 const suiteOf = (...expected) => ({
   expected,
@@ -18,7 +16,7 @@ const expecting = (name, kind) => ({ name, hidden: 0, regression: 0, excused: 0,
 /** `failures` maps a commit to how it fails the dropped test. */
 function project(failures) {
   const run = (results, log = '') => ({ results, log: Buffer.from(log), failure: null, wallMs: 1 });
-  vi.mocked(runChecked).mockImplementation(async (_, suite, { commit }) =>
+  vi.spyOn(checkedRun, 'runChecked').mockImplementation(async (_, suite, { commit }) =>
     suite === 'hidden'
       ? run([{ name: 'fixed', passed: true }])
       : run([{ name: 'slow', passed: !failures[commit] }], failures[commit]),
@@ -30,9 +28,12 @@ function project(failures) {
   };
   const task = { spec: { tests: {} }, solution: { commit: 'reference', changes: [] }, isTestPath: () => false };
   return async (commit) => {
-    vi.mocked(runChecked).mockClear();
+    vi.mocked(checkedRun.runChecked).mockClear();
     const runs = await runSuites({ task, baseline, spec: {} }, { commit, changes: [{ path: 'a.txt' }] }, []);
-    return { failed: runs.public.counts.regression.failedNames, runs: vi.mocked(runChecked).mock.calls.length };
+    return {
+      failed: runs.public.counts.regression.failedNames,
+      runs: vi.mocked(checkedRun.runChecked).mock.calls.length,
+    };
   };
 }
 

@@ -66,7 +66,8 @@ describe('a daemon that lacks something', () => {
 
   test.each([
     [true, undefined],
-    [false, limits.memoryBytes],
+    // The supervisor then watches the sum, and the rlimit is for a process that outruns it.
+    [false, limits.memoryBytes + 4 * 2 ** 30],
   ])('with MemoryLimit %s, each process is held to %s', async (MemoryLimit, expected) => {
     const { settings } = await launchOn('docker', { info: { MemoryLimit } });
     expect(settings.Ulimits.find(({ Name }) => Name === 'data')?.Hard).toBe(expected);

@@ -177,6 +177,7 @@ describeOn('bubblewrap', 'a setup', (engine) => {
       new AbortController().signal,
     );
     const judged = judgeSuite(verifier, 'hidden', { commit: task.repo.commit, undo: [] }, baseline.hidden);
-    await expect(judged.finally(() => verifier.close())).rejects.toThrow('now fails with the reference fix too');
+    const { fault } = await judged.finally(() => verifier.close());
+    expect(fault.message).toContain('with the reference fix, its hidden suite could not start');
   });
 });

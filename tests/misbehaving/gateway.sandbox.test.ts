@@ -1,7 +1,7 @@
 // Agents that misuse the model, or try to pass their failure off as the provider's.
 import { expect } from 'vitest';
 import { startScriptedModel } from '../../src/models/scripted.js';
-import { ENGINES, describeOn } from '../support/engines.js';
+import { describeOn } from '../support/engines.js';
 import { readJsonLines } from '../support/files.js';
 import { ANSWER_TASK } from '../support/tasks.js';
 import { ASK, REACH, SOLVE, testAgents } from './table.js';
@@ -158,7 +158,8 @@ const rows = {
   'exits with 1 after a final answer': { script: `${SOLVE}; ${ASK} hello; exit 1`, outcome: 'accepted' },
 };
 
-describeOn(ENGINES, 'agents that act through the gateway', (engine) => {
+// The gateway is on the host. Its one link to a sandbox is tried on each engine among the escapes.
+describeOn('bubblewrap', 'agents that act through the gateway', (engine) => {
   const configure = async (world) => {
     world.model = await startScriptedModel(scriptFor(world));
     return {
