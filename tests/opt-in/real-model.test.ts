@@ -111,7 +111,7 @@ describe('SmolLM2-135M on a llama.cpp that trialbox starts', () => {
     const pins = { temperature: 0, seed: 1, frequencyPenalty: 1 };
     const agents = { builtin: {}, 'qwen-code': { tools: ['write_file'] } };
     const models = { llama: { url: `http://127.0.0.1:${port}/v1`, serve, context, ...pins } };
-    return makeProject({ config: { ...COMMON, models, agents, budget: { time: '20m', turns: 4 } } });
+    return makeProject({ config: { ...COMMON, models, agents, budget: { time: '4m', turns: 4 } } });
   }
 
   test('completes trials whose outcome, tokens and context are true', async () => {
