@@ -5,10 +5,10 @@ import { makeProject } from '../support/project.js';
 import { ANSWER_TASK, NODE_TASK } from '../support/tasks.js';
 
 const gap = 'echo\n'.repeat(8);
-/** The chance that two runs agree on all these tests is 1 in 2^40. */
+/** The chance that two runs agree on all the tosses is 1 in 2^40. The last test keeps the task valid whatever they give. */
 const COIN_TOSSES = `{ echo '<testsuite>'; od -An -v -N40 -tu1 -w1 /dev/urandom | cat -n | while read name byte; do
   echo "<testcase name='toss $name'>"; [ "$byte" -lt 128 ] && echo '<failure/>'; echo '</testcase>'
-done; echo '</testsuite>'; } >"$TRIALBOX_REPORT"`;
+done; echo '<testcase name="answer">'; sh hidden/check.sh || echo '<failure/>'; echo '</testcase></testsuite>'; } >"$TRIALBOX_REPORT"`;
 
 const TASKS = {
   sound: ANSWER_TASK,
