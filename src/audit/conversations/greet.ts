@@ -24,6 +24,6 @@ export async function greet(
   const status = reply.status ?? 0;
   if (offersTools && [400, 422, 500, 501].includes(status)) return greet(target, script ? [script] : [], pacer, false);
   const isLocked = [401, 403].includes(status);
-  const cure = isLocked ? 'Name its key with --api-key-env, or add --header.' : 'TurnCheck the target, and try again.';
+  const cure = isLocked ? 'Name its key with --api-key-env, or add --header.' : 'Check the target, and try again.';
   return { offersTools, fault: reply.message, cure };
 }

@@ -1,0 +1,12 @@
+import { expect, test } from 'vitest';
+import { greet } from '../../../src/audit/conversations/greet.js';
+import { RequestFault } from '../../../src/audit/conversations/target.js';
+
+test.each([
+  [401, 'Name its key with --api-key-env, or add --header.'],
+  [404, 'Check the target, and try again.'],
+])('a target that answers the greeting with %i gets its cure', async (status, cure) => {
+  const fault = new RequestFault('http', 'refused', status);
+  const pacer = { ask: async () => fault };
+  expect(await greet({}, [], pacer)).toEqual({ offersTools: true, fault: 'refused', cure });
+});
