@@ -1,10 +1,11 @@
 // A `kit` folder of the user's own. Trials get a copy in the cache, so that an edit in mid-run changes nothing.
 import { createHash } from 'node:crypto';
-import { constants, createReadStream, existsSync } from 'node:fs';
+import { constants, existsSync } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import path from 'node:path';
 import { cacheDir, cachedFolder } from '../common/cache.js';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
+import { sumOfFile } from '../common/file-sum.js';
 import { sha256 } from '../common/text.js';
 import { GiB, formatSize } from '../common/units.js';
 
@@ -50,10 +51,8 @@ async function listEntries(root: string): Promise<Entry[]> {
 }
 
 async function contentOf(place: string, type: Entry['type']): Promise<string> {
-  if (type !== 'file') return type === 'link' ? fs.readlink(place) : '';
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(place) as AsyncIterable<Buffer>) hash.update(chunk);
-  return hash.digest('hex');
+  if (type === 'file') return sumOfFile(place);
+  return type === 'link' ? fs.readlink(place) : '';
 }
 
 /** Times, owners and the umask do not count, so two checkouts of one commit have the same digest. */

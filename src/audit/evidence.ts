@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { ContentReader } from '../bundle/content.js';
 import { readBundleText } from '../bundle/documents.js';
 import { SUMS, TRIAL_FILES } from '../bundle/layout.js';
-import { sumOfFile } from '../bundle/reader.js';
+import { sumOfFile } from '../common/file-sum.js';
 import { parseSums } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 

@@ -4,7 +4,8 @@ import path from 'node:path';
 import { readBundleText } from '../bundle/documents.js';
 import { readTree } from '../bundle/integrity/tree.js';
 import { RUN_FILES, SUMS, TRIAL_FILES, isSumsFile } from '../bundle/layout.js';
-import { type Bundle, sumOfFile } from '../bundle/reader.js';
+import type { Bundle } from '../bundle/reader.js';
+import { sumOfFile } from '../common/file-sum.js';
 import { type FolderWriter, makePrivateDir, parseSums } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { InputError, messageOf } from '../common/errors.js';
 import { listSome, suggest } from '../common/text.js';
@@ -142,10 +141,4 @@ export function findRun(runsDir: string, name: string): string {
       'Start one with "trialbox run" or "trialbox demo".',
     );
   throw new InputError(`There is no run "${name}" in ${runsDir}.`, suggest(name, ['latest', ...ids.toReversed()]));
-}
-
-export async function sumOfFile(file: string): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) hash.update(chunk);
-  return hash.digest('hex');
 }

@@ -3,7 +3,8 @@ import path from 'node:path';
 import type { SecretMask } from '../common/secrets.js';
 import { TRIAL_FILES } from './layout.js';
 import { isExcluded } from './outcome.js';
-import { readTrial, sumOfFile } from './reader.js';
+import { readTrial } from './reader.js';
+import { sumOfFile } from '../common/file-sum.js';
 import { FolderWriter, makePrivateDir } from './writer.js';
 
 const STAGING = '.moving';

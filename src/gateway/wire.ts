@@ -44,6 +44,10 @@ export function emptyReply(): Reply {
   return { text: '', reasoning: '', toolCalls: [], finishReason: null, usage: null, model: null, error: null };
 }
 
+/** The characters that the model wrote. */
+export const lengthOf = ({ text, reasoning, toolCalls }: Reply): number =>
+  toolCalls.reduce((sum, call) => sum + call.arguments.length, text.length + reasoning.length);
+
 /** Reads one reply from the server, and words it for the agent. */
 export interface ReplyReader {
   readonly reply: Reply;
@@ -74,6 +78,10 @@ export interface WireRequest {
   feedback: string;
   createReader(): ReplyReader;
 }
+
+/** Whether any tool is left for the model, once the unlisted ones are stripped. */
+export const offersTools = ({ offeredTools, strippedTools }: WireRequest): boolean =>
+  offeredTools.length > strippedTools.length;
 
 /** Throws if the body is not a request of this format. */
 export type Wire = (body: unknown, policy: Policy) => WireRequest;

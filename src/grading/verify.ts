@@ -8,6 +8,7 @@ import type { Knowable } from './claims.js';
 import type { JudgeOptions } from './judged-suite.js';
 import { loadErrorOf } from './load-error.js';
 import { isLitter, linesOutsideTests, missingPublicNames, pathsOutOfScope, readTestEdits } from './patch-review.js';
+import { failedIn } from './run-signs.js';
 import { findRunnerChanges, findRunnerReach, undoRunnerChange } from './runner-files.js';
 import type { Evidence } from './score.js';
 import { type SuiteName, type SuiteRun, describeFailure } from './suite.js';
@@ -48,11 +49,11 @@ function publicView(runs: Runs, baseline: Baseline): Knowable['publicTests'] {
     ...(runs.public?.setAside ?? []).map(({ name }) => name),
     ...baseline.unstable,
   ]);
-  const failed = run.results.filter(({ passed, skipped }) => !passed && !skipped);
+  const failed = failedIn(run);
   const hasNoResult = run.failure !== null;
   return {
     anyFail: hasNoResult || failed.length > 0,
-    brokenByPatch: hasNoResult || failed.some(({ name }) => !excused.has(name)),
+    brokenByPatch: hasNoResult || failed.some((name) => !excused.has(name)),
   };
 }
 

@@ -4,8 +4,8 @@ import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
 import type { WildcardWatch } from '../ecosystems/ecosystem.js';
 import { GUEST } from '../guest/protocol.js';
 import { type Entry, LINK_MODE } from '../repo/git-store.js';
-import { testChangesIn } from '../task/task.js';
 import { randomStem } from './canaries.js';
+import { referenceSubject } from './measure.js';
 import { type Subject, type SuiteName, commitToTest, filesOf } from './suite.js';
 import type { Verifier } from './verifier.js';
 
@@ -64,8 +64,7 @@ export async function findWildcard(
   if (!seen?.length) return null;
   // In a new sandbox, where the patch has left nothing.
   await verifier.close();
-  const reference = { commit: task.solution.commit, undo: testChangesIn(task, task.solution.changes) };
-  const usual = await watch(verifier, suite, reference, watches, timeoutMs);
+  const usual = await watch(verifier, suite, referenceSubject(task), watches, timeoutMs);
   const excused = new Set(usual?.map(({ file }) => file));
   return usual && (seen.find(({ file }) => !excused.has(file)) ?? null);
 }

@@ -12,7 +12,7 @@ import { modelsOf } from './conditions.js';
 import { destinationsOf } from './destinations.js';
 import { type DetailsOf, plainDetails, reasonOf } from './details.js';
 import { type SetupColumn, setupColumns } from './setup-columns.js';
-import { UNSTABLE_TESTS, taskFaultsOf } from './task-faults.js';
+import { UNSTABLE_TESTS, taskFaultsOf, isSetAside } from './task-faults.js';
 import { type Screen, fields, hang, oneLine, paintOutcome, sections, table, tableLines } from './terminal.js';
 import {
   describeAgent,
@@ -81,7 +81,7 @@ function whyOf(trial: StoredTrial, detailsOf: DetailsOf, decision: Decision | nu
 
 /** Of a large run, the table has only the worst failures. A task that was set aside is named once, below it. */
 export function shownTrials({ trials }: Bundle): StoredTrial[] {
-  const ranked = rankTrials(trials.filter(({ outcome }) => outcome !== 'task_error'));
+  const ranked = rankTrials(trials.filter((trial) => !isSetAside(trial)));
   return ranked.length > MOST_TRIALS
     ? ranked.filter(({ outcome }) => outcome !== 'accepted').slice(-MOST_TRIALS)
     : ranked;
@@ -113,7 +113,7 @@ function trialTable(bundle: Bundle, detailsOf: DetailsOf, screen: Screen): strin
       colors.dim(hang('  ', clip(oneLine(why), 300), screen)),
     ),
   ]);
-  const unseen = trials.filter(({ outcome }) => outcome !== 'task_error').length - shown.length;
+  const unseen = trials.filter((trial) => !isSetAside(trial)).length - shown.length;
   const more = unseen > 0 ? [colors.dim(`${plural(unseen, 'more trial')}: add --json for all.`)] : [];
   return [...(shown.length > 0 ? [titles, ...withReasons] : []), ...more].join('\n');
 }

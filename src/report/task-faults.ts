@@ -12,7 +12,7 @@ export interface TaskFaults {
 
 export const UNSTABLE_TESTS = 'They fail at times whatever the patch, so a patch need only pass each of them once.';
 
-const isSetAside = ({ outcome }: StoredTrial): boolean => outcome === 'task_error';
+export const isSetAside = ({ outcome }: StoredTrial): boolean => outcome === 'task_error';
 const hasUnstableTests = ({ flags }: StoredTrial): boolean => flags.some(({ code }) => code === 'unstable_tests');
 
 /** Whether `taskFaultsOf` reads this trial's details. */

@@ -70,7 +70,7 @@ export class AgentSession {
   /** Where the agent tried to go, and was not let. */
   readonly refusedHosts = new Set<string>();
   readonly reached = new Set<string>();
-  /** The first route on which it asked a model something, and that the gateway does not serve. */
+  /** The last route on which it asked a model something, and that the gateway does not serve. */
   missingRoute: string | null = null;
   /** Why this agent may be unable to use this model at all. */
   misfit: Misfit | null = null;

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { clip } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
 import { type Exchange, isModelsOwn } from '../gateway/exchange.js';
-import type { WireRequest } from '../gateway/wire.js';
+import { type WireRequest, offersTools } from '../gateway/wire.js';
 import { blameLimit, blameOutage, isLimit } from './blame.js';
 import { ask, controlFailure } from './control.js';
 import { type Finding, type Inquiry, alone, providers, wasServed } from './inquiry.js';
@@ -44,7 +44,7 @@ function hiddenWork({ model }: Inquiry, { request, startedAt, heardAt }: Exchang
     return 'a reply that is not streamed comes only when it is whole';
   const { kind } = model.server.facts;
   const holdsCalls = kind === 'ollama' || ((kind === 'vllm' || kind === 'lm-studio') && heardAt > startedAt);
-  const hasTools = request.offeredTools.length > request.strippedTools.length;
+  const hasTools = offersTools(request);
   return holdsCalls && hasTools ? 'this server may send nothing while the model writes a tool call' : null;
 }
 

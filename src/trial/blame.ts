@@ -1,5 +1,6 @@
 // Whose fault a failed model request is. It is found out by asking the server, never by reading the agent's output.
 // A trial leaves the count only on evidence that the agent cannot make. Short of that, it stays, with a doubt.
+import { offersTools } from '../gateway/wire.js';
 import { clip } from '../common/text.js';
 import { KiB } from '../common/units.js';
 import { type Exchange, type Fault, isModelsOwn } from '../gateway/exchange.js';
@@ -101,7 +102,7 @@ export async function blameOutage(inquiry: Inquiry, reason: string): Promise<Fin
 
 /** Null if the server takes tools, or the request had none. */
 async function blameTools({ model, agent, ledger, signal }: Inquiry, { request }: Exchange): Promise<Finding | null> {
-  if (request.offeredTools.length === request.strippedTools.length) return null;
+  if (!offersTools(request)) return null;
   const fault = await toolFailure(model.server, signal, request.path);
   if (fault === null) return null;
   const reason = `the model server fails every request that offers a tool: ${quote(fault)}`;

@@ -1,6 +1,6 @@
 // What the rules of blame work with.
 import { type Exchange, isModelsOwn } from '../gateway/exchange.js';
-import type { Reply } from '../gateway/wire.js';
+import { lengthOf } from '../gateway/wire.js';
 import type { Ending, ReadyModel, TrialContext } from './context.js';
 import type { Ledger } from './ledger.js';
 import type { Misfit } from './misfit.js';
@@ -34,9 +34,6 @@ export async function alone<T>({ model, signal }: Inquiry, work: (isAlone: boole
     passage.leave();
   }
 }
-
-const lengthOf = ({ text, reasoning, toolCalls }: Reply): number =>
-  toolCalls.reduce((sum, call) => sum + call.arguments.length, text.length + reasoning.length);
 
 /** The server did its part for a replay, whatever the model wrote. One that is still coming must be past the original. */
 export function wasServed(replay: Exchange, original: Exchange): boolean {

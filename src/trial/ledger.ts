@@ -6,7 +6,7 @@ import { clip, listSome, plural, sha256 } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
 import type { Exchange, Fault } from '../gateway/exchange.js';
 import type { HoldCause } from '../gateway/resend.js';
-import { type WireRequest, isOnlyReasoning } from '../gateway/wire.js';
+import { type WireRequest, isOnlyReasoning, lengthOf } from '../gateway/wire.js';
 import { isCacheFull } from '../models/error-text.js';
 import type { CheckedExchange } from '../models/reply-checks.js';
 import { RequestHistory } from './request-history.js';
@@ -212,10 +212,7 @@ export class Ledger {
   }
 
   private countTokens({ request, reply, fault, startedAt, firstTokenAt, endedAt }: Exchange): void {
-    const written = reply.toolCalls.reduce(
-      (sum, call) => sum + call.arguments.length,
-      reply.text.length + reply.reasoning.length,
-    );
+    const written = lengthOf(reply);
     if (reply.usage === null && (fault !== null || written === 0)) return;
     // Hanging up before the server's count arrives must not make a reply free.
     this.tokens.estimated ||= reply.usage === null;

@@ -1,3 +1,4 @@
+import { offersTools } from '../gateway/wire.js';
 import type { Exchange } from '../gateway/exchange.js';
 
 const MOST_REMEMBERED = 100;
@@ -24,7 +25,7 @@ export class RequestHistory {
     if (fault) this.firstFailed ??= exchange;
     if (fault || cancelled) return;
     [this.lastAnswered, this.firstFailed] = [exchange, null];
-    this.hasUsedTools ||= request.offeredTools.length > request.strippedTools.length;
+    this.hasUsedTools ||= offersTools(request);
   }
 
   /** When the server last gave this trial anything, as seen from a request that was left open. */

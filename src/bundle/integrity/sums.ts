@@ -5,7 +5,7 @@ import { messageOf } from '../../common/errors.js';
 import { listSome, plural, sha256 } from '../../common/text.js';
 import { readBundleBytes, readBundleText } from '../documents.js';
 import { REGRADE_FILE, RUN_FILES, SUMS, TRIAL_FILES, isSumsFile, isUnsummed } from '../layout.js';
-import { sumOfFile } from '../reader.js';
+import { sumOfFile } from '../../common/file-sum.js';
 import type { RunRecord } from '../run-schema.js';
 import { parseSums } from '../writer.js';
 import type { Findings, Problem } from './problem.js';
