@@ -11,6 +11,7 @@ import type { TaskFile } from '../repo/task-file.js';
 import { globsForIgnored } from '../task/kept-out.js';
 import type { TaskFolders } from '../task/load.js';
 import { taskSchema } from '../task/schema.js';
+import { START_PATCH } from '../task/snapshot.js';
 
 export type TaskFiles = Iterable<TaskFile> | AsyncIterable<TaskFile>;
 export type TaskSettings = z.input<typeof taskSchema>;
@@ -23,8 +24,10 @@ export interface TaskDraft {
   heading?: string;
   /** Comments after the values of task.yaml, by key: `scope`, `tests.hidden`. */
   comments?: Record<string, string>;
-  /** Left out if `settings.repo` names a commit. */
+  /** Left out if `settings.repo` names a commit, or `settings.snapshot` a snapshot. */
   repo?: TaskFiles;
+  /** Makes the starting repo of the snapshot. */
+  startPatch?: Buffer | string;
   /** Other files of the task's folder, such as a Dockerfile. */
   otherFiles?: TaskFiles;
   hiddenFiles: TaskFiles;
@@ -123,6 +126,7 @@ export async function writeTask(folders: TaskFolders, draft: TaskDraft): Promise
     // What a commit or a data set holds belongs to the task, whatever git ignores here.
     const includeIgnored = await globsForIgnored(dir, hiddenDir, draft.settings.dockerfile);
     if (includeIgnored.length > 0) await writeFile(path.join(dir, 'task.yaml'), yamlWith({ includeIgnored }));
+    if (draft.startPatch !== undefined) await writeFile(path.join(hiddenDir, START_PATCH), draft.startPatch);
     if (draft.solution !== null) await writeFile(path.join(hiddenDir, 'solution.patch'), draft.solution);
 
     await rename(hiddenDir, place.hiddenDir);

@@ -5,6 +5,7 @@ import { withheldPlaces, withholdCommands, withholdSecrets } from '../bundle/wit
 import { isoTime } from '../common/clock.js';
 import { VERSION } from '../common/package.js';
 import { MASK, SecretMask } from '../common/secrets.js';
+import { sha256 } from '../common/text.js';
 import { configDocument } from '../config/load.js';
 import type { Config, ModelConfig } from '../config/schema.js';
 import { hasCanaries } from '../grading/baseline.js';
@@ -42,6 +43,7 @@ export function withServeKeys(stored: Config): Config {
 }
 
 export function describeTask({ task, spec, baseline }: ReadyTask): RunRecord['tasks'][number] {
+  const { origin } = task.spec;
   return {
     id: task.id,
     digest: task.digest,
@@ -51,6 +53,7 @@ export function describeTask({ task, spec, baseline }: ReadyTask): RunRecord['ta
     commit: task.repo.commit,
     image: { name: spec.image.name, id: spec.image.id },
     ...(spec.dependencies?.id && { dependencies: spec.dependencies.id }),
+    ...(origin && { origin: { ...origin, ...(origin.group && { group: sha256(origin.group).slice(0, 16) }) } }),
   };
 }
 

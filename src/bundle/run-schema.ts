@@ -60,6 +60,8 @@ export const runSchema = z.object({
       image: z.object({ name: z.string(), id: z.string() }),
       /** A digest of what its setup installed. */
       dependencies: z.string().optional(),
+      /** From its task.yaml. A group may be a file's name, which is content, so this has only a digest of it. */
+      origin: z.object({ source: z.string(), group: z.string().optional() }).optional(),
     }),
   ),
   /** Tasks of the plan that could not be made ready. The bundle holds only their trials, which give the reason. */

@@ -58,7 +58,10 @@ export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string):
   const spec = parseUserYaml(yaml, yamlFile, taskSchema);
   if (spec.image !== undefined && spec.dockerfile !== undefined)
     throw new InputError(`${yamlFile} names both an image and a dockerfile.`, 'Remove one of them.');
-  if (!spec.repo && !(await isFolder(path.join(dir, 'repo'))) && !existsSync(path.join(dir, STORED_REPO))) {
+  if (spec.repo && spec.snapshot)
+    throw new InputError(`${yamlFile} names both a repo and a snapshot.`, 'Remove one of them.');
+  const isElsewhere = (spec.repo ?? spec.snapshot) !== undefined;
+  if (!isElsewhere && !(await isFolder(path.join(dir, 'repo'))) && !existsSync(path.join(dir, STORED_REPO))) {
     throw new InputError(
       `${path.join(dir, 'repo')} is missing.`,
       'Put the starting files there, or set "repo: { git, commit }" in task.yaml.',

@@ -3,6 +3,7 @@ import { CLASSIFICATIONS } from '../common/classifications.js';
 import { duration } from '../common/units.js';
 import { TEST_FORMATS } from '../ecosystems/reports/test-formats.js';
 import { environmentKeys, glob, shellCommand, text } from './environment-schema.js';
+import { originSchema } from './origin.js';
 import { scenarioSchema } from './scenario-schema.js';
 
 const DEFAULT_TEST_PATHS = [
@@ -21,6 +22,15 @@ export const taskSchema = z.strictObject({
       commit: z.string({ error: 'must be text: put it in quotes' }).regex(/^\w[\w./~^-]*$/, 'must name a commit'),
     })
     .optional(),
+  snapshot: z
+    .strictObject({
+      /** Too long to guess, so a stranger's task cannot name the snapshot of a private repo. */
+      id: z.string({ error: 'must be text: put it in quotes' }).regex(/^[0-9a-f]{40,64}$/, 'must be a whole git id'),
+      /** The paths of hidden tests that are files of the snapshot. */
+      hidden: z.array(text).default([]),
+    })
+    .optional(),
+  origin: originSchema.optional(),
   /** Files that git ignores, and that belong to the task even so. */
   includeIgnored: z.array(glob).optional(),
   scope: z.array(glob).min(1).default(['**']),

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { createReadStream, existsSync, realpathSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { createGunzip } from 'node:zlib';
 import { parse } from 'yaml';
 import { asMeant } from '../common/as-meant.js';
 import { decoderFor } from '../common/decoder.js';
@@ -9,15 +10,16 @@ import { LIMITS, readLimited } from '../common/limited-read.js';
 import { sha256 } from '../common/text.js';
 import { type Change, diff } from '../repo/changes.js';
 import { type FreshRepo, archiveOfCommit, makeFreshRepo } from '../repo/fresh-repo.js';
-import type { GitStore, StoredEntry } from '../repo/git-store.js';
+import { type Entry, type GitStore, LINK_MODE, type StoredEntry } from '../repo/git-store.js';
 import { importFiles } from '../repo/import-files.js';
 import { type IncomingFiles, chunksOf, filesOfArchive, filesOfFolder } from '../repo/incoming-files.js';
 import { readBuildContext } from './dockerfile.js';
 import { describeKeptOut, keptOutOf } from './kept-out.js';
 import { LinkCheck } from './links.js';
-import { STORED_REPO, type TaskSource, isFolder } from './load.js';
+import { STORED_REPO, type TaskSource, fileOfTask, isFolder } from './load.js';
 import { isCode, matcherFor } from './paths.js';
 import { taskSchema } from './schema.js';
+import { START_PATCH, snapshotPath } from './snapshot.js';
 
 export { isCode, matcherFor, patternsOf } from './paths.js';
 
@@ -78,7 +80,7 @@ function readingsOf(bytes: Buffer): Buffer[] {
   );
 }
 
-async function readSolution(file: string, store: GitStore, base: string): Promise<Fix | null> {
+async function readPatch(file: string, store: GitStore, base: string): Promise<Fix | null> {
   if (!existsSync(file)) return null;
   const errors: unknown[] = [];
   for (const patch of readingsOf(readLimited(file, LIMITS.solution))) {
@@ -127,19 +129,54 @@ async function startingFiles(source: TaskSource, scratch: string, keptOut: strin
   return filesIn(real, source, keptOut);
 }
 
+/** The starting files of a task with a snapshot, and the hidden tests that it takes from there. */
+async function fromSnapshot(
+  { dir, hiddenDir, spec }: TaskSource,
+  scratch: string,
+): Promise<{ files: IncomingFiles; hidden: Entry[] } | null> {
+  if (!spec.snapshot || existsSync(path.join(dir, STORED_REPO))) return null;
+  const file = fileOfTask({ dir: path.dirname(hiddenDir) }, snapshotPath(spec.snapshot.id));
+  if (!existsSync(file))
+    throw new InputError(
+      `${file} is missing.`,
+      'Copy it from where the task was made: a pattern such as * skips its folder.',
+    );
+  const whole = await makeFreshRepo(scratch, filesOfArchive(createReadStream(file).compose(createGunzip())));
+  const store = whole.store.branchOff(path.join(scratch, 'store'));
+  const start = await readPatch(path.join(hiddenDir, START_PATCH), store, whole.commit);
+  const entries = await store.list(whole.commit);
+  const hidden: Entry[] = [];
+  for (const name of spec.snapshot.hidden) {
+    const entry = entries.find((one) => one.path === name && one.mode !== LINK_MODE);
+    if (!entry)
+      throw new InputError(`${file} has no file ${name}.`, `Check snapshot.hidden in ${path.join(dir, 'task.yaml')}.`);
+    hidden.push({ ...entry, blob: await store.read(entry.blob) });
+  }
+  return { files: filesOfArchive(store.archive(start?.commit ?? whole.commit)), hidden };
+}
+
 async function freeze(source: TaskSource, dir: string, keptOut: string[]): Promise<Task> {
   const links = new LinkCheck(source.hiddenDir);
   links.entry('solution.patch');
   links.tree('files');
-  const repo = await makeFreshRepo(dir, await startingFiles(source, path.join(dir, 'clone'), keptOut));
+  links.entry(START_PATCH);
+  const shared = await fromSnapshot(source, path.join(dir, 'snapshot'));
+  const repo = await makeFreshRepo(
+    dir,
+    shared?.files ?? (await startingFiles(source, path.join(dir, 'clone'), keptOut)),
+  );
   const store = repo.store.branchOff(path.join(dir, 'store'));
   const filesDir = path.join(source.hiddenDir, 'files');
-  const hiddenFiles = (await isFolder(filesDir))
-    ? await store.list(
-        await importFiles(store, await filesIn(filesDir, { ...source, givenFiles: new Set() }, keptOut, true)),
+  const parent = shared ? await store.commit(null, () => ({ put: shared.hidden })) : undefined;
+  const hiddenCommit = (await isFolder(filesDir))
+    ? await importFiles(
+        store,
+        await filesIn(filesDir, { ...source, givenFiles: new Set() }, keptOut, true),
+        parent ? { parent } : {},
       )
-    : [];
-  const solution = await readSolution(path.join(source.hiddenDir, 'solution.patch'), store, repo.commit);
+    : parent;
+  const hiddenFiles = hiddenCommit === undefined ? [] : await store.list(hiddenCommit);
+  const solution = await readPatch(path.join(source.hiddenDir, 'solution.patch'), store, repo.commit);
 
   const files = await store.list(repo.commit);
   const hiddenPaths = new Set(hiddenFiles.map((file) => file.path));
@@ -153,7 +190,13 @@ async function freeze(source: TaskSource, dir: string, keptOut: string[]): Promi
   // The settings as written: a default that a later release adds must not make it another task.
   // Where the files come from does not count either, since the files themselves do.
   const written = asMeant(taskSchema, parse(source.yaml, { merge: true, logLevel: 'silent' }));
-  const settings = { ...(written as object), repo: null, includeIgnored: undefined };
+  const settings = {
+    ...(written as object),
+    repo: null,
+    includeIgnored: undefined,
+    snapshot: undefined,
+    origin: undefined,
+  };
   const facts = [
     source.prompt,
     settings,

@@ -44,7 +44,7 @@ function keep(value: unknown, kept: Kept | undefined): unknown {
 }
 
 const tasksOf = ({ tasks }: Pick<RunRecord, 'tasks'>): RunRecord['tasks'] =>
-  tasks.map(({ id, digest, classification, checked, canaries, commit, image, dependencies }) => ({
+  tasks.map(({ id, digest, classification, checked, canaries, commit, image, dependencies, origin }) => ({
     id,
     digest,
     classification,
@@ -52,6 +52,7 @@ const tasksOf = ({ tasks }: Pick<RunRecord, 'tasks'>): RunRecord['tasks'] =>
     canaries,
     commit,
     dependencies,
+    origin,
     image: { name: image.name, id: image.id },
   }));
 

@@ -35,6 +35,7 @@ export function secretNames(setup: SetupSpec, config: SetupConfig): string[] {
 function hasForeignRepo({ dir, spec }: TaskSource): boolean {
   const stored = path.join(dir, 'repo.tar');
   const folder = path.resolve(dir, spec.repo?.git ?? 'repo');
+  if (spec.snapshot) return false;
   // A git folder can borrow the objects of any other.
   if (!existsSync(stored) && spec.repo) return true;
   return !isWithin(realpathSync(existsSync(stored) ? stored : folder), realpathSync(dir));
