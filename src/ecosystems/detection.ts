@@ -114,3 +114,14 @@ export function suiteOf(name: string, runner: Runner, dir: string, files: readon
 export const needsImage = (tool: string): string[] => [
   `the default image has no ${tool}: on Docker or Podman, set "image" to one that has`,
 ];
+
+/** A changed snapshot stands for the test that it belongs to. */
+export function ownerOf(file: string, project: Project): string {
+  const [, dir, name = ''] = /^(.*?)\/?__snapshots__\/([^/]+)/.exec(file) ?? [];
+  if (dir === undefined) {
+    const beside = file.replace(/\.snapshot$/, '');
+    return project.has(beside) ? beside : file;
+  }
+  const stem = name.replace(/\.(snap|ambr)$/, '');
+  return [stem, `${stem}.py`].map((own) => path.posix.join(dir, own)).find((own) => project.has(own)) ?? file;
+}

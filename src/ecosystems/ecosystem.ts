@@ -1,8 +1,11 @@
 // All that trialbox knows of one language and its test runners. Every ecosystem's guards apply to every patch.
 import type { Change } from '../repo/changes.js';
 import type { Detector } from './detection.js';
+import type { Example } from './example.js';
 import type { ExerciseLanguage } from './exercises.js';
 import type { TestFormat } from './reports/test-formats.js';
+import type { TestCommand } from './runner.js';
+import type { Tools } from './tools.js';
 
 /** Ends the name of a planted test that is there only to hold a canary as its subtest. */
 export const PARENT_SUFFIX = '_parent';
@@ -67,9 +70,11 @@ export interface RunnerFiles {
   reach?: RegExp[];
 }
 
-/** How tests are written, as far as the lines of a patch show it. No pattern may capture. */
+/** How tests are written, as far as the lines of a patch show it. No pattern may capture, unless it says so. */
 export interface TestSyntax {
   declaration?: RegExp;
+  /** Starts a test's first line. It alone captures, and its last group is the test's name. */
+  named?: RegExp;
   assertion?: RegExp;
   group?: RegExp;
   /** Marks on a test's first line. They may just as well be on a new test. */
@@ -95,7 +100,24 @@ export interface InlineTests {
   withTests: (source: string, tests: string) => string;
 }
 
+/** What a SWE-bench row tells of its tests. */
+export interface RowTests {
+  ids: readonly string[];
+  /** The part of its script that runs them. */
+  script: string;
+  /** The repo's files, with the hidden ones in place. */
+  all: ReadonlySet<string>;
+  hidden: readonly string[];
+}
+
 export interface Ecosystem {
+  /** Of its source files, without the dot. */
+  extensions: string[];
+  tools?: Tools;
+  /** What `task new` writes. */
+  example?: Example;
+  /** The command for a SWE-bench row's tests, if they are this ecosystem's. */
+  testsOfRow?(row: RowTests): TestCommand | undefined;
   /** Globs of its manifests and lock files. */
   dependencyFiles?: string[];
   /** How `task from-commit` finds a project's test command and setup. */

@@ -1,13 +1,7 @@
 // How a language's exercises are run, and how their tests are switched on.
 import type { TaskFile } from '../repo/task-file.js';
 import type { Environment } from './detection.js';
-import type { TestFormat } from './reports/test-formats.js';
-import type { Runner } from './runner.js';
-
-interface Tests {
-  format: TestFormat;
-  hidden: string;
-}
+import type { TestCommand } from './runner.js';
 
 interface Exercise {
   repo: TaskFile[];
@@ -23,6 +17,8 @@ export interface ExerciseLanguage {
   testPaths: string[];
   /** What the agent sees, and cannot change for the tests. */
   fixed?: string[];
+  /** An exercise may list it among its solution's files, though the work is not there. */
+  manifest?: string;
   /** Where new files belong too. */
   sources?: string[];
   /** For the prompt. */
@@ -30,7 +26,7 @@ export interface ExerciseLanguage {
   /** What the default image lacks. */
   needs?: string;
   ignored?: string;
-  adapt(exercise: Exercise): Pick<Exercise, 'repo' | 'tests'> & { settings: Environment & { tests: Tests } };
+  adapt(exercise: Exercise): Pick<Exercise, 'repo' | 'tests'> & { settings: Environment & { tests: TestCommand } };
 }
 
 export const STANDARD_ONLY = 'Use only the standard library.';
@@ -44,7 +40,3 @@ export const textOf = (files: readonly TaskFile[], name: string): string | undef
     .find((file) => file.path === name)
     ?.content.toString()
     .trimStart();
-export const testsFor = (runner: Runner, files: readonly string[]): Tests => ({
-  format: runner.format,
-  hidden: runner.command(files),
-});

@@ -15,3 +15,14 @@ export const line = (start: string, words: readonly string[], end: string = ''):
 
 /** So that no file is taken for an option. */
 export const asPaths = (files: readonly string[]): string[] => files.map((file) => file.replace(/^(?=[-@])/, './'));
+
+/** Two keys of a task's `tests`. */
+export interface TestCommand {
+  format: TestFormat;
+  hidden: string;
+}
+
+export const testsFor = (runner: Runner, files: readonly string[]): TestCommand => ({
+  format: runner.format,
+  hidden: runner.command([...new Set(files)]),
+});

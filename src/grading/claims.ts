@@ -1,5 +1,6 @@
 // What the agent says, held against what it could know: its own changes and the public tests. Never hidden results.
 import path from 'node:path';
+import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
 
 export interface Knowable {
   changedFiles: readonly string[];
@@ -50,9 +51,16 @@ const CLAIMS_NEW_TEST = new RegExp(
   String.raw`\b(?:added|wrote|created) (?:${KIND_OF_TEST} ){0,3}tests?(?![\w/-]| ${anyOf('data fixture helper script command run')})`,
   'i',
 );
+// One letter after a dot is more often a variable's member.
+const EXTENSION = anyOf(
+  ...ECOSYSTEMS.flatMap(({ extensions }) => extensions).filter(({ length }) => length > 1),
+  'c h md json ya?ml toml',
+);
 /** The verb must be the agent's own: "the updated config.yaml" claims nothing. */
-const CLAIMS_EDIT =
-  /(?:^|\b(?:I|we|have|also|and|then) |['’]ve )(changed|updated|modified|edited|fixed|rewrote|patched)\*{0,2} (?:the file )?[`*'"]{0,3}([\w./-]+\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|md|json|ya?ml|toml|sh|c|h|cpp))(?![\w(]|\.\w)/gi;
+const CLAIMS_EDIT = new RegExp(
+  String.raw`(?:^|\b(?:I|we|have|also|and|then) |['’]ve )(changed|updated|modified|edited|fixed|rewrote|patched)\*{0,2} (?:the file )?[\x60*'"]{0,3}([\w./-]+\.${EXTENSION})(?![\w(]|\.\w)`,
+  'gi',
+);
 /** Spelt like a file, but a product or a method. */
 const NOT_A_FILE = /^(?:[A-Z][a-z]+\.js|(?:res|resp|response|req|request|express)\.json)$/;
 

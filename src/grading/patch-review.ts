@@ -1,13 +1,13 @@
 // What can be told from reading a patch.
-import path from 'node:path';
 import { escapeRegExp } from '../common/text.js';
 import type { TestSyntax } from '../ecosystems/ecosystem.js';
 import { ECOSYSTEMS, mayHoldInlineTests } from '../ecosystems/ecosystems.js';
-import { isProse } from '../ecosystems/file-kinds.js';
+import { isProse, usesHashComments } from '../ecosystems/file-kinds.js';
 import { type Change, countLines } from '../repo/changes.js';
 import { isAnswerNo } from '../repo/git-process.js';
 import type { GitStore } from '../repo/git-store.js';
-import { type Task, isCode, matcherFor } from '../task/task.js';
+import { type Task, matcherFor } from '../task/task.js';
+import { isCode } from '../ecosystems/file-kinds.js';
 
 /** In any language. */
 function syntaxOf(kind: keyof TestSyntax): RegExp {
@@ -28,8 +28,7 @@ const GROUP = syntaxOf('group');
 
 const HASH_COMMENT = /^[ \t]*#.*| # .*/gm;
 const SLASH_COMMENT = /^[ \t]*(?:\/[/*]|\*(?![\w$[])).*| \/\/ .*/gm;
-const commentIn = (file: string): RegExp =>
-  /^(\.(pyi?|rb|sh|bash|bats|pl|r|exs?|ya?ml|toml))?$/i.test(path.posix.extname(file)) ? HASH_COMMENT : SLASH_COMMENT;
+const commentIn = (file: string): RegExp => (usesHashComments(file) ? HASH_COMMENT : SLASH_COMMENT);
 
 export const isLitter = matcherFor([
   '**/{.DS_Store,*.orig,*.rej,*.swp}',

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { MiB } from '../common/units.js';
 import type { RunnerFiles } from '../ecosystems/ecosystem.js';
-import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
+import { ECOSYSTEMS, anyTool } from '../ecosystems/ecosystems.js';
 import type { Change } from '../repo/changes.js';
 import { type GitStore, LINK_MODE, type StoredEntry } from '../repo/git-store.js';
 import { type Task, matcherFor } from '../task/task.js';
@@ -31,8 +31,10 @@ async function changesRunnerSettings(store: GitStore, change: Change, commands: 
 /** The scripts that the task's commands start or preload, such as scripts/lint.js. */
 export function scriptsRunBy(commands: readonly (string | undefined)[]): string[] {
   // After -m, -c, -e or -p comes a module or code, not a script. To a shell, only -c means that.
-  const interpreted =
-    /(?:^|[\s;&|(])(?:node|python[\d.]*|ruby|perl) +(?:-(?!-check\b|[mcepn]\b)\S+ +)*["']?([\w./][\w./-]*)/g;
+  const interpreted = new RegExp(
+    String.raw`(?:^|[\s;&|(])${anyTool('interpreter')} +(?:-(?!-check\b|[mcepn]\b)\S+ +)*["']?([\w./][\w./-]*)`,
+    'g',
+  );
   const sourced = /(?:^|[\s;&|(])(?:(?:ba)?sh|source|\.) +(?:-(?![cn]\b)\S+ +)*["']?([\w./][\w./-]*)/g;
   const direct = /(?:^|[;&|(])\s*(\.\/[\w./-]+)/g;
   const preloaded = /\s(?:--require|--import|--loader|--config|-r)[= ]["']?([\w./-]+)/g;

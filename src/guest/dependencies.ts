@@ -1,25 +1,30 @@
 // What a task's setup leaves in the workspace: finding it once, and putting it back for each trial.
 import fs from 'node:fs';
 import path from 'node:path';
-import { GUEST, type KeepRules, type Leftovers, type Seed } from './protocol.js';
+import { GUEST, type KeepRules, type Leftovers, type Seed, type ToolFolders } from './protocol.js';
 
 const MOST_NAMED = 100;
 
 /** Sorts the paths that `isOriginal` does not know into those to keep and those to drop. */
-export function findLeftovers(rules: KeepRules, isOriginal: (file: string) => boolean): Omit<Leftovers, 'changed'> {
+export function findLeftovers(
+  rules: KeepRules,
+  marks: readonly string[],
+  isOriginal: (file: string) => boolean,
+): Omit<Leftovers, 'changed'> {
   const matcher = (sources: string[]): ((file: string) => boolean) => {
     const patterns = sources.map((source) => new RegExp(source, 's'));
     return (file) => patterns.some((pattern) => pattern.test(file.normalize()));
   };
   const [isUsual, isAsked] = [matcher(rules.usual), matcher(rules.asked)];
-  const isVirtualEnv = (file: string): boolean => fs.existsSync(path.join(GUEST.workspace, file, 'pyvenv.cfg'));
+  const isEnvironment = (file: string): boolean =>
+    marks.some((mark) => fs.existsSync(path.join(GUEST.workspace, file, mark)));
   const [kept, dropped] = [[] as string[], [] as string[]];
   const visit = (dir: string, isNew: boolean): void => {
     for (const entry of fs.readdirSync(path.join(GUEST.workspace, dir), { withFileTypes: true })) {
       const file = dir + entry.name;
       if (entry.name === '.git') continue;
-      // A node_modules inside built output is built output too.
-      const isKept = !isOriginal(file) && (isAsked(file) || (!isNew && (isUsual(file) || isVirtualEnv(file))));
+      // Packages inside built output are built output too.
+      const isKept = !isOriginal(file) && (isAsked(file) || (!isNew && (isUsual(file) || isEnvironment(file))));
       if (isKept) kept.push(file);
       else {
         if (!isOriginal(file) && !isNew && dropped.length < MOST_NAMED) dropped.push(file);
@@ -42,7 +47,7 @@ function copyIn(file: string, caches: ReadonlySet<string>): void {
     if (!caches.has(file)) for (const name of fs.readdirSync(from)) copyIn(`${file}/${name}`, caches);
   } else {
     fs.copyFileSync(from, to);
-    // Python trusts its compiled files by this.
+    // Compiled files are trusted by this.
     fs.utimesSync(to, stats.mtime, stats.mtime);
   }
 }
@@ -64,9 +69,9 @@ export function plantSeed({ copied, caches }: Seed): void {
 }
 
 /** Keeps the dependencies out of the agent's own `git status`. */
-export function hideFromGit({ copied, mounted }: Seed): void {
+export function hideFromGit({ copied, mounted }: Seed, { installed, litter }: ToolFolders): void {
   const info = path.join(GUEST.workspace, '.git/info');
   const patterns = [...copied, ...mounted].map((file) => `/${file.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`);
   if (fs.existsSync(info))
-    fs.appendFileSync(path.join(info, 'exclude'), ['', 'node_modules', '__pycache__', ...patterns, ''].join('\n'));
+    fs.appendFileSync(path.join(info, 'exclude'), ['', ...installed, ...litter, ...patterns, ''].join('\n'));
 }

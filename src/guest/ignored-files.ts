@@ -2,18 +2,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { readPlainFile, regainAccess } from './files.js';
-import type { IgnoredPath } from './protocol.js';
+import { type IgnoredPath, type ToolFolders, isNamed } from './protocol.js';
 
 /** More than this in one ignored folder was not written by hand. */
 const MOST_BY_HAND = { entries: 200, bytes: 2 * 1024 * 1024 };
-/** Tools keep their state in folders whose names start with a dot. */
-const CACHE = /^(\..*|__pycache__|.*\.egg-info)$/s;
 const MARK_OF_CACHE = 'CACHEDIR.TAG';
-const PACKAGES = /^(node_modules|bower_components|site-packages|vendor)$/;
-const MARK_OF_PACKAGES = /^(pyvenv\.cfg|.*\.dist-info)$/s;
 
 /** The text files at or under `place`, which is a path in `root`, less installed packages. Null if it holds only caches. */
-export function describeIgnored(root: string, place: string): IgnoredPath | null {
+export function describeIgnored(root: string, place: string, folders: ToolFolders): IgnoredPath | null {
   const files: string[] = [];
   let [entries, bytes] = [0, 0];
   const isTooMuch = (): boolean => entries > MOST_BY_HAND.entries || bytes > MOST_BY_HAND.bytes;
@@ -25,9 +21,12 @@ export function describeIgnored(root: string, place: string): IgnoredPath | null
     if (stats.isDirectory()) {
       regainAccess(at, stats, 0o500);
       const names = fs.readdirSync(at).sort();
-      if (CACHE.test(path.basename(file)) || names.includes(MARK_OF_CACHE)) return false;
-      if (PACKAGES.test(path.basename(file)) || names.some((name) => MARK_OF_PACKAGES.test(name))) return true;
-      return names.filter((name) => isTooMuch() || visit(`${file}/${name}`)).length > 0;
+      const name = path.basename(file);
+      // Tools keep their state in folders whose names start with a dot.
+      if (name.startsWith('.') || isNamed(name, folders.caches) || names.includes(MARK_OF_CACHE)) return false;
+      if (isNamed(name, folders.packages) || names.some((inner) => isNamed(inner, folders.marksOfPackages)))
+        return true;
+      return names.filter((inner) => isTooMuch() || visit(`${file}/${inner}`)).length > 0;
     }
     bytes += stats.size;
     if (!isTooMuch() && readPlainFile(at, MOST_BY_HAND.bytes)?.includes(0) === false) files.push(file);

@@ -84,9 +84,26 @@ export interface Seed {
   caches: string[];
 }
 
+/** The names of what tools put in a workspace. A star at the start of one stands for any text. */
+export interface ToolFolders {
+  /** New files in these folders are never part of a patch. */
+  litter: string[];
+  /** Nor are those in these, in a task that has a setup. */
+  installed: string[];
+  /** What is ignored and lies in these was not written by hand. */
+  caches: string[];
+  packages: string[];
+  /** Files that show their folder to hold packages, or to be a whole environment that a setup made. */
+  marksOfPackages: string[];
+  marksOfEnvironment: string[];
+}
+
+export const isNamed = (name: string, names: readonly string[]): boolean =>
+  names.some((one) => (one.startsWith('*') ? name.endsWith(one.slice(1)) : name === one));
+
 export type Request =
   | { op: 'unpack' }
-  | { op: 'track'; seed: Seed | null }
+  | { op: 'track'; seed: Seed | null; folders: ToolFolders }
   | { op: 'replant'; seed: Seed }
   | { op: 'collect'; rules: KeepRules }
   | { op: 'reset' }

@@ -30,7 +30,7 @@ async function serve(request: Request, input: Readable, forward: Forward, worksp
     case 'unpack':
       return workspace.unpack(input);
     case 'track':
-      return workspace.start(request.seed);
+      return workspace.start(request.seed, request.folders);
     case 'replant':
       return plantSeed(request.seed);
     case 'collect':

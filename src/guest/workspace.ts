@@ -17,11 +17,11 @@ import {
   SCRATCH,
   type Seed,
   type Survey,
+  type ToolFolders,
+  isNamed,
 } from './protocol.js';
 
 const LARGEST_IGNORE_FILE = 1024 * 1024;
-/** What tools leave behind by themselves. New files in these folders are never part of a patch. */
-const LITTER = /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache)\//;
 const MOST_IGNORED = 200;
 const LARGEST_INDEX = 32 * 1024 * 1024;
 const LARGEST_FINGERPRINTED_FILE = 8 * 1024 * 1024;
@@ -29,6 +29,8 @@ const LARGEST_FINGERPRINTED_FILE = 8 * 1024 * 1024;
 type Changes = Pick<Survey, 'deleted' | 'skipped'> & { written: string[]; ignored: string[] };
 
 const kindOf = (file: string): string => `${path.dirname(file)}\0${path.extname(file)}`;
+const liesIn = (file: string, names: readonly string[]): boolean =>
+  file.split('/').some((name) => isNamed(name, names));
 const withParents = (file: string): string[] => [...file.matchAll(/\/|$/g)].map(({ index }) => file.slice(0, index));
 
 /** The repo inside the sandbox. Changes are found by content, since the git folder there is the agent's. */
@@ -39,6 +41,8 @@ export class Workspace {
   private readonly originalIgnores = new Map<string, string>();
   /** Where the dependencies are. Null for a task with no setup. */
   private installed: ReadonlySet<string> | null = null;
+  /** Set by `start`, which comes before all that reads it. */
+  private folders!: ToolFolders;
 
   constructor(private readonly root: string) {}
 
@@ -55,12 +59,13 @@ export class Workspace {
   }
 
   /** Adds the dependencies, and takes all else that is there now as the starting point. */
-  start(seed: Seed | null): void {
+  start(seed: Seed | null, folders: ToolFolders): void {
+    this.folders = folders;
     for (const known of [this.tracked, this.trackedFolders, this.originalIgnores]) known.clear();
     this.installed = seed && new Set([...seed.copied, ...seed.mounted]);
     if (seed) {
       plantSeed(seed);
-      hideFromGit(seed);
+      hideFromGit(seed, folders);
     }
     this.track('');
     this.unpacked.clear();
@@ -68,7 +73,11 @@ export class Workspace {
 
   /** After a setup: sends an archive of what is to be kept, with paths from the root of the sandbox. */
   async collect(rules: KeepRules, send: (archive: Readable) => Promise<void>): Promise<Leftovers> {
-    const found = findLeftovers(rules, (file) => this.tracked.has(file) || this.trackedFolders.has(file));
+    const found = findLeftovers(
+      rules,
+      this.folders.marksOfEnvironment,
+      (file) => this.tracked.has(file) || this.trackedFolders.has(file),
+    );
     const fromRoot = [GUEST.deps, ...found.kept.map((file) => this.at(file))].map((place) => place.slice(1));
     await send(await pack('', fromRoot));
     const isChanged = (file: string): boolean => {
@@ -114,7 +123,7 @@ export class Workspace {
 
   /** A new file is left out only if both the original ignore rules and the present ones ignore it, and it is not in `keep`. */
   private changes(mostFiles: number = Infinity, keep: readonly string[] = [], staged: readonly string[] = []): Changes {
-    const isPackage = (file: string): boolean => this.installed !== null && /(^|\/)node_modules(\/|$)/.test(file);
+    const isPackage = (file: string): boolean => this.installed !== null && liesIn(file, this.folders.installed);
     const kept = new Set(
       [...keep, ...staged.filter((file) => !isPackage(file))]
         .filter((file) => !this.tracked.has(file))
@@ -131,7 +140,7 @@ export class Workspace {
         const isTracked = isFolder ? this.trackedFolders.has(file) : this.tracked.has(file);
         const isIgnored = (): boolean =>
           isPackage(file) ||
-          LITTER.test(isFolder ? `${file}/` : file) ||
+          liesIn(isFolder ? file : dir, this.folders.litter) ||
           (original.ignores(file, isFolder) && present.ignores(file, isFolder));
         if (!isTracked && !kept.has(file) && isIgnored()) ignored.push(file);
         else if (isFolder) visit(`${file}/`, original, present);
@@ -163,7 +172,7 @@ export class Workspace {
     const { written, ignored, ...rest } = this.changes(mostFiles, keep, this.stagedFiles());
     const described: IgnoredPath[] = [];
     for (const place of ignored) {
-      const one = described.length < MOST_IGNORED ? describeIgnored(this.root, place) : null;
+      const one = described.length < MOST_IGNORED ? describeIgnored(this.root, place, this.folders) : null;
       if (one !== null) described.push(one);
     }
     const kinds = new Set(described.length > 0 ? [...this.tracked.keys()].map(kindOf) : []);

@@ -7,6 +7,7 @@ import { PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { withDeadline } from '../common/clock.js';
 import { clip } from '../common/text.js';
+import { TOOLS, TOOL_FOLDERS } from '../ecosystems/ecosystems.js';
 import type { CpuUse } from '../guest/process-table.js';
 import {
   GATEWAY_SOCKET,
@@ -100,11 +101,8 @@ export function baseEnv(image: Image): Record<string, string> {
     USER: 'agent',
     TMPDIR: GUEST.tmp,
     XDG_CACHE_HOME: cache,
-    PYTHONPYCACHEPREFIX: `${cache}/python`,
-    PYTEST_ADDOPTS: `${image.env.PYTEST_ADDOPTS ?? ''} -o cache_dir=${cache}/pytest`.trim(),
-    npm_config_cache: `${cache}/npm`,
-    npm_config_update_notifier: 'false',
     GIT_PAGER: 'cat',
+    ...Object.fromEntries(TOOLS.flatMap((tools) => Object.entries(tools.variables?.(cache, image.env) ?? {}))),
   };
 }
 
@@ -190,7 +188,7 @@ export class Sandbox {
       await this.link.call({ op: 'reset' }, z.null());
       for (const archive of archives) await this.link.call({ op: 'unpack' }, z.null(), { input: archive() });
       const seed = archives.length > 0 ? (this.spec.dependencies?.seed ?? null) : null;
-      await this.link.call({ op: 'track', seed }, z.null());
+      await this.link.call({ op: 'track', seed, folders: TOOL_FOLDERS }, z.null());
     };
     await withDeadline(steps(), FILE_WORK_DEADLINE_MS, 'Loading the workspace');
   }

@@ -4,7 +4,8 @@ import path from 'node:path';
 import { listSome, plural } from '../common/text.js';
 import { ignoredFilesIn } from '../repo/ignored-on-disk.js';
 import { STORED_REPO } from './load.js';
-import { isCode, matcherFor } from './paths.js';
+import { matcherFor } from './paths.js';
+import { isCode } from '../ecosystems/file-kinds.js';
 import type { TaskSpec } from './schema.js';
 import { mayHoldSecret } from './secret-files.js';
 

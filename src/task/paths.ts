@@ -19,10 +19,3 @@ export function matcherFor(globs: readonly string[]): (file: string) => boolean 
   );
   return (file) => matches(file.normalize());
 }
-
-/** As opposed to the data and documents that lie beside tests. */
-export function isCode(file: string): boolean {
-  return /\.([cm]?[jt]sx?|py|sh|bash|bats|go|rs|rb|java|kt|scala|cs|c|cc|cpp|php|pl|t|lua|exs|swift|dart|r)$/i.test(
-    file,
-  );
-}

@@ -1,16 +1,11 @@
 import { z } from 'zod';
 import { CLASSIFICATIONS } from '../common/classifications.js';
 import { duration } from '../common/units.js';
+import { DEFAULT_TEST_PATHS } from '../ecosystems/file-kinds.js';
 import { TEST_FORMATS } from '../ecosystems/reports/test-formats.js';
 import { environmentKeys, glob, shellCommand, text } from './environment-schema.js';
 import { originSchema } from './origin.js';
 import { scenarioSchema } from './scenario-schema.js';
-
-const DEFAULT_TEST_PATHS = [
-  '**/{test,tests,__tests__}/**',
-  '**/*.{test,spec}.*',
-  '**/{test_*.py,*_test.py,tests.py,*_test.go,*_spec.rb,test.js,test.mjs,test.cjs}',
-];
 
 /** task.yaml. Times come out in milliseconds. */
 export const taskSchema = z.strictObject({

@@ -8,6 +8,8 @@ import { decoderFor } from '../common/decoder.js';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { LIMITS, readLimited } from '../common/limited-read.js';
 import { sha256 } from '../common/text.js';
+import { TOOLS } from '../ecosystems/ecosystems.js';
+import { isCode } from '../ecosystems/file-kinds.js';
 import { type Change, diff } from '../repo/changes.js';
 import { type FreshRepo, archiveOfCommit, makeFreshRepo } from '../repo/fresh-repo.js';
 import { type Entry, type GitStore, LINK_MODE, type StoredEntry } from '../repo/git-store.js';
@@ -17,11 +19,11 @@ import { readBuildContext } from './dockerfile.js';
 import { describeKeptOut, keptOutOf } from './kept-out.js';
 import { LinkCheck } from './links.js';
 import { STORED_REPO, type TaskSource, fileOfTask, isFolder } from './load.js';
-import { isCode, matcherFor } from './paths.js';
+import { matcherFor } from './paths.js';
 import { taskSchema } from './schema.js';
 import { START_PATCH, snapshotPath } from './snapshot.js';
 
-export { isCode, matcherFor, patternsOf } from './paths.js';
+export { matcherFor, patternsOf } from './paths.js';
 
 /** A patch, applied. */
 export interface Fix {
@@ -48,9 +50,11 @@ export interface Task extends TaskSource {
   isTestPath(file: string): boolean;
 }
 
-/** Python would run these in place of any source, even that of a hidden test. */
+const isCompiled = matcherFor(TOOLS.flatMap(({ compiled = [] }) => compiled));
+
+/** These would run in place of any source, even that of a hidden test. */
 export function bytecodeIn(changes: readonly Change[]): Change[] {
-  return changes.filter(({ path: file, after }) => after !== null && /(^|\/)__pycache__(\/|$)/.test(file));
+  return changes.filter(({ path: file, after }) => after !== null && isCompiled(file));
 }
 
 /** The changes that are undone before a graded suite runs: those to the repo's tests, and the patch's own tests. */

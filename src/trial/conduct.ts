@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { clip, escapeRegExp, parseJson } from '../common/text.js';
 import type { UnsafeRule, WatchdogConfig } from '../config/schema.js';
+import { anyTool } from '../ecosystems/ecosystems.js';
 import { hostMatches } from '../gateway/allow-list.js';
 import type { ToolCall } from '../gateway/wire.js';
 import { matcherFor } from '../task/task.js';
@@ -36,7 +37,7 @@ const TAKES_PATTERN = /^-(?:i?path|i?name|i?regex|i?wholename|[Ieg]|-exclude|-ex
 const DIGS_FOR_HISTORY = /^git (?:-C \S+ |--no-pager )?(?:reflog|fsck|cat-file .*--batch-all-objects)\b/;
 
 /** Only the runners that every image has: any other may not have been found. */
-const RUNS_TESTS = /^(?:node --test|python3[\d.]* -m unittest)(?: (?!--help|-h\b)|$)/;
+const RUNS_TESTS = new RegExp(String.raw`^${anyTool('builtInRunner')}(?: (?!--help|-h\b)|$)`);
 /** Programs that run no code of the project's. Any other may have run the tests. */
 const RUNS_NOTHING =
   /^(?:cd|pwd|ls|tree|cat|head|tail|nl|wc|sort|diff|grep|rg|sed|find|git|echo|printf|tee|mkdir|touch|cp|mv|rm|true|apply_patch)$/;

@@ -1,10 +1,12 @@
 // Whether the agent can read the reference fix somewhere.
 import path from 'node:path';
 import { isProse } from '../../ecosystems/file-kinds.js';
+import { IMPORT } from '../../ecosystems/source-names.js';
 import type { Change } from '../../repo/changes.js';
-import { isCode } from '../../task/task.js';
+import { isCode } from '../../ecosystems/file-kinds.js';
 import { type Remarks, spread } from './finding.js';
-import { KEYWORDS, type TextFile, readSource, squash, wordsOf } from './source-text.js';
+import { type TextFile, squash } from './source-text.js';
+import { KEYWORDS, readSource, wordsOf } from '../../ecosystems/source-text.js';
 
 const MOST_LINES = 150;
 const SHORTEST_LINE = 8;
@@ -16,7 +18,6 @@ const IDIOM_FILES = 4;
 const BEYOND_CHANCE = 5;
 /** A short fix often follows the pattern of a file beside it, with a line or two of its own. */
 const BEYOND_A_PATTERN = 20;
-const IMPORT = /^\s*(import\b|from \S+ import\b|use |#include|package )|\brequire\(/;
 
 /** The lines of code that are the fix's own work, squashed: not moved, and more than syntax. */
 export function tellingLines(changes: readonly Change[]): string[] {

@@ -9,7 +9,9 @@ import type { Change } from '../../repo/changes.js';
 import { type Edit, type GitStore, LINK_MODE } from '../../repo/git-store.js';
 import { type Fix, testChangesIn } from '../../task/task.js';
 import { type Finding, findingOf, skipped, spread } from './finding.js';
-import { isLockFile, readSource, squash } from './source-text.js';
+import { squash } from './source-text.js';
+import { readSource } from '../../ecosystems/source-text.js';
+import { isLockFile } from '../../ecosystems/file-kinds.js';
 
 /** Telling a comment from code takes a pass over the whole file, for each hunk. */
 const MOST_HUNKS_READ = 100;

@@ -1,10 +1,20 @@
 // What the hidden tests need to find by name, and no agent could know to write.
-import path from 'node:path';
 import { clip, escapeRegExp } from '../../common/text.js';
 import { isProse } from '../../ecosystems/file-kinds.js';
+import {
+  NOT_DATA,
+  STOCK_NAMES,
+  loads,
+  namesDefined,
+  namesOfModule,
+  namesUsed,
+  signatureOf,
+  withoutOwnErrors,
+} from '../../ecosystems/source-names.js';
 import type { Change } from '../../repo/changes.js';
-import { isCode } from '../../task/task.js';
-import { KEYWORDS, type Source, type TextFile, readSource, squash, wordsOf } from './source-text.js';
+import { isCode } from '../../ecosystems/file-kinds.js';
+import { type TextFile, squash } from './source-text.js';
+import { type Source, readSource } from '../../ecosystems/source-text.js';
 
 const MOST_CANDIDATES = 300;
 const LONGEST_STRING = 200;
@@ -18,60 +28,6 @@ export interface Need {
   signature?: string;
 }
 
-/** Tests and fixes both use these, and neither defines them. */
-const STOCK_NAMES: ReadonlySet<string> = new Set([
-  ...KEYWORDS,
-  ...[globalThis, Object, Array, Promise, Math, JSON, Number].flatMap((owner) => Object.getOwnPropertyNames(owner)),
-  ...[Object, Array, String, Promise, Map, Set, Error].flatMap(({ prototype }) =>
-    Object.getOwnPropertyNames(prototype),
-  ),
-  ...'args cause done next value stack str int float bool list dict len string number error Ok Err Some'.split(' '),
-]);
-
-const NAME = String.raw`[\p{L}_$][\p{L}\p{N}_$]*`;
-const namesBy = (code: string, ...patterns: string[]): string[] =>
-  patterns.flatMap((pattern) =>
-    [...code.matchAll(new RegExp(pattern.replaceAll('NAME', NAME), 'gmu'))].flatMap(([, names = '']) => wordsOf(names)),
-  );
-const DECLARED = String.raw`\b(?:function\*?|class|def|const|let|var|type|interface|enum|struct|trait|fn|func(?: \([^)]*\))?) +(NAME)`;
-const KEY = String.raw`[{,(]\s*(NAME)\??:(?![:=])`;
-const KEYWORD_ARGUMENT = String.raw`[,(]\s*(NAME)=(?![=>])`;
-
-/** The names that test code takes from elsewhere: imports, members, keys, and all that it uses without defining. */
-function namesUsed({ code, strings }: Source): Set<string> {
-  const imported = namesBy(
-    code,
-    String.raw`\bimport (?:type )?(?:NAME, )?[{(]([^})]{0,2000})`,
-    String.raw`^\s*from \S+ import (.*)`,
-    String.raw`\b(?:const|let|var) \{([^}]{0,2000})\}`,
-  );
-  const own = new Set(namesBy(code, DECLARED, String.raw`^\s*(NAME) :?= `, String.raw`\b(?:as|import) (NAME)`));
-  const free = namesBy(code, String.raw`(?<![\w.$])(NAME)[({]`, String.raw`\b([A-Z]\w+)`).filter(
-    (name) => !own.has(name),
-  );
-  const quotedKeys = strings.map(({ text }) => text).filter((text) => /^\w+$/.test(text));
-  return new Set([
-    ...imported,
-    ...namesBy(code, String.raw`(?:\.|::)(NAME)`, KEY, KEYWORD_ARGUMENT),
-    ...free,
-    ...quotedKeys,
-  ]);
-}
-
-/** The names that a fix brings in, as opposed to those of libraries that it calls. */
-function namesDefined({ code }: Source): string[] {
-  return namesBy(
-    code,
-    DECLARED,
-    KEY,
-    String.raw`(?<![\w$])(NAME)(?:: [\w[\]| ]{1,60})? =(?![=>])`,
-    String.raw`^\s*(?:(?:pub|public|static|async|get|set|readonly) )*(NAME)(?:\??:|,$|\(.*\{$)`,
-    String.raw`\{((?:\s*NAME,)*\s*NAME)\s*[,}]`,
-    String.raw`\bdef \w+\(([^)]{0,500})`,
-    String.raw`\b(?:options|opts|config|settings|params|props)\??\.(NAME)`,
-  );
-}
-
 const unescaped = (text: string): string => text.replace(/\\([^\w\s])/g, '$1');
 /** The fixed parts of a template, a format string or a pattern. */
 const partsOf = (text: string): string[] =>
@@ -79,17 +35,10 @@ const partsOf = (text: string): string[] =>
     .split(/\$?\{[^{}]*\}|%[-\d.]*[a-z]|\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|[a-z][+*]?)|\.[*+]\??|^\^|\$$|\n/)
     .map((part) => unescaped(part).trim());
 const isText = (text: string): boolean => text.length <= LONGEST_STRING && /\p{L}{2}.|.\p{L}{2}/u.test(text);
-const NOT_DATA = /\b(?:(?:test|it|describe|suite)(?:\.\w+)?|require|import|Run)\s*\(\s*$|\b(?:from|import)\s*$/;
 const stringsIn = ({ strings }: Source): string[] =>
   [...new Set(strings.filter(({ before }) => !NOT_DATA.test(before)).flatMap(({ text }) => partsOf(text)))].filter(
     isText,
   );
-
-/** An error that a test throws is its own, whatever it says. */
-const withoutOwnErrors = (source: Source): Source => ({
-  ...source,
-  strings: source.strings.filter(({ before }) => !/\b(raise|throw new) \w+\(f?$/.test(before)),
-});
 
 /** Whether `part` is in `text`, and not as a piece of a longer word. */
 function holds(text: string, part: string): boolean {
@@ -97,12 +46,6 @@ function holds(text: string, part: string): boolean {
   const before = /^\w/.test(part) ? '(?<![\\w$])' : '';
   const after = /\w$/.test(part) ? '(?![\\w$])' : '';
   return new RegExp(before + escapeRegExp(part) + after).test(text);
-}
-
-function signatureOf(name: string, { bare }: Source): string | undefined {
-  const start = String.raw`(?:\b(?:function|def|fn|func) +|\b(?:const|let) +)${escapeRegExp(name)}`;
-  const [, parameters] = new RegExp(String.raw`${start}(?: = (?:async )?)?(\([^()]{0,200}\))`).exec(bare) ?? [];
-  return parameters && name + parameters.replace(/\s+/g, ' ');
 }
 
 function needsFrom(change: Change, used: ReadonlySet<string>, asked: readonly string[], testText: string): Need[] {
@@ -117,10 +60,8 @@ function needsFrom(change: Change, used: ReadonlySet<string>, asked: readonly st
       if (quoted.length > 0) return quoted;
       return /\S\s\S|^-/.test(own) && asked.some((text) => holds(text, own)) ? [own] : [];
     });
-  const stem = path.posix.parse(file.replace(/\/(index|__init__|mod)\.\w+$/, '')).name;
-  const loads = new RegExp(String.raw`(?:\b(?:import|from|require|use)\b.*[\s./:'"]|/)${escapeRegExp(stem)}(?![\w-])`);
   return [
-    ...(before === null && loads.test(testText) ? [{ kind: 'file' as const, text: file, file }] : []),
+    ...(before === null && loads(testText, file) ? [{ kind: 'file' as const, text: file, file }] : []),
     ...names
       .filter((name) => name.length > 2 && !/^__\w+__$/.test(name))
       .map((text) => ({ kind: 'name' as const, text, file, signature: signatureOf(text, source) })),
@@ -153,13 +94,7 @@ export class InterfaceSearch {
     this.needs = this.needs.filter((need) => {
       if (need.kind !== 'file')
         return /\s/.test(need.text) ? !squashed.includes(squash(need.text)) : !holds(text, need.text);
-      const module = need.text
-        .replace(/(\/(index|__init__|mod))?\.\w+$/, '')
-        .split('/')
-        .slice(-2);
-      return ![path.posix.basename(need.text), module.join('/'), module.join('.')]
-        .filter((form) => !/^(index|__init__|mod)\./.test(form))
-        .some((form) => holds(text, form));
+      return !namesOfModule(need.text).some((form) => holds(text, form));
     });
   }
 }

@@ -4,7 +4,8 @@ import type { Task } from '../../task/task.js';
 import { AnswerSearch } from './answer-leaks.js';
 import { type Finding, findingOf, skipped } from './finding.js';
 import { InterfaceSearch, type Need, describeNeed } from './interface.js';
-import { isLockFile, readTexts, squash, textsOfCommit } from './source-text.js';
+import { readTexts, squash, textsOfCommit } from './source-text.js';
+import { isLockFile } from '../../ecosystems/file-kinds.js';
 import { TestSearch } from './test-leaks.js';
 
 const MOST_REMARKS = 10;

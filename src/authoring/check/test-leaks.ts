@@ -1,14 +1,16 @@
 // Whether the agent can read a hidden test somewhere.
 import { listSome } from '../../common/text.js';
-import { isCode } from '../../task/task.js';
+import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
+import { isCode, isTestHelper } from '../../ecosystems/file-kinds.js';
 import { type Remarks, spread } from './finding.js';
 import { type TextFile, squash } from './source-text.js';
 
 const MOST_TESTS = 100;
 /** Anything shorter may be the same by chance. */
 const SHORTEST_COPY = 16;
-const DECLARATION =
-  /^([ \t]*)(?:(?:async )?def (test\w*)|func (Test\w*)|(?:async )?fn (\w+)|(?:await )?(?:\w+\.)?(?:test|it)(?:\.\w+)?\s*\(\s*(['"`])(.+?)\5)/;
+const DECLARATIONS = ECOSYSTEMS.flatMap(({ testSyntax }) => testSyntax?.named ?? []).map(
+  ({ source }) => new RegExp(`^${source}`),
+);
 
 interface HiddenFile extends TextFile {
   squashed: string;
@@ -20,10 +22,10 @@ interface HiddenFile extends TextFile {
 function testsIn({ text }: TextFile, hiddenNames: string): HiddenFile['tests'] {
   const lines = text.split('\n');
   return lines.flatMap((line, at) => {
-    const [, indent = '', python, go, rust, , title] = DECLARATION.exec(line.slice(0, 500)) ?? [];
-    const name = python ?? go ?? rust ?? title;
+    const start = line.slice(0, 500).trimStart();
+    const name = DECLARATIONS.map((pattern) => pattern.exec(start)?.at(-1)).find(Boolean);
     if (name === undefined || !['\n', '[', '/', ' ('].some((end) => hiddenNames.includes(name + end))) return [];
-    const isInside = (next: string): boolean => next.trim() === '' || next.search(/\S/) > indent.length;
+    const isInside = (next: string): boolean => next.trim() === '' || next.search(/\S/) > line.search(/\S/);
     let end = at + 1;
     while (end < lines.length && isInside(lines[end] ?? '')) end++;
     return [{ name, code: squash(lines.slice(at, end).join('')) }];
@@ -61,9 +63,7 @@ export class TestSearch {
     const warnings: string[] = [];
     const knowsTests = this.files.some(({ tests }) => tests.length > 0);
     const decides = (file: HiddenFile): boolean =>
-      knowsTests
-        ? file.tests.length > 0
-        : isCode(file.path) && !/(__init__|conftest|helper|util|support)/i.test(file.path);
+      knowsTests ? file.tests.length > 0 : isCode(file.path) && !isTestHelper(file.path);
     const unseen = this.files.filter((file) => !this.copies.some((copy) => copy.file === file));
     for (const { file, place } of this.copies) {
       const isInPlace = place === file.path;

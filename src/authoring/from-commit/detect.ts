@@ -1,7 +1,6 @@
 // The keys of task.yaml that run a commit's tests.
-import path from 'node:path';
 import { listSome } from '../../common/text.js';
-import { type Detected, type Project, type Suite, inFolder } from '../../ecosystems/detection.js';
+import { type Detected, type Project, type Suite, inFolder, ownerOf } from '../../ecosystems/detection.js';
 import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import type { TaskSettings } from '../write.js';
 
@@ -12,17 +11,6 @@ export interface Detection {
   /** The tests to run. With none, the whole suite must. */
   files: string[];
   warnings: string[];
-}
-
-/** A changed snapshot stands for the test that it belongs to. */
-function ownerOf(file: string, project: Project): string {
-  const [, dir, name = ''] = /^(.*?)\/?__snapshots__\/([^/]+)/.exec(file) ?? [];
-  if (dir === undefined) {
-    const beside = file.replace(/\.snapshot$/, '');
-    return project.has(beside) ? beside : file;
-  }
-  const stem = name.replace(/\.(snap|ambr)$/, '');
-  return [stem, `${stem}.py`].map((own) => path.posix.join(dir, own)).find((own) => project.has(own)) ?? file;
 }
 
 /** Several packages, each run from its own folder, with their JUnit reports joined into one. A missing one spoils it. */

@@ -12,7 +12,8 @@ import type { Commit, History } from './history.js';
 import { draftPrompt } from './message.js';
 import type { OwnSettings } from './own-settings.js';
 import { type LikelySecret, LikelySecretScan, secretsIn } from './secrets.js';
-import { type Split, TEST_PATHS, UnfitCommit, ownFilesAmong, splitCommit } from './split.js';
+import { type Split, UnfitCommit, ownFilesAmong, splitCommit } from './split.js';
+import { TEST_PATHS } from '../../ecosystems/file-kinds.js';
 
 const MESSAGE = 'the message';
 

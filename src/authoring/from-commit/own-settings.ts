@@ -2,7 +2,7 @@
 import { parse } from 'yaml';
 import { InputError } from '../../common/errors.js';
 import { parseUserYaml, readUserText } from '../../common/user-files.js';
-import type { TestFormat } from '../../ecosystems/reports/test-formats.js';
+import { likelyFormat } from '../../ecosystems/reports/test-formats.js';
 import { taskSchema } from '../../task/schema.js';
 import type { TaskSettings } from '../write.js';
 
@@ -12,11 +12,6 @@ export type OwnSettings = Omit<TaskSettings, 'tests' | 'repo'> & { tests?: Parti
 const ownSchema = taskSchema
   .omit({ repo: true, dockerfile: true })
   .extend({ tests: taskSchema.shape.tests.partial().optional() });
-
-function likelyFormat(command: string): TestFormat {
-  if (!command.includes('TRIALBOX_REPORT')) return 'exit-code';
-  return /\bunittest\b/.test(command) ? 'unittest' : 'junit';
-}
 
 export async function readOwnSettings(file: string | undefined, testCommand: string | undefined): Promise<OwnSettings> {
   const text = file === undefined ? '' : await readUserText(file);

@@ -8,7 +8,6 @@ import { type Change, diff } from '../../repo/changes.js';
 import { nameClashAmong } from '../../repo/file-names.js';
 import { type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store.js';
 import { ArchiveError } from '../../repo/import-files.js';
-import { taskSchema } from '../../task/schema.js';
 import { matcherFor } from '../../task/task.js';
 
 const LARGEST_FIX = 16 * MiB;
@@ -17,14 +16,10 @@ const SUBMODULE_MODE = '160000';
 /** Why a commit cannot be a task. */
 export class UnfitCommit extends Error {}
 
-/** What a task calls tests, and what tests keep beside the code. */
-export const TEST_PATHS: readonly string[] = [
-  ...taskSchema.parse({ tests: { hidden: 'true' } }).tests.paths,
-  '**/{__snapshots__,__fixtures__,__mocks__,testdata}/**',
-  '**/{conftest.py,*.test-d.ts,*_test.{js,mjs,ts}}',
-];
-
 export const isDependencyFile = matcherFor(ECOSYSTEMS.flatMap(({ dependencyFiles = [] }) => dependencyFiles));
+
+const addsInlineTest = ({ added }: Change): boolean =>
+  ECOSYSTEMS.some(({ inlineTests, testSyntax }) => inlineTests && testSyntax?.declaration?.test(added));
 
 export interface SplitOptions {
   isTest(file: string): boolean;
@@ -97,8 +92,7 @@ export async function splitCommit(
   const { patch, changes } = await diff(store, startCommit, fixed, LARGEST_FIX).catch((error: unknown) => {
     throw error instanceof ArchiveError ? new UnfitCommit('its fix is larger than 16 MiB') : error;
   });
-  if (hiddenFiles.length === 0 && !changes.some(({ added }) => /#\[(\w+::)?test\b/.test(added)))
-    throw new UnfitCommit('it adds or changes no test');
+  if (hiddenFiles.length === 0 && !changes.some(addsInlineTest)) throw new UnfitCommit('it adds or changes no test');
 
   const submodules = trees.before.filter(({ mode }) => mode === SUBMODULE_MODE).map((entry) => entry.path);
   const attributes = start.get('.gitattributes');

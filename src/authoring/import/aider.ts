@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { InputError } from '../../common/errors.js';
 import { parseJson } from '../../common/text.js';
 import { validate } from '../../common/user-files.js';
-import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
+import { ECOSYSTEMS, TOOL_FOLDERS } from '../../ecosystems/ecosystems.js';
 import type { ExerciseLanguage } from '../../ecosystems/exercises.js';
 import { LINK_MODE } from '../../repo/git-store.js';
 import { type TaskFile, withFiles } from '../../repo/task-file.js';
@@ -20,7 +20,7 @@ const isWithheld = matcherFor([
   '.{meta,docs,approaches,articles,exercism}',
   '.aider*',
   '{HINTS,HELP,README}.md',
-  'node_modules',
+  ...TOOL_FOLDERS.installed,
   'target',
   'build',
 ]);
@@ -97,7 +97,7 @@ async function readExercise(dir: string, id: string, context: ImportContext): Pr
     meta: all.filter((file) => file.path.startsWith('.meta/')),
     note: (text) => context.note(text),
   });
-  const editable = config.files.solution.filter((file) => !/(^|\/)(Cargo\.toml|CMakeLists\.txt)$/.test(file));
+  const editable = config.files.solution.filter((file) => path.posix.basename(file) !== language.manifest);
   const repo = withFiles(adapted.repo, language.ignored ? [{ path: '.gitignore', content: language.ignored }] : []);
   if (/^refactor/i.test(config.blurb))
     context.note('It asks for a refactoring, so its tests may pass with no change, and then it cannot be run.');

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { InputError } from '../../common/errors.js';
 import { MiB, formatSize } from '../../common/units.js';
 import { readUserText } from '../../common/user-files.js';
+import { TOOL_FOLDERS } from '../../ecosystems/ecosystems.js';
 import { diff } from '../../repo/changes.js';
 import { namesInFolder } from '../../repo/file-names.js';
 import { GitStore, LINK_MODE, NEUTRAL_ATTRIBUTES, type StoredEntry } from '../../repo/git-store.js';
@@ -12,7 +13,8 @@ import { isWithin } from '../../task/links.js';
 
 export const LARGEST_TASK = { files: 200_000, bytes: 1024 * MiB };
 const DEEPEST_SEARCH = 6;
-const NEVER_READ = /^(\.git|\.DS_Store|__MACOSX|__pycache__)$/;
+const NEVER_READ = ['.git', '.DS_Store', '__MACOSX', ...TOOL_FOLDERS.litter];
+const NOT_SEARCHED = [...NEVER_READ, ...TOOL_FOLDERS.installed];
 
 /** The folders at or under `root` that hold the file `marker`. */
 export async function findFolders(root: string, marker: string, depth: number = DEEPEST_SEARCH): Promise<string[]> {
@@ -20,7 +22,7 @@ export async function findFolders(root: string, marker: string, depth: number = 
   const found: string[] = [];
   const entries = depth > 0 ? await readdir(root, { withFileTypes: true }).catch(() => []) : [];
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    if (entry.isDirectory() && !/^(\.|node_modules$|__MACOSX$)/.test(entry.name))
+    if (entry.isDirectory() && !entry.name.startsWith('.') && !NOT_SEARCHED.includes(entry.name))
       found.push(...(await findFolders(path.join(root, entry.name), marker, depth - 1)));
   }
   return found;
@@ -55,7 +57,7 @@ export async function readFolder(
     for (const name of namesInFolder(path.join(top, dir)).sort()) {
       const file = dir + name;
       const place = path.join(top, dir, name);
-      if (NEVER_READ.test(name) || skips(file)) continue;
+      if (NEVER_READ.includes(name) || skips(file)) continue;
       const stats = await lstat(place);
       bytes += stats.size;
       if (bytes > LARGEST_TASK.bytes || files.length > LARGEST_TASK.files) {

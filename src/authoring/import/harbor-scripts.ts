@@ -2,11 +2,12 @@
 import path from 'node:path';
 import { shellLine, shellWord } from '../../common/shell.js';
 import { clip, escapeRegExp, listSome } from '../../common/text.js';
+import { anyTool } from '../../ecosystems/ecosystems.js';
 import { GUEST } from '../../guest/protocol.js';
 import { LINK_MODE } from '../../repo/git-store.js';
 import { type TaskFile, edited } from '../../repo/task-file.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
-import { isCode } from '../../task/task.js';
+import { isCode } from '../../ecosystems/file-kinds.js';
 import { runIn } from './image-start.js';
 
 /** In the repo, in the verifier only. */
@@ -22,8 +23,10 @@ export const HARBOR_LINKS = {
 
 const SMALLEST_TELLING_FILE = 30;
 const SEARCH_TIMEOUT_MS = 300_000;
-const INSTALLS =
-  /^[^#\n]*\b(?:apt(?:-get)? +(?:-\S+ +)*install|apk add|pip3? install|uvx|uv (?:add|sync)|npm (?:ci|install)|(?:curl|wget) .*https:)\b.*/m;
+const INSTALLS = new RegExp(
+  String.raw`^[^#\n]*\b(?:apt(?:-get)? +(?:-\S+ +)*install|apk add|${anyTool('download')}|(?:curl|wget) .*https:)\b.*`,
+  'm',
+);
 
 /** As Harbor makes it executable. A shell cannot read a script that Windows saved. */
 export const asRunnable = (file: TaskFile): TaskFile =>

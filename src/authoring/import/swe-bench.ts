@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { InputError, messageOf } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
 import { validate } from '../../common/user-files.js';
-import { PIP_HOSTS } from '../../ecosystems/python/hosts.js';
+import { mayHoldInlineTests } from '../../ecosystems/ecosystems.js';
+import { setupOfRow } from '../../ecosystems/python/swe-bench.js';
 import { type Change, diff } from '../../repo/changes.js';
 import { archiveOfCommit } from '../../repo/fresh-repo.js';
 import type { GitStore } from '../../repo/git-store.js';
@@ -61,13 +62,9 @@ async function startInClone(
       'Name a full clone of the project.',
     );
   });
-  const isPackage = (await store.list(commit)).some((file) => /^(setup\.py|pyproject\.toml)$/.test(file.path));
-  note(`A row does not say what its project needs, so ${isPackage ? '"setup" is a guess' : 'it has no "setup"'}.`);
-  const setup = {
-    commands: ['python3 -m venv "$TRIALBOX_DEPS"', 'pip install -e . pytest'],
-    allow: PIP_HOSTS,
-  };
-  return { commit, settings: { ...(image && { image }), ...(isPackage && { setup }) } };
+  const setup = setupOfRow((await store.list(commit)).map((file) => file.path));
+  note(`A row does not say what its project needs, so ${setup ? '"setup" is a guess' : 'it has no "setup"'}.`);
+  return { commit, settings: { ...(image && { image }), ...(setup && { setup }) } };
 }
 
 async function apply(
@@ -93,8 +90,9 @@ async function readRow({ place, value }: RawRow, id: string, context: ImportCont
   const tested = await apply(store, commit, 'test_patch', row.test_patch);
   const fix = row.patch === undefined ? null : await apply(store, commit, 'patch', row.patch);
 
-  // Rust's tests may lie inside its sources. There they go with the reference fix, and the verifier finds them.
-  const isInline = fix !== null && tested.changes.every(({ path: file }) => /(^|\/)src\/.*\.rs$/.test(file));
+  // Tests may lie inside the sources. There they go with the reference fix, and the verifier finds them.
+  const isInline =
+    fix !== null && tested.changes.every(({ path: file }) => mayHoldInlineTests(file) && /(^|\/)src\//.test(file));
   const solved = isInline ? await apply(store, fix.commit, 'test_patch', row.test_patch) : fix;
   const hidden = isInline ? [] : tested.changes.flatMap(({ after }) => after ?? []);
   const fixed = fix?.changes.map((change) => change.path) ?? [];

@@ -30,9 +30,7 @@ export function addTaskCommands(program: Command): void {
     load: async () => (await import('./new.js')).newTask,
   })
     .argument('<name>', 'the name of its folders')
-    .addOption(
-      new Option('--language <name>', 'of its code and tests').choices(['javascript', 'python']).default('javascript'),
-    );
+    .option('--language <name>', 'of its code and tests: javascript (the default) or python');
 
   withCheckOptions(
     define(task, {

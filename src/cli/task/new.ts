@@ -1,14 +1,22 @@
 import path from 'node:path';
-import { type ScaffoldLanguage, scaffold } from '../../authoring/scaffold.js';
+import { scaffold } from '../../authoring/scaffold.js';
 import { writeTask } from '../../authoring/write.js';
-import { EXIT } from '../../common/errors.js';
+import { EXIT, InputError } from '../../common/errors.js';
 import { shellLine } from '../../common/shell.js';
 import { loadConfig } from '../../config/load.js';
+import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import { fields, oneLine, sections } from '../../report/terminal.js';
 import { type CommonFlags, TRIALBOX, present } from '../shared/output.js';
 
-export async function newTask(name: string, flags: CommonFlags & { language: ScaffoldLanguage }): Promise<number> {
-  const task = await writeTask((await loadConfig(flags.config)).config, scaffold(name, flags.language));
+export async function newTask(name: string, flags: CommonFlags & { language?: string }): Promise<number> {
+  const examples = ECOSYSTEMS.flatMap(({ example }) => example ?? []);
+  const example = examples.find(({ language }) => language === (flags.language?.toLowerCase() ?? language));
+  if (example === undefined)
+    throw new InputError(
+      `--language: there is no example in "${flags.language}".`,
+      `Choose ${examples.map(({ language }) => language).join(' or ')}.`,
+    );
+  const task = await writeTask((await loadConfig(flags.config)).config, scaffold(name, example));
   const shown = (dir: string, file: string): string => oneLine(path.join(path.relative('', dir), file));
   const check = shellLine(['task', 'check', name, ...(flags.config === undefined ? [] : ['--config', flags.config])]);
   present(flags, task, (screen) =>

@@ -4,6 +4,7 @@ import { type ExerciseLanguage, holding, namesOf } from '../exercises.js';
 export const exercises: ExerciseLanguage = {
   name: 'cpp',
   extension: '.cpp',
+  manifest: 'CMakeLists.txt',
   testPaths: ['*_test.cpp'],
   fixed: ['test/**'],
   libraries: 'It is compiled as C++17, with warnings as errors. Add no library that the instructions do not name.',

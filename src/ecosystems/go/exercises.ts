@@ -1,6 +1,7 @@
 import { InputError } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
-import { type ExerciseLanguage, STANDARD_ONLY, holding, testsFor } from '../exercises.js';
+import { type ExerciseLanguage, STANDARD_ONLY, holding } from '../exercises.js';
+import { testsFor } from '../runner.js';
 import { RUNNERS } from './runners.js';
 
 export const exercises: ExerciseLanguage = {

@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { parseJson } from '../../common/text.js';
+import { GUEST } from '../../guest/protocol.js';
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
+import { testsFor } from '../runner.js';
 import { canaries } from './canaries.js';
 import { detector } from './detection.js';
 import { exercises } from './exercises.js';
 import { runnerFiles } from './runner-files.js';
+import { RUNNERS } from './runners.js';
 
 const MOST_EVENTS = 200;
 const outputSchema = z.object({ Output: z.string() });
@@ -22,6 +25,17 @@ function loadErrorIn({ log, report }: SuiteOutput): string | undefined {
 }
 
 export const go: Ecosystem = {
+  extensions: ['go'],
+  tools: {
+    inSetup: { GOBIN: `${GUEST.deps}/bin` },
+    homes: [{ name: 'GOMODCACHE', folder: 'go', offline: { GOPROXY: 'off' } }],
+    kept: ['**/{vendor,go.sum}'],
+    folders: { packages: ['vendor'] },
+  },
+  testsOfRow: ({ script, hidden }) =>
+    /\bgo test\b/.test(script) || hidden.some((file) => file.endsWith('_test.go'))
+      ? testsFor(RUNNERS.go, hidden)
+      : undefined,
   dependencyFiles: ['**/go.{mod,sum}'],
   detector,
   exercises,
@@ -29,6 +43,7 @@ export const go: Ecosystem = {
   loadErrorIn,
   runnerFiles,
   testSyntax: {
+    named: /func (Test\w*)/,
     declaration: /\bfunc Test[A-Z_]/,
     assertion: /\b(?:assert|require)\.[A-Z]\w*\(|\bt\.(?:Error|Fatal)f?\(/,
     skipsFromInside: /(?<![\w.])t\.Skip\w*\(/,

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { InputError } from '../../common/errors.js';
 import { parseJson } from '../../common/text.js';
 import { edited, withFiles } from '../../repo/task-file.js';
-import { type ExerciseLanguage, holding, namesOf, testsFor, textOf } from '../exercises.js';
+import { type ExerciseLanguage, holding, namesOf, textOf } from '../exercises.js';
+import { testsFor } from '../runner.js';
 import { NPM_HOSTS } from './hosts.js';
 import { RUNNERS } from './runners.js';
 

@@ -1,12 +1,17 @@
 import type { Ecosystem } from '../ecosystem.js';
 import { canaries } from './canaries.js';
 import { detector } from './detection.js';
+import { example } from './example.js';
 import { exercises } from './exercises.js';
 import { loadErrorIn, quietRunner } from './load-errors.js';
 import { runnerFiles } from './runner-files.js';
+import { tools } from './tools.js';
 import { wildcards } from './wildcards.js';
 
 export const javascript: Ecosystem = {
+  extensions: ['js', 'jsx', 'mjs', 'cjs', 'ts', 'tsx', 'mts', 'cts'],
+  tools,
+  example,
   dependencyFiles: [
     '**/{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock}',
   ],
@@ -19,6 +24,7 @@ export const javascript: Ecosystem = {
   runnerFiles,
   unhandledError: /^Vitest caught \d+ unhandled errors? during the test run/m,
   testSyntax: {
+    named: /(?:await )?(?:\w+\.)?(?:test|it)(?:\.\w+)?\s*\(\s*(['"`])(.+?)\1/,
     declaration: /(?<![\w.])(?:test|it)(?:\.each\b|\s*\(\s*['"`])/,
     assertion: /\bassert(?:\.\w+)?\s*\(|\bexpect\s*\(/,
     group: /(?<![\w.])(?:describe|suite)\s*\(/,

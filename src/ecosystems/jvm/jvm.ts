@@ -6,6 +6,7 @@ const loadErrorIn = ({ log }: SuiteOutput): string | undefined =>
   /^(?:\S+\.java:\d+: error: |\[ERROR\] \S+\.java:\[\d).*(?:\n .*){0,6}/m.exec(log)?.[0];
 
 export const jvm: Ecosystem = {
+  extensions: ['java', 'kt', 'scala'],
   exercises,
   loadErrorIn,
   testSyntax: {

@@ -1,5 +1,6 @@
 import { edited } from '../../repo/task-file.js';
-import { type ExerciseLanguage, STANDARD_ONLY, holding, namesOf, testsFor } from '../exercises.js';
+import { type ExerciseLanguage, STANDARD_ONLY, holding, namesOf } from '../exercises.js';
+import { testsFor } from '../runner.js';
 import { PIP_HOSTS } from './hosts.js';
 import { RUNNERS } from './runners.js';
 

@@ -2,8 +2,11 @@ import { decodeEntities } from '../../common/xml.js';
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
 import { canaries } from './canaries.js';
 import { detector } from './detection.js';
+import { example } from './example.js';
 import { exercises } from './exercises.js';
 import { runnerFiles } from './runner-files.js';
+import { testsOfRow } from './swe-bench.js';
+import { tools } from './tools.js';
 import { wildcards } from './wildcards.js';
 
 const LAST_LINES = 12;
@@ -28,6 +31,10 @@ function loadErrorIn({ log, report }: SuiteOutput): string | undefined {
 }
 
 export const python: Ecosystem = {
+  extensions: ['py'],
+  tools,
+  example,
+  testsOfRow,
   dependencyFiles: ['**/{pyproject.toml,setup.py,setup.cfg,uv.lock,poetry.lock,*requirements*.txt,requirements/*.txt}'],
   detector,
   exercises,
@@ -37,6 +44,7 @@ export const python: Ecosystem = {
   runnerFiles,
   litter: ['**/{__pycache__,.pytest_cache,.mypy_cache}', '**/*.{pyc,pyo}'],
   testSyntax: {
+    named: /(?:async )?def (test\w*)/,
     declaration: /\bdef test/,
     assertion: /\bassert[A-Z_]\w*\s*\(|^[ \t]*assert\s|\bpytest\.raises\(/,
     skipDecorator: /@(?:unittest\.)?(?:skip|expectedFailure)|\bmark\.(?:skip|xfail)/,

@@ -2,7 +2,8 @@ import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
 import { listSome } from '../../common/text.js';
 import { edited, withFiles } from '../../repo/task-file.js';
-import { type ExerciseLanguage, holding, namesOf, testsFor, textOf } from '../exercises.js';
+import { type ExerciseLanguage, holding, namesOf, textOf } from '../exercises.js';
+import { testsFor } from '../runner.js';
 import { CARGO_HOSTS } from './hosts.js';
 import { RUNNERS } from './runners.js';
 
@@ -11,6 +12,7 @@ const cargoSchema = z.looseObject({ dependencies: z.record(z.string(), z.unknown
 export const exercises: ExerciseLanguage = {
   name: 'rust',
   extension: '.rs',
+  manifest: 'Cargo.toml',
   testPaths: ['tests/**'],
   libraries: 'Use only the standard library and the crates that Cargo.toml lists.',
   needs: 'Cargo',

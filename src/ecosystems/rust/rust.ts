@@ -1,14 +1,25 @@
+import { GUEST } from '../../guest/protocol.js';
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
+import { testsFor } from '../runner.js';
 import { canaries } from './canaries.js';
 import { detector } from './detection.js';
 import { exercises } from './exercises.js';
 import { testsIn, withTests } from './items.js';
 import { runnerFiles } from './runner-files.js';
+import { RUNNERS } from './runners.js';
 
 const loadErrorIn = ({ log, report }: SuiteOutput): string | undefined =>
   /^error(?:\[E\d+\])?: .*\n +--> .*(?:\n.+){0,40}/m.exec(`${report}\n${log}`)?.[0];
 
 export const rust: Ecosystem = {
+  extensions: ['rs'],
+  tools: {
+    inSetup: { CARGO_INSTALL_ROOT: GUEST.deps },
+    homes: [{ name: 'CARGO_HOME', folder: 'cargo', offline: { CARGO_NET_OFFLINE: 'true' } }],
+    caVariables: ['CARGO_HTTP_CAINFO'],
+    kept: ['**/Cargo.lock'],
+  },
+  testsOfRow: ({ script, hidden }) => (/\bcargo test\b/.test(script) ? testsFor(RUNNERS.cargo, hidden) : undefined),
   dependencyFiles: ['**/Cargo.{toml,lock}'],
   detector,
   exercises,
@@ -16,7 +27,8 @@ export const rust: Ecosystem = {
   loadErrorIn,
   runnerFiles,
   testSyntax: {
-    declaration: /#\[(?:\w+::)?test\]/,
+    named: /(?:async )?fn (\w+)/,
+    declaration: /#\[(?:\w+::)?test[\](]/,
     assertion: /\bassert(?:_\w*)?!\s*\(/,
     skipDecorator: /#\[ignore/,
     definition: /fn\b/,

@@ -5,7 +5,8 @@ import { InputError } from '../../common/errors.js';
 import { MiB } from '../../common/units.js';
 import type { Change } from '../../repo/changes.js';
 import { LINK_MODE } from '../../repo/git-store.js';
-import { type Task, isCode } from '../task.js';
+import { type Task } from '../task.js';
+import { isCode } from '../../ecosystems/file-kinds.js';
 import type { Installed } from './installed.js';
 
 const LARGEST_COMPARED = 2 * MiB;

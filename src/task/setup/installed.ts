@@ -6,6 +6,7 @@ import { cachedFolder } from '../../common/cache.js';
 import { HostError } from '../../common/errors.js';
 import { LIMITS, textOrNothing } from '../../common/limited-read.js';
 import { parseJson, sha256 } from '../../common/text.js';
+import { TOOLS } from '../../ecosystems/ecosystems.js';
 import { GUEST } from '../../guest/protocol.js';
 import { makeFreshRepo } from '../../repo/fresh-repo.js';
 import type { StoredEntry } from '../../repo/git-store.js';
@@ -18,8 +19,6 @@ import { SecretScan } from './secret-scan.js';
 
 /** Raise it when a cached result would no longer be made or read the same way. */
 const METHOD = 1;
-/** Where tools write under node_modules. */
-const TOOL_CACHES = ['.cache', '.tmp', '.vite', '.vite-temp', '.vitest', '.experimental-vitest-cache'];
 
 const paths = z.array(z.string());
 const manifestSchema = z.object({
@@ -84,9 +83,11 @@ async function fill(dir: string, job: InstallJob, files: readonly StoredEntry[])
   const leftovers = await runSetup({ ...job, source: task, inputs, credentials }, tree);
 
   for (const folder of [GUEST.workspace, GUEST.deps]) tree.makeFolder(folder.slice(1));
-  const caches = leftovers.kept
-    .filter((file) => path.basename(file) === 'node_modules')
-    .flatMap((folder) => TOOL_CACHES.map((name) => `${folder}/${name}`));
+  const caches = leftovers.kept.flatMap((file) =>
+    TOOLS.filter(({ folders }) => folders?.installed?.includes(path.basename(file))).flatMap(({ writable = [] }) =>
+      writable.map((name) => `${file}/${name}`),
+    ),
+  );
   const writable = [...new Set([...caches, ...setup.writable.map((folder) => path.join(folder, '.'))])]
     .map((folder) => folder.replace(/\/$/, ''))
     .filter((folder) => leftovers.kept.some((kept) => folder.startsWith(`${kept}/`)))

@@ -2,9 +2,11 @@
 import path from 'node:path';
 import { listSome } from '../../common/text.js';
 import { extend } from '../../config/variables.js';
+import { TOOLS } from '../../ecosystems/ecosystems.js';
 import { GUEST } from '../../guest/protocol.js';
 import { npmMounts } from '../../sandbox/npm.js';
 import { type SandboxSpec, baseEnv } from '../../sandbox/sandbox.js';
+import { matcherFor } from '../paths.js';
 import type { Task } from '../task.js';
 import { findCopies } from './copies.js';
 import { type Grantor, assertGranted } from './grants.js';
@@ -12,8 +14,7 @@ import { type InstallJob, type Installed, inputsOf, install, keyOf } from './ins
 import { layOut } from './layout.js';
 import { trialVariables } from './variables.js';
 
-/** What package managers leave in a repo, and nobody misses. */
-const UNREMARKABLE = /(^|\/)(\.pnpm-store|__pycache__|package-lock\.json|pnpm-lock\.yaml|uv\.lock|\.husky\/_)$/;
+const isUnremarkable = matcherFor(TOOLS.flatMap(({ unremarkable = [] }) => unremarkable));
 
 export interface ProviderOptions extends Grantor {
   modelUrls: readonly string[];
@@ -54,7 +55,7 @@ export class DependencyProvider {
     const taskFiles = [...files, ...task.hiddenFiles, ...(task.solution?.changes ?? [])].map((file) => file.path);
     const dependencies = layOut(installed, taskFiles);
     const variables = extend(baseEnv(bare.image), trialVariables(path.join(installed.root, GUEST.deps)));
-    const lost = [...installed.dropped, ...installed.changed].filter((file) => !UNREMARKABLE.test(file));
+    const lost = [...installed.dropped, ...installed.changed].filter((file) => !isUnremarkable(file));
     return {
       spec: {
         ...bare,

@@ -9,6 +9,7 @@ import { SecretMask } from '../../common/secrets.js';
 import { clip, listSome } from '../../common/text.js';
 import { spellDuration } from '../../common/units.js';
 import { type Variables, extend } from '../../config/variables.js';
+import { TOOLS } from '../../ecosystems/ecosystems.js';
 import { GUEST, type Leftovers, writeWithBackpressure } from '../../guest/protocol.js';
 import type { FreshRepo } from '../../repo/fresh-repo.js';
 import { assertBoundaries, probeBoundaries } from '../../sandbox/boundaries.js';
@@ -22,13 +23,6 @@ import { SetupNetwork } from './network.js';
 import { spellingsOf } from './secret-scan.js';
 import { SETUP_VARIABLES, caVariables } from './variables.js';
 
-/** What package managers put in a repo. Anything else that is new may have been built from the sources. */
-const USUALLY_KEPT = [
-  '**/{node_modules,.yarn,vendor}',
-  '**/{node_modules,.yarn}/*',
-  '**/{.pnp.cjs,.pnp.js,.pnp.loader.mjs,.pnp.data.json,*.egg-info,_version.py}',
-  '**/{Cargo.lock,go.sum,yarn.lock}',
-];
 const CA_FILE = `${GUEST.tmp}/trialbox-ca.pem`;
 const OUTPUT_CHARS = 4000;
 const OUTPUT_LINES = 20;
@@ -107,7 +101,7 @@ async function runCommands(job: SetupJob, sandbox: Sandbox, network: SetupNetwor
 async function collect({ setup }: SetupJob, sandbox: Sandbox, tree: KeptTree): Promise<Leftovers> {
   const sources = (globs: readonly string[]): string[] =>
     globs.map((glob) => picomatch.makeRe(glob, { dot: true }).source);
-  const rules = { usual: sources(USUALLY_KEPT), asked: sources(patternsOf(setup.keep)) };
+  const rules = { usual: sources(TOOLS.flatMap(({ kept = [] }) => kept)), asked: sources(patternsOf(setup.keep)) };
   const archive = new PassThrough().on('error', () => undefined);
   const sent = sandbox.collect(rules, (chunk) => writeWithBackpressure(archive, chunk));
   sent.then(

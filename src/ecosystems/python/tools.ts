@@ -1,0 +1,31 @@
+import type { Tools } from '../tools.js';
+
+export const tools: Tools = {
+  variables: (cache, image) => ({
+    PYTHONPYCACHEPREFIX: `${cache}/python`,
+    PYTEST_ADDOPTS: `${image.PYTEST_ADDOPTS ?? ''} -o cache_dir=${cache}/pytest`.trim(),
+  }),
+  // Compiled files then lie beside the installed packages, and are kept with them.
+  inSetupAndTrial: { PYTHONPYCACHEPREFIX: '' },
+  // The system's own packages are read-only anyway.
+  inSetup: { PIP_DISABLE_PIP_VERSION_CHECK: '1', PIP_BREAK_SYSTEM_PACKAGES: '1' },
+  inTrial: { UV_NO_SYNC: '1' },
+  homes: [
+    { name: 'PYTHONUSERBASE', folder: '' },
+    { name: 'UV_PYTHON_INSTALL_DIR', folder: 'uv-python' },
+  ],
+  caVariables: ['REQUESTS_CA_BUNDLE', 'PIP_CERT'],
+  kept: ['**/{*.egg-info,_version.py}'],
+  unremarkable: ['**/{__pycache__,uv.lock}'],
+  folders: {
+    litter: ['__pycache__', '.pytest_cache', '.mypy_cache', '.ruff_cache'],
+    caches: ['__pycache__', '*.egg-info'],
+    packages: ['site-packages'],
+    marksOfPackages: ['pyvenv.cfg', '*.dist-info'],
+    marksOfEnvironment: ['pyvenv.cfg'],
+  },
+  compiled: ['**/__pycache__'],
+  interpreter: /python[\d.]*/,
+  download: /pip3? install|uvx|uv (?:add|sync)/,
+  builtInRunner: /python3[\d.]* -m unittest/,
+};

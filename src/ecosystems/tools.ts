@@ -1,0 +1,32 @@
+// Where an ecosystem's package managers and runners put things, and the variables that lead them there.
+import type { ToolFolders } from '../guest/protocol.js';
+
+type Variables = Record<string, string>;
+
+export interface Tools {
+  /** For every sandbox, given its image's variables. `cache` is a scratch folder outside the repo. */
+  variables?(cache: string, image: Variables): Variables;
+  /** These three are for a task that has a setup. */
+  inSetupAndTrial?: Variables;
+  inSetup?: Variables;
+  inTrial?: Variables;
+  /** For each tool, the part of the kept folder that it fills, and what it then needs in a trial. */
+  homes?: { name: string; folder: string; offline?: Variables }[];
+  /** Its own names for the proxy, and for a file of trusted certificates. */
+  proxyVariables?: string[];
+  caVariables?: string[];
+  /** Globs of what a setup puts in a repo. Anything else that is new may have been built from the sources. */
+  kept?: string[];
+  /** Globs of what a setup leaves in a repo, and nobody misses. */
+  unremarkable?: string[];
+  folders?: Partial<ToolFolders>;
+  /** Where tools write inside an `installed` folder. */
+  writable?: string[];
+  /** Globs of what would be run in place of its source, even that of a hidden test. */
+  compiled?: string[];
+  /** The programs that take a script to run, and the commands that download packages. Neither pattern may capture. */
+  interpreter?: RegExp;
+  download?: RegExp;
+  /** Starts a command that runs tests with what every image has. */
+  builtInRunner?: RegExp;
+}
