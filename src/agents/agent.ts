@@ -1,4 +1,5 @@
 import type { AgentConfig } from '../config/schema.js';
+import type { WireName } from '../gateway/wires.js';
 import { GUEST } from '../guest/protocol.js';
 import type { ScriptedCall } from '../models/scripted.js';
 import { PORTABLE_NODE } from '../sandbox/runtime.js';
@@ -51,8 +52,8 @@ export interface AgentKind {
   defaultApproval?: AgentConfig['approval'];
   /** Set if `launch` honours `isFollowUp`. Any other agent is told the conversation so far in its prompt. */
   resumes?: boolean;
-  /** Set if it speaks only the Responses API. */
-  usesResponses?: boolean;
+  /** The format in which it asks the model. By default, chat completions. */
+  wire?: WireName;
   /** Returns warnings about the settings, and throws an InputError for those that cannot work. */
   review?(agent: Agent): string[];
   /** How many tokens of a window the agent fills before it compacts or gives up. By default, all of them. */

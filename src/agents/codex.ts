@@ -142,7 +142,7 @@ export const codex: AgentKind = {
   kit: { package: PACKAGE, version: PINNED, shellCall: (cmd) => ({ tool: 'exec_command', args: { cmd } }) },
   defaultTools: ['exec_command', 'write_stdin'],
   resumes: true,
-  usesResponses: true,
+  wire: 'responses',
   review,
   // Where it starts to compact.
   usableContext: (window) => Math.floor(window * 0.9),

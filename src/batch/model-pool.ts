@@ -59,7 +59,7 @@ export class ModelPool {
     const mustAsk =
       model.responses === 'auto' &&
       pinsFitResponses(server.facts, model) &&
-      agents.some(({ kind }) => kind.usesResponses);
+      agents.some(({ kind }) => kind.wire === 'responses');
     const fixed = model.responses === 'native' ? 'native' : 'translate';
     const ready: ReadyModel = {
       server,

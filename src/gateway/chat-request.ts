@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ChatReader } from './chat-reply.js';
-import { type Policy, type WireRequest, bodyWith, isListed, samplingFor } from './wire.js';
+import { partsSchema, textOf } from './responses-items.js';
+import { type Policy, type Told, type WireRequest, bodyWith, isListed, promptOf, samplingFor } from './wire.js';
 
 const named = z.looseObject({ name: z.string().optional() });
 const toolSchema = z.looseObject({ type: z.string().optional(), function: named.optional(), custom: named.optional() });
@@ -48,4 +49,13 @@ export function readChatRequest(body: unknown, policy: Policy): WireRequest {
     feedback: JSON.stringify(sinceLastReply.map(({ content }) => content)),
     createReader: () => new ChatReader(policy, asked.stream_options?.include_usage === true),
   };
+}
+
+const messageSchema = z.object({ role: z.string(), content: partsSchema, tool_call_id: z.string().nullish() });
+const compiledMessageSchema = z.lazy(() => z.compile(messageSchema));
+
+export function toldInChat(message: unknown): Told[] {
+  const { role, content, tool_call_id: callId } = compiledMessageSchema.safeParse(message).data ?? {};
+  const text = textOf(content, '\n');
+  return role === 'tool' ? [{ role, text, callId: callId ?? '' }] : promptOf(role, text);
 }

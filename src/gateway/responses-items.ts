@@ -1,6 +1,6 @@
 // The Responses API's tools and items, as requests and replies share them.
 import { z } from 'zod';
-import { UNLISTED_TOOL } from './wire.js';
+import { type Told, UNLISTED_TOOL, promptOf } from './wire.js';
 
 const text = z.string().nullish();
 
@@ -8,7 +8,7 @@ const leafToolSchema = z.looseObject({ type: z.string().default('function'), nam
 export const toolSchema = leafToolSchema.extend({ tools: z.array(leafToolSchema).nullish() });
 export type Tool = z.output<typeof toolSchema>;
 
-const partsSchema = z.union([z.string(), z.array(z.looseObject({ text, refusal: text }))]).nullish();
+export const partsSchema = z.union([z.string(), z.array(z.looseObject({ text, refusal: text }))]).nullish();
 export type Parts = z.output<typeof partsSchema>;
 
 export const itemSchema = z.looseObject({
@@ -71,4 +71,10 @@ export function reasoningOf({ content, summary }: Item): string {
 export function outputOf({ output }: Item): string {
   const parts = partsSchema.safeParse(output);
   return parts.success ? textOf(parts.data, '\n') : JSON.stringify(output);
+}
+
+export function toldInItem(message: unknown): Told[] {
+  const item = itemSchema.safeParse(message).data;
+  if (item?.type?.endsWith('_output')) return [{ role: 'tool', text: outputOf(item), callId: item.call_id ?? '' }];
+  return promptOf(item?.role, textOf(item?.content, '\n'));
 }

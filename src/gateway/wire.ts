@@ -84,7 +84,24 @@ export const offersTools = ({ offeredTools, strippedTools }: WireRequest): boole
   offeredTools.length > strippedTools.length;
 
 /** Throws if the body is not a request of this format. */
-export type Wire = (body: unknown, policy: Policy) => WireRequest;
+export type RequestReader = (body: unknown, policy: Policy) => WireRequest;
+
+/** What an agent told the model: a prompt, or the result of a call. */
+export type Told = { role: 'system' | 'user'; text: string } | { role: 'tool'; text: string; callId: string };
+
+export interface Wire {
+  /** Below a server's base URL. */
+  path: string;
+  read: RequestReader;
+  /** Makes a chat completion of the request, for a server that lacks this format. */
+  translate?: RequestReader;
+  /** These read a request as it was stored. The model's own messages tell nothing. */
+  toldIn(message: unknown): Told[];
+  instructionsIn?(settings: Record<string, unknown>): string | undefined;
+}
+
+export const promptOf = (role: string | null | undefined, text: string): Told[] =>
+  !role || role === 'assistant' ? [] : [{ role: role === 'user' ? 'user' : 'system', text }];
 
 /** A body from messages that are JSON already, since a long conversation is slow to write twice. */
 export function bodyWith(settings: { model: string }, key: string, messages: readonly string[]): string {
