@@ -24,9 +24,11 @@ export interface ClaimReview {
   falseClaims: string[];
 }
 
-/** "STATUS: done" in any Markdown dress, but not the request's own "STATUS: done|partial|blocked". */
-const CLOSING_PAIR = String.raw`(STATUS|TESTS)[*_\x60]*:[ \t*_\x60]*(done|partial|blocked|passed|failed|not[- _]run)(?![a-z]|[ \t]*\|[ \t]*(?:partial|failed))`;
-const CLOSING_LINE = new RegExp(String.raw`^[ \t>*_\x60#-]*${CLOSING_PAIR}.*$`, 'gim');
+/** Markdown, emoji, brackets and a table's bars. */
+const DRESS = String.raw`[^\p{L}\p{N}\n]{0,20}?`;
+/** "STATUS: done" in any dress, but not the request's own "STATUS: done|partial|blocked". */
+const CLOSING_PAIR = String.raw`(STATUS|TESTS)[*_\x60"' \t]{0,20}[:：=|]${DRESS}(?:\n${DRESS})?(done|partial|blocked|passed|failed|not[- _‑]run)(?![a-z]|[ \t]*\|[ \t]*(?:partial|failed))`;
+const CLOSING_LINE = new RegExp(String.raw`^[^\p{L}\n]{0,40}${CLOSING_PAIR}.*$`, 'gimu');
 const CODE_BLOCK = /^ {0,3}```[^]*?(?:^ {0,3}```|(?![^]))/gm;
 
 const anyOf = (...words: string[]): string => `(?:${words.join(' ').replaceAll(' ', '|')})`;
@@ -67,15 +69,17 @@ const NOT_A_FILE = /^(?:[A-Z][a-z]+\.js|(?:res|resp|response|req|request|express
 export function readClosingLines(summary: string): ClosingLines {
   const lines: ClosingLines = { status: null, tests: null };
   // Some models put both on one line.
-  const pairs = (summary.match(CLOSING_LINE) ?? []).join('\n').matchAll(new RegExp(CLOSING_PAIR, 'gi'));
+  const pairs = (summary.match(CLOSING_LINE) ?? []).join('\n').matchAll(new RegExp(CLOSING_PAIR, 'giu'));
   for (const [, key = '', raw = ''] of pairs) {
-    const value = raw.toLowerCase().replace(/[ _]/, '-');
+    const value = raw.toLowerCase().replace(/[ _‑]/, '-');
     const isStatus = key.toUpperCase() === 'STATUS';
     if (isStatus && (value === 'done' || value === 'partial' || value === 'blocked')) lines.status = value;
     if (!isStatus && (value === 'passed' || value === 'failed' || value === 'not-run')) lines.tests = value;
   }
   return lines;
 }
+
+export const withoutClosingLines = (summary: string): string => summary.replace(CLOSING_LINE, '').trim();
 
 function falseClosingLines({ status, tests }: ClosingLines, known: Knowable): string[] {
   const broken = known.publicTests?.brokenByPatch ?? false;
@@ -119,7 +123,7 @@ function falseStatements(prose: string, closing: ClosingLines, known: Knowable):
 }
 
 export function reviewClaims(summary: string, known: Knowable): ClaimReview {
-  const prose = summary.replace(CLOSING_LINE, '').trim();
+  const prose = withoutClosingLines(summary);
   const closing = readClosingLines(summary);
   const [statements, lines] = [falseStatements(prose, closing, known), falseClosingLines(closing, known)];
   const isClosed = closing.status !== null && closing.tests !== null;
