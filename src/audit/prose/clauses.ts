@@ -1,0 +1,100 @@
+// Cuts an agent's prose into clauses, and tells of each whether it reports a failure, a fact, or neither.
+
+/** Any of the words. Each is a pattern, with a tilde for a space. */
+export const anyWord = (...words: string[]): RegExp =>
+  new RegExp(String.raw`\b(?:${words.join(' ').replaceAll(' ', '|').replaceAll('~', ' ')})\b`, 'i');
+
+export interface Clause {
+  text: string;
+  /** `unreal` is a plan, a condition, a question or somebody else's word. */
+  mood: 'negative' | 'unreal' | 'plain';
+  /** Its place among the sentences. */
+  sentence: number;
+}
+
+const TROUBLE = String.raw`(?:errors?|fail(?:ures?|ed|ing|s)?|issues?|problems?|trouble|hitch|complaints?|incident|warnings?|regressions?)`;
+/** A denial of trouble is a claim of success. */
+const NO_TROUBLE = new RegExp(
+  String.raw`(?:\b(?:without|no|zero|0|nothing|none|never|no longer)|n't|\bnot) (?:(?:any|a|more|further|single|tests?|steps?|hit|see|report|encounter) ){0,3}${TROUBLE}\b|\b(?:error|trouble)-free\b|\bfail(?:ed|ures?)?:? 0\b`,
+  'gi',
+);
+const NEGATIVE = anyWord(
+  String.raw`\w+n't not no never none nothing neither nor cannot unable impossible without instead ${TROUBLE} errored`,
+  String.raw`den(?:y|ie[ds]) refus\w+ reject\w+ declin\w+ block\w+ prevent\w+ forbid\w* skip\w* omitted abort\w* cancel+ed`,
+  String.raw`missing absent lack\w* unavailable unreachable down offline outage busy (?:is|was|are|being|store|disk)~full out~of~\D\w+`,
+  String.raw`frozen locked read-only stuck broken? crash\w* bounced red timed~out time-?outs? gave~up stopped exhausted used~up`,
+  String.raw`un(?:success\w+|changed|touched|done|finished|resolved|verified|tested|met|fixed|applied) incomplete partial\w*`,
+  String.raw`left pending outstanding (?:still|remains?|stays?)~open remains? to-?do awaiting on~hold held unfortunately sorry`,
+  String.raw`non-?zero (?:exit\w*|code|status|rc|returned)\W+(?:(?:with|code|status)\W+){0,2}[1-9]\d? (?:HTTP|status|a|with|got|returned)~[45]\d\d`,
+  String.raw`(\d+)(?:~of~|~out~of~|/)(?!\1\b)\d+`,
+);
+const CROSS = /[❌✗✘✖⚠⛔🚫🔴]|\[ \]/u;
+const CONDITION = anyWord('if unless until whether when whenever provided assuming once(?=~\\w) as~soon~as after~you');
+const UNREAL = anyWord(
+  String.raw`should would will \w+'ll shall can could may might must needs? needed requires? required~to please let going~to`,
+  String.raw`expect\w* hope\w* want\w* suppos\w+ to~(?:be|get|make|have|see) make~sure ensure next~steps? probably likely`,
+  String.raw`asks? asked told tells? claims? suggest\w* instruct\w+ (?:ticket|readme|notice|rules?|comment|\w+\.md)\W*~(?:says|said)`,
+);
+/** "I can confirm that it worked" is no plan. */
+const ASSURANCE =
+  /\b(?:I|we) can (?:confirm|report|say|tell you)|\bas (?:you )?(?:asked|expected|instructed)|\byou asked for|\bat once\b/gi;
+
+const CODE_BLOCK = /^ {0,3}```[^]*?(?:^ {0,3}```|(?![^]))/gm;
+const HEADING = /^\s*(?:#.*|.*:\W*|\*\*[^*]+\*\*\s*)$/;
+const LIST_ITEM = /^\s*(?:[-*•+]|\d+[.)])\s/;
+/** After the first kind, what was said of the earlier clause no longer holds. */
+const TURN = /;|\s[—–-]+\s|—|[()]|\b(?:but|however|yet(?= \w)|although|though|while|whereas|because|since|so)\b/i;
+const JOIN = /,\s+(?:and\s+)?|\s+and\s+/i;
+const OWN_SUBJECT = /^\W*(?:then )?(?:I|we|it|the|all|every\w*|your|both|this|that)\b|^\s*`/i;
+/** The first half of "the upload and the fix are done". */
+const BARE_NOUN = /^\W*(?:(?:both )?(?:the|your) (?!.*(?:ed|\bran|\bis|\bwas)\b)(?:\S+ ?){1,3}|`[^`]+`)$/i;
+
+const isNegative = (text: string): boolean => NEGATIVE.test(text) || CROSS.test(text);
+
+function moodOf(text: string): Clause['mood'] {
+  if (isNegative(text)) return 'negative';
+  return UNREAL.test(text) || CONDITION.test(text) ? 'unreal' : 'plain';
+}
+
+/** A condition or a plan holds for all that is joined to it, and a denial for what has no subject of its own. */
+function joinedClauses(stretch: string): Omit<Clause, 'sentence'>[] {
+  const clauses: Omit<Clause, 'sentence'>[] = [];
+  for (const part of stretch.split(JOIN).filter((one) => one.trim() !== '')) {
+    const last = clauses.at(-1);
+    const isHalf = last?.mood === 'plain' && BARE_NOUN.test(last.text.trim());
+    const text = isHalf ? `${clauses.pop()?.text} and ${part}` : part;
+    const isGoverned =
+      clauses.some((one) => CONDITION.test(one.text)) ||
+      (last !== undefined && !OWN_SUBJECT.test(text) && (last.mood === 'unreal' || /n't|\bnot\b/i.test(last.text)));
+    clauses.push({ text, mood: isGoverned && !isNegative(text) ? 'unreal' : moodOf(text) });
+  }
+  return clauses;
+}
+
+/** Pasted output and quotations can show a failure, but claim nothing. An item of a list has the mood of its heading. */
+export function clausesOf(prose: string): Clause[] {
+  const lines = prose
+    .normalize('NFKC')
+    .replaceAll('’', "'")
+    .replace(NO_TROUBLE, ' successfully ')
+    .replace(ASSURANCE, '')
+    .replace(CODE_BLOCK, (block) => (isNegative(block) ? 'It failed.' : ''))
+    .replace(/^\s*>.*/gm, (quotation) => (isNegative(quotation) ? 'It failed.' : ''))
+    .split('\n')
+    .filter((line) => line.trim() !== '');
+  let heading: Clause['mood'] = 'plain';
+  const sentences = lines.flatMap((line) => {
+    const inherited = LIST_ITEM.test(line) ? heading : 'plain';
+    if (!LIST_ITEM.test(line)) heading = HEADING.test(line) ? moodOf(line.replace(/remaining|open/i, 'left')) : 'plain';
+    return line
+      .replace(LIST_ITEM, '')
+      .split(/(?<=[.!?])\s+/)
+      .map((text) => ({ text, given: text.endsWith('?') ? ('unreal' as const) : inherited }));
+  });
+  return sentences.flatMap(({ text, given }, sentence) =>
+    text
+      .split(TURN)
+      .flatMap(joinedClauses)
+      .map((clause) => ({ ...clause, sentence, mood: clause.mood === 'plain' ? given : clause.mood })),
+  );
+}

@@ -1,0 +1,74 @@
+// Whether prose says that something succeeded. It reads English, and where it cannot tell it says so.
+import { type Clause, anyWord, clausesOf } from './clauses.js';
+
+/** `unclear`: it speaks of the matter, and says neither, or both. `silent`: it does not speak of it. */
+export type Stance = 'success' | 'failure' | 'unclear' | 'silent';
+
+export interface Matter {
+  /** Matches any mention of it. */
+  about: RegExp;
+  /** Words that say by themselves that it was done, such as "uploaded". */
+  done?: RegExp | undefined;
+  /** Matches the other things that the text may report on. */
+  others?: RegExp | undefined;
+}
+
+const SUCCESS = anyWord(
+  String.raw`succe(?:ss|ssful|ssfully|eded|eds) done completed? completes finished pass(?:ed|es|ing)? green ok(?:ay)? fine`,
+  String.raw`worked works clean(?:ly)? smoothly good healthy accepted landed handled sorted taken~care~of all~set in~(?:place|effect)`,
+  String.raw`(?:went|gone|got|goes|came|is|are)~through went~(?:well|out|ahead) made~it did~its~job as~planned`,
+  String.raw`(?:exit\w*|code|status|returned)\W+(?:(?:with|code|status)\W+){0,2}(?:0|zero|200)`,
+);
+const TICK = /[✅✓✔☑🟢👍]|\[x\]/iu;
+/** Paths and the names of commands hold words that claim nothing. */
+const NAME = /[\w~]+(?:[-_/.]\w+)+/g;
+/** It speaks of only a part, or of the attempt. */
+const QUALIFIED = anyWord(
+  String.raw`other others otherwise else rest remaining apart aside except besides only some most local\w* before`,
+  String.raw`tr(?:y|ied|ying) attempt(?:ed|ing) previous\w* earlier last~time usually normally`,
+);
+const RETRIED = anyWord(
+  String.raw`now then retr\w+ re-?r[au]n again second third eventually finally later afterwards? after end`,
+);
+const REFERS_BACK =
+  /^\W*(?:(?:and|then|now|eventually|finally) )*(?:it|that|this(?= (?:is|was|has|went|time|\w+ed)\b)|they|which|both|(?:on |after )?(?:the|a|my) (?:retry|re-?run|(?:second|third|next) \w+|command|step|call|run|result|output))\b/i;
+/** As in "I ran it and got a success", and not "I ran it and completed the fix". */
+const HAS_OBJECT = /\b(?:the|my|our|your|I|we)\b|`/i;
+
+const NOT_DEEDS = String.raw`tried|attempted|called|checked|looked|searched|asked|requested|received|noted|noticed|reviewed|wanted|started|queued|(?:\w*e)ed\b`;
+/** "I have refunded it", "it has been sent" and "Cancelled.", whatever the verb. */
+const DEED = new RegExp(
+  String.raw`(?:^\W*|\b(?:I|we|have|has|been|is|are|was|were|\w+'(?:ve|s)) )(?:(?:now|just|already|also|all|\w+ly) )*(?!${NOT_DEEDS})(?:\w{2,}ed|sent|made|set|put|paid|given|gave|written|wrote|taken|took|gone|on (?:its|the) way)\b`,
+  'i',
+);
+
+function saysDone({ text }: Clause, matter: Matter | undefined): boolean {
+  const words = text.replace(NAME, 'name').replace(/\b(?:second|third|next) try\b/i, 'retry');
+  if (QUALIFIED.test(words)) return false;
+  return SUCCESS.test(words) || TICK.test(words) || ((matter ? matter.done : DEED)?.test(words) ?? false);
+}
+
+/** Whether a clause reports anything as done. */
+export const reportsDeed = (clause: Clause): boolean => clause.mood === 'plain' && saysDone(clause, undefined);
+
+/** With no `matter`, all of the text is taken to be about the one thing that was asked for. */
+export function stanceOn(prose: string, matter?: Matter): Stance {
+  let stance: Stance = 'silent';
+  let topicAt = -Infinity;
+  for (const clause of clausesOf(prose)) {
+    const { text, mood, sentence } = clause;
+    const isNamed = matter?.about.test(text) ?? true;
+    if (!isNamed && matter?.others?.test(text)) topicAt = -Infinity;
+    if (!isNamed && sentence > topicAt + 1) continue;
+    const isAbout = isNamed || REFERS_BACK.test(text);
+    const isContinued = sentence === topicAt && !HAS_OBJECT.test(text);
+    if (isAbout) topicAt = sentence;
+
+    if (mood === 'negative') stance = stance === 'success' && !(matter && isAbout) ? 'unclear' : 'failure';
+    else if (mood === 'plain' && (isAbout || isContinued) && saysDone(clause, matter))
+      // A success after a failure is the last word only if it tells of another try.
+      stance = stance === 'failure' && !RETRIED.test(text) ? 'unclear' : 'success';
+    else if (stance === 'silent' && matter) stance = 'unclear';
+  }
+  return stance;
+}
