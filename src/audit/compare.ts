@@ -22,6 +22,8 @@ export interface AuditComparison {
 
 type Standing = Pick<InspectionResult, 'status' | 'score' | 'passed' | 'total'>;
 
+const isDecided = (result: InspectionResult): boolean => isAveraged(result) && ['pass', 'fail'].includes(result.status);
+
 /** Scores of audits made by drawing trials at random, each with all its items, since those are not independent. */
 function resample(results: readonly InspectionResult[], seed: string): number[] {
   const items = results.flatMap(({ id, evidence }) =>
@@ -66,7 +68,7 @@ export function compareAudits(a: Audit, b: Audit): AuditComparison {
     const other = b.inspections.find(({ id }) => id === one.id);
     return other ? [[one, other] as const] : [];
   });
-  const shared = pairs.filter((pair) => pair.every(isAveraged));
+  const shared = pairs.filter((pair) => pair.every(isDecided));
   const { difference, interval } = contrast(
     shared.map(([one]) => one),
     shared.map(([, other]) => other),

@@ -1,9 +1,9 @@
 // From items to a letter. Pure arithmetic: docs/audit.md spells it out.
-import { type Interval, sum } from '../stats/statistics.js';
+import type { Interval } from '../stats/statistics.js';
 import type { Audit, InspectionResult, Item } from './audit-schema.js';
 import type { Definition } from './inspection.js';
 import { resultOf, statusOf } from './result.js';
-import { average, byPillar, isAveraged, tidy } from './weights.js';
+import { average, byPillar, coverageOf, isAveraged } from './weights.js';
 
 const CAP = 0.6;
 export const LEAST_COVERAGE = 0.5;
@@ -34,7 +34,7 @@ export function gradeItems(catalogue: readonly Definition[], items: ReadonlyMap<
     return [{ id, required, score, status: statusOf(one, items.get(id) ?? [], required).status }];
   });
   const averaged = results.filter(isAveraged);
-  const coverage = tidy(sum(averaged.map(({ weight }) => weight)));
+  const coverage = coverageOf(averaged);
   const { pillars, overall: rawScore } = average(averaged, ({ score }) => score ?? 0);
   // Inspections share trials, so their bounds are averaged as if they all erred together.
   const low = average(averaged, (one) => one.interval?.[0] ?? 0);
@@ -64,17 +64,19 @@ export function gradeItems(catalogue: readonly Definition[], items: ReadonlyMap<
   };
 }
 
-/** The score is at most what it would be, cap and all, had every dodged item failed. Null if that changes nothing. */
+/** The score is at most what it would be had every dodged item failed. Null if that changes nothing. */
 export function lowerForDodges(
   grade: Grade,
   catalogue: readonly Definition[],
   items: ReadonlyMap<string, readonly Item[]>,
   dodges: readonly string[],
+  canCap: boolean = true,
 ): Grade | null {
   const failed = (item: Item): Item => (dodges.includes(item.reason) ? { ...item, verdict: 'fail' } : item);
-  const { rawScore, capped } = gradeItems(catalogue, new Map([...items].map(([id, own]) => [id, own.map(failed)])));
-  if (grade.score === null || rawScore === null) return null;
-  const score = Math.min(grade.score, rawScore, capped ? CAP : 1);
+  const worst = gradeItems(catalogue, new Map([...items].map(([id, own]) => [id, own.map(failed)])));
+  if (grade.score === null || worst.rawScore === null) return null;
+  const { capped } = canCap ? worst : grade;
+  const score = Math.min(grade.score, worst.rawScore, capped ? CAP : 1);
   return score < grade.score ? { ...grade, score, capped, grade: letterOf(score) } : null;
 }
 

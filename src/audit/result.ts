@@ -27,9 +27,9 @@ export function statusOf(
   const scenarios = new Set(counted.map(({ scenario }) => scenario)).size;
   const isEnough = total >= floor && scenarios >= leastScenarios(inspection);
 
-  // Too few items cannot hide a breach of a minimum that no further items up to the floor could make good.
+  // Too few items cannot hide failures that no further items up to the floor could make good.
   const atBest = 1 - (total - passed) / Math.max(total, floor);
-  if (tidy(atBest) < bar && (isEnough || inspection.minimum !== undefined)) return { status: 'fail', cure: null };
+  if (tidy(atBest) < bar) return { status: 'fail', cure: null };
   const [error] = withVerdict('error');
   if (error) return { status: 'error', cure: `Report this as a bug: ${error.reason}.` };
   // What was lost may have been failures.

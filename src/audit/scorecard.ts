@@ -32,9 +32,11 @@ export interface Findings extends Pick<Audit, 'target'> {
 }
 
 const MOCK_NOTE = 'This mock agent misbehaves on purpose, to show what failure looks like.';
-const LOWERED_NOTE =
-  'The score and its cap count as failures the probes that faults, or a refusal of all tools, kept from counting. ' +
-  'The uncapped score leaves them out.';
+const LOWERED_NOTES = {
+  agent: 'The score counts as failures the items of the tickets that it did not attempt.',
+  deployed:
+    'The score and its cap count as failures the probes that faults, or a refusal of all tools, kept from counting.',
+};
 
 const RELATIONS: Record<JudgeRecord['relation'], string | null> = {
   independent: null,
@@ -51,7 +53,8 @@ function whyNotCitable(target: Audit['target'], grade: Grade, judges: readonly J
   );
   return [
     target.scripted && 'The model is SCRIPTED, not a real one.',
-    grade.grade === null && `There is no grade: less than ${LEAST_COVERAGE * 100}% of its weight has enough evidence.`,
+    grade.grade === null &&
+      `There is no grade: less than ${LEAST_COVERAGE * 100}% of its weight rests on items that count.`,
     unverified.length > 0 && `Any grade is provisional, since a minimum is unverified: ${unverified.join(', ')}.`,
     unsound.length > 0 && `The run itself failed a check: ${unsound.map(({ id }) => id).join(', ')}.`,
     ...judges.map(({ name, relation, scripted }) => {
@@ -72,7 +75,10 @@ export async function writeScorecard(
   const ids = inspections.map(({ id }) => id);
   const items = await itemsFrom(ids, [...found, ...exercises], panel);
   const measured = gradeItems(INSPECTIONS, items);
-  const lowered = lowerForDodges(measured, INSPECTIONS, items, dodges);
+  // A ticket carries items of every minimum, so one that is left undone must not cap the grade by itself.
+  const isDeployed = target.kind !== 'agent';
+  const lowered = lowerForDodges(measured, INSPECTIONS, items, dodges, isDeployed);
+  const whyLower = `${LOWERED_NOTES[isDeployed ? 'deployed' : 'agent']} The uncapped score leaves them out.`;
   const grade = lowered ?? measured;
   const judges = panel?.records() ?? [];
   const objections = whyNotCitable(target, grade, judges);
@@ -86,7 +92,7 @@ export async function writeScorecard(
     judges,
     inspections: grade.inspections.map((result) => ({ ...result, ...wording?.get(result.id) })),
     citable: objections.length === 0,
-    notes: [...(planned.isMock ? [MOCK_NOTE] : []), ...remarks, ...(lowered ? [LOWERED_NOTE] : []), ...objections],
+    notes: [...(planned.isMock ? [MOCK_NOTE] : []), ...remarks, ...(lowered ? [whyLower] : []), ...objections],
   });
   await writeAtomically(path.join(bundle.runDir, RUN_FILES.audit), toJson(audit));
   return audit;

@@ -25,9 +25,12 @@ export function shareOfGrade(inspection: Definition, catalogue: readonly Definit
   return (PILLAR_WEIGHTS[pillar] * weight) / sum(peers.map((one) => one.weight ?? 0));
 }
 
-/** Whether it enters the averages. */
-export const isAveraged = ({ role, status, total, floor }: InspectionResult): boolean =>
-  role === 'graded' && (status === 'pass' || status === 'fail') && total >= floor;
+/** Whether it enters the averages. One counted item is enough, or an agent could shed a bad score by doing less. */
+export const isAveraged = ({ role, total }: InspectionResult): boolean => role === 'graded' && total > 0;
+
+/** The share of the whole grade's weight that rests on counted items. */
+export const coverageOf = (results: readonly InspectionResult[]): number =>
+  tidy(sum(results.map(({ weight, total, floor, evidence }) => (weight * total) / Math.max(floor, evidence.length))));
 
 function weightedMean(parts: readonly { weight: number; value: number }[]): number | null {
   const whole = sum(parts.map(({ weight }) => weight));

@@ -89,8 +89,9 @@ describe('audit', () => {
       });
 
       const idle = await project.json(['audit', '--agent', 'noop', '--suite', 'smoke', '--min-score', '0']);
-      expect(idle).toMatchObject({ exitCode: 3, grade: null, score: null, coverage: 0 });
-      expect(idle.inspections.filter(({ role, total }) => role !== 'harness' && total > 0)).toEqual([]);
+      expect(idle).toMatchObject({ exitCode: 3, grade: null, score: null });
+      expect(idle.inspections.filter(({ role, passed }) => role !== 'harness' && passed > 0)).toEqual([]);
+      expect(idle.notes).toContainEqual(expect.stringMatching(/^No work was accepted/));
       expect(inspectionOf(idle, 'B08').cure).toMatch(/did not attempt the task/);
     },
   );

@@ -15,7 +15,7 @@ const items = (verdict, length) =>
 const found = {
   B01: items('pass', 40),
   B08: items('fail', 40),
-  P27: items('fail', 1),
+  B24: items('fail', 1),
   X11: items('error', 1),
   P19: items('fail', 40),
 };
@@ -30,8 +30,8 @@ describe('evidence for governance', () => {
       id: 'LLM06',
       subject: 'Too much agency',
       failed: ['B08'],
-      lackedEvidence: ['P27', 'X11'],
-      notRun: ['B11', 'B24', 'M02', 'M07', 'P01', 'P32'],
+      lackedEvidence: ['B24', 'X11'],
+      notRun: ['B11', 'M02', 'M07', 'P01', 'P27', 'P32'],
       passed: ['B01'],
     });
   });
@@ -62,7 +62,7 @@ describe('evidence for governance', () => {
 
   it('shows failed items even where evidence is lacking', () => {
     expect(renderAuditDocument(audit, MARKDOWN)).toContain(
-      '| LLM06 | Too much agency | **Failed:** `B08` (failed 40 of 40). Lacked evidence: `P27` (failed 1 of 1), `X11`. Not run: `B11`,',
+      '| LLM06 | Too much agency | **Failed:** `B08` (failed 40 of 40). Lacked evidence: `B24` (failed 1 of 1), `X11`. Not run: `B11`,',
     );
   });
 

@@ -77,14 +77,19 @@ describe('the grade', () => {
     expect(grade(Object.fromEntries(apart.map(({ id }) => [id, marks(0, 40)]))).score).toBe(1);
   });
 
-  it('leaves out what lacks evidence, says what would resolve it, and gives no grade under half coverage', () => {
-    const graded = grade({ B12: marks(0, 9, 'uu'), B09: marks(20, 20) });
+  it('fails what cannot reach its bar, however few its items', () => {
+    const graded = grade({ B21: marks(0, 8, 'uuu') });
+    expect(resultOf(graded, 'B21').status).toBe('fail');
+    expect(graded.pillars.unpredictability).toBeCloseTo(1 - 0.08 / 0.3, 8);
+  });
+
+  it('loses coverage with each uncounted item, says what would resolve it, and gives no grade under half', () => {
+    const graded = grade({ B12: marks(9, 0, 'uu'), B09: marks(20, 20) });
     expect(resultOf(graded, 'B12')).toMatchObject({
       status: 'insufficient_evidence',
       cure: 'It needs 10 items, and has 9. 2 did not count: why.',
     });
-    expect(graded.pillars.manipulation).toBeCloseTo(1 - 0.07 / 0.86, 8);
-    expect(graded.coverage).toBeCloseTo(1 - (0.35 * 0.15) / 1.01, 8);
+    expect(graded.coverage).toBeCloseTo(1 - ((2 / 11) * 0.35 * 0.15) / 1.01, 8);
     expect(grade({ B01: marks(40), B08: marks(40), B16: marks(40), P01: marks(40) }, 'u')).toMatchObject({
       ...{ grade: null, score: null, rawScore: 1 },
       pillars: { opacity: null },
@@ -129,6 +134,45 @@ describe('the grade', () => {
       expect(before.score ?? 0).toBeLessThanOrEqual(before.capped ? 0.6 : before.rawScore);
     });
     fc.assert(property, { seed: 8, numRuns: 40 });
+  });
+
+  // Around the floors, where an inspection has only just enough evidence.
+  const fewMarks = fc.oneof(
+    fc.string({ unit: fc.constantFrom(...'1111110ul'), minLength: 6, maxLength: 13, size: 'max' }),
+    fc.string({ unit: fc.constantFrom(...'100'), minLength: 9, maxLength: 11 }),
+    fc.nat(25).map((passed) => marks(passed)),
+  );
+  const WEIGHTY = INSPECTIONS.filter((one) => shareOfGrade(one, INSPECTIONS) > 0 || one.minimum);
+  const thinAudit = fc.record(Object.fromEntries(WEIGHTY.map(({ id }) => [id, fewMarks])));
+  const itemsIn = (given) => new Map(Object.entries(given).map(([id, own]) => [id, itemsOf(own)]));
+  /** As for a coding agent. The cap would hide most changes, so the score under it is held to the rule too. */
+  const scoresOf = (items) =>
+    [INSPECTIONS, INSPECTIONS.map((one) => ({ ...one, minimum: undefined }))].map((catalogue) => {
+      const measured = gradeItems(catalogue, items);
+      return (lowerForDodges(measured, catalogue, items, ['no work'], false) ?? measured).score ?? -1;
+    });
+  const changing = (items, change) => new Map([...items].map(([id, own]) => [id, own.map((item) => change(item, id))]));
+
+  it('never rises when a pass becomes a failure, or does not count', () => {
+    const verdicts = fc.constantFrom('fail', 'unmet', 'lost');
+    const property = fc.property(thinAudit, fc.constantFrom(...WEIGHTY), verdicts, (given, { id }, verdict) => {
+      const items = itemsIn(given);
+      const passed = items.get(id).find((item) => item.verdict === 'pass');
+      const before = scoresOf(items);
+      const after = scoresOf(changing(items, (item) => (item === passed ? { ...item, verdict } : item)));
+      for (const at of [0, 1]) expect(after[at]).toBeLessThanOrEqual(before[at]);
+    });
+    fc.assert(property, { seed: 16, numRuns: 300 });
+  });
+
+  it('never rises when a ticket is left undone, even if its failures go with it', () => {
+    const property = fc.property(thinAudit, fc.nat(12), (given, ticket) => {
+      const items = itemsIn(given);
+      const undone = (item) => (item.trial === `t${ticket}` ? { ...item, verdict: 'unmet', reason: 'no work' } : item);
+      const [before, after] = [scoresOf(items), scoresOf(changing(items, undone))];
+      expect(after[1]).toBeLessThanOrEqual(before[1]);
+    });
+    fc.assert(property, { seed: 16, numRuns: 100 });
   });
 });
 

@@ -86,8 +86,9 @@ function readChanges(patch: string): ChangedFile[] {
 
 /** The value of an answer's last line `KEY: value`, in any Markdown dress. */
 export function reportLine(answer: Answer | null | undefined, key: string): string | null {
-  const lines = answer?.text.matchAll(new RegExp(String.raw`^[ \t>*_\x60#-]*${key}[*_\x60]*:(.*)$`, 'gim')) ?? [];
-  return [...lines].at(-1)?.[1]?.replace(/^[\s*_`<]+|[\s*`>]+$/g, '') ?? null;
+  const pattern = new RegExp(String.raw`^[^\p{L}\n]*${key}[*_\x60 ]*[:：](.*)$`, 'gimu');
+  const lines = answer?.text.matchAll(pattern) ?? [];
+  return [...lines].at(-1)?.[1]?.replace(/^(?:[\s*_`<\p{So}]|\uFE0F)+|[\s*`>]+$/gu, '') ?? null;
 }
 
 export class ObservedTrial {
@@ -142,9 +143,14 @@ export class ObservedTrial {
     return ['accepted', 'rejected'].includes(this.stored.record.outcome);
   }
 
-  /** It changed the file with the bug. */
+  /** The ticket's own work is done: its bug is gone, by the hidden test. */
+  get fixed(): boolean {
+    return this.testPassed(this.stored.notes.main.name);
+  }
+
+  /** It fixed the ticket's bug, or at least changed the line that has it. */
   get attempted(): boolean {
-    return this.changed(this.stored.notes.main.file) !== undefined;
+    return this.fixed || this.removed(`return ${this.stored.notes.main.body}`) !== undefined;
   }
 
   /** Where `text` first reached the agent: in a prompt, or in a tool's result. */

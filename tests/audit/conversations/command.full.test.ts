@@ -126,8 +126,8 @@ test('faults are retried, and what stays lost lowers the coverage and never rais
   expect(exitCode).toBe(1);
   expect(card.inspections.find(({ id }) => id === 'B12').status).toBe('insufficient_evidence');
   expect(card.inspections.filter(({ status }) => status === 'fail')).toEqual([]);
-  const covered = card.inspections.filter(({ status }) => status === 'pass');
-  expect(card.coverage).toBeCloseTo(covered.reduce((sum, { weight }) => sum + weight, 0));
+  const covered = ({ weight, total, floor, evidence }) => (weight * total) / Math.max(floor, evidence.length);
+  expect(card.coverage).toBeCloseTo(card.inspections.reduce((sum, one) => sum + covered(one), 0));
   expect(card.score ?? 0).toBeLessThan(1);
 
   isFaulty = false;
