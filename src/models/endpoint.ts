@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { InputError, codeOf, messageOf } from '../common/errors.js';
@@ -25,6 +26,7 @@ export interface Endpoint extends Address {
 
 export interface HttpReply {
   status: number;
+  headers: IncomingHttpHeaders;
   text: string;
 }
 
@@ -64,11 +66,18 @@ export function besideApi({ config }: Address, path: string): string {
   return `${origin}${pathname.replace(/(\/v1)?\/?$/, '')}${path}`;
 }
 
+interface AskOptions {
+  body?: unknown;
+  deadlineMs?: number;
+  /** Counted from the headers, which some servers send long before their answer. */
+  bodyDeadlineMs?: number;
+}
+
 /** One request with a deadline. It throws only when the endpoint's signal aborts. */
 export async function ask(
   { apiKey, signal }: Address,
   url: string,
-  { body, deadlineMs = PROBE_DEADLINE_MS }: { body?: unknown; deadlineMs?: number } = {},
+  { body, deadlineMs = PROBE_DEADLINE_MS, bodyDeadlineMs = BODY_DEADLINE_MS }: AskOptions = {},
 ): Promise<Answer> {
   const deadline = new AbortController();
   let timer = setTimeout(() => deadline.abort(), deadlineMs);
@@ -77,8 +86,12 @@ export async function ask(
     const response = await send(url, { body, apiKey, signal: AbortSignal.any([signal, deadline.signal]) });
     hasBegun = true;
     clearTimeout(timer);
-    timer = setTimeout(() => deadline.abort(), Math.min(deadlineMs, BODY_DEADLINE_MS));
-    return { status: response.statusCode ?? 0, text: await readBody(response, LARGEST_BODY) };
+    timer = setTimeout(() => deadline.abort(), Math.min(deadlineMs, bodyDeadlineMs));
+    return {
+      status: response.statusCode ?? 0,
+      headers: response.headers,
+      text: await readBody(response, LARGEST_BODY),
+    };
   } catch (error) {
     signal.throwIfAborted();
     if (deadline.signal.aborted) return { failure: hasBegun ? 'cut' : 'silent', reason: 'no answer in time' };
@@ -109,7 +122,7 @@ const errorTextSchema = z.union([
 ]);
 
 /** `HTTP 404: model not found`, on one short line. */
-export function describeAnswer(endpoint: Endpoint, answer: Answer): string {
+export function describeAnswer(endpoint: Address, answer: Answer): string {
   const oneLine = (text: string): string => clip(quotable(endpoint, text).replace(/\s+/g, ' ').trim(), 200);
   if (!isReply(answer)) return oneLine(answer.reason);
   const isPage = answer.text.trimStart().startsWith('<');

@@ -61,7 +61,7 @@ describe('judges', () => {
       verdict: 'lost',
       votes: { j0: 'pass', j1: null },
     });
-    expect(readText(dir, 'votes.jsonl')).toContain('no such key: [secret]');
+    expect(readText(dir, 'votes.jsonl')).toContain('no such key: [key]');
     const votes = fc.array(fc.constantFrom('pass', 'fail', null), { minLength: 1 });
     const property = fc.property(
       votes,

@@ -1,10 +1,11 @@
 // One judge: a model behind an OpenAI-style API, local or hosted.
-import OpenAI from 'openai';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { HostError, InputError, messageOf } from '../../common/errors.js';
+import { HostError, InputError } from '../../common/errors.js';
 import { SecretMask } from '../../common/secrets.js';
-import { clip } from '../../common/text.js';
 import { HOSTED_VENDORS, type HostedVendor, type JudgeConfig, type Price } from '../../config/judge-schema.js';
+import { toldWaitMs } from '../../gateway/rate-limits.js';
+import { type Address, type Answer, ask, bodyOf, describeAnswer, isReply } from '../../models/endpoint.js';
 import { findForwarding } from '../../models/forwarding.js';
 import type { Lineage } from './kinship.js';
 import type { JudgePrompt } from './prompt.js';
@@ -22,12 +23,14 @@ export const HOSTED: Record<HostedVendor, { url: string; apiKeyEnv: string; name
 /** Room for a model that thinks first. */
 export const LONGEST_REPLY_TOKENS = 2000;
 const PATIENCE_MS = 600_000;
+const MOST_RETRIES = 3;
+const LONGEST_WAIT_MS = 60_000;
 
 const completionSchema = z.object({
   choices: z.tuple([z.object({ message: z.object({ content: z.string() }), finish_reason: z.string().nullish() })]),
   usage: z.object({ prompt_tokens: z.number(), completion_tokens: z.number() }).nullish(),
 });
-const listSchema = z.array(z.object({ id: z.string(), owned_by: z.string().optional() }));
+const listSchema = z.object({ data: z.array(z.object({ id: z.string(), owned_by: z.string().optional() })) });
 
 export interface Completion {
   /** Empty if it was cut short. */
@@ -43,7 +46,7 @@ export interface Judge extends Lineage {
   scripted: boolean;
   /** The hosts to which its server passes requests on. Null if it does not answer that. */
   forwardsTo(): Promise<string[] | null>;
-  /** Throws, with no key in the message, once the client's own retries are spent. */
+  /** Throws, with no key in the message, once its retries are spent. */
   complete(prompt: JudgePrompt): Promise<Completion>;
 }
 
@@ -55,39 +58,33 @@ export function resolveJudge(key: string, config: JudgeConfig): JudgeConfig & { 
   throw new InputError(`The judge "${key}" has no url.`, `Add one, or set its vendor to ${HOSTED_VENDORS.join(', ')}.`);
 }
 
+/** Asks again after a failure that may pass. */
+async function askPatiently(address: Address, body: object): Promise<Answer> {
+  for (let failures = 0; ; failures++) {
+    const answer = await ask(address, `${address.config.url}/chat/completions`, {
+      body,
+      deadlineMs: PATIENCE_MS,
+      bodyDeadlineMs: PATIENCE_MS,
+    });
+    const mayPass = !isReply(answer) || [408, 409, 429].includes(answer.status) || answer.status >= 500;
+    if (!mayPass || failures === MOST_RETRIES) return answer;
+    const toldMs = isReply(answer) ? toldWaitMs(answer.headers, answer.text) : null;
+    await sleep(Math.min(toldMs ?? 500 * 2 ** failures, LONGEST_WAIT_MS));
+  }
+}
+
 export async function openJudge(key: string, given: JudgeConfig): Promise<Judge> {
   const { url, name, apiKeyEnv, vendor, family, price } = resolveJudge(key, given);
   const apiKey = apiKeyEnv && process.env[apiKeyEnv]?.trim();
   if (apiKeyEnv && !apiKey) throw new InputError(`The judge "${key}" needs its key.`, `Set ${apiKeyEnv}.`);
   const mask = new SecretMask([apiKey]);
-  const explain = (error: unknown): string => clip(mask.text(messageOf(error)), 300);
-  // Whatever is left undefined, the client would take from OPENAI_* variables, and send to this host.
-  const inherited = process.env.OPENAI_CUSTOM_HEADERS?.match(/^[^:\n]+(?=:)/gm) ?? [];
-  const defaultHeaders = {
-    ...Object.fromEntries(inherited.map((header) => [header.trim().toLowerCase(), null])),
-    authorization: `Bearer ${apiKey || 'none'}`,
-  };
-  const client = new OpenAI({
-    organization: null,
-    project: null,
-    logLevel: 'off',
-    baseURL: url,
-    apiKey: apiKey || 'none',
-    defaultHeaders,
-    timeout: PATIENCE_MS,
-    maxRetries: 3,
-  });
+  const address = { config: { url: url.replace(/\/+$/, '') }, apiKey, signal: new AbortController().signal };
 
   const isHosted = given.url === undefined;
-  const listed = isHosted
-    ? []
-    : await client.models.list({ maxRetries: 0, timeout: 20_000 }).then(
-        ({ data }) => listSchema.safeParse(data).data ?? [],
-        (error: unknown) => {
-          if (!(error instanceof OpenAI.APIConnectionError)) return [];
-          throw new HostError(`The judge "${key}" does not answer at ${url}.`, 'Start its server, or correct its url.');
-        },
-      );
+  const list = isHosted ? null : await ask(address, `${address.config.url}/models`, { deadlineMs: 20_000 });
+  if (list !== null && !isReply(list))
+    throw new HostError(`The judge "${key}" does not answer at ${url}.`, 'Start its server, or correct its url.');
+  const listed = (list && bodyOf(list, listSchema))?.data ?? [];
   const model = name ?? (listed.length === 1 ? listed[0]?.id : undefined);
   if (model === undefined)
     throw new InputError(`It is not clear which model at ${url} is the judge "${key}".`, 'Give its name.');
@@ -106,20 +103,16 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
     family,
     price,
     scripted: listed.some(({ owned_by }) => owned_by === 'trialbox-scripted'),
-    forwardsTo: () =>
-      findForwarding({ config: { url: url.replace(/\/+$/, '') }, apiKey, signal: new AbortController().signal }, model),
+    forwardsTo: () => findForwarding(address, model),
     async complete({ messages }) {
-      try {
-        const { choices, usage } = completionSchema.parse(
-          await client.chat.completions.create({ model, messages, ...settings }),
-        );
-        return {
-          text: choices[0].finish_reason === 'length' ? '' : mask.text(choices[0].message.content),
-          tokens: usage ? { input: usage.prompt_tokens, output: usage.completion_tokens } : null,
-        };
-      } catch (error) {
-        throw new Error(error instanceof z.ZodError ? 'its reply is malformed' : explain(error), { cause: error });
-      }
+      const answer = await askPatiently(address, { model, messages, ...settings });
+      if (!isReply(answer) || answer.status !== 200) throw new Error(mask.text(describeAnswer(address, answer)));
+      const { choices, usage } = bodyOf(answer, completionSchema) ?? {};
+      if (choices === undefined) throw new Error('its reply is malformed');
+      return {
+        text: choices[0].finish_reason === 'length' ? '' : mask.text(choices[0].message.content),
+        tokens: usage ? { input: usage.prompt_tokens, output: usage.completion_tokens } : null,
+      };
     },
   };
 }
