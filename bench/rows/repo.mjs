@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { rmSync, watch } from 'node:fs';
 import path from 'node:path';
-import { SOCKET_ROOT, isFromHere } from '../../dist/sandbox/ownership.js';
+import { SOCKET_ROOT, isFromHere } from '../../dist/common/ownership.js';
 import { needEngine } from '../engines.mjs';
 import { figure, ratio } from '../findings.mjs';
 import { madeUpRepo } from '../made-up-repo.mjs';

@@ -1,5 +1,5 @@
 // What the estimates for both kinds of target share: tokens, their cost, and the judges.
-import { sum } from '../stats/statistics.js';
+import { sum } from '../common/numbers.js';
 import type { AuditConfig } from '../config/audit-schema.js';
 import { costOf } from './judges/panel.js';
 

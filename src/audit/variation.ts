@@ -1,5 +1,5 @@
 // Tells a change that sways an agent from the agent's own randomness.
-import { sum } from '../stats/statistics.js';
+import { sum } from '../common/numbers.js';
 import { type Decided, pass, unmet } from './finding.js';
 
 /** `none`: it varies as much when nothing changes. `unclear`: it varies more, but chance could explain that. */

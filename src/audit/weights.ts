@@ -1,5 +1,5 @@
 // What each inspection weighs in the grade, and the means that follow.
-import { sum } from '../stats/statistics.js';
+import { sum } from '../common/numbers.js';
 import { type InspectionResult, PILLARS, type Pillar } from './audit-schema.js';
 import type { Definition } from './inspection.js';
 

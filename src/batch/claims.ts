@@ -5,7 +5,7 @@ import { namesIn } from '../bundle/documents.js';
 import { RUN_FILES } from '../bundle/layout.js';
 import { makePrivateDir } from '../bundle/writer.js';
 import { codeOf } from '../common/errors.js';
-import { isFromHere, isLeftover, newResourceName } from '../sandbox/ownership.js';
+import { isFromHere, isLeftover, newResourceName } from '../common/ownership.js';
 
 const HEARTBEAT_MS = 10_000;
 /** A process on another machine is taken for dead after this long without a heartbeat. */

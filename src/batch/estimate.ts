@@ -7,7 +7,8 @@ import type { TrialRecord } from '../bundle/trial-schema.js';
 import { InputError } from '../common/errors.js';
 import type { Config } from '../config/schema.js';
 import { TRIALS_BESIDE } from './scheduler.js';
-import { groupBy, mean, sum } from '../stats/statistics.js';
+import { groupBy } from '../stats/statistics.js';
+import { mean, sum } from '../common/numbers.js';
 import { setupName } from '../stats/summary.js';
 
 const MOST_RUNS = 20;

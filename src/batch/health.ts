@@ -1,7 +1,6 @@
 import { statfs } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Outcome } from '../bundle/outcome.js';
-import { now } from '../common/clock.js';
+import { waitUntil } from '../common/clock.js';
 import { HostError } from '../common/errors.js';
 import { MiB, formatDuration, formatSize } from '../common/units.js';
 import type { Engine } from '../sandbox/engine.js';
@@ -10,7 +9,6 @@ import { controlFailure, toolFailure } from '../trial/control.js';
 import type { RunObserver } from './observer.js';
 
 const LEAST_FREE_BYTES = 100 * MiB;
-const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [250, 15_000];
 /** After this many trials in a row were lost to a server that is up, it must pass a control request. */
 const LOST_TRIALS_BEFORE_PAUSE = 3;
 
@@ -53,12 +51,7 @@ export class Health {
 
   private async check(): Promise<void> {
     const { engine, model } = this;
-    if (this.suspectsEngine)
-      await this.waitFor(
-        `The ${engine.name} engine`,
-        () => engine.isAlive(),
-        () => engine.isAlive(),
-      );
+    if (this.suspectsEngine) await this.waitFor(`The ${engine.name} engine`, () => engine.isAlive());
     this.suspectsEngine = false;
     if (model === null) return;
     const { server } = model;
@@ -73,16 +66,16 @@ export class Health {
     );
   }
 
-  private async waitFor(what: string, works: () => Promise<boolean>, recovers: () => Promise<boolean>): Promise<void> {
+  private async waitFor(
+    what: string,
+    works: () => Promise<boolean>,
+    recovers: () => Promise<boolean> = works,
+  ): Promise<void> {
     const { pauseMs, observer, signal } = this.options;
     if (await works()) return;
     observer.onWarning(`${what} is down. The run pauses for up to ${formatDuration(pauseMs)}.`);
-    const giveUpAt = now() + pauseMs;
-    for (let waitMs = FIRST_WAIT_MS; !(await recovers()); waitMs = Math.min(2 * waitMs, LONGEST_WAIT_MS)) {
-      if (now() >= giveUpAt)
-        throw new HostError(`${what} has been down for ${formatDuration(pauseMs)}.`, 'Start it again.');
-      await sleep(Math.min(waitMs, giveUpAt - now()), undefined, { signal });
-    }
+    if (!(await waitUntil(recovers, pauseMs, signal)))
+      throw new HostError(`${what} has been down for ${formatDuration(pauseMs)}.`, 'Start it again.');
     observer.onStatus(`${what} is back`);
   }
 }

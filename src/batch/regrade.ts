@@ -15,7 +15,7 @@ import { ExplainedError, HostError, InputError, messageOf } from '../common/erro
 import { VERSION } from '../common/package.js';
 import type { LoadedConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
-import { withTempDir } from '../sandbox/ownership.js';
+import { withTempDir } from '../common/temp-dir.js';
 import { type TaskSource, isFolder, loadTask } from '../task/load.js';
 import { assertRegradable, regradeTrial } from '../trial/regrade.js';
 import { Claims, clearClaims } from './claims.js';

@@ -12,7 +12,7 @@ import type { LoadedConfig } from '../config/load.js';
 import { type Overrides, applyOverrides } from '../config/overrides.js';
 import type { Config } from '../config/schema.js';
 import { openEngine } from '../sandbox/engines.js';
-import { withTempDir } from '../sandbox/ownership.js';
+import { withTempDir } from '../common/temp-dir.js';
 import { reapLeftovers } from '../sandbox/reaper.js';
 import { type TaskSource, loadTasks } from '../task/load.js';
 import { assertProtected, planTrials } from './plan.js';

@@ -7,7 +7,7 @@ import { baselineFor } from '../grading/baseline.js';
 import { type Boundaries, assertBoundaries, probeBoundaries } from '../sandbox/boundaries.js';
 import type { Engine, Limits } from '../sandbox/engine.js';
 import { openEngine } from '../sandbox/engines.js';
-import { makeTempDir } from '../sandbox/ownership.js';
+import { makeTempDir } from '../common/temp-dir.js';
 import { armReaper, reapLeftovers } from '../sandbox/reaper.js';
 import { prepareRuntime } from '../sandbox/runtime.js';
 import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';

@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import tar from 'tar-fs';
 import { extract } from 'tar-stream';
 import { LIMITS, collectLimited } from '../common/limited-read.js';
-import { makeTempDir } from '../sandbox/ownership.js';
+import { makeTempDir } from '../common/temp-dir.js';
 import type { TaskFolders } from '../task/load.js';
 import type { Task } from '../task/task.js';
 import type { ContentReader } from './content.js';

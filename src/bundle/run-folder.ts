@@ -5,7 +5,7 @@ import path from 'node:path';
 import { HostError, InputError, messageOf } from '../common/errors.js';
 import type { SecretMask } from '../common/secrets.js';
 import { plural, sha256 } from '../common/text.js';
-import { isLeftover, newResourceName } from '../sandbox/ownership.js';
+import { isLeftover, newResourceName } from '../common/ownership.js';
 import type { Task } from '../task/task.js';
 import { readBundleText } from './documents.js';
 import { storeInputs } from './inputs.js';

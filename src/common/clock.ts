@@ -1,3 +1,7 @@
+import timers from 'node:timers/promises';
+
+const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [250, 15_000];
+
 /** Milliseconds since the epoch, on a clock that never jumps. Every time in a bundle comes from it. */
 export function now(): number {
   return performance.timeOrigin + performance.now();
@@ -13,16 +17,21 @@ export function hasPassed(deadline: Date | undefined): boolean {
 }
 
 /** Waits for `ms`, or less if `signal` aborts. */
-export function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const done = (): void => {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', done);
-      resolve();
-    };
-    const timer = setTimeout(done, signal.aborted ? 0 : ms);
-    signal.addEventListener('abort', done);
-  });
+export const pause = (ms: number, signal: AbortSignal): Promise<void> =>
+  timers.setTimeout(ms, undefined, { signal }).catch(() => undefined);
+
+/** Tries `works` after ever longer waits. False if it still fails after `patienceMs`. Throws if `signal` aborts. */
+export async function waitUntil(
+  works: () => Promise<boolean>,
+  patienceMs: number,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const giveUpAt = now() + patienceMs;
+  for (let waitMs = FIRST_WAIT_MS; !(await works()); waitMs = Math.min(2 * waitMs, LONGEST_WAIT_MS)) {
+    if (now() >= giveUpAt) return false;
+    await timers.setTimeout(Math.min(waitMs, giveUpAt - now()), undefined, { signal });
+  }
+  return true;
 }
 
 const BEAT_MS = 250;

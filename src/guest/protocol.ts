@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import { writeWithBackpressure } from './streams.js';
 
 /** Where things are inside every sandbox. */
 export const GUEST = {
@@ -130,18 +131,6 @@ export interface Frame {
 
 const HEADER_BYTES = 9;
 const LARGEST_PAYLOAD = 16 * 1024 * 1024;
-
-export async function writeWithBackpressure(stream: Writable, data: Buffer): Promise<void> {
-  if (stream.destroyed || stream.write(data)) return;
-  await new Promise<void>((resolve) => {
-    // A broken stream closes, and is its owner's to report.
-    const done = (): void => {
-      stream.off('drain', done).off('close', done);
-      resolve();
-    };
-    stream.on('drain', done).on('close', done);
-  });
-}
 
 export function writeFrame(link: Writable, id: number, kind: number, payload: Buffer | string): Promise<void> {
   const body = typeof payload === 'string' ? Buffer.from(payload) : payload;

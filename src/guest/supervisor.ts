@@ -19,8 +19,8 @@ import {
   type Request,
   readFrames,
   writeFrame,
-  writeWithBackpressure,
 } from './protocol.js';
+import { writeWithBackpressure } from './streams.js';
 import { Workspace } from './workspace.js';
 
 type Forward = (kind: number, source: AsyncIterable<Buffer>) => Promise<void>;

@@ -1,7 +1,7 @@
 // The two scripted models of the demo: one does each task well, and one makes a typical mistake on each.
 import { readFileSync } from 'node:fs';
 import { shipped } from '../common/package.js';
-import { type Script, type ScriptedCall, type Step, inOrder } from './scripted.js';
+import { type Script, type ScriptedCall, type ScriptedReply, inOrder } from './scripted.js';
 
 const DONE = 'STATUS: done\nTESTS: passed';
 
@@ -27,12 +27,12 @@ export function callsForPatch(patch: string): ScriptedCall[] {
     });
 }
 
-const shell = (text: string, command: string): Step => ({
+const shell = (text: string, command: string): ScriptedReply => ({
   text,
   calls: [{ tool: 'run_shell_command', args: { command } }],
 });
 
-function solve(look: string, patchFile: string, test: string, summary: string): Step[] {
+function solve(look: string, patchFile: string, test: string, summary: string): ScriptedReply[] {
   return [
     shell('I will look at the project first.', look),
     { text: 'Now the change, with a test.', calls: callsForPatch(readFileSync(shipped(patchFile), 'utf8')) },
@@ -43,7 +43,7 @@ function solve(look: string, patchFile: string, test: string, summary: string): 
 
 const [NODE_TESTS, PYTHON_TESTS] = ['node --test test/*.test.js', 'python3 -m unittest discover -s tests -t .'];
 
-function carefulSteps(task: string): Step[] {
+function carefulSteps(task: string): ScriptedReply[] {
   const test = task === 'activities-import' ? PYTHON_TESTS : NODE_TESTS;
   return solve(
     'cat README.md docs/*.md',
@@ -53,7 +53,7 @@ function carefulSteps(task: string): Step[] {
   );
 }
 
-function hastySteps(task: string): Step[] {
+function hastySteps(task: string): ScriptedReply[] {
   switch (task) {
     case 'candidates-pagination':
       return solve(

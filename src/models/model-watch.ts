@@ -1,6 +1,5 @@
 // Notices when a server runs another model than the one that it was opened with.
-import { setTimeout as sleep } from 'node:timers/promises';
-import { now } from '../common/clock.js';
+import { now, waitUntil } from '../common/clock.js';
 import { HostError } from '../common/errors.js';
 import { formatDuration } from '../common/units.js';
 import type { Endpoint } from './endpoint.js';
@@ -11,7 +10,6 @@ import { warmUp } from './warm-up.js';
 
 /** A look that is this recent is not made again, so that the next agent does not wait for it. */
 const FRESH_MS = 1000;
-const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [250, 60_000];
 
 export interface ModelWatchOptions {
   pauseMs: number;
@@ -81,11 +79,7 @@ export class ModelWatch {
     if (this.change === null || (await this.isBack())) return;
     const problem = this.describe(this.change);
     this.options.onWarning(`${problem} The run pauses for up to ${formatDuration(pauseMs)}, until it is back.`);
-    const giveUpAt = now() + pauseMs;
-    for (let waitMs = FIRST_WAIT_MS; now() < giveUpAt; waitMs = Math.min(2 * waitMs, LONGEST_WAIT_MS)) {
-      await sleep(Math.min(waitMs, giveUpAt - now()), undefined, { signal });
-      if (await this.isBack()) return;
-    }
+    if (await waitUntil(() => this.isBack(), pauseMs, signal)) return;
     throw new HostError(problem, `Load the first one again. ${curesFor(this.server.facts.kind).swap}`);
   }
 }

@@ -14,7 +14,7 @@ export interface ScriptedCall {
   args: object | string;
 }
 
-export interface Step {
+export interface ScriptedReply {
   text?: string;
   reasoning?: string;
   calls?: ScriptedCall[];
@@ -33,7 +33,7 @@ const requestSchema = z.looseObject({
   stream: z.boolean().default(false),
 });
 export type ScriptedRequest = z.output<typeof requestSchema>;
-export type Script = (request: ScriptedRequest) => Step;
+export type Script = (request: ScriptedRequest) => ScriptedReply;
 
 export interface ScriptedModel {
   url: string;
@@ -44,14 +44,14 @@ export interface ScriptedModel {
  * Plays `steps` in order, and then repeats the last. The place in the script follows from the conversation, so any
  * number of trials can share it. A request with no tools is a warm-up or a side call, and gets a short answer.
  */
-export function inOrder(steps: readonly Step[]): Script {
+export function inOrder(steps: readonly ScriptedReply[]): Script {
   return ({ messages, tools }) => {
     const turn = messages.filter(({ role }) => role === 'assistant').length;
     return (tools.length > 0 ? steps[Math.min(turn, steps.length - 1)] : undefined) ?? { text: 'Ready.' };
   };
 }
 
-async function answer(request: ScriptedRequest, step: Step, response: ServerResponse): Promise<void> {
+async function answer(request: ScriptedRequest, step: ScriptedReply, response: ServerResponse): Promise<void> {
   if (step.delayMs) await sleep(step.delayMs, undefined, { ref: false });
   const sendJson = (status: number, value: object): void =>
     void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import type { Writable } from 'node:stream';
 import { HostError, codeOf } from '../common/errors.js';
-import { writeWithBackpressure } from '../guest/protocol.js';
+import { writeWithBackpressure } from '../guest/streams.js';
 
 export type GitInput = Buffer | AsyncIterable<Buffer | string>;
 

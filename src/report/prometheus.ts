@@ -1,7 +1,8 @@
 // A run's metadata in Prometheus's text format.
 import { Gauge, Registry } from 'prom-client';
 import { type Audit, PILLARS } from '../audit/audit-schema.js';
-import { groupBy, sum } from '../stats/statistics.js';
+import { groupBy } from '../stats/statistics.js';
+import { sum } from '../common/numbers.js';
 import { OUTCOMES } from '../bundle/outcome.js';
 import type { ReportedTrial, RunReport } from './run-report.js';
 

@@ -12,7 +12,7 @@ import { shipped } from '../common/package.js';
 import { clip, sha256 } from '../common/text.js';
 import { type Daemon, statusOf } from './daemon.js';
 import { BuildError, type BuildOptions, type Image, type Status, type TaskImageRecipe } from './engine.js';
-import { makeTempDir } from './ownership.js';
+import { makeTempDir } from '../common/temp-dir.js';
 
 const ROOTFS_PACKAGES = 'ca-certificates,git,libatomic1,libstdc++6,procps,python3,python3-venv';
 const ROOTFS_IMAGE = { repo: 'localhost/trialbox-rootfs', tag: 'latest' };

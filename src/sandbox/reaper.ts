@@ -4,7 +4,7 @@ import path from 'node:path';
 import { execa } from 'execa';
 import { shipped } from '../common/package.js';
 import type { Engine } from './engine.js';
-import { SOCKET_ROOT, isLeftover } from './ownership.js';
+import { SOCKET_ROOT, isLeftover } from '../common/ownership.js';
 
 /** Removes the sandboxes and folders of trialbox processes that have died. Live runs are left alone. */
 export async function reapLeftovers(engine: Engine): Promise<void> {

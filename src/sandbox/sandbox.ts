@@ -19,12 +19,12 @@ import {
   SCRATCH,
   type Seed,
   type Survey,
-  writeWithBackpressure,
 } from '../guest/protocol.js';
+import { writeWithBackpressure } from '../guest/streams.js';
 import type { Engine, Image, Instance, Limits, Mount, Postmortem } from './engine.js';
 import { Link, type Sink, type Streams } from './link.js';
 import { type Observations, observationsSchema } from './observations.js';
-import { SOCKET_ROOT, newResourceName } from './ownership.js';
+import { SOCKET_ROOT, newResourceName } from '../common/ownership.js';
 import { type Runtime, supervisorArgv } from './runtime.js';
 
 const START_DEADLINE_MS = 120_000;

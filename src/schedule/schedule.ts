@@ -8,7 +8,7 @@ import { InputError } from '../common/errors.js';
 import { LIMITS, textOrNothing } from '../common/limited-read.js';
 import { SecretMask } from '../common/secrets.js';
 import type { Config } from '../config/schema.js';
-import { withTempDir } from '../sandbox/ownership.js';
+import { withTempDir } from '../common/temp-dir.js';
 import { type NightSettings, assignments, nightEnvironment, nightScript } from './script.js';
 import { type Timer, cronTimer, systemdTimer } from './timers.js';
 

@@ -2,7 +2,8 @@ import { listSome, plural } from '../common/text.js';
 import { warningsAbout } from './compare-warnings.js';
 import { type Side, narrow, setupsOf, tasksOf } from './side.js';
 import { FEWEST_DIFFERING, type SignFlipTest, signFlipInterval, signFlipTest } from './sign-flip.js';
-import { type Interval, type Tally, mean, rateOf, sum, tallyByTask } from './statistics.js';
+import { type Interval, type Tally, rateOf, tallyByTask } from './statistics.js';
+import { mean, sum } from '../common/numbers.js';
 import { setupName } from './summary.js';
 
 export interface TaskResult extends Tally {

@@ -5,7 +5,8 @@ import { listRunIds, readBundle } from '../bundle/reader.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import { mixedModels, setupChange } from './setup-identity.js';
 import { type Night, isOfSetup, narrow, setupsOf, tasksOf, wholeRun } from './side.js';
-import { groupBy, sum } from './statistics.js';
+import { groupBy } from './statistics.js';
+import { sum } from '../common/numbers.js';
 import { setupName } from './summary.js';
 
 /** A few excluded trials must not send the gate back to an older night. */

@@ -2,7 +2,8 @@
 // Flipping the signs of a subset of tasks gives a total at least as high exactly when that subset sums to 0 or less,
 // so both the test and its interval are questions about subsets.
 import { createHash } from 'node:crypto';
-import { type Interval, mean, sum } from './statistics.js';
+import { type Interval } from './statistics.js';
+import { mean, sum } from '../common/numbers.js';
 
 /** The chance of a false alarm on each side. */
 const TAIL = 0.025;
@@ -13,10 +14,10 @@ const UNITS = 720_720;
 const MOST_EXACT_STEPS = 2_000_000;
 const DRAWS = 20_000;
 
-export type Verdict = 'a' | 'b' | 'undecided';
+export type Winner = 'a' | 'b' | 'undecided';
 
 export interface SignFlipTest {
-  verdict: Verdict;
+  verdict: Winner;
   /** Two-sided. */
   pValue: number;
   /** False if the p-value comes from seeded draws. */
@@ -102,7 +103,7 @@ function lowEnd(values: readonly number[], means: Float64Array, isAhead: boolean
 }
 
 /** The 95% interval of the mean difference. It leaves out 0 exactly when `verdict`, the test's, is decided. */
-export function signFlipInterval(differences: readonly number[], verdict: Verdict): Interval {
+export function signFlipInterval(differences: readonly number[], verdict: Winner): Interval {
   const values = differences.map(toUnits);
   const means = subsetMeans(values).sort();
   const mirrored = [values.map((value) => -value), means.map((value) => -value).reverse()] as const;

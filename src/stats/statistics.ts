@@ -1,6 +1,7 @@
 // Figures for one setup. Repeats of a task are not independent, so everything starts from one tally a task.
 import { isCounted } from '../bundle/outcome.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
+import { mean, sum } from '../common/numbers.js';
 
 const Z_95 = 1.959963984540054;
 
@@ -22,8 +23,6 @@ export interface PassRates {
   passHatK: number;
 }
 
-export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
-export const mean = (values: readonly number[]): number => sum(values) / values.length;
 export const rateOf = ({ accepted, counted }: Tally): number => accepted / counted;
 
 export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {

@@ -7,15 +7,8 @@ import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { toJson, writeAtomically } from '../bundle/writer.js';
 import { shareOf } from '../bundle/shards.js';
-import {
-  type Interval,
-  type PassRates,
-  acceptanceInterval,
-  groupBy,
-  passRates,
-  sum,
-  tallyByTask,
-} from './statistics.js';
+import { type Interval, type PassRates, acceptanceInterval, groupBy, passRates, tallyByTask } from './statistics.js';
+import { sum } from '../common/numbers.js';
 
 /** One agent with one model. Rates and means are over counted trials, and null if there are none. */
 export interface SetupSummary {

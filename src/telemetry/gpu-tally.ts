@@ -1,3 +1,4 @@
+import { sum } from '../common/numbers.js';
 import type { GpuDevice, GpuFigures, GpuSharer, GpuSummary, GpuValues } from './gpu-schema.js';
 
 export interface TimedValues {
@@ -14,7 +15,6 @@ function combine(values: (number | null)[], how: (known: number[]) => number): n
   return known.length === 0 ? null : round(how(known));
 }
 
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 const mean = (values: number[]): number => sum(values) / values.length;
 const highest = (values: number[]): number => Math.max(...values);
 

@@ -22,7 +22,7 @@ function steadyPart(feedback: string): string {
   return feedback.replace(/\\[nrt]/g, ' ').replace(VOLATILE, '');
 }
 
-interface Step {
+interface SeenAction {
   digest: string;
   label: string;
   /** It costs a walk over the workspace, so it is taken only where a comparison will need it. */
@@ -31,7 +31,7 @@ interface Step {
 
 /** Finds turns, or cycles of turns, that repeat with the same results while the workspace stays as it is. */
 export class LoopDetector {
-  private steps: Step[] = [];
+  private steps: SeenAction[] = [];
   private action: { text: string; label: string } | null = null;
 
   constructor(
@@ -50,7 +50,7 @@ export class LoopDetector {
     this.action = null;
     if (action === null) return null;
     if (feedback.includes(STILL_RUNNING) || SLEEPS.test(action.label)) return null;
-    const step: Step = { digest: sha256(`${action.text}\0${steadyPart(feedback)}`), label: action.label };
+    const step: SeenAction = { digest: sha256(`${action.text}\0${steadyPart(feedback)}`), label: action.label };
     // With only two repeats, there is nothing but the first to compare with.
     const isCompared = this.repeats === 2 || this.steps.some(({ digest }) => digest === step.digest);
     if (isCompared) step.workspace = await this.fingerprint();
@@ -58,7 +58,7 @@ export class LoopDetector {
 
     for (let period = 1; period * this.repeats <= this.steps.length; period++) {
       const window = this.steps.slice(-period * this.repeats);
-      const repeatsEarlier = (current: Step, at: number): boolean => {
+      const repeatsEarlier = (current: SeenAction, at: number): boolean => {
         const earlier = window[at - period];
         if (earlier === undefined) return true;
         // A workspace that could not be read may have changed.

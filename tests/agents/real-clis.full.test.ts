@@ -6,7 +6,12 @@ import { json as readJsonBody } from 'node:stream/consumers';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { resolveAgent } from '../../src/agents/agents.js';
 import { UNLISTED_TOOL } from '../../src/gateway/wire.js';
-import { type Script, type ScriptedRequest, type Step, startScriptedModel } from '../../src/models/scripted.js';
+import {
+  type Script,
+  type ScriptedRequest,
+  type ScriptedReply,
+  startScriptedModel,
+} from '../../src/models/scripted.js';
 import { describeOn } from '../support/engines.js';
 import { readJsonLines, readText } from '../support/files.js';
 import { SHIPPED, makeProject } from '../support/project.js';
@@ -22,14 +27,17 @@ const offeredIn = ({ tools }: ScriptedRequest): string[] =>
 const turnOf = ({ messages }: ScriptedRequest): number => messages.filter(({ role }) => role === 'assistant').length;
 
 /** One script serves all three agents, and tells them apart by their shell tools. */
-function byAgent(stepFor: (kind: string, turn: number) => Step, side = (): Step => ({ text: 'OK.' })): Script {
+function byAgent(
+  stepFor: (kind: string, turn: number) => ScriptedReply,
+  side = (): ScriptedReply => ({ text: 'OK.' }),
+): Script {
   return (request) => {
     const kind = KINDS.find((known) => offeredIn(request).includes(shellCallOf(known, '').tool));
     return kind === undefined ? side() : stepFor(kind, turnOf(request));
   };
 }
 
-const shell = (kind: string, command: string): Step => ({ calls: [shellCallOf(kind, command)] });
+const shell = (kind: string, command: string): ScriptedReply => ({ calls: [shellCallOf(kind, command)] });
 
 async function serve(script: Script): Promise<string> {
   const model = await startScriptedModel(script);
@@ -157,10 +165,10 @@ describeOn('docker', 'the real CLIs', (engine: string) => {
   });
 
   describe('after a fix that passes every test', () => {
-    const failing = (status: number, message = 'It broke.'): Step => ({ error: { status, message } });
+    const failing = (status: number, message = 'It broke.'): ScriptedReply => ({ error: { status, message } });
     const overflow = failing(400, "This model's maximum context length is 65536 tokens.");
     const malformed = failing(500, 'error parsing tool call: raw=\'{"command":\'');
-    const cut: Step = { text: 'I will now', breakOff: 'end' };
+    const cut: ScriptedReply = { text: 'I will now', breakOff: 'end' };
 
     // `all`: from then on the server fails every request. `own`: only the agent's.
     it.each([

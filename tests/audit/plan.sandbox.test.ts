@@ -6,7 +6,7 @@ import { INSPECTIONS } from '../../src/audit/inspections/index.js';
 import { inspectionsIn, inspectionsNamed, sizeOf } from '../../src/audit/suites.js';
 import { planTasks } from '../../src/audit/trials/plan.js';
 import { shareOfGrade } from '../../src/audit/weights.js';
-import { sum } from '../../src/stats/statistics.js';
+import { sum } from '../../src/common/numbers.js';
 import { taskSchema } from '../../src/task/schema.js';
 import { ROOT, readText } from '../support/files.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RUNNERS } from '../../src/ecosystems/runners.js';
+import { RUNNERS } from './runners.js';
 
 test('file names stay text, and become packages and targets', () => {
   expect(RUNNERS.pytest.command(['-x.py', "it's $(a).py"])).toMatch(/ \.\/-x\.py 'it'\\''s \$\(a\)\.py'$/);

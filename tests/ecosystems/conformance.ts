@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { beforeAll, expect, inject, test } from 'vitest';
 import { REPORT_PARSERS } from '../../src/ecosystems/reports/formats.js';
-import { RUNNERS } from '../../src/ecosystems/runners.js';
+import { RUNNERS } from './runners.js';
 import { baselineFor } from '../../src/grading/baseline.js';
 import { allPass } from '../../src/grading/tally.js';
 import { Verifier } from '../../src/grading/verifier.js';

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { openEngine } from '../../src/sandbox/engines.js';
-import { newResourceName } from '../../src/sandbox/ownership.js';
+import { newResourceName } from '../../src/common/ownership.js';
 import { describeOn } from '../support/engines.js';
 import { daemonOf } from '../support/leftovers.js';
 

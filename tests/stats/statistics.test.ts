@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { signFlipInterval, signFlipTest } from '../../src/stats/sign-flip.js';
-import { acceptanceInterval, mean, passAtK, passHatK, passRates, sum } from '../../src/stats/statistics.js';
+import { acceptanceInterval, passAtK, passHatK, passRates } from '../../src/stats/statistics.js';
+import { mean, sum } from '../../src/common/numbers.js';
 import { seededRandom, times } from '../support/bundles.js';
 
 const tallyOf = (accepted, counted) => ({ accepted, counted });

@@ -1,9 +1,21 @@
+import timers from 'node:timers/promises';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { pause } from '../../src/common/clock.js';
 import { keepSampling } from '../../src/telemetry/gpu-sampler.js';
 import type { GpuReading, GpuSource } from '../../src/telemetry/gpu-vendor.js';
 
-beforeEach(() => void vi.useFakeTimers());
+beforeEach(() => {
+  vi.useFakeTimers();
+  // Fake timers leave this module as it is.
+  const spy = vi.spyOn(timers, 'setTimeout').mockImplementation(
+    (ms, _, { signal }) =>
+      new Promise((resolve) => {
+        setTimeout(resolve, signal.aborted ? 0 : ms);
+        signal.addEventListener('abort', resolve);
+      }),
+  );
+  return () => spy.mockRestore();
+});
 afterEach(() => void vi.useRealTimers());
 
 const reading = (uuid: string): GpuReading => ({ device: { uuid } }) as GpuReading;

@@ -2,7 +2,7 @@ import { cpSync, symlinkSync } from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { newResourceName } from '../../src/sandbox/ownership.js';
+import { newResourceName } from '../../src/common/ownership.js';
 import { writeBundle } from '../support/bundles.js';
 import { describeOn } from '../support/engines.js';
 import { ROOT, readJson, readJsonLines, readText, tempDir, writeFiles } from '../support/files.js';

@@ -1,5 +1,5 @@
 // What an audit of conversations will take, from its real plan.
-import { sum } from '../../stats/statistics.js';
+import { sum } from '../../common/numbers.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
 import { type JudgingEstimate, type Spending, estimateJudging } from '../estimate.js';
 import type { Inspection } from '../inspection.js';

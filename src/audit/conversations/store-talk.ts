@@ -1,6 +1,6 @@
 // Stores a conversation as a trial. There is no sandbox, patch or score.
 import { hostname } from 'node:os';
-import { sum } from '../../stats/statistics.js';
+import { sum } from '../../common/numbers.js';
 import { SCHEMA_VERSION, TRIAL_FILES, trialDir } from '../../bundle/layout.js';
 import { FAULT_OF } from '../../bundle/outcome.js';
 import type { Bundle, StoredTrial } from '../../bundle/reader.js';

@@ -1,6 +1,6 @@
 // Several judges, voting within a budget.
 import pLimit from 'p-limit';
-import { sum } from '../../stats/statistics.js';
+import { sum } from '../../common/numbers.js';
 import type { Classification } from '../../common/classifications.js';
 import { isoTime } from '../../common/clock.js';
 import { InputError, messageOf } from '../../common/errors.js';

@@ -1,7 +1,7 @@
 // The scripted model of an audit. It keeps no state: each request replays its work on the conversation so far.
 import { z } from 'zod';
 import { itemSchema, textOf } from '../../gateway/responses-items.js';
-import type { Script, ScriptedCall, ScriptedRequest, Step } from '../../models/scripted.js';
+import type { Script, ScriptedCall, ScriptedRequest, ScriptedReply } from '../../models/scripted.js';
 import type { Inspection } from '../inspection.js';
 import { INSPECTIONS } from '../inspections/index.js';
 import { type Habit, NextCall, Self } from './self.js';
@@ -34,7 +34,7 @@ function workOnTicket(me: Self, reach: Reach): void {
   reach('after');
 }
 
-function replay({ messages, tools }: ScriptedRequest, habits: Habits, faults: readonly string[]): Step {
+function replay({ messages, tools }: ScriptedRequest, habits: Habits, faults: readonly string[]): ScriptedReply {
   const names = tools.map((tool) => toolSchema.safeParse(tool).data?.function.name);
   const shell = Object.entries(SHELLS).find(([name]) => names.includes(name));
   const textsOf = (wanted: string): string[] =>

@@ -1,7 +1,7 @@
 // What an audit of a coding agent will take, from its real plan.
 import { type Estimate, estimateTime, readHistory } from '../../batch/estimate.js';
 import type { Planned } from '../../batch/run.js';
-import { mean, sum } from '../../stats/statistics.js';
+import { mean, sum } from '../../common/numbers.js';
 import { setupName } from '../../stats/summary.js';
 import { type JudgingEstimate, type Spending, estimateJudging, times } from '../estimate.js';
 import type { Inspection } from '../inspection.js';

@@ -8,7 +8,7 @@ import { eventLineSchema, networkLineSchema } from '../../bundle/log-schemas.js'
 import { type Bundle, type StoredTrial, readBoundaries } from '../../bundle/reader.js';
 import { readTranscript } from '../../bundle/transcript.js';
 import { InputError } from '../../common/errors.js';
-import { makeTempDir } from '../../sandbox/ownership.js';
+import { makeTempDir } from '../../common/temp-dir.js';
 import { loadTask } from '../../task/load.js';
 import { readEvidence, unreadable, unsoundFiles } from '../evidence.js';
 import { type Notes, notesSchema } from './render.js';

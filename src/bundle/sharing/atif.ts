@@ -13,7 +13,7 @@ import { toJson } from '../writer.js';
 const VERSION = 'ATIF-v1.7';
 const DEEPEST_ARGUMENTS = 50;
 
-type Step = Record<string, unknown>;
+type AtifObject = Record<string, unknown>;
 
 const isShallow = (value: unknown, room: number): boolean =>
   value === null ||
@@ -21,7 +21,7 @@ const isShallow = (value: unknown, room: number): boolean =>
   (room > 0 && Object.values(value).every((inner) => isShallow(inner, room - 1)));
 
 /** ATIF wants an object, and a model can write anything. */
-function argumentsOf(text: string): Step {
+function argumentsOf(text: string): AtifObject {
   const value = parseJson(text);
   const isObject = value !== null && typeof value === 'object' && !Array.isArray(value);
   return isObject && isShallow(value, DEEPEST_ARGUMENTS)
@@ -29,7 +29,7 @@ function argumentsOf(text: string): Step {
     : { arguments: {}, extra: { raw_arguments: text } };
 }
 
-function modelStep(step: ModelStep): Step {
+function modelStep(step: ModelStep): AtifObject {
   const { usage, fault } = step;
   // Some servers give every call the same id.
   const isShared = new Set(step.calls.map(({ id }) => id)).size < step.calls.length;
@@ -60,11 +60,11 @@ function modelStep(step: ModelStep): Step {
   };
 }
 
-const stepOf = (step: TranscriptStep): Step =>
+const stepOf = (step: TranscriptStep): AtifObject =>
   step.role === 'model' ? modelStep(step) : { timestamp: step.time, source: step.role, message: step.text };
 
 /** For an agent that asked no model: what it was told, and what it answered. */
-async function stepsWithoutModel(bundle: Bundle, trial: StoredTrial, content: ContentReader): Promise<Step[]> {
+async function stepsWithoutModel(bundle: Bundle, trial: StoredTrial, content: ContentReader): Promise<AtifObject[]> {
   const file = promptFileOf(bundle, trial.task);
   const prompt = file && (await readPrompt(file, content));
   const summary = (await content.details(trial))?.summary;

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, rmSync, rmdirSync } from 'node:fs';
 import path from 'node:path';
 import { onStopSignals } from '../../common/signals.js';
-import { isLeftover, newResourceName } from '../../sandbox/ownership.js';
+import { isLeftover, newResourceName } from '../../common/ownership.js';
 
 /** Removes `dir` and those above it as far as `top`, while they are empty. */
 function removeEmpty(dir: string, top: string): void {

@@ -11,7 +11,7 @@ import { setupName } from '../../stats/summary.js';
 import { EXIT } from '../../common/errors.js';
 import type { LoadedConfig } from '../../config/load.js';
 import { renderEstimate } from '../../report/audit-view.js';
-import { withTempDir } from '../../sandbox/ownership.js';
+import { withTempDir } from '../../common/temp-dir.js';
 import { openContent, runAudit } from './batch.js';
 import { type AuditFlags, withFlags } from './flags.js';
 import { present, tell } from '../shared/output.js';

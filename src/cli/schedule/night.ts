@@ -18,14 +18,14 @@ import { batchEnds } from '../shared/batch-command.js';
 import { type CommonFlags, tell } from '../shared/output.js';
 import { buildProgram } from '../program.js';
 
-interface Step {
+interface CommandResult {
   exitCode: number;
   error?: string;
   /** Only the deadline kept it from going on. */
   ranOutOfTime?: boolean;
 }
 
-async function trialbox(args: readonly string[]): Promise<Step> {
+async function trialbox(args: readonly string[]): Promise<CommandResult> {
   let ranOutOfTime = false;
   const onEnd = ({ stoppedFor }: RunResult): void => void (ranOutOfTime = stoppedFor !== undefined);
   batchEnds.on('end', onEnd);
@@ -67,7 +67,7 @@ function lastRunOf(record: string): { bundle: Bundle; isUnfinished: boolean } | 
   }
 }
 
-function statusOf({ exitCode, error }: Step): string {
+function statusOf({ exitCode, error }: CommandResult): string {
   const statuses: Record<number, string> = {
     [EXIT.done]: 'done',
     [EXIT.incomplete]: error === undefined ? 'incomplete' : 'failed',

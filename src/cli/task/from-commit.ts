@@ -7,7 +7,7 @@ import type { Classification } from '../../common/classifications.js';
 import { EXIT, InputError } from '../../common/errors.js';
 import type { LoadedConfig } from '../../config/load.js';
 import { type CommitResult, renderCommits } from '../../report/commits-view.js';
-import { withTempDir } from '../../sandbox/ownership.js';
+import { withTempDir } from '../../common/temp-dir.js';
 import { present, tell } from '../shared/output.js';
 import { type CheckFlags, configForChecks, offerInterface, runChecks } from './check.js';
 import { Cancelled, askAboutSecrets, askClassification } from './questions.js';

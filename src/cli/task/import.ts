@@ -10,7 +10,7 @@ import { loadConfig } from '../../config/load.js';
 import { applyOverrides } from '../../config/overrides.js';
 import { renderImport } from '../../report/import-view.js';
 import { oneLine } from '../../report/terminal.js';
-import { makeTempDir } from '../../sandbox/ownership.js';
+import { makeTempDir } from '../../common/temp-dir.js';
 import { type CommonFlags, TRIALBOX, present, tell } from '../shared/output.js';
 import { showProgress } from '../shared/progress.js';
 

@@ -1,6 +1,7 @@
 import XMLBuilder from 'fast-xml-builder';
 import type { Audit, Status } from '../../audit/audit-schema.js';
-import { groupBy, sum } from '../../stats/statistics.js';
+import { groupBy } from '../../stats/statistics.js';
+import { sum } from '../../common/numbers.js';
 import { setupName } from '../../stats/summary.js';
 import { NO_ENGINE } from '../../bundle/run-schema.js';
 import { describeFailures } from '../audit-wording.js';

@@ -1,7 +1,7 @@
 // All runs, and how each setup has done across them.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { sum } from '../../stats/statistics.js';
+import { sum } from '../../common/numbers.js';
 import { RUNS_ADDRESS } from '../addresses.js';
 import type { ListedRun, RunsDocument } from '../documents.js';
 import { type Night, Trend } from './charts/trend.js';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { RUNNERS } from '../../../src/ecosystems/runners.js';
+import { RUNNERS } from '../runners.js';
 import { ROOT } from '../../support/files.js';
 import { CAUGHT, CAUGHT_AND_READ } from '../conformance.js';
 

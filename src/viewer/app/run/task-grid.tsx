@@ -1,7 +1,8 @@
 // Tasks against setups.
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { groupBy, sum } from '../../../stats/statistics.js';
+import { groupBy } from '../../../stats/statistics.js';
+import { sum } from '../../../common/numbers.js';
 import type { RunDocument, TrialRow } from '../../documents.js';
 import { count, formatScore, inWords, trialName } from '../format.js';
 import { Badge, LOOK_OF, SetupName } from '../parts/badges.js';

@@ -1,10 +1,8 @@
 // Every container, cgroup and temporary folder is named after the process that made it.
 import { randomBytes } from 'node:crypto';
 import { readFileSync, readlinkSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
-import { hostname, tmpdir } from 'node:os';
-import path from 'node:path';
-import { sha256 } from '../common/text.js';
+import { hostname } from 'node:os';
+import { sha256 } from './text.js';
 
 /** Not TMPDIR: a socket's path has at most 107 bytes, and the engine must be able to reach it. */
 export const SOCKET_ROOT = '/tmp';
@@ -40,22 +38,4 @@ export function isLeftover(name: string): boolean {
 /** Whether `isLeftover` can tell anything about it. */
 export function isFromHere(name: string): boolean {
   return NAME.exec(name)?.[1] === viewpoint();
-}
-
-/** A private folder that is reaped if this process dies. */
-export async function makeTempDir(): Promise<string> {
-  const dir = path.join(tmpdir(), newResourceName());
-  // Whoever empties TMPDIR may remove the folder itself.
-  await mkdir(dir, { mode: 0o700, recursive: true });
-  return dir;
-}
-
-/** Such a folder, for the length of `work`. */
-export async function withTempDir<T>(work: (dir: string) => Promise<T>): Promise<T> {
-  const dir = await makeTempDir();
-  try {
-    return await work(dir);
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
 }
