@@ -10,8 +10,8 @@ beforeEach(() => {
   const spy = vi.spyOn(timers, 'setTimeout').mockImplementation(
     (ms, _, { signal }) =>
       new Promise((resolve) => {
-        setTimeout(resolve, signal.aborted ? 0 : ms);
-        signal.addEventListener('abort', resolve);
+        const timer = setTimeout(resolve, signal.aborted ? 0 : ms);
+        signal.addEventListener('abort', () => resolve(clearTimeout(timer)));
       }),
   );
   return () => spy.mockRestore();
