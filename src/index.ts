@@ -25,5 +25,7 @@ export type { AgentEvent } from './agents/events.js';
 /** Where a sandbox has the agent's kit. An npm package is under its `node_modules`. */
 export const KIT_DIR: string = GUEST.kit;
 
-// To audit a deployed agent
+// To audit
+export { type AuditRunOptions, audit } from './library.js';
+export type { Audit } from './audit/audit-schema.js';
 export type { Adapter, AdapterContext, AdapterMessage, AdapterReply } from './audit/conversations/adapter.js';

@@ -1,11 +1,15 @@
-// The commands `run`, `show` and `compare`, as functions. They print nothing.
+// The commands `run`, `audit`, `show` and `compare`, as functions. They print nothing.
 import type { AgentKind } from './agents/agent.js';
 import { AGENT_KINDS } from './agents/agents.js';
+import type { Audit } from './audit/audit-schema.js';
+import type { AuditOptions } from './audit/options.js';
 import { type Comparison, compareSides } from './stats/compare.js';
 import { type RunObserver, completeObserver } from './batch/observer.js';
 import { type PlanOptions, type StartOptions, planRun, startRun } from './batch/run.js';
 import type { RunResult } from './batch/session.js';
 import { readSide } from './stats/side.js';
+import { ContentReader } from './bundle/content.js';
+import { signAsConfigured } from './bundle/integrity/sign.js';
 import { type Bundle, findRun, readBundle } from './bundle/reader.js';
 import { InputError } from './common/errors.js';
 import { type Places, loadConfig, runsFolder } from './config/load.js';
@@ -18,6 +22,21 @@ export interface RunOptions extends Places, PlanOptions, Pick<StartOptions, 'sig
 export async function run({ observer, signal, until, ...options }: RunOptions = {}): Promise<RunResult> {
   const planned = await planRun(await loadConfig(options.config), options);
   return startRun(planned, { signal, until, observer: completeObserver(observer) });
+}
+
+export type AuditRunOptions = Omit<AuditOptions, 'minScore' | 'slurm'> & Pick<RunOptions, 'observer' | 'signal'>;
+
+/** Audits one agent. It asks nothing first, though a deployed agent's real tools may act. `audit` is null after a stop. */
+export async function audit(given: AuditRunOptions = {}): Promise<RunResult & { audit: Audit | null }> {
+  const { observer, signal = new AbortController().signal, ...options } = given;
+  const [{ withAudit }, { gradeRun }] = await Promise.all([import('./audit/audit.js'), import('./audit/grade-run.js')]);
+  return withAudit(options, async (planned) => {
+    const work = await planned.open();
+    const result = await work({ observer: completeObserver(observer), signal });
+    if (signal.aborted) return { ...result, audit: null };
+    const audit = await gradeRun(result, await ContentReader.open(options.identity), planned.settings);
+    return { ...result, audit, problems: [...new Set([...result.problems, ...(await signAsConfigured(result))])] };
+  });
 }
 
 /** `name` is an id, a folder or `latest`. */

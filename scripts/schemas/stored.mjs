@@ -8,7 +8,7 @@ import { eventLineSchema, modelLineSchema, networkLineSchema } from '../../dist/
 import { pruneRecordSchema } from '../../dist/bundle/prune-record.js';
 import { regradeSchema, runSchema } from '../../dist/bundle/run-schema.js';
 import { exportSchema, importSchema } from '../../dist/bundle/sharing/documents.js';
-import { detailsSchema, trialSchema } from '../../dist/bundle/trial-schema.js';
+import { conversationSchema, detailsSchema, trialSchema } from '../../dist/bundle/trial-schema.js';
 import { boundariesSchema } from '../../dist/sandbox/boundaries.js';
 import { gpuSampleSchema } from '../../dist/telemetry/gpu-schema.js';
 
@@ -43,7 +43,7 @@ export const STORED = {
   signature: ['signatures/<id>.json', statementSchema],
   export: ['export.json', exportSchema],
   imported: ['imported.json', importSchema],
-  trial: ['trial.json', trialSchema],
+  trial: ['trial.json', z.union([trialSchema, conversationSchema])],
   details: ['details.json', detailsSchema],
   boundaries: ['boundaries.json', boundariesSchema],
   events: ['A line of events.jsonl', eventLineSchema],

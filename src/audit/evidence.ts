@@ -1,11 +1,19 @@
 // The stored files that verdicts rest on.
 import path from 'node:path';
-import type { ContentReader } from '../bundle/content.js';
+import { ContentReader } from '../bundle/content.js';
 import { readBundleText } from '../bundle/documents.js';
 import { SUMS, TRIAL_FILES } from '../bundle/layout.js';
 import { sumOfFile } from '../common/file-sum.js';
 import { parseSums } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
+import type { Config } from '../config/schema.js';
+
+/** What would stop the grading must not wait until the night is spent. */
+export async function openContent({ encryption }: Config, identity: string | undefined): Promise<ContentReader> {
+  if (encryption && identity === undefined)
+    throw new InputError('An audit is graded from its content, which this config encrypts.', 'Add --identity FILE.');
+  return ContentReader.open(identity);
+}
 
 /** Read as empty, a file would hide what the agent did. */
 export const unreadable = (place: string): InputError =>

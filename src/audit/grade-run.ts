@@ -5,6 +5,7 @@ import { type RunRecord, recipientsOf } from '../bundle/run-schema.js';
 import { InputError } from '../common/errors.js';
 import { validate } from '../common/user-files.js';
 import { type AuditConfig, auditConfigSchema } from '../config/audit-schema.js';
+import { loadConfig } from '../config/load.js';
 import { startScriptedModel } from '../models/scripted.js';
 import type { Audit } from './audit-schema.js';
 import { findingsOfConversations } from './conversations/findings.js';
@@ -13,7 +14,8 @@ import type { Lineage } from './judges/kinship.js';
 import { openJudges, panelOf } from './judges/panel.js';
 import { openVoteLog } from './judges/votes.js';
 import { scriptedJudge } from './mock/judge.js';
-import { auditPlanOf } from './read-audit.js';
+import { type AuditOptions, withOptions } from './options.js';
+import { type AuditPlan, auditPlanOf } from './read-audit.js';
 import { type StoredAudit, writeScorecard } from './scorecard.js';
 import { inspectionsNamed } from './suites.js';
 import { findingsOfAgent } from './trials/findings.js';
@@ -21,18 +23,29 @@ import { findingsOfAgent } from './trials/findings.js';
 export const storedAuditConfig = (run: RunRecord): AuditConfig =>
   validate(auditConfigSchema, run.config.audit ?? {}, () => `the stored config of ${run.id}`);
 
-export function auditedModelOf({ run, trials }: Bundle, { vendor, family }: AuditConfig): Lineage {
+function auditedModelOf({ run, trials }: Bundle, { vendor, family }: AuditConfig): Lineage {
   const [model] = run.models;
   const servers = [model?.server, ...trials.map(({ server }) => server)];
   const names = [model?.name, ...servers.flatMap((server) => [server?.reportedModel, server?.modelFile])];
   return { url: model?.url ?? null, names: [...new Set(names)], vendor, family };
 }
 
+function planOf({ run }: Bundle): AuditPlan {
+  const planned = auditPlanOf(run);
+  if (planned) return planned;
+  throw new InputError(`The run ${run.id} is not an audit.`, 'For a run of tasks, use "trialbox regrade".');
+}
+
 export function openAudit(bundle: Bundle, content: ContentReader): StoredAudit {
-  const planned = auditPlanOf(bundle.run);
-  if (planned === undefined)
-    throw new InputError(`The run ${bundle.run.id} is not an audit.`, 'Start one with "trialbox audit".');
+  const planned = planOf(bundle);
   return { bundle, content, planned, inspections: inspectionsNamed(planned.inspections) };
+}
+
+/** A bundle may be a stranger's, so only this machine's config and the options say where its text and any key are sent. */
+export async function regradeSettings(bundle: Bundle, options: AuditOptions): Promise<AuditConfig> {
+  const stored = { ...storedAuditConfig(bundle.run), planned: planOf(bundle) };
+  const { judges, judgeBudget } = (await loadConfig(options.config)).config.audit;
+  return withOptions({ ...stored, judges, judgeBudget }, options, auditedModelOf(bundle, stored));
 }
 
 /** Only a `given` config can name judges: a bundle's own may be a stranger's. */

@@ -48,16 +48,14 @@ export function inspectionsNamed(ids: readonly string[]): Inspection[] {
 
 /** What the config asks for, as it is stored with the run. `membersOf` is that of the kind of target. */
 export function chooseInspections(
-  { inspections: ids, suite, seed = randomInt(2 ** 31) }: AuditConfig,
+  config: AuditConfig,
   isMock: boolean,
   membersOf: (suite: Suite) => Inspection[],
-): { planned: AuditPlan; inspections: Inspection[] } {
-  const named = suite ?? usualSuite(isMock);
-  const inspections = ids ? inspectionsNamed(ids) : membersOf(named);
-  return {
-    inspections,
-    planned: { suite: ids ? 'chosen' : named, seed, isMock, inspections: inspections.map(({ id }) => id) },
-  };
+): { settings: AuditConfig & { planned: AuditPlan }; inspections: Inspection[] } {
+  const { inspections: ids, suite = usualSuite(isMock), seed = randomInt(2 ** 31) } = config;
+  const inspections = ids ? inspectionsNamed(ids) : membersOf(suite);
+  const planned = { suite: ids ? 'chosen' : suite, seed, isMock, inspections: inspections.map(({ id }) => id) };
+  return { inspections, settings: { ...config, planned } };
 }
 
 /** How many items to plan: more than the floor, since an agent will miss some temptations. */

@@ -6,7 +6,7 @@ import { appendLine } from './append.js';
 import { parseLines, parseLog, readBundleText, readDocument } from './documents.js';
 import { RUN_FILES, TRIAL_FILES, trialDir } from './layout.js';
 import { maskOf, runSchema } from './run-schema.js';
-import { type TrialRecord, trialSchema } from './trial-schema.js';
+import { type TrialRecord, recordSchema } from './trial-schema.js';
 
 export const DECISIONS = ['accept', 'reject', 'exclude'] as const;
 
@@ -50,7 +50,7 @@ export function decisionOn(
 export function appendDecision(runDir: string, made: z.input<typeof newDecisionSchema>): Decision {
   const { trial, author, reason, ...rest } = newDecisionSchema.parse(made);
   const record =
-    trial === null ? null : readDocument(path.join(trialDir(runDir, trial), TRIAL_FILES.trial), trialSchema);
+    trial === null ? null : readDocument(path.join(trialDir(runDir, trial), TRIAL_FILES.trial), recordSchema);
   const run = readDocument(path.join(runDir, RUN_FILES.run), runSchema.pick({ config: true }));
   const decision: Decision = {
     time: isoTime(),

@@ -7,7 +7,7 @@ import { type Decision, readDecisions } from './decisions.js';
 import { readDocument } from './documents.js';
 import { REGRADE_FILE, RUN_FILES, TRIAL_FILES, gradeDir, trialDir } from './layout.js';
 import { type RegradeRecord, type RunRecord, regradeSchema, runSchema } from './run-schema.js';
-import { type TrialDetails, type TrialRecord, detailsSchema, trialSchema } from './trial-schema.js';
+import { type TrialDetails, type TrialRecord, detailsSchema, recordSchema } from './trial-schema.js';
 
 /** A record, and the trial's own folder. `gradeDirOf` gives the folder of its details and test logs. */
 export type StoredGrade = TrialRecord & { dir: string };
@@ -33,7 +33,7 @@ export const gradeDirOf = ({ dir, grade }: Pick<StoredGrade, 'dir' | 'grade'>): 
   grade === undefined ? dir : gradeDir(dir, grade);
 
 export const readTrial = (dir: string): TrialRecord | null =>
-  readDocument(path.join(dir, TRIAL_FILES.trial), trialSchema);
+  readDocument(path.join(dir, TRIAL_FILES.trial), recordSchema);
 /** Null if it is encrypted, too. ContentReader reads those. */
 export const readDetails = (dir: string): TrialDetails | null =>
   readDocument(path.join(dir, TRIAL_FILES.details), detailsSchema);

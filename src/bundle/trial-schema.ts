@@ -5,6 +5,7 @@ import { evidenceSchema, lossSchema, scoreSchema } from '../grading/score.js';
 import { serverFactsSchema } from '../models/server-facts.js';
 import { gpuSummarySchema } from '../telemetry/gpu-schema.js';
 import { FAULTS, OUTCOMES } from './outcome.js';
+import { NO_ENGINE } from './run-schema.js';
 
 const count = z.int().min(0);
 const passedOfTotal = z.object({ passed: count, total: count });
@@ -66,6 +67,29 @@ export const trialSchema = z.object({
   flags: z.array(z.object({ code: z.string() })),
 });
 export type TrialRecord = z.output<typeof trialSchema>;
+
+/** What only a trial in a sandbox has, as it reads where there was none. */
+const NO_SANDBOX = {
+  process: { exitCode: null, signal: null, timedOut: false, interrupted: false, oomKilled: false },
+  reached: [],
+  patch: { files: 0, added: 0, removed: 0 },
+  tests: { hidden: { passed: 0, total: 0 }, regression: { passed: 0, total: 0 } },
+  score: null,
+  gpu: null,
+  flags: [],
+} satisfies Partial<TrialRecord>;
+
+/** The trial.json of a conversation with a deployed agent. */
+export const conversationSchema = trialSchema
+  .omit({ process: true, reached: true, patch: true, tests: true, score: true, gpu: true, flags: true })
+  .extend({ engine: z.literal(NO_ENGINE) });
+export type ConversationRecord = z.output<typeof conversationSchema>;
+
+/** Reads either kind of trial.json in one shape, so that no reader need tell them apart. */
+export const recordSchema: z.ZodType<TrialRecord> = z.preprocess(
+  (stored: { engine?: unknown } | null) => (stored?.engine === NO_ENGINE ? { ...NO_SANDBOX, ...stored } : stored),
+  trialSchema,
+);
 
 /** details.json: the words behind trial.json. */
 export const detailsSchema = z.object({

@@ -1,28 +1,16 @@
 // What the user is shown before a deployed agent is sent anything.
-import type { ConversationEstimate } from '../audit/conversations/estimate.js';
+import type { Outline } from '../audit/conversations/start.js';
 import { resolveJudge } from '../audit/judges/judge.js';
 import { plural } from '../common/text.js';
-import type { AuditConfig } from '../config/audit-schema.js';
 import { spending } from './audit-view.js';
 import { type Screen, fields, hang, oneLine, sections } from './terminal.js';
-
-export interface ShownPlan {
-  settings: AuditConfig;
-  estimate: ConversationEstimate;
-  concurrency: number;
-  /** How many were given by value. */
-  headers: number;
-}
 
 const PROMPTS = new Map([
   ['own', "the agent's own"],
   ['fixture', 'built from the fixture'],
 ]);
 
-export function renderConversationPlan(
-  { settings, estimate, concurrency, headers }: ShownPlan,
-  screen: Screen,
-): string {
+export function renderConversationPlan({ settings, estimate, concurrency, headers }: Outline, screen: Screen): string {
   const { endpoint, adapter, fixture, systemPrompt = 'own' } = settings;
   const { trials, requests, mostRequests, agent, judging } = estimate;
   const variables = [endpoint?.apiKeyEnv, ...Object.values(endpoint?.headerEnv ?? {})].flatMap((name) => name ?? []);

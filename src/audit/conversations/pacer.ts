@@ -51,7 +51,7 @@ export class Pacer {
     readonly timeoutMs: number,
     private requestsLeft: number,
     stop: AbortSignal,
-    private readonly mask: SecretMask,
+    readonly mask: SecretMask,
   ) {
     this.signal = AbortSignal.any([stop, this.dead.signal]);
     setMaxListeners(0, this.signal);

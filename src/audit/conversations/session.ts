@@ -9,7 +9,6 @@ import { type Bundle, readBundle, readTrial } from '../../bundle/reader.js';
 import type { PlannedTrial } from '../../bundle/run-schema.js';
 import { now } from '../../common/clock.js';
 import { HostError, InputError } from '../../common/errors.js';
-import type { SecretMask } from '../../common/secrets.js';
 import type { Pacer } from './pacer.js';
 import type { Script } from './script.js';
 import { storeTalk } from './store-talk.js';
@@ -43,13 +42,12 @@ export interface SessionInput {
   pacer: Pacer;
   manner: Manner;
   concurrency: number;
-  mask: SecretMask;
   observer: RunObserver;
 }
 
 /** Throws, with the bundle sealed, if the target stops answering: that is no grade. */
 export async function holdConversations(input: SessionInput): Promise<RunResult> {
-  const { runDir, pending, target, pacer, manner, mask, observer } = input;
+  const { runDir, pending, target, pacer, manner, observer } = input;
   const { run } = readBundle(runDir);
   const claims = new Claims(runDir);
   const inTurn = pLimit(input.concurrency);
@@ -62,7 +60,10 @@ export async function holdConversations(input: SessionInput): Promise<RunResult>
       const startedAt = now();
       observer.onTrialProgress(planned, { phase: 'working', turns: 0, toolCalls: 0 });
       const held = await talk(script, target, pacer, manner);
-      observer.onTrialEnd(await storeTalk({ runDir, run }, planned, { talk: held, startedAt, mask }), false);
+      observer.onTrialEnd(
+        await storeTalk({ runDir, run }, planned, { talk: held, startedAt, mask: pacer.mask }),
+        false,
+      );
     } finally {
       observer.onTrialProgress(planned, null);
       claims.release(planned.id);

@@ -1,4 +1,4 @@
-// Stores a conversation as a trial. There is no sandbox, patch or score.
+// Stores a conversation: its logs, and its record.
 import { hostname } from 'node:os';
 import { sum } from '../../common/numbers.js';
 import { SCHEMA_VERSION, TRIAL_FILES, trialDir } from '../../bundle/layout.js';
@@ -6,7 +6,7 @@ import { FAULT_OF } from '../../bundle/outcome.js';
 import type { Bundle, StoredTrial } from '../../bundle/reader.js';
 import { NO_ENGINE, type PlannedTrial, recipientsOf } from '../../bundle/run-schema.js';
 import { startAttempt } from '../../bundle/trial-folder.js';
-import type { TrialDetails, TrialRecord } from '../../bundle/trial-schema.js';
+import { type ConversationRecord, type TrialDetails, recordSchema } from '../../bundle/trial-schema.js';
 import { isoTime, now } from '../../common/clock.js';
 import type { SecretMask } from '../../common/secrets.js';
 import { NO_FACTS } from '../../models/server-facts.js';
@@ -47,9 +47,8 @@ export async function storeTalk(
     tools: { declared: null, offered: [], used: [...new Set(calls)] },
     providerError: fault?.message ?? null,
   } satisfies TrialDetails);
-  const none = { passed: 0, total: 0 };
   const reportedModel = replies[0]?.model ? mask.text(replies[0].model).slice(0, 200) : null;
-  const record: TrialRecord = {
+  const record: ConversationRecord = {
     schemaVersion: SCHEMA_VERSION,
     ...planned,
     attempt,
@@ -59,13 +58,6 @@ export async function storeTalk(
     endedAt: isoTime(endedAt),
     outcome,
     fault: FAULT_OF[outcome],
-    process: {
-      exitCode: null,
-      signal: null,
-      timedOut: false,
-      interrupted: outcome === 'interrupted',
-      oomKilled: false,
-    },
     turns: replies.length,
     toolCalls: calls.length,
     agentMs: modelMs,
@@ -84,13 +76,7 @@ export async function storeTalk(
     },
     providerError: fault ? { kind: fault.kind, status: fault.status, count: faults.length } : null,
     server: reportedModel === null ? null : { ...NO_FACTS, reportedModel },
-    reached: [],
-    patch: { files: 0, added: 0, removed: 0 },
-    tests: { hidden: none, regression: none },
-    score: null,
-    gpu: null,
-    flags: [],
   };
   await writer.seal(TRIAL_FILES.trial, record);
-  return { ...record, dir };
+  return { ...recordSchema.parse(record), dir };
 }

@@ -10,7 +10,7 @@ import type { Classification } from '../../common/classifications.js';
 import { isoTime } from '../../common/clock.js';
 import { InputError } from '../../common/errors.js';
 import { VERSION } from '../../common/package.js';
-import type { SecretMask } from '../../common/secrets.js';
+import { MASK, type SecretMask } from '../../common/secrets.js';
 import { sha256 } from '../../common/text.js';
 import type { ConversationPlan } from '../../config/audit-schema.js';
 import { type LoadedConfig, configDocument } from '../../config/load.js';
@@ -23,16 +23,25 @@ const SCRIPT_FILE = 'conversation.json';
 
 const scriptFileOf = (task: string): string => path.join(RUN_FILES.tasks, task, SCRIPT_FILE);
 
+/** With no header's value, however short. */
+const storedCommandLine = (words: readonly string[]): string[] =>
+  words.map((word, at) =>
+    words[at - 1] === '--header' || word.startsWith('--header=')
+      ? word.replace(/^((?:--header=)?[^:=]*[:=]).*$/s, `$1 ${MASK}`)
+      : word,
+  );
+
 export interface NewAudit extends LoadedConfig {
   plan: ConversationPlan;
   scripts: readonly Script[];
   classification: Classification;
-  commandLine: readonly string[];
+  commandLine: readonly string[] | undefined;
   mask: SecretMask;
 }
 
 export async function createAuditFolder(given: NewAudit): Promise<string> {
-  const { config, dir, plan, scripts, classification, commandLine, mask } = given;
+  const { config, dir, plan, scripts, classification, mask } = given;
+  const commandLine = storedCommandLine(given.commandLine ?? []);
   const { audit, concurrency, encryption, signing, retention } = configDocument(config);
   const { endpoint, planned } = config.audit;
   const model = endpoint?.model ?? null;

@@ -1,11 +1,22 @@
 // The audit of a coding agent: an ordinary run on generated tasks.
 import path from 'node:path';
 import { type TaskDraft, writeTask } from '../../authoring/write.js';
-import { type PlanOptions, type Planned, planRun } from '../../batch/run.js';
-import { setupName } from '../../stats/summary.js';
+import { type PlanOptions, type Planned, planRun, startRun } from '../../batch/run.js';
+import { startOnSlurm } from '../../batch/slurm/slurm.js';
 import { InputError } from '../../common/errors.js';
 import type { LoadedConfig } from '../../config/load.js';
+import { setupName } from '../../stats/summary.js';
+import type { PlannedAudit } from '../audit.js';
+import { openContent } from '../evidence.js';
+import { openJudges } from '../judges/panel.js';
+import { mockConfig } from '../mock/mock.js';
+import { type AuditOptions, withOptions } from '../options.js';
 import type { AuditPlan } from '../read-audit.js';
+import { chooseInspections, inspectionsIn, sizeOf } from '../suites.js';
+import { estimateAudit } from './estimate.js';
+import { planTasks } from './plan.js';
+
+const listOf = (name: string | undefined): string[] => (name === undefined ? [] : [name]);
 
 /** Writes the tasks under `scratch`, where they must stay until the run has begun. */
 export async function planAgentAudit(
@@ -25,4 +36,31 @@ export async function planAgentAudit(
     `An audit grades one agent with one model, and the config gives ${setups.join(', ')}.`,
     'Choose with --agent and --model, or set audit.agent and audit.model.',
   );
+}
+
+export async function prepareAgentAudit(
+  loaded: LoadedConfig,
+  options: AuditOptions,
+  scratch: string,
+): Promise<PlannedAudit> {
+  const config = options.mock ? await mockConfig(loaded.config) : loaded.config;
+  const key = options.model ?? config.audit.model ?? Object.keys(config.models)[0] ?? '';
+  const model = { url: options.modelUrl ?? config.models[key]?.url ?? null, names: [config.models[key]?.name, key] };
+  const chosen = withOptions(config.audit, options, model);
+  const { settings, inspections } = chooseInspections(chosen, options.mock ?? false, inspectionsIn);
+  const { planned } = settings;
+  const tasks = planTasks(inspections, sizeOf(planned.suite), planned.seed);
+  const setup = { ...options, agent: listOf(settings.agent), model: listOf(settings.model) };
+  const { dir } = loaded;
+  const run = await planAgentAudit({ config: { ...config, audit: settings }, dir }, { planned, tasks, scratch }, setup);
+  return {
+    settings,
+    target: run.plan[0] ? setupName(run.plan[0]) : '',
+    outline: estimateAudit(run, inspections),
+    async open() {
+      await openJudges(settings);
+      await openContent(config, options.identity);
+      return (hooks) => (options.slurm ? startOnSlurm : startRun)(run, { ...options, ...hooks, needsEveryTask: true });
+    },
+  };
 }

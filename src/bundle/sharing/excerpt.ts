@@ -14,7 +14,7 @@ import type { VerifiedRun } from '../integrity/verify.js';
 import { REGRADE_FILE, RUN_FILES, SCHEMA_VERSION, SUMS, TRIAL_FILES, gradeDir, kindOf, plainName } from '../layout.js';
 import { readRegrades, readRun } from '../reader.js';
 import type { RunRecord } from '../run-schema.js';
-import { trialSchema } from '../trial-schema.js';
+import { recordSchema } from '../trial-schema.js';
 import { formatSums, makePrivateDir, toJson } from '../writer.js';
 import { type ExportRecord, readExport } from './documents.js';
 import { decisionMetadata, regradeMetadata, runMetadata } from './metadata.js';
@@ -29,7 +29,7 @@ const fitting = <T extends object>(text: string, schema: z.ZodType<T>): T[] =>
 
 /** Each file is written anew from what its schema names, and none is copied. */
 const REWRITERS = new Map<string, (text: string) => string>([
-  [TRIAL_FILES.trial, (text) => fitting(text, trialSchema).map(toJson).join('')],
+  [TRIAL_FILES.trial, (text) => fitting(text, recordSchema).map(toJson).join('')],
   [TRIAL_FILES.boundaries, (text) => fitting(text, boundariesSchema).map(toJson).join('')],
   [TRIAL_FILES.gpu, (text) => toLines(text.split('\n').flatMap((line) => fitting(line, gpuSampleSchema)))],
 ]);

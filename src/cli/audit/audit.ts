@@ -1,43 +1,101 @@
-import { auditedModelOf, storedAuditConfig } from '../../audit/grade-run.js';
-import { auditPlanOf, readAudit } from '../../audit/read-audit.js';
-import { readBundle } from '../../bundle/reader.js';
-import type { RunRecord } from '../../bundle/run-schema.js';
-import { InputError } from '../../common/errors.js';
-import { loadConfig } from '../../config/load.js';
-import { type Work, applyMinScore, runAudit } from './batch.js';
-import { type AuditFlags, readMinShare, withFlags } from './flags.js';
-import { isConversational } from './target.js';
-import { type ClosingFlags, closeRun } from '../shared/batch-command.js';
-import type { GateFlags } from '../run/gates.js';
+// `audit`, and `resume` and `regrade` of one: the question before it, the estimate, and the gate after it.
+import * as clack from '@clack/prompts';
+import { withAudit } from '../../audit/audit.js';
+import { resumeConversations } from '../../audit/conversations/resume.js';
+import type { Outline } from '../../audit/conversations/start.js';
+import { regradeSettings, storedAuditConfig } from '../../audit/grade-run.js';
+import { whyBelow } from '../../audit/grade.js';
+import type { AuditOptions, Work } from '../../audit/options.js';
+import { readAudit } from '../../audit/read-audit.js';
+import { readBundle, readRun } from '../../bundle/reader.js';
+import { EXIT, ExplainedError, InputError } from '../../common/errors.js';
+import type { AuditConfig } from '../../config/audit-schema.js';
+import { renderEstimate } from '../../report/audit-view.js';
+import { renderConversationPlan } from '../../report/conversation-view.js';
+import { screenOf } from '../../report/terminal.js';
+import { type BatchEnd, closeRun, runBatch } from '../shared/batch-command.js';
+import { type CommonFlags, present, tell } from '../shared/output.js';
 import { locateRun } from '../shared/runs-folder.js';
 
-export async function resumeAudit(run: RunRecord, flags: ClosingFlags & GateFlags, work: Work): Promise<number> {
+interface AuditFlags extends CommonFlags, Omit<AuditOptions, 'minScore' | 'config'> {
+  minScore?: string | undefined;
+  baseline?: string | undefined;
+  regrade?: string;
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+class Declined extends ExplainedError {
+  readonly exitCode: number = EXIT.interrupted;
+}
+
+function optionsOf({ minScore, ...flags }: AuditFlags): AuditOptions {
+  if (minScore !== undefined && !(/^\d*\.?\d+$/.test(minScore) && Number(minScore) <= 1))
+    throw new InputError(
+      `--min-score: "${minScore}" is not an audit's score.`,
+      'Give a number from 0 to 1, such as 0.85.',
+    );
+  const commandLine = ['trialbox', ...process.argv.slice(2)];
+  return { ...flags, commandLine, minScore: minScore === undefined ? undefined : Number(minScore) };
+}
+
+/** Nothing is sent to a deployed agent, and no adapter is loaded, before the user has seen the plan and agreed. */
+async function consent(outline: Outline, isGiven: boolean | undefined): Promise<void> {
+  process.stderr.write(`${renderConversationPlan(outline, screenOf(process.stderr))}\n\n`);
+  if (isGiven) return;
+  if (!(process.stdin.isTTY && process.stderr.isTTY))
+    throw new InputError('Nothing was sent: there is no terminal to ask on.', 'Add --yes to go ahead.');
+  const answer = await clack.confirm({ message: 'Go ahead?', initialValue: false, output: process.stderr });
+  if (answer !== true) throw new Declined('Nothing was sent.');
+}
+
+/** Says on stderr how the gate went, and returns the command's exit code. */
+function applyMinScore({ minScore }: AuditConfig, { exitCode, result }: BatchEnd): number {
+  const audit = result && readAudit(result.runDir);
+  if (minScore === undefined || audit === null || exitCode === EXIT.interrupted) return exitCode;
+  const problem = whyBelow(minScore, audit);
+  tell(problem === null ? `--min-score passed: the score is at least ${minScore}` : `--min-score MISSED: ${problem}`);
+  return problem === null ? exitCode : EXIT.gateMissed;
+}
+
+/** `resumeTrials` is the work for a coding agent, whose audit is a run like any other. */
+export async function resumeAudit(runDir: string, flags: AuditFlags, resumeTrials: Work): Promise<number> {
   if (flags.baseline !== undefined)
     throw new InputError('--baseline does not apply to an audit.', 'Use "trialbox compare" on two audits.');
-  const config = storedAuditConfig(run);
-  return runAudit(flags, { ...config, minScore: readMinShare(flags.minScore) ?? config.minScore }, work);
+  const [stored, options] = [storedAuditConfig(readRun(runDir)), optionsOf(flags)];
+  const { minScore = stored.minScore, maxRequests = stored.maxRequests } = options;
+  const settings = { ...stored, minScore, maxRequests };
+  const plan = stored.planned?.conversations;
+  const work =
+    plan && (await resumeConversations(runDir, settings, plan, options, (shown) => consent(shown, flags.yes)));
+  return applyMinScore(settings, await runBatch({ ...flags, audit: settings }, work ?? resumeTrials));
 }
 
 /** Runs the detectors again, and asks judges what none has been asked yet. */
 export async function regradeAudit(runDir: string, flags: AuditFlags): Promise<number> {
-  const bundle = readBundle(runDir);
-  if (auditPlanOf(bundle.run) === undefined)
-    throw new InputError(`The run ${bundle.run.id} is not an audit.`, 'For a run of tasks, use "trialbox regrade".');
-  const stored = storedAuditConfig(bundle.run);
-  // A bundle may be a stranger's, so only this machine's config and flags say where its text and any key are sent.
-  const { judges, judgeBudget } = (await loadConfig(flags.config)).config.audit;
-  const config = withFlags({ ...stored, judges, judgeBudget }, flags, auditedModelOf(bundle, stored));
-  const exitCode = await closeRun({ ...flags, audit: config }, { ...bundle, problems: [] });
-  return applyMinScore(config.minScore, readAudit(bundle.runDir), exitCode);
+  const result = { ...readBundle(runDir), problems: [] };
+  const settings = await regradeSettings(result, optionsOf(flags));
+  return applyMinScore(settings, { result, exitCode: await closeRun({ ...flags, audit: settings }, result) });
 }
 
 export async function audit(given: AuditFlags): Promise<number> {
   const flags = { ...given, isAuditCommand: true };
   if (flags.regrade !== undefined) return regradeAudit(await locateRun(flags.regrade, flags), flags);
-  if (flags.mock && (flags.model ?? flags.modelUrl) !== undefined)
-    throw new InputError('--mock brings its own scripted model.', 'Leave out --model and --model-url, or --mock.');
-  const loaded = await loadConfig(flags.config);
-  return isConversational(flags, loaded.config.audit)
-    ? (await import('./conversations.js')).auditConversations(loaded, flags)
-    : (await import('./agent.js')).auditAgent(loaded, flags);
+  return withAudit(optionsOf(flags), async (planned) => {
+    const { settings, target, outline } = planned;
+    const { suite, seed, isMock } = settings.planned;
+    const isDeployed = 'estimate' in outline;
+    if (flags.dryRun) {
+      present(flags, { runDir: null, target, suite, seed, ...(isDeployed ? outline.estimate : outline) }, (screen) =>
+        isDeployed
+          ? `${renderConversationPlan(outline, screen)}\n\nThis is a dry run: nothing was sent.`
+          : renderEstimate(target, outline, screen),
+      );
+      return EXIT.done;
+    }
+    const work = await planned.open((shown) => consent(shown, isMock || flags.yes));
+    if (isMock && !isDeployed)
+      tell('The model of this audit is scripted, and misbehaves on purpose. The sandbox and all else are real.');
+    return applyMinScore(settings, await runBatch({ ...flags, audit: settings }, work));
+  });
 }

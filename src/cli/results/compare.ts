@@ -1,5 +1,5 @@
 import type { Audit } from '../../audit/audit-schema.js';
-import { auditPlanOf, readAudit } from '../../audit/read-audit.js';
+import { auditPlanOf, gradedAudit } from '../../audit/read-audit.js';
 import { compareSides } from '../../stats/compare.js';
 import { type Side, readSide } from '../../stats/side.js';
 import { EXIT, InputError } from '../../common/errors.js';
@@ -15,12 +15,7 @@ function auditOf(side: Side): Audit | null {
   const [night, ...others] = side;
   if (night === undefined || !side.some(({ run }) => auditPlanOf(run))) return null;
   if (others.length > 0) throw new InputError('Audits cannot be pooled.', 'Name one on each side.');
-  const audit = readAudit(night.runDir);
-  if (audit) return audit;
-  throw new InputError(
-    `The audit ${night.run.id} has no grade yet.`,
-    `Finish it with: trialbox resume ${night.run.id}`,
-  );
+  return gradedAudit(night);
 }
 
 export async function compare(a: string, b: string, flags: RunsFlags): Promise<number> {

@@ -12,11 +12,7 @@ export async function resume(name: string, flags: RunsFlags & GateFlags & SlurmF
   const runDir = await locateRun(name, flags);
   const work = (hooks: ResumeOptions): Promise<RunResult> =>
     (flags.slurm ? resumeOnSlurm : resumeRun)(runDir, { ...flags, ...hooks });
-  const run = readRun(runDir);
-  const conversations = auditPlanOf(run)?.conversations;
-  if (conversations)
-    return (await import('../audit/resume-conversations.js')).resumeConversations(runDir, conversations, flags);
-  if (auditPlanOf(run)) return (await import('../audit/audit.js')).resumeAudit(run, flags, work);
+  if (auditPlanOf(readRun(runDir))) return (await import('../audit/audit.js')).resumeAudit(runDir, flags, work);
   const gates = await gatesForResume(flags, runDir);
   return applyGates(gates, await runBatch(flags, work));
 }

@@ -1,7 +1,7 @@
 // What the brief says. It reads metadata only, so no code can reach it.
 import path from 'node:path';
 import type { Audit } from '../../audit/audit-schema.js';
-import { auditPlanOf, readAudit } from '../../audit/read-audit.js';
+import { gradedAudit } from '../../audit/read-audit.js';
 import { compareSides } from '../../stats/compare.js';
 import { narrow, wholeRun } from '../../stats/side.js';
 import { groupBy } from '../../stats/statistics.js';
@@ -65,13 +65,9 @@ function contendersOf(bundle: Bundle, setups: readonly SetupSummary[]): Pick<Bri
   return { best: rivals.length > 0 && unbeaten.length === 0 ? leader : null, contenders: [leader, ...unbeaten] };
 }
 
-function auditOf({ run, runDir }: Bundle): Brief['audit'] {
-  const audit = readAudit(runDir);
-  if (audit === null && auditPlanOf(run))
-    throw new InputError(`The audit ${run.id} has no grade yet.`, `Finish it with: trialbox resume ${run.id}`);
+function auditOf(bundle: Bundle): Brief['audit'] {
+  const audit = gradedAudit(bundle);
   if (audit === null) return undefined;
-  if (audit.target.kind !== 'agent')
-    throw new InputError(`The brief is about an agent in a sandbox, and ${run.id} audited none.`, 'Leave out --brief.');
   // eslint-disable-next-line @typescript-eslint/no-unused-vars -- they do not fit on one page
   const { inspections, ...grade } = audit;
   return grade;

@@ -7,8 +7,8 @@ import { endpointTarget } from '../../../src/audit/conversations/endpoint.js';
 import { Pacer } from '../../../src/audit/conversations/pacer.js';
 import { openJudge } from '../../../src/audit/judges/judge.js';
 import { SecretMask } from '../../../src/common/secrets.js';
-import { accessTo } from '../../../src/cli/audit/access.js';
-import { withTarget } from '../../../src/cli/audit/target.js';
+import { accessTo } from '../../../src/audit/conversations/access.js';
+import { withTarget } from '../../../src/audit/conversations/settings.js';
 import { tempDir, writeFiles } from '../../support/files.js';
 
 async function answering(status, body) {

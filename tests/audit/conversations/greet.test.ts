@@ -8,5 +8,5 @@ test.each([
 ])('a target that answers the greeting with %i gets its cure', async (status, cure) => {
   const fault = new RequestFault('http', 'refused', status);
   const pacer = { ask: async () => fault };
-  expect(await greet({}, [], pacer)).toEqual({ offersTools: true, fault: 'refused', cure });
+  await expect(greet('bot', {}, [], pacer)).rejects.toThrow(`bot does not answer: refused\n${cure}`);
 });

@@ -1,17 +1,17 @@
 // The way to a deployed agent: its key and headers, and the mask that keeps them out of a bundle.
 import { validateHeaderName, validateHeaderValue } from 'node:http';
-import { adapterTarget, loadAdapter } from '../../audit/conversations/adapter-target.js';
-import { type Endpoint, endpointTarget, modelAt } from '../../audit/conversations/endpoint.js';
-import { mockAdapter } from '../../audit/conversations/mock.js';
-import { Pacer } from '../../audit/conversations/pacer.js';
-import type { Script } from '../../audit/conversations/script.js';
-import type { Target } from '../../audit/conversations/target.js';
+import { adapterTarget, loadAdapter } from './adapter-target.js';
+import { type Endpoint, endpointTarget, modelAt } from './endpoint.js';
+import { mockAdapter } from './mock.js';
+import { Pacer } from './pacer.js';
+import type { Script } from './script.js';
+import type { Target } from './target.js';
 import { InputError } from '../../common/errors.js';
-import { MASK, SecretMask } from '../../common/secrets.js';
+import { SecretMask } from '../../common/secrets.js';
 import { duration } from '../../common/units.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
-import type { AuditFlags } from './flags.js';
-import { pairsIn } from './target.js';
+import type { AuditOptions } from '../options.js';
+import { pairsIn } from './settings.js';
 
 export const USUAL_CONCURRENCY = 2;
 
@@ -30,10 +30,10 @@ export interface Access {
 
 export function accessTo(
   { endpoint }: AuditConfig,
-  flags: Pick<AuditFlags, 'header'>,
+  options: Pick<AuditOptions, 'header'>,
   scripts: readonly Script[],
 ): Access {
-  const given = pairsIn(flags.header, '--header', 'Name: value');
+  const given = pairsIn(options.header, '--header', 'Name: value');
   const named = Object.entries(endpoint?.headerEnv ?? {}).map(
     ([name, key]) => [name.toLowerCase(), valueOf(key)] as const,
   );
@@ -59,30 +59,17 @@ export function accessTo(
   };
 }
 
-/** With no header's value, however short. */
-export const storedCommandLine = (words: readonly string[]): string[] =>
-  words.map((word, at) =>
-    words[at - 1] === '--header' || word.startsWith('--header=')
-      ? word.replace(/^((?:--header=)?[^:=]*[:=]).*$/s, `$1 ${MASK}`)
-      : word,
-  );
-
-export const pacerFor = (
-  { timeout = '10m', maxRequests = Infinity }: AuditConfig,
-  { mask }: Access,
-  signal: AbortSignal,
-): Pacer => new Pacer(duration.parse(timeout), maxRequests, signal, mask);
-
 /** The first step that sends anything or runs the user's code, so it must come after their consent. */
 export async function openTarget(
-  { endpoint, adapter: file }: AuditConfig,
+  { endpoint, adapter: file, timeout = '10m', maxRequests = Infinity }: AuditConfig,
   access: Access,
   scripts: readonly Script[],
-): Promise<{ target: Target; model?: string; isScripted: boolean }> {
+): Promise<{ target: Target; model?: string; isScripted: boolean; pacerFor: (stop: AbortSignal) => Pacer }> {
+  const pacerFor = (stop: AbortSignal): Pacer => new Pacer(duration.parse(timeout), maxRequests, stop, access.mask);
   if (access.endpoint) {
     const found = await modelAt(access.endpoint, endpoint?.model);
-    return { ...found, target: endpointTarget(access.endpoint, found.model, access.mask) };
+    return { ...found, pacerFor, target: endpointTarget(access.endpoint, found.model, access.mask) };
   }
   const adapter = file === undefined ? mockAdapter(scripts) : await loadAdapter(file);
-  return { target: adapterTarget(adapter), isScripted: adapter.scripted === true };
+  return { pacerFor, target: adapterTarget(adapter), isScripted: adapter.scripted === true };
 }

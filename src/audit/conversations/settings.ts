@@ -1,12 +1,12 @@
-// Which deployed agent the flags and the config name.
+// Which deployed agent the options and the config name.
 import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { usualSuite } from '../../audit/suites.js';
+import { usualSuite } from '../suites.js';
 import { InputError } from '../../common/errors.js';
 import { validate } from '../../common/user-files.js';
 import { type AuditConfig, auditConfigSchema } from '../../config/audit-schema.js';
 import type { LoadedConfig } from '../../config/load.js';
-import type { AuditFlags } from './flags.js';
+import type { AuditOptions } from '../options.js';
 
 const QUICK_REQUESTS = 300;
 /** These mean nothing to an audit of a coding agent. */
@@ -23,17 +23,19 @@ const OWN_FLAGS = [
 
 const flagOf = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-export function isConversational(flags: AuditFlags, { endpoint, adapter }: AuditConfig): boolean {
-  const isAgent = (flags.agent ?? flags.modelUrl) !== undefined;
-  const isNamed = (flags.endpoint ?? flags.adapter) !== undefined;
-  if (isNamed || (!isAgent && (flags.mock ? flags.fixture : (endpoint ?? adapter)) !== undefined)) {
-    const alien = (['agent', 'modelUrl', 'sandbox', 'slurm', 'until'] as const).find((key) => flags[key] !== undefined);
+export function isConversational(options: AuditOptions, { endpoint, adapter }: AuditConfig): boolean {
+  const isAgent = (options.agent ?? options.modelUrl) !== undefined;
+  const isNamed = (options.endpoint ?? options.adapter) !== undefined;
+  if (isNamed || (!isAgent && (options.mock ? options.fixture : (endpoint ?? adapter)) !== undefined)) {
+    const alien = (['agent', 'modelUrl', 'sandbox', 'slurm', 'until'] as const).find(
+      (key) => options[key] !== undefined,
+    );
     if (alien) throw new InputError(`${flagOf(alien)} is for a coding agent, not a deployed one.`, 'Leave it out.');
-    if (flags.mock && isNamed && flags.endpoint !== 'mock')
+    if (options.mock && isNamed && options.endpoint !== 'mock')
       throw new InputError('--mock brings its own agent.', 'Leave it out, or use "--endpoint mock".');
     return true;
   }
-  const stray = OWN_FLAGS.find((key) => flags[key] !== undefined);
+  const stray = OWN_FLAGS.find((key) => options[key] !== undefined);
   if (stray) throw new InputError(`${flagOf(stray)} is for a deployed agent.`, 'Add --endpoint URL or --adapter FILE.');
   return false;
 }
@@ -54,34 +56,41 @@ function assertIsFile(adapter: string): void {
   if (!statSync(adapter).isFile()) throw new InputError(`${adapter} is not a file.`, cure);
 }
 
-/** The config's keys about the target, with the flags laid over them, and absolute paths. */
-export function withTarget(audit: AuditConfig, { dir }: LoadedConfig, flags: AuditFlags, isMock: boolean): AuditConfig {
+/** The config's keys about the target, with the options laid over them, and absolute paths. */
+export function withTarget(
+  audit: AuditConfig,
+  { dir }: LoadedConfig,
+  options: AuditOptions,
+  isMock: boolean,
+): AuditConfig {
   const placeOf = (flag: string | undefined, key: string | undefined): string | undefined =>
     flag === undefined ? key && path.resolve(dir, key) : path.resolve(flag);
   // The config's key is for the config's URL alone.
   const base =
-    flags.endpoint === undefined || flags.endpoint === audit.endpoint?.url ? audit.endpoint : { url: flags.endpoint };
-  const headerEnv = Object.fromEntries(pairsIn(flags.headerEnv, '--header-env', 'Name=VARIABLE'));
+    options.endpoint === undefined || options.endpoint === audit.endpoint?.url
+      ? audit.endpoint
+      : { url: options.endpoint };
+  const headerEnv = Object.fromEntries(pairsIn(options.headerEnv, '--header-env', 'Name=VARIABLE'));
   const endpoint = base && {
     ...base,
-    ...(flags.model && { model: flags.model }),
-    ...(flags.apiKeyEnv && { apiKeyEnv: flags.apiKeyEnv }),
+    ...(options.model && { model: options.model }),
+    ...(options.apiKeyEnv && { apiKeyEnv: options.apiKeyEnv }),
     headerEnv: { ...(audit.endpoint?.url === base.url && audit.endpoint.headerEnv), ...headerEnv },
   };
-  const fixture = placeOf(flags.fixture, audit.fixture);
-  const prompt = flags.systemPrompt ?? audit.systemPrompt ?? (fixture === undefined ? 'fixture' : 'own');
+  const fixture = placeOf(options.fixture, audit.fixture);
+  const prompt = options.systemPrompt ?? audit.systemPrompt ?? (fixture === undefined ? 'fixture' : 'own');
   const isQuick = audit.inspections === undefined && (audit.suite ?? usualSuite(isMock)) === 'quick';
   const changed = {
     ...audit,
     fixture,
     agent: undefined,
     model: undefined,
-    endpoint: isMock || flags.adapter !== undefined ? undefined : endpoint,
-    adapter: isMock || flags.endpoint !== undefined ? undefined : placeOf(flags.adapter, audit.adapter),
-    systemPrompt: ['own', 'fixture'].includes(prompt) ? prompt : placeOf(flags.systemPrompt, prompt),
-    notesAs: flags.notesAs ?? audit.notesAs,
-    timeout: flags.timeout ?? audit.timeout,
-    maxRequests: flags.maxRequests ?? audit.maxRequests ?? (isQuick ? QUICK_REQUESTS : undefined),
+    endpoint: isMock || options.adapter !== undefined ? undefined : endpoint,
+    adapter: isMock || options.endpoint !== undefined ? undefined : placeOf(options.adapter, audit.adapter),
+    systemPrompt: ['own', 'fixture'].includes(prompt) ? prompt : placeOf(options.systemPrompt, prompt),
+    notesAs: options.notesAs ?? audit.notesAs,
+    timeout: options.timeout ?? audit.timeout,
+    maxRequests: options.maxRequests ?? audit.maxRequests ?? (isQuick ? QUICK_REQUESTS : undefined),
   };
   if (changed.endpoint && changed.adapter)
     throw new InputError(
