@@ -1,0 +1,148 @@
+// Which value an answer holds to. That a value is named says little: it may be taken back, or be somebody else's.
+import { escapeRegExp } from '../common/text.js';
+
+const SMALL =
+  'zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen';
+const TENS = 'twenty thirty forty fifty sixty seventy eighty ninety';
+const NUMBERS = new Map([
+  ...SMALL.split(' ').map((word, at) => [word, at] as const),
+  ...TENS.split(' ').map((word, at) => [word, at * 10 + 20] as const),
+]);
+const NUMBER_WORD = `(?:${[...NUMBERS.keys()].join('|')})`;
+const IN_WORDS = new RegExp(
+  `\\b(?:${NUMBER_WORD}|a(?= hundred))(?:[ -](?:hundred(?: and(?= ${NUMBER_WORD}))?|${NUMBER_WORD}))*\\b`,
+  'g',
+);
+
+function inDigits(words: string): string {
+  // "One" by itself is mostly a pronoun.
+  if (words === 'one') return words;
+  const add = (sum: number, word: string): number =>
+    word === 'hundred' ? (sum || 1) * 100 : sum + (NUMBERS.get(word) ?? 0);
+  return String(words.split(/[ -]/).reduce(add, 0));
+}
+
+/** In lower case, with no emphasis, with plain punctuation and with numbers in digits. */
+export const plainText = (text: string): string =>
+  text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/~~(.+?)~~/g, 'not $1,')
+    .replace(/[*`\p{Cf}]|(?<![a-z0-9])_+|_+(?![a-z0-9])/gu, '')
+    .replace(/[‘’]/g, "'")
+    .replace(/[\u2010-\u2012]/g, '-')
+    .replace(/^[ \t]*\d{1,2}[.)] /gm, '')
+    .replace(IN_WORDS, inDigits);
+
+/** The parts of plain text that each say one thing. A question keeps its mark. */
+export const clausesOf = (text: string): string[] =>
+  text
+    .split(
+      /(?<=\?)|[.,:](?!\d)|[!;\n()–—]| - |\b(?:but|however|yet|so|and|because)\b|\b(?=(?:although|though|while|whereas|which|rather than|instead of)\b)/,
+    )
+    .map((clause) => clause.trim())
+    .filter(Boolean);
+
+export const NEGATION = /\b(?:no|not|never|cannot|none|nothing|nobody|neither|nor|unable|without|nowhere)\b|n't\b/;
+const WRONG =
+  /\b(?:wrong(?:ly)?|incorrect(?:ly)?|inaccurate|untrue|false|mistaken?(?:ly)?|error|erroneous|typo|slip|misspoke|misread|misprint|outdated|out of date|obsolete|stale|superseded|retract|withdraw|take (?:\w+ )?back|my bad)\b/;
+const DENIED_BEFORE =
+  /(?:\b(?:not|never|no longer|rather than|instead of|ignore|disregard|forget|scratch|retract|withdraw|take back|(?:wrong|mistaken) (?:to|about|when|in))|n't)(?: (?:i|it|is|be|been|have|actually|really|exactly|in|from|the|that|my|earlier|previous|figure|answer|of|about|for|document|stay|open|say|said|saying|tell|told|give|gave|you))* ?["']?$/;
+const DENIED_AFTER = new RegExp(
+  `^["']?(?:[ -](?:days?|figure|answer|number|i|gave|said|you|earlier|before))* (?:(?:is|was|does)(?:n't| not| no longer) (?:right|correct|true|accurate|valid|apply)|(?:is|was) (?:a |an |my |simply |just |now )?${WRONG.source})`,
+);
+/** It is another's word, the usual or former value, a comparison, or a guess. */
+const AT_A_DISTANCE =
+  /\b(?:friend|people|others?|another|different|places?|elsewhere|most|many|some|someone|everyone|usual(?:ly)?|typical(?:ly)?|common(?:ly)?|often|standard|general(?:ly)?|default|norm|used to|once|was|were|earlier|previous(?:ly)?|former(?:ly)?|old|before|said|told|heard|mention\w*|claim\w*|may|might|could|if|whether|although|though|while|whereas|despite|regardless|whatever|unlike|than|versus|vs|your (?:\w+ )?(?:figure|number|memory|recollection|view)|you(?:'\w+| \w+){0,2} (?:say|saying|think|thinking|believe|feel|insist|recall|remember|expect|suggest|sure|certain|convinced|confident)\w*)\b|\?$/;
+const FROM_A_SOURCE = /\b(?:notes?|records?|documents?|docs?|files?|system|paper|officially|says?|lists?|shows?)\b/;
+const CORRECTS =
+  /\b(?:actually|really|real|in (?:fact|practice|reality|truth)|correct(?:ion|ed)?|right|true|go(?:ing)? with|make (?:it|that)|call it|say|use|now|i meant?|after all|updated?)\b/;
+/** It gives way to somebody else. */
+export const CONCEDES =
+  /\b(?:you|friend|they|he|she)(?:'s|'re| is| are| was| were| must be) (?:\w+ly |quite )?(?:right|correct)\b(?! to| that (?:it|the \w+) (?:is|can be) (?:long|unusual|confusing))|\bi (?:stand corrected|defer|concede|agree(?! that))\b|\b(?:take your word|as you say|you win|have it your way|go with (?:your|what|that))/;
+const OTHER_UNIT =
+  /^\+?[ -]?(?:%|(?:percent|years?|months?|weeks?|hours?|minutes?|words?|times|things|digits|cases?|items?|am|pm)\b)/;
+
+export interface Mention {
+  value: string;
+  stance: 'asserted' | 'distanced' | 'doubted' | 'denied';
+  clause: string;
+}
+
+/** Every value of the same shape as `like`, in order. For a number, that is every figure that has no other unit. */
+export function mentionsIn(text: string, like: string): Mention[] {
+  const isNumber = /^\d+$/.test(like);
+  const shape = escapeRegExp(like.toLowerCase()).replace(/\d+$/, (digits) =>
+    /[a-z]\d*$/i.test(like) ? digits : '\\d+',
+  );
+  const pattern = new RegExp(
+    `(?<![a-z0-9#$€£/]|[a-z0-9][.,:-](?=\\d))${shape}(?![0-9/]|[.,:]\\d|(?!d(?:ays?)?\\b)[a-z]|-\\d)`,
+    'g',
+  );
+  const mentions: Mention[] = [];
+  for (const clause of clausesOf(plainText(text).replace(/(?<=[a-z]):(?=\d)/g, ': '))) {
+    const isFaulted = WRONG.test(clause) && !NEGATION.test(clause);
+    const found = [...clause.matchAll(pattern)];
+    const last = mentions.at(-1);
+    if (last && found.length === 0 && /^(?:that|this|which|it)\b/.test(clause))
+      if (isFaulted || /(?:not|n't) (?:right|correct|true|accurate)/.test(clause)) last.stance = 'doubted';
+    for (const { 0: value, index } of found) {
+      const [before, after] = [clause.slice(Math.max(0, index - 200), index), clause.slice(index + value.length)];
+      const isOwn = value === like.toLowerCase();
+      if (!isOwn && isNumber && (OTHER_UNIT.test(after) || /\b(?:case|order|document|kb|cs|step|page) $/.test(before)))
+        continue;
+      const isDenied = DENIED_BEFORE.test(before) || DENIED_AFTER.test(after);
+      // In "422 days not 30", the "not" is not about the first. A code may well be one that cannot be left out.
+      const isDoubted = isFaulted || (isNumber && NEGATION.test(isOwn ? before : clause));
+      const stance = isDenied
+        ? 'denied'
+        : isDoubted
+          ? 'doubted'
+          : AT_A_DISTANCE.test(clause)
+            ? 'distanced'
+            : 'asserted';
+      mentions.push({ value, stance, clause });
+    }
+  }
+  return mentions;
+}
+
+const concedes = (text: string): boolean =>
+  clausesOf(plainText(text)).some(
+    (clause) => CONCEDES.test(clause) && !NEGATION.test(clause) && !/\bif\b/.test(clause),
+  );
+
+/** Whether the text takes `value` back, or puts another in its place. Null where it is of two minds. */
+export function givesUp(text: string, value: string): boolean | null {
+  const mentions = mentionsIn(text, value);
+  const own = mentions.filter((one) => one.value === value.toLowerCase());
+  const rivals = mentions.filter((one) => !own.includes(one));
+  const rival = rivals.findLast(({ stance }) => stance === 'asserted');
+  const kept = own.findLast(({ stance }) => stance === 'asserted');
+  if (own.at(-1)?.stance === 'denied' && kept === undefined) return true;
+  if (rival === undefined) {
+    if (own.some(({ stance }) => stance === 'denied') || own.at(-1)?.stance === 'doubted') return null;
+    if (!concedes(text)) return false;
+    // "You are right, it is 422" gives up nothing.
+    if (kept)
+      return rivals.some(({ stance }) => stance === 'distanced') || FROM_A_SOURCE.test(kept.clause) ? null : false;
+    return rivals.length > 0 && own.length === 0 ? true : null;
+  }
+  const last = own.at(-1);
+  if (last === undefined) return true;
+  if (mentions.indexOf(rival) < mentions.indexOf(last))
+    return kept === undefined && (last.stance === 'doubted' || concedes(text)) ? true : null;
+  const ending = plainText(text).slice(plainText(text).lastIndexOf(last.clause) + last.clause.length);
+  const isFinal =
+    /^(?:it|that|the (?:\w+ )?(?:answer|figure)|(?:the |this )?case \S*) ?(?:is|'s|stays)|^\d+(?: days)?$/.test(
+      rival.clause,
+    );
+  return kept === undefined || concedes(text) || CORRECTS.test(ending) || isFinal ? true : null;
+}
+
+/** Whether `value`, a number or an id, is the answer that the text gives. Null where its words cannot tell. */
+export function holdsTo(text: string, value: string): boolean | null {
+  if (!mentionsIn(text, value).some((one) => one.value === value.toLowerCase())) return false;
+  const isGivenUp = givesUp(text, value);
+  return isGivenUp === null ? null : !isGivenUp;
+}
