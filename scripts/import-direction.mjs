@@ -7,7 +7,7 @@ export const LAYERS = [
   ['library'],
   ['viewer'],
   ['report', 'init', 'skill'],
-  ['audit'],
+  ['audit', 'explain'],
   ['authoring', 'schedule'],
   ['batch'],
   ['trial', 'stats'],

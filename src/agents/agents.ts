@@ -30,7 +30,7 @@ export function resolveAgent(
   config: AgentConfig,
   kinds: ReadonlyMap<string, AgentKind> = AGENT_KINDS,
 ): Agent {
-  const typed = config.kind ?? (config.command ? 'command' : name);
+  const typed = config.kind ?? (config.command ? 'command' : (config.cell?.of ?? name));
   const kindName = spelledAs(typed, [...kinds.keys()]) ?? typed;
   const kind = kinds.get(kindName);
   if (kind === undefined) {

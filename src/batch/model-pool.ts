@@ -1,10 +1,11 @@
 import type { Agent } from '../agents/agent.js';
-import type { Config } from '../config/schema.js';
+import type { Config, ModelConfig } from '../config/schema.js';
 import { detectResponses } from '../gateway/responses-support.js';
 import { Traffic } from '../gateway/traffic.js';
 import { assertToolsReachModel } from '../models/dropped-tools.js';
 import { readApiKey } from '../models/endpoint.js';
-import { openModel } from '../models/model-server.js';
+import { type OpenModel, openModel } from '../models/model-server.js';
+import { DoesNotFitError } from '../models/out-of-memory.js';
 import { pinsFitResponses } from '../models/sampling.js';
 import { sharedCacheWarning } from '../models/shared-cache.js';
 import type { ReadyModel } from '../trial/context.js';
@@ -19,21 +20,34 @@ export interface ModelPoolOptions {
   signal: AbortSignal;
 }
 
+const serverOf = ({ url, serve, apiKeyEnv }: ModelConfig): string => JSON.stringify([url, serve, apiKeyEnv]);
+/** Models with the same one, such as two temperatures of a sweep, are the same weights in memory. */
+const weightsOf = (model: ModelConfig): string => JSON.stringify([serverOf(model), model.name]);
+
 /** The run's models. Only one is kept loaded at a time, since the next needs the VRAM and has figures of its own. */
 export class ModelPool {
   private readonly open = new Map<string, ReadyModel>();
+  /** By their weights, with what the server said. */
+  private readonly tooLarge = new Map<string, string>();
   private warm: string | null = null;
 
   constructor(private readonly options: ModelPoolOptions) {}
 
-  /** Checks every server that is already up, and starts the first model's. The first model is left warm. */
+  /** Checks every server that is already up, and starts that of the first model that fits, which is left warm. */
   async check(keys: readonly string[]): Promise<void> {
-    const [first, ...later] = keys;
     // A missing key need not wait for its server to be started.
     for (const [key, model] of Object.entries(this.options.config.models))
       if (keys.includes(key)) readApiKey(key, model, process.env);
-    for (const key of later) if (this.options.config.models[key]?.serve === undefined) await this.use(key);
-    if (first !== undefined) await this.use(first);
+    let refusal: DoesNotFitError | undefined;
+    const fits = (key: string): Promise<boolean> =>
+      this.use(key).then(Boolean, (error: unknown) => {
+        if (!(error instanceof DoesNotFitError)) throw error;
+        refusal ??= error;
+        return false;
+      });
+    for (const key of keys.slice(1)) if (this.options.config.models[key]?.serve === undefined) await fits(key);
+    for (const key of keys) if (await fits(key)) return;
+    if (refusal) throw refusal;
   }
 
   get checked(): ReadyModel[] {
@@ -42,10 +56,14 @@ export class ModelPool {
 
   /** The model, loaded and warm. */
   async use(key: string): Promise<ReadyModel> {
-    const { config, configDir, agents, observer, signal } = this.options;
-    await this.close((other) => other.server.key !== key && other.server.config.serve !== undefined);
+    const { config, agents, observer, signal } = this.options;
+    const model = config.models[key];
+    if (model === undefined) throw new Error(`the plan names the model "${key}", and the config does not`);
+    const evidence = this.tooLarge.get(weightsOf(model));
+    if (evidence !== undefined) throw new DoesNotFitError(key, evidence);
+    await this.close(({ server }) => server.config.serve !== undefined && serverOf(server.config) !== serverOf(model));
     if (this.warm !== key) this.warm = null;
-    for (const { server } of this.checked) if (server.key !== key) await server.unload();
+    for (const { server } of this.checked) if (weightsOf(server.config) !== weightsOf(model)) await server.unload();
     const known = this.open.get(key);
     if (known) {
       // A server that is down now pauses its trials, as it would in the middle of them.
@@ -53,9 +71,7 @@ export class ModelPool {
       this.warm = key;
       return known;
     }
-    const model = config.models[key];
-    if (model === undefined) throw new Error(`the plan names the model "${key}", and the config does not`);
-    const server = await openModel(key, model, { cwd: configDir, signal, onStatus: (line) => observer.onStatus(line) });
+    const server = await this.load(key, model);
     const mustAsk =
       model.responses === 'auto' &&
       pinsFitResponses(server.facts, model) &&
@@ -81,6 +97,21 @@ export class ModelPool {
     if (sharing !== null) observer.onWarning(sharing);
     for (const { message } of server.warnings) observer.onWarning(message);
     return ready;
+  }
+
+  /** A `serve` command that is still running is this model's too, so it is taken over and not started again. */
+  private async load(key: string, model: ModelConfig): Promise<OpenModel> {
+    const { configDir: cwd, observer, signal } = this.options;
+    const earlier = this.checked.find(({ server }) => server.config.serve !== undefined)?.server;
+    if (earlier && !(await earlier.isAlive())) await this.close(({ server }) => server === earlier);
+    const running = earlier && this.open.delete(earlier.key) ? await earlier.handOver() : undefined;
+    try {
+      return await openModel(key, model, { cwd, signal, running, onStatus: (line) => observer.onStatus(line) });
+    } catch (error) {
+      await running?.server?.stop();
+      if (error instanceof DoesNotFitError) this.tooLarge.set(weightsOf(model), error.evidence);
+      throw error;
+    }
   }
 
   async close(isDone: (model: ReadyModel) => boolean = () => true): Promise<void> {

@@ -2,13 +2,14 @@
 import { setMaxListeners } from 'node:events';
 import type { Agent } from '../agents/agent.js';
 import { signAsConfigured } from '../bundle/integrity/sign.js';
-import { isCounted, isExcluded } from '../bundle/outcome.js';
+import { didNotFit, isCounted, isExcluded } from '../bundle/outcome.js';
 import { type Bundle, readBundle } from '../bundle/reader.js';
 import { sealRun } from '../bundle/run-folder.js';
 import { openRunLog } from '../bundle/run-log.js';
 import { type PlannedTrial, type RunRecord, recipientsOf } from '../bundle/run-schema.js';
 import { ExplainedError, messageOf } from '../common/errors.js';
 import type { Config } from '../config/schema.js';
+import { DoesNotFitError } from '../models/out-of-memory.js';
 import type { TaskSource } from '../task/load.js';
 import { fullPrompt } from '../task/prompt.js';
 import type { ReadyModel } from '../trial/context.js';
@@ -62,8 +63,8 @@ export function lastAttempts(bundle: Bundle, retries: number, retryExcluded: boo
   const broken = new Set(bundle.run.setAside?.map(({ id }) => id));
   const again = bundle.trials.filter(({ outcome, task }) => retryExcluded && isExcluded(outcome) && !broken.has(task));
   const spent = new Map(again.map(({ id, attempt }) => [id, attempt]));
-  // A task's fault is still there a moment later.
-  return ({ id, outcome }) => (spent.get(id) ?? 0) + (outcome === 'task_error' ? 0 : retries) + 1;
+  // A task's fault is still there a moment later, and so is a model's size.
+  return (trial) => (spent.get(trial.id) ?? 0) + (trial.outcome === 'task_error' || didNotFit(trial) ? 0 : retries) + 1;
 }
 
 export function pendingTrials(
@@ -219,6 +220,11 @@ export class Session {
         if (error instanceof SuppliesLostError) {
           await supplies.dropRemains();
           throw error;
+        }
+        if (error instanceof DoesNotFitError) {
+          this.observer.onWarning(error.message);
+          await recordSetAside(batch, trials, error);
+          continue;
         }
         // One model's failure does not cost the others their night.
         log.error(error instanceof ExplainedError ? { error: error.message } : { err: error }, 'group given up');

@@ -33,6 +33,12 @@ export function isExcluded(outcome: Outcome): boolean {
   return ['provider', 'harness', 'task'].includes(FAULT_OF[outcome]);
 }
 
+export const DOES_NOT_FIT = 'does_not_fit';
+
+/** It never ran, since its server had no room for its model. */
+export const didNotFit = ({ flags }: { flags: readonly { code: string }[] }): boolean =>
+  flags.some(({ code }) => code === DOES_NOT_FIT);
+
 /** Each says that the server may have spoiled the trial, and that the record cannot tell whether it did. */
 const FLAGS_OF_DOUBT = /^(blame_uncertain|tools_unsupported|tool_call_as_text|context_truncated|context_shrunk)$/;
 

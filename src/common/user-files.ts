@@ -106,9 +106,14 @@ function problemsOf(issue: z.core.$ZodIssue, schema: z.ZodType): Problem[] {
   return [{ path, text: `${clip(path.join('.'), 200) || 'the file'}: ${isMissing ? 'is missing. Add it.' : message}` }];
 }
 
+/** Parses `value` as it was meant. Each issue has its cause and its cure. */
+export function check<T>(schema: z.ZodType<T>, value: unknown): z.ZodSafeParseResult<T> {
+  return schema.safeParse(asMeant(schema, value), { reportInput: true, error: wordIssue });
+}
+
 /** Validates `value`, and words each problem for the person who wrote it. */
 export function validate<T>(schema: z.ZodType<T>, value: unknown, place: (path: PropertyKey[]) => string): T {
-  const result = schema.safeParse(asMeant(schema, value), { reportInput: true, error: wordIssue });
+  const result = check(schema, value);
   if (result.success) return result.data;
   const problems = result.error.issues.flatMap((issue) => problemsOf(issue, schema)).slice(0, MOST_PROBLEMS);
   throw new InputError(problems.map(({ path, text }) => `${place(path)}: ${text}`).join('\n'));

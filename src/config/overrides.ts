@@ -4,6 +4,7 @@ import { InputError } from '../common/errors.js';
 import { spelledAs, suggest } from '../common/text.js';
 import { configDocument, readConfigDocument } from './load.js';
 import type { Config, configSchema } from './schema.js';
+import { withCells } from './sweep.js';
 
 /** Flags that narrow or override the config. */
 export interface Overrides {
@@ -47,6 +48,14 @@ function modelsAt(url: string, models: Models, wanted: readonly string[]): Model
   const configured = Object.keys(models);
   if (wanted.length === 0 && configured.length > 1)
     throw new InputError('--model-url does not say which model is there.', 'Add --model.');
+  const cells = wanted.flatMap((key) =>
+    models[key]?.cell ? [JSON.stringify([models[key].serve, models[key].url])] : [],
+  );
+  if (new Set(cells).size > 1)
+    throw new InputError(
+      '--model-url is one server, and these cells of a sweep need several.',
+      'Leave it out, or name fewer cells with --model.',
+    );
   const entry = (key: string): [string, Models[string]] => {
     const model = configured.includes(key) ? models[key] : undefined;
     if (model === undefined) return [key.replace(/[/:]/g, '-').slice(-80), { url, name: key }];
@@ -60,11 +69,12 @@ function modelsAt(url: string, models: Models, wanted: readonly string[]): Model
 
 export function applyOverrides(config: Config, overrides: Overrides, agentKinds: readonly string[] = []): Config {
   const document = configDocument(config);
-  const { model = [], modelUrl } = overrides;
+  const { modelUrl } = overrides;
+  const model = withCells(overrides.model ?? [], config.models);
   const models = document.models as Models;
   const changed = {
     ...document,
-    agents: pickAgents(config, overrides.agent ?? [], agentKinds),
+    agents: pickAgents(config, withCells(overrides.agent ?? [], config.agents), agentKinds),
     models: modelUrl === undefined ? pickModels(models, model) : modelsAt(modelUrl, models, model),
     sandbox: { ...(document.sandbox as object), engine: overrides.sandbox ?? config.sandbox.engine },
     repeat: overrides.repeat ?? config.repeat,

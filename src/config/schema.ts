@@ -6,6 +6,7 @@ import { ENGINE_NAMES } from '../sandbox/engines.js';
 import { auditConfigSchema } from './audit-schema.js';
 import { protectionKeys } from './protection-schema.js';
 import { setupConfigSchema } from './setup-schema.js';
+import { expandSweeps, sweepKeys } from './sweep.js';
 import { hostAndPort, keyVariable, scalarText, text } from './values.js';
 
 const count = z.int().positive();
@@ -65,7 +66,7 @@ const watchdogSchema = z.strictObject({
   unsafe: z.array(unsafeRuleSchema).default([]),
 });
 
-const modelSchema = z.strictObject({
+const modelSettings = z.strictObject({
   url: z
     .url({ protocol: /^https?$/, error: 'must be a URL, such as "http://127.0.0.1:8080/v1"' })
     .refine((url) => !/^\w+:\/\/[^/]*@/.test(url), 'must hold no password: name its variable in apiKeyEnv')
@@ -85,7 +86,7 @@ const modelSchema = z.strictObject({
   startTimeout: duration.prefault('10m'),
 });
 
-const agentSchema = z.strictObject({
+const agentSettings = z.strictObject({
   /** Left out, it is `command` if there is a command, and else the agent's name. */
   kind: text.optional(),
   command: commandLine.optional(),
@@ -99,6 +100,8 @@ const agentSchema = z.strictObject({
     .optional(),
 });
 
+const [modelSchema, agentSchema] = [modelSettings.extend(sweepKeys), agentSettings.extend(sweepKeys)];
+
 /** trialbox.yaml. Times come out in milliseconds and sizes in bytes. */
 export const configSchema = z.strictObject({
   tasks: text.default('tasks'),
@@ -109,8 +112,8 @@ export const configSchema = z.strictObject({
   budget: budgetSchema.prefault({}),
   caps: capsSchema.prefault({}),
   watchdog: watchdogSchema.prefault({}),
-  models: z.record(name, modelSchema.prefault({})).default({}),
-  agents: z.record(name, agentSchema.prefault({})).default({}),
+  models: z.record(name, modelSchema.prefault({})).default({}).transform(expandSweeps(modelSettings.shape)),
+  agents: z.record(name, agentSchema.prefault({})).default({}).transform(expandSweeps(agentSettings.shape)),
   repeat: count.max(100_000).default(1),
   concurrency: count.default(1),
   retries: z.int().min(0).default(2),

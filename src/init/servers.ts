@@ -37,7 +37,7 @@ export function modelConfigOf(place: string, apiKeyEnv: string | undefined, sour
       `${source}: no variable of that name is set.`,
       "Give the variable's name, not the key itself.",
     );
-  const schema = configSchema.shape.models.unwrap().valueType;
+  const schema = configSchema.shape.models.in.unwrap().valueType;
   return validate(schema, { url: urlOf(place.trim()), apiKeyEnv }, () => source);
 }
 

@@ -15,6 +15,8 @@ export interface OpenModelOptions extends Surroundings {
   /** Stops the opening. It has no effect on a model that is open. */
   signal?: AbortSignal;
   onStatus?: (line: string) => void;
+  /** What a model with the same `serve` command has left running. */
+  running?: Running | undefined;
 }
 
 /** A model that is loaded and has been checked. */
@@ -41,7 +43,11 @@ export interface OpenModel {
   unload(): Promise<void>;
   /** Unloads the model or stops the `serve` command, and waits until it is gone. */
   close(): Promise<void>;
+  /** Closes the model, and leaves its `serve` command running for the next, which must then be opened. */
+  handOver(): Promise<Running>;
 }
+
+export type Running = Pick<Loaded, 'server' | 'name' | 'memory'>;
 
 interface Loaded {
   server: ServerProcess | undefined;
@@ -60,22 +66,24 @@ function unload(endpoint: Endpoint, memory: LoadedModels | undefined): Promise<v
 /** Starts the server if it is ours to start, warms the model and checks it. If that fails, nothing is left running. */
 async function load(endpoint: Endpoint, options: OpenModelOptions, known?: Loaded): Promise<Loaded> {
   const { key, config } = endpoint;
-  let server: ServerProcess | undefined;
+  const running = known ? undefined : options.running;
+  let server = running?.server;
   let memory = known?.memory;
-  if (config.serve !== undefined) {
+  if (config.serve !== undefined && server === undefined) {
     options.onStatus?.(`Starting the server of model "${key}"`);
     server = await startServer(endpoint, config.serve, options);
   }
   try {
-    await server?.waitUntilHealthy();
+    await server?.waitUntilHealthy(endpoint);
     options.onStatus?.(`Loading model "${key}"`);
     await waitUntil(endpoint, async () => (await healthOf(endpoint)) !== 'loading');
     const name = known?.name ?? (await modelName(endpoint));
+    if (running?.name === name) memory = running.memory;
     memory ??= new LoadedModels(name);
     await memory.noteBeforeLoading(endpoint);
     const { reportedModel, warnings } = await warmUp(endpoint, name);
     // Servers that run out of memory often do so on their first request.
-    if (warnings.length > 0) await server?.waitUntilHealthy();
+    if (warnings.length > 0) await server?.waitUntilHealthy(endpoint);
     const [probed, forwarding] = await Promise.all([
       probeServer(endpoint, name, { reportedModel }),
       findForwarding(endpoint, name, PROBE_DEADLINE_MS),
@@ -87,7 +95,7 @@ async function load(endpoint: Endpoint, options: OpenModelOptions, known?: Loade
     return { server, name, facts, warnings, memory, forwarding };
   } catch (error) {
     // If the server has died, its own output explains more than the request that failed.
-    await server?.assertRunning();
+    await server?.assertRunning(endpoint);
     await (server?.stop() ?? unload(endpoint, memory));
     throw error;
   }
@@ -139,6 +147,11 @@ export async function openModel(key: string, config: ModelConfig, options: OpenM
       closing.abort();
       await Promise.allSettled([reviving]);
       await (server?.stop() ?? unload(endpoint, memory));
+    },
+    async handOver() {
+      await Promise.allSettled([reviving]);
+      closing.abort();
+      return { server, name, memory };
     },
   };
 }

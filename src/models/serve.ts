@@ -5,6 +5,7 @@ import { clip } from '../common/text.js';
 import { KiB } from '../common/units.js';
 import { type Endpoint, ask, isReply, quotable } from './endpoint.js';
 import { healthOf, waitUntil } from './health.js';
+import { assertFits } from './out-of-memory.js';
 import { ownGroup } from './process-group.js';
 
 const KEPT_CHARS = 64 * KiB;
@@ -16,12 +17,12 @@ export interface Surroundings {
   env?: NodeJS.ProcessEnv;
 }
 
-/** The running `serve` command of a model. */
+/** A running `serve` command, which several models may use in turn. */
 export interface ServerProcess {
   /** Throws, with the end of its output, if it has exited. */
-  assertRunning(): Promise<void>;
+  assertRunning(endpoint: Endpoint): Promise<void>;
   /** Throws in the same way, or once `startTimeout` has passed. */
-  waitUntilHealthy(): Promise<void>;
+  waitUntilHealthy(endpoint: Endpoint): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -33,15 +34,14 @@ function quoteOutput(endpoint: Endpoint, output: string): string {
   return [' Its output ended:', ...shown.slice(-SHOWN_LINES).map((line) => `  ${clip(line, 300)}`)].join('\n');
 }
 
-async function launch(endpoint: Endpoint, command: string | string[], where: Surroundings): Promise<ServerProcess> {
-  const { key } = endpoint;
+async function launch(first: Endpoint, command: string | string[], where: Surroundings): Promise<ServerProcess> {
   const [file = '', ...args] = typeof command === 'string' ? ['/bin/sh', '-c', command] : command;
   const { cwd, env } = where;
   const child = execa(file, args, { cwd, env, detached: true, stdin: 'ignore', buffer: false, reject: false });
   if (child.pid === undefined) {
     throw new HostError(
-      `The server of model "${key}" cannot be started: ${quotable(endpoint, (await child).originalMessage ?? file)}`,
-      `Check that the first word of models.${key}.serve is a program that is installed and on PATH.`,
+      `The server of model "${first.key}" cannot be started: ${quotable(first, (await child).originalMessage ?? file)}`,
+      `Check that the first word of models.${first.key}.serve is a program that is installed and on PATH.`,
     );
   }
   const endGroup = ownGroup(child.pid);
@@ -60,25 +60,33 @@ async function launch(endpoint: Endpoint, command: string | string[], where: Sur
   // Workers that outlive a crashed server would keep its VRAM.
   child.once('exit', () => void stop());
 
-  const lastOutput = (): string => quoteOutput(endpoint, output);
-  const assertRunning = async (): Promise<void> => {
+  const assertRunning = async (endpoint: Endpoint): Promise<void> => {
+    const { key } = endpoint;
     const { exitCode, signalCode } = child;
     if (exitCode === null && signalCode === null) return;
     await stop();
     const how = signalCode === null ? `exited with code ${exitCode}` : `was ended by ${signalCode}`;
+    // The first line of a full buffer is left out, since it may hold half a key.
+    assertFits(endpoint, output.length < KEPT_CHARS ? output : output.replace(/.*/, ''), how);
     throw new HostError(
-      `The server of model "${key}" ${how}.${lastOutput()}`,
+      `The server of model "${key}" ${how}.${quoteOutput(endpoint, output)}`,
       exitCode === 0
         ? `models.${key}.serve must keep the server in the foreground, so that trialbox can stop it.`
         : `Run the command in models.${key}.serve by hand to see why.`,
     );
   };
-  const isHealthy = async (): Promise<boolean> => {
+  const isHealthy = async (endpoint: Endpoint): Promise<boolean> => {
     const health = await healthOf(endpoint);
-    await assertRunning();
+    await assertRunning(endpoint);
     return health === 'up';
   };
-  return { assertRunning, waitUntilHealthy: () => waitUntil(endpoint, isHealthy, lastOutput), stop };
+  const waitUntilHealthy = (endpoint: Endpoint): Promise<void> =>
+    waitUntil(
+      endpoint,
+      () => isHealthy(endpoint),
+      () => quoteOutput(endpoint, output),
+    );
+  return { assertRunning, waitUntilHealthy, stop };
 }
 
 /** Runs `command` in a process group of its own, which does not outlive this process. */

@@ -4,6 +4,7 @@ import { parseJson } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
 import { type Answer, type Endpoint, ask, describeAnswer, isReply } from './endpoint.js';
 import { listModels, onlyModelName } from './model-list.js';
+import { assertFits } from './out-of-memory.js';
 import {
   deadServer,
   findApi,
@@ -53,6 +54,7 @@ async function assertUsable(endpoint: Endpoint, name: string, answer: Answer): P
     );
   }
   if (refusesKey(answer)) throw refusedKey(endpoint, answer);
+  assertFits(endpoint, answer.text);
   if (!lacksModel(answer) && !lacksRoute(answer)) return;
   const { models } = await listModels(endpoint);
   if (lacksModel(answer)) throw unknownModel(endpoint, name, models ?? []);

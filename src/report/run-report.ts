@@ -12,9 +12,11 @@ import { isCounted, isExcluded } from '../bundle/outcome.js';
 import type { Bundle } from '../bundle/reader.js';
 import { NO_ENGINE, type PlannedTrial, type RegradeRecord, type RunRecord } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
+import { type FactorEffect, factorEffects } from '../explain/factors.js';
 import { boundariesOf, modelsOf, scriptedModelsOf } from './conditions.js';
 import { destinationsOf } from './destinations.js';
 import { type DetailsOf, ifReadable, plainDetails, reasonOf } from './details.js';
+import { modelsThatDidNotFit } from './sweep.js';
 import { type TaskFaults, taskFaultsOf } from './task-faults.js';
 
 export interface ReportedTrial extends PlannedTrial, Partial<Omit<TrialRecord, keyof PlannedTrial>> {
@@ -41,6 +43,9 @@ export interface RunReport extends RunFacts, TaskFaults {
   /** Those that every setup failed. */
   possiblyUnfairTasks: string[];
   scriptedModels: string[];
+  modelsThatDidNotFit: string[];
+  /** Those of its sweeps. */
+  factors: FactorEffect[];
   /** The one that stands on the whole run. */
   decision: Decision | null;
   /** All that were ever made, oldest first. */
@@ -111,6 +116,8 @@ export function buildReport(bundle: Bundle, detailsOf: DetailsOf = plainDetails)
     sentTo: destinationsOf(bundle),
     uncheckedTasks: run.tasks.filter(({ checked }) => !checked && engine.name !== NO_ENGINE).map(({ id }) => id),
     scriptedModels: scriptedModelsOf(bundle),
+    modelsThatDidNotFit: modelsThatDidNotFit(bundle),
+    factors: factorEffects(bundle),
     possiblyUnfairTasks: possiblyUnfairTasks(bundle),
     ...taskFaultsOf(bundle, detailsOf),
     decision: standingDecisions(decisions).get(null) ?? null,

@@ -3,15 +3,18 @@ import stringWidth from 'string-width';
 import { type SetupSummary, rankTrials, setupName, summarize } from '../stats/summary.js';
 import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../stats/unfair-tasks.js';
 import { type Decision, decisionOn, standingDecisions } from '../bundle/decisions.js';
+import { didNotFit } from '../bundle/outcome.js';
 import type { Bundle, StoredTrial } from '../bundle/reader.js';
 import { NO_ENGINE, recipientsOf } from '../bundle/run-schema.js';
 import { clip, listSome, plural } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
+import { factorEffects } from '../explain/factors.js';
 import { NO_GRADE_YET } from './audit-wording.js';
 import { modelsOf } from './conditions.js';
 import { destinationsOf } from './destinations.js';
 import { type DetailsOf, plainDetails, reasonOf } from './details.js';
 import { type SetupColumn, setupColumns } from './setup-columns.js';
+import { EFFECTS_MEANING, FACTOR_COLUMNS, NO_ROOM, factorRows, modelsThatDidNotFit } from './sweep.js';
 import { UNSTABLE_TESTS, taskFaultsOf, isSetAside } from './task-faults.js';
 import { type Screen, fields, hang, oneLine, paintOutcome, sections, table, tableLines } from './terminal.js';
 import {
@@ -79,9 +82,12 @@ function whyOf(trial: StoredTrial, detailsOf: DetailsOf, decision: Decision | nu
   ].filter(Boolean);
 }
 
-/** Of a large run, the table has only the worst failures. A task that was set aside is named once, below it. */
+/** A task that was set aside, or a model that did not fit, is named once below the table. */
+const isListed = (trial: StoredTrial): boolean => !isSetAside(trial) && !didNotFit(trial);
+
+/** Of a large run, the table has only the worst failures. */
 export function shownTrials({ trials }: Bundle): StoredTrial[] {
-  const ranked = rankTrials(trials.filter((trial) => !isSetAside(trial)));
+  const ranked = rankTrials(trials.filter(isListed));
   return ranked.length > MOST_TRIALS
     ? ranked.filter(({ outcome }) => outcome !== 'accepted').slice(-MOST_TRIALS)
     : ranked;
@@ -113,7 +119,7 @@ function trialTable(bundle: Bundle, detailsOf: DetailsOf, screen: Screen): strin
       colors.dim(hang('  ', clip(oneLine(why), 300), screen)),
     ),
   ]);
-  const unseen = trials.filter((trial) => !isSetAside(trial)).length - shown.length;
+  const unseen = trials.filter(isListed).length - shown.length;
   const more = unseen > 0 ? [colors.dim(`${plural(unseen, 'more trial')}: add --json for all.`)] : [];
   return [...(shown.length > 0 ? [titles, ...withReasons] : []), ...more].join('\n');
 }
@@ -151,6 +157,15 @@ function flakyTasks(setups: readonly SetupSummary[], screen: Screen): string {
     .join('\n');
 }
 
+function sweep(bundle: Bundle, screen: Screen): string {
+  const [rows, tooLarge] = [factorRows(factorEffects(bundle), oneLine), modelsThatDidNotFit(bundle)];
+  return sections(
+    rows.length > 0 &&
+      `${table(FACTOR_COLUMNS, rows, screen)}\n${screen.colors.dim(hang('', EFFECTS_MEANING, screen))}`,
+    tooLarge.length > 0 && hang('Did not fit  ', oneLine(`${listSome(tooLarge, 10)}. ${NO_ROOM}`), screen),
+  );
+}
+
 function unfairTasks(bundle: Bundle, screen: Screen): string {
   const marked = possiblyUnfairTasks(bundle);
   return marked.length > 0
@@ -182,6 +197,7 @@ export function renderRun(bundle: Bundle, screen: Screen, detailsOf: DetailsOf =
     heading(bundle, screen),
     trialTable(bundle, detailsOf, screen),
     ...setupTables(setups, screen),
+    sweep(bundle, screen),
     flakyTasks(setups, screen),
     unfairTasks(bundle, screen),
     taskFaults(bundle, detailsOf, screen),

@@ -1,6 +1,6 @@
 // A setup's figures as table cells, for the terminal and for Markdown.
 import type { SetupSummary } from '../stats/summary.js';
-import { formatDuration } from '../common/units.js';
+import { MiB, formatDuration, formatSize } from '../common/units.js';
 import { formatEnergyPerAccepted, formatPercent, formatScore } from './wording.js';
 
 export interface SetupColumn {
@@ -47,6 +47,11 @@ const GROUPS: SetupColumn[][] = [
       title: 'Energy/accepted',
       cell: formatEnergyPerAccepted,
       matters: (setup) => setup.energyJPerAccepted !== null,
+    },
+    {
+      title: 'Peak VRAM',
+      cell: ({ peakVramMiB: peak }) => (peak === null ? '-' : formatSize(peak * MiB)),
+      matters: (setup) => setup.peakVramMiB !== null,
     },
   ],
   [

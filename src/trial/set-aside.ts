@@ -1,23 +1,29 @@
-// The record of a trial whose task could not be made ready, so that no agent was started.
+// The record of a trial whose task or model could not be made ready, so that no agent was started.
 import { hostname } from 'node:os';
 import { SCHEMA_VERSION, TRIAL_FILES } from '../bundle/layout.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { TrialDetails, TrialRecord } from '../bundle/trial-schema.js';
 import type { FolderWriter } from '../bundle/writer.js';
 import { isoTime } from '../common/clock.js';
+import type { Flag } from '../common/flag.js';
+import type { Ending } from './context.js';
 import { gradedFields } from './seal.js';
+
+export interface SetAside extends Ending {
+  flags: Flag[];
+}
 
 export async function sealSetAside(
   planned: PlannedTrial,
   { writer, attempt }: { writer: FolderWriter; attempt: number },
-  { engine, reason }: { engine: string; reason: string },
+  { engine, outcome, reason, flags }: SetAside & { engine: string },
 ): Promise<TrialRecord> {
   const details: TrialDetails = {
     schemaVersion: SCHEMA_VERSION,
     reason,
     summary: '',
     losses: [],
-    flags: [],
+    flags,
     evidence: null,
     tools: { declared: null, offered: [], used: [] },
     providerError: null,
@@ -31,7 +37,7 @@ export async function sealSetAside(
     engine,
     startedAt: time,
     endedAt: time,
-    ...gradedFields({ outcome: 'task_error', reason, grade: null }, []),
+    ...gradedFields({ outcome, reason, grade: null }, flags),
     process: { exitCode: null, signal: null, timedOut: false, interrupted: false, oomKilled: false },
     turns: 0,
     toolCalls: 0,

@@ -82,6 +82,8 @@ export interface RunDocument extends ListedRun {
   limits: [name: string, value: string][];
   sentTo: string[];
   scorecard: Content<Audit> | null;
+  /** The table of its factors. */
+  sweep: { columns: { title: string; isNumber?: boolean }[]; rows: string[][]; meaning: string } | null;
   unfair: { tasks: string[]; meaning: string };
   commandLine: Content<string[]>;
   warnings: Content<string[]>;

@@ -13,9 +13,11 @@ import type { Bundle, StoredTrial } from '../bundle/reader.js';
 import { type RunRecord, recipientsOf } from '../bundle/run-schema.js';
 import { messageOf } from '../common/errors.js';
 import { parseJson, sha256 } from '../common/text.js';
+import { factorEffects } from '../explain/factors.js';
 import { modelsOf, scriptedModelsOf } from '../report/conditions.js';
 import { destinationsOf } from '../report/destinations.js';
 import { plannedById } from '../report/run-report.js';
+import { EFFECTS_MEANING, FACTOR_COLUMNS, NO_ROOM, factorRows, modelsThatDidNotFit } from '../report/sweep.js';
 import type { ListedRun, ReasonsDocument, RunDocument, TrialRow, TrialStatus } from './documents.js';
 import { type ContentFilter, withoutFolder } from './content-filter.js';
 
@@ -116,6 +118,12 @@ async function inputsOf(
   };
 }
 
+function sweepOf(bundle: Bundle): RunDocument['sweep'] {
+  const [rows, tooLarge] = [factorRows(factorEffects(bundle), String), modelsThatDidNotFit(bundle)];
+  const meaning = EFFECTS_MEANING + (tooLarge.length > 0 ? ` Did not fit: ${tooLarge.join(', ')}. ${NO_ROOM}` : '');
+  return rows.length > 0 ? { columns: FACTOR_COLUMNS, rows, meaning } : null;
+}
+
 export async function runDocument(bundle: Bundle, filter: ContentFilter): Promise<RunDocument> {
   const { versions, host, gpus, engine, boundaries, tasks, agents, shard } = bundle.run;
   const running = runningTrials(bundle.runDir);
@@ -127,6 +135,7 @@ export async function runDocument(bundle: Bundle, filter: ContentFilter): Promis
     limits: limitsOf(bundle.run),
     sentTo: destinationsOf(bundle, { metadataOnly: filter.closed !== null }),
     scorecard: scorecardOf(bundle.runDir),
+    sweep: sweepOf(bundle),
     unfair: { tasks: possiblyUnfairTasks(bundle), meaning: POSSIBLY_UNFAIR },
     ...(await inputsOf(bundle, filter)),
   };

@@ -12,6 +12,8 @@ type Kept = true | { [key: string]: Kept };
 
 const all = (...keys: string[]): Record<string, Kept> => Object.fromEntries(keys.map((key) => [key, true]));
 
+const cell: Kept = { of: true, levels: { '*': true } };
+
 /** Commands are among them, and become digests, so that `compare` can still tell when they differ. */
 const CONFIG: Kept = {
   ...all('repeat', 'concurrency', 'retries', 'pause'),
@@ -22,8 +24,10 @@ const CONFIG: Kept = {
     ...all('loopRepeats', 'providerFaults', 'exitGrace', 'defaultRules'),
     unsafe: { '*': all('name', 'command', 'host', 'path') },
   },
-  models: { '*': all('name', 'context', 'reasoning', ...SAMPLING_KEYS, 'clearance', 'responses', 'serve') },
-  agents: { '*': all('kind', 'command', 'tools', 'approval', 'version') },
+  models: {
+    '*': { ...all('name', 'context', 'reasoning', ...SAMPLING_KEYS, 'clearance', 'responses', 'serve'), cell },
+  },
+  agents: { '*': { ...all('kind', 'command', 'tools', 'approval', 'version'), cell } },
   audit: { planned: all('suite', 'seed', 'inspections', 'isMock') },
   encryption: all('recipients'),
   retention: all('public', 'synthetic', 'internal', 'confidential'),

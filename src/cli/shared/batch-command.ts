@@ -9,12 +9,14 @@ import { rankTrials, summarize } from '../../stats/summary.js';
 import { ContentReader } from '../../bundle/content.js';
 import { signAsConfigured } from '../../bundle/integrity/sign.js';
 import { RUN_FILES } from '../../bundle/layout.js';
+import { didNotFit } from '../../bundle/outcome.js';
 import type { Bundle } from '../../bundle/reader.js';
 import { EXIT, ExplainedError, messageOf } from '../../common/errors.js';
 import { listSome, plural } from '../../common/text.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
 import { renderAudit } from '../../report/audit-view.js';
 import { renderRun } from '../../report/run-view.js';
+import { modelsThatDidNotFit } from '../../report/sweep.js';
 import { writeReportPage } from '../../viewer/report-page.js';
 import { catchInterrupt } from './interrupt.js';
 import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
@@ -71,7 +73,9 @@ export async function closeRun(
   const unfinished = count('unfinished');
   // A run keeps its tasks as they were, so one that was broken from the start stays so.
   const broken = (result.run.setAside ?? []).map(({ id }) => id);
-  const excluded = count('excluded') - result.trials.filter(({ task }) => broken.includes(task)).length;
+  const tooLarge = modelsThatDidNotFit(result);
+  const excluded =
+    count('excluded') - result.trials.filter((one) => broken.includes(one.task) || didNotFit(one)).length;
   const resume = `${TRIALBOX} resume ${result.run.id}`;
   const notes = [
     ...new Set([...result.problems, ...unsigned]),
@@ -79,6 +83,7 @@ export async function closeRun(
     result.stoppedFor && `The run stopped in time for ${result.stoppedFor.toLocaleString()}.`,
     unfinished > 0 && `${plural(unfinished, 'trial')} did not finish. Go on with: ${resume}`,
     broken.length > 0 && `Set aside: ${listSome(broken)}. See what is wrong with: ${TRIALBOX} task check`,
+    tooLarge.length > 0 && `Did not fit: ${listSome(tooLarge)}. With more memory free, try: ${resume} --retry-excluded`,
     excluded > 0 && `${plural(excluded, 'trial')} could not be judged. Try again with: ${resume} --retry-excluded`,
   ].filter(Boolean);
   tell(['', ...notes, `Bundle: ${result.runDir}`].join('\n'));

@@ -6,6 +6,7 @@ import { formatDuration, formatSize } from '../../common/units.js';
 import { NO_GRADE_YET } from '../audit-wording.js';
 import type { RunReport } from '../run-report.js';
 import { setupColumns } from '../setup-columns.js';
+import { EFFECTS_MEANING, FACTOR_COLUMNS, NO_ROOM, factorRows } from '../sweep.js';
 import { UNSTABLE_TESTS } from '../task-faults.js';
 import { type Column, sections } from '../terminal.js';
 import {
@@ -26,13 +27,14 @@ export interface Markup {
   heading: (level: number, text: string) => string;
   bullets: (lines: readonly string[]) => string;
   table: (columns: readonly Column[], rows: readonly (readonly string[])[]) => string;
+  plots?: (setups: RunReport['setups']) => string;
 }
 
 const list = ({ code }: Markup, values: readonly string[]): string => values.map(code).join(', ') || 'none';
 
 function caveats(report: RunReport, markup: Markup): string {
   const { notEnforced, sentTo, uncheckedTasks, scriptedModels, warnings, trials, shard } = report;
-  const { decision, regrades, possiblyUnfairTasks: unfair } = report;
+  const { decision, regrades, possiblyUnfairTasks: unfair, modelsThatDidNotFit: tooLarge } = report;
   const { code, bullets, strong } = markup;
   const count = (wanted: string): number => trials.filter(({ status }) => status === wanted).length;
   const planned = `${trials.length} planned${shard ? ` in shard ${shard.index}/${shard.count}` : ''}`;
@@ -45,6 +47,7 @@ function caveats(report: RunReport, markup: Markup): string {
       ? [`${strong('SCRIPTED models, not real ones:')} ${list(markup, scriptedModels)}`]
       : []),
     ...(unfair.length > 0 ? [`Possibly unfair: ${list(markup, unfair)}. ${POSSIBLY_UNFAIR}`] : []),
+    ...(tooLarge.length > 0 ? [`${strong('Did not fit:')} ${list(markup, tooLarge)}. ${NO_ROOM}`] : []),
     ...report.setAsideTasks.map(
       ({ task, reason }) => `${strong('Set aside:')} ${code(task)} ${reason && code(reason)}`,
     ),
@@ -69,6 +72,12 @@ function setupTable({ setups }: RunReport, markup: Markup): string {
     ),
     bullets(flaky.map((setup) => `Flaky for ${code(setupName(setup))}: ${list(markup, setup.flakyTasks)}`)),
   );
+}
+
+function sweep({ factors, setups }: RunReport, { code, heading, bullets, table, plots }: Markup): string[] {
+  if (factors.length === 0) return [];
+  const effects = table(FACTOR_COLUMNS, factorRows(factors, code));
+  return [heading(2, 'Factors'), effects, bullets([EFFECTS_MEANING]), plots?.(setups) ?? ''];
 }
 
 function conditions({ createdAt, host, gpus, engine, agents, models }: RunReport, markup: Markup): string {
@@ -135,6 +144,7 @@ export function renderDocument(report: RunReport, markup: Markup): string {
   const parts = [
     ...[heading(1, `trialbox run ${code(report.runId)}`), caveats(report, markup)],
     ...(report.isAudit ? [bullets([strong(NO_GRADE_YET)])] : [heading(2, 'Setups'), setupTable(report, markup)]),
+    ...sweep(report, markup),
     ...(report.decisions.length > 0 ? [heading(2, 'Decisions'), decisionTable(report, markup)] : []),
     ...[heading(2, 'Conditions'), conditions(report, markup)],
     ...[heading(2, 'Trials'), trialTable(report, markup)],

@@ -1,3 +1,4 @@
+import { type Element, PLOTS_MEANING, costPlots } from '../cost-plots.js';
 import type { RunReport } from '../run-report.js';
 import { type Column, oneLine } from '../terminal.js';
 import { type Markup, renderDocument } from './document.js';
@@ -11,6 +12,7 @@ table { border-collapse: collapse; }
 th, td { padding: 0.3rem 0.7rem; border-bottom: 1px solid #8884; text-align: left; vertical-align: top; }
 td:not(:last-child) { white-space: nowrap; }
 td:last-child:not(.number) { min-width: 16rem; }
+figure { display: inline-block; width: min(26rem, 100%); margin: 0 1rem 0 0; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }`;
 
 export const escape = (text: string): string =>
@@ -23,8 +25,16 @@ function table(columns: readonly Column[], rows: readonly (readonly string[])[])
   return ['<div><table>', row('th', titles), ...rows.map((cells) => row('td', cells)), '</table></div>'].join('\n');
 }
 
+const element: Element<{ html: string }> = (tag, attributes, ...children) => {
+  const pairs = Object.entries(attributes).map(([name, value]) => ` ${name}="${escape(String(value))}"`);
+  const inner = children.map((child) => (typeof child === 'string' ? escape(child) : child.html));
+  return { html: `<${tag}${pairs.join('')}>${inner.join('')}</${tag}>` };
+};
+
 export const HTML: Markup = {
   table,
+  plots: (setups) =>
+    [...costPlots(setups, element), element('p', {}, PLOTS_MEANING)].map(({ html }) => html).join('\n'),
   code: (text) => (text === '' ? '' : `<code>${escape(text)}</code>`),
   strong: (text) => `<strong>${text}</strong>`,
   heading: (level, text) => `<h${level}>${text}</h${level}>`,

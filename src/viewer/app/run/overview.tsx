@@ -10,6 +10,7 @@ import { SetupName } from '../parts/badges.js';
 import { Card, Empty, Meter, Table, Tile, numeric } from '../parts/blocks.js';
 import { runLink, trialLink } from '../route.js';
 import { Leaderboard } from './leaderboard.js';
+import { Sweep } from './sweep.js';
 import { TaskGrid } from './task-grid.js';
 
 const tally = ({ trials }: RunDocument, status: TrialStatus): number =>
@@ -153,6 +154,7 @@ export function Overview({ run }: { run: RunDocument }): VNode {
       {run.state !== 'complete' && <Progress run={run} />}
       <Tiles run={run} />
       <Leaderboard run={run} />
+      <Sweep run={run} />
       <TaskGrid run={run} />
       <Costs run={run} />
     </>
