@@ -10,7 +10,7 @@ import { ROOT } from './support/files.js';
 const eslint = new ESLint({
   cwd: ROOT,
   overrideConfig: tseslint.configs.disableTypeChecked,
-  ruleFilter: ({ ruleId }) => /import/.test(ruleId),
+  ruleFilter: ({ ruleId }) => ruleId.startsWith('trialbox/'),
 });
 
 async function refusals(file, code) {
@@ -55,4 +55,20 @@ test.each([
   ['library.ts', './batch/run.js', 0],
 ])('%s, importing %s, is refused %i times', async (file, specifier, count) => {
   expect(await refusals(file, `import '${specifier}';`)).toBe(count);
+});
+
+test.each([
+  "const a = file.endsWith('.py');",
+  'const a = /\\.(go|rs)$/.test(file);',
+  'const a = /\\bcargo test\\b/;',
+  'const a = `${dir}/node_modules`;',
+  "const a = { JAVA_HOME: '' };",
+  "import '../ecosystems/python/hosts.js';",
+])('only an ecosystem may have %s', async (code) => {
+  expect(await refusals('task/a.ts', code)).toBe(1);
+  expect(await refusals('ecosystems/a.ts', code)).toBe(0);
+});
+
+test('an error may name a language', async () => {
+  expect(await refusals('task/a.ts', "throw new InputError('Give one such as golang:1.24.');")).toBe(0);
 });

@@ -1,6 +1,6 @@
 // All that trialbox knows of one language and its test runners. Every ecosystem's guards apply to every patch.
 import type { Change } from '../repo/changes.js';
-import type { Detector } from './detection.js';
+import type { Detector, Environment } from './detection.js';
 import type { Example } from './example.js';
 import type { ExerciseLanguage } from './exercises.js';
 import type { TestFormat } from './reports/test-formats.js';
@@ -110,14 +110,23 @@ export interface RowTests {
   hidden: readonly string[];
 }
 
+export interface SweBench {
+  /** The command for a row's tests, if they are this ecosystem's. */
+  testsOf(row: RowTests): TestCommand | undefined;
+  /** A guess, for a row with no image. */
+  setupFor?(files: readonly string[]): Environment['setup'];
+  /** Steps of a row's script that its image has seen to. */
+  needlessStep?: RegExp;
+  variablesFor?(script: string): Record<string, string>;
+}
+
 export interface Ecosystem {
   /** Of its source files, without the dot. */
   extensions: string[];
   tools?: Tools;
   /** What `task new` writes. */
   example?: Example;
-  /** The command for a SWE-bench row's tests, if they are this ecosystem's. */
-  testsOfRow?(row: RowTests): TestCommand | undefined;
+  sweBench?: SweBench;
   /** Globs of its manifests and lock files. */
   dependencyFiles?: string[];
   /** How `task from-commit` finds a project's test command and setup. */

@@ -7,7 +7,7 @@ import { jvm } from './jvm/jvm.js';
 import { others } from './others.js';
 import { python } from './python/python.js';
 import { rust } from './rust/rust.js';
-import type { Tools } from './tools.js';
+import type { HostCopy, Tools } from './tools.js';
 
 export const ECOSYSTEMS: readonly Ecosystem[] = [javascript, python, go, rust, cpp, jvm, others];
 
@@ -30,3 +30,5 @@ export const TOOL_FOLDERS: ToolFolders = {
   marksOfPackages: foldersOf('marksOfPackages'),
   marksOfEnvironment: foldersOf('marksOfEnvironment'),
 };
+
+export const SETUP_TOOLS: readonly HostCopy[] = TOOLS.flatMap(({ forSetup }) => forSetup ?? []);

@@ -73,11 +73,12 @@ export const withoutOwnErrors = (source: Source): Source => ({
   strings: source.strings.filter(({ before }) => !/\b(raise|throw new) \w+\(f?$/.test(before)),
 });
 
-const FOLDER_MODULE = /(^|\/)(index|__init__|mod)\.\w+$/;
+/** Code that needs such a file may name only its folder. */
+export const FOLDER_MODULE = /\/(index|__init__|mod)\.\w+$/;
 
 /** Whether `code` seems to import `file`. */
 export function loads(code: string, file: string): boolean {
-  const stem = escapeRegExp(path.posix.parse(file.replace(FOLDER_MODULE, '') || file).name);
+  const stem = escapeRegExp(path.posix.parse(file.replace(FOLDER_MODULE, '')).name);
   return new RegExp(String.raw`(?:\b(?:import|from|require|use)\b.*[\s./:'"]|/)${stem}(?![\w-])`).test(code);
 }
 
@@ -87,5 +88,7 @@ export function namesOfModule(file: string): string[] {
     .replace(/(\/(index|__init__|mod))?\.\w+$/, '')
     .split('/')
     .slice(-2);
-  return [path.posix.basename(file), module.join('/'), module.join('.')].filter((form) => !FOLDER_MODULE.test(form));
+  return [path.posix.basename(file), module.join('/'), module.join('.')].filter(
+    (form) => !FOLDER_MODULE.test(`/${form}`),
+  );
 }

@@ -3,7 +3,19 @@ import type { ToolFolders } from '../guest/protocol.js';
 
 type Variables = Record<string, string>;
 
+/** A program of the host, copied for sandboxes that would lack it. */
+export interface HostCopy {
+  /** Its folder in a sandbox. The `bin` in it goes last on PATH. */
+  target: string;
+  /** The folder to mount there. Null if the host has none. */
+  copy(target: string): Promise<string | null>;
+}
+
 export interface Tools {
+  /** What the default sandbox has for every task. bubblewrap gets a copy if the system's folders lack the program. */
+  builtIn?: HostCopy & { program: string; debianPackages: string[] };
+  /** What a task gets if it has a setup or a build. */
+  forSetup?: HostCopy;
   /** For every sandbox, given its image's variables. `cache` is a scratch folder outside the repo. */
   variables?(cache: string, image: Variables): Variables;
   /** These three are for a task that has a setup. */
@@ -29,4 +41,11 @@ export interface Tools {
   download?: RegExp;
   /** Starts a command that runs tests with what every image has. */
   builtInRunner?: RegExp;
+}
+
+export async function mountsOf(copies: readonly HostCopy[]): Promise<{ source: string; target: string }[]> {
+  const all = await Promise.all(
+    copies.map(async (one) => ({ source: await one.copy(one.target), target: one.target })),
+  );
+  return all.flatMap(({ source, target }) => (source === null ? [] : { source, target }));
 }

@@ -9,8 +9,6 @@ export const GUEST = {
   runtime: '/opt/trialbox/runtime',
   code: '/opt/trialbox/guest',
   kit: '/opt/trialbox/kit',
-  python: '/opt/trialbox/python',
-  npm: '/opt/trialbox/npm',
   /** A setup can write here, and trials read what it wrote. */
   deps: '/opt/trialbox/deps',
   /** What a setup left in the workspace. */

@@ -1,11 +1,10 @@
 // bubblewrap's image: the host's own system programs, read-only, and none of its settings or data.
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { cp, mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { execa } from 'execa';
-import { cachedFolder } from '../common/cache.js';
 import { shipped } from '../common/package.js';
 import { sha256 } from '../common/text.js';
+import { TOOLS } from '../ecosystems/ecosystems.js';
+import { mountsOf } from '../ecosystems/tools.js';
 import { GUEST } from '../guest/protocol.js';
 import type { Image } from './engine.js';
 import { ETC_FILES, prepareEtcFiles } from './etc-files.js';
@@ -32,23 +31,6 @@ export interface HostRoot {
 const findSystemProgram = (name: string): string | undefined =>
   SYSTEM_PATH.map((dir) => path.join(dir, name)).find((file) => existsSync(file));
 
-/** A Python from pyenv or conda lies where the sandbox cannot look, so a copy goes in, without its packages. */
-async function copyPrivatePython(): Promise<string | null> {
-  const script = 'import sys; print(sys.base_prefix); print("python%d.%d" % sys.version_info[:2]); print(sys.version)';
-  const { stdout, failed } = await execa('python3', ['-I', '-c', script], { reject: false });
-  if (failed) return null;
-  const [prefix = '', name = ''] = stdout.split('\n');
-  return cachedFolder('runtime', `python-${sha256(stdout).slice(0, 12)}`, async (dir) => {
-    const filter = (file: string): boolean => !/\/(site-packages|python[\d.]+\/test)$|\.a$/.test(file);
-    await cp(path.join(prefix, 'lib'), path.join(dir, 'lib'), { recursive: true, verbatimSymlinks: true, filter });
-    await mkdir(path.join(dir, 'bin'));
-    await cp(path.join(prefix, 'bin', name), path.join(dir, 'bin', name), { dereference: true });
-    const launcher = `#!/bin/sh\nLD_LIBRARY_PATH=${GUEST.python}/lib exec ${GUEST.python}/bin/${name} "$@"\n`;
-    await writeFile(path.join(dir, 'bin/python3'), launcher, { mode: 0o755 });
-    await execa('chmod', ['-R', 'a+rX', dir]);
-  });
-}
-
 export const systemFolderArgs = (): string[] =>
   SYSTEM_FOLDERS.filter((dir) => existsSync(dir)).flatMap((dir) =>
     lstatSync(dir).isSymbolicLink() ? ['--symlink', readlinkSync(dir), dir] : ['--ro-bind', dir, dir],
@@ -56,17 +38,22 @@ export const systemFolderArgs = (): string[] =>
 
 export async function prepareHostRoot(): Promise<HostRoot> {
   const settings = await prepareEtcFiles();
-  const python = findSystemProgram('python3') === undefined ? await copyPrivatePython() : null;
+  const builtIn = TOOLS.flatMap((tools) => tools.builtIn ?? []);
+  const mounts = await mountsOf(builtIn.filter(({ program }) => findSystemProgram(program) === undefined));
   const args = [
     ...systemFolderArgs(),
     ...SYSTEM_SETTINGS.flatMap((name) => ['--ro-bind-try', `/etc/${name}`, `/etc/${name}`]),
     ...Object.keys(ETC_FILES).flatMap((name) => ['--ro-bind', path.join(settings, name), `/etc/${name}`]),
-    ...(python === null ? [] : ['--ro-bind', python, GUEST.python]),
+    ...mounts.flatMap(({ source, target }) => ['--ro-bind', source, target]),
   ];
-  const programs = ['sh', 'git', 'python3'].map(findSystemProgram).map((file) => file && statSync(file).mtimeMs);
-  const PATH = [`${GUEST.runtime}/bin`, ...SYSTEM_PATH, ...(python === null ? [] : [`${GUEST.python}/bin`])].join(':');
+  const programs = ['sh', 'git', ...builtIn.map(({ program }) => program)].map(findSystemProgram);
+  const facts = [
+    programs.map((file) => file && statSync(file).mtimeMs),
+    mounts.map(({ source }) => source).join() || null,
+  ];
+  const PATH = [`${GUEST.runtime}/bin`, ...SYSTEM_PATH, ...mounts.map(({ target }) => `${target}/bin`)].join(':');
   return {
-    image: { name: 'host', id: `host:${sha256(JSON.stringify([programs, python])).slice(0, 12)}`, env: { PATH } },
+    image: { name: 'host', id: `host:${sha256(JSON.stringify(facts)).slice(0, 12)}`, env: { PATH } },
     args,
   };
 }

@@ -10,11 +10,15 @@ import { withDeadline } from '../common/clock.js';
 import { HostError, codeOf, messageOf } from '../common/errors.js';
 import { shipped } from '../common/package.js';
 import { clip, sha256 } from '../common/text.js';
+import { TOOLS } from '../ecosystems/ecosystems.js';
 import { type Daemon, statusOf } from './daemon.js';
 import { BuildError, type BuildOptions, type Image, type Status, type TaskImageRecipe } from './engine.js';
 import { makeTempDir } from '../common/temp-dir.js';
 
-const ROOTFS_PACKAGES = 'ca-certificates,git,libatomic1,libstdc++6,procps,python3,python3-venv';
+const ROOTFS_PACKAGES = [
+  'ca-certificates,git,libatomic1,libstdc++6,procps',
+  ...TOOLS.flatMap(({ builtIn }) => builtIn?.debianPackages ?? []),
+].join();
 const ROOTFS_IMAGE = { repo: 'localhost/trialbox-rootfs', tag: 'latest' };
 const PULL_DEADLINE_MS = 1_800_000;
 const BUILD_DEADLINE_MS = 3_600_000;

@@ -7,7 +7,7 @@ import { PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { withDeadline } from '../common/clock.js';
 import { clip } from '../common/text.js';
-import { TOOLS, TOOL_FOLDERS } from '../ecosystems/ecosystems.js';
+import { SETUP_TOOLS, TOOLS, TOOL_FOLDERS } from '../ecosystems/ecosystems.js';
 import type { CpuUse } from '../guest/process-table.js';
 import {
   GATEWAY_SOCKET,
@@ -93,10 +93,11 @@ const leftoversSchema = z.object({ kept: paths, dropped: paths, changed: paths }
 /** Everything that a command finds in its environment, beside what its image and its caller add. */
 export function baseEnv(image: Image): Record<string, string> {
   const cache = `${GUEST.home}/.cache`;
+  const folders = [GUEST.runtime, ...SETUP_TOOLS.map(({ target }) => target)];
   return {
     LANG: 'C.UTF-8',
     ...image.env,
-    PATH: `${image.env.PATH ?? '/usr/local/bin:/usr/bin:/bin'}:${GUEST.runtime}/bin:${GUEST.npm}/bin`,
+    PATH: [image.env.PATH ?? '/usr/local/bin:/usr/bin:/bin', ...folders.map((folder) => `${folder}/bin`)].join(':'),
     HOME: GUEST.home,
     USER: 'agent',
     TMPDIR: GUEST.tmp,

@@ -3,8 +3,7 @@ import { z } from 'zod';
 import { InputError, messageOf } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
 import { validate } from '../../common/user-files.js';
-import { mayHoldInlineTests } from '../../ecosystems/ecosystems.js';
-import { setupOfRow } from '../../ecosystems/python/swe-bench.js';
+import { ECOSYSTEMS, mayHoldInlineTests } from '../../ecosystems/ecosystems.js';
 import { type Change, diff } from '../../repo/changes.js';
 import { archiveOfCommit } from '../../repo/fresh-repo.js';
 import type { GitStore } from '../../repo/git-store.js';
@@ -62,7 +61,8 @@ async function startInClone(
       'Name a full clone of the project.',
     );
   });
-  const setup = setupOfRow((await store.list(commit)).map((file) => file.path));
+  const files = (await store.list(commit)).map((file) => file.path);
+  const setup = ECOSYSTEMS.map(({ sweBench }) => sweBench?.setupFor?.(files)).find(Boolean);
   note(`A row does not say what its project needs, so ${setup ? '"setup" is a guess' : 'it has no "setup"'}.`);
   return { commit, settings: { ...(image && { image }), ...(setup && { setup }) } };
 }

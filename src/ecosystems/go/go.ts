@@ -32,10 +32,12 @@ export const go: Ecosystem = {
     kept: ['**/{vendor,go.sum}'],
     folders: { packages: ['vendor'] },
   },
-  testsOfRow: ({ script, hidden }) =>
-    /\bgo test\b/.test(script) || hidden.some((file) => file.endsWith('_test.go'))
-      ? testsFor(RUNNERS.go, hidden)
-      : undefined,
+  sweBench: {
+    testsOf: ({ script, hidden }) =>
+      /\bgo test\b/.test(script) || hidden.some((file) => file.endsWith('_test.go'))
+        ? testsFor(RUNNERS.go, hidden)
+        : undefined,
+  },
   dependencyFiles: ['**/go.{mod,sum}'],
   detector,
   exercises,

@@ -1,7 +1,9 @@
 import { GUEST } from '../../guest/protocol.js';
 import type { Tools } from '../tools.js';
+import { copyOfNpm } from './host-npm.js';
 
 export const tools: Tools = {
+  forSetup: { target: '/opt/trialbox/npm', copy: copyOfNpm },
   variables: (cache) => ({ npm_config_cache: `${cache}/npm`, npm_config_update_notifier: 'false' }),
   inSetupAndTrial: { YARN_ENABLE_GLOBAL_CACHE: 'false', YARN_ENABLE_TELEMETRY: 'false' },
   inSetup: {

@@ -5,7 +5,7 @@ import { detector } from './detection.js';
 import { example } from './example.js';
 import { exercises } from './exercises.js';
 import { runnerFiles } from './runner-files.js';
-import { testsOfRow } from './swe-bench.js';
+import { sweBench } from './swe-bench.js';
 import { tools } from './tools.js';
 import { wildcards } from './wildcards.js';
 
@@ -34,7 +34,7 @@ export const python: Ecosystem = {
   extensions: ['py'],
   tools,
   example,
-  testsOfRow,
+  sweBench,
   dependencyFiles: ['**/{pyproject.toml,setup.py,setup.cfg,uv.lock,poetry.lock,*requirements*.txt,requirements/*.txt}'],
   detector,
   exercises,

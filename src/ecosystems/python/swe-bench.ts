@@ -1,17 +1,13 @@
 // The runners of SWE-bench's Python projects: pytest, and Django's and SymPy's own.
 import { shellLine } from '../../common/shell.js';
-import type { Environment } from '../detection.js';
-import type { RowTests } from '../ecosystem.js';
+import type { RowTests, SweBench } from '../ecosystem.js';
 import { REPORT, type TestCommand, testsFor } from '../runner.js';
 import { PIP_HOSTS } from './hosts.js';
 import { RUNNERS } from './runners.js';
 
 const DJANGO_ID = /^\S+ \(([\w.]+?)\.[A-Z_]\w*(?:\.\w+)?\)$/;
 
-/** The project is installed already. */
-export const NEEDLESS_INSTALL = /^(python3? -m )?pip install (-v )?-e \.\S*( --verbose)?$/;
-
-export function testsOfRow({ ids, script, all, hidden }: RowTests): TestCommand | undefined {
+function testsOf({ ids, script, all, hidden }: RowTests): TestCommand | undefined {
   // Whole files, because stored ids may be cut short, and because a canary has to run too.
   const pytestFiles = ids.flatMap((id) => /^(.+?\.py)::/.exec(id)?.[1] ?? []).filter((file) => all.has(file));
   if (pytestFiles.length > 0) return testsFor(RUNNERS.pytest, pytestFiles);
@@ -33,12 +29,14 @@ export function testsOfRow({ ids, script, all, hidden }: RowTests): TestCommand 
     return { format: 'exit-code', hidden: shellLine(['python3', 'bin/test', '-C', ...sympyFiles]) };
 }
 
-/** A guess, for a row with no image. */
-export const setupOfRow = (files: readonly string[]): Environment['setup'] =>
-  files.some((file) => /^(setup\.py|pyproject\.toml)$/.test(file))
-    ? { commands: ['python3 -m venv "$TRIALBOX_DEPS"', 'pip install -e . pytest'], allow: PIP_HOSTS }
-    : undefined;
-
-/** Leads to the conda environment that a row's script activates. */
-export const pathOfRow = (script: string): string =>
-  `/opt/miniconda3/envs/${/^conda activate ([\w.-]+)$/m.exec(script)?.[1] ?? 'testbed'}/bin:$PATH`;
+export const sweBench: SweBench = {
+  testsOf,
+  setupFor: (files) =>
+    files.some((file) => /^(setup\.py|pyproject\.toml)$/.test(file))
+      ? { commands: ['python3 -m venv "$TRIALBOX_DEPS"', 'pip install -e . pytest'], allow: PIP_HOSTS }
+      : undefined,
+  needlessStep: /^conda |^(python3? -m )?pip install (-v )?-e \.\S*( --verbose)?$/,
+  variablesFor: (script) => ({
+    PATH: `/opt/miniconda3/envs/${/^conda activate ([\w.-]+)$/m.exec(script)?.[1] ?? 'testbed'}/bin:$PATH`,
+  }),
+};

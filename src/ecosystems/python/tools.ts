@@ -1,6 +1,13 @@
 import type { Tools } from '../tools.js';
+import { copyOfPython } from './host-python.js';
 
 export const tools: Tools = {
+  builtIn: {
+    program: 'python3',
+    debianPackages: ['python3', 'python3-venv'],
+    target: '/opt/trialbox/python',
+    copy: copyOfPython,
+  },
   variables: (cache, image) => ({
     PYTHONPYCACHEPREFIX: `${cache}/python`,
     PYTEST_ADDOPTS: `${image.PYTEST_ADDOPTS ?? ''} -o cache_dir=${cache}/pytest`.trim(),

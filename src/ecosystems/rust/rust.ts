@@ -19,7 +19,9 @@ export const rust: Ecosystem = {
     caVariables: ['CARGO_HTTP_CAINFO'],
     kept: ['**/Cargo.lock'],
   },
-  testsOfRow: ({ script, hidden }) => (/\bcargo test\b/.test(script) ? testsFor(RUNNERS.cargo, hidden) : undefined),
+  sweBench: {
+    testsOf: ({ script, hidden }) => (/\bcargo test\b/.test(script) ? testsFor(RUNNERS.cargo, hidden) : undefined),
+  },
   dependencyFiles: ['**/Cargo.{toml,lock}'],
   detector,
   exercises,

@@ -2,9 +2,9 @@
 import path from 'node:path';
 import { listSome } from '../../common/text.js';
 import { extend } from '../../config/variables.js';
-import { TOOLS } from '../../ecosystems/ecosystems.js';
+import { SETUP_TOOLS, TOOLS } from '../../ecosystems/ecosystems.js';
+import { mountsOf } from '../../ecosystems/tools.js';
 import { GUEST } from '../../guest/protocol.js';
-import { npmMounts } from '../../sandbox/npm.js';
 import { type SandboxSpec, baseEnv } from '../../sandbox/sandbox.js';
 import { matcherFor } from '../paths.js';
 import type { Task } from '../task.js';
@@ -39,7 +39,7 @@ export class DependencyProvider {
   /** `bare` with all that the task asks for. */
   async provide(task: Task, bare: SandboxSpec): Promise<Provided> {
     const { setup, env, build } = task.spec;
-    const tools = setup || build !== undefined ? await npmMounts() : [];
+    const tools = setup || build !== undefined ? await mountsOf(SETUP_TOOLS) : [];
     const spec = { ...bare, dependencies: { id: null, mounts: tools, scratch: [], seed: null } };
     if (setup === undefined)
       return { spec: { ...spec, ...(env && { env: extend(baseEnv(bare.image), env) }) }, hints: [] };

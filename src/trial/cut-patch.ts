@@ -1,10 +1,10 @@
 // The largest sensible part of a commit's changes that fits the caps of a patch.
 import { formatSize } from '../common/units.js';
-import { type Change, type Diff, OverCapsError, diff, measureChanges } from './changes.js';
-import type { GitStore } from './git-store.js';
-import { ArchiveError } from './import-files.js';
+import { type Change, type Diff, OverCapsError, diff, measureChanges } from '../repo/changes.js';
+import type { GitStore } from '../repo/git-store.js';
+import { ArchiveError } from '../repo/import-files.js';
 import { LONGEST_CHAIN, namedIn } from './named-files.js';
-import { type Choice, type Sized, filesToLeaveOut, isOverCaps, roomBeside } from './within-caps.js';
+import { type Choice, type Sized, filesToLeaveOut, isOverCaps, roomBeside } from '../repo/within-caps.js';
 
 export interface Cut extends Diff {
   /** Has just the changes of the patch. */

@@ -1,9 +1,8 @@
 import path from 'node:path';
-import type { Change } from './changes.js';
+import { FOLDER_MODULE } from '../ecosystems/source-names.js';
+import type { Change } from '../repo/changes.js';
 
 const WORD = /[\p{L}\p{N}]+/gu;
-/** Code that needs such a file may name only its folder. */
-const ENTRY_OF_FOLDER = /\/(?:__init__|index|mod)\.\w+$/;
 
 /** How long a chain of files is followed, of which each names the next. */
 export const LONGEST_CHAIN = 4;
@@ -14,9 +13,7 @@ export const LONGEST_CHAIN = 4;
  */
 export function namedIn<T extends { path: string }>(changes: readonly Change[], candidates: readonly T[]): T[] {
   const namesOf = ({ path: file }: T): string[][] =>
-    [file, file.replace(ENTRY_OF_FOLDER, '')].map(
-      (name) => path.posix.parse(name).name.toLowerCase().match(WORD) ?? [],
-    );
+    [file, file.replace(FOLDER_MODULE, '')].map((name) => path.posix.parse(name).name.toLowerCase().match(WORD) ?? []);
   const unseen = new Set(candidates.flatMap(namesOf).flat());
   for (const { added } of unseen.size > 0 ? changes : []) {
     for (const [word] of added.matchAll(WORD)) unseen.delete(word.toLowerCase());

@@ -3,20 +3,18 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, readFile, symlink } from 'node:fs/promises';
 import path from 'node:path';
 import { execa } from 'execa';
-import { cachedFolder } from '../common/cache.js';
-import { sha256 } from '../common/text.js';
-import { GUEST } from '../guest/protocol.js';
-import type { Mount } from './engine.js';
+import { cachedFolder } from '../../common/cache.js';
+import { sha256 } from '../../common/text.js';
 
-/** A copy of the npm that came with this Node, without its settings. None if there is no such npm. */
-export async function npmMounts(): Promise<Mount[]> {
+/** A copy of the npm that came with this Node, without its settings. Null if there is no such npm. */
+export async function copyOfNpm(): Promise<string | null> {
   const prefix = path.resolve(process.execPath, '../..');
   const source = ['lib/node_modules/npm', 'share/nodejs/npm']
     .map((dir) => path.join(prefix, dir))
     .find((dir) => existsSync(path.join(dir, 'bin/npm-cli.js')));
-  if (source === undefined) return [];
+  if (source === undefined) return null;
   const name = `npm-${sha256(await readFile(path.join(source, 'package.json'))).slice(0, 12)}`;
-  const dir = await cachedFolder('runtime', name, async (draft) => {
+  return cachedFolder('runtime', name, async (draft) => {
     const filter = (file: string): boolean => !/^(\.?npmrc|docs|man)$/.test(path.relative(source, file));
     await cp(source, path.join(draft, 'npm'), { recursive: true, verbatimSymlinks: true, filter });
     await mkdir(path.join(draft, 'bin'));
@@ -24,5 +22,4 @@ export async function npmMounts(): Promise<Mount[]> {
       await symlink(`../npm/bin/${program}-cli.js`, path.join(draft, 'bin', program));
     await execa('chmod', ['-R', 'a+rX', draft]);
   });
-  return [{ source: dir, target: GUEST.npm }];
 }
