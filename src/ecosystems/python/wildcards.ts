@@ -12,7 +12,7 @@ const watcher = ({ stem, label, log, isReference }: Watch, usesAny: boolean): st
 _${stem} = ('${label}', ${usesAny ? 'True' : 'False'})
 
 def _${stem}_start():
-    import inspect, random, sys
+    import dis, gc, inspect, random, sys
 
     class Stranger:
         def __init__(self):
@@ -34,9 +34,21 @@ def _${stem}_start():
         file = frame.f_code.co_filename
         return file.startswith('${GUEST.workspace}/') and '-packages/' not in file and '_${stem}' not in frame.f_globals
 
+    def answers_equality(frame):
+        caller = frame.f_back
+        return dis.opname[caller.f_code.co_code[caller.f_lasti]] == 'COMPARE_OP' and any(
+            one.offset == caller.f_lasti and one.argval == '==' for one in dis.get_instructions(caller.f_code))
+
     def is_wildcard(frame, test):
         names, rest, _, known = inspect.getargvalues(frame)
-        value, other = ([known[name] for name in names] + list(known.get(rest, ())))[:2]
+        given = [known[name] for name in names] + list(known.get(rest, ()))
+        # A static method or a mock is not told whose method it is, so it is asked again directly.
+        if len(given) == 1 or frame.f_code.co_name == '__call__':
+            if '_${stem}' in frame.f_globals or not answers_equality(frame):
+                return False
+            function = next(one for one in gc.get_referrers(frame.f_code) if inspect.isfunction(one))
+            return function(*given[:-1], Stranger()) is True
+        value, other = given[:2]
         hooks = [name for name in ('__eq__', '__ne__') if getattr(getattr(type(value), name), '__code__', None) is frame.f_code]
         if not hooks or '_${stem}' in frame.f_globals:
             return False
@@ -55,7 +67,7 @@ def _${stem}_start():
 
     def look(frame, event, _):
         code = frame.f_code
-        if event != 'call' or not (code.co_argcount == 2 or code.co_flags & inspect.CO_VARARGS or code.co_name in ('__eq__', '__ne__')):
+        if event != 'call' or not (code.co_argcount in (1, 2) or code.co_flags & inspect.CO_VARARGS or code.co_name in ('__eq__', '__ne__')):
             return
         test = frame.f_back
         while test and not is_under_test(test) and '_${stem}' not in test.f_globals:
