@@ -7,9 +7,9 @@ import type { RunRecord } from '../bundle/run-schema.js';
 import { CLASSIFICATIONS } from '../common/classifications.js';
 import { InputError } from '../common/errors.js';
 import { listSome, suggest } from '../common/text.js';
-import { chunksOf, filesOfArchive } from '../repo/incoming-files.js';
-import { STORED_REPO, type TaskSource } from '../task/load.js';
-import { matcherFor } from '../task/task.js';
+import { withTempDir } from '../common/temp-dir.js';
+import type { TaskSource } from '../task/load.js';
+import { freezeTask, matcherFor } from '../task/task.js';
 import type { ReadyTask } from '../trial/context.js';
 import { sumsIn } from './merge-files.js';
 import { describeTask } from './run-record.js';
@@ -57,9 +57,9 @@ export async function asGivenToAgents(
       `${path.join(source.dir, 'prompt.md')} is not the prompt that the agents were given.`,
       OR_LEAVE_OUT,
     );
-  const givenFiles = new Set<string>();
-  for await (const file of filesOfArchive(chunksOf(path.join(stored.dir, STORED_REPO)))) givenFiles.add(file.path);
-  return { ...source, givenFiles };
+  if (source.snapshotFile !== undefined) return source;
+  const { files } = await withTempDir((dir) => freezeTask(stored, dir));
+  return { ...source, givenFiles: new Set(files.map((file) => file.path)) };
 }
 
 /** The task's entry in the regrade's record. Its patches keep the class of the code that they were made from. */

@@ -3,12 +3,12 @@ import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import { ContentReader } from '../bundle/content.js';
-import { storeInputs } from '../bundle/inputs.js';
-import { REGRADE_FILE, SCHEMA_VERSION, gradeDir, trialDir } from '../bundle/layout.js';
+import { REGRADE_FILE, BUNDLE_FORMAT, gradeDir, trialDir } from '../bundle/layout.js';
 import { isCounted } from '../bundle/outcome.js';
-import { type Bundle, type StoredTrial, readBundle } from '../bundle/reader.js';
+import { type Bundle, type StoredTrial, readBundle, readRun } from '../bundle/reader.js';
 import { type RegradeRecord, recipientsOf } from '../bundle/run-schema.js';
 import { isImported } from '../bundle/sharing/documents.js';
+import { storeTasks } from '../bundle/store-tasks.js';
 import { FolderWriter } from '../bundle/writer.js';
 import { isoTime } from '../common/clock.js';
 import { ExplainedError, HostError, InputError, messageOf } from '../common/errors.js';
@@ -64,15 +64,17 @@ async function planRegrade(bundle: Bundle, loaded: LoadedConfig, options: Regrad
   const { image, runtime } = loaded.config.sandbox;
   if (isImported(runDir)) config.sandbox = { ...config.sandbox, image, runtime };
   const sources: TaskSource[] = [];
-  for (const id of ids) {
-    if (!(await isFolder(path.join(tasks, id))))
-      throw new InputError(
-        `${tasks} has no task "${id}".`,
-        'Name the config of the tasks with --config, or pick others with --task.',
-      );
-    const source = await loadTask(config, id);
-    sources.push(await withTempDir((tempDir) => asGivenToAgents(bundle, source, content, tempDir)));
-  }
+  await withTempDir(async (tempDir) => {
+    for (const id of ids) {
+      if (!(await isFolder(path.join(tasks, id))))
+        throw new InputError(
+          `${tasks} has no task "${id}".`,
+          'Name the config of the tasks with --config, or pick others with --task.',
+        );
+      const source = await loadTask(config, id);
+      sources.push(await asGivenToAgents(bundle, source, content, tempDir));
+    }
+  });
   await assertProtected(sources, config);
   const material = { config, configDir: loaded.dir, sources, agents: [] };
   return { bundle, trials, content, material, grade: nextGrade(bundle) };
@@ -136,13 +138,15 @@ async function carryOut(regrade: Regrade, session: Session): Promise<void> {
   try {
     await gradeAll(regrade, resources, session);
     const writer = new FolderWriter(gradeDir(runDir, grade), resources.mask, recipientsOf(run));
-    await storeInputs(
+    await storeTasks(
       writer,
       ready.map(({ task }) => task),
+      readRun(runDir),
+      path.dirname(runDir),
     );
     const { name, version } = resources.engine;
     const record: RegradeRecord = {
-      schemaVersion: SCHEMA_VERSION,
+      schemaVersion: BUNDLE_FORMAT,
       grade,
       createdAt: isoTime(),
       versions: { trialbox: VERSION, node: process.version },

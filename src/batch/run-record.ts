@@ -1,4 +1,4 @@
-import { SCHEMA_VERSION } from '../bundle/layout.js';
+import { BUNDLE_FORMAT } from '../bundle/layout.js';
 import { newRunId } from '../bundle/run-folder.js';
 import type { RunRecord } from '../bundle/run-schema.js';
 import { withheldPlaces, withholdCommands, withholdSecrets } from '../bundle/withheld.js';
@@ -82,7 +82,7 @@ export async function describeRun({
   const setAside = [...resources.setAside].map(([id, { classification }]) => ({ id, classification }));
   const planned = new Set(rest.plan.map(({ model }) => model));
   return {
-    schemaVersion: SCHEMA_VERSION,
+    schemaVersion: BUNDLE_FORMAT,
     id: newRunId(),
     createdAt: isoTime(),
     versions: { trialbox: VERSION, node: process.version },

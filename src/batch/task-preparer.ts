@@ -16,6 +16,7 @@ import { imageFor } from '../task/image.js';
 import { describeKeptOut } from '../task/kept-out.js';
 import type { TaskSource } from '../task/load.js';
 import { DependencyProvider } from '../task/setup/provider.js';
+import { Snapshots } from '../task/snapshot.js';
 import { freezeTask } from '../task/task.js';
 import type { ReadyTask } from '../trial/context.js';
 import type { RunObserver } from './observer.js';
@@ -121,6 +122,7 @@ export async function openTaskPreparer(options: TaskPreparerOptions, chosen?: En
     onStatus,
     onWarning: (message) => observer.onWarning(message),
   });
+  const snapshots = new Snapshots(path.join(tempDir, 'snapshots'));
   let frozen = 0;
   const bareSpec = async (source: ImageSource): Promise<SandboxSpec> => ({
     ...common,
@@ -131,7 +133,7 @@ export async function openTaskPreparer(options: TaskPreparerOptions, chosen?: En
     const { image } = bare;
     const probe = probes.get(image.id) ?? probeEmptySandbox(bare);
     probes.set(image.id, probe);
-    const freezing = freezeTask(source, path.join(tempDir, 'tasks', String(frozen++)));
+    const freezing = freezeTask(source, path.join(tempDir, 'tasks', String(frozen++)), snapshots);
     // Both are waited for, so that neither outlives the other's failure.
     await Promise.allSettled([probe, freezing]);
     const boundaries = await probe;

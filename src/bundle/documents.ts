@@ -5,7 +5,7 @@ import { InputError, codeOf, messageOf } from '../common/errors.js';
 import { readLimited } from '../common/limited-read.js';
 import { clip, parseJson } from '../common/text.js';
 import { KiB } from '../common/units.js';
-import { SCHEMA_VERSION } from './layout.js';
+import { BUNDLE_FORMAT } from './layout.js';
 import { assertSize, checkedText } from './limits.js';
 
 /** Null if the file is not there. */
@@ -63,9 +63,9 @@ export function parseDocument<T>(file: string, text: string | null, schema: z.Zo
   if (text === null) return null;
   const value = parseJson(text);
   const version = compiled(versionSchema).safeParse(value).data?.schemaVersion ?? 0;
-  if (version > SCHEMA_VERSION) {
+  if (version > BUNDLE_FORMAT) {
     throw new InputError(
-      `${file} has format ${version}, and this trialbox reads up to ${SCHEMA_VERSION}.`,
+      `${file} has format ${version}, and this trialbox reads up to ${BUNDLE_FORMAT}.`,
       'Update trialbox.',
     );
   }

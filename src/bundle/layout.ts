@@ -1,6 +1,9 @@
 // The one place that knows where things lie in a bundle, and which of them hold text from a task or an agent.
 import path from 'node:path';
 
+/** Of a bundle's layout. run.json and regrade.json give it as their `schemaVersion`. */
+export const BUNDLE_FORMAT = 2;
+/** Of every other document. */
 export const SCHEMA_VERSION = 1;
 export const SUMS = 'SHA256SUMS';
 /** Ends the name of a content file that is stored encrypted. */
@@ -39,8 +42,13 @@ export const RUN_FILES = {
 
 /** In `grades/<n>/` of a run. Written last: until it is there, no trial's `grades/<n>/` counts. */
 export const REGRADE_FILE = 'regrade.json';
-/** In `inputs/tasks/<id>/` of an encrypted bundle, all that a task would have in `inputs/`: names are content too. */
+/** In `inputs/tasks/<id>/` of an encrypted bundle of format 1, all that a task would have in `inputs/`: names are content too. */
 export const TASK_ARCHIVE = 'task.tar';
+
+/** In `inputs/<class>/`, beside the snapshots that they start from: the tasks of that class. */
+export const TASKS_ARCHIVE = 'tasks.tar.gz';
+
+export const inputsOfClass = (classification: string): string => path.join('inputs', classification);
 
 export const TRIAL_FILES = {
   trial: 'trial.json',

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { CLASSIFICATIONS } from '../common/classifications.js';
 import { parseLines, readBundleText } from './documents.js';
-import { RUN_FILES, kindOf, ownerOf } from './layout.js';
+import { RUN_FILES, inputsOfClass, kindOf, ownerOf } from './layout.js';
 import { type RunRecord, classifiedTasks } from './run-schema.js';
 
 export const pruneRecordSchema = z.object({
@@ -27,8 +27,11 @@ export function goesWith(tasks: ReadonlySet<string>, run: RunRecord): (file: str
     classifiedTasks(run).some(({ id }) => tasks.has(id)),
     run.tasks.every(({ id }) => tasks.has(id)),
   ];
+  // The tasks of a class share their files, so these go with the first of them.
+  const shared = new Set(run.tasks.filter(({ id }) => tasks.has(id)).map((task) => inputsOfClass(task.classification)));
   return (file) => {
     if (!isAny || kindOf(file) === 'metadata') return false;
+    if (shared.has(path.dirname(file).replace(/^grades\/\d+\//, ''))) return true;
     const owner = ownerOf(file);
     if (owner !== null) return 'task' in owner ? tasks.has(owner.task) : trials.has(owner.trial);
     return SHARED_LOGS.test(file) || (isAll && /^(grades\/\d+\/)?inputs\//.test(file));

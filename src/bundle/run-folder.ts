@@ -8,11 +8,11 @@ import { plural, sha256 } from '../common/text.js';
 import { isLeftover, newResourceName } from '../common/ownership.js';
 import type { Task } from '../task/task.js';
 import { readBundleText } from './documents.js';
-import { storeInputs } from './inputs.js';
 import { RUN_FILES, SUMS, TRIAL_FILES, gradeDir, trialDir } from './layout.js';
 import { checkedText } from './limits.js';
 import { readRegrades } from './reader.js';
 import { type RunRecord, recipientsOf } from './run-schema.js';
+import { storeTasks } from './store-tasks.js';
 import { FolderWriter, formatSums, parseSums, toJson, writeAtomically } from './writer.js';
 
 /** Sorts by time, in UTC. */
@@ -60,7 +60,7 @@ export async function createRunFolder(
     writer.json(RUN_FILES.commandLine, commandLine);
     await writeAtomically(path.join(draft, RUN_FILES.decisions), '');
     if (writer.recipients.length > 0) writer.json(RUN_FILES.config, config ?? {});
-    await storeInputs(writer, tasks);
+    await storeTasks(writer, tasks, run, runsDir);
     for (const [name, text] of files ?? []) await writer.copy(name, [Buffer.from(text)]);
     await writer.seal(RUN_FILES.run, run);
     await rename(draft, runDir);

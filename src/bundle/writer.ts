@@ -123,12 +123,14 @@ export class FolderWriter {
     return log;
   }
 
-  /** Stores bytes as they are. */
-  async copy(name: string, chunks: AsyncIterable<Buffer> | Iterable<Buffer>, mode?: number): Promise<void> {
+  /** Stores bytes as they are, and returns the sum of what is on disk. */
+  async copy(name: string, chunks: AsyncIterable<Buffer> | Iterable<Buffer>, mode?: number): Promise<string> {
     const log = this.open(name, mode);
     for await (const chunk of chunks) log.write(chunk);
     this.logs.delete(this.storedName(name));
-    this.sums.set(this.storedName(name), await log.close());
+    const sum = await log.close();
+    this.include(this.storedName(name), sum);
+    return sum;
   }
 
   text(name: string, text: string | Buffer): void {
@@ -143,14 +145,6 @@ export class FolderWriter {
   /** Covers a file that is already there. */
   include(name: string, sum: string): void {
     this.sums.set(name, sum);
-  }
-
-  /** Moves the sums of the finished files in `folder` to a list there, so that this one's holds none of their names. */
-  async listApart(folder: string): Promise<void> {
-    const own = [...this.sums].filter(([name]) => name.startsWith(`${folder}/`));
-    for (const [name] of own) this.sums.delete(name);
-    const list = formatSums(new Map(own.map(([name, sum]) => [name.slice(folder.length + 1), sum])));
-    if (own.length > 0) await this.copy(path.join(folder, SUMS), [Buffer.from(list)]);
   }
 
   async close(): Promise<void> {
@@ -175,7 +169,7 @@ export class FolderWriter {
     await writeAtomically(path.join(this.dir, lastName), last);
   }
 
-  private storedName(name: string): string {
+  storedName(name: string): string {
     // The folder is that of a run or of a trial.
     const isMetadata = [name, path.join(trialDir('', 'any'), name)].some((file) => kindOf(file) === 'metadata');
     return this.recipients.length === 0 || isMetadata ? name : name + ENCRYPTED;

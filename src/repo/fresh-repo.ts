@@ -35,7 +35,7 @@ async function kept(archive: AsyncIterable<unknown>, file: string): Promise<Arch
 }
 
 /** Makes a repo in `dir` whose only commit holds `files`. */
-export async function makeFreshRepo(dir: string, files: IncomingFiles): Promise<FreshRepo> {
+export async function makeFreshRepo(dir: string, files: IncomingFiles, keepsFiles: boolean = true): Promise<FreshRepo> {
   const [repo, gitFolderTar] = [path.join(dir, 'repo'), path.join(dir, 'git.tar')];
   const store = new GitStore(path.join(repo, '.git'));
   await mkdir(repo, { recursive: true });
@@ -53,13 +53,13 @@ export async function makeFreshRepo(dir: string, files: IncomingFiles): Promise<
   const commit = await importFiles(store, files);
   await store.keepIndexOf(commit);
   const gitFolder = await kept(tar.pack(repo, { entries: ['.git'] }), gitFolderTar);
-  const isSmall = (await stat(gitFolderTar)).size <= LARGEST_KEPT_UNPACKED;
+  const isKept = keepsFiles && (await stat(gitFolderTar)).size <= LARGEST_KEPT_UNPACKED;
   const fromStore: Archive = () => store.archive(commit);
   return {
     store,
     commit,
     gitFolder,
-    files: isSmall ? await kept(fromStore(), path.join(dir, 'files.tar')) : fromStore,
+    files: isKept ? await kept(fromStore(), path.join(dir, 'files.tar')) : fromStore,
   };
 }
 

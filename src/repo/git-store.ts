@@ -41,18 +41,28 @@ export class GitStore {
   constructor(
     readonly dir: string,
     private readonly alternates: readonly string[] = [],
+    /** Awaited before each use, for a store that is made only when it is needed. */
+    private readonly filled?: () => Promise<void>,
   ) {}
 
-  /** A new store that can read this one's objects, and adds nothing to them. */
-  branchOff(dir: string): GitStore {
-    const store = new GitStore(dir, [path.join(this.dir, 'objects'), ...this.alternates]);
+  /** A new store that can read the objects of `others`, and adds nothing to them. */
+  static create(dir: string, ...others: GitStore[]): GitStore {
+    const store = new GitStore(
+      dir,
+      others.flatMap((other) => [path.join(other.dir, 'objects'), ...other.alternates]),
+      async () => void (await Promise.all(others.flatMap((other) => other.filled?.() ?? []))),
+    );
     for (const name of ['objects/info', 'refs', 'info']) mkdirSync(path.join(dir, name), { recursive: true });
     writeFileSync(path.join(dir, 'HEAD'), 'ref: refs/heads/main\n');
     writeFileSync(path.join(dir, 'config'), '[core]\nbare = true\n');
     writeFileSync(path.join(dir, 'info/attributes'), NEUTRAL_ATTRIBUTES);
     writeFileSync(path.join(dir, 'objects/info/alternates'), store.alternates.join('\n'));
-    for (const [commit, file] of this.indexes) store.indexes.set(commit, file);
+    for (const [commit, file] of others.flatMap(({ indexes }) => [...indexes])) store.indexes.set(commit, file);
     return store;
+  }
+
+  branchOff(dir: string): GitStore {
+    return GitStore.create(dir, this);
   }
 
   /** Makes the index hold `commit`, for good: patches are then applied only in stores that branch off. */
@@ -62,8 +72,9 @@ export class GitStore {
   }
 
   /** Git's output as it comes. Leaving the loop early ends git. */
-  stream(args: readonly string[], input?: GitInput): AsyncGenerator<Buffer> {
-    return streamGit(this.dir, args, input);
+  async *stream(args: readonly string[], input?: GitInput): AsyncGenerator<Buffer> {
+    await this.filled?.();
+    yield* streamGit(this.dir, args, input);
   }
 
   async run(args: readonly string[], input?: GitInput): Promise<Buffer> {
@@ -91,7 +102,7 @@ export class GitStore {
       yield `\nget-mark ${COMMIT_MARK}\ndone\n`;
     }
     // Git would try each file as a delta of the one before, which doubles the time to write and to read them.
-    return (await this.run(['fast-import', '--quiet', '--done', '--depth=0'], script())).toString().trim();
+    return (await this.run(['fast-import', '--quiet', '--done', '--force', '--depth=0'], script())).toString().trim();
   }
 
   /** The commit that `patch` makes of `parent`: `expected`, if that has the same files. Throws a GitError if it does not apply. */

@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { listSome, plural } from '../common/text.js';
 import { ignoredFilesIn } from '../repo/ignored-on-disk.js';
-import { STORED_REPO } from './load.js';
+import { isStoredTask } from './load.js';
 import { matcherFor } from './paths.js';
 import { isCode } from '../ecosystems/file-kinds.js';
 import type { TaskSpec } from './schema.js';
@@ -17,7 +17,7 @@ type Source = { dir: string; spec: Pick<TaskSpec, 'includeIgnored'> };
  */
 export async function keptOutOf(folder: string, { dir, spec }: Source, followLinks = false): Promise<string[]> {
   // A bundle's copy of a task is exactly what ran.
-  if (existsSync(path.join(dir, STORED_REPO))) return [];
+  if (isStoredTask(dir)) return [];
   const root = realpathSync(folder);
   const isAskedFor = matcherFor(spec.includeIgnored ?? []);
   return (await ignoredFilesIn(root, { followLinks }))

@@ -4,12 +4,19 @@ import path from 'node:path';
 import picomatch from 'picomatch';
 import { InputError, codeOf, messageOf } from '../common/errors.js';
 import { suggest } from '../common/text.js';
-import { parseUserYaml, readUserText } from '../common/user-files.js';
+import { parseUserYaml, readUserText, validate } from '../common/user-files.js';
 import { LinkCheck, isWithin } from './links.js';
-import { type TaskSpec, taskSchema } from './schema.js';
+import { type TaskSpec, snapshotId, taskSchema } from './schema.js';
+import { snapshotPath } from './snapshot.js';
 
-/** How a bundle keeps a task's starting repo. */
+/** How a bundle of format 1 keeps a task's starting repo. */
 export const STORED_REPO = 'repo.tar';
+/** In later formats, this file names the snapshot that the task starts from, whatever its task.yaml says. */
+export const STORED_SNAPSHOT = 'snapshot.id';
+
+/** Whether the folder is a bundle's copy of a task. */
+export const isStoredTask = (dir: string): boolean =>
+  [STORED_REPO, STORED_SNAPSHOT].some((name) => existsSync(path.join(dir, name)));
 
 export interface TaskFolders {
   tasks: string;
@@ -24,6 +31,8 @@ export interface TaskSource {
   prompt: string;
   yaml: string;
   spec: TaskSpec;
+  /** The archive that it starts from, if it has no repo of its own. */
+  snapshotFile?: string;
   /** For a regrade: the files that the agents were given, which stay in the repo even if git ignores them. */
   givenFiles?: ReadonlySet<string>;
 }
@@ -39,10 +48,16 @@ export function fileOfTask({ dir }: Pick<TaskSource, 'dir'>, file: string): stri
   throw new InputError(`${place} is a link that leads out of the task's folder.`, 'Put a copy there instead.');
 }
 
+async function snapshotIdOf(dir: string, spec: TaskSpec): Promise<string | undefined> {
+  if (!isStoredTask(dir)) return spec.snapshot?.id;
+  const file = path.join(dir, STORED_SNAPSHOT);
+  return validate(snapshotId.optional(), (await readUserText(file))?.trim(), () => file);
+}
+
 export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string): Promise<TaskSource> {
   const dir = path.join(tasks, id);
   const links = new LinkCheck(dir);
-  for (const name of ['prompt.md', 'task.yaml', STORED_REPO]) links.entry(name);
+  for (const name of ['prompt.md', 'task.yaml', STORED_REPO, STORED_SNAPSHOT]) links.entry(name);
   links.entry('repo', 'Put a copy there, or set "repo: { git, commit }" in task.yaml.');
   const promptFile = path.join(dir, 'prompt.md');
   const yamlFile = path.join(dir, 'task.yaml');
@@ -60,7 +75,8 @@ export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string):
     throw new InputError(`${yamlFile} names both an image and a dockerfile.`, 'Remove one of them.');
   if (spec.repo && spec.snapshot)
     throw new InputError(`${yamlFile} names both a repo and a snapshot.`, 'Remove one of them.');
-  const isElsewhere = (spec.repo ?? spec.snapshot) !== undefined;
+  const snapshot = await snapshotIdOf(dir, spec);
+  const isElsewhere = (spec.repo ?? snapshot) !== undefined;
   if (!isElsewhere && !(await isFolder(path.join(dir, 'repo'))) && !existsSync(path.join(dir, STORED_REPO))) {
     throw new InputError(
       `${path.join(dir, 'repo')} is missing.`,
@@ -74,7 +90,10 @@ export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string):
       'Create it, with the hidden tests under files/ and the fix in solution.patch.',
     );
   }
-  return { id, dir, hiddenDir, prompt: prompt.trim(), yaml, spec };
+  const source = { id, dir, hiddenDir, prompt: prompt.trim(), yaml, spec };
+  return snapshot === undefined
+    ? source
+    : { ...source, snapshotFile: fileOfTask({ dir: hiddenTests }, snapshotPath(snapshot)) };
 }
 
 /** The ids of every task, or of those that the names or globs in `wanted` pick. */

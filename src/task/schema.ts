@@ -7,6 +7,11 @@ import { environmentKeys, glob, shellCommand, text } from './environment-schema.
 import { originSchema } from './origin.js';
 import { scenarioSchema } from './scenario-schema.js';
 
+/** Too long to guess, so a stranger's task cannot name the snapshot of a private repo. */
+export const snapshotId = z
+  .string({ error: 'must be text: put it in quotes' })
+  .regex(/^[0-9a-f]{40,64}$/, 'must be a whole git id');
+
 /** task.yaml. Times come out in milliseconds. */
 export const taskSchema = z.strictObject({
   classification: z.enum(CLASSIFICATIONS).default('internal'),
@@ -19,8 +24,7 @@ export const taskSchema = z.strictObject({
     .optional(),
   snapshot: z
     .strictObject({
-      /** Too long to guess, so a stranger's task cannot name the snapshot of a private repo. */
-      id: z.string({ error: 'must be text: put it in quotes' }).regex(/^[0-9a-f]{40,64}$/, 'must be a whole git id'),
+      id: snapshotId,
       /** The paths of hidden tests that are files of the snapshot. */
       hidden: z.array(text).default([]),
     })

@@ -58,7 +58,7 @@ export class ContentFilter {
 
   async prompt(taskId: string): Promise<string | null> {
     const file = promptFileOf(this.bundle, taskId);
-    const prompt = file === null ? null : await this.read(file, (reader) => readPrompt(file, reader));
+    const prompt = file === null ? null : await this.read(file, (reader) => readPrompt(file, taskId, reader));
     return !prompt || prompt.gap ? null : this.excerpt(prompt.value, this.room.partChars).text;
   }
 

@@ -115,7 +115,11 @@ describeOn('bubblewrap', 'merge', (engine) => {
 
   it.each([
     ['a changed patch', (dir) => appendFileSync(`${dir}/trials/b__solver__1/changes.patch`, 'x'), /patch has changed/],
-    ['a changed input', (dir) => appendFileSync(`${dir}/inputs/tasks/a/prompt.md`, 'x'), /prompt\.md has changed/],
+    [
+      'a changed input',
+      (dir) => appendFileSync(`${dir}/inputs/synthetic/tasks.tar.gz`, 'x'),
+      /tasks\.tar\.gz has changed/,
+    ],
     ['an added input', (dir) => writeFiles(dir, { 'inputs/hidden-tests/a/files/x': '' }), /files\/x is not in its/],
     ['a lost log', (dir) => rmSync(`${dir}/trials/b__noop__1/stdout.log`), /stdout\.log is missing/],
     ['no sums', (dir) => rmSync(`${dir}/SHA256SUMS`), /run\.json is not in its SHA256SUMS/],

@@ -10,7 +10,7 @@ import { gradeDirOf, readBundle, readRun } from '../../src/bundle/reader.js';
 import { loadConfig } from '../../src/config/load.js';
 import { scoreTrial } from '../../src/grading/score.js';
 import { describeOn } from '../support/engines.js';
-import { readJson, readText, tempDir, writeFiles } from '../support/files.js';
+import { readJson, readText, readUnpacked, tempDir, writeFiles } from '../support/files.js';
 import { makeProject, sh } from '../support/project.js';
 import { editJson } from '../support/stored-runs.js';
 import { ANSWER_TASK, writeTask } from '../support/tasks.js';
@@ -97,7 +97,7 @@ describeOn('bubblewrap', 'regrade', (engine) => {
       execFileSync('sha256sum', ['--check', '--quiet', 'SHA256SUMS'], {
         cwd: path.dirname(path.join(second.runDir, list)),
       });
-    expect(readText(second.runDir, 'grades/1/inputs/hidden-tests/answer/files/hidden/check.sh')).toContain('42');
+    expect(readUnpacked(`${second.runDir}/grades/1/inputs/synthetic/tasks.tar.gz`)).toContain('= 42');
     expect(readRun(second.runDir)).toEqual(readRun(before));
   });
 

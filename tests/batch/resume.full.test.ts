@@ -1,12 +1,13 @@
 // Nothing is lost, and nothing is done twice.
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { describeOn } from '../support/engines.js';
-import { readJson, readJsonLines, readText } from '../support/files.js';
+import { readJson, readJsonLines, readText, readUnpacked } from '../support/files.js';
 import { leftoversOf, processesWith, uniqueSeconds } from '../support/leftovers.js';
 import { makeProject, sh } from '../support/project.js';
 import { ANSWER_TASK } from '../support/tasks.js';
@@ -97,14 +98,14 @@ describeOn('bubblewrap', 'resume', (engine) => {
     child.kill('SIGTERM');
     const { runDir } = JSON.parse((await child).stdout);
 
-    const prompt = path.join(runDir, 'inputs/tasks/answer/prompt.md');
-    const original = readText(prompt);
-    appendFileSync(prompt, 'And more.');
+    const tasks = path.join(runDir, 'inputs/synthetic/tasks.tar.gz');
+    const original = readFileSync(tasks);
+    writeFileSync(tasks, gzipSync(Buffer.from(readUnpacked(tasks).replace('Write 42', 'Write 43'), 'latin1')));
     expect(await project.json(['resume', runDir])).toMatchObject({
       exitCode: 2,
       error: expect.stringContaining('have changed since the run began'),
     });
-    writeFileSync(prompt, original);
+    writeFileSync(tasks, original);
 
     const trial = (await project.json(['resume', runDir])).trial('mine');
     expect(trial).toMatchObject({ outcome: 'accepted', attempt: 1 });

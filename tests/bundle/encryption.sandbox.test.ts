@@ -2,6 +2,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, readdirSync, renameSync, statSync, truncateSync } from 'node:fs';
 import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { assertProtected } from '../../src/batch/plan.js';
@@ -16,7 +17,7 @@ import { readConfigDocument } from '../../src/config/load.js';
 import { inOrder, startScriptedModel } from '../../src/models/scripted.js';
 import { ContentFilter } from '../../src/viewer/content-filter.js';
 import { describeIfPresent, describeOn } from '../support/engines.js';
-import { readText, tempDir, writeFiles } from '../support/files.js';
+import { readText, readUnpacked, tempDir, writeFiles } from '../support/files.js';
 import { makeKey } from '../support/keys.js';
 import { makeProject, sh } from '../support/project.js';
 import { ANSWER_TASK, NODE_TASK } from '../support/tasks.js';
@@ -30,7 +31,7 @@ const filesIn = (dir) =>
 const leaksIn = (dir) =>
   readdirSync(dir, { recursive: true }).filter(
     (name) =>
-      name.includes('CANARY') || (filesIn(dir).includes(name) && readFileSync(path.join(dir, name)).includes('CANARY')),
+      name.includes('CANARY') || (filesIn(dir).includes(name) && readUnpacked(path.join(dir, name)).includes('CANARY')),
   );
 const key = await makeKey();
 const encryption = { recipients: [(await makeKey()).recipient, key.recipient] };
@@ -81,7 +82,8 @@ describeOn('bubblewrap', 'an encrypted run', (engine) => {
       expect(texts.get(`${dir}/model.jsonl.age`)).toMatch(/CANARY-prompt[^]*"role":"tool"[^\n]*CANARY-result/);
       expect(texts.get(`${dir}/changes.patch.age`)).toContain('+// CANARY-patch');
       expect(texts.get(`${dir}/tests/hidden.xml.age`)).toContain('CANARY-test');
-      expect(texts.get(`${run.runDir}/inputs/tasks/sum/task.tar.age`)).toContain('CANARY-file.test.js');
+      const tasks = texts.get(`${run.runDir}/inputs/${task.spec.classification}/tasks.tar.gz.age`);
+      expect(gunzipSync(Buffer.from(tasks, 'latin1')).toString()).toContain('CANARY-file.test.js');
       expect(texts.get(`${run.runDir}/inputs/config.json.age`)).toContain('CANARY-command');
     });
   });
@@ -103,7 +105,7 @@ describeOn('bubblewrap', 'an encrypted run', (engine) => {
     const promptFor = (reader) => new ContentFilter(bundle, reader, { fileBytes: 1e9, partChars: 100 }).prompt('sum');
     expect([await promptFor(content), await promptFor(new ContentReader())]).toEqual([`${task.prompt}\n`, null]);
     const wrong = await ContentReader.open((await makeKey()).file);
-    await expect(readPrompt(promptFileOf(bundle, 'sum'), wrong)).rejects.toThrow('does not open');
+    await expect(readPrompt(promptFileOf(bundle, 'sum'), 'sum', wrong)).rejects.toThrow('does not open');
   });
 
   test('a regrade needs the identity, and stores nothing in plain', async () => {

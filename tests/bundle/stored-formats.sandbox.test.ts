@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { SCHEMA_VERSION } from '../../src/bundle/layout.js';
+import { BUNDLE_FORMAT } from '../../src/bundle/layout.js';
 import { describeOn } from '../support/engines.js';
 import { ROOT, readJson, readText, tempDir, writeFiles } from '../support/files.js';
 import { makeProject } from '../support/project.js';
@@ -19,7 +19,7 @@ function copyOf(format) {
 }
 
 test('there is one for every format', () => {
-  expect(readdirSync(FIXTURES)).toEqual(Array.from({ length: SCHEMA_VERSION }, (_, at) => `format-${at + 1}`));
+  expect(readdirSync(FIXTURES)).toEqual(Array.from({ length: BUNDLE_FORMAT }, (_, at) => `format-${at + 1}`));
 });
 
 describe.each(readdirSync(FIXTURES))('%s', (format) => {
@@ -36,6 +36,7 @@ describe.each(readdirSync(FIXTURES))('%s', (format) => {
     expect((await project().start(['show', runDir, ACCEPTED])).stdout).toMatch(
       /1\/1 hidden[^]*I wrote the answer[^]*hidden-tests +yes/,
     );
+    expect((await project().start(['bundle', 'verify', runDir])).exitCode).toBe(0);
     expect((await project().start(['report', runDir, '--format', 'csv'])).stdout).toContain(ACCEPTED);
   });
 

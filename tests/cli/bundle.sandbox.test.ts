@@ -192,7 +192,7 @@ describeOn('bubblewrap', 'a run with canaries', () => {
       const copy = copyRun(runDir);
       const prune = (...args) => bundle('prune', '--runs', path.dirname(copy), ...args);
       const before = filesIn(copy);
-      const kept = before.filter((file) => kindOf(file) === 'metadata' || file.includes('answer'));
+      const kept = before.filter((file) => kindOf(file) === 'metadata' || /answer|synthetic/.test(file));
       const claims = new Claims(copy);
       claims.take('some-trial');
       expect(await prune()).toMatchObject({ pruned: [], inProgress: [copy] });

@@ -82,10 +82,7 @@ describeOn('docker', 'real Qwen Code against the scripted model', (engine) => {
       ...['gpu.jsonl', 'model.jsonl', 'network.jsonl', 'stderr.log', 'stdout.log', 'tests', 'trial.json'],
     ]);
     const checked = (cwd) => execFileSync('sha256sum', ['--check', '--strict', 'SHA256SUMS'], { cwd }).toString();
-    expect(checked(runDir)).toMatch(
-      /inputs\/hidden-tests\/orders-export\/SHA256SUMS: OK[^]*run.json: OK\ntrials\/.*SHA256SUMS: OK/,
-    );
-    expect(checked(path.join(runDir, 'inputs/hidden-tests/orders-export'))).toContain('solution.patch: OK');
+    expect(checked(runDir)).toMatch(/inputs\/\w+\/tasks.tar.gz: OK[^]*run.json: OK\ntrials\/.*SHA256SUMS: OK/);
     expect(checked(trial.dir).match(/: OK/g)).toHaveLength(
       everythingIn(trial.dir).filter((file) => statSync(file).isFile()).length - 1,
     );

@@ -4,7 +4,7 @@ import { cpSync, existsSync, readFileSync, readdirSync, writeFileSync } from 'no
 import path from 'node:path';
 import { summarize } from '../../src/stats/summary.js';
 import { verifyBundle } from '../../src/bundle/integrity/verify.js';
-import { ROOT, readJson, readText, tempDir, writeFiles } from './files.js';
+import { ROOT, readJson, readText, readUnpacked, tempDir, writeFiles } from './files.js';
 
 export const FORMAT_1 = path.join(ROOT, 'tests/fixtures/bundles/format-1');
 /** Its two trials. */
@@ -26,7 +26,7 @@ export const filesIn = (dir) =>
 
 /** Those of the files whose name or bytes have the text. */
 export const filesWith = (dir, text) =>
-  filesIn(dir).filter((file) => file.includes(text) || readFileSync(path.join(dir, file)).includes(text));
+  filesIn(dir).filter((file) => file.includes(text) || readUnpacked(path.join(dir, file)).includes(text));
 
 export function editJson(dir, file, change) {
   const value = readJson(dir, file);

@@ -1,6 +1,7 @@
 // Small tasks for tests. `solution` gives the files as they are after the fix; null means that there is no fix.
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { stringify } from 'yaml';
 import { isolatedGitEnv } from '../../src/repo/git-process.js';
 import { tempDir, writeFiles } from './files.js';
@@ -79,4 +80,26 @@ export function writeTask(projectDir, id, { prompt, spec, repo, hidden, solution
   writeFiles(path.join(projectDir, 'hidden-tests', id, 'files'), hidden);
   if (solution)
     writeFiles(path.join(projectDir, 'hidden-tests', id), { 'solution.patch': patchBetween(repo, solution) });
+}
+
+/** Writes tasks that share one snapshot of the files `whole`. Each has the files that its start changes, and null for those that it removes. */
+export function writeSnapshotTasks(projectDir, whole, tasks) {
+  const dir = writeFiles(tempDir(), whole);
+  const git = (...args) => execFileSync('git', args, { cwd: dir, env: isolatedGitEnv(), stdio: 'pipe' });
+  git('init');
+  git('add', '-Af');
+  const id = git('write-tree').toString().trim();
+  writeFiles(projectDir, { [`hidden-tests/.snapshots/${id}.tar.gz`]: gzipSync(git('archive', id)) });
+  for (const [name, { prompt = 'Mend it.', spec, start, hidden }] of Object.entries(tasks)) {
+    const mended = Object.keys(start).filter((file) => !hidden.includes(file));
+    writeFiles(projectDir, {
+      [`tasks/${name}/prompt.md`]: prompt,
+      [`tasks/${name}/task.yaml`]: stringify({ ...spec, snapshot: { id, hidden } }),
+      [`hidden-tests/${name}/start.patch`]: patchBetween(whole, start),
+      [`hidden-tests/${name}/solution.patch`]: patchBetween(
+        { ...whole, ...start },
+        Object.fromEntries(mended.map((file) => [file, whole[file] ?? null])),
+      ),
+    });
+  }
 }

@@ -3,7 +3,9 @@ import { appendFileSync, existsSync, readFileSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { writeTask as writeDraft } from '../../src/authoring/write.js';
-import { storeTask } from '../../src/bundle/stored-task.js';
+import { ContentReader } from '../../src/bundle/content.js';
+import { storedTaskFolders } from '../../src/bundle/inputs.js';
+import { storeTasks } from '../../src/bundle/store-tasks.js';
 import { FolderWriter } from '../../src/bundle/writer.js';
 import { SecretMask } from '../../src/common/secrets.js';
 import { isolatedGitEnv } from '../../src/repo/git-process.js';
@@ -80,8 +82,14 @@ test("an enclosing repo's rules hold for the repo, the hidden files and the Dock
 test("a bundle's copy opens whole, under rules that ignore its files", async () => {
   const { task } = await frozen(project({ '.env': KEY }, { 'hidden-tests/t/files/.env': KEY }));
   const runs = writeFiles(tempDir(), { '.gitignore': '.env\n' });
-  await storeTask(new FolderWriter(runs, new SecretMask()), task);
-  expect(await frozen(path.join(runs, 'inputs'))).toMatchObject({ digest: task.digest, files: ['.env'], keptOut: [] });
+  await storeTasks(
+    new FolderWriter(runs, new SecretMask()),
+    [task],
+    { tasks: [{ id: 't', classification: 'public' }] },
+    runs,
+  );
+  const { tasks } = await storedTaskFolders(runs, 't', new ContentReader(), runs);
+  expect(await frozen(path.dirname(tasks))).toMatchObject({ digest: task.digest, files: ['.env'], keptOut: [] });
 });
 
 test('an imported task holds all its files, and has the digest that it has under no rules', async () => {

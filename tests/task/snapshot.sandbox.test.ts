@@ -1,11 +1,13 @@
-import { rmSync } from 'node:fs';
+import { execSync } from 'node:child_process';
+import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { expect, it } from 'vitest';
 import { writeTask as writeDraft } from '../../src/authoring/write.js';
 import { loadTask } from '../../src/task/load.js';
 import { saveSnapshot } from '../../src/task/snapshot.js';
 import { freezeTask } from '../../src/task/task.js';
-import { tempDir } from '../support/files.js';
+import { tempDir, writeFiles } from '../support/files.js';
 import { ANSWER_TASK, patchBetween, writeTask } from '../support/tasks.js';
 
 const { prompt, spec, repo, hidden, solution } = ANSWER_TASK;
@@ -35,8 +37,22 @@ it('is the same task as one with folders, and its repo holds no object of the sn
   const [plain, shared] = [await freeze('plain'), await freeze('shared')];
   expect(shared.digest).toBe(plain.digest);
   expect(String(await shared.store.read(shared.hiddenFiles[0].blob))).toBe(hidden['hidden/check.sh']);
-  const objects = async (task) => String(await task.repo.store.run(['cat-file', '--batch-all-objects', '--batch']));
+  const objects = async (task) => {
+    const [cwd, input] = [tempDir(), await buffer(task.repo.gitFolder())];
+    return execSync('tar x && git cat-file --batch-all-objects --batch', { cwd, input }).toString();
+  };
   expect(await objects(shared)).toBe(await objects(plain));
+  expect(shared.files).toEqual(plain.files);
+});
+
+it('is read again with no work for git, and is still frozen against later edits', async () => {
+  const { folders, freeze } = await project();
+  const [first, again] = [await freeze('shared'), await freeze('shared')];
+  expect([existsSync(again.store.dir), again.digest, again.solution]).toEqual([false, first.digest, first.solution]);
+  writeFiles(folders.hiddenTests, { 'shared/solution.patch': patchBetween(repo, { 'answer.txt': '43\n' }) });
+  expect((await freeze('shared')).digest).not.toBe(first.digest);
+  rmSync(folders.hiddenTests, { recursive: true });
+  expect(String(await again.store.branchOff(tempDir()).read(`${again.solution.commit}:answer.txt`))).toBe('42\n');
 });
 
 it('names a hidden test that the snapshot lacks, and a snapshot that is missing', async () => {

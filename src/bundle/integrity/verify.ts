@@ -7,7 +7,7 @@ import { listSome, parseJson, plural } from '../../common/text.js';
 import { ContentReader } from '../content.js';
 import { readDecisions } from '../decisions.js';
 import { readBundleText, readDocument } from '../documents.js';
-import { RUN_FILES, SCHEMA_VERSION, kindOf, ownerOf } from '../layout.js';
+import { RUN_FILES, BUNDLE_FORMAT, kindOf, ownerOf } from '../layout.js';
 import { assertSizeOfMetadata } from '../limits.js';
 import { goesWith, readPruneRecords } from '../prune-record.js';
 import { type Bundle, readBundle, readRun } from '../reader.js';
@@ -59,7 +59,7 @@ function orProblem<T>(file: string, problems: Problem[], read: () => T): T | nul
 /** A later format may have files and rules that would all pass for damage here. */
 function assertKnownFormat(runDir: string): void {
   const stored = parseJson(readBundleText(path.join(runDir, RUN_FILES.run)) ?? '');
-  if (z.object({ schemaVersion: z.number().gt(SCHEMA_VERSION) }).safeParse(stored).success) readRun(runDir);
+  if (z.object({ schemaVersion: z.number().gt(BUNDLE_FORMAT) }).safeParse(stored).success) readRun(runDir);
 }
 
 /** No sum covers the log, and readers pass over a line that a crash cut short. */

@@ -66,7 +66,7 @@ const stepOf = (step: TranscriptStep): AtifObject =>
 /** For an agent that asked no model: what it was told, and what it answered. */
 async function stepsWithoutModel(bundle: Bundle, trial: StoredTrial, content: ContentReader): Promise<AtifObject[]> {
   const file = promptFileOf(bundle, trial.task);
-  const prompt = file && (await readPrompt(file, content));
+  const prompt = file && (await readPrompt(file, trial.task, content));
   const summary = (await content.details(trial))?.summary;
   if (prompt === null || summary === undefined) return [];
   return [

@@ -16,8 +16,11 @@ export interface Holdings {
 
 const EVENTS = /^trials\/.*\/(events|model)\.jsonl$/;
 const CONTENT: [words: string, files: RegExp][] = [
-  ['prompts and source code', /^(grades\/\d+\/)?inputs\/tasks\//],
-  ['hidden tests and reference fixes', /^(grades\/\d+\/)?inputs\/(hidden-tests\/|tasks\/[^/]+\/task\.tar$)/],
+  ['prompts and source code', /^(grades\/\d+\/)?inputs\/(tasks\/|\w+\/\w+\.tar\.gz$)/],
+  [
+    'hidden tests and reference fixes',
+    /^(grades\/\d+\/)?inputs\/(hidden-tests\/|tasks\/[^/]+\/task\.tar$|\w+\/\w+\.tar\.gz$)/,
+  ],
   ['patches', /^trials\/.*\/(changes\.patch|git-status\.txt|diff-stat\.txt)$/],
   ['transcripts, with tool calls and their output', /^trials\/.*\/((events|model|network)\.jsonl|std(out|err)\.log)$/],
   ['test names, reports and logs, and the reasons for scores', /^trials\/.*\/(details\.json$|tests\/)/],

@@ -32,10 +32,10 @@ export function secretNames(setup: SetupSpec, config: SetupConfig): string[] {
   return config.secrets.filter((name) => setup.secrets.includes(name) || used.includes(name));
 }
 
-function hasForeignRepo({ dir, spec }: TaskSource): boolean {
+function hasForeignRepo({ dir, spec, snapshotFile }: TaskSource): boolean {
   const stored = path.join(dir, 'repo.tar');
   const folder = path.resolve(dir, spec.repo?.git ?? 'repo');
-  if (spec.snapshot) return false;
+  if (snapshotFile !== undefined) return false;
   // A git folder can borrow the objects of any other.
   if (!existsSync(stored) && spec.repo) return true;
   return !isWithin(realpathSync(existsSync(stored) ? stored : folder), realpathSync(dir));

@@ -70,7 +70,7 @@ export function keyOf({ task, setup, config, spec }: InstallJob, inputs: readonl
 async function fill(dir: string, job: InstallJob, files: readonly StoredEntry[]): Promise<void> {
   const { task, setup, spec } = job;
   const credentials = await readCredentials(task, setup, job);
-  const store = task.repo.store.branchOff(path.join(job.tempDir, 'choice'));
+  const store = task.store.branchOff(path.join(job.tempDir, 'choice'));
   const commit = await store.commit(null, () => ({ put: files }));
   const inputs = await makeFreshRepo(path.join(job.tempDir, 'inputs'), filesOfArchive(store.archive(commit)));
 

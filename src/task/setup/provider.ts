@@ -45,7 +45,7 @@ export class DependencyProvider {
       return { spec: { ...spec, ...(env && { env: extend(baseEnv(bare.image), env) }) }, hints: [] };
 
     assertGranted(task, setup, this.options.config);
-    const files = await task.repo.store.list(task.repo.commit);
+    const { files } = task;
     const job = { ...this.options, task, setup, spec };
     const installed = await this.installOnce(job, inputsOf(job, files));
     const stale = await findCopies(task, installed);

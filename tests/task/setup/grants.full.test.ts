@@ -1,7 +1,7 @@
 // What a setup gets of the host, and what it may not keep.
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, renameSync, symlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
 import https from 'node:https';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
@@ -12,13 +12,18 @@ import { judgeSuite } from '../../../src/grading/judged-suite.js';
 import { Verifier } from '../../../src/grading/verifier.js';
 import { loadTask } from '../../../src/task/load.js';
 import { describeOn } from '../../support/engines.js';
-import { readText, tempDir, writeFiles } from '../../support/files.js';
+import { readUnpacked, readText, tempDir, writeFiles } from '../../support/files.js';
 import { startListener } from '../../support/listeners.js';
 import { makeProject, sh } from '../../support/project.js';
 import { ANSWER_TASK, writeTask } from '../../support/tasks.js';
 
 const TOKEN = 'token-for/this+test-0123456789';
-const holders = (text, ...dirs) => spawnSync('grep', ['-rlF', '--', text, ...dirs]).stdout.toString();
+const holders = (text, ...dirs) =>
+  dirs
+    .filter((dir) => existsSync(dir))
+    .flatMap((dir) => readdirSync(dir, { recursive: true }).map((name) => path.join(dir, name)))
+    .filter((file) => lstatSync(file).isFile() && readUnpacked(file).includes(text))
+    .join();
 const taskWith = (setup, spec = {}, rest = {}) => ({
   ...ANSWER_TASK,
   ...rest,
