@@ -67,10 +67,11 @@ function writeLongLogs(dir, count) {
 /**
  * Five setups try each task five times. Returns the id of the one trial that has `events` events.
  * @param {string} runDir
- * @param {{ trials: number, events: number }} size
+ * @param {{ trials: number, events: number, failureLogs?: boolean }} size With `failureLogs`, each failed trial has a
+ * patch that changes nothing and the sample's model.jsonl, so that only that log can explain it.
  * @returns {string}
  */
-export function writeMadeUpRun(runDir, { trials, events }) {
+export function writeMadeUpRun(runDir, { trials, events, failureLogs = false }) {
   const [run, record] = [readJson(FIXTURE, 'run.json'), readJson(SAMPLE, 'trial.json')];
   const plan = times(trials, (at) => {
     const names = {
@@ -91,6 +92,10 @@ export function writeMadeUpRun(runDir, { trials, events }) {
       ...((at * 31) % 7 <= at % 5 && failure),
     };
     mkdirSync(dir, { recursive: true });
+    if (failureLogs && trial.outcome === 'rejected') {
+      trial.patch = { files: 0, added: 0, removed: 0 };
+      cpSync(path.join(SAMPLE, 'model.jsonl'), path.join(dir, 'model.jsonl'));
+    }
     writeFileSync(path.join(dir, 'trial.json'), JSON.stringify(trial, null, 2));
     for (const name of ['details.json', 'boundaries.json']) cpSync(path.join(SAMPLE, name), path.join(dir, name));
   }

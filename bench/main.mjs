@@ -6,6 +6,7 @@ import { describeMachine } from './machine.mjs';
 import { Unavailable } from './rounds.mjs';
 import { audit } from './rows/audit.mjs';
 import { demo } from './rows/demo.mjs';
+import { explain } from './rows/explain.mjs';
 import { floods } from './rows/floods.mjs';
 import { gap } from './rows/gap.mjs';
 import { gateway } from './rows/gateway.mjs';
@@ -35,6 +36,7 @@ const ROWS = {
   start,
   demo,
   viewer,
+  explain,
   audit,
 };
 

@@ -14,6 +14,7 @@ export { type LoadedConfig, type Places, loadConfig } from './config/load.js';
 export { compare, openRun } from './library.js';
 export type { Comparison } from './stats/compare.js';
 export { type SetupSummary, type Summary, summarize } from './stats/summary.js';
+export { type Cause, type ExplainedSetup, type Explanation, explain } from './explain/explain.js';
 export type { Outcome } from './bundle/outcome.js';
 export { type Bundle, type StoredTrial, findRun, readBundle } from './bundle/reader.js';
 

@@ -52,7 +52,7 @@ export const CONFIG_KEYS = {
   'agents.*.sweep': 'Lists of values. Each combination is an agent. A key is a setting, or is used as $key in command.',
   'agents.*.cell': 'Written by a sweep: the entry and the values that this agent was made of.',
   repeat: 'Trials of each task with each setup.',
-  concurrency: 'Trials at once.',
+  concurrency: 'Agents at work at once. "auto" takes as many as can work without slowing one another.',
   retries: 'Further attempts after a fault of the provider or the harness.',
   pause: 'How long a run waits for a dead model server or engine.',
   setup: "What a task's setup commands may use.",

@@ -15,7 +15,7 @@ export interface AuditOptions
     Places,
     JudgeFlags,
     Pick<StartOptions, 'until' | 'commandLine'>,
-    Pick<Overrides, 'modelUrl' | 'concurrency' | 'sandbox'>,
+    Pick<Overrides, 'modelUrl' | 'sandbox'>,
     Pick<AuditConfig, 'agent' | 'model' | 'suite' | 'seed' | 'vendor' | 'family' | 'price' | 'minScore'>,
     Pick<AuditConfig, 'adapter' | 'fixture' | 'systemPrompt' | 'notesAs' | 'timeout' | 'maxRequests'> {
   endpoint?: string;
@@ -23,6 +23,7 @@ export interface AuditOptions
   header?: string[];
   headerEnv?: string[];
   mock?: boolean;
+  concurrency?: number | undefined;
   inspection?: string[];
   judgeBudget?: number;
   judgeCost?: number;

@@ -5,6 +5,7 @@ import { listRunIds, readBundle } from '../bundle/reader.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { InputError } from '../common/errors.js';
+import { leastConcurrency } from '../config/concurrency.js';
 import type { Config } from '../config/schema.js';
 import { TRIALS_BESIDE } from './scheduler.js';
 import { groupBy } from '../stats/statistics.js';
@@ -67,8 +68,9 @@ function wallMs(paces: readonly Pace[], concurrency: number): number {
 export function estimateTime(
   plan: readonly PlannedTrial[],
   history: readonly TrialRecord[],
-  { concurrency, budget }: Pick<Config, 'concurrency' | 'budget'>,
+  config: Pick<Config, 'concurrency' | 'budget'>,
 ): Estimate {
+  const [concurrency, { budget }] = [leastConcurrency(config), config];
   const paceOf = (trials: readonly TrialRecord[]): Pace => ({
     agentMs: mean(trials.map(({ agentMs }) => Math.min(agentMs, budget.time))),
     harnessMs: mean(trials.map(({ timing }) => timing.harnessMs)),

@@ -1,4 +1,6 @@
 import type { Agent } from '../agents/agent.js';
+import { plural } from '../common/text.js';
+import { leastConcurrency } from '../config/concurrency.js';
 import type { Config, ModelConfig } from '../config/schema.js';
 import { detectResponses } from '../gateway/responses-support.js';
 import { Traffic } from '../gateway/traffic.js';
@@ -10,6 +12,7 @@ import { pinsFitResponses } from '../models/sampling.js';
 import { sharedCacheWarning } from '../models/shared-cache.js';
 import type { ReadyModel } from '../trial/context.js';
 import { assertPinsAccepted, assertToolsAccepted } from '../trial/control.js';
+import { autoConcurrency } from './auto-concurrency.js';
 import type { RunObserver } from './observer.js';
 
 export interface ModelPoolOptions {
@@ -93,7 +96,12 @@ export class ModelPool {
       await this.close((model) => model === ready);
       throw error;
     }
-    const sharing = await sharedCacheWarning(server, config.concurrency, signal);
+    if (config.concurrency === 'auto') {
+      const { agents: atOnce, limit } = await autoConcurrency(server, config, signal);
+      if (atOnce > 1) ready.traffic = new Traffic(atOnce);
+      observer.onStatus(`Model "${key}" gets ${plural(atOnce, 'agent')} at a time. ${limit}.`);
+    }
+    const sharing = sharedCacheWarning(server, leastConcurrency(config));
     if (sharing !== null) observer.onWarning(sharing);
     for (const { message } of server.warnings) observer.onWarning(message);
     return ready;

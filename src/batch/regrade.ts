@@ -13,6 +13,7 @@ import { FolderWriter } from '../bundle/writer.js';
 import { isoTime } from '../common/clock.js';
 import { ExplainedError, HostError, InputError, messageOf } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
+import { leastConcurrency } from '../config/concurrency.js';
 import type { LoadedConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
 import { withTempDir } from '../common/temp-dir.js';
@@ -106,7 +107,7 @@ async function gradeAll(regrade: Regrade, resources: Resources, session: Session
   observer.onStart({ runDir: bundle.runDir, total: trials.length, pending: trials.length });
   // Every sandbox that has been started is waited for, so that none outlives a failure.
   const failures: unknown[] = [];
-  const limit = pLimit(material.config.concurrency + 1);
+  const limit = pLimit(leastConcurrency(material.config) + 1);
   const work = async (trial: StoredTrial): Promise<void> => {
     if (failures.length === 0 && !signal.aborted) await gradeOne(trial).catch((error: unknown) => failures.push(error));
   };

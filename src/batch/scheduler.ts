@@ -7,6 +7,7 @@ import { readRegrades, readTrial } from '../bundle/reader.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { HostError, messageOf } from '../common/errors.js';
+import { leastConcurrency } from '../config/concurrency.js';
 import type { Config } from '../config/schema.js';
 import { ModelWatch } from '../models/model-watch.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
@@ -63,7 +64,7 @@ export class GroupScheduler {
     private readonly model: ReadyModel | null,
   ) {
     const { config, resources, observer, signal } = batch;
-    this.turns = new Turns(config.concurrency);
+    this.turns = new Turns(model?.traffic.slots ?? leastConcurrency(config));
     this.health = new Health(resources.engine, model, { pauseMs: config.pause, observer, signal });
     this.cores = hostCores(config.sandbox.cpus, model?.server);
     const onWarning = (message: string): void => observer.onWarning(message);
@@ -76,9 +77,7 @@ export class GroupScheduler {
       const work = async (): Promise<void> => {
         for (const trial of next) if (!this.isStopping && !(await this.claimAndRun(trial))) taken.push(trial);
       };
-      await Promise.all(
-        Array.from({ length: Math.min(queue.length, this.batch.config.concurrency + TRIALS_BESIDE) }, work),
-      );
+      await Promise.all(Array.from({ length: Math.min(queue.length, this.turns.places + TRIALS_BESIDE) }, work));
       queue = this.batch.waitForOthers ? taken : [];
       if (queue.length > 0) await sleep(LOOK_AGAIN_MS);
     }

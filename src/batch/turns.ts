@@ -9,7 +9,7 @@ export interface Ticket {
 export class Turns {
   private readonly line: { admit(): void }[] = [];
 
-  constructor(private readonly places: number) {}
+  constructor(readonly places: number) {}
 
   take(): Ticket {
     const entry = { admit: (): void => undefined };

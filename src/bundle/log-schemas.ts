@@ -67,6 +67,8 @@ export const modelLineSchema = z.discriminatedUnion('type', [
     toolCalls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string(), listed: z.boolean() })),
     finishReason: z.string().nullable(),
     usage: z.object({ promptTokens: z.number(), completionTokens: z.number() }).nullable(),
+    cachedTokens: z.number().optional(),
+    readingMs: z.number().optional(),
     model: z.string().nullable(),
     error: z.string().nullable(),
     fault: z.object({ kind: z.enum(FAULT_KINDS), status: z.int().nullable(), message: z.string() }).nullable(),

@@ -6,6 +6,7 @@ import { serverFactsSchema } from '../models/server-facts.js';
 import { gpuSummarySchema } from '../telemetry/gpu-schema.js';
 import { FAULTS, OUTCOMES } from './outcome.js';
 import { NO_ENGINE } from './run-schema.js';
+import { requestsSchema } from './requests-schema.js';
 
 const count = z.int().min(0);
 const passedOfTotal = z.object({ passed: count, total: count });
@@ -52,6 +53,7 @@ export const trialSchema = z.object({
     firstTokenMs: z.number().nullable(),
     tokensPerSecond: z.number().nullable(),
   }),
+  requests: requestsSchema.optional(),
   /** The last failed model request, recovered from or not. */
   providerError: z.object({ kind: z.enum(FAULT_KINDS), status: z.int().nullable(), count }).nullable(),
   server: serverFactsSchema.nullable(),
@@ -62,6 +64,8 @@ export const trialSchema = z.object({
   patch: z.object({ files: count, added: count, removed: count }),
   /** Both are 0 of 0 for a trial that was not graded. */
   tests: z.object({ hidden: passedOfTotal, regression: passedOfTotal }),
+  /** Whether the tests could load the patched code, and whether it changes any file that the reference fix does. */
+  fix: z.object({ loads: z.boolean(), isInPlace: z.boolean().nullable() }).optional(),
   score: scoreSchema.nullable(),
   gpu: gpuSummarySchema.nullable(),
   flags: z.array(z.object({ code: z.string() })),

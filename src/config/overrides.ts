@@ -12,7 +12,7 @@ export interface Overrides {
   model?: string[] | undefined;
   modelUrl?: string | undefined;
   repeat?: number | undefined;
-  concurrency?: number | undefined;
+  concurrency?: Config['concurrency'] | undefined;
   sandbox?: string | undefined;
   runs?: string | undefined;
 }

@@ -115,7 +115,7 @@ export const configSchema = z.strictObject({
   models: z.record(name, modelSchema.prefault({})).default({}).transform(expandSweeps(modelSettings.shape)),
   agents: z.record(name, agentSchema.prefault({})).default({}).transform(expandSweeps(agentSettings.shape)),
   repeat: count.max(100_000).default(1),
-  concurrency: count.default(1),
+  concurrency: z.union([count, z.literal('auto')], { error: 'must be a whole number from 1, or auto' }).default(1),
   retries: z.int().min(0).default(2),
   /** How long a run waits for a dead model server or engine before it gives up. */
   pause: duration.prefault('15m'),

@@ -16,9 +16,15 @@ type Values = ReadonlyMap<string, Value>;
 
 const valueSchema = z.union([scalarText, z.array(scalarText)], { error: 'must be one value, or a list of words' });
 
-export const cellSchema = z.strictObject({ of: z.string(), levels: z.record(z.string(), z.string()) });
+const cellSchema = z.strictObject({ of: z.string(), levels: z.record(z.string(), z.string()) });
 /** The entry that a cell was made of, and the label of each factor's value. */
 export type Cell = z.output<typeof cellSchema>;
+
+const storedSchema = z.record(z.string(), z.object({ cell: cellSchema.optional() })).catch({});
+
+/** The cells in a stored config's `models` or `agents`, by name. */
+export const cellsIn = (section: unknown): Map<string, Cell> =>
+  new Map(Object.entries(storedSchema.parse(section)).flatMap(([name, { cell }]) => (cell ? [[name, cell]] : [])));
 
 export const sweepKeys = {
   sweep: z

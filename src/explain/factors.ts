@@ -1,10 +1,9 @@
 // What each factor of a sweep does to acceptance, with everything else held the same.
-import { z } from 'zod';
 import { isCounted } from '../bundle/outcome.js';
 import type { Bundle } from '../bundle/reader.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { mean, sum } from '../common/numbers.js';
-import { type Cell, cellSchema } from '../config/sweep.js';
+import { type Cell, cellsIn } from '../config/sweep.js';
 import { signFlipTest } from '../stats/sign-flip.js';
 import { groupBy } from '../stats/statistics.js';
 
@@ -29,7 +28,6 @@ export interface FactorEffect {
   levels: LevelEffect[];
 }
 
-const sectionSchema = z.record(z.string(), z.object({ cell: cellSchema.optional() })).catch({});
 const isAccepted = ({ outcome }: TrialRecord): number => Number(outcome === 'accepted');
 
 function effectOf(
@@ -77,9 +75,7 @@ function effectOf(
 export function factorEffects({ run, trials }: Pick<Bundle, 'run' | 'trials'>): FactorEffect[] {
   const counted = trials.filter(({ outcome }) => isCounted(outcome));
   const factors = (['model', 'agent'] as const).flatMap((of) => {
-    const cells = Object.entries(sectionSchema.parse(run.config[`${of}s`])).flatMap(
-      ([name, { cell }]): [string, Cell][] => (cell ? [[name, cell]] : []),
-    );
+    const cells = [...cellsIn(run.config[`${of}s`])];
     return [...groupBy(cells, ([, cell]) => cell.of)].flatMap((sweep) =>
       Object.keys(sweep[1][0]?.[1].levels ?? {}).map((factor) => effectOf(of, sweep, factor, counted)),
     );

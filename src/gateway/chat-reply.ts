@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { clip, parseJson } from '../common/text.js';
+import { serverWorkOf } from './server-work.js';
 import { type Policy, type Reply, type ReplyReader, UNLISTED_TOOL, emptyReply, isListed } from './wire.js';
 
 const text = z.string().nullish();
@@ -118,6 +119,7 @@ export class ChatReader implements ReplyReader {
     if (body.usage?.prompt_tokens) {
       reply.usage = { promptTokens: body.usage.prompt_tokens, completionTokens: body.usage.completion_tokens ?? 0 };
     }
+    if (body.usage) Object.assign(reply, serverWorkOf(body.usage.prompt_tokens_details, body.timings));
     const choice = body.choices?.[0];
     if (choice?.finish_reason === 'error') reply.error ??= 'the server ended the reply with an error';
     const part = choice?.delta ?? choice?.message;

@@ -30,18 +30,19 @@ interface Plan {
 }
 
 async function awaitPassage(
-  { traffic }: SharedUpstream,
+  upstream: SharedUpstream,
   plan: Plan | null,
   signal: AbortSignal,
   hold: (cause: HoldCause) => (() => void) | undefined,
 ): Promise<Passage | undefined> {
+  const { traffic } = upstream;
   if (plan === null) {
-    const release = traffic?.isReserved ? hold('in_line') : undefined;
-    return traffic?.enter(signal).finally(release);
+    const release = traffic?.mustWait(upstream) ? hold('in_line') : undefined;
+    return traffic?.enter(signal, upstream).finally(release);
   }
   const release = hold('refused');
   await pause(plan.waitMs, signal);
-  const passage = await (plan.goesAlone ? traffic?.enterAlone(signal) : traffic?.enter(signal));
+  const passage = await (plan.goesAlone ? traffic?.enterAlone(signal) : traffic?.enter(signal, upstream));
   release?.();
   return passage;
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { clip, parseJson } from '../common/text.js';
 import { EventWriter, KEEP_ALIVE, failure } from './responses-events.js';
 import { type Item, argumentsOf, calledTool, isCall, itemSchema } from './responses-items.js';
+import { serverWorkOf } from './server-work.js';
 import { reasoningOf, refusedCall, textOf } from './responses-items.js';
 import { type Policy, type Reply, type ReplyReader, emptyReply, isListed } from './wire.js';
 
@@ -118,6 +119,7 @@ export class ResponsesReader implements ReplyReader {
     reply.model = model || null;
     if (usage?.input_tokens) {
       reply.usage = { promptTokens: usage.input_tokens, completionTokens: usage.output_tokens ?? 0 };
+      Object.assign(reply, serverWorkOf(usage.input_tokens_details));
     }
     this.readUnstreamed(output ?? []);
     // The closing list has the last word, unless the server leaves calls out of it.

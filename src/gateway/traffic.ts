@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { afterRunningFor } from '../common/clock.js';
+import type { Policy } from './wire.js';
 
 /** A request that hangs must not keep every other trial waiting. */
 const LONGEST_WAIT_TO_BE_ALONE_MS = 300_000;
@@ -16,10 +17,32 @@ export class Traffic {
   private open = 0;
   /** Some request has the server to itself, or is waiting for that. */
   isReserved: boolean = false;
+  private speaker: object | undefined;
+  private readonly freeSlots: number[];
 
-  /** Waits while the server is reserved, or less if `signal` aborts. */
-  async enter(signal: AbortSignal): Promise<Passage> {
-    while (this.isReserved && !signal.aborted) await this.change(signal);
+  /** With `slots`, that many trials each keep a slot of llama.cpp, and take turns, so that each finds it as if alone. */
+  constructor(readonly slots?: number) {
+    this.freeSlots = Array.from({ length: slots ?? 0 }, (_, slot) => slot);
+  }
+
+  /** Keeps the requests under `policy` in one slot, until the returned function is called. */
+  takeSlot(policy: Policy): () => void {
+    const slot = this.freeSlots.shift();
+    if (slot === undefined) return () => undefined;
+    // Left to itself, the server picks the slot with the most similar prompt, which is another trial's.
+    policy.pins = { ...policy.pins, id_slot: slot };
+    return () => void this.freeSlots.unshift(slot);
+  }
+
+  /** `trial` is any object that all of one trial's requests share. */
+  mustWait(trial?: object): boolean {
+    return this.isReserved || (this.slots !== undefined && this.open > 0 && this.speaker !== trial);
+  }
+
+  /** Waits while it must, or less if `signal` aborts. Those who wait go in the order in which they came. */
+  async enter(signal: AbortSignal, trial?: object): Promise<Passage> {
+    while (this.mustWait(trial) && !signal.aborted) await this.change(signal);
+    if (!signal.aborted) this.speaker = trial;
     this.open++;
     return { isAlone: false, leave: () => this.update(() => this.open--) };
   }

@@ -34,6 +34,9 @@ export interface Reply {
   /** In the words of chat completions: `stop`, `tool_calls`, `length`. Null while the reply is unfinished. */
   finishReason: string | null;
   usage: Usage | null;
+  /** Where the server says so: how much of the prompt it had cached, and how long it took to read the rest. */
+  cachedTokens?: number | undefined;
+  readingMs?: number | undefined;
   /** The model that the server says it used. */
   model: string | null;
   /** An error that came inside a successful response. */

@@ -124,6 +124,13 @@ export function linesOutsideTests(task: Task, changes: readonly Change[]): numbe
     .reduce((sum, { added, removed }) => sum + countLines(added) + countLines(removed), 0);
 }
 
+/** Those that the reference fix changes, apart from the tests and documents that come with it. */
+export function filesOfFix({ solution, isTestPath }: Task): string[] {
+  const files = solution?.changes.map((change) => change.path) ?? [];
+  const own = files.filter((file) => !isTestPath(file) && !isProse(file));
+  return own.length > 0 ? own : files;
+}
+
 export function pathsOutOfScope(task: Task, changes: readonly Change[]): string[] {
   const inScope = matcherFor(task.spec.scope);
   return changes.map((change) => change.path).filter((file) => !inScope(file) && !isLitter(file));

@@ -35,6 +35,8 @@ export const evidenceSchema = z.object({
   /** What the runner or the compiler said, if tests did not run because code did not load. */
   loadError: z.string().optional(),
   changedFiles: z.int(),
+  /** Whether the reference fix changes any of them too. Null if the task has none. */
+  isInPlace: z.boolean().nullable().optional(),
   outOfScope: z.array(z.string()),
   changedLines: z.int(),
   referenceLines: z.int().nullable(),

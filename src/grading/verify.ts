@@ -7,7 +7,14 @@ import type { Baseline } from './baseline.js';
 import type { Knowable } from './claims.js';
 import type { JudgeOptions } from './judged-suite.js';
 import { loadErrorOf } from './load-error.js';
-import { isLitter, linesOutsideTests, missingPublicNames, pathsOutOfScope, readTestEdits } from './patch-review.js';
+import {
+  filesOfFix,
+  isLitter,
+  linesOutsideTests,
+  missingPublicNames,
+  pathsOutOfScope,
+  readTestEdits,
+} from './patch-review.js';
 import { failedIn } from './run-signs.js';
 import { findRunnerChanges, findRunnerReach, undoRunnerChange } from './runner-files.js';
 import type { Evidence } from './score.js';
@@ -104,6 +111,7 @@ export async function verifyPatch(options: VerifyOptions, fix: Fix): Promise<Ver
       ...(unstableTests.length > 0 && { unstableTests }),
       ...(loadError && { loadError }),
       changedFiles: changes.length,
+      isInPlace: task.solution && filesOfFix(task).some((file) => changedFiles.includes(file)),
       outOfScope: pathsOutOfScope(task, changes),
       changedLines: linesOutsideTests(task, changes),
       referenceLines: task.solution && linesOutsideTests(task, task.solution.changes),

@@ -12,6 +12,8 @@ export const serverFactsSchema = z.object({
   quantization: z.string().nullable(),
   /** The tokens that one request may really use, which is often far fewer than the model was trained for. */
   servedContext: z.int().positive().nullable(),
+  /** How many conversations it holds at once. Absent if the server does not say. */
+  slots: z.int().positive().optional(),
   /** Whether any part of the model runs on the CPU. */
   cpuOffload: z.boolean().nullable(),
   /** The `model` field of the warm-up reply. */

@@ -8,7 +8,7 @@ import { type Screen, fields, oneLine, sections, table } from './terminal.js';
 import { formatCount } from './wording.js';
 
 export interface PlanPreview extends Pick<RunRecord, 'seed' | 'shard' | 'plan'> {
-  concurrency: number;
+  concurrency: number | 'auto';
   estimate: Estimate;
   /** The deadline, and how many trials should finish by then. Null trials if that cannot be told. */
   until: { time: Date; trials: number | null } | null;
@@ -41,7 +41,10 @@ export function renderPlan(preview: PlanPreview, screen: Screen): string {
   ]);
   const share = shard ? ` in shard ${shard.index}/${shard.count}` : '';
   const lines: [string, string | null][] = [
-    ['Plan', `${plural(plan.length, 'trial')}${share}, ${concurrency} at a time, in the order of seed ${seed}`],
+    [
+      'Plan',
+      `${plural(plan.length, 'trial')}${share}, ${concurrency === 'auto' ? '1 or more' : concurrency} at a time, in the order of seed ${seed}`,
+    ],
     ['Tasks', listSome(tasksIn(plan), 20) || 'none'],
     ['Time', plan.length > 0 ? describeTime(estimate) : null],
     ['Budget', plan.length > 0 ? `${formatDuration(estimate.budgetMs)} if every agent uses all its time` : null],

@@ -75,6 +75,7 @@ export class AgentSession {
   /** Why this agent may be unable to use this model at all. */
   misfit: Misfit | null = null;
   private readonly allowList: AllowList;
+  private readonly model: GatewayModel | null;
   private hasAnswered = false;
   private scenarioFiles: ScenarioFiles | null = null;
   /** The record has a gap, as after a full disk. */
@@ -99,7 +100,8 @@ export class AgentSession {
     });
     const modelUrls = Object.values(config.models).map(({ url }) => url);
     this.allowList = new AllowList(config.sandbox.allow, modelUrls);
-    this.gateway = new Gateway(gatewayModelOf(context), this.allowList, this.observer());
+    this.model = gatewayModelOf(context);
+    this.gateway = new Gateway(this.model, this.allowList, this.observer());
   }
 
   /** A remark in the middle of the work is no summary of it. */
@@ -146,7 +148,9 @@ export class AgentSession {
     signal.addEventListener('abort', interrupt);
     watchdog.start(() => sandbox.fingerprint(), onStop);
 
+    const leaveSlot = this.model?.traffic?.takeSlot(this.model.policy);
     const result = await this.converse(sandbox, launch).catch(messageOf);
+    leaveSlot?.();
     const end = typeof result === 'string' ? null : result;
     const wallMs = Math.min(end?.wallMs ?? Infinity, (stoppedAt ?? now()) - startedAt);
     signal.removeEventListener('abort', interrupt);

@@ -57,12 +57,11 @@ const shellText = z.union([
     return isScript ? (argv[2] ?? '') : argv.map(quote).join(' ');
   }),
 ]);
+const FILE_KEYS = ['file_path', 'filePath', 'path', 'absolute_path'];
 const argumentsSchema = z.object({
   command: shellText.optional().catch(undefined),
   cmd: shellText.optional().catch(undefined),
-  ...Object.fromEntries(
-    ['file_path', 'filePath', 'path', 'absolute_path'].map((key) => [key, z.string().optional().catch(undefined)]),
-  ),
+  ...Object.fromEntries(FILE_KEYS.map((key) => [key, z.string().optional().catch(undefined)])),
 });
 
 /** Where the here-document that starts at `from` ends. */
@@ -121,6 +120,12 @@ export const programsRunBy = (command: string): string[][] =>
 export function commandOf(callArguments: string): string | null {
   const { command, cmd } = argumentsSchema.safeParse(parseJson(callArguments)).data ?? {};
   return command ?? cmd ?? null;
+}
+
+/** The file that a tool call's arguments name. */
+export function fileOf(callArguments: string): string | null {
+  const named: Record<string, string | undefined> = argumentsSchema.safeParse(parseJson(callArguments)).data ?? {};
+  return FILE_KEYS.map((key) => named[key]).find(Boolean) ?? null;
 }
 
 function browsesGit(words: readonly string[]): boolean {

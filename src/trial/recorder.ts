@@ -6,6 +6,7 @@ import { isoTime } from '../common/clock.js';
 import { sha256 } from '../common/text.js';
 import type { Exchange } from '../gateway/exchange.js';
 import type { WireRequest } from '../gateway/wire.js';
+import { type ModelEntry, RequestTally } from './request-tally.js';
 
 const LOGS = ['stdout', 'stderr', 'events', 'model', 'network', 'gpu'] as const;
 type LogName = (typeof LOGS)[number];
@@ -17,6 +18,7 @@ export interface RecorderEvents {
 
 /** A trial's growing files, on one clock. None grows past `capBytes`, and no write throws. */
 export class Recorder {
+  readonly tally = new RequestTally();
   private readonly logs: Record<LogName, Log>;
   private readonly masks: Record<'stdout' | 'stderr', (chunk: Buffer | null) => Buffer>;
   private readonly stored = new Set<string>();
@@ -57,7 +59,7 @@ export class Recorder {
   request(request: WireRequest): void {
     const store = (type: 'message' | 'settings', json: string): string => {
       const id = sha256(json).slice(0, 16);
-      if (!this.stored.has(id)) this.line('model', { type, id, [type]: JSON.parse(json) as unknown });
+      if (!this.stored.has(id)) this.model({ type, id, [type]: JSON.parse(json) as unknown } as ModelEntry);
       this.stored.add(id);
       return id;
     };
@@ -68,7 +70,7 @@ export class Recorder {
     this.previousMessages = request.messages;
     this.requestNumbers.set(request, ++this.requests);
     const { path, strippedTools } = request;
-    this.line('model', { type: 'request', n: this.requests, path, settings, keep, messages, strippedTools });
+    this.model({ type: 'request', n: this.requests, path, settings, keep, messages, strippedTools });
   }
 
   response({ request, startedAt, firstTokenAt, endedAt, reply, fault, cancelled }: Exchange): void {
@@ -76,14 +78,19 @@ export class Recorder {
       durationMs: Math.round(endedAt - startedAt),
       firstTokenMs: firstTokenAt && Math.round(firstTokenAt - startedAt),
     };
-    this.line('model', {
+    this.model({
       type: 'response',
-      n: this.requestNumbers.get(request),
+      n: this.requestNumbers.get(request) ?? 0,
       ...timing,
       ...reply,
       fault,
       cancelled,
     });
+  }
+
+  private model(entry: ModelEntry): void {
+    this.tally.add(entry);
+    this.line('model', entry);
   }
 
   private write(name: LogName, data: string | Buffer): void {

@@ -6,6 +6,7 @@ import type { TrialDetails, TrialRecord } from '../bundle/trial-schema.js';
 import type { FolderWriter } from '../bundle/writer.js';
 import { isoTime, now } from '../common/clock.js';
 import type { Flag } from '../common/flag.js';
+import { filesOfFix } from '../grading/patch-review.js';
 import { samplingInForce } from '../models/sampling.js';
 import { type Change, countLines, shortStatus } from '../repo/changes.js';
 import type { Task } from '../task/task.js';
@@ -26,7 +27,7 @@ export interface Attempt {
 export function gradedFields(
   { outcome, grade }: Verdict,
   flags: readonly Flag[],
-): Pick<TrialRecord, 'outcome' | 'fault' | 'tests' | 'score' | 'flags'> {
+): Pick<TrialRecord, 'outcome' | 'fault' | 'tests' | 'fix' | 'score' | 'flags'> {
   const tests = (kind: 'hidden' | 'regression'): { passed: number; total: number } => {
     const { passed = 0, total = 0 } = grade?.evidence[kind] ?? {};
     return { passed, total };
@@ -35,6 +36,7 @@ export function gradedFields(
     outcome,
     fault: FAULT_OF[outcome],
     tests: { hidden: tests('hidden'), regression: tests('regression') },
+    ...(grade && { fix: { loads: !grade.evidence.loadError, isInPlace: grade.evidence.isInPlace ?? null } }),
     score: grade?.score ?? null,
     flags: [...new Set(flags.map(({ code }) => code))].map((code) => ({ code })),
   };
@@ -57,6 +59,7 @@ function recordOf(
   const { run, captured } = observed;
   const agentMs = run?.agentMs ?? 0;
   const modelMs = Math.min(agentMs, Math.round(ledger.timing.modelMs));
+  const heldMs = ledger.lostMs + ledger.timeOff.owingTo('in_line');
   const changes = captured?.fix.changes ?? [];
   const lines = (side: keyof Pick<Change, 'added' | 'removed'>): number =>
     changes.reduce((sum, change) => sum + countLines(change[side]), 0);
@@ -87,9 +90,10 @@ function recordOf(
       ...ledger.timing,
       modelMs,
       toolsMs: agentMs - modelMs,
-      harnessMs: Math.max(0, Math.round(now() - startedAt - observed.waitedMs - agentMs - ledger.lostMs)),
+      harnessMs: Math.max(0, Math.round(now() - startedAt - observed.waitedMs - agentMs - heldMs)),
       lostToProviderMs: Math.round(ledger.lostMs),
     },
+    ...(facts && { requests: session.recorder.tally.total(filesOfFix(context.task)) }),
     providerError: ledger.lastFault && {
       kind: ledger.lastFault.kind,
       status: ledger.lastFault.status,

@@ -1,4 +1,5 @@
 import { type Outcome, isCounted } from '../bundle/outcome.js';
+import { breaksPrefix } from '../bundle/requests-schema.js';
 import type { TrialDetails } from '../bundle/trial-schema.js';
 import type { Flag } from '../common/flag.js';
 import type { SecretMask } from '../common/secrets.js';
@@ -122,7 +123,7 @@ export async function flagsOfRun(
   const { ledger, conduct, output, watchdog, refusedHosts } = session;
   const { boundaries, run, captured } = observed;
   const gaps = boundaries?.checks.filter(({ enforced }) => !enforced) ?? [];
-  const server = model?.server;
+  const [server, requests] = [model?.server, session.recorder.tally.total([])];
   const warnings =
     server && run
       ? [...server.warnings, ...checkExchanges(ledger.checked, server.facts), ...(await server.recheck())]
@@ -133,6 +134,9 @@ export async function flagsOfRun(
       conduct.gitBrowsing && `it looked inside .git, which the task gives no cause for: ${conduct.gitBrowsing}`,
     egress_refused: refusedHosts.size > 0 && `it tried to reach ${listSome([...refusedHosts], 5)}`,
     oom_kill: run?.end?.oomKilled && 'one of its processes was killed for memory',
+    prefix_broken:
+      breaksPrefix(requests) &&
+      `${requests.prefixBreaks} of its requests changed earlier messages or tools, so the server had to read them again`,
     did_not_exit: watchdog.stopped?.outcome === 'finished' && watchdog.stopped.reason,
     long_lines:
       output.overlongLines > 0 &&

@@ -29,6 +29,7 @@ describe('facts', () => {
       modelFile: '/models/Qwen3-Coder-30B-Q4_K_M.gguf',
       quantization: 'Q4_K_M',
       servedContext: 8192,
+      slots: 4,
       reportedModel: 'Qwen3-Coder-30B-Q4_K_M.gguf',
     });
   });

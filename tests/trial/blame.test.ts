@@ -227,10 +227,9 @@ describe("llama.cpp's shared cache", () => {
     [2, 1, undefined, null],
     [2, 4, 4096, null],
   ])('with concurrency %i, %i slots and a declared context of %s', async (concurrency, slots, context, cure) => {
-    const routes = { '/props': sends(200, { total_slots: slots }) };
-    const facts = { kind: 'llama.cpp', servedContext: 8192 };
-    const { server } = await modelOf(() => undefined, { routes, facts, config: { context } });
-    expect(await sharedCacheWarning(server, concurrency, signal)).toEqual(cure && expect.stringContaining(cure));
+    const facts = { kind: 'llama.cpp', servedContext: 8192, slots };
+    const { server } = await modelOf(() => undefined, { facts, config: { context } });
+    expect(sharedCacheWarning(server, concurrency)).toEqual(cure && expect.stringContaining(cure));
   });
 });
 

@@ -35,6 +35,17 @@ describeOn('bubblewrap', 'the recorded traffic of real servers', () => {
       expect(flags).toEqual(kind === 'ollama' ? ['cpu_offload'] : []);
       expect(readText(trial.dir, 'changes.patch')).toMatch(/^\+42$/m);
       expect(servers[at].requests.filter((request) => traffic.isTurn(request)).map(echoOf)).toEqual(turns.map(echoOf));
+      const cached =
+        kind === 'ollama'
+          ? { tokens: 0, of: 0 }
+          : { tokens: expect.toSatisfy((n) => n >= 356), of: trial.tokens.prompt };
+      expect(trial.requests).toMatchObject({
+        cached,
+        followUps: 1,
+        prefixBreaks: 0,
+        edits: { ofFix: 1 },
+        last: 'answer',
+      });
       if (kind !== 'ollama') continue;
       // Ollama sent the call whole, so its arrival is not the model's first token.
       const responses = readJsonLines(trial.dir, 'model.jsonl').filter(({ type }) => type === 'response');

@@ -35,6 +35,16 @@ export function addReadingCommands(program: Command): void {
     .addOption(runsOption());
 
   define(program, {
+    name: 'explain',
+    summary: "say why each setup's trials failed, and where the GPU's time went",
+    example: 'explain latest',
+    load: async () => (await import('./explain.js')).explain,
+  })
+    .argument('<run>', RUN)
+    .argument('[setups...]', 'only these, each AGENT/MODEL, AGENT or MODEL; the first two are set side by side')
+    .addOption(runsOption());
+
+  define(program, {
     name: 'report',
     summary: 'write a run as Markdown, HTML, JUnit XML, CSV or JSON',
     example: 'report latest --out results.xml',

@@ -32,7 +32,9 @@ export function addRunningCommands(program: Command): void {
     .option('--model <names>', 'models from the config, or with --model-url their names on that server', names)
     .option('--model-url <url>', 'an OpenAI-style server, such as http://127.0.0.1:8080/v1')
     .option('--repeat <n>', 'trials of each setup on each task', wholeNumber)
-    .option('--concurrency <n>', 'agents at work at once', wholeNumber)
+    .option('--concurrency <n>', 'agents at work at once, or auto', (text) =>
+      /^auto$/i.test(text) ? 'auto' : wholeNumber(text),
+    )
     .option('--seed <n>', 'fixes the order of the trials', wholeNumber)
     .option('--dry-run', 'only show the plan and its time, estimated from earlier runs')
     .option('--check', 'make every check that comes before the first trial, and stop')

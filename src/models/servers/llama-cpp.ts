@@ -8,6 +8,7 @@ const propsSchema = z.object({
   build_info: optionalText,
   model_path: optionalText,
   model_ftype: optionalText,
+  total_slots: optionalCount,
   chat_template_caps: z.object({ supports_tools: z.boolean() }).nullable().catch(null),
   // One slot's share of --ctx-size, which is all that a request gets.
   default_generation_settings: z.object({ n_ctx: optionalCount, params: z.looseObject({}).nullable().catch(null) }),
@@ -65,6 +66,7 @@ export const llamaCpp: ServerType = {
       ...(modelBytes && { modelBytes }),
       quantization: quantizationOf(modelFile) ?? model?.model_ftype ?? null,
       servedContext: model?.default_generation_settings.n_ctx ?? null,
+      ...(model?.total_slots && { slots: model.total_slots }),
       ...(params && { sampling: samplingOf(params) }),
       warnings: model?.chat_template_caps?.supports_tools === false ? [{ code: 'tools_unsupported', message }] : [],
     };

@@ -1,0 +1,13 @@
+import type { Config } from './schema.js';
+
+/** What is sure before a model's server has been asked. */
+export const leastConcurrency = ({ concurrency }: Pick<Config, 'concurrency'>): number =>
+  concurrency === 'auto' ? 1 : concurrency;
+
+/** How many sandboxes can each have all the cores and memory that they are allowed. */
+export function sandboxesThatFit(
+  { cpus, memory }: Pick<Config['sandbox'], 'cpus' | 'memory'>,
+  host: { cores: number; memoryBytes: number },
+): number {
+  return Math.max(1, Math.floor(Math.min(host.cores / cpus, host.memoryBytes / memory)));
+}
