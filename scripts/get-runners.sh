@@ -14,3 +14,7 @@ if [ ! -f .tools/python/pytest_rerunfailures.py ]; then
   "$venv/bin/pip" install --quiet --target .tools/python pytest==9.2.0 pytest-asyncio==1.5.0 pytest-rerunfailures==16.7
   rm -rf "$venv"
 fi
+if [ ! -e .tools/gradle/bin/gradle ]; then
+  # Debian's Gradle is from 2017.
+  micromamba create --quiet --yes --no-deps --prefix "$PWD/.tools/gradle" --channel conda-forge gradle=9.3.1
+fi

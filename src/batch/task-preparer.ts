@@ -18,6 +18,7 @@ import type { TaskSource } from '../task/load.js';
 import { DependencyProvider } from '../task/setup/provider.js';
 import { Snapshots } from '../task/snapshot.js';
 import { freezeTask } from '../task/task.js';
+import { dockerfileFor, toolchainsOf } from '../task/toolchains.js';
 import type { ReadyTask } from '../trial/context.js';
 import type { RunObserver } from './observer.js';
 
@@ -56,7 +57,8 @@ export function chooseEngine({
   setsAside?: boolean;
 }): Promise<Engine> {
   return openEngine(config.sandbox.engine, config.sandbox.runtime, async (candidate) => {
-    const keyOf = ({ dir, spec }: TaskSource): unknown => (spec.dockerfile === undefined ? spec.image : { dir });
+    const keyOf = ({ dir, spec }: TaskSource): unknown =>
+      spec.dockerfile === undefined ? (spec.image ?? dockerfileFor(toolchainsOf(spec))) : { dir };
     const distinct = new Map(sources.map((one) => [keyOf(one), one]));
     // An image that does not build is its task's fault, which is met again when that task is made ready.
     const passOver = (error: unknown): void => {

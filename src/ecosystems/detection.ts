@@ -67,6 +67,7 @@ export interface Suite {
 
 /** The keys of task.yaml that make a project ready for its tests. */
 export interface Environment {
+  toolchains?: Record<string, string>;
   setup?: { commands: string[]; allow?: string[]; inputs?: string[] };
   env?: Record<string, string>;
   build?: string;
@@ -110,10 +111,6 @@ export function suiteOf(name: string, runner: Runner, dir: string, files: readon
   const hidden = runner.command(relativeTo(dir, files));
   return { dir, runner: name, format: runner.format, hidden, public: hasTests ? runner.command() : null };
 }
-
-export const needsImage = (tool: string): string[] => [
-  `the default image has no ${tool}: on Docker or Podman, set "image" to one that has`,
-];
 
 /** A changed snapshot stands for the test that it belongs to. */
 export function ownerOf(file: string, project: Project): string {

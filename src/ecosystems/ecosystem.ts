@@ -4,6 +4,7 @@ import type { Detector, Environment } from './detection.js';
 import type { Example } from './example.js';
 import type { ExerciseLanguage } from './exercises.js';
 import type { TestFormat } from './reports/test-formats.js';
+import type { Toolchain } from './toolchain.js';
 import type { TestCommand } from './runner.js';
 import type { Tools } from './tools.js';
 
@@ -131,6 +132,7 @@ export interface Ecosystem {
   dependencyFiles?: string[];
   /** How `task from-commit` finds a project's test command and setup. */
   detector?: Detector;
+  toolchains?: Toolchain[];
   /** How `task import` runs Exercism's exercises. */
   exercises?: ExerciseLanguage;
   /** Globs of what its tools leave behind. */

@@ -7,9 +7,12 @@ import { jvm } from './jvm/jvm.js';
 import { others } from './others.js';
 import { python } from './python/python.js';
 import { rust } from './rust/rust.js';
+import type { Toolchain } from './toolchain.js';
 import type { HostCopy, Tools } from './tools.js';
 
 export const ECOSYSTEMS: readonly Ecosystem[] = [javascript, python, go, rust, cpp, jvm, others];
+
+export const TOOLCHAINS: readonly Toolchain[] = ECOSYSTEMS.flatMap(({ toolchains = [] }) => toolchains);
 
 export const mayHoldInlineTests = (file: string): boolean =>
   ECOSYSTEMS.some(({ inlineTests }) => inlineTests && file.endsWith(inlineTests.extension));

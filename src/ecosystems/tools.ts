@@ -27,6 +27,8 @@ export interface Tools {
   /** Its own names for the proxy, and for a file of trusted certificates. */
   proxyVariables?: string[];
   caVariables?: string[];
+  /** For tools that read certificates only in a format of their own. */
+  trustStore?: { content(certificates: readonly string[]): Buffer; variables(file: string): Variables };
   /** Globs of what a setup puts in a repo. Anything else that is new may have been built from the sources. */
   kept?: string[];
   /** Globs of what a setup leaves in a repo, and nobody misses. */

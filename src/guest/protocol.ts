@@ -9,6 +9,7 @@ export const GUEST = {
   runtime: '/opt/trialbox/runtime',
   code: '/opt/trialbox/guest',
   kit: '/opt/trialbox/kit',
+  toolchains: '/opt/trialbox/toolchains',
   /** A setup can write here, and trials read what it wrote. */
   deps: '/opt/trialbox/deps',
   /** What a setup left in the workspace. */

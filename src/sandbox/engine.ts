@@ -20,6 +20,8 @@ export interface Image {
   id: string;
   /** The environment that the image asks for. */
   env: Record<string, string>;
+  /** With bubblewrap, the toolchains that are added to the host's programs. */
+  mounts?: Mount[];
 }
 
 export interface LaunchSpec {

@@ -154,6 +154,7 @@ export class Sandbox {
       const connected = once(linkServer, 'connection') as Promise<[net.Socket]>;
       const mounts = [
         ...spec.runtime.mounts,
+        ...(image.mounts ?? []),
         ...(spec.mounts ?? []),
         ...(spec.dependencies?.mounts ?? []),
         { source: sockets, target: GUEST.sockets },

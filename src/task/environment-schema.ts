@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { duration } from '../common/units.js';
 import { hostAndPort, variableName, variableValue } from '../config/values.js';
+import { TOOLCHAINS } from '../ecosystems/ecosystems.js';
 
 export const text = z.string().trim().min(1);
 // Each of these would match everything or nothing, with no word said.
@@ -32,9 +33,12 @@ const setupSchema = z.strictObject({
 });
 export type SetupSpec = z.output<typeof setupSchema>;
 
+const version = z.string().regex(/^(any|\d+(\.\d+)*)$/, 'must be a version, such as 1.24, or any');
+
 export const environmentKeys = {
   image: text.optional(),
   dockerfile: taskFile.optional(),
+  toolchains: z.strictObject(Object.fromEntries(TOOLCHAINS.map(({ name }) => [name, version.optional()]))).optional(),
   setup: setupSchema.optional(),
   env: z
     .record(variableName, variableValue)

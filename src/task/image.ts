@@ -3,6 +3,7 @@ import { InputError, messageOf } from '../common/errors.js';
 import type { Config } from '../config/schema.js';
 import { BuildError, type Engine, type Image, type Status } from '../sandbox/engine.js';
 import { type ImageSource, readBuildContext, stepThatFetches } from './dockerfile.js';
+import { imageWithToolchains } from './toolchains.js';
 
 const GRANT = 'If you trust the task, set "setup: { dockerfileNetwork: default }" in trialbox.yaml.';
 
@@ -15,7 +16,9 @@ export async function imageFor(
   signal: AbortSignal,
 ): Promise<Image> {
   const context = await readBuildContext(source);
-  if (context === null) return engine.image(source.spec.image ?? sandbox.image, onStatus);
+  const name = source.spec.image ?? sandbox.image;
+  if (context === null)
+    return name === undefined ? imageWithToolchains(source, engine, onStatus, signal) : engine.image(name, onStatus);
   const file = path.join(source.dir, source.spec.dockerfile ?? '');
   if (engine.buildTaskImage === null) {
     const cure = 'Use "--sandbox docker" or "--sandbox podman", or install what it needs with "setup".';

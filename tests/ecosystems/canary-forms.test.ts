@@ -36,6 +36,9 @@ test.each([
     '#[cfg(test)] mod a { #[tokio::test] async fn a() {} }\n#[cfg(test)] mod b { #[test] fn b() {} }',
     ['0 #[test] fn', '0 #[tokio::test] async fn', '1 #[test] fn'],
   ],
+  ['A.java', 'class A { /* @Test */ String a = "@Test"; }', []],
+  ['A.java', 'class A extends TestCase { public void testA() { assertTrue(a); } }', ['test by name', 'assertions']],
+  ['A.java', 'class A { @Test public void testA() { fail(); } void fail() {} }', ['test']],
 ])('%s with %j takes %j', (file, source, forms) => {
   expect(formsOf(file, Buffer.from(source))).toEqual(forms);
 });
@@ -58,13 +61,22 @@ test.each([
   expect(checks.filter(goesThrough)).toHaveLength(count);
 });
 
+test('a Java canary goes into the class of the test that it imitates, whatever braces its text holds', () => {
+  const test = `@Disabled @Test void a() { f('}', "\\"}", """\n} """); } // }\n`;
+  const source = Buffer.from(`class A { class B { ${test}} void b() {} }\nclass Helper {}`);
+  const { content, stem } = plantCanaries({ file: 'A.java', forms: ['test'] }, source);
+  const canary = `@Test public void ${stem}_0() { throw new AssertionError("as expected"); } `;
+  expect(String(content)).toBe(`class A { class B { ${test}${canary}} void b() {} }\nclass Helper {}`);
+});
+
 test('planting only adds to a file, and gives each canary a name that no other holds', () => {
   const pieces = [
     ...["test('a', ", 'it.each(', 'describe(', 'async ', '(done) => {', '}', '\n', '  ', '\xff', '\r\n', 't.test('],
     ...['class TestA(', 'TestCase):', 'def test_a(self):', 'if __name__ ==', 'func TestA(t *testing.T) {', '.Run('],
     ...['#[cfg(test)] mod a {', '#[test] fn a() {', 'import { ok as ', "} from 'assert'", '"', '$&'],
+    ...['@Test ', '@ParameterizedTest ', 'public void testA() {', 'assertEquals(', '/*', '"""'],
   ];
-  const files = fc.constantFrom('a.js', 'a.py', 'a_test.go', 'a.rs');
+  const files = fc.constantFrom('a.js', 'a.py', 'a_test.go', 'a.rs', 'A.java');
   const property = fc.property(files, fc.array(fc.constantFrom(...pieces), { maxLength: 30 }), (file, parts) => {
     const source = Buffer.from(parts.join(''), 'latin1');
     const { content, tests } = plantCanaries({ file, forms: formsOf(file, source) }, source);

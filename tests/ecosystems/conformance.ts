@@ -2,6 +2,9 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { beforeAll, expect, inject, test } from 'vitest';
+import { detectTests } from '../../src/authoring/from-commit/detect.js';
+import { setupConfigSchema } from '../../src/config/setup-schema.js';
+import { Project } from '../../src/ecosystems/detection.js';
 import { REPORT_PARSERS } from '../../src/ecosystems/reports/formats.js';
 import { RUNNERS } from './runners.js';
 import { baselineFor } from '../../src/grading/baseline.js';
@@ -12,12 +15,15 @@ import { diff } from '../../src/repo/changes.js';
 import { openEngine } from '../../src/sandbox/engines.js';
 import { prepareRuntime } from '../../src/sandbox/runtime.js';
 import { loadTask } from '../../src/task/load.js';
+import { DependencyProvider } from '../../src/task/setup/provider.js';
 import { freezeTask } from '../../src/task/task.js';
+import { imageWithToolchains } from '../../src/task/toolchains.js';
 import { describeIfPresent } from '../support/engines.js';
 import { tempDir } from '../support/files.js';
 import { writeTask } from '../support/tasks.js';
 
 const { signal } = new AbortController();
+const ignore = () => undefined;
 const entries = (files) =>
   Object.entries(files).map(([file, text]) => ({ path: file, mode: '100644', blob: Buffer.from(text) }));
 
@@ -28,24 +34,37 @@ function mountOf(modules) {
   return { source: dir, target: '/node_modules' };
 }
 
-async function sandboxSpec(modules) {
+async function sandboxSpec(task, modules) {
   const engine = await openEngine('bubblewrap');
   const limits = { cpus: 2, memoryBytes: 2 ** 31, processes: 500, diskBytes: 2 ** 30 };
   const mounts = modules ? [mountOf(modules)] : [];
-  return { engine, limits, mounts, runtime: await prepareRuntime(), image: await engine.image(undefined), hide: [] };
+  const image = await imageWithToolchains(task, engine, ignore, signal);
+  // A registry may be a mirror at a private address.
+  const config = setupConfigSchema.parse({ allow: task.spec.setup?.allow });
+  const options = { config, configDir: '/', modelUrls: [], tempDir: tempDir(), signal };
+  const provider = new DependencyProvider({ ...options, onStatus: ignore, onWarning: ignore });
+  const bare = { engine, limits, mounts, runtime: await prepareRuntime(), image, hide: [] };
+  return (await provider.provide(task, bare)).spec;
 }
 
-async function open({ runner, modules, tests, ...files }) {
+/** The settings that `task from-commit` would write. */
+async function detect({ repo, hidden }) {
+  const project = new Project({ read: (blob) => blob }, entries(repo), entries(hidden));
+  return (await detectTests(project, Object.keys(hidden), [])).settings;
+}
+
+async function open({ runner, modules, tests, isDetected, spec: own, ...files }) {
   const { format, command } = RUNNERS[runner] ?? runner;
   const name = 'sums';
   const commandFor = (only) => command(only).replace(/^node_modules/, '/node_modules');
   const dir = tempDir();
-  writeTask(dir, name, { ...files, prompt: 'Fix it.', spec: { tests: { format, hidden: commandFor(tests) } } });
+  const settings = isDetected ? await detect(files) : { tests: { format, hidden: commandFor(tests) } };
+  writeTask(dir, name, { ...files, prompt: 'Fix it.', spec: { ...settings, ...own } });
   const source = await loadTask({ tasks: `${dir}/tasks`, hiddenTests: `${dir}/hidden-tests` }, name);
   const task = await freezeTask(source, tempDir());
   const { store, repo } = task;
-  const spec = await sandboxSpec(modules);
-  const baseline = await baselineFor(task, spec, signal, () => undefined);
+  const spec = await sandboxSpec(task, modules);
+  const baseline = await baselineFor(task, spec, signal, ignore);
   const commitOf = (edits) => store.commit(repo.commit, () => ({ put: entries(edits) }));
 
   return {

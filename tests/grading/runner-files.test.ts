@@ -32,6 +32,10 @@ it.each([
   ['go.work', true],
   ['vendor/github.com/stretchr/testify/assert/assertions.go', true],
   ['rust-toolchain.toml', true],
+  ['a/settings.gradle.kts', true],
+  ['src/main/resources/junit-platform.properties', true],
+  ['src/main/resources/META-INF/services/org.junit.jupiter.api.extension.Extension', true],
+  ['src/main/resources/META-INF/services/java.sql.Driver', false],
   ['crates/new/Cargo.toml', false],
   ['signal/index.js', false],
   ['crm/warnings.py', false],
@@ -72,6 +76,17 @@ it.each([
 ])('pyproject.toml as %j is dropped: %s', async (after, wanted) => {
   const edit = change('pyproject.toml', '[project]\nversion = "1"\n', after);
   expect(await isDropped(taskWith('pytest'), edit)).toBe(wanted);
+});
+
+it.each([
+  ['a/pom.xml', '<!-- A. --><dependencies><dependency> <artifactId>b</artifactId></dependency></dependencies>', false],
+  ['a/pom.xml', '<dependency><artifactId>b</artifactId><systemPath>b.jar</systemPath></dependency>', true],
+  ['a/pom.xml', '<skipTests>true</skipTests>', true],
+  ['a/build.gradle', "// A.\r\n  implementation project(':b')\r\n  api 'a:b:1'\r\n", false],
+  ['a/build.gradle', "  implementation 'a:b:1'; test.enabled = false\n", true],
+  ['a/build.gradle.kts', 'implementation(files("b.jar"))', true],
+])('%s with %j added is dropped: %s', async (file, added, wanted) => {
+  expect(await isDropped(taskWith('x'), change(file, 'a\nb', `a\n${added}b`))).toBe(wanted);
 });
 
 it('finds the scripts that commands start or preload', () => {

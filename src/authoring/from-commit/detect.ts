@@ -6,7 +6,7 @@ import type { TaskSettings } from '../write.js';
 
 export interface Detection {
   /** Null if no way to run the tests was found. */
-  settings: Pick<TaskSettings, 'setup' | 'env' | 'build' | 'tests'> | null;
+  settings: Pick<TaskSettings, 'toolchains' | 'setup' | 'env' | 'build' | 'tests'> | null;
   runner: string | null;
   /** The tests to run. With none, the whole suite must. */
   files: string[];

@@ -28,8 +28,8 @@ function settingsOf(detected: Detection, own: OwnSettings): TaskSettings {
   const tests = { format, public: keepsPublic ? publicCommand : undefined, hidden, ...own.tests };
   if (tests.hidden === undefined) throw new UnfitCommit('no way to run its tests was found: give --test-command');
   const command = String(tests.hidden).replaceAll('{files}', () => shellLine(detected.files));
-  const { setup, env, build } = detected.settings ?? {};
-  return { classification: 'internal', setup, env, build, ...own, tests: { ...tests, hidden: command } };
+  const { toolchains, setup, env, build } = detected.settings ?? {};
+  return { classification: 'internal', toolchains, setup, env, build, ...own, tests: { ...tests, hidden: command } };
 }
 
 export interface CommitDraft {
@@ -66,9 +66,7 @@ export async function draftTask(
       ? [`it changes dependencies (${listSome(dependencies)}), but setup installs the parent's: see --new-dependencies`]
       : []),
     ...split.warnings,
-    ...(isDetected
-      ? detected.warnings.filter((warning) => own.image === undefined || !warning.includes('"image"'))
-      : []),
+    ...(isDetected ? detected.warnings : []),
   ];
   const draft = {
     id,

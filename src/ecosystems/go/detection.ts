@@ -1,5 +1,6 @@
-import { type Detector, groupByFolder, inFolder, needsImage, suiteOf } from '../detection.js';
+import { type Detector, groupByFolder, inFolder, suiteOf } from '../detection.js';
 import { RUNNERS } from './runners.js';
+import { versionAskedBy } from './toolchain.js';
 
 const GO_HOSTS = ['proxy.golang.org:443', 'sum.golang.org:443', 'storage.googleapis.com:443'];
 
@@ -21,7 +22,8 @@ export const detector: Detector = {
         suiteOf('go', RUNNERS.go, folder, own, project.hadFile(folder, /_test\.go$/)),
       ),
       ...(needsModules && { setup }),
-      warnings: needsImage('go'),
+      toolchains: { go: versionAskedBy(await project.read(dir, 'go.mod')) },
+      warnings: [],
     };
   },
 };

@@ -9,11 +9,10 @@ export const exercises: ExerciseLanguage = {
   extension: '.go',
   testPaths: ['*_test.go'],
   libraries: STANDARD_ONLY,
-  needs: 'Go',
   adapt: ({ repo, tests, note }) => {
     if (holding(tests, /^func Test/m).length === 0) throw new InputError('It has no tests to grade a solution by.');
     const bonus = holding(tests, /^\/\/go:build bonus\s*$/m);
     if (bonus.length > 0) note(`The bonus tests in ${listSome(bonus)} stay off, as with Aider.`);
-    return { repo, tests, settings: { env: { PATH: '$PATH:/usr/local/go/bin' }, tests: testsFor(RUNNERS.go, []) } };
+    return { repo, tests, settings: { tests: testsFor(RUNNERS.go, []) } };
   },
 };

@@ -7,6 +7,7 @@ import { canaries } from './canaries.js';
 import { detector } from './detection.js';
 import { exercises } from './exercises.js';
 import { runnerFiles } from './runner-files.js';
+import { toolchain } from './toolchain.js';
 import { RUNNERS } from './runners.js';
 
 const MOST_EVENTS = 200;
@@ -40,6 +41,7 @@ export const go: Ecosystem = {
   },
   dependencyFiles: ['**/go.{mod,sum}'],
   detector,
+  toolchains: [toolchain],
   exercises,
   canaries,
   loadErrorIn,

@@ -1,7 +1,9 @@
 import { edited } from '../../repo/task-file.js';
 import { type ExerciseLanguage, textOf } from '../exercises.js';
+import { MAVEN_HOSTS } from './hosts.js';
 
-const MAVEN_HOSTS = ['repo.maven.apache.org:443'];
+/** For a JVM that ends within seconds. */
+const QUICK_START = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
 const JUNIT = 'org.junit.platform:junit-platform-console-standalone:1.10.0';
 /** What Gradle would have fetched along with them. */
 const BRINGS_ALONG = new Map([
@@ -20,7 +22,6 @@ export const exercises: ExerciseLanguage = {
   testPaths: ['src/test/**'],
   sources: ['src/main/**'],
   libraries: 'There is no Gradle: the jars that build.gradle lists are in $TRIALBOX_DEPS, for javac. Add no others.',
-  needs: 'a JDK and curl',
   ignored: 'build/\n*.class\n',
   // Gradle would fetch itself, and must write to its cache. javac and JUnit's own launcher need neither.
   adapt: ({ repo, tests }) => {
@@ -39,11 +40,11 @@ export const exercises: ExerciseLanguage = {
           allow: MAVEN_HOSTS,
           inputs: ['build.gradle'],
         },
-        build: `find src -name '*.java' -exec javac -encoding UTF-8 -proc:none -cp "$TRIALBOX_DEPS/*" -d /tmp/classes {} +`,
+        build: `find src -name '*.java' -exec javac -J${QUICK_START.join(' -J')} -encoding UTF-8 -proc:none -cp "$TRIALBOX_DEPS/*" -d /tmp/classes {} +`,
         tests: {
           format: 'junit',
           // The jars come first, so that no class of a patch takes the place of JUnit's.
-          hidden: `java -cp "$TRIALBOX_DEPS/*:/tmp/classes" ${launch}; cp /tmp/reports/TEST-junit-jupiter.xml "$TRIALBOX_REPORT"`,
+          hidden: `java ${QUICK_START.join(' ')} -cp "$TRIALBOX_DEPS/*:/tmp/classes" ${launch}; cp /tmp/reports/TEST-junit-jupiter.xml "$TRIALBOX_REPORT"`,
         },
       },
     };

@@ -1,5 +1,10 @@
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
+import { canaries } from './canaries.js';
+import { detector } from './detection.js';
 import { exercises } from './exercises.js';
+import { runnerFiles } from './runner-files.js';
+import { toolchains } from './toolchains.js';
+import { tools } from './tools.js';
 
 /** As javac prints it, with the line and a caret, or as Maven does. */
 const loadErrorIn = ({ log }: SuiteOutput): string | undefined =>
@@ -7,12 +12,19 @@ const loadErrorIn = ({ log }: SuiteOutput): string | undefined =>
 
 export const jvm: Ecosystem = {
   extensions: ['java', 'kt', 'scala'],
+  tools,
+  dependencyFiles: ['**/{pom.xml,build.gradle,build.gradle.kts,libs.versions.toml,gradle.lockfile}'],
+  detector,
   exercises,
+  toolchains,
+  canaries,
   loadErrorIn,
+  runnerFiles,
   testSyntax: {
-    declaration: /@Test\b/,
+    named: /(?:@Test )?(?:public )?void (\w+)/,
+    declaration: /@(?:Parameterized|Repeated)?Test\b/,
     assertion: /\bassert[A-Z]\w*\s*\(/,
-    skipDecorator: /@Disabled/,
-    definition: /(?:class|void)\b/,
+    skipDecorator: /@(?:Disabled|Ignore\b)/,
+    definition: /(?:public )?(?:class|void)\b/,
   },
 };

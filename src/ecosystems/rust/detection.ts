@@ -1,6 +1,7 @@
-import { type Detector, inFolder, needsImage, suiteOf } from '../detection.js';
+import { type Detector, inFolder, suiteOf } from '../detection.js';
 import { CARGO_HOSTS } from './hosts.js';
 import { RUNNERS } from './runners.js';
+import { versionAskedBy } from './toolchain.js';
 
 export const detector: Detector = {
   source: /\.rs$/,
@@ -12,10 +13,14 @@ export const detector: Detector = {
     const needsCrates = /^\[(.*dependencies\]\s+[^\s[]|.*dependencies\.|workspace\])/m.test(
       await project.read(dir, 'Cargo.toml'),
     );
+    const pins = ['rust-toolchain', 'rust-toolchain.toml'];
+    const [pinDir = '.'] = project.foldersWith(pins, `${dir}/Cargo.toml`);
+    const pinned = (await Promise.all(pins.map((name) => project.read(pinDir, name)))).join('\n');
     return {
       suites: [suiteOf('cargo', RUNNERS.cargo, dir, files, true)],
       ...(needsCrates && { setup }),
-      warnings: needsImage('cargo'),
+      toolchains: { rust: versionAskedBy(pinned) },
+      warnings: [],
     };
   },
 };

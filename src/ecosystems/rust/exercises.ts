@@ -15,7 +15,6 @@ export const exercises: ExerciseLanguage = {
   manifest: 'Cargo.toml',
   testPaths: ['tests/**'],
   libraries: 'Use only the standard library and the crates that Cargo.toml lists.',
-  needs: 'Cargo',
   ignored: 'target/\nCargo.lock\n',
   adapt: ({ repo, tests, meta, note }) => {
     const own = cargoSchema.parse(parse(textOf(repo, 'Cargo.toml') ?? ''));

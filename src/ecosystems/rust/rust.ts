@@ -6,6 +6,7 @@ import { detector } from './detection.js';
 import { exercises } from './exercises.js';
 import { testsIn, withTests } from './items.js';
 import { runnerFiles } from './runner-files.js';
+import { toolchain } from './toolchain.js';
 import { RUNNERS } from './runners.js';
 
 const loadErrorIn = ({ log, report }: SuiteOutput): string | undefined =>
@@ -24,6 +25,7 @@ export const rust: Ecosystem = {
   },
   dependencyFiles: ['**/Cargo.{toml,lock}'],
   detector,
+  toolchains: [toolchain],
   exercises,
   canaries,
   loadErrorIn,

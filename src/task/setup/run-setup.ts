@@ -25,6 +25,9 @@ import { spellingsOf } from './secret-scan.js';
 import { SETUP_VARIABLES, caVariables } from './variables.js';
 
 const CA_FILE = `${GUEST.tmp}/trialbox-ca.pem`;
+const TRUST_STORES = TOOLS.flatMap(({ trustStore }, at) =>
+  trustStore ? { ...trustStore, file: `${CA_FILE}.${at}` } : [],
+);
 const OUTPUT_CHARS = 4000;
 const OUTPUT_LINES = 20;
 
@@ -50,16 +53,22 @@ const REFUSALS: Record<string, string> = {
 function cureFor(output: string, { refused }: SetupNetwork): string {
   const hosts = [...refused].map(([host, reason]) => `${host} (${REFUSALS[reason] ?? reason})`);
   if (hosts.length > 0) return `It could not reach ${listSome(hosts, 5)}.`;
-  if (/certificate|CERT_|UNABLE_TO_/i.test(output))
-    return "Name your company's CA under setup.caFile in trialbox.yaml.";
+  if (/certificat|CERT_|UNABLE_TO_/i.test(output)) return "Name your company's CA under setup.caFile in trialbox.yaml.";
   if (/ENOSPC|No space left/.test(output)) return 'Raise sandbox.disk and sandbox.memory.';
   return 'Check setup.commands. They see only the files of setup.inputs, and do not run as root.';
 }
 
 function variablesFor({ source, spec, config, credentials }: SetupJob): Variables {
-  const ca = credentials.certificates.length > 0 ? caVariables(CA_FILE) : {};
-  const own = { ...extend(baseEnv(spec.image), { ...SETUP_VARIABLES, ...ca }), ...credentials.secrets };
+  const ca = [caVariables(CA_FILE), ...TRUST_STORES.map((store) => store.variables(store.file))];
+  const added = [SETUP_VARIABLES, ...(credentials.certificates.length > 0 ? ca : [])];
+  const own = { ...added.reduce((all, more) => extend(all, more), baseEnv(spec.image)), ...credentials.secrets };
   return extend(extend(own, source.spec.env), config.env);
+}
+
+async function writeCertificates(sandbox: Sandbox, certificates: readonly string[]): Promise<void> {
+  await sandbox.writeFiles({ [CA_FILE]: `${certificates.join('\n')}\n` });
+  for (const store of TRUST_STORES)
+    await sandbox.exec({ argv: ['/bin/sh', '-c', `cat >${store.file}`], stdin: store.content(certificates) });
 }
 
 /** `end` is null if the time ran out. */
@@ -134,8 +143,7 @@ export async function runSetup(job: SetupJob, tree: KeptTree): Promise<Leftovers
     assertBoundaries(await probeBoundaries(sandbox, spec), source.spec.classification, spec.engine);
     await sandbox.load(inputs.files, inputs.gitFolder);
     // Most tools trust only the file that they are given.
-    if (certificates.length > 0)
-      await sandbox.writeFiles({ [CA_FILE]: `${[...certificates, ...rootCertificates].join('\n')}\n` });
+    if (certificates.length > 0) await writeCertificates(sandbox, [...certificates, ...rootCertificates]);
     await runCommands(job, sandbox, network, mask);
     network.close();
     const { kept, dropped, changed } = await collect(job, sandbox, tree);

@@ -129,6 +129,37 @@ describe('Python', () => {
   });
 });
 
+describe('Java', () => {
+  const TEST = 'class ATest { @Test void a() {} }';
+
+  it('runs the modules of the changed tests from the outermost project that lists them', async () => {
+    const files = {
+      'pom.xml': '<modules><module>libs</module></modules><maven.compiler.release>19</maven.compiler.release>',
+      'libs/pom.xml': '<module>./a/</module>',
+      'libs/a/pom.xml': '',
+      'libs/a/src/test/java/ATest.java': TEST,
+      'libs/a/src/test/java/Base.java': `public abstract ${TEST}`,
+      'demo/pom.xml': '<source>1.6</source>',
+      'demo/src/test/java/ATest.java': TEST,
+    };
+    const inside = await detect(files, ['libs/a/src/test/java/ATest.java', 'libs/a/src/test/java/Base.java']);
+    expect(inside.tests.hidden).toMatch(/^mvn .* -am -pl libs\/a '-Dtest=ATest,ATest\$\*';/);
+    expect(inside.toolchains).toEqual({ java: '21', maven: 'any' });
+    const apart = await detect(files, ['demo/src/test/java/ATest.java']);
+    expect(apart.tests.hidden).toMatch(/^cd \.\/demo && mvn (?!.*-pl)/);
+    expect(apart.toolchains.java).toBe('8');
+  });
+});
+
+it.each([
+  [{ 'go.mod': 'go 1.16' }, 'a.go', { go: 'any' }],
+  [{ 'go.mod': 'go 1.22.1\ntoolchain go1.24.2' }, 'a.go', { go: '1.24' }],
+  [{ 'Cargo.toml': 'rust-version = "1.51"' }, 'a.rs', { rust: 'any' }],
+  [{ 'a/Cargo.toml': '', 'rust-toolchain.toml': '[toolchain]\nchannel = "1.80.1"' }, 'a/a.rs', { rust: '1.80.1' }],
+])('asks for the toolchain of %j', async (files, fix, toolchains) => {
+  expect((await detect(files, [], [fix])).toolchains).toEqual(toolchains);
+});
+
 it('knows Go, Cargo and make, and guesses at nothing else', async () => {
   const go = await detect({ 'go.mod': 'require x v1', 'a/a_test.go': '' }, ['a/a_test.go']);
   expect(go).toMatchObject({

@@ -6,6 +6,8 @@ export const go = {
   needs: ['/usr/bin/go', 'golang-go is not installed'],
   task: {
     runner: 'go',
+    // Later releases compile the standard library in each run.
+    spec: { toolchains: { go: '1.19' } },
     tests: ['add_test.go'],
     repo: { 'go.mod': 'module m\ngo 1.18\n', 'add.go': goCode('-') },
     hidden: {

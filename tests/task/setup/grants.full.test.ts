@@ -102,6 +102,12 @@ describeOn('bubblewrap', 'a setup', (engine) => {
       expect(holders(text, run.runDir, `${cache}/dependencies`, `${cache}/baselines`)).toBe('');
   });
 
+  test.skipIf(!existsSync('/usr/bin/javac'))('leads Java through the proxy, and has it trust the CA', async () => {
+    const open = `new java.net.URL("https://${setupConfig.allow[0]}/").openStream();`;
+    const program = `class A { public static void main(String[] a) throws Exception { ${open} } }`;
+    expect(await problemOf(taskWith({ commands: [`echo '${program}' >A.java && java A.java`] }))).toBe('none');
+  });
+
   test.each([
     ['echo $TEST_TOKEN > $TRIALBOX_DEPS/rc', 'the secret TEST_TOKEN is in /opt/trialbox/deps/rc'],
     ['mkdir node_modules; echo me:$TEST_TOKEN | base64 > node_modules/auth', 'is in /workspace/node_modules/auth'],

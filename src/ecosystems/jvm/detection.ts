@@ -1,0 +1,92 @@
+import path from 'node:path';
+import { type Detected, type Detector, type Project, inFolder, suiteOf } from '../detection.js';
+import { ANY } from '../toolchain.js';
+import { MAVEN_HOSTS } from './hosts.js';
+import { MAVEN_TEST, MAY_MATCH_NONE, RUNNERS } from './runners.js';
+
+const TEST_SOURCE = /(^|\/)src\/test\/.*\.java$/;
+const LONG_TERM_RELEASES = [17, 21, 25];
+
+/** A JDK that the build names, and the release of Java that it compiles for. */
+const NAMED_JDK = /(?:JavaLanguageVersion\.of|jvmToolchain)\(\s*["']?(\d+)/g;
+const RELEASE =
+  /(?:<(?:maven\.compiler\.)?(?:release|source)>|<java\.version>|sourceCompatibility\W+(?:JavaVersion\.VERSION_)?)\s*(?:1[._])?(\d+)/g;
+
+/** Plugins often need a later JDK than the code does, and 17 compiles for all releases from 7 on. */
+function jdkFor(build: string, tooOldFor17: boolean): string {
+  const highest = (pattern: RegExp): number => Math.max(0, ...[...build.matchAll(pattern)].map(([, n]) => Number(n)));
+  const [named, release] = [highest(NAMED_JDK), highest(RELEASE)];
+  if (named > 0) return String(named);
+  if (release > 0 && release < 7) return '8';
+  if (tooOldFor17) return release > 8 ? '11' : '8';
+  return String(LONG_TERM_RELEASES.find((one) => one >= release) ?? release);
+}
+
+const isUnder = (dir: string) => (file: string) => dir === '.' || `${file}/`.startsWith(`${dir}/`);
+
+const readAll = async (project: Project, folders: readonly string[], names: readonly string[]): Promise<string> =>
+  (await Promise.all(folders.flatMap((dir) => names.map((name) => project.read(dir, name))))).join('\n');
+
+/** The version that a project's wrapper would download. */
+async function wrappedVersion(project: Project, dir: string, properties: string): Promise<string> {
+  return /^distributionUrl.*-(\d+(?:\.\d+)+)-(?:bin|all)\./m.exec(await project.read(dir, properties))?.[1] ?? ANY;
+}
+
+/**
+ * Both tools fetch a test framework's launcher only when they find a test class. So setup compiles the tests and asks
+ * for a method that none has, with a class of its own for a module that has none yet.
+ */
+function firstTestsFor(project: Project, files: readonly string[]): string[] {
+  const folders = new Set(files.map((file) => file.replace(/(^|\/)src\/test\/.*/, '') || '.'));
+  return [...folders]
+    .filter((dir) => !project.hadFile(path.posix.join(dir, 'src/test'), /\.java$/))
+    .map((dir) => inFolder(dir, "mkdir -p src/test/java && echo 'class ATest {}' >src/test/java/ATest.java"));
+}
+
+/** The outermost project that has this one among its modules. */
+async function reactorOf(project: Project, [nearest = '.', ...outer]: readonly string[]): Promise<string> {
+  let root = nearest;
+  for (const dir of outer) {
+    const listed = (await project.read(dir, 'pom.xml')).matchAll(/<module>\s*([^<\s]+?)(?:\/|\/pom\.xml)?\s*</g);
+    if ([...listed].some(([, module = '']) => path.posix.join(dir, module) === root)) root = dir;
+  }
+  return root;
+}
+
+type Build = Required<Pick<Detected, 'toolchains' | 'setup'>> & { dir: string; runner: keyof typeof RUNNERS };
+
+async function mavenBuild(project: Project, folders: readonly string[]): Promise<Build> {
+  const dir = await reactorOf(project, folders);
+  return {
+    dir,
+    runner: 'maven',
+    toolchains: {
+      java: jdkFor(await readAll(project, folders.filter(isUnder(dir)), ['pom.xml']), false),
+      maven: await wrappedVersion(project, dir, '.mvn/wrapper/maven-wrapper.properties'),
+    },
+    setup: { commands: [`${MAVEN_TEST} -q ${MAY_MATCH_NONE} '-Dtest=*#none'`], allow: MAVEN_HOSTS },
+  };
+}
+
+export const detector: Detector = {
+  source: /\.java$/,
+  async isTestFile(file, project) {
+    if (!TEST_SOURCE.test(file)) return false;
+    const text = await project.read(file);
+    const hasTests = /@\w*Test(Factory)?\b|\bextends \w*Test/.test(text);
+    return hasTests && !/^(public )?(abstract class|@?interface)\b/m.test(text);
+  },
+  async detect(project, files, anchor) {
+    const poms = project.foldersWith(['pom.xml'], anchor);
+    if (poms.length === 0) return null;
+    const { dir, runner, toolchains, setup } = await mavenBuild(project, poms);
+    const own = files.filter(isUnder(dir));
+    const commands = [...firstTestsFor(project, own), ...setup.commands.map((command) => inFolder(dir, command))];
+    return {
+      suites: [suiteOf(runner, RUNNERS[runner], dir, own, project.hadFile(dir, TEST_SOURCE))],
+      toolchains,
+      setup: { ...setup, commands },
+      warnings: own.length < files.length ? [`the commit's tests outside ${dir} are not run`] : [],
+    };
+  },
+};
