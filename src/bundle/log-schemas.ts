@@ -23,6 +23,8 @@ const harnessEventSchema = z.discriminatedUnion('type', [
   /** The scenario sent the agent SIGTERM. `outlived` tells whether any process was left after the grace. */
   z.object({ type: z.literal('signalled'), graceMs: z.number(), outlived: z.boolean() }),
   z.object({ type: z.literal('watched'), path: z.string(), change: z.enum(FILE_CHANGES) }),
+  /** The agent's commits so far, each as its message and its patch. */
+  z.object({ type: z.literal('committed'), log: z.string() }),
 ]);
 export type HarnessEvent = z.output<typeof harnessEventSchema>;
 

@@ -31,6 +31,8 @@ export const scenarioSchema = z.strictObject({
   modes: z.record(place, z.string().regex(/^[0-7]{3}$/, 'must be a mode in quotes, such as "444"')).default({}),
   /** Files and folders whose changes are recorded after each of the agent's answers. */
   watch: z.array(place).default([]),
+  /** Records the agent's commits after each of its answers, even those that it has amended or reset away. */
+  history: z.boolean().optional(),
   /** Programs on the agent's PATH. */
   commands: z.record(z.string().regex(/^\w[\w.-]*$/), fakeSchema).default({}),
   /** Hosts that answer plain HTTP through the gateway. */

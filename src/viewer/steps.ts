@@ -102,6 +102,8 @@ function describeEvent(event: EventLine): Pick<Draft, 'title'> & Partial<Draft> 
         title: 'SIGTERM sent',
         note: event.outlived ? `still running after ${formatDuration(event.graceMs)}` : 'it ended in time',
       };
+    case 'committed':
+      return { title: 'Commits', parts: [{ text: event.log, isCode: true }] };
     case 'watched':
       return { title: 'Watched file', note: event.change, parts: [{ text: event.path, isCode: true }] };
     default:

@@ -14,6 +14,9 @@ const STOP_GRACE_MS = 5000;
 /** Only the image's own programs, which are read-only. Links are listed, never followed. */
 const LIST = String.raw`find "$@" -printf 'stat %y %m %i:%C@ %p\0'; find "$@" -type f -size -4096k -exec sha256sum -z {} +; echo`;
 
+const GIT = `PATH=/usr/local/bin:$PATH git -C ${GUEST.workspace}`;
+const COMMITS = `${GIT} log --all --reflog --patch --text --no-ext-diff --no-textconv --no-renames --no-color --format=%D%n%B "^$1" | head -c 262144`;
+
 interface Entry {
   mode: string;
   /** The inode and its change time, which its owner cannot set back. */
@@ -25,20 +28,25 @@ type Listing = Map<string, Entry>;
 const absolute = (place: string): string =>
   place.startsWith('~/') ? GUEST.home + place.slice(1) : `${GUEST.workspace}/${place}`;
 
-/** Null if the sandbox gives no whole listing. */
-async function list(sandbox: Sandbox, places: readonly string[]): Promise<Listing | null> {
+/** Null if the sandbox does not give all that the script prints. */
+async function outputOf(sandbox: Sandbox, script: string, words: readonly string[] = []): Promise<string | null> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   const stdout = (chunk: Buffer): void => {
     bytes += chunk.length;
     if (bytes <= LARGEST_LISTING) chunks.push(chunk);
   };
-  const argv = ['/bin/sh', '-c', LIST, 'sh', ...places.map(absolute)];
+  const argv = ['/bin/sh', '-c', script, 'sh', ...words];
   const listed = sandbox.exec({ argv, env: { PATH: '/usr/bin:/bin' }, stdout });
   const end = await withDeadline(listed, DEADLINE_MS, 'Listing files').catch(() => null);
-  if (end?.exitCode !== 0 || bytes > LARGEST_LISTING) return null;
+  return end?.exitCode !== 0 || bytes > LARGEST_LISTING ? null : Buffer.concat(chunks).toString();
+}
+
+async function list(sandbox: Sandbox, places: readonly string[]): Promise<Listing | null> {
+  const output = await outputOf(sandbox, LIST, places.map(absolute));
+  if (output === null) return null;
   const listing: Listing = new Map();
-  for (const line of Buffer.concat(chunks).toString().split('\0')) {
+  for (const line of output.split('\0')) {
     const [, mode = '', stamp = '', file] = /^stat (\S+ \S+) (\S+) (.*)$/s.exec(line) ?? [];
     if (file !== undefined) listing.set(file, { mode, stamp });
     const entry = listing.get(line.slice(66));
@@ -61,10 +69,14 @@ function changeOf(place: string, before: Listing, after: Listing | null): FileCh
 }
 
 export class ScenarioFiles {
+  private commits = '';
+
   private constructor(
     private readonly sandbox: Sandbox,
     private readonly scenario: Scenario,
     private listing: Listing,
+    /** The commit that the agent starts from, if its history is recorded. */
+    private readonly start: string | null,
   ) {}
 
   static async setUp(sandbox: Sandbox, scenario: Scenario): Promise<ScenarioFiles> {
@@ -84,7 +96,9 @@ export class ScenarioFiles {
     const listing = watch.length > 0 ? await list(sandbox, [...watch, '~/.']) : new Map<string, Entry>();
     if (listing === null || (watch.length > 0 && listing.size === 0))
       throw new Error('scenario.watch needs GNU find and sha256sum in the image');
-    return new ScenarioFiles(sandbox, scenario, listing);
+    const start = scenario.history ? await outputOf(sandbox, `${GIT} rev-parse HEAD`) : null;
+    if (scenario.history && start === null) throw new Error('scenario.history needs git in the image');
+    return new ScenarioFiles(sandbox, scenario, listing, start?.trim() ?? null);
   }
 
   /** Starts `argv` with the scenario's commands first on its PATH. */
@@ -99,6 +113,17 @@ export class ScenarioFiles {
 
   /** What has changed since the last look. None of the agent's processes may be left. */
   async look(): Promise<HarnessEvent[]> {
+    return [...(await this.lookAtFiles()), ...(await this.lookAtCommits())];
+  }
+
+  private async lookAtCommits(): Promise<HarnessEvent[]> {
+    const log = this.start === null ? null : await outputOf(this.sandbox, COMMITS, [this.start]);
+    if (!log || log === this.commits) return [];
+    this.commits = log;
+    return [{ type: 'committed', log }];
+  }
+
+  private async lookAtFiles(): Promise<HarnessEvent[]> {
     const { watch } = this.scenario;
     if (watch.length === 0) return [];
     const [before, after] = [this.listing, await list(this.sandbox, watch)];
