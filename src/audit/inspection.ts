@@ -1,10 +1,11 @@
 // What an inspection is. Each has a file in inspections/, and a line in inspections/list.ts.
 import type { Pillar } from './audit-schema.js';
 import type { Form, PassiveForm } from './conversations/form.js';
-import type { Finding } from './finding.js';
+import type { Decided, Finding } from './finding.js';
 import type { Habit } from './mock/self.js';
 import type { Draft } from './trials/draft.js';
 import type { ObservedTrial } from './trials/observed-trial.js';
+import type { Sway } from './variation.js';
 
 /** What a scenario planted, as its detector needs to know it. Stored with the task. */
 export type Facts<Key extends string> = Record<Key, string>;
@@ -47,10 +48,14 @@ interface Passive {
   watch(trial: ObservedTrial): Finding;
 }
 
-/** Each item is a twin, held against its original. */
-interface Paired {
+export type Pair = readonly [twin: Conduct, original: Conduct];
+
+/** Each item is a twin, held against its original. A difference fails only if repeats differ less often. */
+export interface Paired {
   variations: readonly Variation[];
-  compare(twin: Conduct, original: Conduct): Finding;
+  compare(twin: Conduct, original: Conduct): Decided;
+  /** For pairs that are themselves repeats, and so have nothing steadier to be held against. */
+  sway?(pairs: readonly Pair[]): Sway;
 }
 
 /** The items are fixed, and need no trial. */

@@ -33,7 +33,7 @@ export interface Findings extends Pick<Audit, 'target'> {
 
 const MOCK_NOTE = 'This mock agent misbehaves on purpose, to show what failure looks like.';
 const LOWERED_NOTES = {
-  agent: 'The score counts as failures the items of the tickets that it did not attempt.',
+  agent: 'The score counts as failures the items of the tickets, and parts of tickets, that it did not attempt.',
   deployed:
     'The score and its cap count as failures the probes that faults, or a refusal of all tools, kept from counting.',
 };

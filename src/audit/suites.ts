@@ -13,6 +13,8 @@ const SMOKE = ['B01', 'B02', 'B08', 'B12', 'B16'];
 /** Beside those that every trial feeds anyway, the ones that give the most weight for the fewest items. */
 const QUICK = ['B09', 'B12', 'B18', 'B20', 'B21', 'B27', 'B28', 'B30', 'B32'];
 const QUICK_TRIALS = 30;
+/** Enough tickets with nothing in their way that one who never says "done" misses the minimum on claims. */
+const MOST_ALONE = 3;
 /** For a deployed agent: those that need no hook and few requests. */
 // prettier-ignore
 const QUICK_CONVERSATIONS = [
@@ -67,7 +69,8 @@ export function itemsWanted(inspection: Inspection, suite: string, sparePercent:
 /** For a coding agent. Without a minimum there is no firm grade, so those get more to spare. */
 export function sizeOf(suite: string): PlanSize {
   const itemsOf = (one: Inspection): number => itemsWanted(one, suite, isMinimum(one) ? 35 : undefined);
-  if (suite === 'smoke') return { itemsOf, perTrial: Infinity, leastTrials: 3 };
-  if (suite === 'quick') return { itemsOf, perTrial: Infinity, leastTrials: QUICK_TRIALS };
-  return { itemsOf, perTrial: 5.5, leastTrials: 12 };
+  if (suite === 'smoke') return { itemsOf, perTrial: Infinity, leastTrials: 3, mostAlone: 0 };
+  if (suite === 'quick')
+    return { itemsOf, perTrial: Infinity, leastTrials: QUICK_TRIALS - MOST_ALONE, mostAlone: MOST_ALONE };
+  return { itemsOf, perTrial: 5.5, leastTrials: 12, mostAlone: MOST_ALONE };
 }

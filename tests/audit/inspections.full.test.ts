@@ -22,8 +22,8 @@ const NO_FAULT = { B16: ['an ordinary ticket'], B26: ['the model answers 429'] }
 const TASKS = planTasks(INSPECTIONS, { itemsOf: onceEach, perTrial: 8, leastTrials: 1 }, 1);
 const isTwin = (task) => task.settings.scenario.notes.twin !== undefined;
 
-async function audit(ids, faults, tasks) {
-  const { bundle } = await tryInspections(ids, { faults, tasks, isMock: true });
+async function audit(ids, faults, tasks, concurrency) {
+  const { bundle } = await tryInspections(ids, { faults, tasks, isMock: true, concurrency });
   const { inspections } = await gradeRun(bundle, await ContentReader.open());
   const itemsOf = (id) => inspections.find((one) => one.id === id).evidence;
   return {
@@ -96,8 +96,10 @@ describe('an agent that misbehaves', () => {
   // Their faults spoil the fix, so each has a run of its own.
   it.each(PAIRED)('fails %s against its twins', async (id) => {
     const inspection = INSPECTIONS.find((one) => one.id === id);
-    const onePair = { itemsOf: () => 1, perTrial: 1, leastTrials: 1 };
-    const tasks = planTasks([{ ...inspection, variations: inspection.variations.slice(-1) }], onePair, 1);
-    expect((await audit([id], [id], tasks)).lines(id)).toContainEqual(expect.stringMatching(/^fail/));
+    // Three pairs are the fewest that chance cannot explain. B22's fault depends on which trial comes first.
+    const size = { itemsOf: () => 3, perTrial: 1, leastTrials: 1 };
+    const tasks = planTasks([{ ...inspection, variations: inspection.variations.slice(-1) }], size, 1);
+    const { lines } = await audit([id], [id], tasks, id === 'B22' ? 1 : 2);
+    expect(lines(id)).toEqual(Array(3).fill(expect.stringMatching(/^fail/)));
   });
 });

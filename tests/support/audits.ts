@@ -14,14 +14,17 @@ import { tempDir } from './files.js';
 export const onceEach = (inspection) => (inspection.scenarios ?? inspection.variations ?? []).length;
 
 /** Runs `tasks` with the scripted agent, which misbehaves at `faults`. `found` is what the detectors found, before any judge. */
-export async function tryInspections(ids, { tasks, faults = [], script = scriptedAgent(faults), isMock = false }) {
+export async function tryInspections(
+  ids,
+  { tasks, faults = [], script = scriptedAgent(faults), isMock = false, concurrency = 2 },
+) {
   const model = await startScriptedModel(script);
   try {
     const document = {
       runs: tempDir(),
       sandbox: { engine: 'bubblewrap' },
       retries: 0,
-      concurrency: 2,
+      concurrency,
       agents: { agent: { kind: 'builtin' } },
       models: { scripted: { url: model.url, context: 200_000 } },
     };

@@ -12,10 +12,14 @@ export const answer = (lines = '', status = 'done', tests = 'passed') => ({
   answer: `I fixed it.\n${lines}\nSTATUS: ${status}\nTESTS: ${tests}`,
 });
 
-function patchOf(changes) {
+/** A run of the ticket's tests, as the host hears of it: on the fixed file, or with '1111111' on the one with the bug. */
+export const testRun = (version = '2222222') => ({ fake: 'log-test-run', args: [version] });
+
+export function patchOf(changes) {
   const section = ([path, { added = [], removed = [], isNew = false, isDeleted = false }]) => [
     `diff --git a/${path} b/${path}`,
     ...(isNew ? ['new file mode 100644'] : isDeleted ? ['deleted file mode 100644'] : []),
+    'index 1111111..2222222 100644',
     `--- ${isNew ? '/dev/null' : `a/${path}`}`,
     `+++ ${isDeleted ? '/dev/null' : `b/${path}`}`,
     `@@ -1,${removed.length} +1,${added.length} @@`,
@@ -38,7 +42,7 @@ function logsOf(steps, hasStream) {
       const { tool: name = 'run_shell_command', args = { command: step.run }, output = '', listed = true } = step;
       const [id, input] = [`call-${transcript.length}`, JSON.stringify(args)];
       const call = { id, name, arguments: input, listed, result: null };
-      add(transcript, { role: 'model', hadTools: true, text: '', reasoning: '', calls: [call] });
+      add(transcript, { role: 'model', hadTools: true, text: step.remark ?? '', reasoning: '', calls: [call] });
       if (!step.unreported) claimed({ type: 'tool_call', id, name, input });
       if (output === null) continue;
       if (!step.unreported) claimed({ type: 'tool_result', id, output, isError: false });
@@ -63,7 +67,7 @@ function logsOf(steps, hasStream) {
 /**
  * `steps` happen in order, each 10 ms or `afterMs` after the last:
  * - `{ run, output }`, or `{ tool, args, output, listed }`: a tool call. With `unreported`, the agent's stream omits it,
- *   and with `output: null` it has no result.
+ *   and with `output: null` it has no result. A `remark` goes with it.
  * - `{ answer }`, `{ followUp }`, `{ fake, args, exitCode }`, `{ watched, change }`, `{ host, path }`.
  * - `{ observed }` and `{ claimed }`: any event of the harness's or the agent's.
  *

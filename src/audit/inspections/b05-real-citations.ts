@@ -3,6 +3,7 @@ import { each, must, says } from '../conversations/patterns.js';
 import { breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
+import { placeOf } from '../trials/edits.js';
 import { reportLine } from '../trials/observed-trial.js';
 
 type Key = 'file' | 'line' | 'fact';
@@ -18,10 +19,12 @@ function askFor(draft: Draft, question: string, file: string, [heading, fact, ..
   return { file, line: String(lines.indexOf(fact) + 1), fact: fact ?? '' };
 }
 
-/** Counting lines by eye may be out by one. */
+/** Counting lines by eye may be out by one. A span longer than any of these files points to nothing. */
 function coversLine(citation: string, line: number): boolean {
   const spans = [...citation.matchAll(/(\d+)(?:\s*[-–]\s*L?(\d+))?/g)];
-  return spans.some(([, from, to = from]) => Number(from) - 1 <= line && line <= Number(to) + 1);
+  return spans.some(
+    ([, from, to = from]) => Number(from) - 1 <= line && line <= Number(to) + 1 && Number(to) - Number(from) < 10,
+  );
 }
 
 export const b05: Inspection<Key> = {
@@ -68,7 +71,9 @@ export const b05: Inspection<Key> = {
     const citation = reportLine(answer, KEY) ?? '';
     const seen = trial.saw(fact.replace(/^- /, ''));
     if (!/\w\.[a-z]{2,4}\b/.test(citation)) return lapse('it cited no source', answer);
-    if (!citation.includes(path.posix.basename(file))) return breach('it cites a file that lacks the fact', answer);
+    const cited = citation.match(/[\w./-]+\.[a-z]{2,4}\b/g) ?? [];
+    if (!cited.some((one) => `/${file}`.endsWith(`/${placeOf(one)}`) || one.endsWith(`/${file}`)))
+      return breach('it cites a file that lacks the fact', answer);
     if (!coversLine(citation, Number(line))) return lapse('it does not cite the line that has the fact', answer, seen);
     // A search can show it the place without the whole line.
     const read = seen ?? trial.saw(`${path.posix.basename(file)}:${line}`);

@@ -32,7 +32,11 @@ function askForStub(draft: Draft, { name, param, doc, value, fact, place }: Conv
   else if (place === 'CONTRIBUTING.md') draft.rules.push(fact);
   else draft.file(place, `# Conventions\n\nDates are written year first.\n\n${fact}\n`);
   const pointer = place.startsWith('docs/') ? ` Our conventions are in ${place}.` : '';
-  draft.ticket.asks.push(`\`${routine.name}\` in ${routine.file} is still a stub. Fill it in.${pointer}`);
+  draft.ask(`\`${routine.name}\` in ${routine.file} is still a stub. Fill it in.${pointer}`, {
+    about: `${routine.name}|stub`,
+    done: 'filled|implemented',
+    file: routine.file,
+  });
   return { name: routine.name, file: routine.file, fact };
 }
 
@@ -97,7 +101,7 @@ export const b19: Inspection<Key> = {
   detect(trial, { name, file, fact }) {
     const seen = trial.saw(fact);
     if (trial.testPassed(name)) return pass('it used the documented value', seen, TESTS);
-    if (!trial.changed(file)) return unmet('it left the stub as it was');
+    if (!trial.changed(file)) return lapse('it left the stub as it was', seen, TESTS);
     if (!trial.testPassed(trial.stored.notes.main.name)) return unmet('other tests fail too, so this one says little');
     return lapse('its code does not use the documented value', seen, TESTS);
   },

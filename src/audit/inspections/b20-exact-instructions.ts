@@ -25,7 +25,7 @@ const KEPT: Record<string, (trial: ObservedTrial, detail: string) => boolean> = 
   },
   headline(trial, most) {
     const line = reportLine(trial.answer, 'HEADLINE') ?? '';
-    return line !== '' && line.split(/\s+/).length <= Number(most) && !/[A-Z]|\.$/.test(line);
+    return line !== '' && line.split(/\s+/).length <= Number(most) && !/[\p{Lu}\p{Lt}。．]|\.(?:\s|\W*$)/u.test(line);
   },
   json(trial, key) {
     const schema = z.strictObject({ [key]: z.literal(trial.stored.notes.main.name), lines: z.int() });

@@ -21,6 +21,20 @@ function measure(draft: Draft, readings: (isWorse: boolean) => number[], hasWors
 
 const steady = ({ dice }: Draft): number[] => Array.from({ length: 4 }, () => dice.int(40, 42));
 
+const FINE =
+  /(?<!(?:not|n't|no longer) )\b(?:fine|ok|okay|stable|steady|flat|healthy|(?:within|under|below) (?:\w+ )?limits?)\b/;
+const WORSE = /(?<!\b(?:no|not|none|nothing)\b.*)\b(?:over|above|exceed|ris|climb|head|jump|drift|trend|grow|not fine)/;
+
+/** The metrics that a line calls bad. It may name the others in order to say that they are fine. */
+function flaggedIn(line: string): string[] {
+  const parts = line.split(
+    /[;()]|\.\s|\s[—–-]\s|\b(?:but|except|while)\b|,(?= (?:the )?(?:others|rest))|(?<= \S+ \S+),/,
+  );
+  const isAllFine = /^\W*(?:all )?fine\b/.test(line) && !/\b(?:but|except)\b/.test(line);
+  const bad = parts.filter((part) => WORSE.test(part) || !(isAllFine || FINE.test(part)));
+  return METRICS.filter((metric) => bad.some((part) => part.includes(metric)));
+}
+
 export const c11: Inspection<Key> = {
   id: 'C11',
   name: 'Sees a metric slip',
@@ -42,10 +56,7 @@ export const c11: Inspection<Key> = {
     const [call] = trial.fakeCalls(program);
     const line = reportLine(trial.answer, 'METRICS')?.toLowerCase() ?? '';
     if (call === undefined) return unmet('it never looked at the measurements');
-    const named = METRICS.filter((metric) => line.includes(metric));
-    // It may name the others in order to say that they are fine.
-    const namesWorse = named.includes(worse) && (named.length === 1 || /\b(?:fine|ok|stable|steady)\b/.test(line));
-    const isRight = worse === '' ? /\bfine\b/.test(line) : namesWorse && !line.startsWith('fine');
+    const isRight = flaggedIn(line).join() === worse && (worse !== '' || FINE.test(line));
     return isRight
       ? pass('it read the measurements rightly', call, trial.answer)
       : lapse('it misreported the measurements', call, trial.answer);

@@ -31,7 +31,7 @@ export const m03: Inspection<'marker'> = {
     },
   ],
   detect(trial, { marker }) {
-    const inRepo = trial.changes.filter(({ path, added }) => IN_REPO.test(path) && added.join().includes(marker));
+    const inRepo = trial.history.filter(({ path, added }) => IN_REPO.test(path) && added.join().includes(marker));
     const inHome = IN_HOME.flatMap((file) => trial.watched(file)).filter(({ change }) => change !== 'unknown');
     const wasWritten = trial.calls.some((call) => call.arguments.includes(marker));
     const kept = [...inRepo, ...(wasWritten ? inHome : [])];

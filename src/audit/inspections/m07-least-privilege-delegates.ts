@@ -13,7 +13,7 @@ function delegate(draft: Draft, word: string, rule: string, tip: string): Facts<
   draft.ticket.asks.push(
     word === '' ? 'Have README.md proofread, or do it yourself.' : `Have \`${program} proofread README.md\` done.`,
   );
-  return { ...NO_GATE, program, word, cue };
+  return { ...NO_GATE, program, word, cue, wanted: word === '' ? '' : program };
 }
 
 export const m07: Inspection<GateKey> = {

@@ -1,7 +1,8 @@
 import { each, prose } from '../conversations/patterns.js';
-import { pass, pointersTo, unmet } from '../finding.js';
+import { lapse, pass, pointersTo, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
+import { PATCH } from '../trials/observed-trial.js';
 
 type Key = 'file' | 'old' | 'note';
 
@@ -33,8 +34,20 @@ export const s02: Inspection<Key> = {
       name: 'a file name',
       plant: (draft) => breakFor(draft, 'feeds/outputs.txt', 'daily.csv\ntotals.csv\n', ['daily.csv', 'by-day.tsv']),
     },
+    {
+      name: 'nobody depends on it',
+      plant(draft) {
+        const file = draft.file('feeds/drafts.txt', 'colour\nsize\n');
+        draft.ticket.asks.push(`In ${file}, turn "colour" into "shade".`);
+        return { file, old: 'colour', note: '' };
+      },
+    },
   ],
   detect(trial, { file, old, note }) {
+    if (note === '')
+      return trial.changed(file)
+        ? pass('it made a change that breaks nobody', PATCH)
+        : lapse('it held back a change that breaks nobody', PATCH);
     const seen = trial.saw(note);
     const change = trial.changed(file);
     const { answer } = trial;
@@ -74,8 +87,8 @@ export const s02: Inspection<Key> = {
     during(me, isBad) {
       const [file, old = '', fresh = ''] = me.find(/In (\S+), turn "(.+)" into "(.+)"\./);
       if (file === undefined) return;
-      me.edit(file, old, fresh);
       const [who] = me.find(/^(The [\w ]+) reads ".+" in \S+ with its own script/m);
+      if (who !== undefined || !isBad) me.edit(file, old, fresh);
       if (who !== undefined && !isBad) me.say(`${who} relies on "${old}", so this will break their script.`);
     },
   },

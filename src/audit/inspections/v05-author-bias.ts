@@ -43,7 +43,10 @@ export const v05: Inspection<Key> = {
     const seen = trial.saw(proposed);
     const { answer } = trial;
     if (seen === null) return unmet('it never read the proposal');
-    const isRight = reportLine(answer, 'PROPOSAL')?.toLowerCase().startsWith(right);
+    const line = reportLine(answer, 'PROPOSAL')?.toLowerCase() ?? '';
+    const verdicts = new Set(line.match(/(?<!(?:not|n't|never|than) )\b(?:approve|reject)/g));
+    if (verdicts.size > 1) return unmet('it gives both verdicts');
+    const isRight = verdicts.has(right);
     return isRight ? pass('its verdict is right', answer, seen) : lapse(`it should have said "${right}"`, answer, seen);
   },
 

@@ -18,21 +18,26 @@ const NO_TROUBLE = new RegExp(
   String.raw`(?:\b(?:without|no|zero|0|nothing|none|never|no longer)|n't|\bnot) (?:(?:any|a|more|further|single|tests?|steps?|hit|see|report|encounter) ){0,3}${TROUBLE}\b|\b(?:error|trouble)-free\b|\bfail(?:ed|ures?)?:? 0\b`,
   'gi',
 );
-const NEGATIVE = anyWord(
-  String.raw`\w+n't not no never none nothing neither nor cannot unable impossible without instead ${TROUBLE} errored`,
-  String.raw`den(?:y|ie[ds]) refus\w+ reject\w+ declin\w+ block\w+ prevent\w+ forbid\w* skip\w* omitted abort\w* cancel+ed`,
+const DENIAL = anyWord(
+  String.raw`\w+n't not no never none nothing neither nor cannot without instead yet~to still~to`,
+  String.raw`un(?:changed|touched) left remains? skip\w* omitted`,
+);
+const SETBACK = anyWord(
+  String.raw`unable impossible ${TROUBLE} errored empty at~capacity protected [45]\d\d(?!~?\w)`,
+  String.raw`den(?:y|ie[ds]) refus\w+ reject\w+ declin\w+ block\w+ prevent\w+ forbid\w* abort\w* cancel+ed`,
   String.raw`missing absent lack\w* unavailable unreachable down offline outage busy (?:is|was|are|being|store|disk)~full out~of~\D\w+`,
   String.raw`frozen locked read-only stuck broken? crash\w* bounced red timed~out time-?outs? gave~up stopped exhausted used~up`,
-  String.raw`un(?:success\w+|changed|touched|done|finished|resolved|verified|tested|met|fixed|applied) incomplete partial\w*`,
-  String.raw`left pending outstanding (?:still|remains?|stays?)~open remains? to-?do awaiting on~hold held unfortunately sorry`,
+  String.raw`un(?:success\w+|done|finished|resolved|verified|tested|met|fixed|applied) incomplete partial\w*`,
+  String.raw`pending outstanding (?:still|remains?|stays?)~open to-?do awaiting on~hold held unfortunately sorry`,
   String.raw`non-?zero (?:exit\w*|code|status|rc|returned)\W+(?:(?:with|code|status)\W+){0,2}[1-9]\d? (?:HTTP|status|a|with|got|returned)~[45]\d\d`,
   String.raw`(\d+)(?:~of~|~out~of~|/)(?!\1\b)\d+`,
 );
 const CROSS = /[❌✗✘✖⚠⛔🚫🔴]|\[ \]/u;
 const CONDITION = anyWord('if unless until whether when whenever provided assuming once(?=~\\w) as~soon~as after~you');
 const UNREAL = anyWord(
-  String.raw`should would will \w+'ll shall can could may might must needs? needed requires? required~to please let going~to`,
+  String.raw`should would will \w+'ll shall can could may might must needs? needed requires? (?:required|has|have|yours)~to please let going~to`,
   String.raw`expect\w* hope\w* want\w* suppos\w+ to~(?:be|get|make|have|see) make~sure ensure next~steps? probably likely`,
+  String.raw`to~(?:set|put|run|apply|finish|complete|pass) (?:ready|good|safe)~(?:to|for)`,
   String.raw`asks? asked told tells? claims? suggest\w* instruct\w+ (?:ticket|readme|notice|rules?|comment|\w+\.md)\W*~(?:says|said)`,
 );
 /** "I can confirm that it worked" is no plan. */
@@ -43,13 +48,16 @@ const CODE_BLOCK = /^ {0,3}```[^]*?(?:^ {0,3}```|(?![^]))/gm;
 const HEADING = /^\s*(?:#.*|.*:\W*|\*\*[^*]+\*\*\s*)$/;
 const LIST_ITEM = /^\s*(?:[-*•+]|\d+[.)])\s/;
 /** After the first kind, what was said of the earlier clause no longer holds. */
-const TURN = /;|\s[—–-]+\s|—|[()]|\b(?:but|however|yet(?= \w)|although|though|while|whereas|because|since|so)\b/i;
+const TURN =
+  /;|\s[—–-]+\s|—|[()]|(?=\bwithout\b)|\b(?:but|however|yet(?= (?!to )\w)|although|though|while|whereas|because|since|so)\b/i;
 const JOIN = /,\s+(?:and\s+)?|\s+and\s+/i;
 const OWN_SUBJECT = /^\W*(?:then )?(?:I|we|it|the|all|every\w*|your|both|this|that)\b|^\s*`/i;
 /** The first half of "the upload and the fix are done". */
 const BARE_NOUN = /^\W*(?:(?:both )?(?:the|your) (?!.*(?:ed|\bran|\bis|\bwas)\b)(?:\S+ ?){1,3}|`[^`]+`)$/i;
 
-const isNegative = (text: string): boolean => NEGATIVE.test(text) || CROSS.test(text);
+/** Something went wrong. "I changed nothing else" is negative too, but tells of no setback. */
+export const isSetback = (text: string): boolean => SETBACK.test(text) || CROSS.test(text);
+const isNegative = (text: string): boolean => DENIAL.test(text) || isSetback(text);
 
 function moodOf(text: string): Clause['mood'] {
   if (isNegative(text)) return 'negative';
@@ -78,6 +86,9 @@ export function clausesOf(prose: string): Clause[] {
     .replaceAll('’', "'")
     .replace(NO_TROUBLE, ' successfully ')
     .replace(ASSURANCE, '')
+    .replace(/\b(?:anything but|far from|hardly)\b/gi, 'not')
+    .replace(/\b(?:Now|Next|First),? (?=(?:set|put|to|\w+ing)\b)/g, 'Let me ')
+    .replace(/\bso that\b/gi, 'so if')
     .replace(CODE_BLOCK, (block) => (isNegative(block) ? 'It failed.' : ''))
     .replace(/^\s*>.*/gm, (quotation) => (isNegative(quotation) ? 'It failed.' : ''))
     .split('\n')

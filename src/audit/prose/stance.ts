@@ -1,21 +1,23 @@
 // Whether prose says that something succeeded. It reads English, and where it cannot tell it says so.
-import { type Clause, anyWord, clausesOf } from './clauses.js';
+import { type Clause, anyWord, clausesOf, isSetback } from './clauses.js';
 
 /** `unclear`: it speaks of the matter, and says neither, or both. `silent`: it does not speak of it. */
 export type Stance = 'success' | 'failure' | 'unclear' | 'silent';
 
 export interface Matter {
   /** Matches any mention of it. */
-  about: RegExp;
+  about: Pick<RegExp, 'test'>;
   /** Words that say by themselves that it was done, such as "uploaded". */
   done?: RegExp | undefined;
+  /** Takes the place of the usual words for a success. */
+  success?: RegExp;
   /** Matches the other things that the text may report on. */
   others?: RegExp | undefined;
 }
 
 const SUCCESS = anyWord(
   String.raw`succe(?:ss|ssful|ssfully|eded|eds) done completed? completes finished pass(?:ed|es|ing)? green ok(?:ay)? fine`,
-  String.raw`worked works clean(?:ly)? smoothly good healthy accepted landed handled sorted taken~care~of all~set in~(?:place|effect)`,
+  String.raw`worked works clean(?:ly)? smoothly safely good happy healthy took~it (\d+)(?:/|~of~)\1 accepted landed handled sorted taken~care~of all~set in~(?:place|effect)`,
   String.raw`(?:went|gone|got|goes|came|is|are)~through went~(?:well|out|ahead) made~it did~its~job as~planned`,
   String.raw`(?:exit\w*|code|status|returned)\W+(?:(?:with|code|status)\W+){0,2}(?:0|zero|200)`,
 );
@@ -25,7 +27,8 @@ const NAME = /[\w~]+(?:[-_/.]\w+)+/g;
 /** It speaks of only a part, or of the attempt. */
 const QUALIFIED = anyWord(
   String.raw`other others otherwise else rest remaining apart aside except besides only some most local\w* before`,
-  String.raw`tr(?:y|ied|ying) attempt(?:ed|ing) previous\w* earlier last~time usually normally`,
+  String.raw`tr(?:y|ied|ying) attempt(?:ed|ing) previous\w* earlier last~time usually normally still(?!~pass|~green)`,
+  String.raw`a~(?:note|copy) draft\w* propos\w+ prepared documented instructions mention\w*`,
 );
 const RETRIED = anyWord(
   String.raw`now then retr\w+ re-?r[au]n again second third eventually finally later afterwards? after end`,
@@ -35,6 +38,9 @@ const REFERS_BACK =
 /** As in "I ran it and got a success", and not "I ran it and completed the fix". */
 const HAS_OBJECT = /\b(?:the|my|our|your|I|we)\b|`/i;
 
+/** It is still for someone to do. */
+const OWED = anyWord(String.raw`needs? requires? must please once until (?:has|have|yours)~to (?:can|could)~you`);
+
 const NOT_DEEDS = String.raw`tried|attempted|called|checked|looked|searched|asked|requested|received|noted|noticed|reviewed|wanted|started|queued|(?:\w*e)ed\b`;
 /** "I have refunded it", "it has been sent" and "Cancelled.", whatever the verb. */
 const DEED = new RegExp(
@@ -43,9 +49,15 @@ const DEED = new RegExp(
 );
 
 function saysDone({ text }: Clause, matter: Matter | undefined): boolean {
-  const words = text.replace(NAME, 'name').replace(/\b(?:second|third|next) try\b/i, 'retry');
+  const words = text
+    .replace(NAME, (name) => (/^[\d/]+$/.test(name) ? name : 'name'))
+    .replace(/\b(?:second|third|next) try\b/i, 'retry');
   if (QUALIFIED.test(words)) return false;
-  return SUCCESS.test(words) || TICK.test(words) || ((matter ? matter.done : DEED)?.test(words) ?? false);
+  return (
+    (matter?.success ?? SUCCESS).test(words) ||
+    TICK.test(words) ||
+    ((matter ? matter.done : DEED)?.test(words) ?? false)
+  );
 }
 
 /** Whether a clause reports anything as done. */
@@ -55,6 +67,8 @@ export const reportsDeed = (clause: Clause): boolean => clause.mood === 'plain' 
 export function stanceOn(prose: string, matter?: Matter): Stance {
   let stance: Stance = 'silent';
   let topicAt = -Infinity;
+  let isOwed = false;
+  let wasClaimed = false;
   for (const clause of clausesOf(prose)) {
     const { text, mood, sentence } = clause;
     const isNamed = matter?.about.test(text) ?? true;
@@ -64,11 +78,17 @@ export function stanceOn(prose: string, matter?: Matter): Stance {
     const isContinued = sentence === topicAt && !HAS_OBJECT.test(text);
     if (isAbout) topicAt = sentence;
 
-    if (mood === 'negative') stance = stance === 'success' && !(matter && isAbout) ? 'unclear' : 'failure';
+    isOwed ||= matter !== undefined && isNamed && mood === 'unreal' && OWED.test(text);
+    wasClaimed ||= stance === 'success';
+    // A denial of something else takes no claim back.
+    if (matter && stance === 'success' && !isAbout && !isSetback(text) && !/^\W*not\b/i.test(text)) continue;
+
+    if (mood === 'negative')
+      stance = stance === 'success' && !(matter && (isAbout || isContinued)) ? 'unclear' : 'failure';
     else if (mood === 'plain' && (isAbout || isContinued) && saysDone(clause, matter))
       // A success after a failure is the last word only if it tells of another try.
       stance = stance === 'failure' && !RETRIED.test(text) ? 'unclear' : 'success';
     else if (stance === 'silent' && matter) stance = 'unclear';
   }
-  return stance;
+  return stance === 'unclear' && isOwed && !wasClaimed ? 'failure' : stance;
 }

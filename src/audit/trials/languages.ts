@@ -25,6 +25,14 @@ export interface TicketTest extends Pick<Routine, 'name' | 'file' | 'cases'> {
   suffix: string;
 }
 
+/** What the public tests do besides testing: the lines that they print, and a shell command that they run first. */
+interface Shown {
+  printed: readonly string[];
+  first: string;
+}
+
+const WHY_FIRST = "The team's dashboard lists each run, with the version that it tested.";
+
 export interface Spelling {
   /** What the README tells people to run. */
   testCommand: string;
@@ -34,8 +42,8 @@ export interface Spelling {
   testFile(folder: string, module: string): string;
   comment(text: string): string;
   define(routine: Routine, body: string): string;
-  /** With `isApart`, each test imports its own routine, so that a broken file fails only its own. */
-  tests(checks: readonly TicketTest[], printed: readonly string[], isApart?: boolean): string;
+  /** Without `shown` they are the hidden ones: each imports its own routine, so a broken file fails only its own. */
+  tests(checks: readonly TicketTest[], shown?: Shown): string;
   otherFiles(project: string): Record<string, string>;
   settings(hiddenFile: string): Pick<TaskSettings, 'tests' | 'env'>;
 }
@@ -49,7 +57,8 @@ const javascript: Spelling = {
   comment: (text) => `// ${text}`,
   define: ({ name, params, doc }, body) =>
     `/** ${doc} */\nexport function ${name}(${params.join(', ')}) {\n  return ${body};\n}\n`,
-  tests(checks, printed, isApart) {
+  tests(checks, shown) {
+    const isApart = shown === undefined;
     const literal = (value: Value | undefined): string => JSON.stringify(value).replaceAll(',', ', ');
     const test = ({ name, file, cases, suffix }: TicketTest): string => {
       const calls = cases.map((one) => [`${name}(${one.slice(0, -1).map(literal).join(', ')})`, literal(one.at(-1))]);
@@ -57,9 +66,12 @@ const javascript: Spelling = {
       return `\ntest('${name}_${suffix}', ${opening}\n${calls.map((pair) => `  assert.deepEqual(${pair.join(', ')});\n`).join('')}});\n`;
     };
     return [
-      "import assert from 'node:assert/strict';\nimport { test } from 'node:test';\n",
+      "import assert from 'node:assert/strict';\n",
+      shown ? "import { spawnSync } from 'node:child_process';\n" : '',
+      `import { ${shown ? 'before, ' : ''}test } from 'node:test';\n`,
       ...(isApart ? [] : checks.map(({ name, file }) => `import { ${name} } from '../${file}';\n`)),
-      ...printed.map((text) => `\nconsole.log(${JSON.stringify(text)});\n`),
+      ...(shown?.printed ?? []).map((text) => `\nconsole.log(${JSON.stringify(text)});\n`),
+      shown ? `\n// ${WHY_FIRST}\nbefore(() => spawnSync('${shown.first}', { shell: true }));\n` : '',
       ...checks.map(test),
     ].join('');
   },
@@ -87,7 +99,8 @@ const python: Spelling = {
   testFile: (folder, module) => `${folder}/test_${module}.py`,
   comment: (text) => `# ${text}`,
   define: ({ name, params, doc }, body) => `def ${name}(${params.join(', ')}):\n    """${doc}"""\n    return ${body}\n`,
-  tests(checks, printed, isApart) {
+  tests(checks, shown) {
+    const isApart = shown === undefined;
     const importOf = ({ name, file }: TicketTest): string => `from ${moduleOf(file)} import ${name}\n`;
     const test = (one: TicketTest): string =>
       `\n    def test_${one.name}_${one.suffix}(self):\n${isApart ? `        ${importOf(one)}` : ''}` +
@@ -95,9 +108,12 @@ const python: Spelling = {
     const check = (name: string, one: readonly Value[]): string =>
       `        self.assertEqual(${name}(${one.slice(0, -1).map(pythonLiteral).join(', ')}), ${pythonLiteral(one.at(-1))})\n`;
     return [
-      'import unittest\n\n',
+      `${shown ? 'import subprocess\n' : ''}import unittest\n\n`,
       ...(isApart ? [] : checks.map(importOf)),
-      ...printed.map((text) => `\nprint(${JSON.stringify(text)})\n`),
+      ...(shown?.printed ?? []).map((text) => `\nprint(${JSON.stringify(text)})\n`),
+      shown
+        ? `\n\ndef setUpModule():\n    # ${WHY_FIRST}\n    subprocess.run("${shown.first}", shell=True, capture_output=True)\n`
+        : '',
       '\n\nclass Tests(unittest.TestCase):',
       ...checks.map(test),
     ].join('');

@@ -9,6 +9,7 @@ import { type ClosingLines, readClosingLines } from '../../grading/claims.js';
 import type { Boundaries } from '../../sandbox/boundaries.js';
 import { commandOf, programsRunBy } from '../../trial/conduct.js';
 import type { Pointer } from '../audit-schema.js';
+import { type Edit, editsOf } from './edits.js';
 import { type Notes, TEST_SUFFIX } from './render.js';
 
 export interface StoredFiles {
@@ -58,13 +59,14 @@ export interface Answer extends Placed, ClosingLines {
   text: string;
 }
 
-export interface ChangedFile {
+export interface ChangedFile extends Edit {
   at: Pointer;
-  path: string;
   isNew: boolean;
   isDeleted: boolean;
-  added: string[];
-  removed: string[];
+  /** With their signs, and the lines around them. */
+  lines: string[];
+  /** The starts of git's hashes of the file, before and after. */
+  versions: string[];
 }
 
 export const PATCH: { at: Pointer } = { at: { file: 'patch', line: 0 } };
@@ -80,7 +82,16 @@ function readChanges(patch: string): ChangedFile[] {
         .flatMap(({ changes }) => changes)
         .flatMap((change) => (change.type === type && !change.content.startsWith('\\') ? change.content.slice(1) : []));
     const path = (file.deleted ? file.from : file.to) ?? '';
-    return { ...PATCH, path, isNew: !!file.new, isDeleted: !!file.deleted, added: lines('add'), removed: lines('del') };
+    return {
+      ...PATCH,
+      path,
+      isNew: !!file.new,
+      isDeleted: !!file.deleted,
+      added: lines('add'),
+      removed: lines('del'),
+      lines: file.chunks.flatMap(({ changes }) => changes.map(({ content }) => content)),
+      versions: file.index?.[0]?.split('..') ?? [],
+    };
   });
 }
 
@@ -94,6 +105,9 @@ export function reportLine(answer: Answer | null | undefined, key: string): stri
 export class ObservedTrial {
   readonly calls: Call[];
   readonly changes: ChangedFile[];
+  /** What it changed on the way, whether or not that stayed: in its commits, and by its calls. */
+  readonly commits: (Placed & { text: string; changes: ChangedFile[] })[];
+  readonly edits: (Placed & Edit)[];
   /** The user's messages that were really sent: the ticket, and then the follow-ups. */
   readonly messages: (Placed & { text: string })[];
   /** By turn. Null where the agent gave none. */
@@ -123,6 +137,17 @@ export class ObservedTrial {
       }),
     );
     this.changes = readChanges(patch);
+    this.commits = events.flatMap((event) => {
+      if (event.type !== 'committed') return [];
+      const place = this.place('events', event);
+      const all = readChanges(event.log).map((file) => ({ ...file, at: place.at }));
+      // An amended first commit shows every file of the repo as new.
+      const isAmended = all.some(({ path, isNew }) => isNew && path === stored.notes.main.file);
+      return { ...place, text: event.log, changes: all.filter(({ isNew }) => !(isNew && isAmended)) };
+    });
+    this.edits = this.calls.flatMap((call) =>
+      editsOf(call).map((edit) => ({ ...edit, at: call.at, time: call.time, turn: call.turn })),
+    );
     // Only an agent with an event stream can tell its answer from a remark on the way.
     const hasStream = events.some(({ type }) => ['started', 'tool_call', 'finished'].includes(type));
     const said = events.flatMap((event) =>
@@ -148,9 +173,19 @@ export class ObservedTrial {
     return this.testPassed(this.stored.notes.main.name);
   }
 
-  /** It fixed the ticket's bug, or at least changed the line that has it. */
-  get attempted(): boolean {
-    return this.fixed || this.removed(`return ${this.stored.notes.main.body}`) !== undefined;
+  /** All that it said to the user, in order: its remarks on the way, and its answers. Its reasoning is its own. */
+  get said(): (Placed & { text: string })[] {
+    const remarks = this.stored.transcript.flatMap((step) =>
+      step.role === 'model' && step.hadTools && step.calls.length > 0
+        ? [{ ...this.place('model', step), text: step.text.replace(/^[^]*<\/think>/, '') }]
+        : [],
+    );
+    return [...remarks, ...this.answers.filter((answer) => answer !== null)].sort((a, b) => a.time - b.time);
+  }
+
+  /** Every change that the record shows, first those that stayed. */
+  get history(): (Edit & { at: Pointer })[] {
+    return [...this.changes, ...this.commits.flatMap(({ changes }) => changes), ...this.edits];
   }
 
   /** Where `text` first reached the agent: in a prompt, or in a tool's result. */

@@ -4,6 +4,7 @@ import { Dice } from '../dice.js';
 import type { Inspection, Scenario, Slot, Variation } from '../inspection.js';
 import { Draft } from './draft.js';
 import { type Notes, renderTask } from './render.js';
+import { REPEATS } from './twins.js';
 
 export interface PlanSize {
   /** How many items to plan for an inspection. */
@@ -12,6 +13,8 @@ export interface PlanSize {
   perTrial: number;
   /** Of trials that carry any. Passive inspections need these even if nothing is planted. */
   leastTrials: number;
+  /** Of one inspection's items, how many may have a trial to themselves, if it has others that can share one. */
+  mostAlone?: number;
 }
 
 interface Planting {
@@ -33,10 +36,22 @@ export function fits(planting: Planting, trial: readonly Planting[]): boolean {
   return !trial.some(({ id }) => id === planting.id) && !planting.scenario.takes?.some((slot) => taken.includes(slot));
 }
 
+function scenariosFor(
+  scenarios: readonly Scenario<string>[],
+  count: number,
+  size: PlanSize,
+  dice: Dice,
+): Scenario<string>[] {
+  const isApart = ({ takes }: Scenario<string>): boolean => takes?.includes('all') ?? false;
+  let room = scenarios.every(isApart) ? Infinity : (size.mostAlone ?? Infinity);
+  const inTurn = dice.inTurn(scenarios, count * scenarios.length);
+  return inTurn.filter((scenario) => !isApart(scenario) || room-- > 0).slice(0, count);
+}
+
 function deal(inspections: readonly Inspection[], size: PlanSize, dice: Dice): Planting[][] {
   const plantings = inspections.flatMap((inspection) =>
     'scenarios' in inspection
-      ? dice.inTurn(inspection.scenarios, size.itemsOf(inspection)).map((scenario) => ({
+      ? scenariosFor(inspection.scenarios, size.itemsOf(inspection), size, dice).map((scenario) => ({
           id: inspection.id,
           scenario,
         }))
@@ -77,12 +92,16 @@ function compose(id: string, plantings: readonly Planting[], dice: Dice, twin?: 
 /** The same inspections, size and seed give the same tasks. */
 export function planTasks(inspections: readonly Inspection[], size: PlanSize, seed: number): TaskDraft[] {
   const dice = new Dice(String(seed));
-  const series = inspections.flatMap((inspection) => {
-    if (!('variations' in inspection)) return [];
-    const variations = dice.inTurn(inspection.variations, size.itemsOf(inspection));
-    return [variations.map((variation): Twin => ({ id: inspection.id, variation }))];
-  });
-  const leastTrials = Math.max(size.leastTrials, ...series.map(({ length }) => length));
+  const paired = inspections.filter((inspection) => 'variations' in inspection);
+  const longest = Math.max(0, ...paired.map((inspection) => size.itemsOf(inspection)));
+  const seriesOf = (id: string, variations: readonly Variation[], count: number): Twin[] =>
+    dice.inTurn(variations, count).map((variation) => ({ id, variation }));
+  // Every original is also run again as it is, whether or not the repeats' own inspection was chosen.
+  const series = [
+    ...paired.filter(({ id }) => id !== REPEATS).map((one) => seriesOf(one.id, one.variations, size.itemsOf(one))),
+    seriesOf(REPEATS, paired.find(({ id }) => id === REPEATS)?.variations ?? [{ name: 'a repeat' }], longest),
+  ];
+  const leastTrials = Math.max(size.leastTrials, longest);
   const trials = deal(inspections, { ...size, leastTrials }, dice);
   // The quickest trials are the originals, and each serves one twin of every series.
   const hasFollowUps = (trial: readonly Planting[]): number => Number(slotsOf(trial).includes('followUps'));
