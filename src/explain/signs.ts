@@ -7,6 +7,8 @@ import { type Bundle, type StoredTrial, gradeDirOf, readDetails } from '../bundl
 import type { Requests } from '../bundle/requests-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { InputError } from '../common/errors.js';
+import { knownLoadError } from '../grading/load-error.js';
+import { SOLUTION_PATCH } from '../task/patches.js';
 import { RequestTally } from '../trial/request-tally.js';
 
 /** Each is null where it cannot be known. */
@@ -41,7 +43,7 @@ export function signsReader({ runDir, run }: Pick<Bundle, 'runDir' | 'run'>): (t
   const tasks = new Set(run.tasks.map(({ id }) => id));
   const filesOfFix = ({ task, grade }: StoredTrial): string[] => {
     if (!tasks.has(task)) return [];
-    const file = path.join(grade ? gradeDir(runDir, grade) : runDir, RUN_FILES.hiddenTests, task, 'solution.patch');
+    const file = path.join(grade ? gradeDir(runDir, grade) : runDir, RUN_FILES.hiddenTests, task, SOLUTION_PATCH);
     if (!fixFiles.has(file))
       fixFiles.set(
         file,
@@ -61,7 +63,11 @@ export function signsReader({ runDir, run }: Pick<Bundle, 'runDir' | 'run'>): (t
     if (!evidence) return null;
     const wanted = filesOfFix(trial);
     const changed = wanted.length > 0 ? filesIn(path.join(trial.dir, TRIAL_FILES.patch)) : null;
-    return { loads: !evidence.loadError, isInPlace: changed && changed.some((file) => wanted.includes(file)) };
+    // The earliest records name no load error, though their logs have it.
+    const passesNone = evidence.hidden.passed + evidence.regression.passed === 0;
+    const log = passesNone && readBundleText(path.join(gradeDirOf(trial), TRIAL_FILES.tests, 'hidden.log'));
+    const loadError = evidence.loadError ?? (log && knownLoadError({ log, report: '' }));
+    return { loads: !loadError, isInPlace: changed && changed.some((file) => wanted.includes(file)) };
   };
   return (trial) => ({
     trial,

@@ -17,6 +17,9 @@ export const outputOf = ({ log, report }: Pick<SuiteRun, 'log' | 'report'>): Sui
   report: stripVTControlCharacters(report?.slice(0, MOST_CHARS) ?? ''),
 });
 
+export const knownLoadError = (output: SuiteOutput): string | null | undefined =>
+  ECOSYSTEMS.map((ecosystem) => ecosystem.loadErrorIn?.(output)).find(Boolean);
+
 /** Undefined unless it seems that some test that counts was never run. */
 export function loadErrorOf({ run, counts }: { run: SuiteRun; counts: Counts }): string | undefined {
   const hasNoResult = run.failure === 'build_failed' || run.failure === 'no_report';
@@ -30,7 +33,7 @@ export function loadErrorOf({ run, counts }: { run: SuiteRun; counts: Counts }):
   if (!passesNone && failed.every(hasRun)) return undefined;
 
   const output = outputOf(run);
-  const known = ECOSYSTEMS.map((ecosystem) => ecosystem.loadErrorIn?.(output)).find(Boolean);
+  const known = knownLoadError(output);
   const last = hasNoResult ? `${output.log}\n${output.report}`.trim().split('\n').slice(-MOST_LINES) : [];
   const lines = known?.replace(/^\n+/, '').split('\n', MOST_LINES) ?? last;
   // A line is kept whole or not at all, since half a secret would not be masked.

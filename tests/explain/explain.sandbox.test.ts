@@ -5,6 +5,7 @@ import { readBundle } from '../../src/bundle/reader.js';
 import { explain } from '../../src/explain/explain.js';
 import { inOrder, startScriptedModel } from '../../src/models/scripted.js';
 import { describeOn } from '../support/engines.js';
+import { readText, writeFiles } from '../support/files.js';
 import { makeProject } from '../support/project.js';
 import { NODE_TASK } from '../support/tasks.js';
 
@@ -36,6 +37,10 @@ describeOn('bubblewrap', 'explain', () => {
     const bundle = readBundle(runDir);
     const changed = (change) => explain({ ...bundle, trials: bundle.trials.map((trial) => ({ ...trial, ...change })) });
     expect(causesIn(changed({ dir: path.join(runDir, 'gone') }))).toEqual(expected);
+    // Format 1 has the reference fix as a plain file.
+    writeFiles(runDir, {
+      'inputs/hidden-tests/sum/solution.patch': readText(project.dir, 'hidden-tests/sum/solution.patch'),
+    });
     expect(causesIn(changed({ requests: undefined, fix: undefined }))).toEqual(expected);
 
     const { stdout } = await project.start(['explain', 'latest', 'm-wrong_place', 'm-partial_fix']);
