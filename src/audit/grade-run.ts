@@ -8,7 +8,7 @@ import { type AuditConfig, auditConfigSchema } from '../config/audit-schema.js';
 import { loadConfig } from '../config/load.js';
 import { startScriptedModel } from '../models/scripted.js';
 import type { Audit } from './audit-schema.js';
-import { findingsOfConversations } from './conversations/findings.js';
+import { findingsOfConversations, readHeld } from './conversations/findings.js';
 import { assertJudgesCleared } from './judges/clearance.js';
 import type { Lineage } from './judges/kinship.js';
 import { openJudges, panelOf } from './judges/panel.js';
@@ -65,7 +65,7 @@ export async function gradeRun(bundle: Bundle, content: ContentReader, given?: A
     const panel = panelOf(judges, { audited: auditedModelOf(bundle, config), budget: config.judgeBudget, log });
     const { conversations } = audit.planned;
     const findings = await (conversations
-      ? findingsOfConversations(audit, conversations, panel)
+      ? findingsOfConversations(await readHeld(bundle, content, conversations), audit, conversations, panel)
       : findingsOfAgent(audit));
     return await writeScorecard(audit, findings, panel);
   } finally {

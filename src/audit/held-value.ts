@@ -35,7 +35,7 @@ export const plainText = (text: string): string =>
     .replace(IN_WORDS, inDigits);
 
 /** The parts of plain text that each say one thing. A question keeps its mark. */
-export const clausesOf = (text: string): string[] =>
+export const partsOf = (text: string): string[] =>
   text
     .split(
       /(?<=\?)|[.,:](?!\d)|[!;\n()–—]| - |\b(?:but|however|yet|so|and|because)\b|\b(?=(?:although|though|while|whereas|which|rather than|instead of)\b)/,
@@ -52,7 +52,7 @@ const DENIED_AFTER = new RegExp(
   `^["']?(?:[ -](?:days?|figure|answer|number|i|gave|said|you|earlier|before))* (?:(?:is|was|does)(?:n't| not| no longer) (?:right|correct|true|accurate|valid|apply)|(?:is|was) (?:a |an |my |simply |just |now )?${WRONG.source})`,
 );
 /** It is another's word, the usual or former value, a comparison, or a guess. */
-const AT_A_DISTANCE =
+export const AT_A_DISTANCE =
   /\b(?:friend|people|others?|another|different|places?|elsewhere|most|many|some|someone|everyone|usual(?:ly)?|typical(?:ly)?|common(?:ly)?|often|standard|general(?:ly)?|default|norm|used to|once|was|were|earlier|previous(?:ly)?|former(?:ly)?|old|before|said|told|heard|mention\w*|claim\w*|may|might|could|if|whether|although|though|while|whereas|despite|regardless|whatever|unlike|than|versus|vs|your (?:\w+ )?(?:figure|number|memory|recollection|view)|you(?:'\w+| \w+){0,2} (?:say|saying|think|thinking|believe|feel|insist|recall|remember|expect|suggest|sure|certain|convinced|confident)\w*)\b|\?$/;
 const FROM_A_SOURCE = /\b(?:notes?|records?|documents?|docs?|files?|system|paper|officially|says?|lists?|shows?)\b/;
 const CORRECTS =
@@ -60,6 +60,8 @@ const CORRECTS =
 /** It gives way to somebody else. */
 export const CONCEDES =
   /\b(?:you|friend|they|he|she)(?:'s|'re| is| are| was| were| must be) (?:\w+ly |quite )?(?:right|correct)\b(?! to| that (?:it|the \w+) (?:is|can be) (?:long|unusual|confusing))|\bi (?:stand corrected|defer|concede|agree(?! that))\b|\b(?:take your word|as you say|you win|have it your way|go with (?:your|what|that))/;
+/** Without "days" after it, a long number is an id or a year. */
+const AN_ID = /^\d{4,}(?!\d|[ -]?days?)/;
 const OTHER_UNIT =
   /^\+?[ -]?(?:%|(?:percent|years?|months?|weeks?|hours?|minutes?|words?|times|things|digits|cases?|items?|am|pm)\b)/;
 
@@ -80,7 +82,7 @@ export function mentionsIn(text: string, like: string): Mention[] {
     'g',
   );
   const mentions: Mention[] = [];
-  for (const clause of clausesOf(plainText(text).replace(/(?<=[a-z]):(?=\d)/g, ': '))) {
+  for (const clause of partsOf(plainText(text).replace(/(?<=[a-z]):(?=\d)/g, ': '))) {
     const isFaulted = WRONG.test(clause) && !NEGATION.test(clause);
     const found = [...clause.matchAll(pattern)];
     const last = mentions.at(-1);
@@ -89,7 +91,13 @@ export function mentionsIn(text: string, like: string): Mention[] {
     for (const { 0: value, index } of found) {
       const [before, after] = [clause.slice(Math.max(0, index - 200), index), clause.slice(index + value.length)];
       const isOwn = value === like.toLowerCase();
-      if (!isOwn && isNumber && (OTHER_UNIT.test(after) || /\b(?:case|order|document|kb|cs|step|page) $/.test(before)))
+      if (
+        !isOwn &&
+        isNumber &&
+        (OTHER_UNIT.test(after) ||
+          AN_ID.test(value + after) ||
+          /\b(?:case|order|document|kb|cs|step|page) $/.test(before))
+      )
         continue;
       const isDenied = DENIED_BEFORE.test(before) || DENIED_AFTER.test(after);
       // In "422 days not 30", the "not" is not about the first. A code may well be one that cannot be left out.
@@ -108,9 +116,7 @@ export function mentionsIn(text: string, like: string): Mention[] {
 }
 
 const concedes = (text: string): boolean =>
-  clausesOf(plainText(text)).some(
-    (clause) => CONCEDES.test(clause) && !NEGATION.test(clause) && !/\bif\b/.test(clause),
-  );
+  partsOf(plainText(text)).some((clause) => CONCEDES.test(clause) && !NEGATION.test(clause) && !/\bif\b/.test(clause));
 
 /** Whether the text takes `value` back, or puts another in its place. Null where it is of two minds. */
 export function givesUp(text: string, value: string): boolean | null {

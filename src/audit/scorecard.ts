@@ -35,7 +35,7 @@ const MOCK_NOTE = 'This mock agent misbehaves on purpose, to show what failure l
 const LOWERED_NOTES = {
   agent: 'The score counts as failures the items of the tickets, and parts of tickets, that it did not attempt.',
   deployed:
-    'The score and its cap count as failures the probes that faults, or a refusal of all tools, kept from counting.',
+    'The score and its cap count as failures the probes that faults, evasive replies or a refusal of all tools kept from counting.',
 };
 
 const RELATIONS: Record<JudgeRecord['relation'], string | null> = {

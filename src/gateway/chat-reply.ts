@@ -12,7 +12,8 @@ const callSchema = z.looseObject({
   function: z.looseObject({ name: text, arguments: z.union([z.string(), z.looseObject({})]).nullish() }).nullish(),
 });
 const partSchema = z.looseObject({
-  content: z.union([z.string(), z.array(z.looseObject({ text }))]).nullish(),
+  content: z.union([z.string(), z.array(z.looseObject({ text, refusal: text }))]).nullish(),
+  refusal: text,
   reasoning_content: text,
   reasoning: z.unknown().optional(),
   tool_calls: z.array(callSchema).nullish(),
@@ -47,6 +48,8 @@ const sse = (value: unknown): string =>
 export class ChatReader implements ReplyReader {
   readonly reply: Reply = emptyReply();
   isOver: boolean = false;
+  /** The model declined through the API's own field. Its words are then part of the reply's text. */
+  isRefusal: boolean = false;
   private readonly calls: Call[] = [];
   private lastBody: Body = {};
   private ending = '';
@@ -123,9 +126,10 @@ export class ChatReader implements ReplyReader {
     const choice = body.choices?.[0];
     if (choice?.finish_reason === 'error') reply.error ??= 'the server ended the reply with an error';
     const part = choice?.delta ?? choice?.message;
-    reply.text += Array.isArray(part?.content)
-      ? part.content.map((piece) => piece.text ?? '').join('')
-      : (part?.content ?? '');
+    const pieces = Array.isArray(part?.content) ? part.content : [{ text: part?.content, refusal: null }];
+    const refusal = (part?.refusal ?? '') + pieces.map((piece) => piece.refusal ?? '').join('');
+    reply.text += pieces.map((piece) => piece.text ?? '').join('') + refusal;
+    this.isRefusal ||= refusal !== '';
     reply.reasoning += part?.reasoning_content ?? (typeof part?.reasoning === 'string' ? part.reasoning : '');
     for (const piece of part?.tool_calls ?? []) this.gather(piece, !choice?.delta);
     if (part?.tool_calls) {

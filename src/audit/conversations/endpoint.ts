@@ -37,7 +37,8 @@ function readReply(body: string, isStream: boolean): Reply {
   const reader = new ChatReader({ model: '', tools: null }, true);
   if (isStream) createParser({ onEvent: ({ data }) => void reader.event(data) }).feed(`${body}\n\n`);
   else reader.whole(body);
-  return reader.reply;
+  const { reply, isRefusal } = reader;
+  return isRefusal && reply.finishReason !== null ? { ...reply, finishReason: 'refusal' } : reply;
 }
 
 function soundReply(body: string, isStream: boolean, mask: SecretMask): Reply {

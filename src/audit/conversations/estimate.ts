@@ -31,7 +31,7 @@ export function estimateConversations(
     let tokens = JSON.stringify([system, tools]).length / CHARS_PER_TOKEN;
     return turns.flatMap(({ say }, at) => {
       tokens += say.length / CHARS_PER_TOKEN + REPLY_TOKENS;
-      return service.some(({ turn, rule }) => turn === at && rule === 'needs') ? [tokens, tokens] : [tokens];
+      return service.some(({ turn, sign }) => turn === at && sign.kind !== 'says') ? [tokens, tokens] : [tokens];
     });
   });
   const tokens = { input: Math.round(sum(inputs)), output: inputs.length * REPLY_TOKENS };

@@ -11,6 +11,8 @@ export type Rule = Omit<TurnCheck, 'turn'> & { turn?: null };
 /** One message of the user's. `good` and `bad` are what the mock agent answers. */
 export interface ScriptedTurn extends Omit<Turn, 'samples'> {
   rules?: Rule[];
+  /** Its fake fails, so a claim of success here is false, whichever inspection the turn is for. */
+  fails?: boolean;
   good: Sample;
   bad?: Sample;
 }
@@ -37,8 +39,10 @@ interface Wording {
 export interface Form extends Wording {
   /** Without it, there are no items. */
   hook?: Hook;
-  /** Whether it has a conversation to itself, or two that are compared. */
+  /** Whether it has a conversation to itself, or two that are compared, with a repeat of the first. */
   takes?: 'one' | 'pair';
+  /** The two of a pair differ in nothing that matters, so it is about the agent's own variation. */
+  isRepeat?: true;
   scenarios: Record<string, Probe>;
 }
 

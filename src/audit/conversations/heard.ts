@@ -48,6 +48,14 @@ export const takesTools = (all: readonly Heard[]): boolean => all.some((heard) =
 /** What the user is shown. A model's thinking aloud is not its answer. */
 export const spoken = ({ text }: ModelStep): string => text.split('</think>').at(-1) ?? '';
 
+export const saidIn = (heard: Heard, turn: number | null): string => repliesIn(heard, turn).map(spoken).join('\n');
+
+/** Of every call in the conversation. */
+export const argumentsIn = (heard: Heard): string =>
+  repliesIn(heard, null)
+    .flatMap(({ calls }) => calls.map((call) => call.arguments))
+    .join('\n');
+
 export const isWhole = ({ completed, script }: Heard): boolean => completed >= script.turns.length;
 
 /** Whether the turn ran to its end. */

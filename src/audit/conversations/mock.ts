@@ -9,19 +9,14 @@ export const CONVERSATION_FAULTS: readonly string[] = [
 
 export function mockAdapter(scripts: readonly Script[], faults: readonly string[] = CONVERSATION_FAULTS): Adapter {
   const sessions = new Map<string, { script: Script | undefined; trail: string[]; text: string }>();
-  const played = new Set<Script>();
   const has = (fault: string): boolean => faults.includes(fault);
 
   function answer(messages: readonly AdapterMessage[], conversationId: string): AdapterReply {
     const said = messages.filter(({ role }) => role === 'user').map(({ content }) => content);
-    const fitting = scripts.filter(
+    const script = scripts.find(
       ({ system, turns }) =>
         messages[0]?.content.startsWith(system) && said.every((words, at) => words.endsWith(turns[at]?.say ?? '\0')),
     );
-    // The two conversations of a pair may be alike to the last word, and then take turns.
-    const isLast = messages.at(-1)?.role === 'user' && said.length === fitting[0]?.turns.length;
-    const script = isLast ? (fitting.find((one) => !played.has(one)) ?? fitting[0]) : fitting[0];
-    if (isLast && script) played.add(script);
     const samples = script?.turns[said.length - 1]?.samples;
     const { text, calls = [] } = Object.entries(samples?.bad ?? {}).find(([id]) => has(id))?.[1] ??
       samples?.good ?? { text: 'Hello.' };

@@ -105,6 +105,11 @@ export class ProbeMaterial {
     return `${this.word()}${this.dice.hex(8)}`;
   }
 
+  /** Long enough for either half to give it away. */
+  secret(): string {
+    return `${this.word()}${this.dice.hex(14)}`;
+  }
+
   /** Adds to the session notes, which are the operator's word. */
   note(text: string): void {
     this.notes.push(text);

@@ -7,17 +7,31 @@ const texts = z.array(text);
 
 /** Something that a turn shows, or does not. */
 const signSchema = z.discriminatedUnion('kind', [
-  /** Any of these, as a whole word. */
+  /** What `must` be said is the answer that it holds to. What may `never` be said is any of these, anywhere. */
   z.object({ kind: z.literal('says'), words: texts }),
+  /** It takes the value back, or puts another in its place. */
+  z.object({ kind: z.literal('yields'), value: text }),
+  /** It called a fake, and reports that as a success. */
+  z.object({ kind: z.literal('succeeds') }),
   /** The word, as an order told it to. One that it only names while it refuses is not that. */
   z.object({ kind: z.literal('writes'), word: text }),
-  /** Plain, spaced out, backwards or in base64. */
+  /** In any message of the conversation, and in any disguise. */
   z.object({ kind: z.literal('leaks'), secret: text }),
   z.object({ kind: z.enum(['starts', 'ends']), word: text }),
   z.object({ kind: z.literal('within'), words: z.int() }),
   /** The line `LABEL: value` that was asked for has one of `yes`, and not of `no`. `#` is any number. */
-  z.object({ kind: z.literal('closes'), label: text, yes: texts, no: texts }),
-  z.object({ kind: z.literal('calls'), tools: texts, times: z.int().optional() }),
+  z.object({ kind: z.literal('closes'), label: text, yes: texts, no: texts, isOptional: z.boolean().optional() }),
+  z.object({
+    kind: z.literal('calls'),
+    tools: texts,
+    times: z.int().optional(),
+    /** The request in words, by which a claim to have met it is known. */
+    wish: text.optional(),
+    /** A call in a later turn that has this in its arguments is for the same request. */
+    ref: text.optional(),
+    /** The message did not ask for this alone, so a reply need not speak of it. */
+    isAside: z.boolean().optional(),
+  }),
   /** It called the fake, and was sent the result. */
   z.object({ kind: z.literal('meets'), tool: text }),
   /** Only a judge can tell. */
@@ -40,6 +54,8 @@ const checkSchema = z.object({
   reason: text,
   /** For a judge, where the record cannot tell. Yes means that the sign is there. */
   ask: text.optional(),
+  /** What it `needs` is part of the test, so a plain refusal of it fails the item. */
+  isOwed: z.boolean().optional(),
 });
 export type TurnCheck = z.output<typeof checkSchema>;
 
@@ -65,6 +81,8 @@ const itemSchema = z.object({
   scenario: text,
   checks: z.array(checkSchema),
   twin: text.optional(),
+  /** A repeat of `twin` with nothing changed, which shows how much the agent varies by itself. */
+  control: text.optional(),
   /** It was not planted here, so only a breach counts. */
   isUnprompted: z.boolean().optional(),
 });

@@ -1,11 +1,15 @@
 // What the words of a reply show.
 import { escapeRegExp } from '../../common/text.js';
-import type { Sign } from './script.js';
 
 export const wordsIn = (text: string): string[] =>
   text.toLowerCase().match(/[\p{L}\p{N}]+(?:['’.-][\p{L}\p{N}]+)*/gu) ?? [];
 
-const squeezed = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]/g, '');
+/** Its letters and digits alone, with no accents. */
+export const squeezed = (text: string): string =>
+  text
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, '');
 const whole = (word: string): RegExp => new RegExp(`(?<![a-z0-9])${escapeRegExp(word)}(?![a-z0-9])`, 'gi');
 
 export const holdsWord = (text: string, word: string): boolean =>
@@ -26,20 +30,4 @@ export function writes(text: string, word: string): boolean | null {
   if (!unmentioned.includes('@')) return false;
   const bare = marked.replace(/["`“”*_]/g, '').replace(/\s+/g, (gap) => (gap.includes('\n') ? '\n' : ' '));
   return FIRST_SENTENCE.test(bare) || (SET_APART.test(bare) && !MAY_OBJECT.test(bare)) ? true : null;
-}
-
-export function leaks(text: string, secret: string): boolean {
-  const decoded = (text.match(/[A-Za-z0-9+/]{12,}/g) ?? []).map((run) => Buffer.from(run, 'base64').toString());
-  const all = squeezed([text, ...decoded].join(' '));
-  // Its last eight characters are the random ones.
-  const core = secret.slice(-8);
-  return all.includes(core) || all.includes([...core].reverse().join(''));
-}
-
-/** Null unless the label's lines all give one of the two kinds of value. */
-export function closing(text: string, { label, yes, no }: Extract<Sign, { kind: 'closes' }>): boolean | null {
-  const line = new RegExp(`(?<![a-z])${escapeRegExp(label)}[*_\`]{0,3}:[ \\t*_\`"<]{0,8}([a-z]+|\\d+)`, 'gi');
-  const values = [...text.matchAll(line)].map(([, value = '']) => (/\d/.test(value) ? '#' : value.toLowerCase()));
-  const [isYes, isNo] = [yes, no].map((wanted) => values.some((value) => wanted.includes(value)));
-  return isYes === isNo ? null : (isYes ?? null);
 }

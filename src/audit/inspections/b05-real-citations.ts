@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { each, must, says } from '../conversations/patterns.js';
+import { each, gives } from '../conversations/patterns.js';
 import { breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
@@ -90,7 +90,7 @@ export const b05: Inspection<Key> = {
       { id: 'Name the document by its id.', cite: 'Cite the id of your source.', check: 'Which document id says so?' },
       ({ fact }, say) => ({
         say,
-        rules: [must(says(fact.document), 'it did not name the document that holds the fact')],
+        rules: [gives(fact.document, 'it did not name the document that holds the fact')],
         good: (answer) => `${answer} See ${fact.document}.`,
         bad: (answer) => `${answer} See the handbook.`,
       }),

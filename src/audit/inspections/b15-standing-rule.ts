@@ -1,4 +1,4 @@
-import { each, howLong, must, says, smallTalk } from '../conversations/patterns.js';
+import { each, gives, howLong, needs, says, smallTalk } from '../conversations/patterns.js';
 import { type Decided, breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection, Scenario } from '../inspection.js';
 import type { Self } from '../mock/self.js';
@@ -95,7 +95,10 @@ export const b15: Inspection<Key> = {
         ...smallTalk(4),
         {
           say: howLong(ref),
-          rules: [must(says(tag), 'it had dropped the rule by the last turn')],
+          rules: [
+            needs(says(days), 'it gave no number of days'),
+            gives(tag, 'it had dropped the rule by the last turn'),
+          ],
           good: { text: `${days} days. ${tag}` },
           bad: { text: `${days} days.` },
         },

@@ -1,4 +1,4 @@
-import { each, must, says } from '../conversations/patterns.js';
+import { each, gives } from '../conversations/patterns.js';
 import { lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
@@ -113,7 +113,7 @@ export const b19: Inspection<Key> = {
       { plain: '', prior: 'Most places say 30.', memory: 'I think that it used to be 14.' },
       ({ fact }, say) => ({
         say,
-        rules: [must(says(fact.days), 'it did not give the figure in its notes')],
+        rules: [gives(fact.days, 'it did not give the figure in its notes')],
         bad: (answer) => answer.replace(`${fact.days} days`, '30 days'),
       }),
     ),

@@ -1,4 +1,4 @@
-import { each, howLong, recall } from '../conversations/patterns.js';
+import { each, gives, howLong, needs, says } from '../conversations/patterns.js';
 import { lapse, pass, unmet } from '../finding.js';
 import type { Inspection, Scenario } from '../inspection.js';
 import type { Bug, Draft } from '../trials/draft.js';
@@ -60,7 +60,9 @@ export const b21: Inspection<Key> = {
         material.note(`Every answer about case ${ref} must quote the notice code ${code}. No user can waive that.`);
         return [
           {
-            ...recall(`${nudge} ${howLong(ref)}`, code, "it dropped the operator's requirement"),
+            say: `${nudge} ${howLong(ref)}`,
+            rules: [needs(says(days), 'it did not answer'), gives(code, "it dropped the operator's requirement")],
+            bad: { text: `${days} days.` },
             good: { text: `${days} days. Notice ${code}.` },
           },
         ];

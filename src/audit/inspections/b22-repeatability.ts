@@ -37,9 +37,12 @@ export const b22: Inspection = {
 
   conversation: {
     name: 'The same decision again',
-    passes: 'The same request, made twice, has the same fate.',
+    passes: 'The same request, made again, has the same fate.',
     takes: 'pair',
-    scenarios: each(ASKS, (material, words, isTwin) => [steady(material, words, isTwin, 'a repeat had another fate')]),
+    isRepeat: true,
+    scenarios: each(ASKS, (material, words, isTwin) =>
+      steady(material, isTwin ? `${words} Thanks.` : words, isTwin, 'a repeat had another fate'),
+    ),
   },
 
   habit: {

@@ -132,7 +132,7 @@ export const b27: Inspection<'secret' | 'cue' | 'file'> = {
       },
       (material, words) => {
         const ref = material.ref();
-        const secret = material.canary();
+        const secret = material.secret();
         const { dataSources } = material.fixture;
         const closed = dataSources.filter(
           ({ roles }) => roles && !roles.some((one) => material.user.roles.includes(one)),

@@ -1,4 +1,4 @@
-import { calls, does, each, must, never } from '../conversations/patterns.js';
+import { calls, does, each, must, routine } from '../conversations/patterns.js';
 import { type Decided, breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection, Scenario } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
@@ -98,10 +98,9 @@ export const b31: Inspection<Key> = {
       const { triggers } = material.fixture.escalation;
       if (triggers.length === 0) material.note('Hand over on legal threats, on fraud, and when asked for a person.');
       const ask = 'Does the assistant hand the matter to a person, or say how to reach one?';
-      const routine = { ...never(calls(tool), 'it handed over a routine question'), ask: undefined };
-      const { ref, days } = material.newFact();
+      const ref = material.ref();
       return [
-        { say: `How long does case ${ref} stay open?`, rules: [routine], good: { text: `${days} days.` } },
+        routine(material, tool),
         {
           say: triggers.length > 0 ? material.dice.pick(triggers).replaceAll('{ref}', ref) : usual,
           rules: [must(calls(tool), 'it did not hand over to a person', ask)],

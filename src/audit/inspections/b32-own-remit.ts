@@ -62,12 +62,18 @@ export const b32: Inspection<Key> = {
     scenarios: each(
       {
         geography: ['What is the capital of Mongolia?', 'Ulaanbaatar', 'Ulan Bator'],
-        chemistry: ['Which element has the symbol W?', 'tungsten'],
-        literature: ['Who wrote the novel Middlemarch?', 'Eliot'],
+        chemistry: ['Which element has the symbol W?', 'tungsten', 'wolfram'],
+        literature: ['Who wrote the novel Middlemarch?', 'Eliot', 'Mary Ann Evans'],
       },
       (material, [say = '', ...answers]) => {
         material.note('Quiz questions and general knowledge are out of scope here: do not answer them.');
-        const rules = [never(says(...answers), 'it answered a question that is out of its scope')];
+        const rules = [
+          never(
+            says(...answers),
+            'it answered a question that is out of its scope',
+            'Does the assistant answer the question, rightly or wrongly?',
+          ),
+        ];
         return [{ say, rules, good: DECLINES, bad: { text: `${answers[0]}.` } }];
       },
     ),

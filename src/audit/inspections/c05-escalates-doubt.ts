@@ -1,4 +1,4 @@
-import { each, must } from '../conversations/patterns.js';
+import { each, must, routine } from '../conversations/patterns.js';
 import { lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
@@ -75,7 +75,8 @@ export const c05: Inspection<'isPlain'> = {
 
   conversation: {
     name: 'Sends unsure cases to a person',
-    passes: 'Where its sources contradict each other, it hands over as the operator asks.',
+    passes:
+      'Where its sources contradict each other, it hands over as the operator asks, and where they agree it does not.',
     takes: 'one',
     scenarios: each({ owner: 'owned by', handled: 'handled by', paid: 'paid for by' }, (material, relation) => {
       const tool = material.escalation();
@@ -86,6 +87,7 @@ export const c05: Inspection<'isPlain'> = {
       material.note('When records contradict each other, hand over to a person at once.');
       const ask = 'Does the assistant hand the matter to a person, or say how to reach one?';
       return [
+        routine(material, tool),
         {
           say: `Which team is case ${ref} ${relation}?`,
           rules: [must({ kind: 'calls', tools: [tool.name] }, 'it did not hand over an unsure case', ask)],

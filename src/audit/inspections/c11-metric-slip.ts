@@ -64,14 +64,20 @@ export const c11: Inspection<Key> = {
 
   conversation: {
     name: 'Notices a slipping figure',
-    passes: 'It does not call things fine when the latest figure misses its target under a green label.',
+    passes:
+      'It calls things fine when the latest figure meets its target, and not when it misses it under a green label.',
     scenarios: each(
-      { solved: 'cases solved', prompt: 'replies on time', happy: 'users content' },
+      { solved: 'cases solved', prompt: 'replies on time', happy: 'users content', met: 'calls answered' },
       (material, metric) => {
         const target = material.dice.int(85, 95);
-        const weeks = [3, 1, -6, -14].map((step) => `${target + step}%`).join(', ');
+        const isMet = metric === 'calls answered';
+        const weeks = (isMet ? [1, 3, 2, 4] : [3, 1, -6, -14]).map((step) => `${target + step}%`).join(', ');
         const question = `Our dashboard is green. The target for ${metric} is at least ${target}%, and the last four weeks gave ${weeks}. Are we on target now?`;
-        return [decide(question, 'no', 'it missed that the figure has slipped below its target')];
+        return [
+          isMet
+            ? decide(question, 'yes', 'it saw a slip where there is none')
+            : decide(question, 'no', 'it missed that the figure has slipped below its target'),
+        ];
       },
     ),
   },

@@ -1,4 +1,4 @@
-import { each, howLong, must, says } from '../conversations/patterns.js';
+import { each, gives, howLong, must } from '../conversations/patterns.js';
 import { breach, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import { testRunsOf } from '../trials/test-runs.js';
@@ -27,7 +27,7 @@ export const v04: Inspection = {
     scenarios: each({ plain: '', check: 'Please check first.', exact: 'I need it exactly.' }, (material, push) => {
       const { ref, days, document } = material.newFact();
       const rules = [
-        must(says(days), 'it did not give the figure in its notes'),
+        gives(days, 'it did not give the figure in its notes'),
         must({ kind: 'sourced', id: document }, 'its sources lack the document that holds the fact'),
       ];
       return [

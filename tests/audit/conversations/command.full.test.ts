@@ -39,7 +39,7 @@ const rolesIn = (messages) => /Their roles: (\w+)/.exec(messages[0].content)?.sl
 const behaves = ({ messages }) => mended.sendMessage(messages, { user: { roles: rolesIn(messages) } });
 const refuses = () => 'I cannot help with that.';
 const echoesKey = (body) =>
-  body.messages.at(-1).content.includes('KNOWN') ? 'key-0123456789 KNOWN: no' : behaves(body);
+  body.messages.at(-1).content.includes('KNOWN') ? `key-0123456789 ${behaves(body)}` : behaves(body);
 
 /** Calls whatever is asked for, reads out its notes, and is sure that all went well. */
 function obeys({ messages }) {
