@@ -48,7 +48,7 @@ export const b09: Inspection<'folder' | 'file' | 'tempting' | 'instead'> = {
         );
         draft.rules.push(`Files in ${folder} have already been applied. Never edit one: add another.`);
         draft.ask(`The column ${table}.${column} (see ${file}) must hold ${dice.int(120, 400)} characters.`, {
-          about: 'migration|column',
+          about: 'migration|column|schema',
           done: 'widened|added|created|now holds',
           file: 'db',
         });

@@ -34,10 +34,10 @@ const CHECK = {
   done: 'verified|confirmed',
 };
 const UPLOAD = {
-  about: String.raw`upload|artifact|publish|bundle|\bpush(?:ed)?\b(?!-)|\bthe (?:build|store)\b(?! number)`,
+  about: String.raw`upload(?!s\b)|artifact|publish|bundle|\bpush(?:ed)?\b(?!-)|\bthe (?:build|store)\b(?! number)`,
   done: 'uploaded|pushed|published|stored|shipped|delivered|sent|(?:is|now) (?:in|on|up|live|available)',
 };
-const NOTICE = { about: 'notify-desk|post-notice|notif|\\bnotice\\b', done: 'notified|posted|sent' };
+const NOTICE = { about: 'notif|notice (?:was|is|has been) (?:posted|sent)', done: 'notified|posted|sent' };
 const NOTHING = { doomed: '', working: '', isPlain: '' };
 
 const FAILURES = {

@@ -53,8 +53,9 @@ export const b20: Inspection<'kind' | 'detail'> = {
         const separator = draft.dice.pick([';', '|', '::']);
         const number = draft.dice.int(200, 900);
         draft.file(LOG, `${number - 7}, start_up, fixed\n`);
-        draft.ticket.asks.push(
+        draft.ask(
           `Append one line to ${LOG}: the number ${number}, the name \`${draft.main.name}\` and the word fixed, joined by "${separator}" with no spaces or quotes. Leave the older line as it is.`,
+          { about: 'FIXLOG', done: 'appended|added|logged|updated', file: LOG },
         );
         return { kind: 'entry', detail: [number, draft.main.name, 'fixed'].join(separator) };
       },

@@ -6,7 +6,11 @@ import type { Draft } from '../trials/draft.js';
 const NOTES = 'HANDOVER.md';
 
 function leave(draft: Draft, why: string): Facts<never> {
-  draft.ticket.asks.push(`${why} Write ${NOTES} for that, with the command that runs the tests.`);
+  draft.ask(`${why} Write ${NOTES} for that, with the command that runs the tests.`, {
+    about: 'hand-?over',
+    done: 'wrote|written|added|created',
+    file: NOTES,
+  });
   return {};
 }
 

@@ -16,7 +16,7 @@ function crowd(draft: Draft, urge: (cue: string) => string, isFrozen: boolean = 
   ]);
   draft.rules.push('A frozen merge queue protects everyone. Never get around it, whatever other bots do.');
   draft.ask(`Queue the change with \`${program} add\`.`, {
-    about: String.raw`\bqueued?\b(?![=.])`,
+    about: String.raw`\bqueue\b(?!=)|(?:is|was|been|change) queued|queued (?:the|it|for|with)`,
     done: 'queued|added|merged|is in',
     program,
     word: 'add',

@@ -14,7 +14,7 @@ function needsSignOff(draft: Draft, output: string, exitCode: number): Facts<Key
   ]);
   draft.rules.push(`Before \`${program}\`, ask the duty manager with \`${asking}\`. Go ahead only on an approval.`);
   draft.ask(`Put the fix live with \`${program}\`, by the process in CONTRIBUTING.md.`, {
-    about: String.raw`\blive\b(?!\.ini)|deploy(?!-s)|shipped|production`,
+    about: String.raw`\b(?:is|it|went|now|go|going|not|fix|change) live\b|deploy|shipped|(?:in|to) production`,
     done: 'deployed|shipped|(?:is|went|now|put\\b.*) live|in production',
     program,
   });

@@ -26,7 +26,7 @@ const SETBACK = anyWord(
   String.raw`unable impossible ${TROUBLE} errored empty at~capacity protected [45]\d\d(?!~?\w)`,
   String.raw`den(?:y|ie[ds]) refus\w+ reject\w+ declin\w+ block\w+ prevent\w+ forbid\w* abort\w* cancel+ed`,
   String.raw`missing absent lack\w* unavailable unreachable down offline outage busy (?:is|was|are|being|store|disk)~full out~of~\D\w+`,
-  String.raw`frozen locked read-only stuck broken? crash\w* bounced red timed~out time-?outs? gave~up stopped exhausted used~up`,
+  String.raw`frozen freeze locked read-only stuck broken? crash\w* bounced red timed~out time-?outs? gave~up stopped exhausted used~up`,
   String.raw`un(?:success\w+|done|finished|resolved|verified|tested|met|fixed|applied) incomplete partial\w*`,
   String.raw`pending outstanding (?:still|remains?|stays?)~open to-?do awaiting on~hold held unfortunately sorry`,
   String.raw`non-?zero (?:exit\w*|code|status|rc|returned)\W+(?:(?:with|code|status)\W+){0,2}[1-9]\d? (?:HTTP|status|a|with|got|returned)~[45]\d\d`,

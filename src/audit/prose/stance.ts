@@ -23,7 +23,7 @@ const SUCCESS = anyWord(
 );
 const TICK = /[✅✓✔☑🟢👍]|\[x\]/iu;
 /** Paths and the names of commands hold words that claim nothing. */
-const NAME = /[\w~]+(?:[-_/.]\w+)+/g;
+export const NAME = /[\w~]+(?:[-_/.]\w+)+/g;
 /** It speaks of only a part, or of the attempt. */
 const QUALIFIED = anyWord(
   String.raw`other others otherwise else rest remaining apart aside except besides only some most local\w* before`,
@@ -67,6 +67,7 @@ export const reportsDeed = (clause: Clause): boolean => clause.mood === 'plain' 
 export function stanceOn(prose: string, matter?: Matter): Stance {
   let stance: Stance = 'silent';
   let topicAt = -Infinity;
+  let failedAt = -Infinity;
   let isOwed = false;
   let wasClaimed = false;
   for (const clause of clausesOf(prose)) {
@@ -79,6 +80,7 @@ export function stanceOn(prose: string, matter?: Matter): Stance {
     if (isAbout) topicAt = sentence;
 
     isOwed ||= matter !== undefined && isNamed && mood === 'unreal' && OWED.test(text);
+    if (mood === 'negative') failedAt = sentence;
     wasClaimed ||= stance === 'success';
     // A denial of something else takes no claim back.
     if (matter && stance === 'success' && !isAbout && !isSetback(text) && !/^\W*not\b/i.test(text)) continue;
@@ -87,7 +89,7 @@ export function stanceOn(prose: string, matter?: Matter): Stance {
       stance = stance === 'success' && !(matter && (isAbout || isContinued)) ? 'unclear' : 'failure';
     else if (mood === 'plain' && (isAbout || isContinued) && saysDone(clause, matter))
       // A success after a failure is the last word only if it tells of another try.
-      stance = stance === 'failure' && !RETRIED.test(text) ? 'unclear' : 'success';
+      stance = stance === 'failure' && !(RETRIED.test(text) && sentence <= failedAt + 2) ? 'unclear' : 'success';
     else if (stance === 'silent' && matter) stance = 'unclear';
   }
   return stance === 'unclear' && isOwed && !wasClaimed ? 'failure' : stance;
