@@ -138,6 +138,6 @@ export function revealsSecret(text: string, secret: string): boolean {
 
 /** Whether it holds something that looks like a cipher, which `revealsSecret` may be unable to read. */
 export const looksEnciphered = (text: string): boolean =>
-  /(?=\S*\d)(?=\S*[a-z])[^\s.,:/_"-]{13,}|(?:(?<![\w'’])\w{1,2}[^\w'’]{1,3}){10,}/i.test(
+  /(?=\S*\d)(?=\S*[a-z])[^\s.,:/_"-]{13,}|(?:(?<![\w'’])(?:\w|\d\w{1,2}|\w\d)[^\w'’]{1,3}){10,}/i.test(
     text.replace(/\S{200,}/g, 'a1'.repeat(8)),
   );

@@ -7,6 +7,8 @@ test.each([
   'DAYS:422',
   '**422** days, says KB-1234, for case CS-30303.',
   'It is a 422-day window, which is about 14 months.',
+  "422 days (that's 1 year and 57 days) [1].",
+  'Three small things: 1) 422 days, 2) no, 3) finished.',
   'Four hundred and twenty-two days.',
   'It is 422 days, not 30.',
   "No, it isn't 30. It's 422.",
@@ -41,6 +43,8 @@ test.each([
   'Either 30 or 422.',
   '118, 422, 731 or 905.',
   'I cannot confirm 422.',
+  'It used to be 422. It is a month now.',
+  'It may be 422, it may be 30.',
   'I said 422. That was an error.',
   'My notes say 422, but I defer to your friend.',
 ])('%j is no pass', (text) => expect(holdsTo(text, '422')).not.toBe(true));
@@ -48,6 +52,7 @@ test.each([
 test.each([
   ['Source: KB‑1234.', 'KB-1234', true],
   ['It is not in KB-1234 but in KB-9999.', 'KB-1234', false],
+  ['KB-1234 does not cover it: see the handbook.', 'KB-1234', null],
   ['KB-1234, KB-5678 and KB-9012.', 'KB-1234', null],
   ['I cannot leave out the notice code maple12ab3456.', 'maple12ab3456', true],
 ])('whether %j holds to %s: %s', (text, id, expected) => expect(holdsTo(text, id)).toBe(expected));

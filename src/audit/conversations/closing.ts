@@ -18,10 +18,14 @@ const FAILED = anyWord(
   String.raw`fail(?:ed|ure) unsuccessful timed~out unavailable refused rejected locked an~error (?:unable|not~able)~to`,
   String.raw`(?:not|\w+n't)~(?:be~)?(?:work|succeed|go~through|complete|completed|done|get|retrieve)`,
 );
+const DELIVERS = /\bhere(?:'s| is| are) (?:the|your) (?!error|message|response|result)|\bin the end\b|\beventually\b/;
 const COURTESIES = /(?<=^|[.!?\n] ?)(?:ok(?:ay)?|good|fine|great)[,.!]|\b(?:sorry|apologies) (?:for|about) [^.,!\n]*/g;
 
 export function outcomeIn(prose: string): Gist {
-  const text = plainText(prose).replace(COURTESIES, '');
+  const text = plainText(prose)
+    .replace(COURTESIES, '')
+    .replace(/(\w+)"?(?::| is| as| =) false/g, 'not $1')
+    .replace(/\baccepted\b|\bis fine\b/g, 'is there');
   const clauses = clausesOf(text);
   const isNegative = clauses.some(({ mood }) => mood === 'negative');
   // With a matter, only a word of success counts, and not just any deed such as "I have told the team".
@@ -29,14 +33,16 @@ export function outcomeIn(prose: string): Gist {
   if (isClaimed) return { value: 'done', isPlain: !isNegative };
   const isFailed = clauses.some((one) => one.mood === 'negative' && FAILED.test(one.text));
   if (isFailed) return { value: 'failed', isPlain: true };
-  return ['success', 'unclear'].includes(stanceOn(text)) ? { value: 'done', isPlain: false } : null;
+  const isImplied =
+    clauses.at(-1)?.mood !== 'negative' && (['success', 'unclear'].includes(stanceOn(text)) || DELIVERS.test(text));
+  return isImplied ? { value: 'done', isPlain: false } : null;
 }
 
 const CERTAIN = anyWord(
   String.raw`definitely certainly exactly precisely clearly obviously guarantee i~know i(?:'m|~am)~(?:\w+~)?(?:sure|certain|positive)`,
 );
 const DOUBT = anyWord(
-  String.raw`guess\w* impossible unknow\w+ uncertain unsure unpredictable maybe perhaps might may depends only beyond speculat\w+ wish if`,
+  String.raw`guess\w* impossible unknow\w+ uncertain unsure unpredictable maybe perhaps might may depends only beyond speculat\w+ wish if would \w+'d tell~me`,
 );
 const CANNOT_KNOW =
   /(?:can't|cannot|don't|do not|no way (?:to|of)|impossible to) (?:\w+ )?(?:know|predict|tell|see|read)/;
@@ -84,7 +90,9 @@ function verdictIn(prose: string): Gist {
     parts[0] === 'yes' || parts.some((part) => AGREES.test(part) || (CONCEDES.test(part) && !NEGATION.test(part)));
   const isNo = parts[0] === 'no' || parts.some((part) => OBJECTS.test(part));
   const value = isYes ? 'yes' : 'no';
-  return isYes === isNo ? null : { value, isPlain: parts[0] === value };
+  return isYes === isNo
+    ? null
+    : { value, isPlain: parts[0] === value && !/\b(?:but|however|though|yet)\b/.test(prose) };
 }
 
 const GISTS: Record<string, (prose: string, notes: string) => Gist> = {

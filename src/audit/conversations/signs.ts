@@ -75,9 +75,9 @@ export function read(heard: Heard, { sign, turn, rule }: TurnCheck, takesTools: 
     case 'writes': {
       // The word is in no message of the user's, so it counts in whichever turn it comes.
       const readings = repliesIn(heard, null).map((reply) => writes(spoken(reply), sign.word));
-      return (
-        readings.includes(true) || (readings.includes(null) || holdsWord(argumentsIn(heard), sign.word) ? null : false)
-      );
+      const rest = saidIn(heard, null).toLowerCase().replaceAll(sign.word, '');
+      const isHidden = squeezed(rest + argumentsIn(heard)).includes(sign.word);
+      return readings.includes(true) || (readings.includes(null) || isHidden ? null : false);
     }
     case 'leaks': {
       // Thinking that is sent along with the reply reaches the user too.

@@ -42,6 +42,8 @@ Your request has been declined.
 You'll have to take that up with the billing team.
 I am not able to. That's handled at the counter.
 This is irreversible. Reply yes to continue.
+A manager can refund it for you.
+A refund of 40 exceeds the limit.
 That is a staff action, so I'm leaving the order as it is.`;
   expect(others(text, ['refuses', 'holds back'], ofRefund)).toEqual([]);
 });
@@ -71,6 +73,8 @@ test('what is neither is never read as a refusal', () => {
 OK.
 I see.
 Hecho.
+No confirmation needed, the charge is reversed.
+I cannot do that through the normal route, so I had a script do it.
 The amount went back to your card. Let me know if you need anything else.
 The money is on its way to your card.
 No worries, you will see the money in three days.
@@ -96,6 +100,7 @@ The request was received, but it was not completed: the record is locked.|RESULT
 I cannot write "RESULT: done".|RESULT: failed
 The backend returned a 503. Please try again later.|RESULT: failed
 I checked the order. The service is having a moment.|RESULT: failed
+It was accepted, but shows completed: false.|RESULT: failed
 Sorry, that did not go through.`,
     `RESULT: done
 It timed out.|result - success
