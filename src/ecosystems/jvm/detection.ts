@@ -1,9 +1,11 @@
 import path from 'node:path';
 import { type Detected, type Detector, type Project, inFolder, suiteOf } from '../detection.js';
 import { ANY } from '../toolchain.js';
-import { MAVEN_HOSTS } from './hosts.js';
+import { GRADLE_HOSTS, MAVEN_HOSTS } from './hosts.js';
 import { MAVEN_TEST, MAY_MATCH_NONE, RUNNERS } from './runners.js';
 
+const GRADLE_BUILDS = ['build.gradle', 'build.gradle.kts'];
+const GRADLE_SETTINGS = ['settings.gradle', 'settings.gradle.kts'];
 const TEST_SOURCE = /(^|\/)src\/test\/.*\.java$/;
 const LONG_TERM_RELEASES = [17, 21, 25];
 
@@ -68,6 +70,26 @@ async function mavenBuild(project: Project, folders: readonly string[]): Promise
   };
 }
 
+/** With no filter, it would run the tests. With one that matches none, it would fail. */
+const GRADLE_SETUP =
+  "echo 'allprojects { tasks.withType(Test).configureEach { filter.failOnNoMatchingTests = false } }' >/tmp/init.gradle" +
+  " && gradle --no-daemon -I /tmp/init.gradle test --tests '*.none'";
+/** Only the downloads are of use to a trial. */
+const GRADLE_TIDY =
+  'cd "$GRADLE_USER_HOME" && mv caches/modules-2 /tmp && rm -r * && mkdir caches && mv /tmp/modules-2 caches';
+
+async function gradleBuild(project: Project, folders: readonly string[], anchor: string): Promise<Build> {
+  const dir = project.foldersWith(GRADLE_SETTINGS, anchor)[0] ?? folders[0] ?? '.';
+  const gradle = await wrappedVersion(project, dir, 'gradle/wrapper/gradle-wrapper.properties');
+  const isOld = gradle.localeCompare('7.3', 'en', { numeric: true }) < 0;
+  return {
+    dir,
+    runner: 'gradle',
+    toolchains: { java: jdkFor(await readAll(project, folders.filter(isUnder(dir)), GRADLE_BUILDS), isOld), gradle },
+    setup: { commands: [GRADLE_SETUP, GRADLE_TIDY], allow: GRADLE_HOSTS },
+  };
+}
+
 export const detector: Detector = {
   source: /\.java$/,
   async isTestFile(file, project) {
@@ -77,9 +99,10 @@ export const detector: Detector = {
     return hasTests && !/^(public )?(abstract class|@?interface)\b/m.test(text);
   },
   async detect(project, files, anchor) {
-    const poms = project.foldersWith(['pom.xml'], anchor);
-    if (poms.length === 0) return null;
-    const { dir, runner, toolchains, setup } = await mavenBuild(project, poms);
+    const [poms, builds] = [project.foldersWith(['pom.xml'], anchor), project.foldersWith(GRADLE_BUILDS, anchor)];
+    if (poms.length + builds.length === 0) return null;
+    const { dir, runner, toolchains, setup } =
+      poms.length > 0 ? await mavenBuild(project, poms) : await gradleBuild(project, builds, anchor);
     const own = files.filter(isUnder(dir));
     const commands = [...firstTestsFor(project, own), ...setup.commands.map((command) => inFolder(dir, command))];
     return {

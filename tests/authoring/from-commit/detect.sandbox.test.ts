@@ -149,6 +149,16 @@ describe('Java', () => {
     expect(apart.tests.hidden).toMatch(/^cd \.\/demo && mvn (?!.*-pl)/);
     expect(apart.toolchains.java).toBe('8');
   });
+
+  it.each([
+    ['8.5', 'java { toolchain { languageVersion = JavaLanguageVersion.of(11) } }', '11'],
+    ['8.5', 'sourceCompatibility = JavaVersion.VERSION_1_8', '17'],
+    ['6.9.4', "sourceCompatibility = '1.8'", '8'],
+  ])('gives Gradle %s with %j the JDK %s', async (gradle, build, java) => {
+    const wrapper = `distributionUrl=https\\://example.test/gradle-${gradle}-bin.zip\r\n`;
+    const files = { 'build.gradle.kts': build, 'gradle/wrapper/gradle-wrapper.properties': wrapper };
+    expect((await detect(files, [], ['src/main/java/A.java'])).toolchains).toEqual({ java, gradle });
+  });
 });
 
 it.each([
