@@ -17,7 +17,7 @@ export class SuppliesLostError extends HostError {
 const isWithin = (place: string, dir: string): boolean => `${place}/`.startsWith(`${dir}/`);
 
 function foldersOf({ task, spec }: ReadyTask): string[] {
-  const mounted = spec.dependencies?.mounts.map(({ source }) => source) ?? [];
+  const mounted = [spec.image, spec.dependencies].flatMap((one) => one?.mounts ?? []).map(({ source }) => source);
   return [
     // A task's stores and archives lie side by side.
     path.dirname(task.store.dir),

@@ -25,6 +25,8 @@ export interface Toolchain {
   image: { name: string; anyTag: string; folder: string };
   /** The variable that names its folder. */
   homeVariable?: string;
+  /** Tells it a sandbox's limits, where it would size itself for the whole host. */
+  variablesWithin?(limits: { memory: number; cpus: number }): Record<string, string>;
 }
 
 /** The paths of what is in a folder, if there is one. */

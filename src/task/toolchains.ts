@@ -8,6 +8,7 @@ import { pack } from 'tar-stream';
 import { cachedFolder } from '../common/cache.js';
 import { HostError, InputError, messageOf } from '../common/errors.js';
 import { sha256 } from '../common/text.js';
+import type { SandboxConfig } from '../config/schema.js';
 import { TOOLCHAINS } from '../ecosystems/ecosystems.js';
 import { ANY, type Toolchain } from '../ecosystems/toolchain.js';
 import { GUEST } from '../guest/protocol.js';
@@ -18,6 +19,8 @@ import type { TaskSpec } from './schema.js';
 
 /** It has git, curl and the C compiler that linking needs. */
 const BASE_IMAGE = 'buildpack-deps:bookworm';
+
+type Limits = Pick<SandboxConfig, 'memory' | 'cpus'>;
 
 interface Need {
   tool: Toolchain;
@@ -67,7 +70,7 @@ async function copyOf(install: Install, onStatus: Status): Promise<string> {
   const { stdout } = await execa('find', ['-L', ...parts, '-printf', '%p %s %T@\n'], { cwd: folder, reject: false });
   const isLeftOut = matcherFor(tool.without ?? []);
   const filter = (file: string): boolean => existsSync(file) && !isLeftOut(path.relative(folder, file));
-  return cachedFolder('toolchains', `${tool.name}-${sha256(stdout).slice(0, 12)}`, async (draft) => {
+  return cachedFolder('toolchains', `${tool.name}-${sha256(`${stdout}${tool.without?.join()}`).slice(0, 12)}`, async (draft) => {
     onStatus(`Copying ${spell(install)} from ${folder} (once)`);
     for (const part of parts)
       await cp(path.join(folder, part), path.join(draft, part), { recursive: true, dereference: true, filter });
@@ -75,7 +78,7 @@ async function copyOf(install: Install, onStatus: Status): Promise<string> {
   });
 }
 
-async function withHostToolchains(host: Image, source: ImageSource, onStatus: Status): Promise<Image> {
+async function withHostToolchains(host: Image, source: ImageSource, limits: Limits, onStatus: Status): Promise<Image> {
   const installs: Install[] = [];
   const mounts = [];
   for (const need of toolchainsOf(source.spec)) {
@@ -91,11 +94,12 @@ async function withHostToolchains(host: Image, source: ImageSource, onStatus: St
     if (install.folder !== '/usr') mounts.push({ source: await copyOf(install, onStatus), target: placeOf(install) });
   }
   if (installs.length === 0) return host;
+  const sized = installs.flatMap(({ tool }) => Object.entries(tool.variablesWithin?.(limits) ?? {}));
   const facts = [host.id, installs.map(spell), mounts.map((mount) => path.basename(mount.source))];
   return {
     name: `${host.name} with ${installs.map(spell).join(', ')}`,
     id: `host:${sha256(JSON.stringify(facts)).slice(0, 12)}`,
-    env: { ...host.env, ...variablesFor(installs, host.env.PATH) },
+    env: { ...host.env, ...variablesFor(installs, host.env.PATH), ...Object.fromEntries(sized) },
     mounts,
   };
 }
@@ -115,12 +119,13 @@ export function dockerfileFor(needs: readonly Need[]): string {
 export async function imageWithToolchains(
   source: ImageSource,
   engine: Engine,
+  limits: Limits,
   onStatus: Status,
   signal: AbortSignal,
 ): Promise<Image> {
   const needs = toolchainsOf(source.spec);
   if (needs.length === 0) return engine.image(undefined, onStatus);
-  if (engine.buildTaskImage === null) return withHostToolchains(await engine.image(undefined), source, onStatus);
+  if (engine.buildTaskImage === null) return withHostToolchains(await engine.image(undefined), source, limits, onStatus);
   const [text, tar, names] = [dockerfileFor(needs), pack(), needs.map(spell).join(', ')];
   tar.entry({ name: 'Dockerfile' }, text);
   tar.finalize();

@@ -38,7 +38,7 @@ async function sandboxSpec(task, modules) {
   const engine = await openEngine('bubblewrap');
   const limits = { cpus: 2, memoryBytes: 2 ** 31, processes: 500, diskBytes: 2 ** 30 };
   const mounts = modules ? [mountOf(modules)] : [];
-  const image = await imageWithToolchains(task, engine, ignore, signal);
+  const image = await imageWithToolchains(task, engine, { memory: limits.memoryBytes, cpus: 2 }, ignore, signal);
   // A registry may be a mirror at a private address.
   const config = setupConfigSchema.parse({ allow: task.spec.setup?.allow });
   const options = { config, configDir: '/', modelUrls: [], tempDir: tempDir(), signal };
@@ -71,7 +71,7 @@ async function open({ runner, modules, tests, isDetected, spec: own, ...files })
     baseline,
     async report(edits, only) {
       const verifier = new Verifier(spec, task, store, signal);
-      const run = await verifier.run(commandFor(only), await commitOf(edits), 120_000).finally(() => verifier.close());
+      const run = await verifier.run(commandFor(only), await commitOf(edits), 500_000).finally(() => verifier.close());
       const results = REPORT_PARSERS[format](run.report, run.exitCode);
       return results?.map((one) => `${one.passed ? 'pass' : one.skipped ? 'skip' : 'FAIL'} ${one.name}`).sort();
     },

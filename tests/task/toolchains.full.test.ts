@@ -36,12 +36,14 @@ describeOn('bubblewrap', 'toolchains', (engine) => {
       ...{ 'jdk/bin/javac': printing(999), 'jdk/release': 'JAVA_VERSION="999.0.1"', 'jdk/conf/a': '' },
       ...{ 'maven/bin/mvn': 'cat "$JAVA_HOME/conf/linked/a"', 'maven/lib/maven-core-999.jar': '', 'etc/a': 'linked' },
       ...{ '.cargo/credentials.toml': 'SECRET', '.m2/settings.xml': 'SECRET', 'maven/conf/settings.xml': 'SECRET' },
+      '.rustup/toolchains/a/bin/deploy': 'SECRET',
       'jdk/conf/management/jmxremote.password': 'SECRET',
     });
     symlinkSync(`${home}/etc`, `${home}/jdk/conf/linked`);
     symlinkSync('/nowhere', `${home}/jdk/conf/dangling`);
     const script = [
       '[ "$(cargo) $(javac) $(mvn)" = "1.999.2 999 linked" ]',
+      'echo $JAVA_TOOL_OPTIONS | grep MaxRAM=4294967296',
       `! grep -Rqs SECRET /opt/trialbox/toolchains ${home} && ! touch "$JAVA_HOME/new"`,
     ];
     const project = projectWith(engine, { rust: '1.999', maven: 998 }, script.join(' && '));

@@ -31,6 +31,9 @@ const java: Toolchain = {
   without: ['**/{management,net.properties}', 'lib/src.zip'],
   image: { name: 'eclipse-temurin', anyTag: '17', folder: '/opt/java/openjdk' },
   homeVariable: 'JAVA_HOME',
+  variablesWithin: ({ memory, cpus }) => ({
+    JAVA_TOOL_OPTIONS: `-XX:MaxRAM=${Math.round(memory)} -XX:ActiveProcessorCount=${Math.ceil(cpus)}`,
+  }),
 };
 
 const maven: Toolchain = {

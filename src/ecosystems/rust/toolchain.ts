@@ -10,7 +10,9 @@ export const toolchain: Toolchain = {
     ...entriesIn(`${process.env.RUSTUP_HOME || `${homedir()}/.rustup`}/toolchains`).reverse(),
   ],
   versionIn: async (folder) => /^rustc ([\d.]+)/.exec((await answerOf(`${folder}/bin/rustc`, '-V')) ?? '')?.[1],
-  parts: ['bin', 'lib', 'libexec'],
+  parts: ['bin', 'lib'],
+  // Without rustup, it may share its folder with all else, as in ~/.local.
+  without: ['bin/!(cargo*|rust*|clippy*)', 'lib/!(rustlib|librustc*|libstd-*|libLLVM*)'],
   image: { name: 'rust', anyTag: '1', folder: '/usr/local/rustup/toolchains/*' },
 };
 
