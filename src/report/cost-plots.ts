@@ -1,6 +1,6 @@
 // Each setup's acceptance against what it costs, as SVG. The viewer and the HTML report each bring their own `element`.
 import type { SetupSummary } from '../stats/summary.js';
-import { formatEnergy, formatPercent } from './wording.js';
+import { formatPercent } from './wording.js';
 
 const [WIDTH, HEIGHT] = [360, 240];
 const [LEFT, RIGHT, TOP, BOTTOM] = [42, 332, 18, 214];
@@ -39,8 +39,7 @@ const COSTS: Cost[] = [
   {
     title: 'Energy for each accepted task',
     of: (setup) => setup.energyJPerAccepted,
-    unit: () => 1,
-    format: formatEnergy,
+    unit: () => 1000, format: (joules) => `${short(joules / 1000)} kJ`,
   },
 ];
 
@@ -108,14 +107,15 @@ function plot<Node>(setups: readonly SetupSummary[], cost: Cost, element: Elemen
   return element('figure', {}, element('figcaption', {}, label), element('svg', frame, ...axes, ...dots));
 }
 
-export const PLOTS_MEANING =
-  'Each point is a setup, with its 95% interval. It is hollow if another is better at no more cost, or as good at less.';
+export const plotsMeaning = (gpus: readonly { name: string | null }[]): string =>
+  'Each point is a setup, with its 95% interval. It is hollow if another is better at no more cost, or as good at less. ' +
+  `GPU: ${[...new Set(gpus.map(({ name }) => name))].join(', ') || 'none was found'}.`;
 
 /** `setups` are best first. A cost that no setup has a figure for gets no plot. The key comes last. */
 export function costPlots<Node>(setups: readonly SetupSummary[], element: Element<Node>): Node[] {
   const plots = COSTS.flatMap((cost) => plot(setups, cost, element) ?? []);
   if (plots.length === 0)
     return [element('p', {}, 'There is nothing to plot: no trial was accepted, or has GPU figures.')];
-  const names = setups.map((setup) => nameOf(setup) + (setup.gpuShared ? ' (GPU shared with other work)' : ''));
+  const names = setups.filter(({ counted }) => counted > 0).map((setup) => nameOf(setup) + (setup.gpuShared ? ' (GPU shared with other work)' : ''));
   return [...plots, element('ol', {}, ...names.map((name) => element('li', {}, name)))];
 }

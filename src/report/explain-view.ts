@@ -6,7 +6,7 @@ import type { Difference, ExplainedSetup, Explanation } from '../explain/explain
 import { setupName } from '../stats/summary.js';
 import { scriptedModelsOf } from './conditions.js';
 import { type Screen, hang, oneLine, sections, table } from './terminal.js';
-import { formatPercent } from './wording.js';
+import { describeGpus, formatPercent } from './wording.js';
 
 const numbers = (...titles: string[]): { title: string; isNumber: true }[] =>
   titles.map((title) => ({ title, isNumber: true }));
@@ -64,7 +64,7 @@ function gpuTime({ setups }: Explanation, { run }: Bundle, screen: Screen): stri
   const overlap =
     (run.config.concurrency ?? 1) !== 1 && "With several agents at work, one's idle time may have gone to another.";
   return [
-    screen.colors.bold(run.gpus.length > 0 ? "Where the GPU's time went" : "Where the model server's time went"),
+    screen.colors.bold(run.gpus.length > 0 ? `Where the time of ${oneLine(describeGpus(run))} went` : "Where the model server's time went"),
     table([{ title: 'Setup' }, ...numbers('Time', 'Reading', 'Generating', 'Idle', 'Cached')], rows, screen),
     ...[...notes, overlap].flatMap((note) => (note ? hang('', note, screen) : [])),
   ].join('\n');

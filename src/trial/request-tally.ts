@@ -19,21 +19,19 @@ const definitionSchema = z.object({
   name: z.string(),
   parameters: z.object({ required: z.array(z.string()).optional() }).nullish(),
 });
-const toolSchema = z.union([
-  definitionSchema,
-  z.object({ function: definitionSchema }).transform((tool) => tool.function),
-]);
+/** Chat completions wrap a tool's definition, and the Responses API does not. */
+const toolSchema = definitionSchema.partial().extend({ function: definitionSchema.optional() });
 
 const argumentsSchema = z.record(z.string(), z.unknown());
 
 interface Settings {
   /** A chat template puts these before the messages. */
   head: string;
-  tools: Map<string, z.output<typeof definitionSchema>>;
+  tools: Map<string | undefined, z.output<typeof toolSchema>>;
 }
 
 function settingsOf({ tools, instructions }: Record<string, unknown>): Settings {
-  const definitions = [tools].flat().flatMap((tool) => toolSchema.safeParse(tool).data ?? []);
+  const definitions = [tools].flat().flatMap((tool) => parseAs(toolSchema, tool) ?? []).map((tool) => tool.function ?? tool);
   return { head: JSON.stringify([tools, instructions]), tools: new Map(definitions.map((tool) => [tool.name, tool])) };
 }
 

@@ -27,7 +27,7 @@ export interface Markup {
   heading: (level: number, text: string) => string;
   bullets: (lines: readonly string[]) => string;
   table: (columns: readonly Column[], rows: readonly (readonly string[])[]) => string;
-  plots?: (setups: RunReport['setups']) => string;
+  plots?: (report: RunReport) => string;
 }
 
 const list = ({ code }: Markup, values: readonly string[]): string => values.map(code).join(', ') || 'none';
@@ -74,10 +74,11 @@ function setupTable({ setups }: RunReport, markup: Markup): string {
   );
 }
 
-function sweep({ factors, setups }: RunReport, { code, heading, bullets, table, plots }: Markup): string[] {
+function sweep(report: RunReport, { code, heading, bullets, table, plots }: Markup): string[] {
+  const { factors } = report;
   if (factors.length === 0) return [];
   const effects = table(FACTOR_COLUMNS, factorRows(factors, code));
-  return [heading(2, 'Factors'), effects, bullets([EFFECTS_MEANING]), plots?.(setups) ?? ''];
+  return [heading(2, 'Factors'), effects, bullets([EFFECTS_MEANING]), plots?.(report) ?? ''];
 }
 
 function conditions({ createdAt, host, gpus, engine, agents, models }: RunReport, markup: Markup): string {

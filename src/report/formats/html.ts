@@ -1,4 +1,4 @@
-import { type Element, PLOTS_MEANING, costPlots } from '../cost-plots.js';
+import { type Element, costPlots, plotsMeaning } from '../cost-plots.js';
 import type { RunReport } from '../run-report.js';
 import { type Column, oneLine } from '../terminal.js';
 import { type Markup, renderDocument } from './document.js';
@@ -33,8 +33,8 @@ const element: Element<{ html: string }> = (tag, attributes, ...children) => {
 
 export const HTML: Markup = {
   table,
-  plots: (setups) =>
-    [...costPlots(setups, element), element('p', {}, PLOTS_MEANING)].map(({ html }) => html).join('\n'),
+  plots: ({ setups, gpus }) =>
+    [...costPlots(setups, element), element('p', {}, plotsMeaning(gpus))].map(({ html }) => html).join('\n'),
   code: (text) => (text === '' ? '' : `<code>${escape(text)}</code>`),
   strong: (text) => `<strong>${text}</strong>`,
   heading: (level, text) => `<h${level}>${text}</h${level}>`,

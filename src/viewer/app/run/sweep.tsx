@@ -1,6 +1,6 @@
 // What each factor of a sweep does, and what each of its cells costs.
 import { type VNode, h } from 'preact';
-import { PLOTS_MEANING, costPlots } from '../../../report/cost-plots.js';
+import { costPlots, plotsMeaning } from '../../../report/cost-plots.js';
 import type { RunDocument } from '../../documents.js';
 import { Card, Table, numeric } from '../parts/blocks.js';
 
@@ -8,7 +8,6 @@ export function Sweep({ run }: { run: RunDocument }): VNode | null {
   if (run.sweep === null) return null;
   const { columns, rows, meaning } = run.sweep;
   const plots = costPlots<VNode<object>>(run.setups, h);
-  const gpus = [...new Set(run.run.gpus.map(({ name }) => name))].join(', ');
   return (
     <>
       <Card title="Factors" hint={meaning}>
@@ -22,7 +21,7 @@ export function Sweep({ run }: { run: RunDocument }): VNode | null {
           ))}
         </Table>
       </Card>
-      <Card title="Acceptance against cost" hint={`${PLOTS_MEANING} GPU: ${gpus || 'none was found'}.`}>
+      <Card title="Acceptance against cost" hint={plotsMeaning(run.run.gpus)}>
         <div class="body cost-plots">{plots}</div>
       </Card>
     </>
