@@ -8,7 +8,6 @@ import { MASK, SecretMask } from '../common/secrets.js';
 import { sha256 } from '../common/text.js';
 import { configDocument } from '../config/load.js';
 import type { Config, ModelConfig } from '../config/schema.js';
-import { hasCanaries } from '../grading/baseline.js';
 import { describeHost } from '../telemetry/host.js';
 import type { ReadyModel, ReadyTask } from '../trial/context.js';
 import type { Resources } from './resources.js';
@@ -49,7 +48,7 @@ export function describeTask({ task, spec, baseline }: ReadyTask): RunRecord['ta
     digest: task.digest,
     classification: task.spec.classification,
     checked: task.solution !== null,
-    canaries: hasCanaries(baseline),
+    canaries: baseline.hasCanaries,
     commit: task.repo.commit,
     image: { name: spec.image.name, id: spec.image.id },
     ...(spec.dependencies?.id && { dependencies: spec.dependencies.id }),

@@ -2,10 +2,11 @@
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { HostError, InputError, messageOf } from '../common/errors.js';
+import { Once } from '../common/once.js';
 import type { Config, SandboxConfig } from '../config/schema.js';
 import { baselineFor } from '../grading/baseline.js';
 import { type Boundaries, assertBoundaries, probeBoundaries } from '../sandbox/boundaries.js';
-import type { Engine, Limits } from '../sandbox/engine.js';
+import type { Engine, Image, Limits } from '../sandbox/engine.js';
 import { openEngine } from '../sandbox/engines.js';
 import { makeTempDir } from '../common/temp-dir.js';
 import { armReaper, reapLeftovers } from '../sandbox/reaper.js';
@@ -45,6 +46,12 @@ export async function probeEmptySandbox(spec: SandboxSpec): Promise<Boundaries> 
   }
 }
 
+/** The same for tasks that are sure to have the same image. */
+const imageKeyOf = ({ dir, spec }: ImageSource): string =>
+  JSON.stringify(
+    spec.dockerfile === undefined ? (spec.image ?? [dockerfileFor(toolchainsOf(spec)), spec.toolchains]) : { dir },
+  );
+
 /** The first engine that can run every task's image. */
 export function chooseEngine({
   config,
@@ -57,9 +64,7 @@ export function chooseEngine({
   setsAside?: boolean;
 }): Promise<Engine> {
   return openEngine(config.sandbox.engine, config.sandbox.runtime, async (candidate) => {
-    const keyOf = ({ dir, spec }: TaskSource): unknown =>
-      spec.dockerfile === undefined ? (spec.image ?? dockerfileFor(toolchainsOf(spec))) : { dir };
-    const distinct = new Map(sources.map((one) => [keyOf(one), one]));
+    const distinct = new Map(sources.map((one) => [imageKeyOf(one), one]));
     // An image that does not build is its task's fault, which is met again when that task is made ready.
     const passOver = (error: unknown): void => {
       if (!(setsAside && distinct.size > 1 && candidate.buildTaskImage && error instanceof InputError)) throw error;
@@ -125,10 +130,11 @@ export async function openTaskPreparer(options: TaskPreparerOptions, chosen?: En
     onWarning: (message) => observer.onWarning(message),
   });
   const snapshots = new Snapshots(path.join(tempDir, 'snapshots'));
+  const images = new Once<Image>();
   let frozen = 0;
   const bareSpec = async (source: ImageSource): Promise<SandboxSpec> => ({
     ...common,
-    image: await imageFor(source, engine, config, onStatus, signal),
+    image: await images.of(imageKeyOf(source), () => imageFor(source, engine, config, onStatus, signal)),
   });
   const ready = async (source: TaskSource): Promise<ReadyTask> => {
     const bare = await bareSpec(source);

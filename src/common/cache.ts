@@ -39,6 +39,8 @@ export function cachedFoldersInUse(section?: string): string[] {
   return [...handedOut].filter((dir) => section === undefined || path.dirname(dir) === path.join(cacheDir(), section));
 }
 
+export const isCached = (section: string, name: string): boolean => existsSync(path.join(cacheDir(), section, name));
+
 /** The cached folder `section/name`, filled on first use. It appears whole or not at all. */
 export async function cachedFolder(
   section: string,

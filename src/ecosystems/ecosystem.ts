@@ -1,5 +1,6 @@
 // All that trialbox knows of one language and its test runners. Every ecosystem's guards apply to every patch.
 import type { Change } from '../repo/changes.js';
+import type { BuildCache } from './build-cache.js';
 import type { Detector, Environment } from './detection.js';
 import type { Example } from './example.js';
 import type { ExerciseLanguage } from './exercises.js';
@@ -125,6 +126,7 @@ export interface Ecosystem {
   /** Of its source files, without the dot. */
   extensions: string[];
   tools?: Tools;
+  buildCache?: BuildCache;
   /** What `task new` writes. */
   example?: Example;
   sweBench?: SweBench;

@@ -1,4 +1,6 @@
 // A task's measured baseline, kept in the cache and corrected by what later trials show.
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { z } from 'zod';
 import { cachedResult, storeResult } from '../common/cache.js';
 import { VERSION } from '../common/package.js';
 import type { SandboxSpec } from '../sandbox/sandbox.js';
@@ -11,7 +13,7 @@ import { TaskFault } from './task-fault.js';
 import { Verifier } from './verifier.js';
 
 /** Raise it when a cached baseline would no longer be measured or read the same way. */
-const METHOD = 7;
+const METHOD = 8;
 const SECTION = 'baselines';
 
 const factsOf = (task: Task, spec: SandboxSpec): unknown => [
@@ -24,7 +26,17 @@ const factsOf = (task: Task, spec: SandboxSpec): unknown => [
   spec.runtime.id,
   spec.limits,
   spec.dependencies?.id,
+  spec.dependencies?.warm?.map(({ archive }) => archive),
 ];
+
+/** It names every test, so it is packed: a run has hundreds, and needs each only at that task's first trial. */
+const storedSchema = z.object({ hasCanaries: z.boolean(), packed: z.string() });
+type Stored = z.output<typeof storedSchema>;
+
+const toStored = (measured: Measured): Stored => ({
+  hasCanaries: plantsAny(measured.hidden),
+  packed: gzipSync(JSON.stringify(measured)).toString('base64'),
+});
 
 function measureApart(task: Task, spec: SandboxSpec, signal: AbortSignal, known = {}): Promise<Measured> {
   const verifier = new Verifier(spec, task, task.store, signal);
@@ -40,13 +52,25 @@ export class Baseline implements Measured {
   fault: TaskFault | null = null;
   /** The public tests that were dropped have been seen to fail with the reference fix in this run too. */
   hasCheckedDropped: boolean = false;
+  private unpacked: Measured | undefined;
   private renewal: Promise<void> | null = null;
 
   constructor(
     private readonly task: Task,
     private readonly spec: SandboxSpec,
-    private measured: Measured,
+    private stored: Stored,
   ) {}
+
+  private get measured(): Measured {
+    return (this.unpacked ??= measuredSchema.parse(
+      JSON.parse(gunzipSync(Buffer.from(this.stored.packed, 'base64')).toString()),
+    ));
+  }
+
+  /** Without canaries, code under test that exits early or disables assertions is caught only if the report shows it. */
+  get hasCanaries(): boolean {
+    return this.stored.hasCanaries;
+  }
 
   get hidden(): SuiteBaseline {
     return this.measured.hidden;
@@ -91,13 +115,10 @@ export class Baseline implements Measured {
   }
 
   private async replace(measured: Measured): Promise<void> {
-    this.measured = measured;
-    await storeResult(SECTION, factsOf(this.task, this.spec), measured);
+    [this.unpacked, this.stored] = [measured, toStored(measured)];
+    await storeResult(SECTION, factsOf(this.task, this.spec), this.stored);
   }
 }
-
-/** Without canaries, code under test that exits early or disables assertions is caught only if the report shows it. */
-export const hasCanaries = ({ hidden }: Baseline): boolean => plantsAny(hidden);
 
 /** Throws a TaskFault if the task cannot tell a fix from none. */
 export async function baselineFor(
@@ -106,9 +127,9 @@ export async function baselineFor(
   signal: AbortSignal,
   onMeasure: () => void,
 ): Promise<Baseline> {
-  const measured = await cachedResult(SECTION, factsOf(task, spec), measuredSchema, () => {
+  const stored = await cachedResult(SECTION, factsOf(task, spec), storedSchema, () => {
     onMeasure();
-    return measureApart(task, spec, signal);
+    return measureApart(task, spec, signal).then(toStored);
   });
-  return new Baseline(task, spec, measured);
+  return new Baseline(task, spec, stored);
 }

@@ -33,8 +33,11 @@ export function referenceSubject(task: Task): Subject {
 }
 
 const firstTimeoutOf = (task: Task): number => task.spec.tests.timeout ?? FIRST_RUN_TIMEOUT_MS;
-const timeoutFor = (task: Task, wallMs: number): number =>
-  task.spec.tests.timeout ?? Math.max(SHORTEST_TIMEOUT_MS, Math.round(10 * wallMs));
+/** A fair patch may change a setting for which all is compiled anew, so the time that a warm cache saves counts too. */
+function timeoutFor({ task, spec }: Verifier, wallMs: number): number {
+  const coldMs = spec.dependencies?.warm?.reduce((sum, cache) => sum + cache.coldMs, 0) ?? 0;
+  return task.spec.tests.timeout ?? Math.max(SHORTEST_TIMEOUT_MS, Math.round(10 * wallMs + 3 * coldMs));
+}
 
 const passesIn = ({ results }: SuiteRun): number => results.filter(({ passed }) => passed).length;
 
@@ -63,7 +66,7 @@ async function measureReference(verifier: Verifier, suite: SuiteName, known: Exp
   const subject = referenceSubject(task);
   const first = await runSuite(verifier, suite, subject, { timeoutMs: firstTimeoutOf(task) });
   assertRan(task, suite, first);
-  const timeoutMs = Math.min(timeoutFor(task, first.wallMs), Math.max(firstTimeoutOf(task), FIRST_RUN_TIMEOUT_MS));
+  const timeoutMs = Math.min(timeoutFor(verifier, first.wallMs), Math.max(firstTimeoutOf(task), FIRST_RUN_TIMEOUT_MS));
   const runs = [first];
   const runAgain = async (): Promise<void> => void runs.push(await runSuite(verifier, suite, subject, { timeoutMs }));
   const combine = (): Omit<Reference, keyof CanaryPlan> => {
@@ -178,5 +181,5 @@ export async function measure(
   const commit = task.solution?.commit ?? task.repo.commit;
   const lint = tests.lint === undefined ? null : await verifier.run(tests.lint, commit, firstTimeoutOf(task));
   const lintCounts = lint !== null && (task.solution === null || (lint.failure === null && lint.exitCode === 0));
-  return { hidden, public: publicSuite, lintTimeoutMs: lintCounts ? timeoutFor(task, lint.wallMs) : null };
+  return { hidden, public: publicSuite, lintTimeoutMs: lintCounts ? timeoutFor(verifier, lint.wallMs) : null };
 }

@@ -30,7 +30,7 @@ export class Verifier {
   private sandbox: Sandbox | null = null;
 
   constructor(
-    private readonly spec: SandboxSpec,
+    readonly spec: SandboxSpec,
     readonly task: Task,
     readonly store: GitStore,
     private readonly signal: AbortSignal,

@@ -69,9 +69,9 @@ export function plantSeed({ copied, caches }: Seed): void {
 }
 
 /** Keeps the dependencies out of the agent's own `git status`. */
-export function hideFromGit({ copied, mounted }: Seed, { installed, litter }: ToolFolders): void {
+export function hideFromGit(paths: readonly string[], { installed, litter }: ToolFolders): void {
   const info = path.join(GUEST.workspace, '.git/info');
-  const patterns = [...copied, ...mounted].map((file) => `/${file.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`);
+  const patterns = paths.map((file) => `/${file.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`);
   if (fs.existsSync(info))
     fs.appendFileSync(path.join(info, 'exclude'), ['', ...installed, ...litter, ...patterns, ''].join('\n'));
 }

@@ -14,6 +14,8 @@ export const GUEST = {
   deps: '/opt/trialbox/deps',
   /** What a setup left in the workspace. */
   seed: '/opt/trialbox/seed',
+  /** Archives of what compilers made of the dependencies. */
+  builds: '/opt/trialbox/builds',
   sockets: '/opt/trialbox/sockets',
 } as const;
 export const SCRATCH: readonly string[] = [GUEST.workspace, GUEST.home, GUEST.tmp];
@@ -101,9 +103,23 @@ export interface ToolFolders {
 export const isNamed = (name: string, names: readonly string[]): boolean =>
   names.some((one) => (one.startsWith('*') ? name.endsWith(one.slice(1)) : name === one));
 
+/** What was read of the workspace. Its root is the folder ''. */
+export interface Reads {
+  files: string[];
+  folders: string[];
+}
+
+export interface WarmFolder {
+  /** By its path from the workspace, which may lead out of it. */
+  folder: string;
+  archive: string;
+}
+
 export type Request =
   | { op: 'unpack' }
-  | { op: 'track'; seed: Seed | null; folders: ToolFolders }
+  | { op: 'track'; seed: Seed | null; folders: ToolFolders; warm: WarmFolder[] }
+  | { op: 'watchReads' }
+  | { op: 'reads' }
   | { op: 'replant'; seed: Seed }
   | { op: 'collect'; rules: KeepRules }
   | { op: 'reset' }

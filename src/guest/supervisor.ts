@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
+import { plantCaches } from './build-caches.js';
 import { plantSeed } from './dependencies.js';
 import { openPlainFile } from './files.js';
 import { readText } from './limits.js';
@@ -30,7 +31,11 @@ async function serve(request: Request, input: Readable, forward: Forward, worksp
     case 'unpack':
       return workspace.unpack(input);
     case 'track':
-      return workspace.start(request.seed, request.folders);
+      return workspace.start(request.seed, request.folders, await plantCaches(request.warm));
+    case 'watchReads':
+      return workspace.reads.start();
+    case 'reads':
+      return workspace.reads.end();
     case 'replant':
       return plantSeed(request.seed);
     case 'collect':

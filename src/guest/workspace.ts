@@ -20,6 +20,7 @@ import {
   type ToolFolders,
   isNamed,
 } from './protocol.js';
+import { ReadWatch } from './reads.js';
 
 const LARGEST_IGNORE_FILE = 1024 * 1024;
 const MOST_IGNORED = 200;
@@ -35,6 +36,7 @@ const withParents = (file: string): string[] => [...file.matchAll(/\/|$/g)].map(
 
 /** The repo inside the sandbox. Changes are found by content, since the git folder there is the agent's. */
 export class Workspace {
+  readonly reads: ReadWatch = new ReadWatch();
   private readonly tracked = new Map<string, Content>();
   private readonly unpacked = new Map<string, Content>();
   private readonly trackedFolders = new Set<string>();
@@ -59,14 +61,13 @@ export class Workspace {
   }
 
   /** Adds the dependencies, and takes all else that is there now as the starting point. */
-  start(seed: Seed | null, folders: ToolFolders): void {
+  start(seed: Seed | null, folders: ToolFolders, built: readonly string[] = []): void {
     this.folders = folders;
     for (const known of [this.tracked, this.trackedFolders, this.originalIgnores]) known.clear();
-    this.installed = seed && new Set([...seed.copied, ...seed.mounted]);
-    if (seed) {
-      plantSeed(seed);
-      hideFromGit(seed, folders);
-    }
+    const installed = [...(seed?.copied ?? []), ...(seed?.mounted ?? []), ...built];
+    this.installed = seed || built.length > 0 ? new Set(installed) : null;
+    if (seed) plantSeed(seed);
+    if (this.installed) hideFromGit(installed, folders);
     this.track('');
     this.unpacked.clear();
   }

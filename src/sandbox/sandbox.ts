@@ -16,9 +16,11 @@ import {
   LINK_SOCKET,
   type Leftovers,
   type ProbeTargets,
+  type Reads,
   SCRATCH,
   type Seed,
   type Survey,
+  type WarmFolder,
 } from '../guest/protocol.js';
 import { writeWithBackpressure } from '../guest/streams.js';
 import type { Engine, Image, Instance, Limits, Mount, Postmortem } from './engine.js';
@@ -42,6 +44,14 @@ export interface Dependencies {
   /** Further folders that start empty and can be written. */
   scratch: string[];
   seed: Seed | null;
+  warm?: WarmCache[];
+}
+
+/** What a compiler made of the dependencies. Its mount is among the others too. */
+export interface WarmCache extends WarmFolder {
+  mount: Mount;
+  /** How long that took. */
+  coldMs: number;
 }
 
 export interface SandboxSpec {
@@ -88,6 +98,7 @@ const surveySchema = z.object({
   ignored: z.array(z.object({ path: z.string(), files: paths, isAmongItsKind: z.boolean() })),
   oldFolders: paths,
 });
+export const readsSchema = z.object({ files: paths, folders: paths });
 const leftoversSchema = z.object({ kept: paths, dropped: paths, changed: paths });
 
 /** Everything that a command finds in its environment, beside what its image and its caller add. */
@@ -189,8 +200,9 @@ export class Sandbox {
     const steps = async (): Promise<void> => {
       await this.link.call({ op: 'reset' }, z.null());
       for (const archive of archives) await this.link.call({ op: 'unpack' }, z.null(), { input: archive() });
-      const seed = archives.length > 0 ? (this.spec.dependencies?.seed ?? null) : null;
-      await this.link.call({ op: 'track', seed, folders: TOOL_FOLDERS }, z.null());
+      const { seed = null, warm: caches = [] } = (archives.length > 0 && this.spec.dependencies) || {};
+      const warm = caches.map(({ folder, archive }) => ({ folder, archive }));
+      await this.link.call({ op: 'track', seed, folders: TOOL_FOLDERS, warm }, z.null());
     };
     await withDeadline(steps(), FILE_WORK_DEADLINE_MS, 'Loading the workspace');
   }
@@ -273,6 +285,19 @@ export class Sandbox {
       (error: Error) => archive.destroy(error),
     );
     yield* archive as AsyncIterable<Buffer>;
+  }
+
+  async watchReads(): Promise<void> {
+    await withDeadline(this.link.call({ op: 'watchReads' }, z.null()), FILE_WORK_DEADLINE_MS, 'Marking files');
+  }
+
+  /** Since `watchReads`. Null if the engine's file system does not show it. */
+  reads(): Promise<Reads | null> {
+    return withDeadline(
+      this.link.call({ op: 'reads' }, readsSchema.nullable()),
+      FILE_WORK_DEADLINE_MS,
+      'Listing reads',
+    );
   }
 
   /** Streams what a setup has left to `archive`, as an untrusted tar. */

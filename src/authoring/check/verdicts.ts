@@ -1,6 +1,5 @@
 // The reference fix and the empty patch, graded as any trial's patch is. No result here comes from a cache.
 import { listSome, plural } from '../../common/text.js';
-import { hasCanaries } from '../../grading/baseline.js';
 import { type Evidence, rejectionOf, scoreTrial } from '../../grading/score.js';
 import { allPass } from '../../grading/tally.js';
 import { type Verification, type VerifyOptions, verifyPatch } from '../../grading/verify.js';
@@ -40,7 +39,7 @@ function judgeReference({ task, baseline }: VerifyOptions, verification: Verific
     ...idle,
   ];
   const { hidden, regression } = evidence;
-  const caveat = hasCanaries(baseline) ? '' : ', but the hidden suite takes no canary';
+  const caveat = baseline.hasCanaries ? '' : ', but the hidden suite takes no canary';
   return findingOf(
     'reference',
     `accepted: ${hidden.total} hidden and ${plural(regression.total, 'regression test')} pass${caveat}`,

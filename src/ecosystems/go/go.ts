@@ -3,6 +3,7 @@ import { parseJson } from '../../common/text.js';
 import { GUEST } from '../../guest/protocol.js';
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
 import { testsFor } from '../runner.js';
+import { buildCache } from './build-cache.js';
 import { canaries } from './canaries.js';
 import { detector } from './detection.js';
 import { exercises } from './exercises.js';
@@ -43,6 +44,7 @@ export const go: Ecosystem = {
   detector,
   toolchains: [toolchain],
   exercises,
+  buildCache,
   canaries,
   loadErrorIn,
   runnerFiles,

@@ -1,5 +1,6 @@
 import { decodeEntities } from '../../common/xml.js';
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
+import { buildCache } from './build-cache.js';
 import { canaries } from './canaries.js';
 import { detector } from './detection.js';
 import { example } from './example.js';
@@ -38,6 +39,7 @@ export const python: Ecosystem = {
   dependencyFiles: ['**/{pyproject.toml,setup.py,setup.cfg,uv.lock,poetry.lock,*requirements*.txt,requirements/*.txt}'],
   detector,
   exercises,
+  buildCache,
   canaries,
   wildcards,
   loadErrorIn,

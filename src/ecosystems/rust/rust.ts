@@ -1,6 +1,7 @@
 import { GUEST } from '../../guest/protocol.js';
 import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
 import { testsFor } from '../runner.js';
+import { buildCache } from './build-cache.js';
 import { canaries } from './canaries.js';
 import { detector } from './detection.js';
 import { exercises } from './exercises.js';
@@ -27,6 +28,7 @@ export const rust: Ecosystem = {
   detector,
   toolchains: [toolchain],
   exercises,
+  buildCache,
   canaries,
   loadErrorIn,
   runnerFiles,

@@ -1,7 +1,10 @@
 // A setup can install a copy of the very project under test: a later release of it, or the sources as they were.
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
+import { z } from 'zod';
+import { cachedResult } from '../../common/cache.js';
 import { InputError } from '../../common/errors.js';
+import { VERSION } from '../../common/package.js';
 import { MiB } from '../../common/units.js';
 import type { Change } from '../../repo/changes.js';
 import { LINK_MODE } from '../../repo/git-store.js';
@@ -41,7 +44,12 @@ async function comparerFor(task: Task, change: Change): Promise<(bytes: Buffer) 
 }
 
 /** Throws if the agent could read the fix among the dependencies. Returns the copies of files that have yet to be fixed. */
-export async function findCopies(task: Task, installed: Installed): Promise<string[]> {
+export function findCopies(task: Task, installed: Installed): Promise<string[]> {
+  const facts = [VERSION, task.digest, installed.digest];
+  return cachedResult('copies', facts, z.array(z.string()), () => compareCopies(task, installed));
+}
+
+async function compareCopies(task: Task, installed: Installed): Promise<string[]> {
   const stale: string[] = [];
   for (const change of task.solution?.changes ?? []) {
     if (!isCode(change.path) || task.isTestPath(change.path) || change.after?.mode === LINK_MODE) continue;

@@ -11,6 +11,7 @@ import { GUEST } from '../../guest/protocol.js';
 import { makeFreshRepo } from '../../repo/fresh-repo.js';
 import type { StoredEntry } from '../../repo/git-store.js';
 import { filesOfArchive } from '../../repo/incoming-files.js';
+import { type SandboxSpec, readsSchema } from '../../sandbox/sandbox.js';
 import { type Task, matcherFor } from '../task.js';
 import { readCredentials, secretNames } from './grants.js';
 import { KeptTree } from './kept-tree.js';
@@ -29,6 +30,8 @@ const manifestSchema = z.object({
   dropped: paths,
   changed: paths,
   writable: paths,
+  /** Null if it may have read everything. */
+  reads: readsSchema.nullish(),
   /** Every entry, by its path from the root of a sandbox. */
   entries: z.array(z.tuple([z.string(), z.union([z.number(), z.enum(['folder', 'link'])])])),
 });
@@ -52,7 +55,7 @@ export function inputsOf({ setup }: InstallJob, files: readonly StoredEntry[]): 
 }
 
 /** All that a setup can know. Tasks that agree in this cannot tell their results apart, so they share one. */
-export function keyOf({ task, setup, config, spec }: InstallJob, inputs: readonly StoredEntry[]): string {
+export function keyOf({ task, setup, config, spec }: InstallJob, inputs: readonly (StoredEntry | string)[]): string {
   const { commands, keep, writable } = setup;
   const [node] = spec.runtime.id.split('/');
   const asked = [
@@ -63,22 +66,32 @@ export function keyOf({ task, setup, config, spec }: InstallJob, inputs: readonl
     task.spec.env,
     config.env,
     secretNames(setup, config),
+    ...(task.spec.snapshot ? ['snapshot'] : []),
   ];
   return sha256(JSON.stringify([METHOD, inputs, asked, spec.image.id, node, process.arch]));
 }
 
-async function fill(dir: string, job: InstallJob, files: readonly StoredEntry[]): Promise<void> {
-  const { task, setup, spec } = job;
-  const credentials = await readCredentials(task, setup, job);
-  const store = task.store.branchOff(path.join(job.tempDir, 'choice'));
-  const commit = await store.commit(null, () => ({ put: files }));
-  const inputs = await makeFreshRepo(path.join(job.tempDir, 'inputs'), filesOfArchive(store.archive(commit)));
-
-  // Packages may be private, so the outer folder keeps the host's other users out.
+/** Packages may be private, so this folder keeps the host's other users out of what is mounted from inside it. */
+export async function makePrivateRoot(dir: string, { engine }: SandboxSpec): Promise<string> {
   const root = path.join(dir, 'private');
   await mkdir(root);
   await chmod(root, 0o700);
-  if (spec.engine.mountsAsUid !== undefined) await chown(root, spec.engine.mountsAsUid, spec.engine.mountsAsUid);
+  if (engine.mountsAsUid !== undefined) await chown(root, engine.mountsAsUid, engine.mountsAsUid);
+  return root;
+}
+
+async function fill(dir: string, job: InstallJob, files: readonly StoredEntry[]): Promise<void> {
+  const { task, setup, spec } = job;
+  job.onStatus(`Running the setup of ${task.id} (once)`);
+  const credentials = await readCredentials(task, setup, job);
+  const store = task.store.branchOff(path.join(job.tempDir, 'choice'));
+  const commit = await store.commit(null, () => ({ put: files }));
+  // Build tools ask git about the repo, which would count as reading every file of it.
+  const committed = task.spec.snapshot ? [] : filesOfArchive(store.archive(commit));
+  const { gitFolder } = await makeFreshRepo(path.join(job.tempDir, 'inputs'), committed, false);
+  const inputs = { gitFolder, files: () => store.archive(commit) };
+
+  const root = await makePrivateRoot(dir, spec);
   const tree = new KeptTree(root, new SecretScan(credentials), 2 * spec.limits.diskBytes);
   const leftovers = await runSetup({ ...job, source: task, inputs, credentials }, tree);
 
@@ -97,16 +110,8 @@ async function fill(dir: string, job: InstallJob, files: readonly StoredEntry[])
 }
 
 /** The cached result for `key`, made now if there is none. A failure is never stored. */
-export async function install(
-  job: InstallJob,
-  inputs: readonly StoredEntry[],
-  key: string,
-  onRun: () => void,
-): Promise<Installed> {
-  const dir = await cachedFolder('dependencies', key, (draft) => {
-    onRun();
-    return fill(draft, job, inputs);
-  });
+export async function install(job: InstallJob, inputs: readonly StoredEntry[], key: string): Promise<Installed> {
+  const dir = await cachedFolder('dependencies', key, (draft) => fill(draft, job, inputs));
   const text = textOrNothing(path.join(dir, 'manifest.json'), LIMITS.log);
   const manifest = manifestSchema.safeParse(parseJson(text)).data;
   if (manifest === undefined)

@@ -40,7 +40,22 @@ function partsOf({ kept, entries }: Installed, taskFiles: readonly string[]): Pa
   return [...parts.values()];
 }
 
+const laidOut = new WeakMap<Installed, Map<string, Dependencies>>();
+
+/** Only a task's files in or above a kept path bear on it, so hundreds of tasks most often have one layout. */
 export function layOut(installed: Installed, taskFiles: readonly string[]): Dependencies {
+  const above = new Set(installed.kept.flatMap((root) => [...parentsOf(root), root]));
+  const roots = new Set(installed.kept);
+  const inTheWay = taskFiles.filter(
+    (file) => above.has(file) || (roots.size > 0 && parentsOf(file).some((parent) => roots.has(parent))),
+  );
+  const [known, key] = [laidOut.get(installed) ?? new Map<string, Dependencies>(), inTheWay.join('\0')];
+  const layout = known.get(key) ?? layOutAround(installed, inTheWay);
+  laidOut.set(installed, known.set(key, layout));
+  return layout;
+}
+
+function layOutAround(installed: Installed, taskFiles: readonly string[]): Dependencies {
   const parts = partsOf(installed, taskFiles).sort((a, b) => b.weight - a.weight);
   let weight = parts.reduce((sum, part) => sum + part.weight, 0);
   const mounted: string[] = [];

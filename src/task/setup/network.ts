@@ -2,6 +2,7 @@
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
+import { Once } from '../../common/once.js';
 import {
   AllowList,
   type Destination,
@@ -15,6 +16,7 @@ import {
 import { type EgressOptions, proxyConnect, proxyRequest, refuseTarget } from '../../gateway/egress.js';
 
 const MOST_REFUSALS = 20;
+const ADDRESS_KEPT_MS = 60_000;
 const ignore = (): void => undefined;
 
 export interface NetworkRules {
@@ -25,6 +27,19 @@ export interface NetworkRules {
   modelUrls: readonly string[];
   proxy: URL | null;
   noProxy: readonly string[];
+}
+
+/**
+ * Through a proxy, pnpm opens a connection for each package. Node looks up only two names at a time, so with a lookup for
+ * each, one query that goes unanswered holds up every download for seconds. Behind a company's proxy, no answer is the rule.
+ */
+function remembering(resolve: Resolver, keepsFailures: boolean): Resolver {
+  const answers = new Once<string[]>();
+  return (host) =>
+    answers.of(host, () => {
+      setTimeout(() => answers.delete(host), ADDRESS_KEPT_MS).unref();
+      return keepsFailures ? resolve(host).catch(() => []) : resolve(host);
+    });
 }
 
 class SetupAllowList extends AllowList {
@@ -58,7 +73,7 @@ export class SetupNetwork {
     private readonly rules: NetworkRules,
     resolve: Resolver = systemResolver,
   ) {
-    this.allowList = new SetupAllowList(rules, resolve);
+    this.allowList = new SetupAllowList(rules, remembering(resolve, rules.proxy !== null));
     this.egress = {
       allowList: this.allowList,
       signal: this.closing.signal,

@@ -5,13 +5,15 @@ import { extend } from '../../config/variables.js';
 import { SETUP_TOOLS, TOOLS } from '../../ecosystems/ecosystems.js';
 import { mountsOf } from '../../ecosystems/tools.js';
 import { GUEST } from '../../guest/protocol.js';
-import { type SandboxSpec, baseEnv } from '../../sandbox/sandbox.js';
+import type { Mount } from '../../sandbox/engine.js';
+import { type Dependencies, type SandboxSpec, baseEnv } from '../../sandbox/sandbox.js';
 import { matcherFor } from '../paths.js';
 import type { Task } from '../task.js';
+import { BuildCaches } from './build-caches.js';
 import { findCopies } from './copies.js';
 import { type Grantor, assertGranted } from './grants.js';
-import { type InstallJob, type Installed, inputsOf, install, keyOf } from './installed.js';
 import { layOut } from './layout.js';
+import { SharedInstalls } from './sharing.js';
 import { trialVariables } from './variables.js';
 
 const isUnremarkable = matcherFor(TOOLS.flatMap(({ unremarkable = [] }) => unremarkable));
@@ -31,23 +33,35 @@ export interface Provided {
 }
 
 export class DependencyProvider {
-  /** Also those under way or failed, so that tasks which share a setup run it once. */
-  private readonly installs = new Map<string, Promise<Installed>>();
+  private readonly installs = new SharedInstalls();
+  private readonly caches: BuildCaches;
+  private tools: Promise<Mount[]> | undefined;
 
-  constructor(private readonly options: ProviderOptions) {}
+  constructor(private readonly options: ProviderOptions) {
+    this.caches = new BuildCaches(options);
+  }
 
   /** `bare` with all that the task asks for. */
   async provide(task: Task, bare: SandboxSpec): Promise<Provided> {
+    const { spec, hints } = await this.withPackages(task, bare);
+    const warm = await this.caches.for(task, spec);
+    const mounts = [...spec.dependencies.mounts, ...warm.map(({ mount }) => mount)];
+    return { spec: { ...spec, dependencies: { ...spec.dependencies, mounts, warm } }, hints };
+  }
+
+  private async withPackages(
+    task: Task,
+    bare: SandboxSpec,
+  ): Promise<Provided & { spec: { dependencies: Dependencies } }> {
     const { setup, env, build } = task.spec;
-    const tools = setup || build !== undefined ? await mountsOf(SETUP_TOOLS) : [];
+    const tools = setup || build !== undefined ? await (this.tools ??= mountsOf(SETUP_TOOLS)) : [];
     const spec = { ...bare, dependencies: { id: null, mounts: tools, scratch: [], seed: null } };
     if (setup === undefined)
       return { spec: { ...spec, ...(env && { env: extend(baseEnv(bare.image), env) }) }, hints: [] };
 
     assertGranted(task, setup, this.options.config);
     const { files } = task;
-    const job = { ...this.options, task, setup, spec };
-    const installed = await this.installOnce(job, inputsOf(job, files));
+    const installed = await this.installs.for({ ...this.options, task, setup, spec });
     const stale = await findCopies(task, installed);
     const staleHint = `setup installs ${listSome(stale)}, a copy of what the fix changes. Tests that load it never see a patch: install the project as a link, or editable.`;
     if (stale.length > 0) this.options.onWarning(`In the task ${task.id}, ${staleHint}`);
@@ -69,14 +83,5 @@ export class DependencyProvider {
         ...(stale.length > 0 ? [`Its ${staleHint}`] : []),
       ],
     };
-  }
-
-  private installOnce(job: InstallJob, inputs: ReturnType<typeof inputsOf>): Promise<Installed> {
-    const key = keyOf(job, inputs);
-    const onRun = (): void => this.options.onStatus(`Running the setup of ${job.task.id} (once)`);
-    const tempDir = path.join(job.tempDir, 'setups', key);
-    const installing = this.installs.get(key) ?? install({ ...job, tempDir }, inputs, key, onRun);
-    this.installs.set(key, installing);
-    return installing;
   }
 }

@@ -4,13 +4,14 @@ import { PassThrough } from 'node:stream';
 import { rootCertificates } from 'node:tls';
 import { stripVTControlCharacters } from 'node:util';
 import picomatch from 'picomatch';
+import { now } from '../../common/clock.js';
 import { HostError, InputError, messageOf } from '../../common/errors.js';
 import { SecretMask } from '../../common/secrets.js';
 import { clip, listSome } from '../../common/text.js';
-import { spellDuration } from '../../common/units.js';
+import { formatDuration, spellDuration } from '../../common/units.js';
 import { type Variables, extend } from '../../config/variables.js';
 import { TOOLS } from '../../ecosystems/ecosystems.js';
-import { GUEST, type Leftovers } from '../../guest/protocol.js';
+import { GUEST, type Leftovers, type Reads } from '../../guest/protocol.js';
 import { writeWithBackpressure } from '../../guest/streams.js';
 import type { FreshRepo } from '../../repo/fresh-repo.js';
 import { assertBoundaries, probeBoundaries } from '../../sandbox/boundaries.js';
@@ -30,16 +31,20 @@ const TRUST_STORES = TOOLS.flatMap(({ trustStore }, at) =>
 );
 const OUTPUT_CHARS = 4000;
 const OUTPUT_LINES = 20;
+const PROGRESS_EVERY_MS = 10_000;
 
 export interface SetupJob extends Grantor {
   source: TaskSource;
   setup: SetupSpec;
   /** Holds the task's inputs, and no other file. */
-  inputs: FreshRepo;
+  inputs: Pick<FreshRepo, 'files' | 'gitFolder'>;
   spec: SandboxSpec;
   credentials: Credentials;
   modelUrls: readonly string[];
   signal: AbortSignal;
+  onStatus(line: string): void;
+  /** Told what the commands had read when one failed. */
+  onFailure?: (error: unknown, reads: Reads) => void;
 }
 
 const REFUSALS: Record<string, string> = {
@@ -79,6 +84,12 @@ function explainEnd(end: CommandEnd | null, { timeout }: SetupSpec, usualCure: s
   return [`ended with ${end.signal ?? `exit code ${end.exitCode}`}`, usualCure];
 }
 
+const linesOf = (output: string): string[] =>
+  stripVTControlCharacters(output)
+    .trim()
+    .split(/[\r\n]/)
+    .filter(Boolean);
+
 /** Throws, with the end of the output, if a command fails. */
 async function runCommands(job: SetupJob, sandbox: Sandbox, network: SetupNetwork, mask: SecretMask): Promise<void> {
   const { source, setup, signal } = job;
@@ -86,7 +97,7 @@ async function runCommands(job: SetupJob, sandbox: Sandbox, network: SetupNetwor
   const kill = (): void => void sandbox.killAll(0);
   for (const stop of [signal, deadline]) stop.addEventListener('abort', kill);
   try {
-    for (const command of setup.commands) {
+    for (const [at, command] of setup.commands.entries()) {
       signal.throwIfAborted();
       let output = '';
       const masked = mask.stream();
@@ -94,12 +105,21 @@ async function runCommands(job: SetupJob, sandbox: Sandbox, network: SetupNetwor
         output = (output + masked(chunk).toString()).slice(-OUTPUT_CHARS);
       };
       const argv = ['/bin/sh', '-c', `exec 2>&1; ${command}`];
-      const end = deadline.aborted ? null : await sandbox.exec({ argv, stdout: keep, stderr: keep });
+      const tell = (text: string): void =>
+        job.onStatus(`  ${at + 1}/${setup.commands.length}  ${clip(mask.text(text).replace(/\s+/g, ' '), 100)}`);
+      const startedAt = now();
+      tell(command);
+      const timer = setInterval(
+        () => tell(`${formatDuration(now() - startedAt)}: ${linesOf(output).at(-1) ?? 'no output yet'}`),
+        PROGRESS_EVERY_MS,
+      );
+      const running = deadline.aborted ? Promise.resolve(null) : sandbox.exec({ argv, stdout: keep, stderr: keep });
+      const end = await running.finally(() => clearInterval(timer));
       signal.throwIfAborted();
       if (end?.exitCode === 0 && !deadline.aborted) continue;
       keep(null);
       const [ending, cure] = explainEnd(deadline.aborted ? null : end, setup, cureFor(output, network));
-      const lines = stripVTControlCharacters(output).trim().split('\n').filter(Boolean).slice(-OUTPUT_LINES);
+      const lines = linesOf(output).slice(-OUTPUT_LINES);
       const problem = [`The setup of ${source.dir} failed: "${clip(command, 200)}" ${ending}.`, ...lines].join('\n  ');
       throw new InputError(mask.text(problem), mask.text(cure));
     }
@@ -126,7 +146,16 @@ async function collect({ setup }: SetupJob, sandbox: Sandbox, tree: KeptTree): P
   }
 }
 
-export async function runSetup(job: SetupJob, tree: KeptTree): Promise<Leftovers> {
+/** Null if the commands may have read every file, as they can through a commit that holds them. */
+async function readsOf({ source }: SetupJob, sandbox: Sandbox): Promise<Reads | null> {
+  const reads = await sandbox.reads();
+  const isOwn = (file: string): boolean => !/^\.git(\/|$)/.test(file);
+  if (reads === null || (!source.spec.snapshot && reads.files.some((file) => /^\.git\/(index$|objects\/)/.test(file))))
+    return null;
+  return { files: reads.files.filter(isOwn), folders: reads.folders.filter(isOwn) };
+}
+
+export async function runSetup(job: SetupJob, tree: KeptTree): Promise<Leftovers & { reads: Reads | null }> {
   const { source, setup, inputs, config, credentials, modelUrls, signal } = job;
   const { secrets, certificates, proxy } = credentials;
   const mask = new SecretMask(Object.values(secrets).flatMap(spellingsOf));
@@ -144,13 +173,19 @@ export async function runSetup(job: SetupJob, tree: KeptTree): Promise<Leftovers
     await sandbox.load(inputs.files, inputs.gitFolder);
     // Most tools trust only the file that they are given.
     if (certificates.length > 0) await writeCertificates(sandbox, [...certificates, ...rootCertificates]);
-    await runCommands(job, sandbox, network, mask);
+    await sandbox.watchReads();
+    await runCommands(job, sandbox, network, mask).catch(async (error: unknown) => {
+      const reads = error instanceof InputError ? await readsOf(job, sandbox).catch(() => null) : null;
+      if (reads) job.onFailure?.(error, reads);
+      throw error;
+    });
     network.close();
+    const reads = await readsOf(job, sandbox);
     const { kept, dropped, changed } = await collect(job, sandbox, tree);
     const masked = (files: string[]): string[] => files.map((file) => mask.text(file));
     // The list is the sandbox's word. The tree is what came.
     const hasCome = (file: string): boolean => tree.entries.has(path.join(GUEST.workspace.slice(1), file));
-    return { kept: kept.filter(hasCome), dropped: masked(dropped), changed: masked(changed) };
+    return { kept: kept.filter(hasCome), dropped: masked(dropped), changed: masked(changed), reads };
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof InputError) throw error;

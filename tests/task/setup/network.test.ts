@@ -14,7 +14,11 @@ async function listening(server) {
 }
 
 async function open(rules) {
-  const resolve = async (host) => (host.startsWith('inside.') ? ['127.0.0.1'] : []);
+  const lookups = [];
+  const resolve = async (host) => (
+    lookups.push(host),
+    host.startsWith('inside.') ? ['127.0.0.1'] : Promise.reject(new Error('none'))
+  );
   const network = new SetupNetwork(
     { granted: [], own: [], modelUrls: [], proxy: null, noProxy: [], ...rules },
     resolve,
@@ -26,18 +30,19 @@ async function open(rules) {
     socket.write(`${line} HTTP/1.1\r\nHost: any\r\nConnection: close\r\n\r\n`);
     return text(socket).catch(() => '');
   };
-  return { network, send };
+  return { network, send, lookups };
 }
 
 test('only a name that the config lists may lead to a private address', async () => {
   const mirror = await startListener('package');
   onTestFinished(mirror.close);
   const [mine, theirs] = [`inside.mine.test:${mirror.port}`, `inside.theirs.test:${mirror.port}`];
-  const { network, send } = await open({ granted: [mine], own: [theirs] });
+  const { network, send, lookups } = await open({ granted: [mine], own: [theirs] });
   expect(await send(`GET http://${theirs}/`)).toContain(' 403 ');
   expect(await send(`CONNECT ${theirs}`)).toContain(' 403 ');
   expect([mirror.connections, network.refused.get(theirs)]).toEqual([0, 'private_address']);
   expect(await send(`GET http://${mine}/`)).toContain('package');
+  expect(lookups).toEqual(['inside.theirs.test', 'inside.mine.test']);
 });
 
 test("the company's proxy gets the login, and only requests that are allowed", async () => {
@@ -50,7 +55,7 @@ test("the company's proxy gets the login, and only requests that are allowed", a
   });
   const direct = await startListener('direct');
   onTestFinished(direct.close);
-  const { network, send } = await open({
+  const { network, send, lookups } = await open({
     granted: ['mirror.test:80', 'mirror.test:443', 'mirror.test:444', `inside.near.test:${direct.port}`],
     own: ['unknown.test:443', `inside.theirs.test:${direct.port}`],
     proxy: new URL(`http://me:p%40ss@127.0.0.1:${await listening(proxy)}`),
@@ -67,5 +72,6 @@ test("the company's proxy gets the login, and only requests that are allowed", a
   ])
     expect(await send(`CONNECT ${target}`)).not.toContain(' 200 ');
   expect(seen).toEqual(['http://mirror.test/a me:p@ss', 'mirror.test:443 me:p@ss', 'mirror.test:444 me:p@ss']);
+  expect(lookups.filter((host) => host === 'mirror.test')).toHaveLength(1);
   expect(network.refused.get('setup.proxy')).toBe('it answers 407 for mirror.test:444');
 });

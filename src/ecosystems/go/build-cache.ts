@@ -1,0 +1,32 @@
+// Go finds what it has compiled by a digest of the sources, so no entry can stand in for a patched file.
+import type { BuildCache } from '../build-cache.js';
+
+const IMPORTS = /^import\s*(?:\([^)]*\)|.*)/gm;
+const USABLE = '{{if not (or .Error .DepsErrors)}}{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}{{end}}';
+
+export const buildCache: BuildCache = {
+  usedBy: /(?<![\w./-])go test\b[^;&|\n]*/,
+  reads: /\.go$|(^|\/)go\.(mod|sum|work|work\.sum)$/,
+  plan({ files, call, env }) {
+    const manifests = [...files].filter(([file]) => !file.endsWith('.go'));
+    const own = manifests.flatMap(([, text]) => /^module\s+"?([^\s"]+)/m.exec(text)?.[1] ?? []);
+    const imported = [...files.values()]
+      .flatMap(
+        (text) =>
+          text
+            .match(IMPORTS)
+            ?.join()
+            .match(/(?<=")[\w-]+\.[\w./~-]+(?=")/g) ?? [],
+      )
+      .filter((name) => !own.some((module) => `${name}/`.startsWith(`${module}/`)));
+    const flags = call.match(/(?<=\s)-(?:race|trimpath|tags[= ][\w,]+)(?=\s|$)/g)?.join(' ') ?? '';
+    // All of the standard library, so that tasks which import different parts of it still share one cache.
+    const script = `mkdir warm && {
+        echo 'package warm'
+        go list ${flags} -e -f '${USABLE}' std ${[...new Set(imported)].sort().join(' ')} |
+          grep -Ev '(^|/)(internal|vendor)(/|$)|^plugin$' | sed 's/.*/import _ "&"/'
+        printf 'import "testing"\\nfunc TestWarm(*testing.T) {}\\n'
+      } >warm/warm_test.go && go test ${flags} ./warm`;
+    return { files: Object.fromEntries(manifests), script, folder: env.GOCACHE ?? `${env.XDG_CACHE_HOME}/go-build` };
+  },
+};

@@ -1,0 +1,99 @@
+// Tasks share what a setup left if they agree in all that it read. A result that was made for one task then holds nothing
+// of a file in which another differs, such as the code that is that one's answer.
+import path from 'node:path';
+import { z } from 'zod';
+import { cachedResult, isCached, storeResult } from '../../common/cache.js';
+import { Once } from '../../common/once.js';
+import { sha256 } from '../../common/text.js';
+import type { Reads } from '../../guest/protocol.js';
+import type { StoredEntry } from '../../repo/git-store.js';
+import { readsSchema } from '../../sandbox/sandbox.js';
+import { type InstallJob, type Installed, inputsOf, install, keyOf } from './installed.js';
+
+const SECTION = 'setup-reads';
+
+/** For each set of paths that a setup has been seen to read: the key of its result, by what those paths held. */
+const indexSchema = z.array(z.object({ reads: readsSchema, results: z.record(z.string(), z.string()) }));
+type Index = z.output<typeof indexSchema>;
+
+/** Of the files that were read, and of the names in each folder that was listed or leads to one of them. */
+function digestOf(inputs: readonly StoredEntry[], reads: Reads): string {
+  const [files, folders] = [new Set(reads.files), new Set(['', ...reads.folders])];
+  for (const file of files) for (const { index } of file.matchAll(/\//g)) folders.add(file.slice(0, index));
+  const seen = new Set<string>();
+  for (const { path: file, mode, blob } of inputs) {
+    if (files.has(file)) seen.add(`${mode} ${blob} ${file}`);
+    for (let end = file.length; end > 0;) {
+      const start = file.lastIndexOf('/', end - 1);
+      if (folders.has(file.slice(0, Math.max(start, 0)))) seen.add(file.slice(0, end));
+      end = start;
+    }
+  }
+  return sha256([...seen].join('\0'));
+}
+
+/** The tasks that have the same commands, variables and image. */
+interface Family {
+  index: Index;
+  /** Its setups run one at a time, since each may spare the next. */
+  queue: Promise<unknown>;
+  failures: { reads: Reads; digest: string; error: unknown }[];
+}
+
+const readIndex = (id: string): Promise<Index> => cachedResult(SECTION, id, indexSchema, () => Promise.resolve([]));
+
+export class SharedInstalls {
+  private readonly families = new Once<Family>();
+  /** Also those under way or failed. */
+  private readonly installs = new Map<string, Promise<Installed>>();
+
+  async for(job: InstallJob): Promise<Installed> {
+    const inputs = inputsOf(job, job.task.files);
+    // Asking whether a file is there leaves no sign. Only a repo's own states are taken not to differ in such files.
+    const id = keyOf(job, job.task.spec.snapshot ? [] : inputs.map((file) => file.path));
+    const family = await this.families.of(id, async () => ({
+      index: await readIndex(id),
+      queue: Promise.resolve(),
+      failures: [],
+    }));
+    const shared = (): string | undefined =>
+      family.index
+        .flatMap(({ reads, results }) => results[digestOf(inputs, reads)] ?? [])
+        .find((key) => isCached('dependencies', key));
+    const known = shared();
+    if (known !== undefined) return this.once(job, inputs, known);
+
+    const turn = family.queue.then(async () => {
+      const key = shared();
+      if (key !== undefined) return this.once(job, inputs, key);
+      const failure = family.failures.find(({ reads, digest }) => digestOf(inputs, reads) === digest);
+      if (failure) throw failure.error;
+      return this.installAndNote(job, inputs, id, family);
+    });
+    family.queue = turn.catch(() => undefined);
+    return turn;
+  }
+
+  private async installAndNote(job: InstallJob, inputs: StoredEntry[], id: string, family: Family): Promise<Installed> {
+    const key = keyOf(job, inputs);
+    const onFailure = (error: unknown, reads: Reads): void =>
+      void family.failures.push({ reads, error, digest: digestOf(inputs, reads) });
+    const installed = await this.once({ ...job, onFailure }, inputs, key);
+    const { reads } = installed;
+    if (!reads) return installed;
+    // Another process may have added to it.
+    const index = await readIndex(id);
+    const entry = index.find((one) => JSON.stringify(one.reads) === JSON.stringify(reads)) ?? { reads, results: {} };
+    entry.results[digestOf(inputs, reads)] = key;
+    family.index = [...new Set([...index, entry])];
+    await storeResult(SECTION, id, family.index);
+    return installed;
+  }
+
+  private once(job: InstallJob, inputs: StoredEntry[], key: string): Promise<Installed> {
+    const installing =
+      this.installs.get(key) ?? install({ ...job, tempDir: path.join(job.tempDir, 'setups', key) }, inputs, key);
+    this.installs.set(key, installing);
+    return installing;
+  }
+}
