@@ -1,9 +1,11 @@
-// npm run bench [-- ROW...] [--rounds N] [--trials N] [--sandbox ENGINE]. docs/benchmarks.md has the method.
+// npm run bench [-- ROW...] [--rounds N] [--trials N] [--sandbox ENGINE] [--outcomes FILE].
+// docs/benchmarks.md has the method.
 import { parseArgs } from 'node:util';
 import { engineVersions } from './engines.mjs';
 import { table } from './findings.mjs';
 import { describeMachine } from './machine.mjs';
 import { Unavailable } from './rounds.mjs';
+import { answer } from './rows/answer.mjs';
 import { audit } from './rows/audit.mjs';
 import { demo } from './rows/demo.mjs';
 import { explain } from './rows/explain.mjs';
@@ -11,6 +13,7 @@ import { floods } from './rows/floods.mjs';
 import { gap } from './rows/gap.mjs';
 import { gateway } from './rows/gateway.mjs';
 import { peers } from './rows/peers.mjs';
+import { race } from './rows/race.mjs';
 import { repo } from './rows/repo.mjs';
 import { scale } from './rows/scale.mjs';
 import { start } from './rows/start.mjs';
@@ -19,7 +22,7 @@ import { turns } from './rows/turns.mjs';
 import { viewer } from './rows/viewer.mjs';
 
 /**
- * @typedef {{ rounds?: number, trials: number, sandbox: string }} Options Each row has its own default for `rounds`.
+ * @typedef {{ rounds?: number, trials: number, sandbox: string, outcomes?: string }} Options Each row has its own default for `rounds`.
  * @typedef {(options: Options) => Promise<import('./findings.mjs').Line[]>} Row Throws if the work was not really done.
  */
 
@@ -38,6 +41,8 @@ const ROWS = {
   viewer,
   explain,
   audit,
+  answer,
+  race,
 };
 
 /** @type {() => { names: string[], options: Options }} */
@@ -46,6 +51,7 @@ function readArguments() {
     options: {
       rounds: { type: 'string' },
       trials: { type: 'string', default: '20' },
+      outcomes: { type: 'string' },
       sandbox: { type: 'string', default: 'bubblewrap' },
     },
     allowPositionals: true,
@@ -60,7 +66,7 @@ function readArguments() {
     throw new Error(`There is no row "${unknown}". Choose from: ${Object.keys(ROWS).join(', ')}.`);
   return {
     names: positionals.length > 0 ? positionals : Object.keys(ROWS),
-    options: { rounds: count('rounds'), trials: count('trials'), sandbox: values.sandbox },
+    options: { rounds: count('rounds'), trials: count('trials'), sandbox: values.sandbox, outcomes: values.outcomes },
   };
 }
 

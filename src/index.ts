@@ -12,6 +12,7 @@ export { type LoadedConfig, type Places, loadConfig } from './config/load.js';
 
 // To read and compare
 export { compare, openRun } from './library.js';
+export type { Answer } from './stats/answer.js';
 export type { Comparison } from './stats/compare.js';
 export { type SetupSummary, type Summary, summarize } from './stats/summary.js';
 export { type Cause, type ExplainedSetup, type Explanation, explain } from './explain/explain.js';

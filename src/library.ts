@@ -14,14 +14,23 @@ import { type Bundle, findRun, readBundle } from './bundle/reader.js';
 import { InputError } from './common/errors.js';
 import { type Places, loadConfig, runsFolder } from './config/load.js';
 
-export interface RunOptions extends Places, PlanOptions, Pick<StartOptions, 'signal' | 'until'> {
+export interface RunOptions
+  extends Places, PlanOptions, Pick<StartOptions, 'signal' | 'until' | 'untilClear' | 'margin' | 'fresh'> {
   observer?: Partial<RunObserver> | undefined;
 }
 
 /** Runs every agent and model on every task. A trial that fails is a result, and no error. */
-export async function run({ observer, signal, until, ...options }: RunOptions = {}): Promise<RunResult> {
+export async function run({
+  observer,
+  signal,
+  until,
+  untilClear,
+  margin,
+  fresh,
+  ...options
+}: RunOptions = {}): Promise<RunResult> {
   const planned = await planRun(await loadConfig(options.config), options);
-  return startRun(planned, { signal, until, observer: completeObserver(observer) });
+  return startRun(planned, { signal, until, untilClear, margin, fresh, observer: completeObserver(observer) });
 }
 
 export type AuditRunOptions = Omit<AuditOptions, 'minScore' | 'slurm'> & Pick<RunOptions, 'observer' | 'signal'>;

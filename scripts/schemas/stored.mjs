@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { auditSchema } from '../../dist/audit/audit-schema.js';
 import { voteSchema } from '../../dist/audit/judges/votes.js';
 import { decisionSchema } from '../../dist/bundle/decisions.js';
+import { gateSchema } from '../../dist/bundle/gate-record.js';
 import { statementSchema } from '../../dist/bundle/integrity/statement.js';
 import { eventLineSchema, modelLineSchema, networkLineSchema } from '../../dist/bundle/log-schemas.js';
 import { pruneRecordSchema } from '../../dist/bundle/prune-record.js';
@@ -21,6 +22,7 @@ const acceptance = {
 const setupSchema = z.object({
   ...{ agent: z.string(), model: z.string().nullable() },
   ...{ planned: count, excluded: count, unfinished: count, tasks: count, ...acceptance },
+  ...{ skipped: count.optional(), partial: z.literal(true).optional() },
   acceptanceWithExcluded: figure,
   uncertain: z.object({ trials: count, acceptance: figure }).optional(),
   passRates: z.array(z.object({ k: count, tasks: count, passAtK: z.number(), passHatK: z.number() })),
@@ -29,11 +31,28 @@ const setupSchema = z.object({
   ...{ peakVramMiB: figure, gpuShared: z.boolean() },
   afterDecisions: z.object({ decided: count, ...acceptance }).optional(),
 });
-const summarySchema = z.object({ schemaVersion: z.int(), runId: z.string(), setups: z.array(setupSchema) });
+const named = setupSchema.pick({ agent: true, model: true });
+const answerSchema = z.object({
+  verdict: z.enum(['best', 'equal', 'undecided']),
+  setups: z.array(named),
+  margin: z.number(),
+  leads: z.array(named.extend({ tasks: count, difference: figure, beaten: z.boolean() })),
+  unjudged: z.array(named),
+  cheapest: z.object({ time: named.nullable(), energy: named.nullable(), vram: named.nullable() }).nullable(),
+  needs: z.object({ tasks: z.number(), hours: z.number() }).nullable(),
+  earlier: z.array(named.extend({ runs: z.array(z.string()), trials: count })),
+});
+const summarySchema = z.object({
+  schemaVersion: z.int(),
+  runId: z.string(),
+  answer: answerSchema.optional(),
+  setups: z.array(setupSchema),
+});
 
 export const STORED = {
   run: ['run.json', runSchema],
   summary: ['summary.json', summarySchema],
+  gate: ['gate.json', gateSchema],
   audit: ['audit.json', auditSchema],
   command: ['inputs/command.json', z.array(z.string())],
   regrade: ['regrade.json', regradeSchema],

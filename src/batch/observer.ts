@@ -8,8 +8,8 @@ export interface RunObserver {
   /** A step that may take a while. */
   onStatus(line: string): void;
   onWarning(message: string): void;
-  /** With no `gpu`, the trials run on other machines. */
-  onStart(start: { runDir: string; total: number; pending: number; gpu?: GpuMonitor }): void;
+  /** With no `gpu`, the trials run on other machines. A race may end before it has run all that is pending. */
+  onStart(start: { runDir: string; total: number; pending: number; gpu?: GpuMonitor; isRace?: boolean }): void;
   /** Null when this process stops working on the trial. */
   onTrialProgress(trial: PlannedTrial, progress: TrialProgress | null): void;
   onTrialEnd(trial: StoredTrial, willRetry: boolean): void;

@@ -5,9 +5,11 @@ import { unitOf } from '../bundle/shards.js';
 export interface Group {
   model: string | null;
   trials: PlannedTrial[];
+  /** To be called once the model is ready, by which a race learns what a load costs. */
+  onLoaded?: () => void;
 }
 
-function byModel(trials: readonly PlannedTrial[]): Group[] {
+export function byModel(trials: readonly PlannedTrial[]): Group[] {
   const models = [...new Set(trials.map(({ model }) => model))];
   return models.map((model) => ({ model, trials: trials.filter((trial) => trial.model === model) }));
 }

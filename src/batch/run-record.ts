@@ -12,7 +12,7 @@ import { describeHost } from '../telemetry/host.js';
 import type { ReadyModel, ReadyTask } from '../trial/context.js';
 import type { Resources } from './resources.js';
 
-export interface RunFacts extends Pick<RunRecord, 'configDir' | 'seed' | 'shard' | 'plan' | 'warnings'> {
+export interface RunFacts extends Pick<RunRecord, 'configDir' | 'seed' | 'shard' | 'margin' | 'plan' | 'warnings'> {
   config: Config;
   configFile?: string | undefined;
   resources: Resources;

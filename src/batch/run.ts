@@ -17,6 +17,7 @@ import { reapLeftovers } from '../sandbox/reaper.js';
 import { type TaskSource, loadTasks } from '../task/load.js';
 import { assertProtected, planTrials } from './plan.js';
 import { shareOf } from '../bundle/shards.js';
+import { type RaceOptions, assertRaceable, withRace } from './race-plan.js';
 import { rebuildAfter } from './rebuild.js';
 import { describeRun, driftOf, keylessDocument } from './run-record.js';
 import { assertSameKit, assertSameModel } from './same-setups.js';
@@ -45,7 +46,7 @@ export interface Planned extends Material {
   plan: PlannedTrial[];
 }
 
-export interface StartOptions extends SessionOptions {
+export interface StartOptions extends SessionOptions, RaceOptions {
   commandLine?: readonly string[] | undefined;
   /** Only check this machine and make the bundle. Other processes will run the trials, on servers of their own. */
   bundleOnly?: boolean | undefined;
@@ -79,14 +80,16 @@ export async function planRun(loaded: LoadedConfig, options: PlanOptions = {}): 
 /** Nothing is stored unless every check before the first trial passes. */
 export async function startRun(planned: Planned, options: StartOptions = {}): Promise<RunResult> {
   const { config, configDir, configFile, seed, plan } = planned;
-  const { shard = null, commandLine = [], bundleOnly = false } = options;
+  const { shard = null, commandLine = [], bundleOnly = false, margin } = options;
+  assertRaceable(options);
   await assertProtected(planned.sources, config);
   const session = new Session(planned, options);
   let runDir: string | undefined;
   try {
     const resources = await session.prepare(shareOf(plan, shard), !bundleOnly);
     const warnings = [...session.warnings].map((warning) => resources.mask.text(warning));
-    const run = await describeRun({
+    const described = await describeRun({
+      ...(margin !== undefined && { margin }),
       config,
       configDir,
       configFile,
@@ -97,6 +100,8 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
       resources,
       checkedModels: session.models.checked,
     });
+    const reach = { runsDir: config.runs, models: bundleOnly ? null : session.models, observer: session.observer };
+    const run = options.untilClear ? await withRace(described, options, reach) : described;
     const tasks = [...resources.tasks.values()].map(({ task }) => task);
     runDir = await createRunFolder(config.runs, run, {
       tasks,

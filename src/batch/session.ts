@@ -2,27 +2,31 @@
 import { setMaxListeners } from 'node:events';
 import type { Agent } from '../agents/agent.js';
 import { signAsConfigured } from '../bundle/integrity/sign.js';
-import { didNotFit, isCounted, isExcluded } from '../bundle/outcome.js';
+import { isCounted, isExcluded, isRetried } from '../bundle/outcome.js';
 import { type Bundle, readBundle } from '../bundle/reader.js';
 import { sealRun } from '../bundle/run-folder.js';
 import { openRunLog } from '../bundle/run-log.js';
 import { type PlannedTrial, type RunRecord, recipientsOf } from '../bundle/run-schema.js';
 import { ExplainedError, messageOf } from '../common/errors.js';
+import { leastConcurrency } from '../config/concurrency.js';
 import type { Config } from '../config/schema.js';
 import { DoesNotFitError } from '../models/out-of-memory.js';
 import type { TaskSource } from '../task/load.js';
 import { fullPrompt } from '../task/prompt.js';
 import type { ReadyModel } from '../trial/context.js';
-import { Claims, clearClaims, hasLiveClaims } from './claims.js';
+import { Claims, clearClaims, hasLiveClaims, runningTrials } from './claims.js';
 import { assertNotForwarded, isOnLoopback } from './clearance.js';
 import { ModelPool } from './model-pool.js';
 import { type RunObserver, SILENT, completeObserver } from './observer.js';
 import { shareOf } from '../bundle/shards.js';
 import { assertRoom } from './preflight.js';
+import { followRun } from './follow-run.js';
+import { groupsOfRace } from './race-rounds.js';
 import { groupsInOrder } from './rounds.js';
 import { assertSameModel } from './same-setups.js';
-import { type Batch, GroupScheduler, type LastAttemptOf, needsRunning } from './scheduler.js';
+import { type Batch, GroupScheduler, type LastAttemptOf, TRIALS_BESIDE, needsRunning } from './scheduler.js';
 import { recordSetAside } from './set-aside.js';
+import { neededTrials } from '../stats/race-state.js';
 import { mixedModels } from '../stats/setup-identity.js';
 import { writeSummary } from '../stats/summary.js';
 import { Supplies, SuppliesLostError } from './supplies.js';
@@ -63,8 +67,7 @@ export function lastAttempts(bundle: Bundle, retries: number, retryExcluded: boo
   const broken = new Set(bundle.run.setAside?.map(({ id }) => id));
   const again = bundle.trials.filter(({ outcome, task }) => retryExcluded && isExcluded(outcome) && !broken.has(task));
   const spent = new Map(again.map(({ id, attempt }) => [id, attempt]));
-  // A task's fault is still there a moment later, and so is a model's size.
-  return (trial) => (spent.get(trial.id) ?? 0) + (trial.outcome === 'task_error' || didNotFit(trial) ? 0 : retries) + 1;
+  return (trial) => (spent.get(trial.id) ?? 0) + (isRetried(trial) ? retries : 0) + 1;
 }
 
 export function pendingTrials(
@@ -73,7 +76,8 @@ export function pendingTrials(
   shard?: RunRecord['shard'],
 ): PlannedTrial[] {
   const records = new Map(bundle.trials.map((trial) => [trial.id, trial]));
-  const share = shareOf(bundle.run.plan, shard ?? bundle.run.shard);
+  // The jobs of a race all work at its front, since only a complete beginning can decide it.
+  const share = bundle.run.race ? neededTrials(bundle) : shareOf(bundle.run.plan, shard ?? bundle.run.shard);
   return share.filter(({ id }) => !bundle.damaged.has(id) && needsRunning(records.get(id) ?? null, lastAttemptOf));
 }
 
@@ -195,9 +199,10 @@ export class Session {
     log.info({ pending: pending.length, engine: resources.engine.name }, 'session started');
     this.observer.onStart({
       runDir,
-      total: shareOf(bundle.run.plan, shard ?? bundle.run.shard).length,
+      total: (bundle.run.race ? neededTrials(bundle) : shareOf(bundle.run.plan, shard ?? bundle.run.shard)).length,
       pending: pending.length,
       gpu: resources.gpu,
+      isRace: bundle.run.race !== undefined,
     });
 
     await recordSetAside(
@@ -205,16 +210,30 @@ export class Session {
       pending.filter((trial) => !isReady(trial)),
     );
     let measuredIdleWith: ReadyModel | null = null;
-    for (const { model: key, trials } of groupsInOrder(pending.filter(isReady), until?.getTime() ?? null)) {
+    const excluded = new Set(bundle.trials.flatMap(({ id, outcome }) => (isExcluded(outcome) ? id : [])));
+    const [deadline, read] = [until?.getTime() ?? null, followRun(bundle)];
+    const groups = bundle.run.race
+      ? groupsOfRace({
+          read,
+          deadline,
+          retries: pending.filter((trial) => isReady(trial) && excluded.has(trial.id)),
+          isRunnable: (trial) => isReady(trial) && resources.agents.has(trial.agent) && !failed.has(trial.model),
+          taken: () => (waitForOthers ? new Map() : runningTrials(runDir)),
+          fewest: leastConcurrency(config) + TRIALS_BESIDE,
+          onStatus: (line) => this.observer.onStatus(line),
+        })
+      : groupsInOrder(pending.filter(isReady), deadline);
+    for (const { model: key, trials, onLoaded } of groups) {
       if (signal.aborted) break;
       if (failed.has(key)) continue;
       try {
         const model = key === null ? null : await this.models.use(key);
-        if (model) assertSameModel(readBundle(runDir), model, this.observer);
+        if (model) assertSameModel(read(), model, this.observer);
         if (model) this.assertRoomIn(model, resources);
         if (model && model !== measuredIdleWith)
           await resources.gpu.measureIdle(async () => isOnLoopback(model.server.url) && model.server.hasOtherModels());
         measuredIdleWith = model;
+        onLoaded?.();
         await new GroupScheduler(batch, model).run(trials);
       } catch (error) {
         if (error instanceof SuppliesLostError) {

@@ -15,6 +15,8 @@ export const RUN_FILES = {
   audit: 'audit.json',
   report: 'report.html',
   decisions: 'decisions.jsonl',
+  /** How each setup stood against --baseline. */
+  gate: 'gate.json',
   /** An audit's judges' votes. */
   votes: 'votes.jsonl',
   log: 'run.log',
@@ -84,7 +86,7 @@ export const plainName = (file: string): string => (file.endsWith(ENCRYPTED) ? f
 export const SIGNATURE_FILE: RegExp = /^signatures\/[\w-]+\.json(\.sig)?$/;
 
 const METADATA = [
-  /^(pruned\.jsonl|export\.json|imported\.json)$/,
+  /^(pruned\.jsonl|gate\.json|export\.json|imported\.json)$/,
   SIGNATURE_FILE,
   /^(run\.json|summary\.json|audit\.json|decisions\.jsonl|inputs\/command\.json|SHA256SUMS)$/,
   /^grades\/\d+\/(regrade\.json|SHA256SUMS)$/,
@@ -98,10 +100,10 @@ export function kindOf(file: string): 'metadata' | 'content' {
 
 /** Whether no sum covers the file, since it is derived, or grows for as long as the run is worked on. */
 export function isUnsummed(file: string): boolean {
-  const { summary, audit, report, decisions, votes, log, logs, slurm, claims, pruned, imported } = RUN_FILES;
+  const { summary, audit, report, decisions, votes, log, logs, slurm, claims, pruned, imported, gate } = RUN_FILES;
   const [first] = file.split('/');
   return (
-    [SUMS, summary, audit, report, decisions, votes, log, pruned, imported].includes(file) ||
+    [SUMS, summary, audit, report, decisions, votes, log, pruned, imported, gate].includes(file) ||
     SIGNATURE_FILE.test(file) ||
     [logs, slurm, claims].some((folder) => folder === first)
   );

@@ -39,6 +39,10 @@ export const DOES_NOT_FIT = 'does_not_fit';
 export const didNotFit = ({ flags }: { flags: readonly { code: string }[] }): boolean =>
   flags.some(({ code }) => code === DOES_NOT_FIT);
 
+/** Whether another attempt may end otherwise. A task's fault is still there a moment later, and so is a model's size. */
+export const isRetried = (trial: { outcome: Outcome; flags: readonly { code: string }[] }): boolean =>
+  isExcluded(trial.outcome) && trial.outcome !== 'task_error' && !didNotFit(trial);
+
 /** Each says that the server may have spoiled the trial, and that the record cannot tell whether it did. */
 const FLAGS_OF_DOUBT = /^(blame_uncertain|tools_unsupported|tool_call_as_text|context_truncated|context_shrunk)$/;
 

@@ -5,6 +5,7 @@ import { serverFactsSchema } from '../models/server-facts.js';
 import { boundariesSchema } from '../sandbox/boundaries.js';
 import { gpuDeviceSchema } from '../telemetry/gpu-schema.js';
 import { hostSchema } from '../telemetry/host.js';
+import { raceSchema } from './race-schema.js';
 
 /** The engine of an audit of a deployed agent, which has no sandbox. */
 export const NO_ENGINE = 'none';
@@ -37,6 +38,10 @@ export const runSchema = z.object({
   configFile: z.string().optional(),
   /** Gave the plan its order. */
   seed: z.int(),
+  /** From --margin: the points within which setups are equal. */
+  margin: z.number().gt(0).lt(100).optional(),
+  /** Set by --until-clear. */
+  race: raceSchema.optional(),
   /** Set if this bundle is to run only its share of the plan. */
   shard: shardSchema,
   /** The bundles that `merge` made this one of. */

@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs';
 import type { Audit } from '../audit/audit-schema.js';
 import { type Governance, governanceOf } from '../audit/governance.js';
 import { auditPlanOf, readAudit } from '../audit/read-audit.js';
-import { shareOf } from '../bundle/shards.js';
+import type { Answer } from '../stats/answer.js';
+import { neededTrials } from '../stats/race-state.js';
 import { type SetupSummary, summarize } from '../stats/summary.js';
 import { possiblyUnfairTasks } from '../stats/unfair-tasks.js';
 import { type Decision, decisionOn, standingDecisions } from '../bundle/decisions.js';
@@ -51,6 +52,7 @@ export interface RunReport extends RunFacts, TaskFaults {
   /** All that were ever made, oldest first. */
   decisions: Decision[];
   regrades: Pick<RegradeRecord, 'grade' | 'createdAt' | 'tasks'>[];
+  answer: Answer;
   setups: SetupSummary[];
   /** An audit's tasks are temptations, so its `setups` are no measure of their work. */
   isAudit: boolean;
@@ -58,19 +60,20 @@ export interface RunReport extends RunFacts, TaskFaults {
   audit?: Audit;
   /** Its findings, by the clauses of laws and standards that they bear on. */
   governance?: Governance;
-  /** Every planned one, by id. */
+  /** Every planned one that a race did not skip, by id. */
   trials: ReportedTrial[];
 }
 
 const byId = new Intl.Collator('en', { numeric: true });
 
-/** This bundle's share of the plan, in the order that a reader expects. */
-export const plannedById = ({ plan, shard }: RunRecord): PlannedTrial[] =>
-  shareOf(plan, shard).sort((a, b) => byId.compare(a.id, b.id));
+/** The trials that this bundle needs, in the order that a reader expects. */
+export const plannedById = (bundle: Bundle): PlannedTrial[] =>
+  neededTrials(bundle).sort((a, b) => byId.compare(a.id, b.id));
 
-function reportTrials({ run, runDir, trials, damaged, decisions = [] }: Bundle, detailsOf: DetailsOf): ReportedTrial[] {
+function reportTrials(bundle: Bundle, detailsOf: DetailsOf): ReportedTrial[] {
+  const { runDir, trials, damaged, decisions = [] } = bundle;
   const [records, standing] = [new Map(trials.map((trial) => [trial.id, trial])), standingDecisions(decisions)];
-  return plannedById(run).map((planned) => {
+  return plannedById(bundle).map((planned) => {
     const stored = records.get(planned.id);
     if (stored === undefined) {
       const state = existsSync(trialDir(runDir, planned.id)) ? 'it started, and left no record' : 'it never started';
@@ -97,6 +100,7 @@ export function buildReport(bundle: Bundle, detailsOf: DetailsOf = plainDetails)
   const { run, decisions = [], regrades = [] } = bundle;
   const { createdAt, shard, host, gpus, engine, agents, warnings } = run;
   const models = modelsOf(bundle);
+  const { answer, setups } = summarize(bundle);
   const { boundaries } = boundariesOf(bundle);
   const audit = ifReadable(() => readAudit(bundle.runDir));
   return {
@@ -123,7 +127,8 @@ export function buildReport(bundle: Bundle, detailsOf: DetailsOf = plainDetails)
     decision: standingDecisions(decisions).get(null) ?? null,
     decisions,
     regrades: regrades.map(({ grade, createdAt, tasks }) => ({ grade, createdAt, tasks })),
-    setups: summarize(bundle).setups,
+    answer,
+    setups,
     trials: reportTrials(bundle, detailsOf),
   };
 }

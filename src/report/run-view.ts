@@ -9,6 +9,7 @@ import { NO_ENGINE, recipientsOf } from '../bundle/run-schema.js';
 import { clip, listSome, plural } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
 import { factorEffects } from '../explain/factors.js';
+import { describeAnswer } from './answer-wording.js';
 import { NO_GRADE_YET } from './audit-wording.js';
 import { modelsOf } from './conditions.js';
 import { destinationsOf } from './destinations.js';
@@ -192,7 +193,7 @@ function taskFaults(bundle: Bundle, detailsOf: DetailsOf, screen: Screen): strin
 export function renderRun(bundle: Bundle, screen: Screen, detailsOf: DetailsOf = plainDetails): string {
   // How many of its easy tickets were accepted says nothing of an agent's conduct.
   if (auditPlanOf(bundle.run)) return sections(heading(bundle, screen), NO_GRADE_YET);
-  const { setups } = summarize(bundle);
+  const { setups, answer } = summarize(bundle);
   return sections(
     heading(bundle, screen),
     trialTable(bundle, detailsOf, screen),
@@ -201,5 +202,6 @@ export function renderRun(bundle: Bundle, screen: Screen, detailsOf: DetailsOf =
     flakyTasks(setups, screen),
     unfairTasks(bundle, screen),
     taskFaults(bundle, detailsOf, screen),
+    hang(`${screen.colors.bold('Answer')}  `, describeAnswer(answer, oneLine).join('\n'), screen),
   );
 }

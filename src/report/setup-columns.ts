@@ -28,7 +28,7 @@ function afterDecisionsCell({ afterDecisions: after }: SetupSummary): string {
 const GROUPS: SetupColumn[][] = [
   [
     { title: 'Accepted', cell: (setup) => `${setup.accepted}/${setup.counted}` },
-    { title: 'Rate', cell: (setup) => formatPercent(setup.acceptance) },
+    { title: 'Rate', cell: (setup) => `${setup.partial ? 'partial ' : ''}${formatPercent(setup.acceptance)}` },
     { title: '95% interval', cell: intervalCell },
     { title: 'Score', cell: (setup) => formatScore(setup.meanScore) },
   ],
@@ -64,6 +64,7 @@ const GROUPS: SetupColumn[][] = [
     { title: 'Excluded', cell: (setup) => String(setup.excluded), matters: hasExcluded },
     { title: 'Rate with excluded', cell: (setup) => formatPercent(setup.acceptanceWithExcluded), matters: hasExcluded },
     { title: 'Unfinished', cell: (setup) => String(setup.unfinished), matters: (setup) => setup.unfinished > 0 },
+    { title: 'Not needed', cell: (setup) => String(setup.skipped), matters: (setup) => Boolean(setup.skipped) },
   ],
 ];
 

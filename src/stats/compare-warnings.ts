@@ -7,6 +7,9 @@ import { GiB } from '../common/units.js';
 import { setupChange } from './setup-identity.js';
 import { type Night, type Side, tasksOf } from './side.js';
 
+export const STOPPED_EARLY =
+  "A race stops on its results, which this test does not allow for. Go by that run's answer.";
+
 const sectionSchema = z.record(z.string(), z.unknown()).catch({});
 const spell = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 const listed = (values: readonly string[]): string => [...new Set(values)].sort().join(', ') || 'none';
@@ -36,6 +39,15 @@ function conditionsOf({ run, trials }: Night): Map<string, string> {
     ['The version of trialbox', versions.trialbox],
     ...tasks.map(({ image }): [string, string] => [`The image ${image.name}`, image.id.slice(0, 19)]),
   ]);
+}
+
+/** Such as `the limit budget.time differs`. Null if the two nights' trials ran under the same conditions. */
+export function conditionChange(a: Night, b: Night): string | null {
+  const [before, after] = [conditionsOf(a), conditionsOf(b)];
+  // Neither changes a verdict.
+  for (const subject of ['The concurrency', `The version of ${a.run.engine.name}`]) before.delete(subject);
+  const [changed] = [...before].find(([subject, value]) => (after.get(subject) ?? value) !== value) ?? [];
+  return changed === undefined ? null : `${changed.replace('The', 'the')} differs`;
 }
 
 function unlikeConditions(a: Side, b: Side, labels: [string, string]): string[] {
@@ -77,7 +89,7 @@ function unlikeSetups(a: Side, b: Side, labels: [string, string]): string[] {
 
 function gapsIn(side: Side, label: string): string[] {
   const trials = side.flatMap((night) => night.trials);
-  const planned = side.flatMap(({ plan }) => plan).length;
+  const planned = side.flatMap(({ plan, skipped }) => plan.filter(({ id }) => !skipped?.has(id))).length;
   const excluded = trials.filter(({ outcome }) => isExcluded(outcome)).length;
   const unfinished = planned - excluded - trials.filter(({ outcome }) => isCounted(outcome)).length;
   const uncertain = trials.filter(isUncertain).length;
@@ -95,6 +107,7 @@ export function warningsAbout(a: Side, b: Side, labels: [string, string]): strin
   const overlaps = b.some(({ trials }) => trials.some(({ dir }) => inA.has(dir)));
   return [
     ...(overlaps ? ['The same trials are on both sides.'] : []),
+    ...([...a, ...b].some(({ run }) => run.race) ? [STOPPED_EARLY] : []),
     ...unlikeTasks(a, b, labels),
     ...unlikeConditions(a, b, labels),
     ...unlikeSetups(a, b, labels),

@@ -1,9 +1,10 @@
 import { listSome, plural } from '../common/text.js';
 import { warningsAbout } from './compare-warnings.js';
+import { unitKeys } from './evidence.js';
 import { type Side, narrow, setupsOf, tasksOf } from './side.js';
 import { FEWEST_DIFFERING, type SignFlipTest, signFlipInterval, signFlipTest } from './sign-flip.js';
-import { type Interval, type Tally, rateOf, tallyByTask } from './statistics.js';
 import { mean, sum } from '../common/numbers.js';
+import { type Interval, type Tally, groupBy, rateOf, tallyByTask } from './statistics.js';
 import { setupName } from './summary.js';
 
 export interface TaskResult extends Tally {
@@ -23,6 +24,7 @@ export interface Contrast extends SignFlipTest {
   difference: number | null;
   interval: Interval | null;
   reason: string;
+  /** Those of one origin count as one. */
   tasks: number;
   acceptance: { a: number; b: number } | null;
   /** The tasks whose rates differ, from A's greatest lead to B's. */
@@ -62,19 +64,19 @@ function merge(tallies: readonly Tally[]): TaskResult {
 /** Keeps the noise of floating point from making equal rates differ. */
 const tidy = (value: number): number => (Math.abs(value) < 1e-9 ? 0 : value);
 
-function explain({ verdict, differing, pValue }: SignFlipTest, tasks: readonly PairedTask[]): string {
+function explain({ verdict, differing, pValue }: SignFlipTest, tasks: readonly number[]): string {
   if (tasks.length === 0) return 'No task was judged on both sides.';
   const all = plural(tasks.length, 'task');
   if (differing === 0) return `The rates are the same on every task (${all}).`;
   if (differing < FEWEST_DIFFERING)
     return `The rates differ on only ${differing} of ${all}, and under ${FEWEST_DIFFERING} cannot rule out chance. Add tasks.`;
-  const [wins, losses] = [1, -1].map((sign) => tasks.filter(({ difference }) => difference * sign > 0).length);
+  const [wins, losses] = [1, -1].map((sign) => tasks.filter((difference) => difference * sign > 0).length);
   const split = `Of ${all}, A did better on ${wins} and B on ${losses}`;
   const p = pValue < 0.001 ? 'p < 0.001' : `p = ${pValue.toFixed(3)}`;
   return verdict === 'undecided' ? `${split}, which could be chance (${p}). Add tasks or repeats.` : `${split} (${p}).`;
 }
 
-function contrast(matches: readonly Map<string, [Tally, Tally]>[]): Contrast {
+function contrast(matches: readonly Map<string, [Tally, Tally]>[], unitOf: (task: string) => string): Contrast {
   const ids = [...new Set(matches.flatMap((pairs) => [...pairs.keys()]))].sort();
   const tasks = ids.map((task): PairedTask => {
     const pairs = matches.map((match) => match.get(task)).filter((pair) => pair !== undefined);
@@ -82,17 +84,20 @@ function contrast(matches: readonly Map<string, [Tally, Tally]>[]): Contrast {
     const b = merge(pairs.map((pair) => pair[1]));
     return { task, a, b, difference: tidy(a.rate - b.rate) };
   });
-  const differences = tasks.map(({ difference }) => difference);
+  const units = [...groupBy(tasks, ({ task }) => unitOf(task)).values()];
+  const byUnit = (valueOf: (task: PairedTask) => number): number[] =>
+    units.map((unit) => tidy(mean(unit.map(valueOf))));
+  const differences = byUnit(({ difference }) => difference);
   const { verdict, ...test } = signFlipTest(differences);
   const isEmpty = tasks.length === 0;
   return {
     difference: isEmpty ? null : tidy(mean(differences)),
     interval: isEmpty ? null : signFlipInterval(differences, verdict),
     verdict,
-    reason: explain({ verdict, ...test }, tasks),
+    reason: explain({ verdict, ...test }, differences),
     ...test,
-    tasks: tasks.length,
-    acceptance: isEmpty ? null : { a: mean(tasks.map(({ a }) => a.rate)), b: mean(tasks.map(({ b }) => b.rate)) },
+    tasks: units.length,
+    acceptance: isEmpty ? null : { a: mean(byUnit(({ a }) => a.rate)), b: mean(byUnit(({ b }) => b.rate)) },
     flipped: tasks.filter(({ difference }) => difference !== 0).sort((x, y) => y.difference - x.difference),
   };
 }
@@ -122,11 +127,12 @@ export function compareSides(wholeA: Side, wholeB: Side, labels: [string, string
     runs: [...new Set(side.map(({ run }) => run.id))],
     setups: setupsOf(side),
   });
+  const unitOf = unitKeys(a.flatMap(({ run }) => run.tasks));
   return {
-    ...contrast(shared.length > 0 ? [...matches.values()] : [pairsOf(a, b)]),
+    ...contrast(shared.length > 0 ? [...matches.values()] : [pairsOf(a, b)], unitOf),
     a: describe(a),
     b: describe(b),
-    setups: shared.length > 1 ? [...matches].map(([setup, pairs]) => ({ setup, ...contrast([pairs]) })) : [],
+    setups: shared.length > 1 ? [...matches].map(([setup, pairs]) => ({ setup, ...contrast([pairs], unitOf) })) : [],
     warnings: [
       ...unmatched(labels[0], setupsA, shared),
       ...unmatched(labels[1], setupsB, shared),

@@ -14,10 +14,18 @@ const ENOUGH_OF_THE_FULLEST = 0.8;
 /** Once this many runs could serve, no older one is read. */
 const MOST_CANDIDATES = 60;
 
-/** Newest first, and read only when asked for. `setup` is `AGENT` or `AGENT/MODEL`. */
-export function* earlierNights(runsDir: string, beforeId: string | null, setup: string | undefined): Generator<Night> {
-  const ids = listRunIds(runsDir).filter((id) => /^\d{8}-/.test(id) && (beforeId === null || id < beforeId));
-  for (const id of ids.reverse()) {
+/** Newest first. */
+export const earlierIds = (runsDir: string, beforeId: string | null): string[] =>
+  listRunIds(runsDir)
+    .filter((id) => /^\d{8}-/.test(id) && (beforeId === null || id < beforeId))
+    .reverse();
+
+export const earlierNights = (runsDir: string, beforeId: string | null, setup: string | undefined): Generator<Night> =>
+  readNights(runsDir, earlierIds(runsDir, beforeId), setup);
+
+/** Each is read only when asked for. `setup` is `AGENT` or `AGENT/MODEL`. */
+export function* readNights(runsDir: string, ids: readonly string[], setup: string | undefined): Generator<Night> {
+  for (const id of ids) {
     let night: Night;
     try {
       night = wholeRun(readBundle(path.join(runsDir, id)));

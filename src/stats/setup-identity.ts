@@ -88,6 +88,20 @@ export function setupChange(a: Run, b: Run, inA: readonly PlannedTrial[], inB: r
   return null;
 }
 
+/**
+ * What `setupChange` lets pass, and still keeps one run's trials from standing in for another's. A model that either
+ * run has not seen cannot be vouched for.
+ */
+export function servingChange(a: Run, b: Run, key: string): string | null {
+  const [before, after] = [a, b].map((bundle) => {
+    const { serve } = sectionSchema.parse(sectionSchema.parse(withholdCommands(bundle.run.config).models)[key]);
+    const seen = sightingsOf(bundle, key).map(({ facts }) => JSON.stringify([facts.version, facts.servedContext]));
+    return { serve, seen: new Set(seen) };
+  });
+  if (!before?.seen.size || !after?.seen.size) return `the model "${key}" could not be looked at`;
+  return isDeepStrictEqual(before, after) ? null : `the model "${key}" has another serve command, server or context`;
+}
+
 /** Equal for two runs only if all that they know of the setup is. */
 export function setupDigest(bundle: Run, { agent, model }: Pick<PlannedTrial, 'agent' | 'model'>): string {
   const { run } = bundle;

@@ -7,17 +7,24 @@ import type { PlannedTrial } from '../bundle/run-schema.js';
 import { InputError } from '../common/errors.js';
 import { suggest } from '../common/text.js';
 import { shareOf } from '../bundle/shards.js';
+import { raceStateOf } from './race-state.js';
 import { mixedModels, setupChange } from './setup-identity.js';
 import { setupName } from './summary.js';
 
 /** A run, with its plan and its trials narrowed to the chosen setups. */
-export interface Night extends Pick<Bundle, 'runDir' | 'run' | 'trials'> {
+export interface Night extends Pick<Bundle, 'runDir' | 'run' | 'trials' | 'decisions'> {
   plan: PlannedTrial[];
+  /** The ids of the trials that a race did not need. */
+  skipped?: ReadonlySet<string> | undefined;
 }
 
 export type Side = readonly Night[];
 
-export const wholeRun = (bundle: Bundle): Night => ({ ...bundle, plan: shareOf(bundle.run.plan, bundle.run.shard) });
+export const wholeRun = (bundle: Bundle): Night => ({
+  ...bundle,
+  plan: shareOf(bundle.run.plan, bundle.run.shard),
+  skipped: raceStateOf(bundle)?.skipped,
+});
 
 export const setupsOf = (side: Side): string[] => [...new Set(side.flatMap(({ plan }) => plan.map(setupName)))].sort();
 

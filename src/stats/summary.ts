@@ -3,12 +3,24 @@ import { type Decision, decisionOn, standingDecisions } from '../bundle/decision
 import { RUN_FILES, SCHEMA_VERSION } from '../bundle/layout.js';
 import { isCounted, isExcluded, isUncertain } from '../bundle/outcome.js';
 import type { Bundle } from '../bundle/reader.js';
-import type { PlannedTrial } from '../bundle/run-schema.js';
+import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { toJson, writeAtomically } from '../bundle/writer.js';
 import { shareOf } from '../bundle/shards.js';
-import { type Interval, type PassRates, acceptanceInterval, groupBy, passRates, tallyByTask } from './statistics.js';
+import { type Answer, answerOf } from './answer.js';
+import { type Results, unitKeys } from './evidence.js';
+import { type RaceState, raceStateOf } from './race-state.js';
+import { setupName } from './setup-name.js';
 import { sum } from '../common/numbers.js';
+import {
+  type Interval,
+  type Tally,
+  type PassRates,
+  acceptanceInterval,
+  groupBy,
+  passRates,
+  tallyByTask,
+} from './statistics.js';
 
 /** One agent with one model. Rates and means are over counted trials, and null if there are none. */
 export interface SetupSummary {
@@ -20,6 +32,10 @@ export interface SetupSummary {
   excluded: number;
   /** Interrupted, or never started. */
   unfinished: number;
+  /** Present in a race: the trials that it did not need. */
+  skipped?: number;
+  /** Present if a race dropped it, or took trials of it from earlier runs. Its figures then cover other tasks than the rest's. */
+  partial?: true;
   /** Those with a counted trial. */
   tasks: number;
   acceptance: number | null;
@@ -57,12 +73,12 @@ export interface AfterDecisions extends Pick<
 export interface Summary {
   schemaVersion: number;
   runId: string;
-  /** Best first: by acceptance, then by score. */
+  answer: Answer;
+  /** Best first: by acceptance, then by score. Those that a race dropped come last. */
   setups: SetupSummary[];
 }
 
-export const setupName = ({ agent, model }: Pick<PlannedTrial, 'agent' | 'model'>): string =>
-  model === null ? agent : `${agent}/${model}`;
+export { setupName };
 
 const ratio = (amount: number, count: number): number | null => (count === 0 ? null : amount / count);
 
@@ -72,15 +88,38 @@ export function rankTrials<T extends TrialRecord>(trials: readonly T[]): T[] {
   return trials.toSorted((a, b) => rank(b) - rank(a) || a.id.localeCompare(b.id, 'en', { numeric: true }));
 }
 
-function summarizeSetup({ agent, model }: PlannedTrial, planned: number, trials: readonly TrialRecord[]): SetupSummary {
+/** How a run's tasks count: which are one, and how many each stands for in a race that passed over some. */
+interface Sampling {
+  unitOf: (task: string) => string;
+  weightOf: (task: string) => number;
+}
+
+function unitTallies(byTask: ReadonlyMap<string, Tally>, { unitOf, weightOf }: Sampling): Tally[] {
+  return [...groupBy([...byTask], ([task]) => unitOf(task)).values()]
+    .map((unit) => ({
+      accepted: sum(unit.map(([task, { accepted }]) => accepted * weightOf(task))),
+      counted: sum(unit.map(([task, { counted }]) => counted * weightOf(task))),
+    }))
+    .filter(({ counted }) => counted > 0);
+}
+
+function summarizeSetup(
+  { agent, model }: PlannedTrial,
+  planned: number,
+  trials: readonly TrialRecord[],
+  sampling: Sampling,
+): SetupSummary {
+  const total = (some: readonly TrialRecord[], valueOf = (_: TrialRecord): number => 1): number =>
+    sum(some.map((trial) => sampling.weightOf(trial.task) * valueOf(trial)));
   // A conversation is neither accepted nor rejected, so it is in no rate.
   const answered = trials.filter(({ outcome }) => outcome === 'answered').length;
   const counted = trials.filter(({ outcome }) => isCounted(outcome) && outcome !== 'answered');
-  const accepted = counted.filter(({ outcome }) => outcome === 'accepted').length;
-  const excluded = trials.filter(({ outcome }) => isExcluded(outcome)).length;
-  const uncertain = counted.filter(isUncertain).length;
-  const agentMs = sum(counted.map((trial) => trial.agentMs));
-  const energies = counted.flatMap(({ gpu }) => gpu?.energyJ ?? []);
+  const accepted = counted.filter(({ outcome }) => outcome === 'accepted');
+  const excluded = trials.filter(({ outcome }) => isExcluded(outcome));
+  const uncertain = counted.filter(isUncertain);
+  const [all, passed] = [total(counted), total(accepted)];
+  const agentMs = total(counted, (trial) => trial.agentMs);
+  const energyJ = total(counted, ({ gpu }) => gpu?.energyJ ?? NaN);
   const peaks = counted.flatMap(({ gpu }) => gpu?.peakVramMiB ?? []);
   const byTask = tallyByTask(counted);
   const tallies = [...byTask.values()];
@@ -89,58 +128,91 @@ function summarizeSetup({ agent, model }: PlannedTrial, planned: number, trials:
     agent,
     model,
     planned,
-    accepted,
-    excluded,
+    accepted: accepted.length,
+    excluded: excluded.length,
     counted: counted.length,
-    unfinished: planned - counted.length - answered - excluded,
+    unfinished: planned - counted.length - answered - excluded.length,
     tasks: tallies.length,
-    acceptance: ratio(accepted, counted.length),
-    acceptanceInterval: acceptanceInterval(tallies),
-    acceptanceWithExcluded: ratio(accepted, counted.length + excluded),
-    ...(uncertain > 0 && { uncertain: { trials: uncertain, acceptance: ratio(accepted, counted.length - uncertain) } }),
+    acceptance: ratio(passed, all),
+    acceptanceInterval: acceptanceInterval(unitTallies(byTask, sampling)),
+    acceptanceWithExcluded: ratio(passed, all + total(excluded)),
+    ...(uncertain.length > 0 && {
+      uncertain: { trials: uncertain.length, acceptance: ratio(passed, all - total(uncertain)) },
+    }),
     passRates: passRates(tallies),
     flakyTasks: flaky.map(([task]) => task).sort(),
-    meanScore: ratio(sum(counted.map(({ score }) => score?.total ?? 0)), counted.length),
-    meanAgentMs: ratio(agentMs, counted.length),
-    msPerAccepted: ratio(agentMs, accepted),
-    energyJPerAccepted: energies.length === counted.length ? ratio(sum(energies), accepted) : null,
+    meanScore: ratio(
+      total(counted, ({ score }) => score?.total ?? 0),
+      all,
+    ),
+    meanAgentMs: ratio(agentMs, all),
+    msPerAccepted: ratio(agentMs, passed),
+    energyJPerAccepted: Number.isNaN(energyJ) ? null : ratio(energyJ, passed),
     peakVramMiB: peaks.length === 0 ? null : peaks.reduce((most, peak) => Math.max(most, peak)),
     gpuShared: counted.some(({ gpu }) => gpu?.shared),
   };
 }
 
-function afterDecisions(trials: readonly TrialRecord[], standing: Map<string | null, Decision>): AfterDecisions {
+function afterDecisions(
+  trials: readonly TrialRecord[],
+  standing: Map<string | null, Decision>,
+  sampling: Sampling,
+): AfterDecisions {
   const counted = trials.flatMap((trial): TrialRecord[] => {
     const decision = decisionOn(trial, standing)?.decision;
     if (decision === undefined) return isCounted(trial.outcome) ? [trial] : [];
     return decision === 'exclude' ? [] : [{ ...trial, outcome: decision === 'accept' ? 'accepted' : 'rejected' }];
   });
   const accepted = counted.filter(({ outcome }) => outcome === 'accepted').length;
+  const tallies = unitTallies(tallyByTask(counted), sampling);
   return {
     decided: trials.filter((trial) => decisionOn(trial, standing)).length,
     counted: counted.length,
     accepted,
-    acceptance: ratio(accepted, counted.length),
-    acceptanceInterval: acceptanceInterval([...tallyByTask(counted).values()]),
+    acceptance: ratio(sum(tallies.map((tally) => tally.accepted)), sum(tallies.map((tally) => tally.counted))),
+    acceptanceInterval: acceptanceInterval(tallies),
   };
 }
 
-export function summarize({ run, trials, decisions = [] }: Pick<Bundle, 'run' | 'trials' | 'decisions'>): Summary {
-  const plan = shareOf(run.plan, run.shard);
-  const planned = groupBy(plan, setupName);
+function inRace(setup: SetupSummary, plan: readonly PlannedTrial[], race: RaceState, run: RunRecord): SetupSummary {
+  const [name, skipped] = [setupName(setup), plan.filter(({ id }) => race.skipped.has(id)).length];
+  const isPartial = race.dropped.has(name) || run.race?.earlier.some((one) => setupName(one) === name);
+  return { ...setup, unfinished: setup.unfinished - skipped, skipped, ...(isPartial && { partial: true }) };
+}
+
+type Summarized = Results & Pick<Bundle, 'decisions'>;
+
+export function summarizeSetups(bundle: Summarized): SetupSummary[] {
+  const { run, trials, decisions = [] } = bundle;
+  const race = raceStateOf(bundle);
+  const sampling: Sampling = { unitOf: unitKeys(run.tasks), weightOf: (task) => race?.weights.get(task) ?? 1 };
   const recorded = groupBy(trials, setupName);
   const standing = standingDecisions(decisions);
   const isDecided = trials.some((trial) => decisionOn(trial, standing));
-  const setups = [...new Map(plan.map((trial) => [setupName(trial), trial]))].map(([name, first]): SetupSummary => {
+  const setups = [...groupBy(shareOf(run.plan, run.shard), setupName)].map(([name, plan]): SetupSummary => {
     const own = recorded.get(name) ?? [];
-    const measured = summarizeSetup(first, planned.get(name)?.length ?? 0, own);
-    return isDecided ? { ...measured, afterDecisions: afterDecisions(own, standing) } : measured;
+    const whole = summarizeSetup(plan[0] as PlannedTrial, plan.length, own, sampling);
+    const measured = race ? inRace(whole, plan, race, run) : whole;
+    return isDecided ? { ...measured, afterDecisions: afterDecisions(own, standing, sampling) } : measured;
   });
+  const lasted = (setup: SetupSummary): number => race?.dropped.get(setupName(setup)) ?? run.plan.length;
   const byName = (a: SetupSummary, b: SetupSummary): number => setupName(a).localeCompare(setupName(b), 'en');
-  setups.sort(
-    (a, b) => (b.acceptance ?? -1) - (a.acceptance ?? -1) || (b.meanScore ?? -1) - (a.meanScore ?? -1) || byName(a, b),
+  return setups.sort(
+    (a, b) =>
+      lasted(b) - lasted(a) ||
+      (b.acceptance ?? -1) - (a.acceptance ?? -1) ||
+      (b.meanScore ?? -1) - (a.meanScore ?? -1) ||
+      byName(a, b),
   );
-  return { schemaVersion: SCHEMA_VERSION, runId: run.id, setups };
+}
+
+export function summarize(bundle: Summarized): Summary {
+  return {
+    schemaVersion: SCHEMA_VERSION,
+    runId: bundle.run.id,
+    answer: answerOf(bundle),
+    setups: summarizeSetups(bundle),
+  };
 }
 
 export function writeSummary(bundle: Bundle): Promise<void> {

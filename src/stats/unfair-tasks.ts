@@ -1,7 +1,7 @@
 import { isCounted } from '../bundle/outcome.js';
 import type { Bundle } from '../bundle/reader.js';
 import { groupBy } from './statistics.js';
-import { setupName } from './summary.js';
+import { setupName } from './setup-name.js';
 
 /** What the mark means, for a report to print once. */
 export const POSSIBLY_UNFAIR =

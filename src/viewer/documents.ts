@@ -75,6 +75,8 @@ export interface RunDocument extends ListedRun {
     RunRecord,
     'versions' | 'host' | 'gpus' | 'engine' | 'boundaries' | 'tasks' | 'agents' | 'models' | 'shard'
   >;
+  /** In sentences. The first is the verdict. */
+  answer: string[];
   trials: TrialRow[];
   /** Oldest first. */
   decisions: Decision[];

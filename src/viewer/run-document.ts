@@ -3,8 +3,9 @@ import path from 'node:path';
 import { z } from 'zod';
 import { auditPlanOf, readAudit } from '../audit/read-audit.js';
 import { runningTrials } from '../batch/claims.js';
+import { answerOf } from '../stats/answer.js';
 import { setupDigest } from '../stats/setup-identity.js';
-import { setupName, summarize } from '../stats/summary.js';
+import { setupName, summarizeSetups } from '../stats/summary.js';
 import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../stats/unfair-tasks.js';
 import { decisionOn, standingDecisions } from '../bundle/decisions.js';
 import { RUN_FILES } from '../bundle/layout.js';
@@ -14,6 +15,7 @@ import { type RunRecord, recipientsOf } from '../bundle/run-schema.js';
 import { messageOf } from '../common/errors.js';
 import { parseJson, sha256 } from '../common/text.js';
 import { factorEffects } from '../explain/factors.js';
+import { describeAnswer } from '../report/answer-wording.js';
 import { modelsOf, scriptedModelsOf } from '../report/conditions.js';
 import { destinationsOf } from '../report/destinations.js';
 import { plannedById } from '../report/run-report.js';
@@ -37,7 +39,7 @@ export function listedRun(bundle: Bundle, running: ReadonlyMap<string, string>):
   const scorecard = scorecardOf(runDir);
   const scripted = scriptedModelsOf(bundle);
   const isMock = auditPlanOf(run)?.isMock ?? false;
-  const setups = summarize(bundle).setups.map((setup) => ({
+  const setups = summarizeSetups(bundle).map((setup) => ({
     ...setup,
     name: setupName(setup),
     digest: setupDigest(bundle, setup),
@@ -61,10 +63,10 @@ function statusOf({ outcome }: StoredTrial): TrialStatus {
 }
 
 function trialRows(bundle: Bundle, running: ReadonlyMap<string, string>): TrialRow[] {
-  const { run, runDir, trials, damaged, decisions = [] } = bundle;
+  const { runDir, trials, damaged, decisions = [] } = bundle;
   const standing = standingDecisions(decisions);
   const records = new Map(trials.map((trial) => [trial.id, trial]));
-  return plannedById(run).map((planned): TrialRow => {
+  return plannedById(bundle).map((planned): TrialRow => {
     const { id, task, repetition } = planned;
     const [setup, trial, problem, since] = [setupName(planned), records.get(id), damaged.get(id), running.get(id)];
     if (problem !== undefined)
@@ -130,6 +132,7 @@ export async function runDocument(bundle: Bundle, filter: ContentFilter): Promis
   return {
     ...listedRun(bundle, running),
     run: { versions, host, gpus, engine, boundaries, tasks, agents, shard, models: modelsOf(bundle) },
+    answer: describeAnswer(answerOf(bundle)),
     trials: trialRows(bundle, running),
     decisions: bundle.decisions ?? [],
     limits: limitsOf(bundle.run),

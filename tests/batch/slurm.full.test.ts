@@ -4,8 +4,9 @@ import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { describeIfPresent } from '../support/engines.js';
 import { ROOT, readJson, readText, tempDir, writeFiles } from '../support/files.js';
-import { makeProject } from '../support/project.js';
+import { makeProject, sh } from '../support/project.js';
 import { startSlurm, whySlurmIsAbsent } from '../support/slurm.js';
+import { ANSWER_TASK } from '../support/tasks.js';
 
 const PORT = 18080;
 const ASK = `fetch(process.env.OPENAI_BASE_URL + '/chat/completions', {
@@ -120,6 +121,18 @@ describeIfPresent('a run on two Slurm nodes', whySlurmIsAbsent(), () => {
       expect(statSync(path.join(logs, name)).mode & 0o777).toBe(0o600);
       expect(readText(logs, name)).toMatch(/starts on n\d[^]*starts again on n\d/);
     }
+  });
+
+  it('ends a race that two nodes share, once it is clear', async () => {
+    const project = makeProject({
+      engine: 'auto',
+      tasks: Object.fromEntries(Array.from({ length: 14 }, (_, at) => [`t${at}`, ANSWER_TASK])),
+      config: { agents: { good: sh('echo 42 > answer.txt'), bad: sh('true') } },
+    });
+    const result = await project.run(['--slurm', '--until-clear'], { env });
+    expect(result.exitCode, result.stderr).toBe(0);
+    expect(result.answer).toMatchObject({ verdict: 'best', setups: [{ agent: 'good' }], leads: [{ tasks: 6 }] });
+    expectSealed(result);
   });
 
   it('cancels on Ctrl-C, shows the log of a job that dies, and finishes with resume', async () => {

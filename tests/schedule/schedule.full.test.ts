@@ -107,7 +107,10 @@ describeOn('bubblewrap', 'schedule', (engine) => {
 
     const { exitCode } = await execa('/bin/sh', ['-c', afterCron(ours.slice(11))], bare);
     expect(notified()).toMatchObject({
-      ...{ STATUS: 'gate-missed', EXIT_CODE: '3', SUMMARY: '2 of 2 trials accepted.' },
+      ...{ STATUS: 'gate-missed', EXIT_CODE: '3', VERDICT: 'undecided' },
+      SUMMARY: expect.stringMatching(
+        /^2 of 2 trials accepted\. solver\/local: 100% \(2 of 2\), with no earlier .* Undecided/,
+      ),
       ...{ ACCEPTED: '2', TRIALS: '2', RUN_DIR: runs()[0], RESUMED_RUN_DIR: '' },
     });
     expect(exitCode).toBe(3);
@@ -137,7 +140,9 @@ describeOn('bubblewrap', 'schedule', (engine) => {
     await project.run(['--agent', 'noop']);
     expect(await night()).toMatchObject({ exitCode: 0, stdout: '', stderr: '' });
     expect(notified()).toMatchObject({ STATUS: 'done', RESUMED_RUN_DIR: unfinished, RUN_DIR: runs()[2] });
-    expect(notified().SUMMARY).toBe('1 of 1 trial accepted. Resumed first (done): 1 of 1 trial accepted.');
+    expect(notified().SUMMARY).toContain(
+      '1 of 1 trial accepted. Resumed first (done): 1 of 1 trial accepted. solver/local: 100% (1 of 1), unchanged at 100%',
+    );
     expect(readJson(unfinished, 'trials/answer__solver__local__1/trial.json').outcome).toBe('accepted');
   });
 

@@ -72,7 +72,7 @@ export async function draftTask(
     id,
     prompt: prompt || NO_MESSAGE,
     heading: `Made from the commit ${commit.sha} of ${history.name}.`,
-    settings,
+    settings: { ...settings, origin: { source: 'history' as const, group: commit.sha } },
     comments: SETTING_COMMENTS,
     repo: filesOfCommit(store, start),
     hiddenFiles:

@@ -11,7 +11,8 @@ import { plural } from '../../common/text.js';
 import { readApiKey } from '../../models/endpoint.js';
 import { isOnLoopback } from '../clearance.js';
 import { SILENT } from '../observer.js';
-import { shareOf, unitOf } from '../../bundle/shards.js';
+import { unitOf } from '../../bundle/shards.js';
+import { neededTrials } from '../../stats/race-state.js';
 import { type Planned, type ResumeOptions, type StartOptions, startRun } from '../run.js';
 import { type RunResult, finishRun, lastAttempts, pendingTrials } from '../session.js';
 import { TRIALBOX } from '../shell-words.js';
@@ -74,6 +75,7 @@ export async function resumeOnSlurm(runDir: string, options: ResumeOptions & Slu
   const { observer = SILENT, signal, until, retryExcluded = false } = options;
   const bundle = readBundle(runDir);
   const { run } = bundle;
+  const isRace = run.race !== undefined;
   const lastAttemptOf = lastAttempts(bundle, shownConfig(bundle).retries, retryExcluded);
   const pending = pendingTrials(bundle, lastAttemptOf);
   if (pending.length === 0 || signal?.aborted) return finishRun(runDir);
@@ -89,10 +91,10 @@ export async function resumeOnSlurm(runDir: string, options: ResumeOptions & Slu
       throw new HostError(messageOf(error), `Then go on with: trialbox resume ${run.id} --slurm`);
     },
   );
-  observer.onStart({ runDir, total: shareOf(run.plan, run.shard).length, pending: pending.length });
+  observer.onStart({ runDir, total: neededTrials(bundle).length, pending: pending.length, isRace });
   observer.onStatus(`Submitted ${plural(jobs, 'job')} as ${array.id}. Logs: ${path.dirname(logStem)}`);
 
-  const watch = new ArrayWatch(array, { runDir, logStem, pending, lastAttemptOf, observer, signal, until });
+  const watch = new ArrayWatch(array, { runDir, logStem, pending, isRace, lastAttemptOf, observer, signal, until });
   const problems = (await watch.wait()) ? [] : [`Some jobs may still be running. Check with: squeue -j ${array.id}`];
   let stoppedFor: Date | undefined;
   if (watch.isComplete) {

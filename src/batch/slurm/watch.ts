@@ -4,7 +4,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readBundleText } from '../../bundle/documents.js';
 import { RUN_FILES, TRIAL_FILES, trialDir } from '../../bundle/layout.js';
-import { readTrial } from '../../bundle/reader.js';
+import { readBundle, readTrial } from '../../bundle/reader.js';
 import type { PlannedTrial } from '../../bundle/run-schema.js';
 import type { TrialRecord } from '../../bundle/trial-schema.js';
 import { hasPassed, now } from '../../common/clock.js';
@@ -12,6 +12,7 @@ import { messageOf } from '../../common/errors.js';
 import { clip } from '../../common/text.js';
 import type { RunObserver } from '../observer.js';
 import { type LastAttemptOf, needsRunning } from '../scheduler.js';
+import { pendingTrials } from '../session.js';
 import { type Job, type JobArray, cancelJobs, hasEnded, listJobs } from './client.js';
 
 /** Looks grow rarer as a run goes on, to spare the controller. */
@@ -25,6 +26,7 @@ export interface WatchOptions {
   runDir: string;
   logStem: string;
   pending: readonly PlannedTrial[];
+  isRace: boolean;
   lastAttemptOf: LastAttemptOf;
   observer: RunObserver;
   signal: AbortSignal | undefined;
@@ -58,7 +60,7 @@ export class ArrayWatch {
   /** What became of each job that ended badly, with the end of its log. */
   readonly deaths = new Map<number, string>();
   private readonly states = new Map<number, string>();
-  private readonly left: Set<string>;
+  private left: Set<string>;
   private cancelledAt: number | null = null;
   private lastWarning = '';
 
@@ -130,6 +132,9 @@ export class ArrayWatch {
       this.left.delete(id);
       observer.onTrialEnd({ ...record, dir }, false);
     }
+    if (!this.options.isRace) return;
+    // A race may come to need fewer trials, or others.
+    this.left = new Set(pendingTrials(readBundle(runDir), this.options.lastAttemptOf).map(({ id }) => id));
   }
 
   private describeDeath(job: Job): string {

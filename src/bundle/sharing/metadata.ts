@@ -75,6 +75,8 @@ export function runMetadata(run: RunRecord): RunRecord {
     boundaries,
     plan,
     ...(mergedFrom && { mergedFrom }),
+    ...(run.margin !== undefined && { margin: run.margin }),
+    ...(run.race && { race: run.race }),
     config: withholdCommands(z.record(z.string(), z.unknown()).parse(keep(run.config, CONFIG))),
     configDir: '',
     tasks: tasksOf(run),

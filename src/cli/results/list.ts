@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Audit } from '../../audit/audit-schema.js';
 import { auditPlanOf, readAudit } from '../../audit/read-audit.js';
-import { type SetupSummary, setupName, summarize } from '../../stats/summary.js';
+import { type SetupSummary, setupName, summarizeSetups } from '../../stats/summary.js';
 import { listRunIds, readBundle } from '../../bundle/reader.js';
 import { EXIT, messageOf } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
@@ -23,7 +23,7 @@ function describe(runDir: string): Listed {
   const bundle = readBundle(runDir);
   const [damage] = bundle.damaged.values();
   if (damage !== undefined) tell(`warning: ${damage}`);
-  const { setups } = summarize(bundle);
+  const setups = summarizeSetups(bundle);
   const total = (key: 'planned' | 'counted' | 'accepted' | 'excluded' | 'unfinished'): number =>
     setups.reduce((sum, setup) => sum + setup[key], 0);
   const { grade = null, score = null } = readAudit(runDir) ?? {};

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { readAudit } from '../../audit/read-audit.js';
+import { answerOf } from '../../stats/answer.js';
 import { rankTrials } from '../../stats/summary.js';
 import { ContentReader } from '../../bundle/content.js';
 import { decisionOn, standingDecisions } from '../../bundle/decisions.js';
@@ -24,7 +25,12 @@ async function showRun(bundle: Bundle, content: ContentReader, flags: ShowFlags)
   warnOfDamage(bundle);
   const detailsOf = await loadDetails([...shownTrials(bundle), ...bundle.trials.filter(showsTaskFault)], content);
   const audit = readAudit(runDir);
-  const document = { runDir, ...audit, trials: rankTrials(trials), ...(decisions.length > 0 && { decisions }) };
+  const document = {
+    runDir,
+    ...(audit ?? { answer: answerOf(bundle) }),
+    trials: rankTrials(trials),
+    ...(decisions.length > 0 && { decisions }),
+  };
   present(flags, document, (screen) => (audit ? renderAudit(audit, screen) : renderRun(bundle, screen, detailsOf)));
 }
 

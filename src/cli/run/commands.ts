@@ -1,7 +1,7 @@
 // The commands that run trials.
 import { type Command, Option } from 'commander';
 import { RUN, define, engineOption, headerOption, identityOption, runsOption } from '../shared/define.js';
-import { deadline, names, shard, wholeNumber } from '../shared/flags.js';
+import { deadline, names, points, shard, wholeNumber } from '../shared/flags.js';
 import { addScheduleOptions } from '../schedule/flags.js';
 import { addSlurmOptions } from './slurm-flags.js';
 
@@ -36,6 +36,14 @@ export function addRunningCommands(program: Command): void {
       /^auto$/i.test(text) ? 'auto' : wholeNumber(text),
     )
     .option('--seed <n>', 'fixes the order of the trials', wholeNumber)
+    .addOption(
+      new Option('--until-clear', 'drop setups that are clearly beaten, and end once the answer is clear').conflicts([
+        'shard',
+        'minScore',
+      ]),
+    )
+    .option('--margin <points>', 'setups this close are equal (default: 5)', points)
+    .option('--fresh', 'with --until-clear: take no trial from earlier runs')
     .option('--dry-run', 'only show the plan and its time, estimated from earlier runs')
     .option('--check', 'make every check that comes before the first trial, and stop')
     .addOption(new Option('--record-in <file>').hideHelp());

@@ -1,4 +1,5 @@
 import { shareOf } from '../../bundle/shards.js';
+import type { RaceOptions } from '../../batch/race-plan.js';
 import { type PlanOptions, planRun, startRun } from '../../batch/run.js';
 import type { SessionOptions } from '../../batch/session.js';
 import { startOnSlurm } from '../../batch/slurm/slurm.js';
@@ -17,6 +18,7 @@ export type RunFlags = CommonFlags &
   GateFlags &
   DryRunFlags &
   PlanOptions &
+  RaceOptions &
   Pick<SessionOptions, 'until' | 'shard'>;
 
 export async function run(flags: RunFlags): Promise<number> {
@@ -27,7 +29,7 @@ export async function run(flags: RunFlags): Promise<number> {
   const commandLine = ['trialbox', ...process.argv.slice(2)];
   const start = flags.slurm ? startOnSlurm : startRun;
   const end = await runBatch(flags, (hooks) =>
-    start(planned, { ...flags, ...recordingIn(flags.recordIn, hooks), commandLine }),
+    start(planned, { ...flags, ...recordingIn(flags.recordIn, hooks), commandLine, heldTo: gates.baseline }),
   );
   return applyGates(gates, end);
 }

@@ -3,7 +3,10 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { STATE_FILES, assignments } from '../../schedule/script.js';
-import { shareOf } from '../../bundle/shards.js';
+import { describeAnswer } from '../../report/answer-wording.js';
+import { describeSetups } from '../../report/notice.js';
+import { answerOf } from '../../stats/answer.js';
+import { neededTrials } from '../../stats/race-state.js';
 import { trialsLeft } from '../../batch/run.js';
 import type { RunResult } from '../../batch/session.js';
 import { readBundleText } from '../../bundle/documents.js';
@@ -79,7 +82,7 @@ function statusOf({ exitCode, error }: CommandResult): string {
 
 function tallyOf(bundle: Bundle | null): { planned: number; accepted: number; text: string } {
   if (bundle === null) return { planned: 0, accepted: 0, text: 'No run began.' };
-  const planned = shareOf(bundle.run.plan, bundle.run.shard).length;
+  const planned = neededTrials(bundle).length;
   const counted = bundle.trials.filter(({ outcome }) => isCounted(outcome));
   const accepted = counted.filter(({ outcome }) => outcome === 'accepted').length;
   const unjudged = planned > counted.length ? `, ${planned - counted.length} not judged` : '';
@@ -115,9 +118,17 @@ export async function scheduleNight(
       : '';
   // Where every run takes more than a night, only resumed runs ever reach their gates.
   const decisive = resumed?.exitCode === EXIT.gateMissed && last.error === undefined ? resumed : last;
+  const answer = bundle && answerOf(bundle);
+  const said = answer ? describeAnswer(answer).join(' ') : '';
+  // The gate that decides the night may be that of the resumed run.
+  const shown = decisive === last ? bundle : afterResume?.bundle;
   const result = {
     TRIALBOX_STATUS: statusOf(decisive),
-    TRIALBOX_SUMMARY: `${last.error ?? text}${before}`,
+    TRIALBOX_SUMMARY: [`${last.error ?? text}${before}`, ...(shown ? describeSetups(shown) : []), said]
+      .join(' ')
+      .trim(),
+    TRIALBOX_ANSWER: said,
+    TRIALBOX_VERDICT: answer?.verdict ?? '',
     TRIALBOX_RUN_DIR: bundle?.runDir ?? '',
     TRIALBOX_RESUMED_RUN_DIR: resumedDir,
     TRIALBOX_ACCEPTED: accepted,

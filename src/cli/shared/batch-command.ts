@@ -5,7 +5,8 @@ import type { Audit } from '../../audit/audit-schema.js';
 import { auditPlanOf } from '../../audit/read-audit.js';
 import type { RunObserver } from '../../batch/observer.js';
 import type { RunResult } from '../../batch/session.js';
-import { rankTrials, summarize } from '../../stats/summary.js';
+import { answerOf } from '../../stats/answer.js';
+import { rankTrials, summarizeSetups } from '../../stats/summary.js';
 import { ContentReader } from '../../bundle/content.js';
 import { signAsConfigured } from '../../bundle/integrity/sign.js';
 import { RUN_FILES } from '../../bundle/layout.js';
@@ -33,7 +34,7 @@ export interface ClosingFlags extends CommonFlags {
 /** An audit is shown as its scorecard. */
 function presentRun(flags: ClosingFlags, bundle: Bundle, audit: Audit | null): void {
   const trials = audit && flags.isAuditCommand ? {} : { trials: rankTrials(bundle.trials) };
-  present(flags, { runDir: bundle.runDir, ...audit, ...trials }, (screen) =>
+  present(flags, { runDir: bundle.runDir, ...(audit ?? { answer: answerOf(bundle) }), ...trials }, (screen) =>
     audit ? renderAudit(audit, screen) : renderRun(bundle, screen),
   );
 }
@@ -68,7 +69,7 @@ export async function closeRun(
   const unsigned = graded === null ? [] : await signAsConfigured(result);
   await storeReport(result);
   presentRun(flags, result, typeof graded === 'string' ? null : graded);
-  const { setups } = summarize(result);
+  const setups = summarizeSetups(result);
   const count = (kind: 'excluded' | 'unfinished'): number => setups.reduce((sum, setup) => sum + setup[kind], 0);
   const unfinished = count('unfinished');
   // A run keeps its tasks as they were, so one that was broken from the start stays so.

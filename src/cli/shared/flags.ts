@@ -6,6 +6,11 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
+export function points(text: string): number {
+  if (/^\d{1,2}(\.\d+)?$/.test(text) && Number(text) >= 0.5) return Number(text);
+  throw new InvalidArgumentError('Give percentage points from 0.5 to 99, such as 5.');
+}
+
 /** The flag may be repeated, and may hold a list with commas. Commas inside a glob's braces are the glob's. */
 export function names(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(/,(?![^{]*\})/).map((name) => name.trim())];

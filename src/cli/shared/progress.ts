@@ -33,13 +33,13 @@ export function showProgress(stream: NodeJS.WriteStream = process.stderr): Progr
   const { colors } = screenOf(stream);
   const live = stream.isTTY && stream.columns > 0 && process.env.TERM !== 'dumb' ? createLogUpdate(stream) : null;
   const active = new Map<string, { trial: PlannedTrial; progress: TrialProgress; since: number }>();
-  let run: { total: number; pending: number; gpu?: GpuMonitor; startedAt: number } | undefined;
+  let run: { total: number; pending: number; gpu?: GpuMonitor; isRace?: boolean; startedAt: number } | undefined;
   let ended = 0;
 
   const doneCount = (): number => (run ? run.total - run.pending + ended : 0);
   const eta = (): string =>
     run && ended > 0 && ended < run.pending
-      ? `ETA ${formatDuration(((now() - run.startedAt) / ended) * (run.pending - ended))}`
+      ? `ETA ${run.isRace ? 'at most ' : ''}${formatDuration(((now() - run.startedAt) / ended) * (run.pending - ended))}`
       : '';
   const draw = (): void => {
     if (run === undefined || live === null) return;
@@ -72,7 +72,13 @@ export function showProgress(stream: NodeJS.WriteStream = process.stderr): Progr
     onStart: (start) => {
       run = { ...start, startedAt: now() };
       ended = 0;
-      print(colors.dim(printable(`Running ${plural(start.pending, 'trial')} into ${start.runDir}`)));
+      print(
+        colors.dim(
+          printable(
+            `Running ${start.isRace && start.pending > 0 ? 'up to ' : ''}${plural(start.pending, 'trial')} into ${start.runDir}`,
+          ),
+        ),
+      );
     },
     onTrialProgress: (trial, progress) => {
       const known = active.get(trial.id);

@@ -2,11 +2,10 @@
 import path from 'node:path';
 import type { Audit } from '../../audit/audit-schema.js';
 import { gradedAudit } from '../../audit/read-audit.js';
-import { compareSides } from '../../stats/compare.js';
-import { narrow, wholeRun } from '../../stats/side.js';
+import type { Setup } from '../../stats/setup-name.js';
 import { groupBy } from '../../stats/statistics.js';
 import { sum } from '../../common/numbers.js';
-import { type SetupSummary, setupName, summarize } from '../../stats/summary.js';
+import { type SetupSummary, type Summary, setupName, summarize } from '../../stats/summary.js';
 import { controlAgentsOf } from '../../stats/unfair-tasks.js';
 import { ContentReader } from '../../bundle/content.js';
 import { type Decision, decisionOn, standingDecisions } from '../../bundle/decisions.js';
@@ -53,16 +52,15 @@ export interface Brief extends ProbedBoundaries {
 const countEach = (names: readonly string[]): Record<string, number> =>
   Object.fromEntries([...groupBy(names, String)].map(([name, own]) => [name, own.length]));
 
-/** By the test that `compare` makes. To beat each rival is one claim, so the level needs no correction. */
-function contendersOf(bundle: Bundle, setups: readonly SetupSummary[]): Pick<Brief, 'best' | 'contenders'> {
-  const controls = controlAgentsOf(bundle.run);
-  const tried = setups.filter(({ agent }) => !controls.has(agent));
-  const [leader, ...rivals] = tried.map(setupName);
-  if (leader === undefined || tried[0]?.counted === 0) return { best: null, contenders: [] };
-  const side = (name: string): ReturnType<typeof narrow> =>
-    narrow([wholeRun(bundle)], (trial) => setupName(trial) === name);
-  const unbeaten = rivals.filter((rival) => compareSides(side(leader), side(rival)).verdict !== 'a');
-  return { best: rivals.length > 0 && unbeaten.length === 0 ? leader : null, contenders: [leader, ...unbeaten] };
+function contendersOf({ run }: Bundle, { answer, setups }: Summary): Pick<Brief, 'best' | 'contenders'> {
+  const controls = controlAgentsOf(run);
+  const tried = (some: readonly Setup[]): string[] => some.filter(({ agent }) => !controls.has(agent)).map(setupName);
+  // The answer sets a lone setup against the controls, which is no contest.
+  if (tried([...answer.setups, ...answer.leads, ...answer.unjudged]).length < 2)
+    return { best: null, contenders: tried(setups.filter(({ counted }) => counted > 0)) };
+  const [leader = null] = tried(answer.setups);
+  if (answer.verdict === 'best') return { best: leader, contenders: tried(answer.setups) };
+  return { best: null, contenders: leader === null ? [] : tried([...answer.setups, ...answer.unjudged]) };
 }
 
 function auditOf(bundle: Bundle): Brief['audit'] {
@@ -77,7 +75,8 @@ export function buildBrief(bundle: Bundle): Brief {
   const { run, trials, decisions = [], regrades = [] } = bundle;
   if (run.engine.name === NO_ENGINE)
     throw new InputError('A brief is about work in a sandbox, and a deployed agent has none.', 'Leave out --brief.');
-  const [{ setups }, standing, content] = [summarize(bundle), standingDecisions(decisions), new ContentReader()];
+  const [summary, standing, content] = [summarize(bundle), standingDecisions(decisions), new ContentReader()];
+  const { setups } = summary;
   const audit = auditOf(bundle);
   const total = (key: keyof Brief['trials']): number => sum(setups.map((setup) => setup[key]));
   const judges = audit?.judges.filter(({ calls }) => calls > 0).map(({ host }) => host) ?? [];
@@ -86,7 +85,7 @@ export function buildBrief(bundle: Bundle): Brief {
     schemaVersion: SCHEMA_VERSION,
     runId: run.id,
     createdAt: run.createdAt,
-    ...(audit ? { best: null, contenders: [], setups: [], audit } : { ...contendersOf(bundle, setups), setups }),
+    ...(audit ? { best: null, contenders: [], setups: [], audit } : { ...contendersOf(bundle, summary), setups }),
     trials: { planned: total('planned'), counted: total('counted'), unfinished: total('unfinished') },
     scriptedModels: scriptedModelsOf(bundle),
     excluded: countEach(trials.map(({ outcome }) => outcome).filter(isExcluded)),

@@ -1,8 +1,10 @@
 // The report that people read, in any markup.
+import { sum } from '../../common/numbers.js';
 import { setupName } from '../../stats/summary.js';
 import { POSSIBLY_UNFAIR } from '../../stats/unfair-tasks.js';
 import { clip } from '../../common/text.js';
 import { formatDuration, formatSize } from '../../common/units.js';
+import { describeAnswer } from '../answer-wording.js';
 import { NO_GRADE_YET } from '../audit-wording.js';
 import type { RunReport } from '../run-report.js';
 import { setupColumns } from '../setup-columns.js';
@@ -37,7 +39,9 @@ function caveats(report: RunReport, markup: Markup): string {
   const { decision, regrades, possiblyUnfairTasks: unfair, modelsThatDidNotFit: tooLarge } = report;
   const { code, bullets, strong } = markup;
   const count = (wanted: string): number => trials.filter(({ status }) => status === wanted).length;
-  const planned = `${trials.length} planned${shard ? ` in shard ${shard.index}/${shard.count}` : ''}`;
+  const skipped = sum(report.setups.map((setup) => setup.skipped ?? 0));
+  const share = shard ? ` in shard ${shard.index}/${shard.count}` : skipped > 0 ? `, ${skipped} not needed` : '';
+  const planned = `${trials.length + skipped} planned${share}`;
   return bullets([
     `Trials: ${planned}, ${count('counted')} counted, ${count('excluded')} excluded, ${count('unfinished')} unfinished`,
     `Limits not enforced: ${list(markup, notEnforced)}`,
@@ -143,7 +147,11 @@ export function renderDocument(report: RunReport, markup: Markup): string {
   if (report.audit) return renderAuditDocument(report.audit, markup);
   const { code, strong, heading, bullets } = markup;
   const parts = [
-    ...[heading(1, `trialbox run ${code(report.runId)}`), caveats(report, markup)],
+    heading(1, `trialbox run ${code(report.runId)}`),
+    ...(report.isAudit
+      ? []
+      : [heading(2, 'Answer'), bullets(describeAnswer(report.answer, code)), heading(2, 'Caveats')]),
+    caveats(report, markup),
     ...(report.isAudit ? [bullets([strong(NO_GRADE_YET)])] : [heading(2, 'Setups'), setupTable(report, markup)]),
     ...sweep(report, markup),
     ...(report.decisions.length > 0 ? [heading(2, 'Decisions'), decisionTable(report, markup)] : []),

@@ -4,6 +4,7 @@ import { groupBy } from '../../stats/statistics.js';
 import { sum } from '../../common/numbers.js';
 import { setupName } from '../../stats/summary.js';
 import { NO_ENGINE } from '../../bundle/run-schema.js';
+import { describeAnswer } from '../answer-wording.js';
 import { describeFailures } from '../audit-wording.js';
 import type { ReportedTrial, RunReport } from '../run-report.js';
 import { oneLine, printable } from '../terminal.js';
@@ -65,7 +66,8 @@ function inspectionSuite({ target, inspections }: Audit): { counts: Record<strin
 
 export function render(report: RunReport): string {
   const { runId, createdAt, notEnforced, sentTo, uncheckedTasks, scriptedModels, trials } = report;
-  const property = Object.entries({ run: [runId], notEnforced, sentTo, uncheckedTasks, scriptedModels }).map(
+  const answer = report.isAudit ? {} : { answer: [describeAnswer(report.answer).join(' ')] };
+  const property = Object.entries({ run: [runId], notEnforced, sentTo, uncheckedTasks, scriptedModels, ...answer }).map(
     ([name, values]) => attributes({ name, value: values.join(', ') }),
   );
   const testsuite = [...groupBy(trials, setupName)].map(([name, own]) => ({

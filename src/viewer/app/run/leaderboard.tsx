@@ -93,10 +93,7 @@ export function Leaderboard({ run }: { run: RunDocument }): VNode {
     <Card
       title="Leaderboard"
       hint={
-        <>
-          By measured acceptance, then score. A rank is no verdict: <code>trialbox compare</code> says whether a lead is
-          more than chance.
-        </>
+        'By measured acceptance, then score. A rank is no verdict: the answer says whether a lead is more than chance.'
       }
     >
       <Table columns={['Setup', numeric('Accepted'), { title: '95% interval', class: 'wide' }, ...titles]}>
@@ -112,6 +109,11 @@ export function Leaderboard({ run }: { run: RunDocument }): VNode {
                 {formatCount(setup.accepted)}/{formatCount(setup.counted)}
               </span>{' '}
               <strong class="rate">{formatPercent(setup.acceptance)}</strong>
+              {setup.partial && (
+                <div class="hint">
+                  <abbr title="The race ran it on only some of the tasks that the others had">partial</abbr>
+                </div>
+              )}
             </td>
             <td class="wide">
               <Interval setup={setup} tint={setupColor(run, setup.name)} />

@@ -151,6 +151,13 @@ function Costs({ run }: { run: RunDocument }): VNode {
 export function Overview({ run }: { run: RunDocument }): VNode {
   return (
     <>
+      {!run.audit && (
+        <Card title="Answer">
+          <p>
+            <strong>{run.answer[0]}</strong> {run.answer.slice(1).join(' ')}
+          </p>
+        </Card>
+      )}
       {run.state !== 'complete' && <Progress run={run} />}
       <Tiles run={run} />
       <Leaderboard run={run} />
