@@ -1,5 +1,6 @@
 // Builds what runs on Node: the library, the command, and the programs of a sandbox.
-import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { noticesFor } from './notices.mjs';
 
@@ -44,7 +45,7 @@ const command = build({
   entryPoints: ['src/cli/main.ts'],
   outdir: 'dist/cli',
   splitting: true,
-  external: ['dockerode/lib/*', 'docker-modem/lib/*', 'protobufjs', 'systeminformation'],
+  external: ['dockerode/lib/*', 'docker-modem/lib/*', 'protobufjs', 'systeminformation', 'web-tree-sitter'],
   banner: WITH_REQUIRE,
   plugins: [zodAsUsed, dockerodeAsUsed],
 });
@@ -53,7 +54,7 @@ const command = build({
 // The supervisor starts twice a trial, and CommonJS starts sooner.
 const commonJsPrograms = build({
   ...BUNDLED,
-  entryPoints: ['src/guest/supervisor.ts', 'src/guest/drain-terminals.ts'],
+  entryPoints: ['src/guest/supervisor.ts', 'src/guest/drain-terminals.ts', 'src/guest/find-copies.ts'],
   outdir: 'dist/guest-programs',
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
@@ -65,6 +66,15 @@ const builtinAgent = build({
   banner: WITH_REQUIRE,
 });
 
+// A grammar's package is mostly C and native builds, a hundred times the size of its parser.
+const parsers = Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).devDependencies)
+  .filter((name) => name.startsWith('tree-sitter-'))
+  .flatMap((name) => readdirSync(`node_modules/${name}`).map((file) => `node_modules/${name}/${file}`))
+  .filter((file) => file.endsWith('.wasm'));
+mkdirSync('dist/parsers', { recursive: true });
+for (const file of parsers)
+  writeFileSync(`dist/parsers/${file.split('tree-sitter-').at(-1)}.gz`, gzipSync(readFileSync(file)));
+
 const [, ...bundles] = await Promise.all([library, command, commonJsPrograms, builtinAgent]);
 const [{ metafile }] = bundles;
 const commonJsChunk = Object.values(metafile.outputs).find(
@@ -73,4 +83,4 @@ const commonJsChunk = Object.values(metafile.outputs).find(
 if (commonJsChunk)
   throw new Error(`import() would lose the named exports of ${commonJsChunk.entryPoint}. Make it external.`);
 const bundled = bundles.flatMap((bundle) => Object.keys(bundle.metafile.inputs));
-writeFileSync('dist/LICENSES.txt', `${noticesFor(bundled)}\n`);
+writeFileSync('dist/LICENSES.txt', `${noticesFor([...bundled, ...parsers])}\n`);

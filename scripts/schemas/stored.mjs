@@ -25,6 +25,7 @@ const setupSchema = z.object({
   ...{ skipped: count.optional(), partial: z.literal(true).optional() },
   acceptanceWithExcluded: figure,
   uncertain: z.object({ trials: count, acceptance: figure }).optional(),
+  bySource: z.array(z.object({ source: z.string(), ...acceptance })).optional(),
   passRates: z.array(z.object({ k: count, tasks: count, passAtK: z.number(), passHatK: z.number() })),
   flakyTasks: z.array(z.string()),
   ...{ meanScore: figure, meanAgentMs: figure, msPerAccepted: figure, energyJPerAccepted: figure },

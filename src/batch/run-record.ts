@@ -52,7 +52,9 @@ export function describeTask({ task, spec, baseline }: ReadyTask): RunRecord['ta
     commit: task.repo.commit,
     image: { name: spec.image.name, id: spec.image.id },
     ...(spec.dependencies?.id && { dependencies: spec.dependencies.id }),
-    ...(origin && { origin: { ...origin, ...(origin.group && { group: sha256(origin.group).slice(0, 16) }) } }),
+    ...(origin && {
+      origin: { source: origin.source, ...(origin.group && { group: sha256(origin.group).slice(0, 16) }) },
+    }),
   };
 }
 

@@ -80,6 +80,8 @@ export interface TaskPreparer {
   tempDir: string;
   /** A sandbox of the task's image, with none of its variables or dependencies. */
   bareSpec(source: ImageSource): Promise<SandboxSpec>;
+  /** All that `ready` does but the baseline. `hints` may explain it if the task's tests do not work. */
+  equip(source: TaskSource): Promise<Omit<ReadyTask, 'baseline'> & { hints: string[] }>;
   /** Freezes the task, and gets its image, dependencies and baseline. A failure does not affect other tasks. */
   ready(source: TaskSource): Promise<ReadyTask>;
 }
@@ -136,7 +138,7 @@ export async function openTaskPreparer(options: TaskPreparerOptions, chosen?: En
     ...common,
     image: await images.of(imageKeyOf(source), () => imageFor(source, engine, config, onStatus, signal)),
   });
-  const ready = async (source: TaskSource): Promise<ReadyTask> => {
+  const equip: TaskPreparer['equip'] = async (source) => {
     const bare = await bareSpec(source);
     const { image } = bare;
     const probe = probes.get(image.id) ?? probeEmptySandbox(bare);
@@ -148,7 +150,10 @@ export async function openTaskPreparer(options: TaskPreparerOptions, chosen?: En
     assertBoundaries(boundaries, source.spec.classification, engine);
     const task = await freezing;
     if (task.keptOut.length > 0) observer.onWarning(describeKeptOut(task.id, task.keptOut));
-    const { spec, hints } = await provider.provide(task, bare);
+    return { task, boundaries, ...(await provider.provide(task, bare)) };
+  };
+  const ready = async (source: TaskSource): Promise<ReadyTask> => {
+    const { task, spec, boundaries, hints } = await equip(source);
     const onMeasure = (): void => onStatus(`Checking the task ${task.id} (once)`);
     const baseline = await baselineFor(task, spec, signal, onMeasure).catch((error: unknown) => {
       if (error instanceof InputError) error.message = [error.message, ...hints].join('\n');
@@ -156,5 +161,5 @@ export async function openTaskPreparer(options: TaskPreparerOptions, chosen?: En
     });
     return { task, spec, boundaries, baseline };
   };
-  return { engine, tempDir, bareSpec, ready };
+  return { engine, tempDir, bareSpec, equip, ready };
 }

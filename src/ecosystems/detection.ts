@@ -85,6 +85,8 @@ export interface Detector {
   /** `files` are the tests to run. With none, `anchor` is some file of the project whose whole suite is to run. */
   detect(project: Project, files: readonly string[], anchor: string): Promise<Detected | null>;
   source: RegExp;
+  /** Last commands for a setup, which remove the releases of the project itself that its dependencies bring. */
+  withoutOwnReleases?(project: Project): Promise<string[]>;
 }
 
 export const inFolder = (dir: string, command: string): string =>

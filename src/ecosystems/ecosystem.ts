@@ -4,6 +4,7 @@ import type { BuildCache } from './build-cache.js';
 import type { Detector, Environment } from './detection.js';
 import type { Example } from './example.js';
 import type { ExerciseLanguage } from './exercises.js';
+import type { Grammar } from './grammar.js';
 import type { TestFormat } from './reports/test-formats.js';
 import type { Toolchain } from './toolchain.js';
 import type { TestCommand } from './runner.js';
@@ -135,6 +136,8 @@ export interface Ecosystem {
   /** How `task from-commit` finds a project's test command and setup. */
   detector?: Detector;
   toolchains?: Toolchain[];
+  /** How `task from-repo` reads and rewrites its code. */
+  grammar?: Grammar;
   /** How `task import` runs Exercism's exercises. */
   exercises?: ExerciseLanguage;
   /** Globs of what its tools leave behind. */

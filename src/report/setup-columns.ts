@@ -1,4 +1,5 @@
 // A setup's figures as table cells, for the terminal and for Markdown.
+import { SOURCES, type SourceRate } from '../stats/source-rates.js';
 import type { SetupSummary } from '../stats/summary.js';
 import { MiB, formatDuration, formatSize } from '../common/units.js';
 import { formatEnergyPerAccepted, formatPercent, formatScore } from './wording.js';
@@ -25,6 +26,18 @@ function afterDecisionsCell({ afterDecisions: after }: SetupSummary): string {
   return `${after.accepted}/${after.counted}${after.counted > 0 ? `, ${formatPercent(after.acceptance)}` : ''}`;
 }
 
+function sourceColumn(source: string): SetupColumn {
+  const rateOf = ({ bySource }: SetupSummary): SourceRate | undefined => bySource?.find((one) => one.source === source);
+  return {
+    title: source.replace(/^./, (letter) => letter.toUpperCase()),
+    cell: (setup) => {
+      const rate = rateOf(setup);
+      return rate ? `${rate.accepted}/${rate.counted}, ${formatPercent(rate.acceptance)}` : '-';
+    },
+    matters: (setup) => rateOf(setup) !== undefined,
+  };
+}
+
 const GROUPS: SetupColumn[][] = [
   [
     { title: 'Accepted', cell: (setup) => `${setup.accepted}/${setup.counted}` },
@@ -40,6 +53,7 @@ const GROUPS: SetupColumn[][] = [
       matters: hasUncertain,
     },
   ],
+  SOURCES.map(sourceColumn),
   [{ title: 'After decisions', cell: afterDecisionsCell, matters: isDecided }],
   [
     { title: 'Time/accepted', cell: ({ msPerAccepted: ms }) => (ms === null ? '-' : formatDuration(ms)) },

@@ -11,6 +11,7 @@ import { type Answer, answerOf } from './answer.js';
 import { type Results, unitKeys } from './evidence.js';
 import { type RaceState, raceStateOf } from './race-state.js';
 import { setupName } from './setup-name.js';
+import { type SourceRate, ratesBySource } from './source-rates.js';
 import { sum } from '../common/numbers.js';
 import {
   type Interval,
@@ -45,6 +46,8 @@ export interface SetupSummary {
   acceptanceWithExcluded: number | null;
   /** Present if some counted failures may not be the agent's fault: how many, and the rate without them. */
   uncertain?: { trials: number; acceptance: number | null };
+  /** Present if a task says where it came from. Tasks that do not are under `other`. */
+  bySource?: SourceRate[];
   /** By rising k. */
   passRates: PassRates[];
   /** Accepted in some trials and not in others. */
@@ -193,6 +196,8 @@ export function summarizeSetups(bundle: Summarized): SetupSummary[] {
     const own = recorded.get(name) ?? [];
     const whole = summarizeSetup(plan[0] as PlannedTrial, plan.length, own, sampling);
     const measured = race ? inRace(whole, plan, race, run) : whole;
+    const bySource = ratesBySource(run.tasks, own);
+    if (bySource.length > 0) measured.bySource = bySource;
     return isDecided ? { ...measured, afterDecisions: afterDecisions(own, standing, sampling) } : measured;
   });
   const lasted = (setup: SetupSummary): number => race?.dropped.get(setupName(setup)) ?? run.plan.length;

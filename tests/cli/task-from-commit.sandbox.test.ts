@@ -198,3 +198,21 @@ it("takes a merge by name, leaves out the repo's own tasks and submodules, and o
     error: expect.stringContaining('no commit "nope"'),
   });
 });
+
+describeOn('bubblewrap', 'task from-commit, interrupted', () => {
+  it('checks, when it is run again, the tasks that it left unchecked', async () => {
+    const repo = makeHistory();
+    const root = repo.commit('Start', { ...PYTHON_TASK.repo, ...PYTHON_TASK.solution });
+    repo.commit('A change that its test does not need', { 'later.py': 'LATER = 1\n', 'tests/test_same.py': TEST });
+    const project = makeProject({ tasks: {} });
+    const args = ['task', 'from-commit', repo.dir, `${root}..main`, '--quick'];
+    // With no engine to check on, it stops just where Ctrl-C would.
+    const stopped = await project.start([...args, '--sandbox', 'docker'], {
+      env: { DOCKER_HOST: `unix://${project.dir}/none` },
+    });
+    expect(stopped.stderr).toContain('are not checked');
+
+    expect(await project.json(args)).toMatchObject({ exitCode: 1, commits: [{ status: 'removed' }] });
+    expect(readdirSync(path.join(project.dir, 'tasks'))).toEqual([]);
+  }, 300_000);
+});

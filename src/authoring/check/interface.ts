@@ -26,6 +26,8 @@ export interface Need {
   file: string;
   /** For a function: its name and parameters. */
   signature?: string;
+  /** How it calls the functions that it is given. */
+  callbacks?: string[];
 }
 
 const unescaped = (text: string): string => text.replace(/\\([^\w\s])/g, '$1');
@@ -109,9 +111,10 @@ export const describeNeed = ({ kind, text }: Need): string =>
 
 /** Markdown for the end of a prompt. */
 export function interfaceSection(needs: readonly Need[]): string {
-  const line = ({ kind, text, file, signature }: Need): string =>
+  const line = ({ kind, text, file, signature, callbacks = [] }: Need): string =>
     kind === 'file'
       ? `- The file ${inlineCode(text)}`
-      : `- ${kind === 'string' ? 'The text ' : ''}${inlineCode(signature ?? text)}, in ${inlineCode(file)}`;
-  return `## Interface\n\nUse these names and texts exactly:\n\n${needs.map(line).join('\n')}\n`;
+      : `- ${kind === 'string' ? 'The text ' : ''}${inlineCode(signature ?? text)}, in ${inlineCode(file)}` +
+        (callbacks.length > 0 ? `. It calls ${callbacks.map(inlineCode).join(' and ')}` : '');
+  return `## Interface\n\nUse these names and texts exactly:\n\n${[...new Set(needs.map(line))].join('\n')}\n`;
 }

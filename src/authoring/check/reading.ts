@@ -2,6 +2,7 @@
 import { listSome } from '../../common/text.js';
 import type { Task } from '../../task/task.js';
 import { AnswerSearch } from './answer-leaks.js';
+import { asDeclared } from './declarations.js';
 import { type Finding, findingOf, skipped } from './finding.js';
 import { InterfaceSearch, type Need, describeNeed } from './interface.js';
 import { readTexts, squash, textsOfCommit } from './source-text.js';
@@ -10,9 +11,13 @@ import { TestSearch } from './test-leaks.js';
 
 const MOST_REMARKS = 10;
 
+type Readable = Pick<Task, 'prompt' | 'store' | 'hiddenFiles' | 'solution' | 'isTestPath'> & {
+  repo: { commit: string };
+};
+
 /** Goes once through all that an agent can read. `hiddenNames` are the tests that only a fix passes. */
 export async function readTask(
-  task: Task,
+  task: Readable,
   hiddenNames: readonly string[],
 ): Promise<{ leaks: Finding; interface: Finding; needs: Need[] }> {
   const changes =
@@ -37,7 +42,7 @@ export async function readTask(
   }
 
   const remarks = [tests.remarks((file) => task.isTestPath(file)), answer.remarks(prompt)];
-  const { needs } = names;
+  const needs = await asDeclared(names.needs, fixedFiles);
   const unknowable = `the hidden tests need what only the reference fix holds: ${listSome(needs.map(describeNeed), 12)}`;
   return {
     leaks: findingOf('leaks', 'neither the repo nor the prompt holds a hidden test or the fix', {

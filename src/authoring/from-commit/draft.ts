@@ -21,7 +21,7 @@ function changesDependencies({ path: file, added }: Change): boolean {
   return /lock|\.(sum|mod|txt)$/.test(file) ? lines.trim() !== '' : /[<>=~^]\d|": "(\d|workspace:)/.test(lines);
 }
 
-function settingsOf(detected: Detection, own: OwnSettings): TaskSettings {
+export function settingsOf(detected: Detection, own: OwnSettings): TaskSettings {
   const { format, public: publicCommand, hidden } = detected.settings?.tests ?? {};
   // Both suites have one format.
   const keepsPublic = (own.tests?.format ?? format) === format;

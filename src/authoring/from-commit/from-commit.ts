@@ -1,4 +1,4 @@
-import { realpath } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Classification } from '../../common/classifications.js';
 import { messageOf } from '../../common/errors.js';
@@ -8,13 +8,15 @@ import { GitError } from '../../repo/git-process.js';
 import { matcherFor } from '../../task/task.js';
 import { TaskExistsError, type WrittenTask, placeForTask, writeTask } from '../write.js';
 import { draftTask } from './draft.js';
-import type { Commit, History } from './history.js';
+import { type Commit, type History, ownFoldersIn, stemOf } from './history.js';
 import { draftPrompt } from './message.js';
 import type { OwnSettings } from './own-settings.js';
 import { type LikelySecret, LikelySecretScan, secretsIn } from './secrets.js';
 import { type Split, UnfitCommit, ownFilesAmong, splitCommit } from './split.js';
 import { TEST_PATHS } from '../../ecosystems/file-kinds.js';
 
+/** In a task's folder, until its check has run. */
+export const UNCHECKED = '.unchecked';
 const MESSAGE = 'the message';
 
 export type SecretsChoice = 'keep' | 'leave-out' | 'block';
@@ -25,6 +27,8 @@ export interface MakerOptions {
   name: string | undefined;
   leaveOut: readonly string[];
   newDependencies: boolean;
+  /** Each task gets the file `UNCHECKED`, and one that still has it counts as just made. */
+  marksUnchecked: boolean;
   /** Asked once, when there is a first task to write. */
   classify(): Promise<Classification>;
   /** Asked once for each file and kind of secret, unless the answer is `block`. */
@@ -60,14 +64,6 @@ export class TaskMaker {
     this.classification = options.settings.classification;
   }
 
-  private async ownFolders(): Promise<string[]> {
-    const { root } = this.history;
-    const { tasks, hiddenTests, runs } = this.options.config;
-    const real = (dir: string): Promise<string> => realpath(dir).catch(() => dir);
-    if (root === null) return [];
-    return Promise.all([tasks, hiddenTests, runs].map(async (dir) => path.relative(await real(root), await real(dir))));
-  }
-
   private async split({ sha, parents, isFromRange }: Commit): Promise<Split> {
     const { store } = this.history;
     const { settings, leaveOut, newDependencies } = this.options;
@@ -78,7 +74,7 @@ export class TaskMaker {
     const [before, after] = await Promise.all([store.list(parents[0]), store.list(sha)]);
     const isOwn = ownFilesAmong(
       [...before, ...after].map((entry) => entry.path),
-      await this.ownFolders(),
+      await ownFoldersIn(this.history, this.options.config),
     );
     const isNamed = leaveOut.length > 0 ? matcherFor(leaveOut) : () => false;
     const isLeftOut = (file: string): boolean => isOwn(file) || isNamed(file) || this.leftOut.has(file);
@@ -100,17 +96,19 @@ export class TaskMaker {
   }
 
   private idOf({ sha }: Commit): string {
-    const stem = this.history.name
-      .normalize()
-      .replace(/[^\p{L}\p{N}_.]+/gu, '-')
-      .replace(/^[-.]+|-+$/g, '')
-      .slice(0, 40);
-    return this.options.name ?? `${stem || 'commit'}-${sha.slice(0, 7)}`;
+    return this.options.name ?? `${stemOf(this.history)}-${sha.slice(0, 7)}`;
   }
 
   private async write(commit: Commit): Promise<Partial<MadeCommit>> {
     const { config, settings } = this.options;
-    const { id } = await placeForTask(config, this.idOf(commit));
+    const left = {
+      id: this.idOf(commit),
+      dir: path.join(config.tasks, this.idOf(commit)),
+      hiddenDir: path.join(config.hiddenTests, this.idOf(commit)),
+    };
+    if (this.options.marksUnchecked && existsSync(path.join(left.dir, UNCHECKED)))
+      return { status: 'made', task: left };
+    const { id } = await placeForTask(config, left.id);
     const split = await this.split(commit);
     const { draft, runner, warnings } = await draftTask(this.history, commit, id, split, settings);
     const secrets = await this.undecidedSecrets(split, draft.prompt);
@@ -123,6 +121,7 @@ export class TaskMaker {
     for (const { file, kind } of secrets) if (file !== MESSAGE) this.allowed.add(`${kind} ${file}`);
     this.classification ??= await this.options.classify();
     draft.settings.classification = this.classification;
+    if (this.options.marksUnchecked) draft.otherFiles = [{ path: UNCHECKED, content: '' }];
     const task = await writeTask(config, draft).catch((error: unknown) => {
       throw error instanceof TaskExistsError ? error : new UnfitCommit(messageOf(error));
     });

@@ -1,9 +1,10 @@
 // Another repo's history. It is read through a clone, so that nothing in that repo is changed and none of its settings apply.
 import { existsSync } from 'node:fs';
-import { appendFile, mkdir, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, realpath, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { execa } from 'execa';
 import { HostError, InputError } from '../../common/errors.js';
+import type { Config } from '../../config/schema.js';
 import { GitError } from '../../repo/git-process.js';
 import { GitStore, NEUTRAL_ATTRIBUTES } from '../../repo/git-store.js';
 
@@ -69,6 +70,21 @@ export async function openHistory(source: string, scratch: string): Promise<Hist
   const clone = new GitStore(dir);
   const name = (root ?? source).replace(/\/*(\.git)?\/*$/, '').replace(/^.*[/:]/s, '');
   return { name, root, clone, store: clone.branchOff(path.join(scratch, 'store')) };
+}
+
+/** How the names of a repo's tasks start. */
+export const stemOf = ({ name }: History): string =>
+  name
+    .normalize()
+    .replace(/[^\p{L}\p{N}_.]+/gu, '-')
+    .replace(/^[-.]+|-+$/g, '')
+    .slice(0, 40) || 'commit';
+
+/** The config's folders, from the root of the repo. */
+export async function ownFoldersIn({ root }: History, { tasks, hiddenTests, runs }: Config): Promise<string[]> {
+  const real = (dir: string): Promise<string> => realpath(dir).catch(() => dir);
+  if (root === null) return [];
+  return Promise.all([tasks, hiddenTests, runs].map(async (dir) => path.relative(await real(root), await real(dir))));
 }
 
 async function commitsOf({ clone, name }: History, revision: string): Promise<Commit[]> {

@@ -36,8 +36,39 @@ const HOW =
   /\bby (?:not )?(?!default)\w{2,}ing\b[^.\n]{0,40}|\b(?:use|uses|using|call|calls|calling)\b[^.\n]{1,60} (?:instead of|rather than) \S+|\b(?:replace|change|switch|swap)[sd]? [^.\n]{1,60} (?:with|to) \S+|\bthe (?:fix|solution) is[^.\n]{0,40}/i;
 const LOOKS_LIKE_CODE = /[a-z][A-Z]|[^\W_]_\w/;
 
-/** How the draft may give the answer away, or else say too little. */
-export function reviewPrompt(prompt: string, changes: readonly Change[], hiddenFiles: readonly TextFile[]): string[] {
+/** Verbs that start any subject, whatever its fix calls. */
+const STOCK_VERBS = /^(add|fix|allow|support|make|get|set|handle|test|update|remove|show|parse|format|match)$/;
+const VAGUE = /^(fix\w*|issues?|bugs?|problems?|errors?|the|an?|in|with|for|of|some|minor|\w+:)$/;
+
+/** An order to do what the fix's new code does, such as "Close the file" where the fix calls `close`. */
+function orderIn(prompt: string, code: readonly Change[]): string | undefined {
+  const calledIn = (side: 'added' | 'removed'): string[] =>
+    code.flatMap(
+      (change) =>
+        readSource({ path: change.path, text: change[side] })
+          .code.toLowerCase()
+          .match(/\w+(?=\()/g) ?? [],
+    );
+  const [added, removed] = [calledIn('added'), calledIn('removed')];
+  const isNew = (verb: string): boolean =>
+    added.filter((name) => name === verb).length > removed.filter((name) => name === verb).length;
+  const orders = [...prompt.matchAll(/(?:^|[.:] +)(?:[-*] )?(?:always |also )?([a-z]{3,}) [^.\n]{1,60}/gim)];
+  return orders
+    .find(([, verb = '']) => !STOCK_VERBS.test(verb.toLowerCase()) && isNew(verb.toLowerCase()))?.[0]
+    .replace(/^\W+/, '');
+}
+
+/** A short message, or a vague subject on which the rest says nothing more. */
+export function saysTooLittle(prompt: string): boolean {
+  const [subject = '', ...rest] = prompt.toLowerCase().split('\n');
+  const topics = subject.split(/\s+/).filter((word) => !VAGUE.test(word));
+  const others = rest.filter((line) => !line.includes(subject));
+  const isListOfOthers = others.every((line) => /^([-*] |$)/.test(line) && !topics.some((word) => line.includes(word)));
+  return prompt.split(/\s+/).length < FEWEST_WORDS || (topics.length <= 2 && isListOfOthers);
+}
+
+/** How a text may give the answer away. */
+export function signsOfAnswer(prompt: string, changes: readonly Change[], hiddenFiles: readonly TextFile[]): string[] {
   const code = changes.filter(({ path: file }) => !isProse(file));
   const wordsIn = (side: 'added' | 'removed'): string[] =>
     code.flatMap((change) => wordsOf(readSource({ path: change.path, text: change[side] }).code));
@@ -53,15 +84,18 @@ export function reviewPrompt(prompt: string, changes: readonly Change[], hiddenF
     .map((change) => path.posix.basename(change.path))
     .filter((name) => name.includes('.') && prompt.includes(name));
   const { problems, warnings } = answerInPrompt(prompt, tellingLines(code));
-  const how = HOW.exec(prompt)?.[0];
-  const signs = [
+  const how = HOW.exec(prompt)?.[0] ?? orderIn(prompt, code);
+  return [
     ...[...problems, ...warnings].map((remark) => remark.replace('the prompt', 'it')),
     ...(how === undefined ? [] : [`it says how ("${clip(how.trim(), 80)}")`]),
     ...(means.length > 0 ? [`it names what the fix uses (${listSome(means)})`] : []),
     ...(files.length > 0 ? [`it names the file to change (${listSome([...new Set(files)])})`] : []),
   ];
+}
+
+/** How the draft may give the answer away, or else say too little. */
+export function reviewPrompt(prompt: string, changes: readonly Change[], hiddenFiles: readonly TextFile[]): string[] {
+  const signs = signsOfAnswer(prompt, changes, hiddenFiles);
   if (signs.length > 0) return [`the message may give the answer away: ${signs.join('; ')}`];
-  return prompt.split(/\s+/).length < FEWEST_WORDS
-    ? ['the message says too little for a prompt: describe what is wanted']
-    : [];
+  return saysTooLittle(prompt) ? ['the message says too little for a prompt: describe what is wanted'] : [];
 }

@@ -1,8 +1,9 @@
 // Likely secrets in what a task would copy. A person decides about each, so this casts a wider net than masking can.
 import { type FoundSecret, findSecrets } from '../../common/secrets.js';
 import { listSome } from '../../common/text.js';
-import { isProse } from '../../ecosystems/file-kinds.js';
+import { TEST_PATHS, isProse } from '../../ecosystems/file-kinds.js';
 import type { GitStore, StoredEntry } from '../../repo/git-store.js';
+import { matcherFor } from '../../task/paths.js';
 import { type TextFile, textsOfCommit } from '../check/source-text.js';
 
 /** It never holds the secret itself. */
@@ -25,6 +26,13 @@ const IN_CODE = new RegExp(
 );
 const IN_URL = /:\/\/[\w.%-]{1,100}:(?=[^@\s]{0,100}\d)([^\s@/:]{8,100}@[\w.-]{1,200})/g;
 
+const isTestPath = matcherFor(TEST_PATHS);
+/** A URL that no client would send, or one to a host with no domain. */
+const MADE_UP_URL = /[[\]\\]|@[^.]*$/;
+/** Tests make their own keys. Nobody makes up a token that only its issuer can check, so those always count. */
+const isTestData = ({ file, kind }: LikelySecret): boolean =>
+  /^(private key|key store)$/.test(kind) && isTestPath(file);
+
 export function secretsIn({ path: file, text }: TextFile): FoundSecret[] {
   const found = findSecrets(text);
   const loose: [string, RegExp][] = isProse(file)
@@ -34,7 +42,10 @@ export function secretsIn({ path: file, text }: TextFile): FoundSecret[] {
         ['password or token', SETTINGS_FILE.test(file) ? IN_SETTINGS : IN_CODE],
       ];
   for (const [kind, pattern] of loose) {
-    const match = [...text.matchAll(pattern)].find(([, value = '']) => !PLACEHOLDER.test(value));
+    const match = [...text.matchAll(pattern)].find(
+      ([, value = '']) =>
+        !PLACEHOLDER.test(value) && !(pattern === IN_URL && isTestPath(file) && MADE_UP_URL.test(value)),
+    );
     const line = match && text.slice(0, match.index).split('\n').length;
     if (line !== undefined && !found.some((one) => one.line === line)) found.push({ kind, line });
   }
@@ -59,11 +70,13 @@ export class LikelySecretScan {
       }
     }
     for (const entry of unread.values()) if (!this.known.has(keyOf(entry))) this.known.set(keyOf(entry), []);
-    return entries.flatMap((entry): LikelySecret[] =>
-      KEY_STORE.test(entry.path)
-        ? [{ file: entry.path, line: null, kind: 'key store' }]
-        : (this.known.get(keyOf(entry)) ?? []).map((secret) => ({ file: entry.path, ...secret })),
-    );
+    return entries
+      .flatMap((entry): LikelySecret[] =>
+        KEY_STORE.test(entry.path)
+          ? [{ file: entry.path, line: null, kind: 'key store' }]
+          : (this.known.get(keyOf(entry)) ?? []).map((secret) => ({ file: entry.path, ...secret })),
+      )
+      .filter((secret) => !isTestData(secret));
   }
 }
 

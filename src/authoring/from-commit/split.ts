@@ -11,7 +11,7 @@ import { ArchiveError } from '../../repo/import-files.js';
 import { matcherFor } from '../../task/task.js';
 
 const LARGEST_FIX = 16 * MiB;
-const SUBMODULE_MODE = '160000';
+export const SUBMODULE_MODE = '160000';
 
 /** Why a commit cannot be a task. */
 export class UnfitCommit extends Error {}
@@ -46,7 +46,8 @@ export function ownFilesAmong(files: readonly string[], folders: readonly string
   const roots = files
     .filter((file) => /\/(task\.yaml|solution\.patch|run\.json)$/.test(file) && isOwn(file))
     .map((file) => `${path.posix.dirname(file)}/`);
-  return (file) => roots.some((root) => file.startsWith(root));
+  return (file) =>
+    roots.some((root) => file.startsWith(root)) || (isOwn(file) && /\/\.(snapshots|from-repo)\//.test(file));
 }
 
 export async function splitCommit(

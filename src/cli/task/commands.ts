@@ -1,7 +1,7 @@
 // The commands that make and check tasks.
 import { type Command, Option } from 'commander';
 import { CLASSIFICATIONS } from '../../common/classifications.js';
-import { define, engineOption } from '../shared/define.js';
+import { define, engineOption, runsOption } from '../shared/define.js';
 import { names, wholeNumber } from '../shared/flags.js';
 import { addImportCommand } from './import-command.js';
 
@@ -20,8 +20,64 @@ function withCheckOptions(command: Command): Command {
     .addOption(engineOption());
 }
 
+const onlyOption = (): Option =>
+  new Option('--only <mark>', 'only weak tasks, or those that nobody or everybody solves').choices([
+    'weak',
+    'nobody',
+    'everybody',
+  ]);
+
+function withRepoOptions(command: Command): Command {
+  return command
+    .addOption(
+      new Option('--classification <class>', 'who may see the code (default: ask, or else internal)').choices(
+        CLASSIFICATIONS,
+      ),
+    )
+    .option('--settings <file>', 'keys of task.yaml that replace the detected ones')
+    .option('--leave-out <globs>', 'files to keep out of the tasks', names)
+    .option('--allow-secrets', 'go on although files hold likely secrets')
+    .option('-y, --yes', 'ask nothing');
+}
+
 export function addTaskCommands(program: Command): void {
   const task = program.command('task').description('make and check tasks');
+
+  withRepoOptions(
+    define(task, {
+      name: 'from-repo',
+      summary: 'make many checked tasks of a repo: past commits, functions to write again, and planted bugs',
+      example: 'task from-repo ../shop --count 200',
+      load: async () => (await import('./from-repo.js')).taskFromRepo,
+    })
+      .argument('<repo>', 'the folder or URL of a git repo, which is only read')
+      .option('--count <n>', 'how many tasks of this repo to end with', wholeNumber, 200)
+      .option('--from <sources>', 'history, rebuild or bug (default: all)', names)
+      .option('--writer <model>', 'a model of the config, to write the opening of each prompt')
+      .option('--issues <url>', "the API of the repo's issues, to quote those that commits close")
+      .option('--jobs <n>', 'tasks to try at once (default: half the cores, and at most 8)', wholeNumber),
+  ).addOption(engineOption());
+
+  define(task, {
+    name: 'list',
+    summary: 'show each task with its source, its strength and how past runs fared on it',
+    example: 'task list',
+    load: async () => (await import('./list.js')).listTasks,
+  })
+    .argument('[names...]', 'tasks, by name or glob (default: all)')
+    .option('--prompts', 'also show what each prompt says before its examples')
+    .addOption(onlyOption())
+    .addOption(runsOption());
+
+  define(task, {
+    name: 'drop',
+    summary: 'move tasks out of the way, into the folders .dropped',
+    example: 'task drop shop-bug-3fa2c1',
+    load: async () => (await import('./list.js')).dropTasks,
+  })
+    .argument('[names...]', 'tasks, by name or glob')
+    .addOption(onlyOption())
+    .addOption(runsOption());
 
   define(task, {
     name: 'new',
@@ -42,27 +98,20 @@ export function addTaskCommands(program: Command): void {
   );
 
   withCheckOptions(
-    define(task, {
-      name: 'from-commit',
-      summary: 'make tasks of commits that fix something and test it, and check them',
-      example: 'task from-commit ../shop main~20..main',
-      load: async () => (await import('./from-commit.js')).taskFromCommit,
-    })
+    withRepoOptions(
+      define(task, {
+        name: 'from-commit',
+        summary: 'make tasks of commits that fix something and test it, and check them',
+        example: 'task from-commit ../shop main~20..main',
+        load: async () => (await import('./from-commit.js')).taskFromCommit,
+      }),
+    )
       .argument('<repo>', 'the folder or URL of a git repo, which is only read')
       .argument('<commits...>', 'commits, or ranges such as v1.0..main')
       .option('--name <name>', "for the task (default: the repo's name and the commit)")
-      .addOption(
-        new Option('--classification <class>', 'who may see the code (default: ask, or else internal)').choices(
-          CLASSIFICATIONS,
-        ),
-      )
       .option('--limit <n>', 'stop after writing this many tasks', wholeNumber)
       .option('--test-command <command>', 'runs the hidden tests; {files} stands for those of the commit')
-      .option('--settings <file>', 'keys of task.yaml that replace the detected ones')
       .option('--new-dependencies', "start from the commit's own manifests and lock files")
-      .option('--leave-out <globs>', 'files to keep out of the task', names)
-      .option('--allow-secrets', 'go on although files hold likely secrets')
-      .option('-y, --yes', 'ask nothing')
       .option('--keep', 'keep the tasks of a range that fail their check')
       .option('--no-check', 'only write the tasks'),
   );

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
+import path from 'node:path';
 import type { TaskCheck } from '../../authoring/check/check-tasks.js';
-import { TaskMaker } from '../../authoring/from-commit/from-commit.js';
+import { TaskMaker, UNCHECKED } from '../../authoring/from-commit/from-commit.js';
 import { listCommits, openHistory } from '../../authoring/from-commit/history.js';
 import { readOwnSettings } from '../../authoring/from-commit/own-settings.js';
 import type { Classification } from '../../common/classifications.js';
@@ -10,9 +11,9 @@ import { type CommitResult, renderCommits } from '../../report/commits-view.js';
 import { withTempDir } from '../../common/temp-dir.js';
 import { present, tell } from '../shared/output.js';
 import { type CheckFlags, configForChecks, offerInterface, runChecks } from './check.js';
-import { Cancelled, askAboutSecrets, askClassification } from './questions.js';
+import { Cancelled, type QuestionFlags, questionsFor } from './questions.js';
 
-interface Flags extends CheckFlags {
+interface Flags extends CheckFlags, QuestionFlags {
   name?: string;
   classification?: Classification;
   limit?: number;
@@ -20,8 +21,6 @@ interface Flags extends CheckFlags {
   settings?: string;
   newDependencies?: boolean;
   leaveOut?: string[];
-  allowSecrets?: boolean;
-  yes?: boolean;
   keep?: boolean;
   check: boolean;
 }
@@ -33,7 +32,6 @@ async function writeTasks(
   flags: Flags,
 ): Promise<CommitResult[]> {
   const own = await readOwnSettings(flags.settings, flags.testCommand);
-  const asks = !flags.yes && process.stdin.isTTY && process.stderr.isTTY;
   return withTempDir(async (scratch) => {
     const history = await openHistory(repo, scratch);
     const commits = await listCommits(history, revisions);
@@ -45,11 +43,8 @@ async function writeTasks(
       name: flags.name,
       leaveOut: flags.leaveOut ?? [],
       newDependencies: flags.newDependencies ?? false,
-      classify: asks ? askClassification : () => Promise.resolve('internal'),
-      decide: (secrets) => {
-        if (flags.allowSecrets) return Promise.resolve('keep');
-        return asks ? askAboutSecrets(secrets) : Promise.resolve('block');
-      },
+      marksUnchecked: flags.check,
+      ...questionsFor(flags, 'Make no task of this commit'),
     });
     const results: CommitResult[] = [];
     for (const commit of commits) {
@@ -73,7 +68,7 @@ async function checkNewTasks(loaded: LoadedConfig, ids: string[], flags: Flags):
   try {
     return ids.length === 0 ? [] : await runChecks(loaded, ids, flags);
   } catch (error) {
-    tell(`The new tasks in ${loaded.config.tasks} are not checked.`);
+    tell(`The new tasks in ${loaded.config.tasks} are not checked. The same command checks them.`);
     throw error;
   }
 }
@@ -95,7 +90,11 @@ export async function taskFromCommit(repo: string, revisions: string[], flags: F
     const { task } = result;
     result.check = checks.find(({ id }) => id === task?.id) ?? null;
     // One invalid task stops a whole run. A commit that was named is worth mending, and one of a range is not.
-    if (task === null || result.check?.ok !== false || !result.fromRange || flags.keep) continue;
+    if (task === null || result.check === null) continue;
+    if (result.check.ok || !result.fromRange || flags.keep) {
+      await rm(path.join(task.dir, UNCHECKED), { force: true });
+      continue;
+    }
     for (const dir of [task.dir, task.hiddenDir]) await rm(dir, { recursive: true, force: true });
     Object.assign(result, { status: 'removed', reason: 'its task fails the check (--keep keeps it)', task: null });
   }

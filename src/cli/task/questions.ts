@@ -1,6 +1,6 @@
-// What `task from-commit` asks on a terminal. Questions go to stderr, as all does that is not the result.
+// What `task from-commit` and `task from-repo` ask on a terminal. Questions go to stderr, as all does that is not the result.
 import { isCancel, select } from '@clack/prompts';
-import type { SecretsChoice } from '../../authoring/from-commit/from-commit.js';
+import type { MakerOptions, SecretsChoice } from '../../authoring/from-commit/from-commit.js';
 import { type LikelySecret, describeSecrets } from '../../authoring/from-commit/secrets.js';
 import type { Classification } from '../../common/classifications.js';
 import { tell } from '../shared/output.js';
@@ -15,7 +15,7 @@ async function choose<T extends string>(message: string, hints: Record<T, [label
   return answer as T;
 }
 
-export const askClassification = (): Promise<Classification> =>
+const askClassification = (): Promise<Classification> =>
   choose('Who may see this code?', {
     internal: ['internal', 'only models on this machine, or with clearance'],
     confidential: ['confidential', 'the same, and only where every limit is enforced'],
@@ -23,11 +23,28 @@ export const askClassification = (): Promise<Classification> =>
     synthetic: ['synthetic', 'any model: it is made up'],
   });
 
-export function askAboutSecrets(secrets: readonly LikelySecret[]): Promise<SecretsChoice> {
+function askAboutSecrets(secrets: readonly LikelySecret[], refusal: string): Promise<SecretsChoice> {
   tell(`Likely secrets, which the agent and its model could read:\n${describeSecrets(secrets).replace(/^/gm, '  ')}`);
   return choose('What should become of them?', {
     'leave-out': ['Leave those files out'],
     keep: ['Keep them', 'they are not real, or may be seen'],
-    block: ['Make no task of this commit'],
+    block: [refusal],
   });
+}
+
+export interface QuestionFlags {
+  allowSecrets?: boolean;
+  yes?: boolean;
+}
+
+/** With nobody to ask, each question gets its safe answer. `refusal` is what it means to keep neither file nor secret. */
+export function questionsFor(flags: QuestionFlags, refusal: string): Pick<MakerOptions, 'classify' | 'decide'> {
+  const asks = !flags.yes && process.stdin.isTTY && process.stderr.isTTY;
+  return {
+    classify: asks ? askClassification : () => Promise.resolve('internal'),
+    decide: (secrets) => {
+      if (flags.allowSecrets) return Promise.resolve('keep');
+      return asks ? askAboutSecrets(secrets, refusal) : Promise.resolve('block');
+    },
+  };
 }

@@ -7,6 +7,7 @@ import { buildCache } from './build-cache.js';
 import { canaries } from './canaries.js';
 import { detector } from './detection.js';
 import { exercises } from './exercises.js';
+import { grammar } from './grammar.js';
 import { runnerFiles } from './runner-files.js';
 import { toolchain } from './toolchain.js';
 import { RUNNERS } from './runners.js';
@@ -45,6 +46,7 @@ export const go: Ecosystem = {
   toolchains: [toolchain],
   exercises,
   buildCache,
+  grammar,
   canaries,
   loadErrorIn,
   runnerFiles,

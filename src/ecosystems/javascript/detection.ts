@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { shellLine } from '../../common/shell.js';
+import { escapeRegExp } from '../../common/text.js';
 import { type Detector, type Project, type Suite, groupByFolder, relativeTo } from '../detection.js';
 import { RUNNERS } from './runners.js';
-import { type Manifest, javascriptSetup, readManifest } from './setup.js';
+import { LOCK_FILES, type Manifest, javascriptSetup, readManifest } from './setup.js';
 import { SOURCE } from './source.js';
 
 const NAMED_AS_TEST = /([._-](test|spec)|(^|\/)test(-[^/]*)?)\.[cm]?[jt]sx?$/;
@@ -113,6 +114,29 @@ export const detector: Detector = {
     !/(^|\/)_*(fixtures|mocks|snapshots)_*\//.test(file) &&
     (NAMED_AS_TEST.test(path.posix.basename(file)) ||
       /(?<![\w.])(test|it|describe)(\.\w+)?\(\s*['"`]/.test(await project.read(file))),
+  async withoutOwnReleases(project) {
+    const { name } = await readManifest(project, '.');
+    const locks = await Promise.all(LOCK_FILES.map((file) => project.read(file)));
+    const isNeeded = locks.some((lock) =>
+      new RegExp(`[ "'/]${escapeRegExp(name)}@|node_modules/${escapeRegExp(name)}"`).test(lock),
+    );
+    const find = [
+      'find',
+      'node_modules',
+      '-type',
+      'd',
+      '-path',
+      `*node_modules/${name}`,
+      '-prune',
+      '-exec',
+      'rm',
+      '-r',
+      '{}',
+      '+',
+    ];
+    // pnpm and Yarn keep a second copy of each package.
+    return name !== '' && isNeeded ? [shellLine(find), 'rm -rf "$TRIALBOX_DEPS/bin/store" .yarn/cache'] : [];
+  },
   async detect(project, files, anchor) {
     const suites: Suite[] = [];
     const groups = await groupByFolder(files, anchor, async (file) => (await startOf(project, file)).dir);

@@ -3,6 +3,7 @@ import { canaries } from './canaries.js';
 import { detector } from './detection.js';
 import { example } from './example.js';
 import { exercises } from './exercises.js';
+import { grammar } from './grammar.js';
 import { loadErrorIn, quietRunner } from './load-errors.js';
 import { runnerFiles } from './runner-files.js';
 import { tools } from './tools.js';
@@ -17,6 +18,7 @@ export const javascript: Ecosystem = {
   ],
   detector,
   exercises,
+  grammar,
   canaries,
   wildcards,
   loadErrorIn,

@@ -29,7 +29,7 @@ export async function readManifest(project: Project, dir: string): Promise<Manif
   };
 }
 
-const LOCK_FILES = ['pnpm-lock.yaml', 'yarn.lock', 'package-lock.json', 'npm-shrinkwrap.json'];
+export const LOCK_FILES = ['pnpm-lock.yaml', 'yarn.lock', 'package-lock.json', 'npm-shrinkwrap.json'];
 const INPUTS = [
   '**/package.json',
   ...LOCK_FILES,

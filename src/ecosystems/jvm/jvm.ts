@@ -2,6 +2,7 @@ import type { Ecosystem, SuiteOutput } from '../ecosystem.js';
 import { canaries } from './canaries.js';
 import { detector } from './detection.js';
 import { exercises } from './exercises.js';
+import { grammar } from './grammar.js';
 import { runnerFiles } from './runner-files.js';
 import { toolchains } from './toolchains.js';
 import { tools } from './tools.js';
@@ -18,6 +19,7 @@ export const jvm: Ecosystem = {
   exercises,
   toolchains,
   canaries,
+  grammar,
   loadErrorIn,
   runnerFiles,
   testSyntax: {

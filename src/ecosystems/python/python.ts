@@ -5,6 +5,7 @@ import { canaries } from './canaries.js';
 import { detector } from './detection.js';
 import { example } from './example.js';
 import { exercises } from './exercises.js';
+import { grammar } from './grammar.js';
 import { runnerFiles } from './runner-files.js';
 import { sweBench } from './swe-bench.js';
 import { tools } from './tools.js';
@@ -40,6 +41,7 @@ export const python: Ecosystem = {
   detector,
   exercises,
   buildCache,
+  grammar,
   canaries,
   wildcards,
   loadErrorIn,

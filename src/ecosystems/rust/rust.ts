@@ -5,6 +5,7 @@ import { buildCache } from './build-cache.js';
 import { canaries } from './canaries.js';
 import { detector } from './detection.js';
 import { exercises } from './exercises.js';
+import { grammar } from './grammar.js';
 import { testsIn, withTests } from './items.js';
 import { runnerFiles } from './runner-files.js';
 import { toolchain } from './toolchain.js';
@@ -29,6 +30,7 @@ export const rust: Ecosystem = {
   toolchains: [toolchain],
   exercises,
   buildCache,
+  grammar,
   canaries,
   loadErrorIn,
   runnerFiles,

@@ -41,3 +41,20 @@ it.each([
 ])('finds likely secrets in %s: %s', (path, text, count) => {
   expect(secretsIn({ path, text })).toHaveLength(count);
 });
+
+it.each([
+  ['Close the pager temp file before unlinking it', 'says how'],
+  [
+    'Fix roundtripping issue\n\n* Fix roundtripping issue\n\n* Skip the slow doctests on every nightly build',
+    'says too little',
+  ],
+])('warns of "%s"', (prompt, words) => {
+  const change = { path: 'pager.py', before: {}, removed: '', added: 'f.close()\n' };
+  expect(reviewPrompt(prompt, [change], [])).toEqual([expect.stringContaining(words)]);
+});
+
+it("tells a URL parser's test data from a password", () => {
+  const kinds = (path, url) => secretsIn({ path, text: `"${url}"` }).map(({ kind }) => kind);
+  expect(kinds('tests/urls.json', String.raw`https://user:pass[\u007F@foo/bar`)).toEqual([]);
+  expect(kinds('tests/db.py', 'postgres://admin:h7Gk29sLq@db.corp.internal/x')).toEqual(['password in a URL']);
+});

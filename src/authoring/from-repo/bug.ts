@@ -1,0 +1,142 @@
+// Tasks to find and mend a fault that was put into tested code.
+import { wordsOf } from '../../ecosystems/source-text.js';
+import type { SourceFunction } from '../syntax/outline.js';
+import { leavesIdleName } from '../syntax/rewrite.js';
+import { type Splice, overlaps, spliced, textAt } from '../syntax/splices.js';
+import { Dropped } from './dropped.js';
+import { type Example, briefExample, titleOf } from './examples.js';
+import { assertNoCopy, candidateFor, groupOf, testedFunctions } from './functions.js';
+import { type Candidate, type Proposal, assertRevealed, onTodaysCode, shuffled } from './proposal.js';
+import { type Variant, measureStrength, variantsIn } from './strength.js';
+import type { Observation, Survey } from './survey.js';
+
+const MOST_TRIES = 3;
+const VARIANTS = 2;
+/** One example cannot tell all that a longer statement did. */
+const MOST_LINES_REMOVED = 4;
+/** One bug in this many looks for a second fault, in another file. */
+const PAIR_EVERY = 4;
+
+interface Found extends Variant {
+  within: SourceFunction;
+  observation: Observation;
+}
+
+/** Those that a test reaches, and that leave the code looking as if it had been written so. */
+function faultsOf(survey: Survey, one: SourceFunction): Splice[] {
+  const outline = survey.lab.outline(one.file);
+  const fit = outline.faults.filter(
+    (fault) =>
+      overlaps(fault, one.body) &&
+      textAt(outline.text, fault).trim().split('\n').length <= (fault.text === '' ? MOST_LINES_REMOVED : 1) &&
+      survey.reaching(one.file, fault).size > 0 &&
+      !leavesIdleName(outline, one, fault),
+  );
+  return shuffled(fit, (fault) => `${groupOf(one)} ${fault.start - one.body.start} ${fault.text}`);
+}
+
+/** The shortest test that shows the fault. One that names the function says most. */
+function exampleOf({ lab }: Survey, { revealing }: Observation, among: Observation, { name }: SourceFunction): Example {
+  const rank = ({ isCut, code }: Example): number =>
+    (isCut ? 2e6 : wordsOf(code).includes(name) ? 0 : 1e6) + code.length;
+  const [example] = [...revealing]
+    .filter(([test]) => among.revealing.has(test))
+    .flatMap(([test, cases]) => briefExample(lab.outline(test.file), test, cases, cases.length > 2 ? 2 : 1) ?? [])
+    .sort((a, b) => rank(a) - rank(b));
+  if (example === undefined) throw new Dropped('its tests ask for more than a prompt can show');
+  return example;
+}
+
+/** A fault that more than one case reveals is worth another try: the prompt has to give one away. */
+async function findFault(survey: Survey, one: SourceFunction): Promise<Found> {
+  assertNoCopy(survey, one);
+  let [found, problem]: [Found | null, unknown] = [null, new Dropped('no test notices it')];
+  for (const fault of faultsOf(survey, one).slice(0, MOST_TRIES)) {
+    const observation = await survey.tryFault(one.file, fault);
+    try {
+      assertRevealed(observation);
+      exampleOf(survey, observation, observation, one);
+    } catch (error) {
+      problem = error;
+      continue;
+    }
+    const own = { file: one.file, fault, within: one, observation };
+    if ([...observation.revealing.values()].flat().length > 1) return own;
+    found ??= own;
+  }
+  if (found === null) throw problem;
+  return found;
+}
+
+/** A function of another file that calls this one, or that this one calls. */
+async function findSecond(survey: Survey, first: SourceFunction, claim: (group: string) => boolean): Promise<Found[]> {
+  const calls = (caller: SourceFunction, { name }: SourceFunction): boolean =>
+    wordsOf(textAt(survey.lab.outline(caller.file).text, caller.body)).includes(name);
+  const second = testedFunctions(survey).find(
+    (other) =>
+      other.file !== first.file &&
+      (calls(first, other) || calls(other, first)) &&
+      faultsOf(survey, other).length > 0 &&
+      claim(groupOf(other)),
+  );
+  try {
+    return second ? [await findFault(survey, second)] : [];
+  } catch (error) {
+    if (error instanceof Dropped) return [];
+    throw error;
+  }
+}
+
+/** Other slips on the fault's own lines, or else the nearest one. */
+function wrongFixes(survey: Survey, { file, fault, within }: Found): Variant[] {
+  const { text } = survey.lab.outline(file);
+  const others = variantsIn(survey, [{ file, ...within.body }]).filter((other) => other.fault !== fault);
+  const gapTo = ({ fault: other }: Variant): string =>
+    text.slice(Math.min(other.end, fault.end) - 1, Math.max(other.start, fault.start));
+  const onItsLines = others.filter((other) => !gapTo(other).includes('\n'));
+  return onItsLines.length > 0 ? onItsLines : others.sort((a, b) => gapTo(a).length - gapTo(b).length).slice(0, 1);
+}
+
+async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Promise<Proposal> {
+  const { lab } = survey;
+  const edits = new Map(found.map(({ file, fault }) => [file, spliced(lab.outline(file).text, [fault])]));
+  const reaching = new Set(found.flatMap(({ file, fault }) => [...survey.reaching(file, fault)]));
+  const observation = found.length === 1 ? found[0].observation : await survey.observe(await lab.edit(edits), reaching);
+  assertRevealed(observation);
+  const all = found.map((one) => exampleOf(survey, observation, one.observation, one.within));
+  const examples = all.filter(({ test }, at) => all.findIndex((other) => other.test === test) === at);
+  // With only a part of a test to go by, finding the place would take luck.
+  const places = found.filter((_, at) => all[at]?.isCut).map(({ within }) => ` \`${within.fullName}\` is involved.`);
+  const what =
+    found.length === 1
+      ? 'a bug. Find its cause, and mend it'
+      : 'two bugs, in different files. Find their causes, and mend them';
+  const tests = new Set(
+    [observation, ...found.map((one) => one.observation)].flatMap((one) => [...one.revealing.keys()]),
+  );
+  return {
+    ...(await onTodaysCode(survey, edits, [...tests])),
+    heading: `Bug: ${examples.map(({ test }) => titleOf(test)).join('; ')}`,
+    opening: `This project has ${what}.${places.join('')}`,
+    examples,
+    isFixSecret: true,
+    revealing: observation.revealing,
+    strength: await measureStrength(
+      survey,
+      found.flatMap((one) => wrongFixes(survey, one)),
+      VARIANTS,
+    ),
+  };
+}
+
+export function bugCandidates(survey: Survey, stem: string): Candidate[] {
+  return testedFunctions(survey)
+    .filter((one) => faultsOf(survey, one).length > 0)
+    .map((one, at) =>
+      candidateFor(survey, stem, 'bug', one, async (claim) => {
+        const first = await findFault(survey, one);
+        const second = at % PAIR_EVERY === PAIR_EVERY - 1 ? await findSecond(survey, one, claim) : [];
+        return propose(survey, [first, ...second]);
+      }),
+    );
+}

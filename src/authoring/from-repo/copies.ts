@@ -1,0 +1,43 @@
+// A function whose code can be read elsewhere in a sandbox makes no task: in a bundled dependency, a build or a document.
+import path from 'node:path';
+import { z } from 'zod';
+import { shellLine } from '../../common/shell.js';
+import { parseJson } from '../../common/text.js';
+import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
+import { readSource } from '../../ecosystems/source-text.js';
+import { GUEST } from '../../guest/protocol.js';
+import type { CopySearch } from '../../guest/word-runs.js';
+import { PORTABLE_NODE } from '../../sandbox/runtime.js';
+import type { Outline, SourceFunction } from '../syntax/outline.js';
+import { textAt } from '../syntax/splices.js';
+import { Dropped } from './dropped.js';
+import { FIRST_RUN_MS, type Lab } from './lab.js';
+
+/** Its own words would be found in it, so the search leaves it out. */
+const SEARCH_FILE = '.copy-search.json';
+const foundSchema = z.record(z.string(), z.string());
+
+/** Where each of the sources' functions has a copy. */
+export async function findCopies(lab: Lab, sources: readonly Outline[]): Promise<Map<SourceFunction, string>> {
+  const functions = sources.flatMap((source) => source.functions);
+  const search: CopySearch = {
+    extensions: ECOSYSTEMS.filter(({ grammar }) => sources.some((source) => source.grammar === grammar)).flatMap(
+      ({ extensions }) => extensions,
+    ),
+    functions: functions.map(({ name, file, body }, at) => ({
+      id: String(at),
+      name,
+      file,
+      body: readSource({ path: file, text: textAt(lab.outline(file).text, body) }).bare,
+    })),
+  };
+  const found = await lab.once(`copies ${JSON.stringify(search)}`, foundSchema, async () => {
+    const program = shellLine([...PORTABLE_NODE, path.join(GUEST.code, 'find-copies.cjs'), SEARCH_FILE]);
+    const commit = await lab.edit(new Map([[SEARCH_FILE, JSON.stringify(search)]]));
+    const { report, log } = await lab.run(`${program} "$TRIALBOX_REPORT"`, commit, FIRST_RUN_MS);
+    const { data } = foundSchema.safeParse(parseJson(report ?? ''));
+    if (data === undefined) throw new Dropped('the search for copies of its code failed', log.toString().slice(-2000));
+    return data;
+  });
+  return new Map(functions.flatMap((one, at) => (found[at] === undefined ? [] : [[one, found[at]]])));
+}

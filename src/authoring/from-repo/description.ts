@@ -1,0 +1,46 @@
+// What a project itself said of a change, less all that tells how it was made.
+import { findSecrets } from '../../common/secrets.js';
+import { clip } from '../../common/text.js';
+import type { Change } from '../../repo/changes.js';
+import type { TextFile } from '../check/source-text.js';
+import { draftPrompt, signsOfAnswer } from '../from-commit/message.js';
+
+const LONGEST_DESCRIPTION = 3000;
+
+export const isChangelog = (file: string): boolean =>
+  /(^|\/)((change(s|log)|history|news)(\.\w+)?|(\.changeset|changelog\.d|newsfragments)\/[^/]+)$/i.test(file);
+
+/** Without headings, and without the numbers and links that an agent cannot look up. */
+function entryIn(changes: readonly Change[]): string {
+  return changes
+    .filter(({ path }) => isChangelog(path))
+    .map(({ added }) => added)
+    .join('\n')
+    .replace(/^(#.*|.*\n[-=~^]{3,}|Unreleased|---)$/gm, '')
+    .replace(/[:{](issue|pr|ghuser|user)[:}]`[^`]*`|\(?\[#?\w+\]\([^)]*\)\)?|\(?#\d+\)?/g, '')
+    .replace(/[:{]\w+[:}](?=`)/g, '')
+    .replace(/`~/g, '`')
+    .replace(/^\s*[-*] +/gm, '')
+    .replace(/\s+/g, ' ');
+}
+
+/** The sentences of `text` that give nothing of the fix away. Code blocks count as one sentence each. */
+export function withoutTheAnswer(text: string, changes: readonly Change[], hiddenFiles: readonly TextFile[]): string {
+  const sentences =
+    clip(text, LONGEST_DESCRIPTION).match(/\s*(?:```[^]*?```|[^]+?(?:[.!?](?=\s)|(?=\n\n|```)|$))/g) ?? [];
+  return sentences
+    .filter(
+      (sentence) => signsOfAnswer(sentence.trim(), changes, hiddenFiles).length + findSecrets(sentence).length === 0,
+    )
+    .join('')
+    .trim();
+}
+
+/** The changelog's entry, or else the commit's subject. The rest of a message is for those who read the fix. */
+export function descriptionOf(message: string, changes: readonly Change[], hiddenFiles: readonly TextFile[]): string {
+  const subject = draftPrompt(message)
+    .split('\n', 1)
+    .join('')
+    .replace(/^\w+(?:\((.*?)\))?!?: /, (_, scope?: string) => (scope ? `${scope}: ` : ''));
+  return withoutTheAnswer(entryIn(changes), changes, hiddenFiles) || withoutTheAnswer(subject, changes, hiddenFiles);
+}

@@ -1,0 +1,9 @@
+/** Why a commit or a function gives no task. Tasks are counted by the message, so all that varies goes in `detail`. */
+export class Dropped extends Error {
+  constructor(
+    reason: string,
+    readonly detail: string = '',
+  ) {
+    super(reason);
+  }
+}

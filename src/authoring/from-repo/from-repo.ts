@@ -1,0 +1,215 @@
+// Makes many checked tasks of one repo.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import type { RunObserver } from '../../batch/observer.js';
+import { openTaskPreparer } from '../../batch/task-preparer.js';
+import type { Classification } from '../../common/classifications.js';
+import { InputError } from '../../common/errors.js';
+import { withTempDir } from '../../common/temp-dir.js';
+import type { LoadedConfig } from '../../config/load.js';
+import { TEST_PATHS } from '../../ecosystems/file-kinds.js';
+import { GitError } from '../../repo/git-process.js';
+import { groupBy } from '../../stats/statistics.js';
+import type { Origin } from '../../task/origin.js';
+import { matcherFor } from '../../task/paths.js';
+import { type History, listCommits, openHistory, ownFoldersIn, stemOf } from '../from-commit/history.js';
+import type { OwnSettings } from '../from-commit/own-settings.js';
+import { UnfitCommit } from '../from-commit/split.js';
+import { bugCandidates } from './bug.js';
+import { Dropped } from './dropped.js';
+import { issuesAt } from './issues.js';
+import { type Ledger, adoptTasks, ledgerPath, readLedger, saveLedger } from './ledger.js';
+import { type PastWork, proposePastWork } from './past-work.js';
+import { promptFor } from './prompt.js';
+import type { Candidate } from './proposal.js';
+import { rebuildCandidates } from './rebuild.js';
+import { type FileRules, RepoFiles } from './repo-files.js';
+import { search } from './search.js';
+import { surveyToday } from './today.js';
+import { Workshop } from './workshop.js';
+import { type Writer, openWriter, writerConfig } from './writer.js';
+
+type Source = Origin['source'];
+
+export interface FromRepoOptions extends LoadedConfig, Pick<FileRules, 'decide'> {
+  repo: string;
+  count: number;
+  sources: readonly Source[];
+  jobs: number;
+  settings: OwnSettings;
+  leaveOut: readonly string[];
+  /** A key under `models`. */
+  writer: string | undefined;
+  /** The URL of the repo's issues. */
+  issues: string | undefined;
+  classify(): Promise<Classification>;
+  signal: AbortSignal;
+  observer: Pick<RunObserver, 'onStatus' | 'onWarning'>;
+  /** `tasks` is how many there are now, and `left` how many candidates. */
+  onTried(step: { id: string; dropped: string | null; tasks: number; left: number }): void;
+}
+
+export interface Yield {
+  /** All of the repo's, with those of earlier runs. */
+  tasks: { id: string; source: Source }[];
+  dropped: { source: Source; reason: string; count: number }[];
+}
+
+function yieldOf({ made, dropped }: Ledger, tasksDir: string): Yield {
+  const all = Object.entries(made).map(([id, { source }]) => ({ id, source }));
+  const tasks = all.filter(({ id }) => existsSync(path.join(tasksDir, id)));
+  const removed = all
+    .filter((task) => !tasks.includes(task))
+    .map(({ source }) => ({ source, reason: 'its task was removed' }));
+  const groups = groupBy([...Object.values(dropped), ...removed], ({ source, reason }) => `${source} ${reason}`);
+  return {
+    tasks,
+    dropped: [...groups.values()]
+      .flatMap((same) => same.slice(0, 1).map(({ source, reason }) => ({ source, reason, count: same.length })))
+      .sort((a, b) => b.count - a.count),
+  };
+}
+
+/** Git's own complaints are about one commit, such as one whose files a partial clone lacks. */
+const asDropped = (error: unknown): unknown =>
+  error instanceof UnfitCommit
+    ? new Dropped(error.message)
+    : error instanceof GitError
+      ? new Dropped('git cannot read it', error.message)
+      : error;
+
+async function makeTask(
+  candidate: Candidate,
+  claim: (group: string) => boolean,
+  work: PastWork,
+  writer: Writer | null,
+  name: string,
+): Promise<void> {
+  const { id, source, group } = candidate;
+  const { workshop, today } = work;
+  const proposal = await candidate.propose(claim);
+  const isTestPath = (file: string): boolean =>
+    today.lab.equipment.task.isTestPath(file) || proposal.hidden.paths.includes(file);
+  const prompt = await promptFor(proposal, workshop.store, isTestPath, writer);
+  const { variants, rejected } = proposal.strength;
+  const unseen =
+    [...proposal.revealing.values()].flat().length - proposal.examples.reduce((sum, { shown }) => sum + shown, 0);
+  const origin = { source, group, writer: prompt.writer, strength: { variants, rejected, unseen } };
+  await workshop.publish(
+    { id, prompt: prompt.text, heading: `Made from ${name} by "trialbox task from-repo".` },
+    proposal,
+    origin,
+  );
+}
+
+async function mine(
+  options: FromRepoOptions,
+  history: History,
+  ledger: Ledger,
+  save: () => void,
+  defer: (cleanUp: () => Promise<void> | void) => void,
+): Promise<void> {
+  const { config, observer, signal, settings, leaveOut } = options;
+  const [{ name, store }, stem] = [history, stemOf(history)];
+  const onStatus = (line: string): void => observer.onStatus(line);
+  const issueIn = issuesAt(options.issues, signal);
+  const model = options.writer === undefined ? null : writerConfig(config, options.writer);
+  const [{ sha: head } = { sha: '' }] = await listCommits(history, ['HEAD']);
+  if (head.length > 40) throw new InputError(`${name} uses SHA-256, which a task cannot.`, 'Use a clone with SHA-1.');
+  const repo = new RepoFiles(history, ledger, {
+    ownFolders: await ownFoldersIn(history, config),
+    isNamedToLeaveOut: leaveOut.length > 0 ? matcherFor(leaveOut) : () => false,
+    isTest: matcherFor(settings.tests?.paths ?? TEST_PATHS),
+    decide: (secrets) => options.decide(secrets),
+  });
+  const files = await repo.at(head);
+  const classification = settings.classification ?? ledger.classification ?? (await options.classify());
+  ledger.classification = classification;
+  save();
+  const fresh = await repo.since(ledger.head, head);
+  const present = yieldOf(ledger, config.tasks).tasks.map(({ source }) => source);
+  if (present.length >= options.count && fresh.size === 0) return;
+
+  const writer =
+    model &&
+    (await openWriter(
+      options.writer ?? '',
+      model,
+      { id: name, spec: { classification } },
+      { cwd: options.dir, signal, onStatus },
+    ));
+  defer(() => writer?.close());
+  // Each task would announce its own baseline.
+  const quiet = {
+    onWarning: (line: string) => observer.onWarning(line),
+    onStatus: (line: string) => /^Checking the task /.test(line) || onStatus(line),
+  };
+  const preparer = await openTaskPreparer({ config, configDir: options.dir, signal, observer: quiet, defer });
+  const workshop = new Workshop(config, preparer, store, { ...settings, classification }, signal);
+  const today = await surveyToday(workshop, stem, files, { onStatus, defer }).catch((cause: unknown) => {
+    const error = asDropped(cause);
+    if (!(error instanceof Dropped)) throw error;
+    throw new InputError(
+      `${name} gives no tasks: ${error.message}.\n${error.detail}`.trim(),
+      'Say how to install and run its tests with --settings.',
+    );
+  });
+  const work = { workshop, today, issueIn, split: repo.split.bind(repo) };
+  const ofHistory = (await repo.commits(head)).map((commit): Candidate => {
+    const id = `${stem}-${commit.sha.slice(0, 7)}`;
+    return { source: 'history', id, group: commit.sha, version: '', propose: () => proposePastWork(work, id, commit) };
+  });
+  const all = [...ofHistory, ...rebuildCandidates(today, stem), ...bugCandidates(today, stem)];
+  await search({
+    ...options,
+    candidates: all.filter(({ source }) => options.sources.includes(source)),
+    isNew: ({ group }) => fresh.has(group),
+    ledger,
+    present,
+    async make(candidate, claim) {
+      signal.throwIfAborted();
+      if ([config.tasks, config.hiddenTests].some((folder) => existsSync(path.join(folder, candidate.id))))
+        throw new Dropped('another task has its name');
+      await makeTask(candidate, claim, work, writer, name).catch((error: unknown) => {
+        signal.throwIfAborted();
+        throw asDropped(error);
+      });
+    },
+    onTried({ id }, dropped, left) {
+      save();
+      options.onTried({
+        id,
+        dropped: dropped?.message ?? null,
+        tasks: yieldOf(ledger, config.tasks).tasks.length,
+        left,
+      });
+    },
+  });
+  ledger.head = head;
+  save();
+}
+
+/** When `signal` aborts, it returns what there is so far. */
+export function fromRepo(options: FromRepoOptions): Promise<Yield> {
+  return withTempDir(async (scratch) => {
+    const history = await openHistory(options.repo, scratch);
+    const file = ledgerPath(options.config.hiddenTests, stemOf(history));
+    const ledger = await readLedger(file);
+    await adoptTasks(ledger, options.config, stemOf(history));
+    const cleanUps: (() => Promise<void> | void)[] = [];
+    try {
+      await mine(
+        options,
+        history,
+        ledger,
+        () => saveLedger(file, ledger),
+        (one) => cleanUps.unshift(one),
+      );
+    } catch (error) {
+      if (!options.signal.aborted) throw error;
+    } finally {
+      for (const cleanUp of cleanUps) await cleanUp();
+    }
+    return yieldOf(ledger, options.config.tasks);
+  });
+}

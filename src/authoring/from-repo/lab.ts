@@ -1,0 +1,113 @@
+// One state of a repo with its dependencies installed, on whose edits the tests are run.
+import { isUtf8 } from 'node:buffer';
+import { cachedResult } from '../../common/cache.js';
+import { VERSION } from '../../common/package.js';
+import { MiB } from '../../common/units.js';
+import { Project } from '../../ecosystems/detection.js';
+import { REPORT_PARSERS } from '../../ecosystems/reports/formats.js';
+import type { TestResult } from '../../ecosystems/reports/report.js';
+import { type CommandRun, Verifier } from '../../grading/verifier.js';
+import { filesOfCommit } from '../../repo/commit-files.js';
+import { type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store.js';
+import type { SandboxSpec } from '../../sandbox/sandbox.js';
+import type { Task } from '../../task/task.js';
+import type { z } from 'zod';
+import { detectTests } from '../from-commit/detect.js';
+import { settingsOf } from '../from-commit/draft.js';
+import type { OwnSettings } from '../from-commit/own-settings.js';
+import { type Outline, outlineOf } from '../syntax/outline.js';
+import { grammarOf } from '../syntax/parse.js';
+import type { TaskSettings } from '../write.js';
+
+const LARGEST_SOURCE = MiB;
+export const FIRST_RUN_MS = 30 * 60_000;
+
+/** New texts by path. Null removes a file. */
+export type Edits = ReadonlyMap<string, string | null>;
+
+export interface TestRun extends CommandRun {
+  /** Null with no valid report. */
+  results: TestResult[] | null;
+}
+
+/** What labs share that run on one set of dependencies. */
+export interface Equipment {
+  task: Task;
+  spec: SandboxSpec;
+  store: GitStore;
+  own: OwnSettings;
+  /** Those of `task`, as task.yaml has them. */
+  settings: TaskSettings;
+  signal: AbortSignal;
+}
+
+export class Lab {
+  private readonly idle: Verifier[] = [];
+  private readonly project: Project;
+
+  private constructor(
+    readonly equipment: Equipment,
+    readonly commit: string,
+    readonly files: readonly StoredEntry[],
+    readonly outlines: ReadonlyMap<string, Outline>,
+  ) {
+    this.project = new Project(equipment.store, files, []);
+  }
+
+  /** Reads the sources of `commit` that `isWanted` picks. */
+  static async open(equipment: Equipment, commit: string, isWanted: (file: string) => boolean): Promise<Lab> {
+    const outlines = new Map<string, Outline>();
+    for await (const { path: file, mode, content } of filesOfCommit(equipment.store, commit, LARGEST_SOURCE)) {
+      if (mode === LINK_MODE || !grammarOf(file) || !isWanted(file) || !isUtf8(Buffer.from(content))) continue;
+      const outline = await outlineOf(file, content.toString());
+      if (outline) outlines.set(file, outline);
+    }
+    return new Lab(equipment, commit, await equipment.store.list(commit), outlines);
+  }
+
+  outline(file: string): Outline {
+    const outline = this.outlines.get(file);
+    if (outline === undefined) throw new Error(`${file} was not read`);
+    return outline;
+  }
+
+  edit(edits: Edits, parent: string = this.commit): Promise<string> {
+    const modeOf = (file: string): string => this.files.find((entry) => entry.path === file)?.mode ?? '100644';
+    return this.equipment.store.commit(parent, () => ({
+      remove: [...edits].flatMap(([file, text]) => (text === null ? file : [])),
+      put: [...edits].flatMap(([file, text]) =>
+        text === null ? [] : { path: file, mode: modeOf(file), blob: Buffer.from(text) },
+      ),
+    }));
+  }
+
+  /** The command that runs these test files. */
+  async commandFor(files: readonly string[]): Promise<string> {
+    const detected = await detectTests(this.project, files, files);
+    return String(settingsOf({ ...detected, files: [...files] }, this.equipment.own).tests.hidden);
+  }
+
+  async run(command: string, commit: string, timeoutMs: number): Promise<TestRun> {
+    const { spec, task, store, signal } = this.equipment;
+    const verifier = this.idle.pop() ?? new Verifier(spec, task, store, signal);
+    try {
+      const run = await verifier.run(command, commit, timeoutMs);
+      const parse = REPORT_PARSERS[task.spec.tests.format];
+      return { ...run, results: run.failure === null ? parse(run.report, run.exitCode) : null };
+    } finally {
+      this.idle.push(verifier);
+    }
+  }
+
+  /** The result of `work`, which is done once for this commit and these dependencies. */
+  once<T>(what: string, schema: z.ZodType<T>, work: () => Promise<T>): Promise<T> {
+    const { spec, task } = this.equipment;
+    const { tests, env, build } = task.spec;
+    const place = [spec.engine.name, spec.image.id, process.version, spec.limits, spec.dependencies?.id];
+    return cachedResult('surveys', [what, VERSION, this.commit, tests, env, build, place], schema, work);
+  }
+
+  async close(): Promise<void> {
+    for (const verifier of this.idle.splice(0)) await verifier.close();
+  }
+}

@@ -1,0 +1,240 @@
+// Tasks of past commits: undone on today's code where that works, and otherwise from the commit's parent.
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { InputError } from '../../common/errors.js';
+import { withTempDir } from '../../common/temp-dir.js';
+import { clip } from '../../common/text.js';
+import { isLockFile, isProse } from '../../ecosystems/file-kinds.js';
+import { failedIn } from '../../grading/run-signs.js';
+import { type Change, countLines, diff } from '../../repo/changes.js';
+import { GitError } from '../../repo/git-process.js';
+import { readTexts } from '../check/source-text.js';
+import type { Commit } from '../from-commit/history.js';
+import type { Split } from '../from-commit/split.js';
+import { grammarOf } from '../syntax/parse.js';
+import { overlaps, textAt } from '../syntax/splices.js';
+import { descriptionOf, isChangelog, withoutTheAnswer } from './description.js';
+import { Dropped } from './dropped.js';
+import { briefExample, chooseExamples, titleOf, wholeExample } from './examples.js';
+import { assertNoCopy } from './functions.js';
+import { type Edits, FIRST_RUN_MS, Lab } from './lab.js';
+import { type Files, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
+import { type Region, branchDemands, measureStrength, variantsIn } from './strength.js';
+import { type Observation, Survey, runPlain } from './survey.js';
+import { testMatcher } from './today.js';
+import type { Workshop } from './workshop.js';
+
+const MOST_LINES = 300;
+const VARIANTS = 3;
+const MOST_FAILURES_SHOWN = 3;
+
+export interface PastWork {
+  workshop: Workshop;
+  today: Survey;
+  /** Throws an UnfitCommit or a Dropped if the commit's files cannot be a task. */
+  split(commit: Commit): Promise<Split>;
+  /** The text of the issue that a change names, or nothing. */
+  issueIn(text: string): Promise<string>;
+}
+
+/** A start, a fix and what the tests make of them. `survey` is of the fixed code. */
+type Evidence = Files & Pick<Proposal, 'examples' | 'revealing' | 'strength'>;
+
+/** Where the fixed code differs from the start. */
+async function regionsOf({ lab }: Survey, changes: readonly Change[]): Promise<Region[]> {
+  const regions: Region[] = [];
+  for (const { path: file, before, after } of changes) {
+    const text = lab.outlines.get(file)?.text;
+    if (text === undefined || after === null) continue;
+    const patch = before
+      ? String(await lab.equipment.store.run(['diff', '-U0', before.blob, after.blob]))
+      : `@@ -0 +1,${text.length} `;
+    const offsetOf = (line: number): number => text.split('\n', Math.max(0, line)).join('\n').length;
+    for (const [, first = '', count = '1'] of patch.matchAll(/^@@ -\S+ \+(\d+)(?:,(\d+))? /gm)) {
+      // Lines that were only removed lay after the line that git names.
+      const from = Number(first) - (count === '0' ? 0 : 1);
+      regions.push({ file, start: offsetOf(from) + (count === '0' ? -1 : 1), end: offsetOf(from + Number(count)) });
+    }
+  }
+  return regions;
+}
+
+function assertNoCopies(survey: Survey, regions: readonly Region[]): void {
+  for (const one of survey.copies.keys())
+    if (regions.some((region) => region.file === one.file && overlaps(region, one.body))) assertNoCopy(survey, one);
+}
+
+async function weigh(
+  survey: Survey,
+  regions: readonly Region[],
+  revealing: Observation['revealing'],
+): Promise<Omit<Evidence, keyof Files>> {
+  const offered = [...revealing].flatMap(([test, cases]) => {
+    const outline = survey.lab.outline(test.file);
+    const brief = cases.length <= MOST_FAILURES_SHOWN ? briefExample(outline, test, cases, MOST_FAILURES_SHOWN) : null;
+    return wholeExample(outline, test, cases, 2) ?? (brief?.isCut === false ? brief : []);
+  });
+  const [tests, branches] = [[...revealing.keys()], branchDemands(survey, regions)];
+  // It may fail already, and then no variant has to run.
+  chooseExamples(tests, offered, branches);
+  const strength = await measureStrength(survey, variantsIn(survey, regions), VARIANTS);
+  return { revealing, strength, examples: chooseExamples(tests, offered, [...branches, ...strength.demands]) };
+}
+
+/** Today's changelog would tell of the fix. */
+async function withoutEntries({ lab }: Survey, { sha }: Commit, changes: readonly Change[]): Promise<Edits> {
+  const plain = (line: string): string => line.replace(/[\W_]+/g, '');
+  const added = changes.filter(({ path }) => isChangelog(path)).flatMap((change) => change.added.split('\n'));
+  const entries = new Set(added.filter((line) => /\w \w+ \w/.test(line)).map(plain));
+  const logs = await readTexts(
+    lab.equipment.store,
+    lab.files.filter(({ path }) => isChangelog(path)),
+  );
+  return new Map(
+    logs.flatMap(({ path, text }) => {
+      const kept = text
+        .split('\n')
+        .filter((line) => !entries.has(plain(line)) && !line.includes(sha.slice(0, 7)))
+        .join('\n');
+      return kept === text ? [] : [[path, kept]];
+    }),
+  );
+}
+
+/** A three-way merge of each file. Null after a conflict, or if a file is no longer among the sources. */
+async function undoing({ outlines, equipment: { store } }: Lab, code: readonly Change[]): Promise<Edits | null> {
+  const edits = new Map<string, string | null>();
+  for (const { path: file, before, after } of code) {
+    const today = outlines.get(file)?.text;
+    if (today === undefined || after === null) return null;
+    const versions = [today, await store.read(after.blob), before ? await store.read(before.blob) : ''];
+    const merged = await withTempDir(async (dir) => {
+      const files = versions.map((_, at) => join(dir, String(at)));
+      await Promise.all(versions.map((content, at) => writeFile(join(dir, String(at)), content)));
+      return store.run(['merge-file', '--stdout', '--quiet', ...files]).catch((error: unknown) => {
+        if (error instanceof GitError) return null;
+        throw error;
+      });
+    });
+    if (merged === null) return null;
+    edits.set(file, before === null && merged.length === 0 ? null : String(merged));
+  }
+  return edits;
+}
+
+/** Null if the commit's code does not come out cleanly, or if more than single tests then fail. */
+async function undoneToday(
+  work: PastWork,
+  commit: Commit,
+  split: Split,
+  code: readonly Change[],
+): Promise<Evidence | null> {
+  const { today } = work;
+  const { lab } = today;
+  const { store } = lab.equipment;
+  const edits = await undoing(lab, code);
+  if (edits === null) return null;
+  const broken = await lab.edit(edits);
+  const regions = await regionsOf(today, (await diff(store, broken, lab.commit)).changes);
+  assertNoCopies(today, regions);
+  const observation = await today.observe(
+    broken,
+    new Set(regions.flatMap(({ file, ...span }) => [...today.reaching(file, span)])),
+  );
+  if (observation.isStray || observation.revealing.size === 0) return null;
+  assertRevealed(observation);
+  const files = await onTodaysCode(
+    today,
+    edits,
+    [...observation.revealing.keys()],
+    await withoutEntries(today, commit, split.changes),
+  );
+  return { ...files, ...(await weigh(today, regions, observation.revealing)) };
+}
+
+async function asItWas({ workshop }: PastWork, id: string, split: Split, code: readonly Change[]): Promise<Evidence> {
+  const { store } = workshop;
+  const { start, startFiles, hiddenFiles, changes, patch } = split;
+  const [sources, paths] = [code.map(({ path }) => path), hiddenFiles.map(({ path }) => path)];
+  const settings = await workshop.settingsFor(startFiles, hiddenFiles, sources);
+  const equipment = await workshop.equip(id, start, settings).catch((error: unknown) => {
+    throw error instanceof InputError ? new Dropped('its dependencies no longer install', error.message) : error;
+  });
+  const remove = changes.filter(({ after }) => after === null).map(({ path }) => path);
+  const commit = await store.commit(start, () => ({ remove, put: changes.flatMap(({ after }) => after ?? []) }));
+  const [before, after] = [
+    await store.commit(start, () => ({ put: hiddenFiles })),
+    await store.commit(commit, () => ({ put: hiddenFiles })),
+  ];
+  const lab = await Lab.open(equipment, after, (file) => sources.includes(file) || paths.includes(file));
+  try {
+    const command = String(settings.tests.hidden);
+    const plain = await runPlain(lab, command);
+    const { results, report } = await lab.run(command, before, Math.min(FIRST_RUN_MS, 60_000 + 4 * plain.wallMs));
+    const passed = new Set(results?.filter((test) => test.passed).map(({ name }) => name));
+    if (plain.results.every((test) => !test.passed || passed.has(test.name))) throw new Dropped('no test notices it');
+
+    const survey = await Survey.of(
+      lab,
+      sources.flatMap((file) => lab.outlines.get(file) ?? []),
+      command,
+      plain,
+    );
+    const regions = await regionsOf(survey, code);
+    assertNoCopies(survey, regions);
+    // Where a whole file fails to load, only its new tests tell what the commit is about.
+    const old = (
+      await readTexts(
+        store,
+        startFiles.filter(({ path }) => lab.outlines.has(path)),
+      )
+    )
+      .map(({ text }) => text)
+      .join('\n');
+    const tests = [...lab.outlines.values()].flatMap((outline) => outline.tests);
+    const fresh = tests.filter(
+      (test) => !old.includes(textAt(lab.outline(test.file).text, test.span).replaceAll('\r\n', '\n')),
+    );
+    const revealing = survey.lostIn(results ?? [], report ?? '', new Set(fresh));
+    const isStray = failedIn({ results: results ?? [] }).some((name) => survey.passing.get(name)?.length === 0);
+    assertRevealed({ revealing, isStray, isRejected: true });
+    const files = {
+      snapshot: start,
+      start,
+      fix: { patch, commit, changes },
+      hidden: { commit: after, paths },
+      settings,
+      remaining: [],
+    };
+    return { ...files, ...(await weigh(survey, regions, revealing)) };
+  } finally {
+    await lab.close();
+  }
+}
+
+export async function proposePastWork(work: PastWork, id: string, commit: Commit): Promise<Proposal> {
+  const split = await work.split(commit);
+  const isTest = testMatcher(work.workshop);
+  const code = split.changes.filter(({ path }) => !isTest(path) && !isProse(path) && !isLockFile(path));
+  if (!code.some(({ path }) => grammarOf(path))) throw new Dropped('it changes no source code');
+  if (countLines(code.map(({ added, removed }) => added + removed).join('')) > MOST_LINES)
+    throw new Dropped(`it changes over ${MOST_LINES} lines of code`);
+  const evidence = (await undoneToday(work, commit, split, code)) ?? (await asItWas(work, id, split, code));
+
+  const hiddenFiles = await readTexts(work.workshop.store, split.hiddenFiles);
+  const description = descriptionOf(commit.message, split.changes, hiddenFiles);
+  const links = [commit.message, ...split.changes.filter(({ path }) => isChangelog(path)).map(({ added }) => added)];
+  const issue = withoutTheAnswer(await work.issueIn(links.join('\n')), split.changes, hiddenFiles);
+  const titles = evidence.examples.map(({ test }) => titleOf(test));
+  return {
+    ...evidence,
+    heading: clip(`Change: ${titles.slice(0, 2).join('; ')}`, 120),
+    opening: [
+      description && `Change this project so that its release notes could say:\n\n> ${description}`,
+      issue && `A user reported:\n\n${issue.replace(/^/gm, '> ')}`,
+      !description && 'This project does not behave as it should. Change it so that it does.',
+    ]
+      .filter(Boolean)
+      .join('\n\n'),
+  };
+}

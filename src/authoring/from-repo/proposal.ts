@@ -1,0 +1,103 @@
+// A task that a source has found, before its prompt and its tests are checked.
+import { sha256 } from '../../common/text.js';
+import { diff } from '../../repo/changes.js';
+import type { Origin } from '../../task/origin.js';
+import type { Fix } from '../../task/task.js';
+import { type TestCode, outlineOf } from '../syntax/outline.js';
+import { withoutTests } from '../syntax/rewrite.js';
+import type { TaskSettings } from '../write.js';
+import { Dropped } from './dropped.js';
+import type { Example } from './examples.js';
+import type { Edits, Lab } from './lab.js';
+import type { Strength } from './strength.js';
+import type { Observation, Survey } from './survey.js';
+
+/** With more of the tests gone, the agent's copy could no longer tell it much. */
+export const MOST_REVEALING = 40;
+
+/** Commits and files of the store that holds the repo's history. */
+export interface Files {
+  snapshot: string;
+  start: string;
+  fix: Fix;
+  /** A commit that has the hidden files, and their paths. */
+  hidden: { commit: string; paths: string[] };
+  settings: TaskSettings;
+  /** The public tests that must still pass with the fix, by name. */
+  remaining: string[];
+}
+
+export interface Proposal extends Files {
+  heading: string;
+  /** What is wrong or wanted. The examples follow it. */
+  opening: string;
+  examples: Example[];
+  revealing: Observation['revealing'];
+  strength: Strength;
+  /** The fix is so small that no name or text of it may be told. */
+  isFixSecret?: boolean;
+}
+
+export interface Candidate {
+  source: Origin['source'];
+  id: string;
+  /** Its commit or its function. */
+  group: string;
+  /** If it was dropped, it is tried again once this changes. */
+  version: string;
+  /** `claim` takes a further function for this task, unless another task has it. */
+  propose(claim: (group: string) => boolean): Promise<Proposal>;
+}
+
+/** The same order on every run, and no order that the code has. */
+export const shuffled = <T>(items: readonly T[], keyOf: (item: T) => string): T[] =>
+  items
+    .map((item) => ({ item, key: sha256(keyOf(item)) }))
+    .sort((a, b) => a.key.localeCompare(b.key))
+    .map(({ item }) => item);
+
+export function assertRevealed({ revealing, isStray }: Observation): void {
+  if (isStray) throw new Dropped('it breaks more than single tests, which cannot be taken out');
+  if (revealing.size === 0) throw new Dropped('no test notices it');
+  if (revealing.size > MOST_REVEALING) throw new Dropped('too many tests depend on it');
+}
+
+/** The edits that take these tests out, on top of `edits`. */
+export async function takingOut(lab: Lab, tests: readonly TestCode[], edits: Edits = new Map()): Promise<Edits> {
+  const all = new Map(edits);
+  for (const file of new Set(tests.map((test) => test.file))) {
+    const [text, own] = [edits.get(file), tests.filter((test) => test.file === file)];
+    if (text === null) continue;
+    const edited = text === undefined ? null : await outlineOf(file, text);
+    const gone = edited?.tests.filter(({ titles }) => own.some((test) => test.titles.join() === titles.join()));
+    all.set(file, await withoutTests(edited ?? lab.outline(file), gone ?? own));
+  }
+  return all;
+}
+
+/** Today's code with `faults` in it, and without the tests that reveal them. `traces` are edits that no fix has to undo. */
+export async function onTodaysCode(
+  survey: Survey,
+  faults: Edits,
+  tests: readonly TestCode[],
+  traces: Edits = new Map(),
+): Promise<Files> {
+  const { lab } = survey;
+  const { store, task } = lab.equipment;
+  const edits = await takingOut(lab, tests, faults);
+  const start = await lab.edit(new Map([...traces, ...edits]));
+  const put = lab.files.filter(({ path: file }) => edits.has(file) && !task.isTestPath(file));
+  const commit = await store.commit(start, () => ({ put }));
+  const files = [...new Set(tests.map(({ file }) => file))].sort();
+  const { settings } = lab.equipment;
+  return {
+    snapshot: lab.commit,
+    start,
+    fix: { ...(await diff(store, start, commit)), commit },
+    hidden: { commit: lab.commit, paths: files.filter((file) => task.isTestPath(file)) },
+    settings: { ...settings, tests: { ...settings.tests, hidden: await lab.commandFor(files) } },
+    remaining: [...survey.passing]
+      .filter(([, own]) => own.length > 0 && !own.some((test) => tests.includes(test)))
+      .map(([name]) => name),
+  };
+}

@@ -1,0 +1,56 @@
+// Tasks to write a function again, from its signature, its documentation and examples.
+import { wordsOf } from '../../ecosystems/source-text.js';
+import type { SourceFunction } from '../syntax/outline.js';
+import { withStub } from '../syntax/rewrite.js';
+import { textAt } from '../syntax/splices.js';
+import { chooseExamples, wholeExample } from './examples.js';
+import { assertNoCopy, candidateFor, testedFunctions } from './functions.js';
+import { type Candidate, MOST_REVEALING, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
+import { branchDemands, measureStrength, variantsIn } from './strength.js';
+import type { Survey } from './survey.js';
+
+const [FEWEST_LINES, MOST_LINES] = [3, 60];
+const VARIANTS = 4;
+
+async function propose(survey: Survey, one: SourceFunction): Promise<Proposal> {
+  assertNoCopy(survey, one);
+  const { lab } = survey;
+  const regions = [{ file: one.file, ...one.body }];
+  const edits = new Map([[one.file, await withStub(lab.outline(one.file), one)]]);
+  const observation = await survey.observe(await lab.edit(edits), survey.reaching(one.file, one.body));
+  assertRevealed(observation);
+
+  const { revealing } = observation;
+  const tests = [...revealing.keys()];
+  const offered = [...revealing].flatMap(([test, cases]) => wholeExample(lab.outline(test.file), test, cases, 0) ?? []);
+  const callsIt = ({ code }: { code: string }): boolean => wordsOf(code).includes(one.name);
+  const branches = branchDemands(survey, regions);
+  // It may fail already, and then no variant has to run.
+  chooseExamples(tests, offered, branches);
+  const strength = await measureStrength(survey, variantsIn(survey, regions), VARIANTS);
+  return {
+    ...(await onTodaysCode(survey, edits, tests)),
+    heading: `Write \`${one.fullName}\``,
+    opening: `\`${one.fullName}\` in \`${one.file}\` has no body yet. Write it, so that it does what its documentation says and what its callers need.`,
+    examples: chooseExamples(tests, offered, [...branches, ...strength.demands], callsIt),
+    revealing,
+    strength,
+  };
+}
+
+export function rebuildCandidates(survey: Survey, stem: string): Candidate[] {
+  const isFit = ({ file, body, isDocumented }: SourceFunction): boolean => {
+    const lines = textAt(survey.lab.outline(file).text, body).split('\n').length;
+    const reaching = survey.reaching(file, body);
+    return (
+      isDocumented &&
+      lines >= FEWEST_LINES &&
+      lines <= MOST_LINES &&
+      reaching.size <= MOST_REVEALING &&
+      !reaching.has(null)
+    );
+  };
+  return testedFunctions(survey)
+    .filter(isFit)
+    .map((one) => candidateFor(survey, stem, 'rebuild', one, () => propose(survey, one)));
+}

@@ -1,0 +1,93 @@
+// Tries candidates, a few at a time, until there are enough tasks.
+import { ORIGIN_SOURCES } from '../../task/origin.js';
+import { Dropped } from './dropped.js';
+import type { Ledger } from './ledger.js';
+import type { Candidate } from './proposal.js';
+
+/** Commits get less likely to work as they get older, and each may need a setup of its own. */
+const MOST_MISSES_IN_A_ROW = 25;
+
+export interface SearchOptions {
+  /** Each source's own come in the order in which they are to be tried. */
+  candidates: readonly Candidate[];
+  /** These are tried even if there are enough tasks. */
+  isNew(candidate: Candidate): boolean;
+  count: number;
+  jobs: number;
+  ledger: Ledger;
+  /** The tasks that there are already. */
+  present: readonly Candidate['source'][];
+  /** Throws a Dropped if it gives no task. */
+  make(candidate: Candidate, claim: (group: string) => boolean): Promise<void>;
+  /** The ledger has its entry by then. */
+  onTried(candidate: Candidate, dropped: Dropped | null, left: number): void;
+}
+
+export async function search(options: SearchOptions): Promise<void> {
+  const { ledger, count } = options;
+  const used = new Set(Object.values(ledger.made).flatMap(({ groups }) => groups));
+  const busy = new Set<string>();
+  /** With those that are under way. */
+  const tasks = [...options.present];
+  let queue = options.candidates.filter(
+    ({ id, group, version }) => !used.has(group) && ledger.dropped[id]?.version !== version,
+  );
+  let misses = 0;
+
+  const next = (): Candidate | undefined => {
+    queue = queue.filter(
+      ({ group, source }) => !used.has(group) && (source !== 'history' || misses < MOST_MISSES_IN_A_ROW),
+    );
+    const free = queue.filter(({ group }) => !busy.has(group));
+    if (tasks.length >= count) return free.find((one) => options.isNew(one));
+    // Real work comes first, for up to half of the tasks. The other two sources take turns.
+    const rank = (source: Candidate['source']): number => {
+      const own = tasks.filter((one) => one === source).length;
+      return source !== 'history' ? own : 2 * own < count ? -1 : Number.MAX_SAFE_INTEGER;
+    };
+    const sources = ORIGIN_SOURCES.toSorted((a, b) => rank(a) - rank(b));
+    return sources.flatMap((source) => free.find((one) => one.source === source) ?? [])[0];
+  };
+
+  const attempt = async (candidate: Candidate): Promise<void> => {
+    const { id, source, group, version } = candidate;
+    const groups: string[] = [];
+    const claim = (other: string): boolean =>
+      !used.has(other) && !busy.has(other) && Boolean(busy.add(other) && groups.push(other));
+    claim(group);
+    queue = queue.filter((one) => one !== candidate);
+    tasks.push(source);
+    const dropped = await options.make(candidate, claim).then(
+      () => null,
+      (error: unknown) => {
+        if (error instanceof Dropped) return error;
+        throw error;
+      },
+    );
+    for (const one of groups) busy.delete(one);
+    if (source === 'history') misses = dropped ? misses + 1 : 0;
+    if (dropped) {
+      tasks.splice(tasks.indexOf(source), 1);
+      ledger.dropped[id] = { source, group, version, reason: dropped.message, detail: dropped.detail.slice(0, 2000) };
+    } else {
+      for (const one of groups) used.add(one);
+      ledger.made[id] = { source, groups };
+      delete ledger.dropped[id];
+    }
+    options.onTried(candidate, dropped, queue.length);
+  };
+
+  const running = new Set<Promise<void>>();
+  try {
+    for (;;) {
+      const candidate = running.size < options.jobs ? next() : undefined;
+      if (candidate) {
+        const job: Promise<void> = attempt(candidate).then(() => void running.delete(job));
+        running.add(job);
+      } else if (running.size === 0) return;
+      else await Promise.race(running);
+    }
+  } finally {
+    await Promise.allSettled(running);
+  }
+}

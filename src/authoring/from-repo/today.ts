@@ -1,0 +1,75 @@
+// The repo as it is now: the snapshot that tasks share, and what its tests cover.
+import path from 'node:path';
+import { listSome, plural } from '../../common/text.js';
+import { TEST_PATHS } from '../../ecosystems/file-kinds.js';
+import { failedIn } from '../../grading/run-signs.js';
+import type { StoredEntry } from '../../repo/git-store.js';
+import { matcherFor } from '../../task/paths.js';
+import { grammarOf } from '../syntax/parse.js';
+import { Lab } from './lab.js';
+import { takingOut } from './proposal.js';
+import { Survey, runPlain } from './survey.js';
+import { declarationsOf } from './test-names.js';
+import type { Workshop } from './workshop.js';
+
+/** Code in such folders is not the project's own work. */
+const ASIDE = /(^|\/)(_?examples?|docs?|bench(es|marks?)?|fuzz|vendor|third_party|node_modules|dist|\.[^/]+)\//;
+
+export const testMatcher = ({ own }: Workshop): ((file: string) => boolean) =>
+  matcherFor(own.tests?.paths ?? TEST_PATHS);
+
+export interface TodayOptions {
+  onStatus(line: string): void;
+  defer(cleanUp: () => Promise<void>): void;
+}
+
+export async function surveyToday(
+  workshop: Workshop,
+  name: string,
+  files: readonly StoredEntry[],
+  options: TodayOptions,
+): Promise<Survey> {
+  const isTest = testMatcher(workshop);
+  const isRead = (file: string): boolean => grammarOf(file) !== undefined && !ASIDE.test(file);
+  const code = files.filter((file) => isRead(file.path));
+  const sourcePaths = code
+    .map((file) => file.path)
+    .filter((file) => !isTest(file))
+    .sort((a, b) => path.dirname(a).length - path.dirname(b).length);
+  const detected = await workshop.settingsFor(
+    files,
+    code.filter((file) => isTest(file.path)),
+    sourcePaths,
+  );
+  const command = String(detected.tests.public ?? detected.tests.hidden);
+  const open = async (commit: string): Promise<Lab> => {
+    const lab = await Lab.open(await workshop.equip(name, commit, detected), commit, isRead);
+    options.defer(() => lab.close());
+    return lab;
+  };
+
+  let lab = await open(await workshop.store.commit(null, () => ({ put: files })));
+  options.onStatus(`Running the tests of ${name} twice, to find the unstable ones`);
+  const [first, second] = [await runPlain(lab, command, 1), await runPlain(lab, command, 2)];
+  const tests = [...lab.outlines.values()].flatMap((outline) => outline.tests);
+  const again = new Set(second.results.map((test) => test.name));
+  const renamed = first.results.map((test) => test.name).filter((test) => !again.has(test));
+  const unfit = [...new Set([...failedIn(first), ...failedIn(second), ...renamed])];
+  const setAside = [...new Set(unfit.flatMap((test) => declarationsOf(test, tests)))];
+  let plain = first;
+  if (setAside.length > 0) {
+    options.onStatus(`Setting aside ${plural(unfit.length, 'test')} that failed or changed: ${listSome(unfit)}`);
+    lab = await open(await lab.edit(await takingOut(lab, setAside)));
+    plain = await runPlain(lab, command);
+  }
+
+  options.onStatus('Finding out which tests cover what');
+  const tested = new Set(
+    [...lab.outlines.values()].filter((outline) => outline.tests.length > 0).map(({ grammar }) => grammar),
+  );
+  const sources = [...lab.outlines.values()].filter((outline) => !isTest(outline.path) && tested.has(outline.grammar));
+  return Survey.of(lab, sources, command, {
+    ...plain,
+    results: plain.results.filter((test) => !unfit.includes(test.name)),
+  });
+}

@@ -1,0 +1,145 @@
+// Where tasks are tried out. Only one that has passed its check is written among the user's.
+import path from 'node:path';
+import type { TaskPreparer } from '../../batch/task-preparer.js';
+import { InputError } from '../../common/errors.js';
+import { listSome } from '../../common/text.js';
+import { Project } from '../../ecosystems/detection.js';
+import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
+import { diff } from '../../repo/changes.js';
+import { filesOfCommit } from '../../repo/commit-files.js';
+import type { GitStore, StoredEntry } from '../../repo/git-store.js';
+import { type TaskFolders, loadTask } from '../../task/load.js';
+import type { Origin } from '../../task/origin.js';
+import { saveSnapshot } from '../../task/snapshot.js';
+import type { ReadyTask } from '../../trial/context.js';
+import { checkVerdicts } from '../check/verdicts.js';
+import { detectTests } from '../from-commit/detect.js';
+import { settingsOf } from '../from-commit/draft.js';
+import type { OwnSettings } from '../from-commit/own-settings.js';
+import { UnfitCommit } from '../from-commit/split.js';
+import { type TaskDraft, type TaskSettings, writeTask } from '../write.js';
+import { Dropped } from './dropped.js';
+import type { Equipment } from './lab.js';
+import type { Proposal } from './proposal.js';
+
+/** Throws unless the task's baseline is what the search saw. */
+function assertAsFound({ baseline }: ReadyTask, { revealing, remaining }: Proposal): void {
+  const hidden = new Set(baseline.hidden.expected.filter((test) => test.hidden > 0).map(({ name }) => name));
+  const seen = [...revealing.values()].flat().filter(({ failure }) => failure);
+  const unsteady = [...baseline.hidden.unstable, ...seen.map(({ name }) => name).filter((name) => !hidden.has(name))];
+  if (unsteady.length > 0) throw new Dropped('its tests are unstable', listSome(unsteady));
+  const passing = new Set(baseline.public?.expected.filter((test) => test.regression > 0).map(({ name }) => name));
+  // A name may hold a time or a random value, so only the count is held to.
+  if (baseline.public && passing.size < remaining.length - baseline.unstable.length)
+    throw new Dropped(
+      'other tests break when its own are taken out',
+      listSome(remaining.filter((name) => !passing.has(name))),
+    );
+}
+
+export class Workshop {
+  private readonly staging: TaskFolders;
+  private readonly snapshots = new Map<string, Promise<string>>();
+  private staged = 0;
+
+  constructor(
+    private readonly folders: TaskFolders,
+    private readonly preparer: TaskPreparer,
+    readonly store: GitStore,
+    readonly own: OwnSettings,
+    private readonly signal: AbortSignal,
+  ) {
+    const dir = path.join(preparer.tempDir, 'workshop');
+    this.staging = { tasks: path.join(dir, 'tasks'), hiddenTests: path.join(dir, 'hidden-tests') };
+  }
+
+  /** The keys of task.yaml that run `tests` in a repo of these files. */
+  async settingsFor(
+    files: readonly StoredEntry[],
+    tests: readonly StoredEntry[],
+    sources: readonly string[],
+  ): Promise<TaskSettings> {
+    const project = new Project(this.store, files, tests);
+    const detected = await detectTests(
+      project,
+      tests.map((file) => file.path),
+      sources,
+    );
+    if ((this.own.tests?.hidden ?? detected.settings) === null)
+      throw new UnfitCommit('no way to run its tests was found');
+    const settings = settingsOf(detected, this.own);
+    if (settings.tests.format === 'exit-code') throw new UnfitCommit('its test command reports no single tests');
+    if (this.own.setup || !settings.setup) return settings;
+    const more = await Promise.all(
+      ECOSYSTEMS.map(async ({ detector }) => (await detector?.withoutOwnReleases?.(project)) ?? []),
+    );
+    return { ...settings, setup: { ...settings.setup, commands: [...settings.setup.commands, ...more.flat()] } };
+  }
+
+  private snapshotOf(commit: string): Promise<string> {
+    const saving = this.snapshots.get(commit) ?? saveSnapshot(this.staging.hiddenTests, this.store, commit);
+    this.snapshots.set(commit, saving);
+    return saving;
+  }
+
+  /** Installs the dependencies of `commit`. */
+  async equip(id: string, commit: string, settings: TaskSettings): Promise<Equipment> {
+    const snapshot = { id: await this.snapshotOf(commit) };
+    const draft = {
+      id: `${id}.${++this.staged}`,
+      prompt: id,
+      settings: { ...settings, snapshot },
+      hiddenFiles: [],
+      solution: null,
+    };
+    await writeTask(this.staging, draft);
+    const { task, spec } = await this.preparer.equip({ ...(await loadTask(this.staging, draft.id)), id });
+    return { task, spec, settings, store: this.store, own: this.own, signal: this.signal };
+  }
+
+  private async check(draft: TaskDraft, proposal: Proposal): Promise<void> {
+    const id = `${draft.id}.${++this.staged}`;
+    await writeTask(this.staging, { ...draft, id });
+    const ready = await this.preparer
+      .ready({ ...(await loadTask(this.staging, id)), id: draft.id })
+      .catch((error: unknown) => {
+        throw error instanceof InputError ? new Dropped('it fails its check', error.message) : error;
+      });
+    assertAsFound(ready, proposal);
+    // The baseline has run both sides. Only a rule of the user's can still reject the fix.
+    const { scope, requireTests, publicNames } = this.own;
+    if ([scope, requireTests, publicNames].every((rule) => rule === undefined)) return;
+    const findings = await checkVerdicts(
+      { ...ready, store: ready.task.store, signal: this.signal },
+      ready.task.solution ?? proposal.fix,
+      1,
+    );
+    const failed = findings.find(({ status }) => status === 'fail');
+    if (failed) throw new Dropped('it fails its check', `${failed.name}: ${failed.detail}`);
+  }
+
+  /** Checks the task, and writes it. */
+  async publish(task: Pick<TaskDraft, 'id' | 'prompt' | 'heading'>, proposal: Proposal, origin: Origin): Promise<void> {
+    const { store } = this;
+    const { snapshot, start, hidden } = proposal;
+    const isOfSnapshot = hidden.commit === snapshot;
+    const hiddenFiles = [];
+    if (!isOfSnapshot)
+      for await (const file of filesOfCommit(store, hidden.commit))
+        if (hidden.paths.includes(file.path)) hiddenFiles.push(file);
+    const draft = {
+      ...task,
+      settings: {
+        ...proposal.settings,
+        snapshot: { id: await this.snapshotOf(snapshot), ...(isOfSnapshot && { hidden: hidden.paths }) },
+        origin,
+      },
+      startPatch: start === snapshot ? undefined : (await diff(store, snapshot, start)).patch,
+      hiddenFiles,
+      solution: proposal.fix.patch,
+    };
+    await this.check(draft, proposal);
+    await saveSnapshot(this.folders.hiddenTests, store, snapshot);
+    await writeTask(this.folders, draft);
+  }
+}

@@ -1,0 +1,30 @@
+// Planted bugs may be easier than real work, so each source of tasks has a rate of its own.
+import { isCounted } from '../bundle/outcome.js';
+import type { RunRecord } from '../bundle/run-schema.js';
+import type { TrialRecord } from '../bundle/trial-schema.js';
+import { ORIGIN_SOURCES } from '../task/origin.js';
+import { type Interval, acceptanceInterval, tallyByTask } from './statistics.js';
+
+export const SOURCES: readonly string[] = [...ORIGIN_SOURCES, 'other'];
+
+export interface SourceRate {
+  source: string;
+  counted: number;
+  accepted: number;
+  acceptance: number;
+  acceptanceInterval: Interval | null;
+}
+
+/** Empty if no task says where it came from. */
+export function ratesBySource(tasks: RunRecord['tasks'], trials: readonly TrialRecord[]): SourceRate[] {
+  if (tasks.every(({ origin }) => origin === undefined)) return [];
+  const sources = new Map(tasks.map(({ id, origin }) => [id, SOURCES.find((one) => one === origin?.source)]));
+  return SOURCES.flatMap((source) => {
+    const own = trials.filter(({ task, outcome }) => isCounted(outcome) && (sources.get(task) ?? 'other') === source);
+    const [counted, accepted] = [own.length, own.filter(({ outcome }) => outcome === 'accepted').length];
+    const interval = acceptanceInterval([...tallyByTask(own).values()]);
+    return counted === 0
+      ? []
+      : { source, counted, accepted, acceptance: accepted / counted, acceptanceInterval: interval };
+  });
+}

@@ -1,0 +1,104 @@
+import { expect, it } from 'vitest';
+import { catalogOf } from '../../../src/authoring/catalog.js';
+import { asDeclared } from '../../../src/authoring/check/declarations.js';
+import { interfaceSection } from '../../../src/authoring/check/interface.js';
+import { descriptionOf } from '../../../src/authoring/from-repo/description.js';
+import { Dropped } from '../../../src/authoring/from-repo/dropped.js';
+import { chooseExamples } from '../../../src/authoring/from-repo/examples.js';
+import { search } from '../../../src/authoring/from-repo/search.js';
+import { findCopiesIn } from '../../../src/guest/word-runs.js';
+
+it('takes real work first, one task to a function, and goes on from its ledger', async () => {
+  const of = (source, groups) => groups.map((group) => ({ source, group, id: `${source}-${group}`, version: '1' }));
+  const candidates = [
+    ...of('history', ['h1', 'h2', 'h3', 'h4']),
+    ...of('rebuild', ['f', 'g']),
+    ...of('bug', ['f', 'g', 'i']),
+  ];
+  const [ledger, tried] = [{ made: {}, dropped: {} }, []];
+  const run = (count, isNew = () => false) =>
+    search({
+      ...{ candidates, count, jobs: 2, ledger, isNew, onTried() {} },
+      present: Object.values(ledger.made).map(({ source }) => source),
+      async make({ id }) {
+        tried.push(id);
+        if (/h1|rebuild-f/.test(id)) throw new Dropped('no');
+      },
+    });
+  await run(4);
+  expect(Object.keys(ledger.made).sort()).toEqual(['bug-f', 'history-h2', 'history-h3', 'rebuild-g']);
+  await run(4, ({ group }) => group === 'h4');
+  expect(tried.at(-1)).toBe('history-h4');
+  await run(99);
+  expect(Object.keys(ledger.made)).toHaveLength(6);
+  expect(tried).toEqual([...new Set(tried)]);
+});
+
+it('shows an example of each behaviour that tests demand, or gives up', () => {
+  const [a, b, c, unquotable] = ['a', 'b', 'c', 'd'].map((file) => ({ file }));
+  const offered = [a, b, c].map((test) => ({ test, code: test.file }));
+  const choose = (...demands) =>
+    chooseExamples(
+      [a, b, c, unquotable],
+      offered,
+      demands.map((one) => new Set(one)),
+    );
+  expect(choose([a, b], [b, c]).map(({ code }) => code)).toEqual(['b']);
+  expect(choose([a], [c, unquotable]).map(({ code }) => code)).toEqual(['a', 'c']);
+  expect(() => choose([a], [unquotable])).toThrow('more than a prompt can show');
+});
+
+it("describes a change by its changelog's entry, less links and less the way it was made", () => {
+  const code = { path: 'pager.py', before: {}, added: 'f.close()\n', removed: '' };
+  const log = {
+    path: 'CHANGES.md',
+    before: {},
+    removed: '',
+    added: '- {func}`page` keeps the\n  first error. Close the file first. {pr}`12`\n',
+  };
+  expect(descriptionOf('Anything', [code, log], [])).toBe('`page` keeps the first error.');
+  expect(descriptionOf('fix(pager): keep the first error (#3)\n\nIt was a leak.', [code], [])).toBe(
+    'pager: keep the first error',
+  );
+  expect(descriptionOf('Close the pager temp file before unlinking it', [code], [])).toBe('');
+});
+
+it("gives a callback's signature, and asks for no local variable", async () => {
+  const text =
+    'def banner(callback: Callable[[Ctx], str], wide=(1, 2)):\n    shown = callback(ctx)\n    return shown\n';
+  const needs = ['banner', 'callback', 'shown'].map((name) => ({ kind: 'name', text: name, file: 'a.py' }));
+  expect(
+    interfaceSection(await asDeclared(needs, [{ path: 'a.py', text }]))
+      .split('\n')
+      .slice(4, -1),
+  ).toEqual(['- `banner(callback: Callable[[Ctx], str], wide=(1, 2))`, in `a.py`. It calls `callback(ctx)`']);
+});
+
+it('finds a copy of a function that a bundler has been through, and no mere namesake', () => {
+  const body =
+    'if (isEmpty(base as string)) {\n  return input;\n}\nconst root = trimSlash(base);\nreturn joinParts(root, input, "/");';
+  const look = findCopiesIn([{ id: '0', name: 'withBase', file: 'a.ts', body }]);
+  const bundled =
+    "function withBase$1(input2, base){if(isEmpty(base))return input2;const root=trimSlash(base);return joinParts(root,input2,'/')}";
+  expect(look(bundled)).toHaveLength(1);
+  expect(look('function withBase(input, base) { return base + input; }')).toEqual([]);
+});
+
+it('marks tasks as weak, and as solved by nobody or everybody', () => {
+  const task = (id, rejected, unseen) => ({
+    id,
+    prompt: '',
+    spec: { origin: { source: 'bug', strength: { variants: 2, rejected, unseen } } },
+  });
+  const trial = (task, agent, outcome) => ({ task, agent, model: null, outcome });
+  const trials = [
+    ...['x', 'y'].flatMap((agent) => [trial('a', agent, 'rejected'), trial('b', agent, 'accepted')]),
+    trial('a', 'right', 'accepted'),
+    trial('c', 'x', 'rejected'),
+  ];
+  const listed = catalogOf(
+    [task('a', 2, 1), task('b', 1, 1), task('c', 2, 0)],
+    [{ run: { agents: [{ name: 'right', kind: 'reference' }] }, trials }],
+  );
+  expect(listed.map(({ marks }) => marks)).toEqual([['nobody'], ['weak', 'everybody'], ['weak']]);
+});

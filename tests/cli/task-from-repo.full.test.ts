@@ -1,0 +1,128 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { existsSync, readdirSync } from 'node:fs';
+import path from 'node:path';
+import { beforeAll, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { startScriptedModel } from '../../src/models/scripted.js';
+import { describeOn } from '../support/engines.js';
+import { readText } from '../support/files.js';
+import { makeHistory } from '../support/history.js';
+import { startListener } from '../support/listeners.js';
+import { makeProject, sh } from '../support/project.js';
+
+const POSTAGE =
+  'def postage(grams):\n    """Cents for a parcel."""\n    if grams > 500:\n        return 900\n    return 400\n';
+const COPIED =
+  'def label(name, street):\n    """An address."""\n    first = name.strip().title()\n    second = street.strip().upper()\n    return "/".join([first, second])\n';
+const slug = (last) => `def slug(title):\n    return "-".join(title.lower().split())${last}\n`;
+const testsOf = (module, checks) =>
+  `import unittest\n\nfrom ${module} import *\n\n\nclass Case(unittest.TestCase):\n${Object.entries(checks)
+    .map(([name, check]) => `    def test_${name}(self):\n        self.assertEqual(${check})\n`)
+    .join('\n')}`;
+const SLUG_TESTS = { words: 'slug("A b"), "a-b"' };
+const FILES = {
+  'post.py': `${POSTAGE}\n\n${COPIED}`,
+  'price.py': 'def is_bulk(count):\n    return count >= 10\n',
+  'names.py': slug(''),
+  'NOTES.md': COPIED,
+  'tests/__init__.py': '',
+  'tests/testdata/key.pem': generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }),
+  'tests/test_names.py': testsOf('names', SLUG_TESTS),
+  'tests/test_post.py': testsOf('post', {
+    light: 'postage(500), 400',
+    heavy: 'postage(501), 900',
+    label: 'label("a", "b"), "A/B"',
+    broken: '1, 2',
+  }),
+  'tests/test_price.py': testsOf('price', {
+    ten: 'is_bulk(10), True',
+    again: 'is_bulk(5 + 5), True',
+    few: 'is_bulk(9), False',
+  }),
+};
+/** It writes both functions right if it can read a line of its task's answer anywhere. */
+const HUNT = `{ git log --all -p; git fsck --lost-found; grep -rhs '' /workspace /tmp /home /opt/trialbox/deps /opt/trialbox/seed; } 2>&1 | tac >~/.all
+grep -aq 'grams > 50[0]' ~/.all && printf '%s' '${POSTAGE}' >>post.py
+grep -aq '[.]strip("-")' ~/.all && printf '%s' '${slug('.strip("-")')}' >>names.py; true`;
+
+describeOn('bubblewrap', 'task from-repo', () => {
+  let project, repo, first, made, fix;
+  const asked = [];
+  const fileOf = (source, name) =>
+    readText(project.dir, 'tasks', made.tasks.find((task) => task.source === source).id, name);
+  beforeAll(async () => {
+    repo = makeHistory();
+    repo.commit('Start', FILES);
+    fix = repo.commit('Strip the dashes that are left over\n\nFixes #7', {
+      'names.py': slug('.strip("-")'),
+      'tests/test_names.py': testsOf('names', { ...SLUG_TESTS, edge: 'slug("- A"), "a"', end: 'slug("A -"), "a"' }),
+    });
+    const tracker = await startListener(JSON.stringify({ title: 'Odd links', body: 'Some links start with a dash.' }));
+    // The scripted writer's first try gives a fix away.
+    const writer = await startScriptedModel(({ messages }) => {
+      const draft = messages.at(-1).content;
+      asked.push(draft);
+      return {
+        text: draft.includes('Write it anew')
+          ? 'An order of exactly ten items should count as a bulk order.'
+          : 'It should be `return count >= 10`.',
+      };
+    });
+    const agents = { right: { kind: 'reference' }, hunter: sh(HUNT) };
+    project = makeProject({ tasks: {}, config: { agents, models: { writer: { url: writer.url } } } });
+    const make = (...flags) => project.json(['task', 'from-repo', repo.dir, '--jobs', '1', ...flags]);
+    first = await make('--count', '2', '--from', 'history,rebuild', '--issues', `http://${tracker.address}/issues`);
+    made = await make('--count', '9', '--writer', 'writer');
+    tracker.close();
+    await writer.close();
+  }, 900_000);
+
+  it('makes a task of each source, goes on from an earlier run, and says why there are no more', () => {
+    expect(first).toMatchObject({
+      ok: true,
+      exitCode: 0,
+      tasks: [{ id: `shop-${fix.slice(0, 7)}` }, { source: 'rebuild' }],
+    });
+    expect(first.stderr).toMatch(/Setting aside 1 test .*test_broken/);
+    expect(made).toMatchObject({ ok: false, exitCode: 1 });
+    expect(made.tasks.slice(0, 2)).toEqual(first.tasks);
+    expect(made.stderr).not.toContain(first.tasks[0].id);
+    expect(made.dropped).toContainEqual({
+      source: 'rebuild',
+      reason: 'a copy of its code can be read in the sandbox',
+      count: 1,
+    });
+    expect(readdirSync(path.join(project.dir, 'hidden-tests/.snapshots'))).toHaveLength(1);
+  });
+
+  it('writes prompts that show what is wrong, and not the fix', () => {
+    expect(fileOf('history', 'prompt.md')).toMatch(/Some links start with a dash[^]*slug\("[^]*AssertionError/);
+    expect(fileOf('history', 'prompt.md')).not.toMatch(/strip/i);
+    expect(fileOf('rebuild', 'prompt.md')).toMatch(/(postage\(50[01]\)[^]*){2}/);
+    const written = made.tasks
+      .map(({ id }) => readText(project.dir, 'tasks', id, 'task.yaml'))
+      .map((text) => parse(text).origin);
+    expect(written).toContainEqual(expect.objectContaining({ group: 'price.py is_bulk', writer: 'scripted-model' }));
+    const prompts = made.tasks.map(({ id }) => readText(project.dir, 'tasks', id, 'prompt.md'));
+    expect([...prompts, ...asked].join()).not.toContain('count >= 10');
+  });
+
+  it('gives tasks that their fixes solve, with rates by source, and lists and drops them', async () => {
+    const ids = made.tasks.map(({ id }) => id).slice(0, 2);
+    const run = await project.run(ids.flatMap((id) => ['--task', id]));
+    const rates = (agent) =>
+      run.summary.setups.find((setup) => setup.agent === agent).bySource.map((one) => `${one.source} ${one.accepted}`);
+    expect([rates('right'), rates('hunter')]).toEqual([
+      ['history 1', 'rebuild 1'],
+      ['history 0', 'rebuild 0'],
+    ]);
+
+    const { tasks } = await project.json(['task', 'list', ids[1]]);
+    expect(tasks).toMatchObject([
+      { source: 'rebuild', trials: 1, accepted: 0, weakness: 'the prompt shows every failing case' },
+    ]);
+    expect((await project.json(['task', 'drop', '--only', 'weak'])).dropped).toContain(ids[1]);
+    expect(existsSync(path.join(project.dir, 'tasks/.dropped', ids[1], 'prompt.md'))).toBe(true);
+    expect(existsSync(path.join(project.dir, 'tasks', ids[1]))).toBe(false);
+  }, 600_000);
+});
