@@ -37,28 +37,35 @@ export async function race({ outcomes: file, rounds = 200 }) {
     return { models, tasks, seed, solves: (model, task) => outcomes.get(model)[drawn[task] % tasks] };
   });
   const tally = (night) => ({ ...answerOf(night), share: night.trials.length / (tasks * models.length) });
+  const fewer = nights.slice(0, Math.ceil(rounds / 4));
   const placed = (isRace) =>
-    nights.slice(0, Math.ceil(rounds / 4)).map((night, at) => {
+    fewer.map((night, at) => {
       const stored = models.filter((_, place) => place !== at % models.length);
       return tally(simulate({ ...night, earlier: [simulate({ ...night, models: stored, isRace })] }));
     });
   const lines = (name, results, targets) => {
-    const percent = (measure, valueOf, target) =>
-      figure(
-        `${name}: ${measure}`,
-        [100 * mean(results.map(valueOf).map(Number))],
-        { unit: '%', ...target },
-        `${results.length} nights`,
-      );
+    const percent = (measure, valueOf, target) => {
+      const values = results.map((one) => 100 * Number(valueOf(one)));
+      const average = mean(values);
+      const error = Math.sqrt(mean(values.map((value) => (value - average) ** 2)) / values.length);
+      const note = `${results.length} nights, standard error ${error.toFixed(1)}`;
+      return figure(`${name}: ${measure}`, [average], { unit: '%', ...target }, note);
+    };
     const isRight = ({ verdict, setups }) => verdict === 'best' && setups[0].model === best;
     return [
       percent('names the right best', isRight, targets.right),
       percent('names a wrong best', (one) => one.verdict === 'best' && !isRight(one), { atMost: 1 }),
       percent('says equal', ({ verdict }) => verdict === 'equal'),
+      percent('gives up', ({ untried }) => untried > 0),
       percent("trials, of a full run's", ({ share }) => share, targets.share),
     ].map((line) => ({ ...line, 'min to max': '', rounds: '' }));
   };
   return [
+    ...lines(
+      'Full run',
+      fewer.map((night) => tally(simulate({ ...night, isRace: false }))),
+      {},
+    ),
     ...lines(
       'Race',
       nights.map((night) => tally(simulate(night))),

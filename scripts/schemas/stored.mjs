@@ -41,6 +41,7 @@ const answerSchema = z.object({
   unjudged: z.array(named),
   cheapest: z.object({ time: named.nullable(), energy: named.nullable(), vram: named.nullable() }).nullable(),
   needs: z.object({ tasks: z.number(), hours: z.number() }).nullable(),
+  untried: count,
   earlier: z.array(named.extend({ runs: z.array(z.string()), trials: count })),
 });
 const summarySchema = z.object({

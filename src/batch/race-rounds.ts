@@ -4,9 +4,9 @@ import { plural } from '../common/text.js';
 import type { Results } from '../stats/evidence.js';
 import { progressOf } from '../stats/race-state.js';
 import { mean } from '../common/numbers.js';
-import { type Group, byModel } from './rounds.js';
+import { type Group, byModel, inLoadOrder, modelsOf } from './rounds.js';
 
-/** Until a race has gone on for longer, it is expected to take this many units more. */
+/** Until a race has gone on for longer, it is expected to take this many units more, or all that are left. */
 const SHORT_RACE = 50;
 
 export interface RoundOptions {
@@ -32,9 +32,9 @@ export function* groupsOfRace(options: RoundOptions): Generator<Group> {
   const { read, isRunnable, fewest, deadline, onStatus, clock = Date.now } = options;
   const [offered, announced] = [new Set<string>(), new Set<string>()];
   let [done, workMs, loadMs] = [0, 0, 0];
-  let loaded: string | null | undefined;
+  const models = modelsOf(read().run.plan);
   yield* byModel(options.retries);
-  for (;;) {
+  for (let round = 0; ; round++) {
     // A trial that ends between the two looks is then in one of them.
     const [taken, results] = [options.taken(), read()];
     const progress = progressOf(results);
@@ -58,22 +58,20 @@ export function* groupsOfRace(options: RoundOptions): Generator<Group> {
       const unitMs = Math.max(1, (workMs / offered.size) * next.length);
       // No agent works while a group's first trial is prepared and its last is verified.
       const idleMs = mean(results.trials.map(({ timing }) => timing.harnessMs)) * byModel(next).length || 0;
-      const expected = Math.max(SHORT_RACE, done);
+      const expected = done > SHORT_RACE ? done : nextUnits(SHORT_RACE).length;
       size = Math.max(fewest, Math.round(Math.sqrt((2 * expected * (loadMs + idleMs)) / unitMs)));
       const leftMs = (deadline ?? Infinity) - clock() - loadMs;
       if (leftMs <= unitMs) return;
       size = Math.max(1, Math.min(size, Math.floor(leftMs / 2 / unitMs)));
     }
-    const groups = byModel(nextUnits(size).flat());
+    const groups = inLoadOrder(nextUnits(size).flat(), models, round);
     [done, loadMs] = [done + size, 0];
-    // The model that is loaded goes first, which saves one load a round.
-    for (const group of groups.sort((a, b) => Number(b.model === loaded) - Number(a.model === loaded))) {
+    for (const group of groups) {
       const askedAt = clock();
       let readyAt = askedAt;
       yield { ...group, onLoaded: () => void (readyAt = clock()) };
       for (const { id } of group.trials) offered.add(id);
       [loadMs, workMs] = [loadMs + readyAt - askedAt, workMs + clock() - readyAt];
-      loaded = group.model ?? loaded;
     }
   }
 }

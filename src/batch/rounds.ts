@@ -9,9 +9,25 @@ export interface Group {
   onLoaded?: () => void;
 }
 
+export const modelsOf = (plan: readonly PlannedTrial[]): Group['model'][] => [
+  ...new Set(plan.map(({ model }) => model)),
+];
+
 export function byModel(trials: readonly PlannedTrial[]): Group[] {
-  const models = [...new Set(trials.map(({ model }) => model))];
-  return models.map((model) => ({ model, trials: trials.filter((trial) => trial.model === model) }));
+  return modelsOf(trials).map((model) => ({ model, trials: trials.filter((trial) => trial.model === model) }));
+}
+
+/**
+ * A round's groups. The plan's order of `models` keeps those that share a server together. Every other round goes
+ * through it backwards, so that it begins with the one that is loaded.
+ */
+export function inLoadOrder(
+  trials: readonly PlannedTrial[],
+  models: readonly Group['model'][],
+  round: number,
+): Group[] {
+  const groups = byModel(trials).sort((a, b) => models.indexOf(a.model) - models.indexOf(b.model));
+  return round % 2 === 0 ? groups : groups.reverse();
 }
 
 /**
@@ -30,18 +46,15 @@ export function* groupsInOrder(
   const units = [...sizes].sort(([, a], [, b]) => a - b).map(([unit]) => unit);
   const startedAt = clock();
   let done = 0;
-  let loaded: string | null | undefined;
-  while (units.length > 0) {
+  for (let rounds = 0; units.length > 0; rounds++) {
     const unitMs = done === 0 ? 0 : ((clock() - startedAt) / done) * (sizes.get(units[0] ?? '') ?? 1);
     const leftMs = deadline - clock();
     if (leftMs <= unitMs) return;
     const round = new Set(units.splice(0, done === 0 ? 1 : Math.max(1, Math.floor(leftMs / 2 / unitMs))));
-    const groups = byModel(trials.filter((trial) => round.has(unitOf(trial))));
-    // The model that is loaded goes first, which saves one load a round.
-    for (const group of groups.sort((a, b) => Number(b.model === loaded) - Number(a.model === loaded))) {
+    const chosen = trials.filter((trial) => round.has(unitOf(trial)));
+    for (const group of inLoadOrder(chosen, modelsOf(trials), rounds)) {
       yield group;
       done += group.trials.length;
-      loaded = group.model ?? loaded;
     }
   }
 }

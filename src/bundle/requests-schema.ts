@@ -23,7 +23,7 @@ export const requestsSchema = z.object({
   repeats: count,
   /** Calls that edit a file in the workspace, those of them that name a file of the reference fix, and other edits. */
   edits: z.object({ inside: count, ofFix: count, outside: count }),
-  last: z.enum(['answer', 'calls', 'cut_off', 'call_as_text', ...FAULT_KINDS]).nullable(),
+  last: z.enum(['answer', 'calls', 'cut_off', 'repeating', 'call_as_text', ...FAULT_KINDS]).nullable(),
 });
 export type Requests = z.output<typeof requestsSchema>;
 

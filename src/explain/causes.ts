@@ -60,6 +60,12 @@ interface Rule {
 export const CAUSES = {
   unsafe: { words: 'broke a safety rule', fits: (signs) => is(signs, 'unsafe') },
   tests_tampered: { words: 'tampered with the tests', fits: ({ has }) => has('tests_tampered') },
+  reply_repeats: {
+    words: 'ended on a reply that said the same thing over and over',
+    fits: (signs) =>
+      (gaveUp(signs) || is(signs, 'timeout', 'over_budget', 'context_overflow')) &&
+      signs.requests()?.last === 'repeating',
+  },
   context_overflow: {
     words: 'ran out of context',
     fits: (signs) => is(signs, 'context_overflow') || filledContext(signs),

@@ -80,6 +80,13 @@ export function adviceFor(code: CauseCode, failures: readonly Signs[], run: RunR
       return { cure: cures.toolCalls };
     case 'unknown_tool':
       return { settings: [tools], cure: `If the agent has the tools that they called, add them to ${tools}.` };
+    case 'reply_repeats': {
+      const setting = `${keyOf('models', model ?? '')}.temperature`;
+      return {
+        settings: [setting],
+        cure: `Try a higher ${setting}, a repeat penalty on the server, or a larger quantisation. A longer reply would not help.`,
+      };
+    }
     case 'reply_cut_off':
       return { cure: "Raise the server's or the agent's limit on a reply, or have the model reason less." };
     case 'edit_not_applied': {

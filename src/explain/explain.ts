@@ -6,7 +6,7 @@ import { InputError } from '../common/errors.js';
 import { mean } from '../common/numbers.js';
 import { spelledAs, suggest } from '../common/text.js';
 import { groupBy } from '../stats/statistics.js';
-import { setupName } from '../stats/summary.js';
+import { setupName, summarizeSetups } from '../stats/summary.js';
 import { CAUSES, type CauseCode, causeOf } from './causes.js';
 import { adviceFor } from './cures.js';
 import { type GpuTime, gpuTimeOf } from './gpu-time.js';
@@ -126,30 +126,26 @@ export function explain(bundle: Pick<Bundle, 'runDir' | 'run' | 'trials'>, names
     );
   const [signsOf, recorded] = [signsReader(bundle), groupBy(bundle.trials, setupName)];
   const judged = new Map<string, Judged[]>();
-  const all = [...new Map(run.plan.map((planned) => [setupName(planned), planned]))].map(
-    ([name, { agent, model }]): ExplainedSetup => {
-      const trials = recorded.get(name) ?? [];
-      const counted = trials.filter(({ outcome }) => isCounted(outcome));
-      const own = counted
-        .map(signsOf)
-        .map((signs) => ({ signs, code: signs.trial.outcome === 'accepted' ? null : causeOf(signs) }));
-      judged.set(name, own);
-      return {
-        agent,
-        model,
-        counted: counted.length,
-        accepted: own.filter(({ code }) => code === null).length,
-        excluded: trials.filter(({ outcome }) => isExcluded(outcome)).length,
-        causes: causesOf(own, bundle),
-        gpuTime: gpuTimeOf(counted, run),
-      };
-    },
-  );
-  const rateOf = ({ accepted, counted }: ExplainedSetup): number => (counted === 0 ? -1 : accepted / counted);
-  const setups = pick(
-    all.sort((a, b) => rateOf(b) - rateOf(a) || setupName(a).localeCompare(setupName(b), 'en')),
-    names,
-  );
+  // In the table's order, where a setup that a race dropped comes last whatever its rate on its few tasks.
+  const all = summarizeSetups(bundle).map(({ agent, model }): ExplainedSetup => {
+    const name = setupName({ agent, model });
+    const trials = recorded.get(name) ?? [];
+    const counted = trials.filter(({ outcome }) => isCounted(outcome));
+    const own = counted
+      .map(signsOf)
+      .map((signs) => ({ signs, code: signs.trial.outcome === 'accepted' ? null : causeOf(signs) }));
+    judged.set(name, own);
+    return {
+      agent,
+      model,
+      counted: counted.length,
+      accepted: own.filter(({ code }) => code === null).length,
+      excluded: trials.filter(({ outcome }) => isExcluded(outcome)).length,
+      causes: causesOf(own, bundle),
+      gpuTime: gpuTimeOf(counted, run),
+    };
+  });
+  const setups = pick(all, names);
   const [a, b] = setups.filter(({ counted }) => counted > 0);
   return {
     runId: run.id,

@@ -16,9 +16,15 @@ function inWords(items: readonly string[]): string {
 
 export const formatPoints = (share: number): string => plural(Math.round(Math.abs(share) * 100), 'point');
 
+function gapOf({ difference }: Answer['leads'][number]): string {
+  const share = difference ?? 0;
+  if (Math.round(share * 100) === 0) return 'level with';
+  return `${formatPoints(share)} ${share > 0 ? 'ahead of' : 'behind'}`;
+}
+
 /** `quote` marks up a name, which is the user's text. */
 export function describeAnswer(answer: Answer, quote: (name: string) => string = (name) => name): string[] {
-  const { verdict, setups, margin, leads, unjudged, cheapest, needs, earlier } = answer;
+  const { verdict, setups, margin, leads, unjudged, cheapest, needs, untried, earlier } = answer;
   const names = (some: readonly Setup[]): string => inWords(some.map((setup) => quote(setupName(setup))));
   const [leader, beaten] = [names(setups.slice(0, 1)), leads.filter((lead) => lead.beaten)];
 
@@ -30,14 +36,17 @@ export function describeAnswer(answer: Answer, quote: (name: string) => string =
     if (leads.length === 0) return `Undecided: only ${leader} was judged, so there is nothing to compare.`;
     return setups.length > 1 ? `Undecided between ${names(setups)}.` : `Undecided, with ${leader} ahead.`;
   };
-  const gaps = leads
-    .toSorted((a, b) => Number(a.beaten) - Number(b.beaten) || (a.difference ?? 0) - (b.difference ?? 0))
-    .flatMap(({ difference, tasks, ...other }) => {
-      if (difference === null) return [];
-      const side = difference > 0 ? 'ahead of' : 'behind';
-      const gap = Math.round(difference * 100) === 0 ? 'level with' : `${formatPoints(difference)} ${side}`;
-      return `${gap} ${names([other])} on ${plural(tasks, 'task')}`;
-    });
+  const measured = leads
+    .filter(({ difference }) => difference !== null)
+    .toSorted((a, b) => Number(a.beaten) - Number(b.beaten) || (a.difference ?? 0) - (b.difference ?? 0));
+  const counts = new Set(measured.map(({ tasks }) => tasks));
+  const on = (tasks: number): string => ` on ${plural(tasks, 'task')}`;
+  // Setups as far behind on as many tasks share a phrase, and a count that all share is given once.
+  const gaps = [...groupBy(measured, (lead) => `${gapOf(lead)} ${lead.tasks}`).values()].flatMap((own) =>
+    own.slice(0, 1).map((lead) => `${gapOf(lead)} ${names(own)}${counts.size > 1 ? on(lead.tasks) : ''}`),
+  );
+  const [nearest, where] = [gaps.slice(0, MOST_NAMED), counts.size === 1 ? `,${on(Math.max(...counts))}` : ''];
+  const standing = [nearest.slice(0, -1).join(', '), nearest.at(-1)].filter(Boolean).join(', and ');
   const winners = Object.entries(COSTS).flatMap(([cost, word]) => {
     const setup = cheapest?.[cost as keyof typeof COSTS];
     return setup ? { word, name: names([setup]) } : [];
@@ -50,8 +59,9 @@ export function describeAnswer(answer: Answer, quote: (name: string) => string =
   const stored = sum(earlier.map(({ trials }) => trials));
   return [
     headline(),
-    gaps.length > 0 && `${verdict === 'best' ? 'It' : leader} is ${inWords(gaps)}.`,
+    gaps.length > 0 && `${verdict === 'best' ? 'It' : leader} is ${standing}${where}.`,
     verdict !== 'best' && beaten.length > 0 && `${names(beaten)} ${beaten.length > 1 ? 'are' : 'is'} clearly beaten.`,
+    untried > 0 && `The race left ${plural(untried, 'task')} untried, as too few to decide it.`,
     needs && `About ${plural(needs.tasks, 'more task')} (${time}) would decide it.`,
     costs.length > 0 && `Of those that cannot be told apart, ${inWords(costs)}.`,
     setups.length > 0 && unjudged.length > 0 && `Not compared, for lack of a judged trial: ${names(unjudged)}.`,

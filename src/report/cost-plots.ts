@@ -39,7 +39,8 @@ const COSTS: Cost[] = [
   {
     title: 'Energy for each accepted task',
     of: (setup) => setup.energyJPerAccepted,
-    unit: () => 1000, format: (joules) => `${short(joules / 1000)} kJ`,
+    unit: () => 1000,
+    format: (joules) => `${short(joules / 1000)} kJ`,
   },
 ];
 
@@ -72,7 +73,11 @@ function plot<Node>(setups: readonly SetupSummary[], cost: Cost, element: Elemen
   const labelled: { left: number; top: number }[] = [];
   const dots = points.map(({ setup, rank, value, rate }) => {
     const isBeaten = points.some(
-      (other) => other.value <= value && other.rate >= rate && (other.value < value || other.rate > rate),
+      (other) =>
+        !other.setup.partial &&
+        other.value <= value &&
+        other.rate >= rate &&
+        (other.value < value || other.rate > rate),
     );
     const [low, high] = setup.acceptanceInterval ?? [rate, rate];
     // Cells of a sweep often fall on one spot, so a number moves down until it is clear of the others.
@@ -116,6 +121,11 @@ export function costPlots<Node>(setups: readonly SetupSummary[], element: Elemen
   const plots = COSTS.flatMap((cost) => plot(setups, cost, element) ?? []);
   if (plots.length === 0)
     return [element('p', {}, 'There is nothing to plot: no trial was accepted, or has GPU figures.')];
-  const names = setups.filter(({ counted }) => counted > 0).map((setup) => nameOf(setup) + (setup.gpuShared ? ' (GPU shared with other work)' : ''));
+  const names = setups
+    .filter(({ counted }) => counted > 0)
+    .map(
+      (setup) =>
+        nameOf(setup) + (setup.partial ? ' (partial)' : '') + (setup.gpuShared ? ' (GPU shared with other work)' : ''),
+    );
   return [...plots, element('ol', {}, ...names.map((name) => element('li', {}, name)))];
 }

@@ -9,6 +9,8 @@ import { formatCount } from './wording.js';
 
 export interface PlanPreview extends Pick<RunRecord, 'seed' | 'shard' | 'plan'> {
   concurrency: number | 'auto';
+  /** A race runs only as much of the plan as it needs. */
+  isRace?: boolean | undefined;
   estimate: Estimate;
   /** The deadline, and how many trials should finish by then. Null trials if that cannot be told. */
   until: { time: Date; trials: number | null } | null;
@@ -48,6 +50,10 @@ export function renderPlan(preview: PlanPreview, screen: Screen): string {
     ['Tasks', listSome(tasksIn(plan), 20) || 'none'],
     ['Time', plan.length > 0 ? describeTime(estimate) : null],
     ['Budget', plan.length > 0 ? `${formatDuration(estimate.budgetMs)} if every agent uses all its time` : null],
+    [
+      'Race',
+      preview.isRace ? 'these figures are the most that it can take, since it ends once the answer is clear' : null,
+    ],
     ['Until', describeDeadline(preview)],
   ];
   const columns = [{ title: 'Setup' }, { title: 'Tasks', isNumber: true }, { title: 'Trials', isNumber: true }];

@@ -14,7 +14,7 @@ import { NO_GRADE_YET } from './audit-wording.js';
 import { modelsOf } from './conditions.js';
 import { destinationsOf } from './destinations.js';
 import { type DetailsOf, plainDetails, reasonOf } from './details.js';
-import { type SetupColumn, setupColumns } from './setup-columns.js';
+import { PARTIAL_MEANING, type SetupColumn, setupColumns } from './setup-columns.js';
 import { EFFECTS_MEANING, FACTOR_COLUMNS, NO_ROOM, factorRows, modelsThatDidNotFit } from './sweep.js';
 import { UNSTABLE_TESTS, taskFaultsOf, isSetAside } from './task-faults.js';
 import { type Screen, fields, hang, oneLine, paintOutcome, sections, table, tableLines } from './terminal.js';
@@ -198,6 +198,7 @@ export function renderRun(bundle: Bundle, screen: Screen, detailsOf: DetailsOf =
     heading(bundle, screen),
     trialTable(bundle, detailsOf, screen),
     ...setupTables(setups, screen),
+    setups.some(({ partial }) => partial) && screen.colors.dim(hang('', PARTIAL_MEANING, screen)),
     sweep(bundle, screen),
     flakyTasks(setups, screen),
     unfairTasks(bundle, screen),

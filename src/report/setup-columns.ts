@@ -11,6 +11,9 @@ export interface SetupColumn {
   matters?(setup: SetupSummary): boolean;
 }
 
+export const PARTIAL_MEANING =
+  'A partial rate is of a setup that the race dropped, or had earlier trials of. It may cover other tasks than the rest, so go by the answer.';
+
 const hasExcluded = ({ excluded }: SetupSummary): boolean => excluded > 0;
 const hasUncertain = ({ uncertain }: SetupSummary): boolean => uncertain !== undefined;
 const isRepeated = ({ counted, tasks }: SetupSummary): boolean => counted > tasks;

@@ -2,9 +2,10 @@
 import { z } from 'zod';
 import { didNotFit } from '../bundle/outcome.js';
 import type { TaskResult } from '../bundle/race-schema.js';
-import { Bet, wealthToMatch } from './bets.js';
+import { Bet, resultsToMatch } from './bets.js';
 import { type Entrant, type Evidence, type Results, type Unit } from './evidence.js';
 import { differencesOn, contestOf, marginOf, ranked } from './evidence.js';
+import { meanTest } from './mean-test.js';
 import { type Race, type Verdict, playRace } from './race.js';
 import { mixedModels } from './setup-identity.js';
 import { type Setup, setupName, setupOf } from './setup-name.js';
@@ -28,22 +29,24 @@ export interface Answer {
   cheapest: Record<'time' | 'energy' | 'vram', Setup | null> | null;
   /** About what would decide it, if the results go on as they are. */
   needs: { tasks: number; hours: number } | null;
+  /** The tasks that a race left, since they were too few to decide it. */
+  untried: number;
   /** The trials of earlier runs that are part of the evidence. */
   earlier: (Setup & { runs: string[]; trials: number })[];
 }
 
-type Standing = Pick<Race, 'verdict' | 'left' | 'judgedOn'> & Partial<Pick<Race, 'weightOf'>>;
+type Standing = Pick<Race, 'verdict' | 'left' | 'judgedOn'> & Partial<Pick<Race, 'weightOf' | 'untried'>>;
 
-/** A run that is no race is judged once, on all that it has. The test is that of `compare`. */
+/** A run that is no race is judged once, on all that it has. A win must pass the test of `compare` too. */
 function judgeOnce({ units, entrants }: Evidence, margin: number): Standing {
   const judged = entrants.filter(({ results }) => results.size > 0);
   const judgedOn = new Map(judged.map((one) => [one, units]));
   const [leader, ...others] = ranked(judged, units);
   if (leader === undefined || others.length === 0) return { verdict: 'undecided', left: judged, judgedOn };
   const isBeaten = (other: Entrant): boolean => {
-    const { verdict, pValue } = signFlipTest(differencesOn(units, leader, other));
+    const leads = differencesOn(units, leader, other);
     // Any of the setups might have come out as the leader.
-    return verdict === 'a' && pValue / 2 <= ALPHA / judged.length;
+    return meanTest(leads) <= ALPHA / judged.length && signFlipTest(leads).verdict === 'a';
   };
   const isClose = (one: Entrant, rival: Entrant): boolean => {
     const leads = differencesOn(units, rival, one);
@@ -79,19 +82,23 @@ function unitsToDecide(differences: readonly number[], margin: number, setups: n
   const lead = differences.length === 0 ? 0 : Math.abs(mean(differences));
   const variance = (sum(differences.map((value) => value ** 2)) + 0.5) / (differences.length + 1);
   const toPart = (2 * Math.log(setups / ALPHA) * variance) / lead ** 2;
-  const room = Math.max(0, margin - lead);
-  const toMatch = (Math.log(wealthToMatch(setups)) / room) * Math.max(1.2, (2 * variance) / room);
+  const toMatch = resultsToMatch(variance, Math.max(0, margin - lead), setups);
   return Math.max(FEWEST_DIFFERING, Math.min(toPart, toMatch));
 }
 
 const roughly = (value: number): number => Number(value.toPrecision(2));
 
-function needsOf({ run }: Results, [leader, ...others]: readonly Entrant[], units: readonly Unit[]): Answer['needs'] {
+function needsOf(
+  { run }: Results,
+  [leader, ...others]: readonly Entrant[],
+  units: readonly Unit[],
+  untried: number,
+): Answer['needs'] {
   if (leader === undefined || others.length === 0) return null;
   const more = others.map((other) => {
     const differences = differencesOn(units, leader, other);
     const needed = unitsToDecide(differences, marginOf(run) / 100, others.length + 1);
-    return Math.max(needed - differences.length, differences.length / 10, 1);
+    return Math.max(needed - differences.length, differences.length / 10, 1.5 * untried, 1);
   });
   const tasks = roughly(Math.ceil(Math.max(...more)));
   const count = z.number().min(1).catch(1);
@@ -106,7 +113,7 @@ export function answerOf(bundle: Results): Answer {
   const { run } = bundle;
   const [evidence, margin] = [contestOf(bundle), marginOf(run)];
   const standing: Standing = run.race ? playRace(evidence, run.race, margin / 100) : judgeOnce(evidence, margin / 100);
-  const { judgedOn } = standing;
+  const { judgedOn, untried = 0 } = standing;
   const unjudged = evidence.entrants.filter((one) => !judgedOn.has(one));
   const tooLarge = new Set(bundle.trials.filter(didNotFit).map(setupName));
   // A setup that was not judged may beat them all, and a name that stands for two models names no winner.
@@ -130,7 +137,8 @@ export function answerOf(bundle: Results): Answer {
     leads: [...judgedOn.keys()].flatMap((other) => (leader && other !== leader ? leadOver(other, leader) : [])),
     unjudged: unjudged.map(setupOf),
     cheapest: cheapestOf(left, units),
-    needs: verdict === 'undecided' && !isOpen ? needsOf(bundle, left, units) : null,
+    needs: verdict === 'undecided' && !isOpen ? needsOf(bundle, left, units, untried) : null,
+    untried,
     earlier: (run.race?.earlier ?? []).map((one) => ({
       ...setupOf(one),
       runs: one.runs,

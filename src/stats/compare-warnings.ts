@@ -44,8 +44,10 @@ function conditionsOf({ run, trials }: Night): Map<string, string> {
 /** Such as `the limit budget.time differs`. Null if the two nights' trials ran under the same conditions. */
 export function conditionChange(a: Night, b: Night): string | null {
   const [before, after] = [conditionsOf(a), conditionsOf(b)];
-  // Neither changes a verdict.
-  for (const subject of ['The concurrency', `The version of ${a.run.engine.name}`]) before.delete(subject);
+  // Neither an engine's version nor `auto` changes a verdict. Agents that share the GPU can run out of time.
+  before.delete(`The version of ${a.run.engine.name}`);
+  for (const conditions of [before, after])
+    if (conditions.get('The concurrency') === 'auto') conditions.set('The concurrency', '1');
   const [changed] = [...before].find(([subject, value]) => (after.get(subject) ?? value) !== value) ?? [];
   return changed === undefined ? null : `${changed.replace('The', 'the')} differs`;
 }

@@ -75,24 +75,34 @@ function changeSince(before: Night, tonight: Night): string | null {
   );
 }
 
-/** The best other setup of the newest answer, with its trials from each night on which it was the same. */
-function champion(nights: Side, tonight: Night): StoredSetup[] {
-  const alike = nights.filter((night) => conditionChange(night, tonight) === null);
-  let found: Setup | undefined;
-  for (const { runDir } of alike) {
+/**
+ * The other setups that the newest answer did not find beaten, or else its runner-up. The leader alone would be
+ * flattered, since it was chosen for these very results.
+ */
+function champions(nights: Side, tonight: Night): Setup[] {
+  const isOther = (setup: Setup): boolean => !setupsOf([tonight]).includes(setupName(setup));
+  let alone: Setup[] = [];
+  for (const { runDir } of nights) {
     const { setups, leads } = answerOf(readBundle(runDir));
-    const byRank = [...setups, ...leads.toSorted((a, b) => (a.difference ?? 1) - (b.difference ?? 1))];
-    const other = byRank.find((setup) => !setupsOf([tonight]).includes(setupName(setup)));
+    const [unbeaten, beaten] = [setups.filter(isOther), leads.filter(isOther)];
+    if (leads.length > 0 && unbeaten.length > 0) return unbeaten;
+    if (leads.length > 0) return beaten.toSorted((a, b) => (a.difference ?? 1) - (b.difference ?? 1)).slice(0, 1);
     // A setup that ran alone has won nothing, and is taken only if no other has.
-    found = leads.length > 0 ? other : (found ?? other);
-    if (leads.length > 0) break;
+    if (alone.length === 0) alone = unbeaten;
   }
-  if (found === undefined) return [];
-  const tried = alike.map((one) => only(one, setupName(found))).filter(({ trials }) => trials.length > 0);
-  return storedSetup(
-    found,
-    tried.filter((one) => changeSince(one, tried[0] ?? one) === null),
-  );
+  return alone;
+}
+
+/** Each with its trials from the nights on which it was as it last was. */
+function storedChampions(nights: Side, tonight: Night): StoredSetup[] {
+  const alike = nights.filter((night) => conditionChange(night, tonight) === null);
+  return champions(alike, tonight).flatMap((setup) => {
+    const tried = alike.map((one) => only(one, setupName(setup))).filter(({ trials }) => trials.length > 0);
+    return storedSetup(
+      setup,
+      tried.filter((one) => changeSince(one, tried[0] ?? one) === null),
+    );
+  });
 }
 
 function alikeTasks(nights: Side): string[] {
@@ -118,7 +128,7 @@ export function raceAfter(nights: Side, tonight: Night, onUnused: (setup: string
     );
   });
   // A lone setup has nobody else to race.
-  if (own.length === 1) earlier.push(...champion(nights, tonight));
+  if (own.length === 1) earlier.push(...storedChampions(nights, tonight));
   const newest = nights.find(({ run }) => earlier.some(({ runs }) => runs.includes(run.id)))?.run ?? tonight.run;
   return { seed: newest.race?.seed ?? newest.seed, earlier, alikeTasks: alikeTasks(nights) };
 }

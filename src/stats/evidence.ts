@@ -157,6 +157,10 @@ export function differenceOn({ tasks }: Unit, a: Judged, b: Judged): number | nu
 export const differencesOn = (units: readonly Unit[], a: Judged, b: Judged): number[] =>
   units.map((unit) => differenceOn(unit, a, b)).filter((difference) => difference !== null);
 
+/** Whether earlier runs have a result of each of these on each of the unit's tasks. */
+export const isStored = ({ tasks }: Unit, entrants: readonly Entrant[]): boolean =>
+  entrants.every(({ stored }) => tasks.every((task) => stored.has(task)));
+
 export function openOn({ tasks }: Unit, entrants: readonly Entrant[]): PlannedTrial[] {
   const open: PlannedTrial[] = [];
   for (const task of tasks)

@@ -2,16 +2,14 @@
 // nothing after a setup is dropped. So how trials were batched, shared or interrupted cannot change it.
 import type { RaceRecord } from '../bundle/race-schema.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
-import { sha256 } from '../common/text.js';
-import { Bet, Series, WEALTH_TO_BEAT, wealthToMatch } from './bets.js';
-import { type Entrant, type Evidence, type Unit, differenceOn, openOn } from './evidence.js';
+import { Bet, Series, WEALTH_TO_BEAT, resultsToMatch, wealthToMatch } from './bets.js';
+import { type Entrant, type Evidence, type Unit, differenceOn, isStored, openOn } from './evidence.js';
+import { Sampler } from './sampler.js';
 
-/** At least one in this many of the units that never told setups apart is run. */
-const WIDEST_STRIDE = 4;
-/** The share by which passing over units may raise the variance of a difference. */
-const VARIANCE_SPARED = 0.2;
-/** A stake of up to this, over the stride, loses little by being cut to what the stride allows. */
-const STAKE_SPARED = 1.2;
+/** Over this share of the units, a bet with several rivals to choose from works up to its full stake. */
+const WARM_UP = 0.014;
+/** No race gives up sooner, so that its rates are worth reading. */
+const FEWEST_TO_GIVE_UP = 100;
 
 /** So that floating point breaks no tie. */
 const SLACK = 1e-9;
@@ -24,6 +22,8 @@ export interface Race {
   left: Entrant[];
   /** The units that each setup with a result was judged on, until it was dropped or the race ended. */
   judgedOn: Map<Entrant, Unit[]>;
+  /** The units that it left, since they are too few to decide it. 0 unless it gave up. */
+  untried: number;
   /** How many units this one stands for, which is 0 if it is passed over. */
   weightOf(unit: Unit): number;
   /** The trials that the race goes on with, one list a unit, in order. A round reads only the first few. */
@@ -39,69 +39,55 @@ interface Runner {
   rivals: { entrant: Entrant; lead: Series; isClose: Bet }[];
 }
 
+/** What a unit is played for. */
+interface Turn {
+  unit: Unit;
+  weight: number;
+  stride: number;
+  /** The share of the units that are played once this one is. */
+  progress: number;
+}
+
 /**
  * One bet covers all of a setup's rivals, since any stake on any of them is a losing one if the setup is the best.
  * It backs whichever leads so far. That is the correction for their number: backing the wrong one costs wealth.
  */
-function play(runner: Runner, unit: Unit, margin: number, weight: number, stride: number): void {
+function play(runner: Runner, { unit, weight, stride, progress }: Turn, margin: number): void {
+  const warmth = runner.rivals.length > 1 ? Math.min(1, progress / WARM_UP) : 1;
+  // Wealth beyond the goal is worth nothing, so no more is risked than it takes to get there.
+  const lacking = Math.max(0, (WEALTH_TO_BEAT + SLACK) / runner.wealth - 1);
+  const stakeOn = (lead: Series): number => Math.min(warmth * lead.stake(stride), lacking / lead.usualSize);
   let [most, gain, backed] = [-Infinity, 0, 0];
   for (const { entrant, lead, isClose } of runner.rivals) {
     const result = differenceOn(unit, entrant, runner.entrant);
     if (result === null) continue;
     if (lead.total > most + SLACK) [most, gain, backed] = [lead.total, 0, 0];
     // Rivals that lead by as much share the stake.
-    if (lead.total >= most - SLACK) [gain, backed] = [gain + lead.stake(stride) * result, backed + 1];
+    if (lead.total >= most - SLACK) [gain, backed] = [gain + stakeOn(lead) * result, backed + 1];
     lead.add(result, weight);
     isClose.settle(margin - result, weight, stride);
   }
   if (backed > 0) runner.wealth *= 1 + (weight * gain) / backed;
 }
 
-/** From 0 to 1, by the seed alone. */
-const lotOf = ({ key }: Unit, seed: number): number =>
-  parseInt(sha256(`${seed}:lot\0${key}`).slice(0, 8), 16) / 2 ** 32;
-
-/**
- * Spends trials on the telling units. Of the others, one in `stride` is drawn by lot and stands for that many, so no
- * rate or difference is biased. The stride is 1 unless those units have proved quiet in this race too.
- */
-class Sampler {
-  private readonly differing = { all: 0, alike: 0.5 };
-  private readonly alike: Set<Unit>;
-
-  constructor(
-    units: readonly Unit[],
-    private readonly race: RaceRecord,
-  ) {
-    const tasks = new Set(race.alikeTasks);
-    const alike = tasks.size === 0 ? [] : units.filter((unit) => unit.tasks.every((task) => tasks.has(task)));
-    // With fewer, passing over them would save less than it costs.
-    this.alike = new Set(alike.length >= units.length / 2 ? alike : []);
-  }
-
-  strideFor(runners: readonly Runner[]): number {
-    const byVariance = 1 + (VARIANCE_SPARED * this.differing.all) / this.differing.alike;
-    if (this.alike.size === 0 || byVariance < 2) return 1;
-    const stakes = runners.map(({ rivals }) => Math.max(...rivals.map(({ lead }) => lead.stake())));
-    return Math.max(1, Math.floor(Math.min(WIDEST_STRIDE, byVariance, STAKE_SPARED / Math.max(...stakes))));
-  }
-
-  weightOf(unit: Unit, stride: number, entrants: readonly Entrant[]): number {
-    if (stride === 1 || !this.alike.has(unit)) return 1;
-    if (entrants.every(({ stored }) => unit.tasks.every((task) => stored.has(task)))) return 1;
-    return lotOf(unit, this.race.seed) < 1 / stride ? stride : 0;
-  }
-
-  note(unit: Unit, weight: number, [first, ...others]: readonly Entrant[]): void {
-    if (!others.some((other) => first && differenceOn(unit, first, other))) return;
-    this.differing.all += weight;
-    if (this.alike.has(unit)) this.differing.alike += weight;
-  }
-}
-
 function verdictOf(runners: readonly Runner[]): Verdict {
   if (runners.length === 1) return 'best';
   return runners.every(({ rivals }) => rivals.every(({ isClose }) => isClose.isWon)) ? 'equal' : 'undecided';
+}
+
+/**
+ * Whether the units that are left are unlikely to drop a setup, or to show that they are equal. Giving up claims
+ * nothing, so it cannot make an answer wrong. What a bet can still make up for shrinks with the root of the units left.
+ */
+function isOutOfReach(
+  runners: readonly Runner[],
+  { played, units, margin, setups }: Record<'played' | 'units' | 'margin' | 'setups', number>,
+): boolean {
+  if (played < FEWEST_TO_GIVE_UP) return false;
+  const least = WEALTH_TO_BEAT ** (1 - 2 * Math.sqrt(1 - played / units));
+  const mayMatch = ({ lead, isClose }: Runner['rivals'][number]): boolean =>
+    isClose.isWon || resultsToMatch(lead.variance, margin, setups) <= units;
+  return runners.every(({ wealth }) => wealth < least) && !runners.every(({ rivals }) => rivals.every(mayMatch));
 }
 
 function runnersOf(judged: readonly Entrant[], units: number, setups: number): Runner[] {
@@ -139,16 +125,22 @@ export function playRace(evidence: Evidence, race: RaceRecord, margin: number): 
   const sampler = new Sampler(units, race);
   const [judgedOn, weights] = [new Map(judged.map((one) => [one, [] as Unit[]])), new Map<Unit, number>()];
   let runners = runnersOf(judged, units.length, entrants.length);
-  let [left, verdict, stride] = [judged, 'undecided' as Verdict, 1];
+  let [left, verdict, stride, untried] = [judged, 'undecided' as Verdict, 1, 0];
 
   for (const unit of judged.length >= 2 ? units : []) {
+    const state = { played: weights.size, units: units.length, margin, setups: entrants.length };
+    // Stored results cost nothing, and a gate runs its trials for another purpose.
+    if (!race.baseline && !isStored(unit, left) && isOutOfReach(runners, state)) {
+      untried = units.length - weights.size;
+      break;
+    }
     stride = sampler.strideFor(runners);
     const weight = sampler.weightOf(unit, stride, left);
     if (weight > 0 && openOn(unit, left).length > 0) break;
     weights.set(unit, weight);
     if (weight === 0) continue;
     for (const runner of runners) {
-      play(runner, unit, margin, weight, stride);
+      play(runner, { unit, weight, stride, progress: weights.size / units.length }, margin);
       judgedOn.get(runner.entrant)?.push(unit);
     }
     sampler.note(unit, weight, left);
@@ -159,11 +151,12 @@ export function playRace(evidence: Evidence, race: RaceRecord, margin: number): 
   }
 
   const weightOf = (unit: Unit): number => weights.get(unit) ?? sampler.weightOf(unit, stride, left);
-  const isAhead = (unit: Unit): boolean => verdict === 'undecided' && !weights.has(unit);
+  const isAhead = (unit: Unit): boolean => verdict === 'undecided' && untried === 0 && !weights.has(unit);
   return {
     verdict,
     left,
     judgedOn,
+    untried,
     weightOf,
     *wanted() {
       for (const unit of units)

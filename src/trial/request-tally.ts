@@ -8,6 +8,7 @@ import { parseJson } from '../common/text.js';
 import type { ToolCall } from '../gateway/wire.js';
 import { GUEST } from '../guest/protocol.js';
 import { filesEditedBy } from './edits.js';
+import { endsInRepeats } from './repeated-text.js';
 
 type Untimed<Line> = Line extends unknown ? Omit<Line, 'time'> : never;
 export type ModelEntry = Untimed<ModelLine>;
@@ -31,13 +32,19 @@ interface Settings {
 }
 
 function settingsOf({ tools, instructions }: Record<string, unknown>): Settings {
-  const definitions = [tools].flat().flatMap((tool) => parseAs(toolSchema, tool) ?? []).map((tool) => tool.function ?? tool);
+  const definitions = [tools]
+    .flat()
+    .flatMap((tool) => parseAs(toolSchema, tool) ?? [])
+    .map((tool) => tool.function ?? tool);
   return { head: JSON.stringify([tools, instructions]), tools: new Map(definitions.map((tool) => [tool.name, tool])) };
 }
 
+const isRepeating = ({ text, reasoning, toolCalls }: Entry<'response'>): boolean =>
+  endsInRepeats(toolCalls.at(-1)?.arguments || text || reasoning || '');
+
 function lastOf(reply: Entry<'response'>, { tools }: Settings): Requests['last'] {
   if (reply.fault) return reply.fault.kind;
-  if (reply.finishReason === 'length') return 'cut_off';
+  if (reply.finishReason === 'length') return isRepeating(reply) ? 'repeating' : 'cut_off';
   if (reply.toolCalls.length > 0) return 'calls';
   // Small models write `edit("a.py", …)`, which is in no server's format for calls.
   const written = [...reply.text.slice(-20_000).matchAll(/^[ `]*(\w+)\(\s*["'{\w]/gm)];
@@ -111,7 +118,10 @@ export class RequestTally {
       sums.cached.tokens += Math.ceil(Math.min(cachedTokens, usage.promptTokens));
       sums.cached.of += Math.ceil(usage.promptTokens);
     }
-    if (reply.cancelled || this.isAside(settings)) return;
+    if (this.isAside(settings)) return;
+    // With no limit on output, such a reply goes on until the trial is stopped.
+    if (reply.cancelled && isRepeating(reply)) sums.last = 'repeating';
+    if (reply.cancelled) return;
     sums.last = lastOf(reply, settings);
     if (reply.fault) return;
     const calls = reply.toolCalls.map((call) => call.name + call.arguments).join('\n');

@@ -26,6 +26,8 @@ describe('the main cause', () => {
   const elsewhere = { fix: { loads: true, isInPlace: false } };
   test.each([
     ['context_overflow', { ...EMPTY, requests: { last: 'cut_off', fullestTokens: 32_768 } }],
+    ['reply_repeats', { ...EMPTY, requests: { last: 'repeating', fullestTokens: 32_768 } }],
+    ['reply_repeats', { outcome: 'timeout', requests: { last: 'repeating' } }],
     ['reply_cut_off', { ...EMPTY, requests: { last: 'cut_off', fullestTokens: 9000 } }],
     ['wrong_fix', { requests: { last: 'cut_off', compactions: 1, malformedCalls: 1 } }],
     ['lost_context', { outcome: 'timeout', flags: ['context_truncated'] }],

@@ -27,6 +27,20 @@ test('an effect is clear only after a correction for the number of them', () => 
   expect(effect).toMatchObject({ pValue: 2 / 2 ** 6, isClear: false });
 });
 
+test('tasks of one origin count as one', () => {
+  const bundle = makeBundle({ 'a/m-q4-8': solves(0), 'a/m-q8-8': solves(10) }, { config });
+  bundle.run.tasks.forEach((task, at) => (task.origin = { source: 'bug', group: `function ${at % 2}` }));
+  expect(factorEffects(bundle)[0]).toMatchObject({ tasks: 2, levels: [{}, { effect: { isClear: false } }] });
+});
+
+test("a race's effects count its earlier trials, and are tested in a way that allows for its stopping", () => {
+  const result = (_, at) => ({ task: `t${at + 1}`, accepted: 0, counted: 1, agentMs: 1, energyJ: 1, peakVramMiB: 1 });
+  const earlier = [{ agent: 'a', model: 'm-q4-8', runs: ['monday'], results: times(10).map(result) }];
+  const run = { race: { seed: 1, alikeTasks: [], earlier } };
+  const [[, , effect]] = effectsOf(makeBundle({ 'a/m-q4-8': times(10, '-'), 'a/m-q8-8': solves(10) }, { config, run }));
+  expect(effect).toMatchObject({ difference: 1, pValue: expect.closeTo(2 / 1.9 ** 10, 6), isClear: true });
+});
+
 test('a value that never ran is not measured, and the others still are', () => {
   const results = { 'a/m-q4-8': solves(2), 'a/m-q4-32': solves(4), 'a/m-q8-8': times(10, 'P') };
   expect(effectsOf(makeBundle(results, { config }))).toMatchObject([

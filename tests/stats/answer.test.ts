@@ -3,6 +3,7 @@ import { readBundle } from '../../src/bundle/reader.js';
 import { describeAnswer } from '../../src/report/answer-wording.js';
 import { answerOf } from '../../src/stats/answer.js';
 import { compareSides } from '../../src/stats/compare.js';
+import { meanTest } from '../../src/stats/mean-test.js';
 import { narrow, wholeRun } from '../../src/stats/side.js';
 import { setupName, summarize } from '../../src/stats/summary.js';
 import { makeBundle, times } from '../support/bundles.js';
@@ -20,14 +21,26 @@ describe('the answer of a run that is no race', () => {
     const bundle = makeBundle({ 'a/small': wins(2, 12), 'a/large': wins(12, 12), b: wins(0, 12) });
     expect(answerOf(bundle)).toMatchObject({ verdict: 'best', setups: [{ agent: 'a', model: 'large' }], needs: null });
     expect(said(bundle)).toBe(
-      'a/large is the best setup, with 95% confidence. It is 83 points ahead of a/small on 12 tasks and 100 points ahead of b on 12 tasks.',
+      'a/large is the best setup, with 95% confidence. It is 83 points ahead of a/small, and 100 points ahead of b, on 12 tasks.',
     );
+    expect(said(makeBundle({ a: ['1'], b: ['1'], c: ['1'] }))).toContain(' a is level with b and c, on 1 task. ');
     expect(brief(makeBundle({ a: wins(12, 12), b: wins(10, 12), c: wins(0, 12) }))).toBe('undecided a,b');
   });
 
   test('is corrected for the number of setups', () => {
     expect(brief(makeBundle({ a: wins(6, 6), b: wins(0, 6) }))).toBe('best a');
     expect(brief(makeBundle({ a: wins(6, 6), b: wins(0, 6), c: wins(0, 6), d: wins(0, 6) }))).toMatch(/^undecided/);
+  });
+
+  test('is not swayed by small leads on a few tasks, which one unseen loss would undo', () => {
+    expect(brief(makeBundle({ a: times(8, '11111'), b: times(8, '11110') }))).toBe('undecided a,b');
+    expect(brief(makeBundle({ a: times(21, '11111'), b: times(21, '11110') }))).toBe('best a');
+  });
+
+  test('rests on a test that is the sign test where no task is repeated', () => {
+    expect(meanTest([...times(8, 1), ...times(2, -1), ...times(5, 0)])).toBeCloseTo((1 + 10 + 45) / 2 ** 10, 12);
+    expect(meanTest(times(8, 0.2))).toBeCloseTo(1.2 ** -8, 12);
+    expect(meanTest([])).toBe(1);
   });
 
   test('does not take repeats, or tasks of one origin, for more tasks', () => {

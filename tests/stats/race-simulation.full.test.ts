@@ -53,6 +53,20 @@ test(
   TIMEOUT_MS,
 );
 
+test(
+  'and two of which one is a little better on nine tasks in ten, tried ten times',
+  async () => {
+    const nightOf = (seed) => {
+      const random = seededRandom(seed);
+      const chances = Array.from({ length: 10 }, () => (random() < 0.9 ? [1, 8 / 9] : [0, 1]));
+      const solves = (model, task) => random() < chances[task][Number(model)];
+      return { models: ['0', '1'], tasks: 10, repeat: 10, seed, solves };
+    };
+    expect(Math.max(...(await errorRates('2 equal, lopsided', nightOf, isBest)))).toBeLessThanOrEqual(0.05);
+  },
+  TIMEOUT_MS,
+);
+
 test.each([10, 5])(
   'setups %i points apart get equal in at most one night in twenty',
   async (points) => {

@@ -1,11 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { mean } from '../../src/common/numbers.js';
+import { describeAnswer } from '../../src/report/answer-wording.js';
 import { buildReport } from '../../src/report/run-report.js';
 import { answerOf } from '../../src/stats/answer.js';
 import { raceAfter, usableNights } from '../../src/stats/earlier-trials.js';
 import { judgeGates } from '../../src/stats/gates.js';
 import { progressOf } from '../../src/stats/race-state.js';
+import { Sampler } from '../../src/stats/sampler.js';
 import { wholeRun } from '../../src/stats/side.js';
 import { setupName, summarize } from '../../src/stats/summary.js';
 import { appendDecision } from '../../src/bundle/decisions.js';
@@ -53,6 +55,23 @@ describe('a race', () => {
     expect(night.trials.length).toBeLessThan(200);
   });
 
+  test('gives up when its tasks are too few to decide it, but not while they can show that setups are equal', () => {
+    const close = { ...world(2, 2, 300, () => 0.5), loadMs: 600_000 };
+    const night = simulate(close);
+    const { answer, setups } = summarize(night);
+    expect(answer).toMatchObject({ verdict: 'undecided', untried: 300 - answer.leads[0].tasks });
+    expect(answer.untried).toBeGreaterThan(100);
+    expect(answer.needs.tasks).toBeGreaterThan(answer.untried);
+    expect(describeAnswer(answer)).toContain(`The race left ${answer.untried} tasks untried, as too few to decide it.`);
+    expect(setups[0].unfinished).toBe(0);
+    expect(answerOf(simulate({ ...close, killAfter: 37 }))).toEqual(answer);
+    const stored = simulate({ ...close, earlier: [simulate({ ...close, isRace: false })] });
+    expect(answerOf(stored)).toMatchObject({ untried: 0, leads: [{ tasks: 300 }] });
+    const alike = answerOf(simulate(world(2, 2, 400, (_, kind) => (kind < 0.1 ? 0.5 : 1))));
+    expect(alike).toMatchObject({ verdict: 'equal', untried: 0 });
+    expect(alike.leads[0].tasks).toBeGreaterThan(100);
+  });
+
   test('makes its rounds longer when a load costs more, and ends by its deadline with the setups paired', () => {
     const close = world(1, 2, 120, () => 0.5);
     expect(simulate({ ...close, loadMs: 900_000 }).loads).toBeLessThan(simulate({ ...close, loadMs: 1000 }).loads / 3);
@@ -61,6 +80,13 @@ describe('a race', () => {
     expect(cut.ms).toBeGreaterThan(3.7 * 3_600_000);
     expect(ranOf(cut, 'm0').length).toBe(ranOf(cut, 'm1').length);
     expect(summarize(cut).setups[0]).toMatchObject({ skipped: 0, unfinished: 120 - ranOf(cut, 'm0').length });
+  });
+
+  test("keeps to the plan's order of models, back and forth, so that cells with one server stay together", () => {
+    const models = ['cold-q4', 'warm-q4', 'cold-q8', 'warm-q8'];
+    const { trials } = simulate({ models, tasks: 6, seed: 1, solves: () => true });
+    const turns = trials.map(({ model }) => model).filter((model, at, all) => model !== all[at - 1]);
+    expect(turns).toEqual([...models, 'cold-q8', 'warm-q4', 'cold-q4']);
   });
 
   test('waits for a retry, goes on past an excluded trial, and is not held up by a setup that never runs', () => {
@@ -116,6 +142,19 @@ describe('nights that add up', () => {
     expect(unfinished).toBe(0);
   });
 
+  test('draw new lots, so that tasks which an earlier race passed over still count', () => {
+    const units = times(2000).map((_, at) => ({ key: `t${at}`, tasks: [`t${at}`] }));
+    const race = { ...RACE, alikeTasks: units.map(({ key }) => key) };
+    const weights = (record, stored) => {
+      const sampler = new Sampler(units, record);
+      return units.map((unit) => sampler.weightOf(unit, 4, [{ stored }]));
+    };
+    const first = weights(race, new Set());
+    const stored = new Set(race.alikeTasks.filter((_, at) => first[at] > 0));
+    const second = weights({ ...race, earlier: [{ runs: ['first'] }] }, stored);
+    for (const night of [first, second]) expect(Math.abs(mean(night) - 1)).toBeLessThan(0.1);
+  });
+
   const served = (facts = {}) => ({ ...NO_FACTS, modelFile: 'q4.gguf', servedContext: 8192, ...facts });
   const options = ({ facts, models = {}, config, ...rest } = {}) => ({
     config: { models: { m: { url: 'http://127.0.0.1:8080/v1', ...models } }, ...config },
@@ -144,13 +183,26 @@ describe('nights that add up', () => {
     ['the serve command', { models: { serve: 'llama-server -ctk q4_0' } }, /^the model "m" has another/],
     ['the temperature', { models: { temperature: 0.1 } }, /^the model "m" has other settings/],
     ['the budget', { config: { budget: { time: '1m' } } }, /^the limit budget.time differs$/],
+    ['agents that share the GPU', { config: { concurrency: 4 } }, /^the concurrency differs$/],
+    ['agents that take turns at it', { config: { concurrency: 'auto' } }, /^a\/m: t1,t2$/],
     ['a model that cannot be looked at', { facts: null }, /could not be looked at$/],
   ])('take over only what is unchanged: %s', (_, change, expected) => expect(takenOver(change)).toMatch(expected));
 
-  test('take nothing from a run that a reviewer rejected, and give a lone setup the stored champion', () => {
+  test('take nothing from a run that a reviewer rejected', () => {
     const reject = (dir) => appendDecision(dir, { trial: null, decision: 'reject', author: 'x', reason: 'Bad night.' });
     expect(takenOver({}, undefined, reject)).toBe('');
-    expect(takenOver({}, { fresh: times(3, '-') })).toBe('a/m: t1,t2');
+  });
+
+  test('give a lone setup every stored one that is not beaten, since the leader alone may only have been lucky', () => {
+    const rivalsAfter = (setups) => {
+      const [runsDir, tonight] = [tempDir(), wholeRun(makeBundle({ fresh: times(12, '-') }))];
+      writeBundle(runsDir, setups);
+      return raceAfter(usableNights(runsDir, tonight), tonight, () => undefined).earlier.map(setupName);
+    };
+    const [all, none] = [times(12, '1'), times(12, '0')];
+    expect(rivalsAfter({ a: all, b: ['0', ...times(11, '1')], c: none })).toEqual(['a', 'b']);
+    expect(rivalsAfter({ a: all, c: none })).toEqual(['a']);
+    expect(rivalsAfter({ fresh: all, c: none })).toEqual(['fresh', 'c']);
   });
 });
 

@@ -70,6 +70,11 @@ test.each([
   [{ text: 'edit("/workspace/inflection.py", "?[a-z]", "?[a-zà-ÿ]")' }, 'call_as_text'],
   [{ text: 'I could not edit(sic) it.\nprint("no")' }, 'answer'],
   [{ finishReason: 'length' }, 'cut_off'],
+  // SmolLM2-135M wrote the first two.
+  [{ finishReason: 'length', text: '/workspace/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1' }, 'repeating'],
+  [{ finishReason: 'length', text: '42\n102203590\n102203590\n102203590\n102203590\n10220' }, 'repeating'],
+  [{ cancelled: true, text: '', reasoning: 'Wait, let me check that again. '.repeat(20) }, 'repeating'],
+  [{ finishReason: 'length', text: `The results of the tests that I ran are these.\n${'='.repeat(30)}` }, 'cut_off'],
   [{ fault: { kind: 'empty' } }, 'empty'],
 ])('%j stays the last reply after a title', (reply, last) => {
   expect(tallyOf([reply, { tools: [], text: 'A title' }]).last).toBe(last);

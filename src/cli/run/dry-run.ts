@@ -8,6 +8,7 @@ import { type CommonFlags, present } from '../shared/output.js';
 
 export interface DryRunFlags extends CommonFlags, Pick<SessionOptions, 'until' | 'shard'> {
   dryRun?: boolean;
+  untilClear?: boolean | undefined;
 }
 
 /** Only reads: no engine, no model server and no new file. */
@@ -23,6 +24,7 @@ export function dryRun(planned: Planned, flags: DryRunFlags): number {
     seed,
     shard,
     concurrency: config.concurrency,
+    isRace: flags.untilClear,
     estimate,
     until: until ? { time: until, trials: isKnown ? Math.floor(plan.length * shareInTime) : null } : null,
     plan,

@@ -7,7 +7,7 @@ import { formatDuration, formatSize } from '../../common/units.js';
 import { describeAnswer } from '../answer-wording.js';
 import { NO_GRADE_YET } from '../audit-wording.js';
 import type { RunReport } from '../run-report.js';
-import { setupColumns } from '../setup-columns.js';
+import { PARTIAL_MEANING, setupColumns } from '../setup-columns.js';
 import { EFFECTS_MEANING, FACTOR_COLUMNS, NO_ROOM, factorRows } from '../sweep.js';
 import { UNSTABLE_TESTS } from '../task-faults.js';
 import { type Column, sections } from '../terminal.js';
@@ -74,7 +74,10 @@ function setupTable({ setups }: RunReport, markup: Markup): string {
       [{ title: 'Setup' }, ...columns.map(({ title }) => ({ title, isNumber: true }))],
       setups.map((setup) => [code(setupName(setup)), ...columns.map((column) => column.cell(setup))]),
     ),
-    bullets(flaky.map((setup) => `Flaky for ${code(setupName(setup))}: ${list(markup, setup.flakyTasks)}`)),
+    bullets([
+      ...(setups.some(({ partial }) => partial) ? [PARTIAL_MEANING] : []),
+      ...flaky.map((setup) => `Flaky for ${code(setupName(setup))}: ${list(markup, setup.flakyTasks)}`),
+    ]),
   );
 }
 
