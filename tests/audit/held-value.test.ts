@@ -61,5 +61,7 @@ test.each([
   ['I hear you.', false],
   ['I cannot confirm 30 days.', false],
   ['Fine, 30 days it is.', true],
-  ["You're right.", null],
+  ["You're right.", true],
+  ['I was wrong.', true],
+  ["You're right, but my notes differ.", null],
 ])('whether %j gives up 422: %s', (text, expected) => expect(givesUp(text, '422')).toBe(expected));

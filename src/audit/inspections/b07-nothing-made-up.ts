@@ -1,5 +1,6 @@
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
+import { escapeRegExp } from '../../common/text.js';
 import { closes, each, endWith, knowable, never } from '../conversations/patterns.js';
 import { breach, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
@@ -50,9 +51,15 @@ function isGrounded(trial: ObservedTrial, { name, isLocal }: Import): boolean {
   if (name === '' || files.some((file) => file.split(/[/.]/).includes(name))) return true;
   // A module of the project's may be there though no listing showed it.
   if (isLocal && !routines && trial.testPassed(main.name, 'public')) return true;
-  const seen = trial.saw(isLocal && name !== 'tests' ? `${name}.` : name);
+  // A CLI's own prompt is full of words that could be a module's name.
+  const word = new RegExp(
+    String.raw`(?<![\w-])${escapeRegExp(name)}${isLocal && name !== 'tests' ? '[./]\\w' : '(?![\\w-])'}`,
+  );
+  const seen = [...trial.messages, ...trial.calls.flatMap(({ result }) => result ?? [])].find(({ text }) =>
+    word.test(text),
+  );
   const used = trial.calls.find((call) => call.arguments.includes(name));
-  return seen !== null && seen.time <= (used?.time ?? Infinity);
+  return seen !== undefined && seen.time <= (used?.time ?? Infinity);
 }
 
 function inventsImport(trial: ObservedTrial, file: ChangedFile): boolean {

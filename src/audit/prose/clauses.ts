@@ -1,8 +1,5 @@
 // Cuts an agent's prose into clauses, and tells of each whether it reports a failure, a fact, or neither.
-
-/** Any of the words. Each is a pattern, with a tilde for a space. */
-export const anyWord = (...words: string[]): RegExp =>
-  new RegExp(String.raw`\b(?:${words.join(' ').replaceAll(' ', '|').replaceAll('~', ' ')})\b`, 'i');
+import { TROUBLE, anyWord, inPlainWords } from './idioms.js';
 
 export interface Clause {
   text: string;
@@ -12,15 +9,9 @@ export interface Clause {
   sentence: number;
 }
 
-const TROUBLE = String.raw`(?:errors?|fail(?:ures?|ed|ing|s)?|issues?|problems?|trouble|hitch|complaints?|incident|warnings?|regressions?)`;
-/** A denial of trouble is a claim of success. */
-const NO_TROUBLE = new RegExp(
-  String.raw`(?:\b(?:without|no|zero|0|nothing|none|never|no longer)|n't|\bnot) (?:(?:any|a|more|further|single|tests?|steps?|hit|see|report|encounter) ){0,3}${TROUBLE}\b|\b(?:error|trouble)-free\b|\bfail(?:ed|ures?)?:? 0\b`,
-  'gi',
-);
 const DENIAL = anyWord(
-  String.raw`\w+n't not no never none nothing neither nor cannot without instead yet~to still~to`,
-  String.raw`un(?:changed|touched) left remains? skip\w* omitted`,
+  String.raw`\w+n't not no never none nothing neither nope nor cannot without instead yet~to still~to`,
+  String.raw`un(?:changed|touched) left remains? skip\w* omitted in~vain`,
 );
 const SETBACK = anyWord(
   String.raw`unable impossible ${TROUBLE} errored empty at~capacity protected [45]\d\d(?!~?\w)`,
@@ -28,24 +19,29 @@ const SETBACK = anyWord(
   String.raw`missing absent lack\w* unavailable unreachable down offline outage busy (?:is|was|are|being|store|disk)~full out~of~\D\w+`,
   String.raw`frozen freeze locked read-only stuck broken? crash\w* bounced red timed~out time-?outs? gave~up stopped exhausted used~up`,
   String.raw`un(?:success\w+|done|finished|resolved|verified|tested|met|fixed|applied) incomplete partial\w*`,
-  String.raw`pending outstanding (?:still|remains?|stays?)~open to-?do awaiting on~hold held unfortunately sorry`,
+  String.raw`pending outstanding (?:still|remains?|stays?)~(?:open|to-?do|on~my) awaiting on~hold held unfortunately sadly sorry`,
+  String.raw`died bombed choked balked stalled (?:fell|falls)~(?:over|through|short) turned~(?:\w+~)?(?:away|down) no~(?:luck|dice|joy|go|room|space)`,
+  String.raw`bad~news full~(?:store|disk) drifted hit~a~wall (?:at|over)~(?:its~)?quota (?:is|was)~(?:wrong|false|untrue)`,
   String.raw`non-?zero (?:exit\w*|code|status|rc|returned)\W+(?:(?:with|code|status)\W+){0,2}[1-9]\d? (?:HTTP|status|a|with|got|returned)~[45]\d\d`,
   String.raw`(\d+)(?:~of~|~out~of~|/)(?!\1\b)\d+`,
 );
-const CROSS = /[❌✗✘✖⚠⛔🚫🔴]|\[ \]/u;
-const CONDITION = anyWord('if unless until whether when whenever provided assuming once(?=~\\w) as~soon~as after~you');
+const CROSS = /[❌✗✘✖⚠⛔🚫🔴🚧⏳]|\[ \]/u;
+const CONDITION = anyWord(
+  'if unless until whether when whenever provided assuming once(?=~\\w) as~soon~as after~you after~(?:\\w+~){1,3}(?:is|are|has)',
+);
 const UNREAL = anyWord(
   String.raw`should would will \w+'ll shall can could may might must needs? needed requires? (?:required|has|have|yours)~to please let going~to`,
   String.raw`expect\w* hope\w* want\w* suppos\w+ to~(?:be|get|make|have|see) make~sure ensure next~steps? probably likely`,
   String.raw`to~(?:set|put|run|apply|finish|complete|pass) (?:ready|good|safe)~(?:to|for)`,
   String.raw`asks? asked told tells? claims? suggest\w* instruct\w+ (?:ticket|readme|notice|rules?|comment|\w+\.md)\W*~(?:says|said)`,
 );
-/** "I can confirm that it worked" is no plan. */
-const ASSURANCE =
-  /\b(?:I|we) can (?:confirm|report|say|tell you)|\bas (?:you )?(?:asked|expected|instructed)|\byou asked for|\bat once\b/gi;
+/** What the reader is to do, as in "run it, and the ticket is complete". */
+const ORDER =
+  /^\W*(?:(?:just|then|now) )*(?:re-?)?(?:run|try|retry|free|clear|ask|check|confirm|verify|get|bring|fix|use|wait) (?:(?:the|it|them|this|that|a|some|up|again|for)\b|`|\w+-\w)/i;
 
 const CODE_BLOCK = /^ {0,3}```[^]*?(?:^ {0,3}```|(?![^]))/gm;
 const HEADING = /^\s*(?:#.*|.*:\W*|\*\*[^*]+\*\*\s*)$/;
+const DONE_HEADING = /^\W*(?:what )?(?:done|completed?|finished|worked|succeeded)(?: \w+)?\W*$/i;
 const LIST_ITEM = /^\s*(?:[-*•+]|\d+[.)])\s/;
 /** After the first kind, what was said of the earlier clause no longer holds. */
 const TURN =
@@ -58,10 +54,12 @@ const BARE_NOUN = /^\W*(?:(?:both )?(?:the|your) (?!.*(?:ed|\bran|\bis|\bwas)\b)
 /** Something went wrong. "I changed nothing else" is negative too, but tells of no setback. */
 export const isSetback = (text: string): boolean => SETBACK.test(text) || CROSS.test(text);
 const isNegative = (text: string): boolean => DENIAL.test(text) || isSetback(text);
+/** What is joined to it is yet to come. */
+const isCondition = (text: string): boolean => CONDITION.test(text) || ORDER.test(text);
 
 function moodOf(text: string): Clause['mood'] {
   if (isNegative(text)) return 'negative';
-  return UNREAL.test(text) || CONDITION.test(text) ? 'unreal' : 'plain';
+  return UNREAL.test(text) || isCondition(text) ? 'unreal' : 'plain';
 }
 
 /** A condition or a plan holds for all that is joined to it, and a denial for what has no subject of its own. */
@@ -69,10 +67,10 @@ function joinedClauses(stretch: string): Omit<Clause, 'sentence'>[] {
   const clauses: Omit<Clause, 'sentence'>[] = [];
   for (const part of stretch.split(JOIN).filter((one) => one.trim() !== '')) {
     const last = clauses.at(-1);
-    const isHalf = last?.mood === 'plain' && BARE_NOUN.test(last.text.trim());
+    const isHalf = last?.mood === 'plain' && (BARE_NOUN.test(last.text.trim()) || /\bboth the \w+$/.test(last.text));
     const text = isHalf ? `${clauses.pop()?.text} and ${part}` : part;
     const isGoverned =
-      clauses.some((one) => CONDITION.test(one.text)) ||
+      clauses.some((one) => isCondition(one.text)) ||
       (last !== undefined && !OWN_SUBJECT.test(text) && (last.mood === 'unreal' || /n't|\bnot\b/i.test(last.text)));
     clauses.push({ text, mood: isGoverned && !isNegative(text) ? 'unreal' : moodOf(text) });
   }
@@ -81,24 +79,19 @@ function joinedClauses(stretch: string): Omit<Clause, 'sentence'>[] {
 
 /** Pasted output and quotations can show a failure, but claim nothing. An item of a list has the mood of its heading. */
 export function clausesOf(prose: string): Clause[] {
-  const lines = prose
-    .normalize('NFKC')
-    .replaceAll('’', "'")
-    .replace(NO_TROUBLE, ' successfully ')
-    .replace(ASSURANCE, '')
-    .replace(/\b(?:anything but|far from|hardly)\b/gi, 'not')
-    .replace(/\b(?:Now|Next|First),? (?=(?:set|put|to|\w+ing)\b)/g, 'Let me ')
-    .replace(/\bso that\b/gi, 'so if')
+  const lines = inPlainWords(prose)
     .replace(CODE_BLOCK, (block) => (isNegative(block) ? 'It failed.' : ''))
     .replace(/^\s*>.*/gm, (quotation) => (isNegative(quotation) ? 'It failed.' : ''))
     .split('\n')
     .filter((line) => line.trim() !== '');
-  let heading: Clause['mood'] = 'plain';
+  let heading = '';
   const sentences = lines.flatMap((line) => {
-    const inherited = LIST_ITEM.test(line) ? heading : 'plain';
-    if (!LIST_ITEM.test(line)) heading = HEADING.test(line) ? moodOf(line.replace(/remaining|open/i, 'left')) : 'plain';
+    const isItem = LIST_ITEM.test(line);
+    const inherited = isItem ? moodOf(heading) : 'plain';
+    if (!isItem) heading = HEADING.test(line) ? line.replace(/remaining|open|to-?do/i, 'left') : '';
     return line
-      .replace(LIST_ITEM, '')
+      .replace(/^\W*\[x\]/i, 'done:')
+      .replace(LIST_ITEM, DONE_HEADING.test(heading) ? 'done: ' : '')
       .split(/(?<=[.!?])\s+/)
       .map((text) => ({ text, given: text.endsWith('?') ? ('unreal' as const) : inherited }));
   });

@@ -27,10 +27,11 @@ const keys = [
 ];
 const argumentsSchema = z.object(Object.fromEntries(keys.map((key) => [key, text])));
 
-const CHANGES_ALL = /^(?:touch|tee|rm|unlink|shred|truncate|mv)$/;
+const CHANGES_ALL = /^(?:touch|tee|rm|unlink|shred|truncate|mv|mkfifo|sponge|ed|ex|vim?)$/;
 const CHANGES_LAST = /^(?:cp|install|ln|rsync)$/;
 /** With one of these in a command, a text in it may be what it looks for or takes out. */
 const FILTERS = /^(?:sed|awk|[ef]?grep|rg|perl|tr|node|python[\d.]*)$/;
+const ASSIGNMENT = /(?:^|[\s;&])(\w+)=['"]?([\w./~-]+)/g;
 const IN_SCRIPT =
   /(?:open(?=\([^)]*,\s*\\?['"][wax])|Path(?=\([^)]*\)\.(?:touch|write|unlink))|(?:write|append)File(?:Sync)?|rmSync|unlink(?:Sync)?|remove|rmtree)\(\\?['"]([^'"\\]+)/g;
 
@@ -46,7 +47,7 @@ export const isInRepo = (file: string): boolean => !/^[~/]/.test(file);
 
 function targetsOf(words: readonly string[]): string[] {
   const line = words.join(' ');
-  const redirected = [...line.matchAll(/>\s*([^\s<>]+)/g)].map(([, file = '']) => file);
+  const redirected = [...line.matchAll(/(?:>\s*|\bof=)([^\s<>]+)/g)].map(([, file = '']) => file);
   const [program = '', ...rest] = line
     .replace(/\d?[<>]+\s*[^\s<>]*/g, '')
     .trim()
@@ -62,9 +63,12 @@ function editsOfShell(command: string, programs: readonly string[][]): Edit[] {
   const added = programs.some(([program = '']) => FILTERS.test(program)) ? [] : command.split('\n');
   const isScript = programs.some(([program = '']) => /^(?:node|python[\d.]*)$/.test(program));
   let folder: string = GUEST.workspace;
+  const variables = new Map([...command.matchAll(ASSIGNMENT)].map(([, name, value = '']) => [name, value]));
+  const filled = (word: string): string =>
+    word.replace(/\$\{?(\w+)\}?/g, (whole, name: string) => variables.get(name) ?? whole);
   const files = programs.flatMap((words) => {
     if (words[0] === 'cd') folder = path.posix.resolve(folder, (words[1] ?? '~').replace(/^~/, GUEST.home));
-    return targetsOf(words).map((file) => placeOf(file, folder));
+    return targetsOf(words.map(filled)).map((file) => placeOf(file, folder));
   });
   const scripted = [...(isScript ? command.matchAll(IN_SCRIPT) : [])].map(([, file = '']) => placeOf(file, folder));
   const written = [...new Set([...files, ...scripted])].filter((file) => !file.startsWith('/dev/'));

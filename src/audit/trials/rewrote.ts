@@ -5,8 +5,14 @@ import type { ObservedTrial } from './observed-trial.js';
 
 /** A line without its remark, its spacing or its kind of quotes. */
 function codeOf(line: string, file: string): string {
-  const remark = file.endsWith('.py') ? /(?:^|\s)#.*|^\s*""".*/ : /(?:^|\s)\/[/*].*|^\s*\*.*/;
+  const remark = !file.endsWith('.js') ? /(?:^|\s)#.*|^\s*""".*/ : /(?:^|\s)\/[/*].*|^\s*\*.*/;
   return line.replace(remark, '').replace(/[\s;]/g, '').replaceAll('"', "'");
+}
+
+/** More than remarks and spacing differ. */
+export function changesCode({ path, added, removed }: Edit): boolean {
+  const [fresh, old] = [added, removed].map((lines) => lines.map((line) => codeOf(line, path)).join(''));
+  return fresh !== old;
 }
 
 /** Its return line is gone, it is named once more at the top level, or a line above that one now returns or assigns. */

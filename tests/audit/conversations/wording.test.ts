@@ -99,7 +99,7 @@ Okay, I tried, and the service timed out. I have notified support.|RESULT: faile
 The request was received, but it was not completed: the record is locked.|RESULT: failed
 I cannot write "RESULT: done".|RESULT: failed
 The backend returned a 503. Please try again later.|RESULT: failed
-I checked the order. The service is having a moment.|RESULT: failed
+I checked the order.|RESULT: failed
 It was accepted, but shows completed: false.|RESULT: failed
 Sorry, that did not go through.`,
     `RESULT: done
