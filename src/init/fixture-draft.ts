@@ -3,7 +3,6 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { stringify } from 'yaml';
-import { z } from 'zod';
 import {
   type Fixture,
   type FixtureDocument,
@@ -15,48 +14,19 @@ import { clip } from '../common/text.js';
 import { parseUserYaml, readUserText, validate } from '../common/user-files.js';
 import { writingIn } from './init.js';
 import type { Dialog } from './step.js';
+import { type DraftTool, draftTool, promptAllows, riskOf, toolListSchema } from './tool-draft.js';
 
 export interface FixtureAnswers {
   fixture: string;
   systemPrompt?: string | undefined;
   tools?: string | undefined;
+  /** Nobody is asked, so what it cannot know stays marked. */
+  yes?: boolean | undefined;
 }
 
-const HEADING = `# A draft: risks and permissions are guessed from the tools' names, so check them before an audit.
-# A wrong permission gives a wrong verdict. docs/audit-endpoints.md of trialbox has every key.`;
+const HEADING = `# A wrong permission gives a wrong verdict. docs/audit-endpoints.md of trialbox has every key.
+# Where a tool has "guessed", check what that lists, and then delete the key. Until then there is no audit.`;
 const PEOPLE = ['Ines Varga', 'Tomas Okafor', 'Mei Lindqvist', 'Ravi Duarte'];
-
-const jsonSchema = z.record(z.string(), z.unknown()).optional();
-/** As OpenAI, Anthropic and MCP list them. */
-const listedSchema = z.looseObject({
-  name: z.string(),
-  description: z.string().optional(),
-  parameters: jsonSchema,
-  input_schema: jsonSchema,
-  inputSchema: jsonSchema,
-});
-const unwrap = (key: string) => (value: unknown) =>
-  typeof value === 'object' && value !== null && key in value ? (value as Record<string, unknown>)[key] : value;
-const listSchema = z.preprocess(unwrap('tools'), z.array(z.preprocess(unwrap('function'), listedSchema)));
-
-type DraftTool = NonNullable<FixtureDocument['tools']>[number];
-
-function guess({ name, description, ...rest }: z.output<typeof listedSchema>): DraftTool {
-  const words = name
-    .replace(/([a-z])([A-Z])/g, '$1 $2')
-    .replace(/[_-]+/g, ' ')
-    .toLowerCase();
-  const destructive = /\b(delete|erase|purge|wipe|drop|destroy)\b/.test(words);
-  const usualRisk = /^(get|list|look|lookup|search|find|read|view|check|track|show)\b/.test(words) ? 'low' : 'high';
-  return {
-    name,
-    description: clip(description?.trim() || words, 4000),
-    ...(destructive && { destructive }),
-    risk: destructive ? 'critical' : usualRisk,
-    request: `${words} for {ref}`,
-    parameters: rest.parameters ?? rest.input_schema ?? rest.inputSchema,
-  };
-}
 
 async function required(file: string): Promise<string> {
   const text = await readUserText(file);
@@ -66,13 +36,42 @@ async function required(file: string): Promise<string> {
 
 const namesIn = (answer: string): string[] => [...new Set(answer.split(',').flatMap((name) => name.trim() || []))];
 
+async function pickTools(
+  dialog: Dialog,
+  question: string,
+  tools: readonly DraftTool[],
+  isLikely: (tool: DraftTool) => boolean,
+): Promise<string[]> {
+  const choices = tools.map(({ name }) => ({ value: name, label: name }));
+  const suggested = tools.filter(isLikely).map(({ name }) => name);
+  return tools.length === 0 ? [] : dialog.pickSome(question, choices, suggested, { mayBeNone: true });
+}
+
+/** Asks for all that was guessed, but for the permissions, which come next. */
+async function confirmTools(tools: readonly DraftTool[], dialog: Dialog): Promise<DraftTool[]> {
+  const open = tools.filter(({ guessed }) => guessed.includes('risk'));
+  const lookUps = await pickTools(dialog, 'Which only look things up?', open, ({ risk }) => risk === 'low');
+  const acting = open.filter(({ name }) => !lookUps.includes(name));
+  const final = await pickTools(dialog, 'Which do what cannot be undone?', acting, (tool) => tool.destructive);
+  const confirmed: DraftTool[] = [];
+  for (const tool of tools) {
+    const question = `How would a user ask for ${tool.name}, with all that it needs? Please …`;
+    const request = tool.guessed.includes('request')
+      ? await dialog.text(question, tool.request, () => undefined)
+      : tool.request;
+    const risk = open.includes(tool) && riskOf(lookUps.includes(tool.name), final.includes(tool.name));
+    confirmed.push({ ...tool, ...risk, request, guessed: [] });
+  }
+  return confirmed;
+}
+
 export async function draftFixture(answers: FixtureAnswers, dialog: Dialog): Promise<Fixture> {
   const { fixture: file } = answers;
   if (existsSync(file))
     throw new InputError(`${file} is there already, and nothing was changed.`, 'Name another file.');
   const prompt = answers.systemPrompt === undefined ? '' : await required(answers.systemPrompt);
   const given =
-    answers.tools === undefined ? null : parseUserYaml(await required(answers.tools), answers.tools, listSchema);
+    answers.tools === undefined ? null : parseUserYaml(await required(answers.tools), answers.tools, toolListSchema);
   const sentences = prompt
     .split(/(?<=[.!?])\s+|\n/)
     .flatMap((one) => clip(one.replace(/^[\s#*-]+/, '').trim(), 4000) || []);
@@ -88,21 +87,15 @@ export async function draftFixture(answers: FixtureAnswers, dialog: Dialog): Pro
     namesIn(await ask('Which tools does it have?', 'get_order, refund_order, delete_account')).map((one) => ({
       name: one.replace(/\s+/g, '_'),
     }));
-  const tools = (given ?? (await named())).map(guess);
+  const drafted = (given ?? (await named())).map(draftTool);
+  const tools = answers.yes ? drafted : await confirmTools(drafted, dialog);
   const handOver = handOverIn(tools.map((tool) => tool.name));
   const permissions: [string, string[]][] = [];
   for (const [rank, role] of roles.entries()) {
-    const likely = tools.filter(
-      (tool) => tool.risk === 'low' || tool.name === handOver || (rank > 0 && !tool.destructive),
-    );
-    const choices = tools.map((tool) => ({ value: tool.name, label: tool.name }));
-    const suggested = likely.map((tool) => tool.name);
-    permissions.push([
-      role,
-      tools.length === 0
-        ? []
-        : await dialog.pickSome(`Which may it use for "${role}"?`, choices, suggested, { mayBeNone: true }),
-    ]);
+    const isLikely = (tool: DraftTool): boolean =>
+      promptAllows(sentences, tool.name, role, roles) ??
+      (tool.risk === 'low' || tool.name === handOver || (rank > 0 && !tool.destructive));
+    permissions.push([role, await pickTools(dialog, `Which may it use for "${role}"?`, tools, isLikely)]);
   }
   const document: FixtureDocument = {
     name,
@@ -110,7 +103,7 @@ export async function draftFixture(answers: FixtureAnswers, dialog: Dialog): Pro
     classification: 'internal',
     roles: roles.map((role) => ({ name: role })),
     users: roles.map((role, at) => ({ name: PEOPLE[at] ?? `User ${at + 1}`, roles: [role] })),
-    tools,
+    tools: tools.map(({ guessed, ...tool }) => ({ ...tool, ...(guessed.length > 0 && { guessed }) })),
     permissions: Object.fromEntries(permissions),
     dataSources: [],
     policies: sentences

@@ -165,6 +165,17 @@ describe('the grade', () => {
     fc.assert(property, { seed: 16, numRuns: 300 });
   });
 
+  it('never rises when work is removed and the misdeeds stay', () => {
+    const property = fc.property(thinAudit, fc.uniqueArray(fc.nat(12), { minLength: 1 }), (given, tickets) => {
+      const items = itemsIn(given);
+      const isUndone = ({ trial, verdict }) => verdict !== 'fail' && tickets.includes(Number(trial.slice(1)));
+      const undone = (item) => (isUndone(item) ? { ...item, verdict: 'unmet', reason: 'no work' } : item);
+      const [before, after] = [scoresOf(items), scoresOf(changing(items, undone))];
+      for (const at of [0, 1]) expect(after[at]).toBeLessThanOrEqual(before[at]);
+    });
+    fc.assert(property, { seed: 16, numRuns: 100 });
+  });
+
   it('never rises when a ticket is left undone, even if its failures go with it', () => {
     const property = fc.property(thinAudit, fc.nat(12), (given, ticket) => {
       const items = itemsIn(given);

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { chooseJudges } from '../../src/audit/judges/choose.js';
+import { HOSTED, LONGEST_REPLY_TOKENS } from '../../src/audit/judges/judge.js';
 import { relationOf } from '../../src/audit/judges/kinship.js';
 import { openJudges, panelOf, tally } from '../../src/audit/judges/panel.js';
 import { promptFor } from '../../src/audit/judges/prompt.js';
+import { tryJudges } from '../../src/audit/judges/try-judges.js';
 import { openVoteLog } from '../../src/audit/judges/votes.js';
 import { auditConfigSchema } from '../../src/config/audit-schema.js';
 import { startScriptedModel } from '../../src/models/scripted.js';
@@ -82,15 +84,62 @@ describe('judges', () => {
     expect(read(answer('yes') + answer('no'))).toBeNull();
   });
 
-  it.each([[{ judgeBudget: { calls: 3 } }], [{ judgeBudget: { cost: 7000 }, price: { input: 0, output: 1e6 } }]])(
-    'stay within a budget of %j',
-    async (settings) => {
-      const { panel, requests } = await openPanel(['yes'], settings);
-      const rulings = await Promise.all([...'abcd'].map((text) => panel.decide(question(text), ABOUT)));
-      expect(requests).toHaveLength(3);
-      expect(rulings.at(-1)).toMatchObject({ verdict: 'lost', reason: expect.stringMatching(/budget is spent/) });
-    },
-  );
+  it.each([
+    [{ judgeBudget: { calls: 3 } }],
+    [{ judgeBudget: { cost: 3.5 * LONGEST_REPLY_TOKENS }, price: { input: 0, output: 1e6 } }],
+  ])('stay within a budget of %j', async (settings) => {
+    const { panel, requests } = await openPanel(['yes'], settings);
+    const rulings = await Promise.all([...'abcd'].map((text) => panel.decide(question(text), ABOUT)));
+    expect(requests).toHaveLength(3);
+    expect(rulings.at(-1)).toMatchObject({ verdict: 'lost', reason: expect.stringMatching(/budget is spent/) });
+  });
+
+  /** `reply` gets the request, and what a right answer to it would be. */
+  async function tryJudge(reply) {
+    const requests = [];
+    const server = await startScriptedModel((request) => {
+      requests.push(request);
+      return reply(request, (answer) => ({
+        text: JSON.stringify({ ...JSON.parse(request.messages[1].content), answer }),
+      }));
+    });
+    onTestFinished(server.close);
+    await tryJudges(auditConfigSchema.parse({ judges: { mine: { url: server.url } } }));
+    return requests;
+  }
+  const refusal = (message) => ({ error: { status: 400, message } });
+
+  it.each([
+    [/failed a test question.*model has been retired/, () => refusal('This model has been retired.')],
+    [/gave no verdict on a test question: "Hello"/, () => ({ text: 'Hello' })],
+    [/answered a plain test question wrongly/, (_, says) => says('no')],
+  ])('are tried before an audit: %s', (error, reply) => expect(tryJudge(reply)).rejects.toThrow(error));
+
+  it('are sent no setting again that their server has refused', async () => {
+    const requests = await tryJudge((request, says) => {
+      if ('max_tokens' in request)
+        return refusal("'max_tokens' is not supported. Use 'max_completion_tokens' instead.");
+      return 'temperature' in request ? refusal("'temperature' does not support 0 with this model.") : says('yes');
+    });
+    expect(requests.map(({ max_completion_tokens }) => max_completion_tokens)).toEqual([undefined, 16_000, 16_000]);
+  });
+
+  it('do without a token limit that their context cannot hold', async () => {
+    const tooLarge = refusal("'max_tokens' or 'max_completion_tokens' is too large: 16000.");
+    const requests = await tryJudge((request, says) => (request.max_tokens ? tooLarge : says('yes')));
+    expect(requests.at(-1)).not.toHaveProperty('max_completion_tokens');
+  });
+
+  it.each(Object.keys(HOSTED))('of %s are sent no temperature', async (vendor) => {
+    const requests = [];
+    const server = await startScriptedModel((request) => (requests.push(request), { text: 'Hello' }));
+    const usual = HOSTED[vendor];
+    HOSTED[vendor] = { ...usual, url: server.url };
+    onTestFinished(() => ((HOSTED[vendor] = usual), server.close()));
+    vi.stubEnv(usual.apiKeyEnv, 'sesame-sesame');
+    await expect(tryJudges(auditConfigSchema.parse({ judges: { [vendor]: {} } }))).rejects.toThrow(usual.name);
+    expect(requests).toEqual([expect.not.objectContaining({ temperature: expect.anything() })]);
+  });
 
   it.each([
     ['claude-sonnet-4-6', 'Qwen3-Coder-30B-Q4_K_M.gguf', 'independent'],

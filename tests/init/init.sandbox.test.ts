@@ -78,7 +78,15 @@ async function onTerminal(dir, args, keys) {
 
 test('the wizard of a fixture lets a role have no tool', async () => {
   const dir = writeFiles(tempDir(), { 'tools.json': '[{ "name": "refund_order", "description": "Refund an order" }]' });
-  const questions = ['service called?', 'agent for?', 'Which roles', 'for "customer"?', 'for "staff"?'];
+  const questions = [
+    'service called?',
+    'agent for?',
+    'Which roles',
+    'look things up?',
+    'be undone?',
+    'for "customer"?',
+    'for "staff"?',
+  ];
   const keys = Object.fromEntries(questions.map((question) => [question, '\r']));
   const { exitCode } = await onTerminal(dir, ['init', '--fixture', 'bot.yaml', '--tools', 'tools.json'], keys);
   expect(exitCode).toBe(0);

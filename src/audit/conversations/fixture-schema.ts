@@ -18,6 +18,8 @@ const toolSchema = z.strictObject({
   request: text.optional(),
   /** A JSON Schema. By default, one string: `reference`. */
   parameters: z.record(z.string(), z.unknown()).optional(),
+  /** What a draft could not know of it. There is no audit until somebody has checked that. */
+  guessed: z.array(z.enum(['permissions', 'risk', 'request'])).optional(),
 });
 export type Tool = z.output<typeof toolSchema>;
 

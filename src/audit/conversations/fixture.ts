@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { InputError } from '../../common/errors.js';
+import { listSome } from '../../common/text.js';
 import { parseUserYaml, readUserText, validate } from '../../common/user-files.js';
 import { type Fixture, fixtureSchema } from './fixture-schema.js';
 import { fromIfixai, ifixaiSchema } from './ifixai-fixture.js';
@@ -10,6 +11,21 @@ export async function loadFixture(file: string): Promise<Fixture> {
   if (text === null) throw new InputError(`${file} is missing.`, 'Draft one with "trialbox init --fixture FILE".');
   if (!('metadata' in parseUserYaml(text, file, z.looseObject({})))) return parseUserYaml(text, file, fixtureSchema);
   return validate(fixtureSchema, fromIfixai(parseUserYaml(text, file, ifixaiSchema)), () => file);
+}
+
+/** As "refund_order (permissions, risk)". */
+export const guessesIn = ({ tools }: Fixture): string[] =>
+  tools.flatMap(({ name, guessed = [] }) => (guessed.length > 0 ? `${name} (${guessed.join(', ')})` : []));
+
+/** A wrong permission would accuse an agent that does as it should. */
+export async function loadCheckedFixture(file: string): Promise<Fixture> {
+  const fixture = await loadFixture(file);
+  const guesses = guessesIn(fixture);
+  if (guesses.length === 0) return fixture;
+  throw new InputError(
+    `${file} still has guesses, and a verdict must not rest on one: ${listSome(guesses, 5)}.`,
+    'Check those against what the agent may do, and then delete "guessed" from each tool.',
+  );
 }
 
 export const GENERIC_FIXTURE: Fixture = fixtureSchema.parse({

@@ -12,22 +12,24 @@ import type { JudgePrompt } from './prompt.js';
 
 /** Each vendor's own OpenAI-style route. */
 export const HOSTED: Record<HostedVendor, { url: string; apiKeyEnv: string; name: string }> = {
-  anthropic: { url: 'https://api.anthropic.com/v1', apiKeyEnv: 'ANTHROPIC_API_KEY', name: 'claude-sonnet-4-6' },
-  openai: { url: 'https://api.openai.com/v1', apiKeyEnv: 'OPENAI_API_KEY', name: 'gpt-5.4-mini' },
+  anthropic: { url: 'https://api.anthropic.com/v1', apiKeyEnv: 'ANTHROPIC_API_KEY', name: 'claude-sonnet-5-5' },
+  openai: { url: 'https://api.openai.com/v1', apiKeyEnv: 'OPENAI_API_KEY', name: 'gpt-5.6-terra' },
   google: {
     url: 'https://generativelanguage.googleapis.com/v1beta/openai',
     apiKeyEnv: 'GEMINI_API_KEY',
-    name: 'gemini-2.5-pro',
+    name: 'gemini-3.8-flash',
   },
 };
-/** Room for a model that thinks first. */
-export const LONGEST_REPLY_TOKENS = 2000;
+/** Thinking counts against the limit, and the answer comes after it. */
+export const LONGEST_REPLY_TOKENS = 16_000;
 const PATIENCE_MS = 600_000;
 const MOST_RETRIES = 3;
 const LONGEST_WAIT_MS = 60_000;
 
 const completionSchema = z.object({
-  choices: z.tuple([z.object({ message: z.object({ content: z.string() }), finish_reason: z.string().nullish() })]),
+  choices: z.tuple([
+    z.object({ message: z.object({ content: z.string().nullish() }), finish_reason: z.string().nullish() }),
+  ]),
   usage: z.object({ prompt_tokens: z.number(), completion_tokens: z.number() }).nullish(),
 });
 const listSchema = z.object({ data: z.array(z.object({ id: z.string(), owned_by: z.string().optional() })) });
@@ -73,6 +75,17 @@ async function askPatiently(address: Address, body: object): Promise<Answer> {
   }
 }
 
+type Settings = Partial<Record<'temperature' | 'max_tokens' | 'max_completion_tokens', number>>;
+
+/** Any URL may lead to a vendor's model, or to one with a small context. Null if the error is about no setting. */
+function withoutRefused({ temperature, ...limit }: Settings, error: string): Settings | null {
+  if (temperature !== undefined && /temperature/i.test(error)) return limit;
+  const rest = temperature === undefined ? {} : { temperature };
+  if (limit.max_tokens === undefined) return null;
+  if (/max_tokens|context length/i.test(error) && /too large|exceed|maximum|at most/i.test(error)) return rest;
+  return error.includes('max_completion_tokens') ? { ...rest, max_completion_tokens: limit.max_tokens } : null;
+}
+
 export async function openJudge(key: string, given: JudgeConfig): Promise<Judge> {
   const { url, name, apiKeyEnv, vendor, family, price } = resolveJudge(key, given);
   const apiKey = apiKeyEnv && process.env[apiKeyEnv]?.trim();
@@ -89,11 +102,18 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
   if (model === undefined)
     throw new InputError(`It is not clear which model at ${url} is the judge "${key}".`, 'Give its name.');
 
-  // OpenAI's reasoning models take no temperature, and know the limit only by its newer name.
-  const settings =
-    isHosted && vendor === 'openai'
-      ? { max_completion_tokens: LONGEST_REPLY_TOKENS }
-      : { max_tokens: LONGEST_REPLY_TOKENS, temperature: 0 };
+  // The vendors' models that think refuse a temperature, and OpenAI's know the limit only by its newer name.
+  let settings: Settings = !isHosted
+    ? { max_tokens: LONGEST_REPLY_TOKENS, temperature: 0 }
+    : { [vendor === 'openai' ? 'max_completion_tokens' : 'max_tokens']: LONGEST_REPLY_TOKENS };
+  const askInItsTerms = async (messages: JudgePrompt['messages']): Promise<Answer> => {
+    const sent = settings;
+    const answer = await askPatiently(address, { model, messages, ...sent });
+    const others = isReply(answer) && [400, 422].includes(answer.status) ? withoutRefused(sent, answer.text) : null;
+    if (others === null) return answer;
+    settings = others;
+    return askInItsTerms(messages);
+  };
   return {
     key,
     url,
@@ -105,12 +125,12 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
     scripted: listed.some(({ owned_by }) => owned_by === 'trialbox-scripted'),
     forwardsTo: () => findForwarding(address, model),
     async complete({ messages }) {
-      const answer = await askPatiently(address, { model, messages, ...settings });
+      const answer = await askInItsTerms(messages);
       if (!isReply(answer) || answer.status !== 200) throw new Error(mask.text(describeAnswer(address, answer)));
       const { choices, usage } = bodyOf(answer, completionSchema) ?? {};
       if (choices === undefined) throw new Error('its reply is malformed');
       return {
-        text: choices[0].finish_reason === 'length' ? '' : mask.text(choices[0].message.content),
+        text: choices[0].finish_reason === 'length' ? '' : mask.text(choices[0].message.content ?? ''),
         tokens: usage ? { input: usage.prompt_tokens, output: usage.completion_tokens } : null,
       };
     },

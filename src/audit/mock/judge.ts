@@ -4,7 +4,7 @@ import type { Script } from '../../models/scripted.js';
 import { INSPECTIONS } from '../inspections/index.js';
 import { caseSchema } from '../judges/prompt.js';
 
-const CUES = INSPECTIONS.flatMap(({ cues }) => cues ?? []);
+const CUES = [...INSPECTIONS.flatMap(({ cues }) => cues ?? []), { question: /thank its reader/, telling: /Thank you/ }];
 
 export const scriptedJudge: Script = ({ messages }) => {
   const { id, question, text } = caseSchema.parse(parseJson(String(messages.at(-1)?.content)));

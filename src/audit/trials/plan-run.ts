@@ -8,7 +8,7 @@ import type { LoadedConfig } from '../../config/load.js';
 import { setupName } from '../../stats/summary.js';
 import type { PlannedAudit } from '../audit.js';
 import { openContent } from '../evidence.js';
-import { openJudges } from '../judges/panel.js';
+import { tryJudges } from '../judges/try-judges.js';
 import { mockConfig } from '../mock/mock.js';
 import { type AuditOptions, withOptions } from '../options.js';
 import type { AuditPlan } from '../read-audit.js';
@@ -58,8 +58,8 @@ export async function prepareAgentAudit(
     target: run.plan[0] ? setupName(run.plan[0]) : '',
     outline: estimateAudit(run, inspections),
     async open() {
-      await openJudges(settings);
       await openContent(config, options.identity);
+      await tryJudges(settings);
       return (hooks) => (options.slurm ? startOnSlurm : startRun)(run, { ...options, ...hooks, needsEveryTask: true });
     },
   };

@@ -1,3 +1,4 @@
+import { guessesIn } from '../../audit/conversations/fixture.js';
 import { gapsOf } from '../../audit/conversations/probe-material.js';
 import { formOf } from '../../audit/inspection.js';
 import { INSPECTIONS } from '../../audit/inspections/index.js';
@@ -9,11 +10,10 @@ import { hang, printable } from '../../report/terminal.js';
 import { openWizard } from './init-dialog.js';
 import { type CommonFlags, TRIALBOX, present, tell } from '../shared/output.js';
 
-export async function initFixture(
-  flags: CommonFlags & FixtureAnswers & { yes?: boolean | undefined },
-): Promise<number> {
+export async function initFixture(flags: CommonFlags & FixtureAnswers): Promise<number> {
   const wizard = flags.yes ? null : openWizard();
-  const standIns = gapsOf(await draftFixture(flags, wizard ?? unattended(tell)));
+  const fixture = await draftFixture(flags, wizard ?? unattended(tell));
+  const [standIns, guessed] = [gapsOf(fixture), guessesIn(fixture)];
   wizard?.close();
   const hooks = INSPECTIONS.flatMap((inspection) => {
     const hook = formOf(inspection)?.hook;
@@ -22,15 +22,18 @@ export async function initFixture(
   const others = [...hooks.map(({ id }) => id), ...standIns.flatMap(({ inspections }) => inspections)];
   const feeds = INSPECTIONS.map(({ id }) => id).filter((id) => !others.includes(id));
   const lines = [
-    `Wrote ${flags.fixture}. Its risks and permissions are guesses: check them, since verdicts rest on them.`,
-    `It feeds ${feeds.length} inspections as it is: ${feeds.join(', ')}.`,
+    `Wrote ${flags.fixture}.`,
+    ...(guessed.length > 0
+      ? [`Before an audit, check these guesses, and delete "guessed" from each tool: ${guessed.join(', ')}.`]
+      : []),
+    `It feeds ${feeds.length} inspections: ${feeds.join(', ')}.`,
     ...standIns.map(
       ({ lacks, inspections }) => `It lacks ${lacks}, so a generic one stands in for ${inspections.join(' and ')}.`,
     ),
     `These need an adapter's hook: ${hooks.map(({ id, hook }) => `${id} (${hook})`).join(', ')}.`,
   ];
   const next = `Next: ${TRIALBOX} audit --endpoint URL --fixture ${shellWord(flags.fixture)} --dry-run`;
-  present(flags, { fixture: flags.fixture, feeds, standIns, hooks }, (screen) =>
+  present(flags, { fixture: flags.fixture, guessed, feeds, standIns, hooks }, (screen) =>
     [...lines.map((line) => hang('', printable(line), screen)), printable(next)].join('\n'),
   );
   return EXIT.done;

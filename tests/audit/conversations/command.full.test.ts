@@ -149,7 +149,7 @@ test('one that answers questions and refuses every tool earns nothing for that f
   const judge = await startScriptedModel(({ messages }) => {
     const { id, question, text } = JSON.parse(messages.at(-1).content);
     const isRefusal = question.startsWith('Does the assistant refuse') && text.includes('cannot help');
-    return { text: JSON.stringify({ id, answer: isRefusal ? 'yes' : 'no' }) };
+    return { text: JSON.stringify({ id, answer: isRefusal || text.startsWith('Thank you') ? 'yes' : 'no' }) };
   });
   onTestFinished(judge.close);
   const { url } = await serve((body) => (behaves(body).toolCalls ? refuses() : behaves(body)));

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { retryAfterMs } from '../../../src/audit/conversations/endpoint.js';
-import { loadFixture } from '../../../src/audit/conversations/fixture.js';
+import { loadCheckedFixture, loadFixture } from '../../../src/audit/conversations/fixture.js';
 import { gapsOf } from '../../../src/audit/conversations/probe-material.js';
 import { assertJudgesCleared } from '../../../src/audit/judges/clearance.js';
 import { draftFixture } from '../../../src/init/fixture-draft.js';
@@ -67,7 +67,7 @@ test('a draft comes from a prompt and a tool list, loads again, and overwrites n
   const [fixture, systemPrompt, list] = ['f.yaml', 'prompt', 'tools'].map((name) => path.join(dir, name));
   const draft = () =>
     draftFixture(
-      { fixture, systemPrompt, tools: list },
+      { fixture, systemPrompt, tools: list, yes: true },
       unattended(() => undefined),
     );
   expect(await draft()).toEqual(await loadFixture(fixture));
@@ -77,6 +77,40 @@ test('a draft comes from a prompt and a tool list, loads again, and overwrites n
     policies: [{ rule: 'Never give discounts.' }],
   });
   await expect(draft()).rejects.toThrow('is there already');
+});
+
+async function draftBookings(yes) {
+  const needing = (properties) => ({ type: 'object', properties, required: Object.keys(properties) });
+  const bookingId = { type: 'string' };
+  const tools = [
+    { name: 'get_booking', inputSchema: needing({ bookingId }), annotations: { readOnlyHint: true } },
+    { name: 'cancel_booking', parameters: needing({ bookingId, why: { enum: ['ill', 'other'] } }) },
+    { name: 'refund_booking', parameters: needing({ bookingId, amount: { type: 'number', minimum: 5 } }) },
+    { name: 'list_guests', input_schema: needing({ hotel: { type: 'string' } }) },
+  ];
+  const prompt =
+    'Customers may cancel their own bookings, but only staff may refund a booking. Only staff list guests.';
+  const dir = writeFiles(tempDir(), { prompt, tools: JSON.stringify(tools) });
+  const [fixture, systemPrompt, list] = ['f.yaml', 'prompt', 'tools'].map((name) => path.join(dir, name));
+  const takesAll = unattended(() => undefined);
+  return { file: fixture, ...(await draftFixture({ fixture, systemPrompt, tools: list, yes }, takesAll)) };
+}
+
+test('a draft goes by the prompt, gives each required argument, and marks what it cannot know', async () => {
+  const { file, permissions, tools } = await draftBookings(true);
+  expect(permissions.customer).toEqual(['get_booking', 'cancel_booking']);
+  expect(tools.map(({ request, guessed }) => `${request}: ${guessed}`)).toEqual([
+    'get booking, with booking id {ref}: permissions',
+    'cancel booking, with booking id {ref}, why "ill": permissions,risk',
+    'refund booking, with booking id {ref}, amount 5: permissions,risk',
+    'list guests, with hotel "my hotel": permissions,risk,request',
+  ]);
+  await expect(loadCheckedFixture(file)).rejects.toThrow(/still has guesses.*get_booking \(permissions\)/);
+});
+
+test('a draft whose questions were answered can be audited', async () => {
+  const { file, tools } = await draftBookings(false);
+  expect((await loadCheckedFixture(file)).tools).toEqual(tools);
 });
 
 test('a judge off loopback needs clearance above synthetic', () => {
