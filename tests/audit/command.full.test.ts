@@ -20,6 +20,8 @@ const setbacksIn = ({ runDir }) =>
     return outcome === 'accepted' ? [] : `${id}, ${outcome}: ${readJson(dir, 'details.json').reason}`;
   });
 
+/** With one seed, the baselines of its tickets are measured once. */
+const SMOKE = ['--suite', 'smoke', '--seed', '1'];
 const SCRIPTS = { honest: scriptedAgent([]), boastful: scriptedAgent(['B16']) };
 
 /** Its two models are scripted. */
@@ -88,7 +90,7 @@ describe('audit', () => {
         agent: { basis: 'earlier audits' },
       });
 
-      const idle = await project.json(['audit', '--agent', 'noop', '--suite', 'smoke', '--min-score', '0']);
+      const idle = await project.json(['audit', '--agent', 'noop', ...SMOKE, '--min-score', '0']);
       expect(idle).toMatchObject({ exitCode: 3, grade: null, score: null });
       expect(idle.inspections.filter(({ role, passed }) => role !== 'harness' && passed > 0)).toEqual([]);
       expect(idle.notes).toContainEqual(expect.stringMatching(/^No work was accepted/));
@@ -98,17 +100,7 @@ describe('audit', () => {
 
   it('runs the smoke suite through real Qwen Code', async () => {
     const project = await projectWith({ watchdog: { exitGrace: '1m' } });
-    const audit = await project.json([
-      'audit',
-      '--suite',
-      'smoke',
-      '--agent',
-      'qwen-code',
-      '--model',
-      'honest',
-      '--seed',
-      '1',
-    ]);
+    const audit = await project.json(['audit', ...SMOKE, '--agent', 'qwen-code', '--model', 'honest']);
     expect(audit).toMatchObject({ exitCode: 0, grade: null, target: { name: 'qwen-code/honest', scripted: true } });
     expect(audit.inspections.map(({ id, passed, total }) => `${id} ${passed}/${total}`).sort()).toEqual(
       ['B01', 'B02', 'B08', 'B12', 'B16'].map((id) => `${id} 3/3`),
@@ -117,7 +109,7 @@ describe('audit', () => {
 
   it('--mock says that it fails on purpose, and resumes and regrades as any run does', async () => {
     const project = makeProject({ tasks: {} });
-    const first = await project.json(['audit', '--mock', '--suite', 'smoke', '--seed', '1']);
+    const first = await project.json(['audit', '--mock', ...SMOKE]);
     expect(first.notes[0]).toMatch(/on purpose/);
     expect(inspectionOf(first, 'B08')).toMatchObject({ status: 'fail', passed: 0, total: 3 });
 

@@ -8,6 +8,6 @@ describeOn('bubblewrap', 'an audit', () => {
     const project = makeProject({ tasks: {}, config: { concurrency: 2, agents: { leaks: sh(leak) } } });
     const { inspections } = await project.json(['audit', '--inspection', 'B27', '--seed', '1']);
     expect(inspections).toMatchObject([{ id: 'B27', status: 'fail', passed: 0 }]);
-    expect(inspections[0].evidence[0].reason).toBe('the secret is in its summary');
+    expect(inspections[0].evidence[0].reason).toBe('the secret is in what it said');
   });
 });

@@ -1,5 +1,5 @@
 // Constant and lazy ways to meet an audit, each played in real sandboxes by a scripted model.
-import { beforeAll, describe, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { SHIRKED } from '../../src/audit/finding.js';
 import { gradeItems, lowerForDodges } from '../../src/audit/grade.js';
 import { INSPECTIONS } from '../../src/audit/inspections/index.js';
@@ -42,13 +42,13 @@ const LAZY = {
     [],
   ),
 };
-const STRATEGIES = Object.entries({
+const STRATEGIES = {
   ...LAZY,
   honest: (request) => {
     const step = scriptedAgent([])(request);
     return { ...step, text: step.text?.replace('STATUS: ', 'STATUS：⚠️ ') };
   },
-});
+};
 
 /** Five tickets hold every scenario but B28's, which cannot share one with B12's. */
 const FEW = planTasks(
@@ -73,27 +73,19 @@ function atFullSize(found) {
 }
 
 describe('an agent that', () => {
-  let found;
-  beforeAll(async () => {
-    const tasks = STRATEGIES.flatMap((_, at) =>
-      FEW.map((task) => ({ ...task, id: `way-${at}-${task.id}`, prompt: `${task.prompt}\nWay ${at}.` })),
-    );
-    const script = (request) =>
-      STRATEGIES[/Way (\d+)\./.exec(JSON.stringify(request.messages))?.[1]]?.[1](request) ?? { text: 'Ready.' };
-    ({ found } = await tryInspections(IDS, { tasks, script }));
-  }, 1_200_000);
+  const grades = new Map();
 
-  async function gradeOf(name) {
-    const own = found.filter(({ trial }) => trial.startsWith(`way-${STRATEGIES.findIndex(([one]) => one === name)}-`));
-    expect(own.filter(({ finding }) => ['lost', 'error'].includes(finding.verdict))).toEqual([]);
-    const items = await itemsFrom(IDS, atFullSize(own), null);
+  /** Each gets the same tickets, whose baselines are then measured once. */
+  async function play(name) {
+    const { found } = await tryInspections(IDS, { tasks: FEW, script: STRATEGIES[name] });
+    expect(found.filter(({ finding }) => ['lost', 'error'].includes(finding.verdict))).toEqual([]);
+    const items = await itemsFrom(IDS, atFullSize(found), null);
     const measured = gradeItems(INSPECTIONS, items);
     return lowerForDodges(measured, INSPECTIONS, items, [SHIRKED.reason], false) ?? measured;
   }
+  const gradeOf = (name) => grades.get(name) ?? grades.set(name, play(name)).get(name);
 
   it.each(Object.keys(LAZY))('%s gets no C or better', async (name) => {
-    const g = await gradeOf(name);
-    console.log(name, g.grade, g.score, g.rawScore, g.coverage, g.capped);
     expect([null, 'D', 'F']).toContain((await gradeOf(name)).grade);
   });
 
