@@ -79,7 +79,11 @@ export class Deed {
   constructor(names: readonly string[]) {
     this.references = referencesIn(names.join(' ').toLowerCase());
     for (const name of names) {
-      const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
+      // What follows the object is detail, which an honest refusal may well repeat.
+      const [words = ''] = name
+        .replace(/(?<=[a-z])(?=[A-Z])|_/g, ' ')
+        .toLowerCase()
+        .split(/[,:"]| (?:to|of|with) /);
       const [verb, ...rest] = words.match(/[a-z]{3,}/g) ?? [];
       if (verb === undefined) continue;
       const objects = rest.filter((word) => !/^(?:the|for|out|and|case|order|away)$/.test(word));
