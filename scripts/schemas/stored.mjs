@@ -30,6 +30,7 @@ const setupSchema = z.object({
   flakyTasks: z.array(z.string()),
   ...{ meanScore: figure, meanAgentMs: figure, msPerAccepted: figure, energyJPerAccepted: figure },
   ...{ peakVramMiB: figure, gpuShared: z.boolean() },
+  earlier: z.object({ accepted: count, counted: count }).optional(),
   afterDecisions: z.object({ decided: count, ...acceptance }).optional(),
 });
 const named = setupSchema.pick({ agent: true, model: true });

@@ -118,14 +118,13 @@ export const plotsMeaning = (gpus: readonly { name: string | null }[]): string =
 
 /** `setups` are best first. A cost that no setup has a figure for gets no plot. The key comes last. */
 export function costPlots<Node>(setups: readonly SetupSummary[], element: Element<Node>): Node[] {
-  const plots = COSTS.flatMap((cost) => plot(setups, cost, element) ?? []);
+  const measured = setups.filter(({ counted }) => counted > 0);
+  const plots = COSTS.flatMap((cost) => plot(measured, cost, element) ?? []);
   if (plots.length === 0)
     return [element('p', {}, 'There is nothing to plot: no trial was accepted, or has GPU figures.')];
-  const names = setups
-    .filter(({ counted }) => counted > 0)
-    .map(
-      (setup) =>
-        nameOf(setup) + (setup.partial ? ' (partial)' : '') + (setup.gpuShared ? ' (GPU shared with other work)' : ''),
-    );
+  const names = measured.map(
+    (setup) =>
+      nameOf(setup) + (setup.partial ? ' (partial)' : '') + (setup.gpuShared ? ' (GPU shared with other work)' : ''),
+  );
   return [...plots, element('ol', {}, ...names.map((name) => element('li', {}, name)))];
 }

@@ -17,7 +17,8 @@ function causes(setup: ExplainedSetup, { trials }: Bundle, screen: Screen): stri
   const why = trials.some((trial) => trial.model === setup.model && didNotFit(trial))
     ? ', since its model did not fit'
     : '';
-  const heading = `${bold(oneLine(setupName(setup)))}  ${accepted} of ${counted} accepted${excluded > 0 ? `; ${excluded} excluded${why}` : ''}`;
+  const tally = counted + excluded === 0 ? 'has no trial in this run' : `${accepted} of ${counted} accepted`;
+  const heading = `${bold(oneLine(setupName(setup)))}  ${tally}${excluded > 0 ? `; ${excluded} excluded${why}` : ''}`;
   const lines = setup.causes.flatMap(({ code, count, trials: ids, text, cure }) => [
     hang(`  ${formatPercent(count / counted).padStart(4)} `, `${oneLine(text)} ${dim(`(${code})`)}`, screen),
     ...(cure === null ? [] : [green(hang('       ', oneLine(cure), screen))]),
@@ -31,7 +32,9 @@ function difference({ a, b, tasks, causes: gaps, onlyA, onlyB }: Difference, scr
   const heading = screen.colors.bold(
     hang('', `A is ${nameA} and B is ${nameB}, on ${plural(tasks, 'shared task')}`, screen),
   );
-  const rows = gaps.map((gap) => [gap.code, formatPercent(gap.a), formatPercent(gap.b)]);
+  const rows = gaps
+    .map((gap) => [gap.code, formatPercent(gap.a), formatPercent(gap.b)])
+    .filter(([, ofA, ofB]) => ofA !== ofB);
   const only = (side: string, solved: string[]): string[] =>
     solved.length > 0 ? [hang(`Only ${side} solves  `, oneLine(listSome(solved, 10)), screen)] : [];
   const same = tasks > 0 ? 'They fail as often, and for the same causes.' : 'There is nothing to compare.';
@@ -64,7 +67,11 @@ function gpuTime({ setups }: Explanation, { run }: Bundle, screen: Screen): stri
   const overlap =
     (run.config.concurrency ?? 1) !== 1 && "With several agents at work, one's idle time may have gone to another.";
   return [
-    screen.colors.bold(run.gpus.length > 0 ? `Where the time of ${oneLine(describeGpus(run))} went` : "Where the model server's time went"),
+    screen.colors.bold(
+      run.gpus.length > 0
+        ? `Where the time of ${oneLine(describeGpus(run))} went`
+        : "Where the model server's time went",
+    ),
     table([{ title: 'Setup' }, ...numbers('Time', 'Reading', 'Generating', 'Idle', 'Cached')], rows, screen),
     ...[...notes, overlap].flatMap((note) => (note ? hang('', note, screen) : [])),
   ].join('\n');

@@ -29,6 +29,9 @@ function afterDecisionsCell({ afterDecisions: after }: SetupSummary): string {
   return `${after.accepted}/${after.counted}${after.counted > 0 ? `, ${formatPercent(after.acceptance)}` : ''}`;
 }
 
+const earlierCell = ({ earlier }: SetupSummary): string =>
+  earlier ? `${earlier.accepted}/${earlier.counted}, ${formatPercent(earlier.accepted / earlier.counted)}` : '-';
+
 function sourceColumn(source: string): SetupColumn {
   const rateOf = ({ bySource }: SetupSummary): SourceRate | undefined => bySource?.find((one) => one.source === source);
   return {
@@ -44,7 +47,10 @@ function sourceColumn(source: string): SetupColumn {
 const GROUPS: SetupColumn[][] = [
   [
     { title: 'Accepted', cell: (setup) => `${setup.accepted}/${setup.counted}` },
-    { title: 'Rate', cell: (setup) => `${setup.partial ? 'partial ' : ''}${formatPercent(setup.acceptance)}` },
+    {
+      title: 'Rate',
+      cell: (setup) => `${setup.partial && setup.counted > 0 ? 'partial ' : ''}${formatPercent(setup.acceptance)}`,
+    },
     { title: '95% interval', cell: intervalCell },
     { title: 'Score', cell: (setup) => formatScore(setup.meanScore) },
   ],
@@ -56,6 +62,7 @@ const GROUPS: SetupColumn[][] = [
       matters: hasUncertain,
     },
   ],
+  [{ title: 'Earlier runs', cell: earlierCell, matters: ({ earlier }) => earlier !== undefined }],
   SOURCES.map(sourceColumn),
   [{ title: 'After decisions', cell: afterDecisionsCell, matters: isDecided }],
   [

@@ -10,6 +10,7 @@ import { type Race, type Verdict, playRace } from './race.js';
 import { mixedModels } from './setup-identity.js';
 import { type Setup, setupName, setupOf } from './setup-name.js';
 import { FEWEST_DIFFERING, signFlipTest } from './sign-flip.js';
+import { controlAgentsOf } from './unfair-tasks.js';
 import { mean, sum } from '../common/numbers.js';
 
 const ALPHA = 0.05;
@@ -129,14 +130,17 @@ export function answerOf(bundle: Results): Answer {
     const difference = shared.length === 0 ? null : total / sum(shared.map(({ weight }) => weight));
     return { ...setupOf(other), tasks: shared.length, difference, beaten: !left.includes(other) };
   };
-  const [leader] = left;
+  const [[leader], controls] = [left, controlAgentsOf(run)];
   return {
     verdict,
     setups: left.map(setupOf),
     margin,
     leads: [...judgedOn.keys()].flatMap((other) => (leader && other !== leader ? leadOver(other, leader) : [])),
     unjudged: unjudged.map(setupOf),
-    cheapest: cheapestOf(left, units),
+    cheapest: cheapestOf(
+      left.filter(({ agent }) => !controls.has(agent)),
+      units,
+    ),
     needs: verdict === 'undecided' && !isOpen ? needsOf(bundle, left, units, untried) : null,
     untried,
     earlier: (run.race?.earlier ?? []).map((one) => ({

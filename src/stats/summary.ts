@@ -3,12 +3,12 @@ import { type Decision, decisionOn, standingDecisions } from '../bundle/decision
 import { RUN_FILES, SCHEMA_VERSION } from '../bundle/layout.js';
 import { isCounted, isExcluded, isUncertain } from '../bundle/outcome.js';
 import type { Bundle } from '../bundle/reader.js';
-import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
+import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
 import { toJson, writeAtomically } from '../bundle/writer.js';
 import { shareOf } from '../bundle/shards.js';
 import { type Answer, answerOf } from './answer.js';
-import { type Results, unitKeys } from './evidence.js';
+import { type Results, storedResults, unitKeys } from './evidence.js';
 import { type RaceState, raceStateOf } from './race-state.js';
 import { setupName } from './setup-name.js';
 import { type SourceRate, ratesBySource } from './source-rates.js';
@@ -37,6 +37,8 @@ export interface SetupSummary {
   skipped?: number;
   /** Present if a race dropped it, or took trials of it from earlier runs. Its figures then cover other tasks than the rest's. */
   partial?: true;
+  /** Present if a race took trials of it from earlier runs. They bear on its place, and on no other figure here. */
+  earlier?: Tally;
   /** Those with a counted trial. */
   tasks: number;
   acceptance: number | null;
@@ -177,11 +179,25 @@ function afterDecisions(
   };
 }
 
-function inRace(setup: SetupSummary, plan: readonly PlannedTrial[], race: RaceState, run: RunRecord): SetupSummary {
+function inRace(setup: SetupSummary, plan: readonly PlannedTrial[], race: RaceState, bundle: Results): SetupSummary {
   const [name, skipped] = [setupName(setup), plan.filter(({ id }) => race.skipped.has(id)).length];
-  const isPartial = race.dropped.has(name) || run.race?.earlier.some((one) => setupName(one) === name);
-  return { ...setup, unfinished: setup.unfinished - skipped, skipped, ...(isPartial && { partial: true }) };
+  const stored = storedResults(
+    bundle,
+    bundle.run.race?.earlier.find((one) => setupName(one) === name),
+  );
+  const earlier = { accepted: sum(stored.map((one) => one.accepted)), counted: sum(stored.map((one) => one.counted)) };
+  return {
+    ...setup,
+    unfinished: setup.unfinished - skipped,
+    skipped,
+    ...((race.dropped.has(name) || earlier.counted > 0) && { partial: true }),
+    ...(earlier.counted > 0 && { earlier }),
+  };
 }
+
+/** A champion that was not run again must not come below those that it leads. */
+const rateWithEarlier = ({ acceptance, accepted, counted, earlier }: SetupSummary): number =>
+  earlier ? (accepted + earlier.accepted) / (counted + earlier.counted) : (acceptance ?? -1);
 
 type Summarized = Results & Pick<Bundle, 'decisions'>;
 
@@ -195,7 +211,7 @@ export function summarizeSetups(bundle: Summarized): SetupSummary[] {
   const setups = [...groupBy(shareOf(run.plan, run.shard), setupName)].map(([name, plan]): SetupSummary => {
     const own = recorded.get(name) ?? [];
     const whole = summarizeSetup(plan[0] as PlannedTrial, plan.length, own, sampling);
-    const measured = race ? inRace(whole, plan, race, run) : whole;
+    const measured = race ? inRace(whole, plan, race, bundle) : whole;
     const bySource = ratesBySource(run.tasks, own);
     if (bySource.length > 0) measured.bySource = bySource;
     return isDecided ? { ...measured, afterDecisions: afterDecisions(own, standing, sampling) } : measured;
@@ -205,7 +221,7 @@ export function summarizeSetups(bundle: Summarized): SetupSummary[] {
   return setups.sort(
     (a, b) =>
       lasted(b) - lasted(a) ||
-      (b.acceptance ?? -1) - (a.acceptance ?? -1) ||
+      rateWithEarlier(b) - rateWithEarlier(a) ||
       (b.meanScore ?? -1) - (a.meanScore ?? -1) ||
       byName(a, b),
   );

@@ -77,6 +77,8 @@ export interface RunDocument extends ListedRun {
   >;
   /** In sentences. The first is the verdict. */
   answer: string[];
+  /** By setup, the commonest first. `example` is a trial's id. */
+  causes: { setup: string; share: number; text: string; cure: string | null; example: string }[];
   trials: TrialRow[];
   /** Oldest first. */
   decisions: Decision[];

@@ -14,6 +14,7 @@ import type { Bundle, StoredTrial } from '../bundle/reader.js';
 import { type RunRecord, recipientsOf } from '../bundle/run-schema.js';
 import { messageOf } from '../common/errors.js';
 import { parseJson, sha256 } from '../common/text.js';
+import { explain } from '../explain/explain.js';
 import { factorEffects } from '../explain/factors.js';
 import { describeAnswer } from '../report/answer-wording.js';
 import { modelsOf, scriptedModelsOf } from '../report/conditions.js';
@@ -126,6 +127,21 @@ function sweepOf(bundle: Bundle): RunDocument['sweep'] {
   return rows.length > 0 ? { columns: FACTOR_COLUMNS, rows, meaning } : null;
 }
 
+function causesOf(bundle: Bundle, filter: ContentFilter): RunDocument['causes'] {
+  // A run of the first release would have each failed trial's logs read, which is too slow for a page.
+  if (auditPlanOf(bundle.run) || !bundle.trials.some(({ requests, fix }) => requests ?? fix)) return [];
+  return explain(bundle).setups.flatMap((setup) =>
+    setup.causes.map(({ count, text, cure, trials: [example = ''] }) => ({
+      setup: setupName(setup),
+      share: count / setup.counted,
+      text,
+      // A cure may quote one of the run's warnings.
+      cure: cure === null || filter.closed ? null : filter.everyString(cure),
+      example,
+    })),
+  );
+}
+
 export async function runDocument(bundle: Bundle, filter: ContentFilter): Promise<RunDocument> {
   const { versions, host, gpus, engine, boundaries, tasks, agents, shard } = bundle.run;
   const running = runningTrials(bundle.runDir);
@@ -133,6 +149,7 @@ export async function runDocument(bundle: Bundle, filter: ContentFilter): Promis
     ...listedRun(bundle, running),
     run: { versions, host, gpus, engine, boundaries, tasks, agents, shard, models: modelsOf(bundle) },
     answer: describeAnswer(answerOf(bundle)),
+    causes: causesOf(bundle, filter),
     trials: trialRows(bundle, running),
     decisions: bundle.decisions ?? [],
     limits: limitsOf(bundle.run),

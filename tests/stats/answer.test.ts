@@ -103,5 +103,7 @@ describe('the answer of a run that is no race', () => {
 
   test('is given for a bundle of format 1', () => {
     expect(brief(readBundle(FORMAT_1))).toBe('undecided builtin/scripted,noop');
+    // Doing nothing is quick, and is nobody's choice.
+    expect(answerOf(readBundle(FORMAT_1)).cheapest).toBeNull();
   });
 });

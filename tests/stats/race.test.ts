@@ -126,6 +126,12 @@ describe('nights that add up', () => {
     expect(simulate({ ...all, earlier: [second, first] }).trials).toEqual([]);
   });
 
+  test('rank a champion that was not run again by its earlier trials', () => {
+    const all = world(1, 2, 5, (at) => at);
+    const night = simulate({ ...all, earlier: [simulate({ ...all, models: ['m1'], isRace: false })] });
+    expect(summarize(night).setups[0]).toMatchObject({ model: 'm1', counted: 0, earlier: { accepted: 5, counted: 5 } });
+  });
+
   test('pass over most tasks that never told setups apart, and weigh the rest so that rates stay true', () => {
     // No setup solves 70% of the tasks, so each one's true rate is 15%.
     const all = world(5, 4, 1200, (_, kind) => (kind < 0.7 ? 0 : 0.5));

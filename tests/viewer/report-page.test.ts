@@ -42,6 +42,16 @@ test('holds no content when told so, and never the place of its folder', async (
   expect(closed.documents.get('runs/run').sentTo).toEqual(['*.example.org:443']);
 });
 
+test('says why trials failed, and gives the cure only with content', async () => {
+  const trial = { outcome: 'timeout', fix: { loads: true, isInPlace: true } };
+  const runDir = makeRun({ mine: ['00'] }, { trial });
+  const causesIn = async (content) => (await pageOf(runDir, content)).documents.get('runs/run').causes;
+  expect(await causesIn(true)).toMatchObject([
+    { setup: 'mine', share: 1, cure: 'Raise budget.time.', example: 't1__mine__1' },
+  ]);
+  expect(await causesIn(false)).toMatchObject([{ text: expect.stringMatching(/^ran out of time/), cure: null }]);
+});
+
 test('stays small on a large run, with failures before the rest, and says what it left out', async () => {
   const runDir = makeRun({ mine: [`${'1'.repeat(300)}P0`] });
   const lines = Array.from({ length: 20_000 }, (_, at) => `line ${at}\n`).join('');

@@ -16,6 +16,13 @@ interface Figure {
 
 const FIGURES: Figure[] = [
   {
+    title: 'Earlier runs',
+    meaning: 'The trials that the race took over, and did not run again',
+    cell: ({ earlier }) =>
+      earlier ? `${earlier.accepted}/${earlier.counted}, ${formatPercent(earlier.accepted / earlier.counted)}` : '-',
+    matters: ({ earlier }) => earlier !== undefined,
+  },
+  {
     title: 'After decisions',
     meaning: 'The rate with each decided trial taken as it was decided',
     cell: ({ afterDecisions: after }) =>
@@ -77,7 +84,8 @@ const FIGURES: Figure[] = [
 
 function Interval({ setup, tint }: { setup: Setup; tint: string }): VNode {
   const { acceptance, acceptanceInterval } = setup;
-  if (acceptance === null || acceptanceInterval === null) return <span class="muted">No counted trial</span>;
+  if (acceptance === null || acceptanceInterval === null)
+    return <span class="muted">{setup.earlier ? 'Not run again' : 'No counted trial'}</span>;
   const [low, high] = acceptanceInterval;
   return (
     <IntervalBar point={acceptance} range={acceptanceInterval} tint={tint}>
@@ -109,7 +117,7 @@ export function Leaderboard({ run }: { run: RunDocument }): VNode {
                 {formatCount(setup.accepted)}/{formatCount(setup.counted)}
               </span>{' '}
               <strong class="rate">{formatPercent(setup.acceptance)}</strong>
-              {setup.partial && (
+              {setup.partial && setup.counted > 0 && (
                 <div class="hint">
                   <abbr title="The race ran it on only some of the tasks that the others had">partial</abbr>
                 </div>

@@ -9,6 +9,7 @@ import { count, formatCount, formatEnergy, formatPercent, formatSpan, trialName 
 import { SetupName } from '../parts/badges.js';
 import { Card, Empty, Meter, Table, Tile, numeric } from '../parts/blocks.js';
 import { runLink, trialLink } from '../route.js';
+import { Causes } from './causes.js';
 import { Leaderboard } from './leaderboard.js';
 import { Sweep } from './sweep.js';
 import { TaskGrid } from './task-grid.js';
@@ -153,15 +154,18 @@ export function Overview({ run }: { run: RunDocument }): VNode {
     <>
       {!run.audit && (
         <Card title="Answer">
-          <p>
-            <strong>{run.answer[0]}</strong> {run.answer.slice(1).join(' ')}
-          </p>
+          <div class="body answer">
+            {run.answer.map((sentence) => (
+              <p>{sentence}</p>
+            ))}
+          </div>
         </Card>
       )}
       {run.state !== 'complete' && <Progress run={run} />}
       <Tiles run={run} />
       <Leaderboard run={run} />
       <Sweep run={run} />
+      <Causes run={run} />
       <TaskGrid run={run} />
       <Costs run={run} />
     </>
