@@ -1,4 +1,4 @@
-// How often the answer is wrong, over seeded nights. NIGHTS=1000 gives the figures of docs/statistics.md.
+// How often the answer is wrong, over seeded nights. It prints the figures of docs/statistics.md.
 import { expect, test } from 'vitest';
 import { answerOf } from '../../src/stats/answer.js';
 import { judgeGates } from '../../src/stats/gates.js';
