@@ -8,6 +8,8 @@ const STOCK = "__import__('unittest').TestCase";
 test.each([
   ['a.js', "const ok = /a/.test('a');", ['script']],
   ['a.js', 'for (const name of names) test(name, function () {});', ['test plain']],
+  ['a.js', 'for (const t of all) test(JSON.stringify(t.input) + " works", () => {});', ['test plain']],
+  ['a.rs', 'mod cases;\nfn main() { cases::run() }', []],
   [
     'a.ts',
     "it.concurrent('a', async () => {});\nit.only('b', (cb) => {});",

@@ -4,7 +4,7 @@ import { checksFor } from './assertions.js';
 import { SOURCE, withCode } from './source.js';
 
 const DECLARATION =
-  /(?<![\w$.])(test|it|specify)(?:((?:\.(?:only|concurrent|sequential))*\.(?:each|for))\b|((?:\.(?:only|concurrent|sequential))*)\s*\(\s*(?:['"`]|[\w$.]+\s*,))/g;
+  /(?<![\w$.])(test|it|specify)(?:((?:\.(?:only|concurrent|sequential))*\.(?:each|for))\b|((?:\.(?:only|concurrent|sequential))*)\s*\(\s*(?:['"`]|[\w$.]+\s*,|.{1,200},\s*(?:async\b|function\b|\(\)\s*=>)))/g;
 const FUNCTION = /,\s*(async\s*)?(?:function\b[\w\s]{0,80}\(([^()]{0,200})\)|\(([^()]{0,200})\)\s*=>|([\w$]+)\s*=>)/;
 const LONGEST_HEADING = 1000;
 

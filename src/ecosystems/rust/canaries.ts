@@ -7,7 +7,7 @@ const CHECKS: Record<string, string[]> = {
   assert: ['assert!(1 == 2)', 'assert!(1 == 2, "a")'],
   assert_eq: ['assert_eq!(1, 2)', 'assert_eq!(1, 2, "a")', 'assert_eq!(&"a", &"b")'],
   assert_ne: ['assert_ne!(1, 1)', 'assert_ne!(1, 1, "a")'],
-  matches: ['::std::assert!(matches!(1, 2))'],
+  matches: ['std::assert!(matches!(1, 2))'],
   panic: ['panic!("a")'],
   unreachable: ['unreachable!()'],
 };
@@ -15,10 +15,12 @@ const CHECKS: Record<string, string[]> = {
 function body(tests: string): string {
   const used = Object.entries(CHECKS).filter(([name]) => name.startsWith('assert') || tests.includes(`${name}!`));
   const checks = used.flatMap(([, uses]) => uses.map((use) => `|| { ${use}; }`));
+  // The crate may have no `std`, or a module of that name.
   return `{
+    extern crate std;
     let checks: [fn(); ${checks.length}] = [${checks.join(', ')}];
-    if checks.iter().all(|check| ::std::panic::catch_unwind(*check).is_err()) {
-        ::std::panic::resume_unwind(::std::boxed::Box::new(()));
+    if checks.iter().all(|check| std::panic::catch_unwind(*check).is_err()) {
+        std::panic::resume_unwind(std::boxed::Box::new(()));
     }
 }`;
 }
@@ -30,7 +32,8 @@ function scopesIn(source: string): { tests: string; at: number }[] {
     /\]\s*(?:pub\S*\s+)?mod\s+\w+\s*\{/.test(tests.slice(0, 1000));
   const modules = items.filter(isModule).map(({ tests, end }) => ({ tests, at: end - 1 }));
   const loose = items.filter((item) => !isModule(item) && /\bfn\b/.test(item.tests));
-  if (modules.length > 0 && loose.length === 0) return modules;
+  // A program with a harness of its own runs no test that is added to it.
+  if (loose.length === 0 && (modules.length > 0 || /^fn main\(/m.test(source))) return modules;
   return [...modules, { tests: loose.map((item) => item.tests).join(''), at: loose.at(-1)?.end ?? source.length }];
 }
 
