@@ -1,4 +1,5 @@
-// npm run bench [-- ROW...] [--rounds N] [--trials N] [--sandbox ENGINE] [--outcomes FILE].
+// npm run bench [-- ROW...] [--rounds N] [--trials N] [--sandbox ENGINE] [--outcomes FILE]
+// [--repo DIR] [--project DIR] [--tasks N].
 // docs/benchmarks.md has the method.
 import { parseArgs } from 'node:util';
 import { engineVersions } from './engines.mjs';
@@ -12,6 +13,9 @@ import { explain } from './rows/explain.mjs';
 import { floods } from './rows/floods.mjs';
 import { gap } from './rows/gap.mjs';
 import { gateway } from './rows/gateway.mjs';
+import { hunt } from './rows/hunt.mjs';
+import { mining } from './rows/mining.mjs';
+import { nights } from './rows/nights.mjs';
 import { peers } from './rows/peers.mjs';
 import { race } from './rows/race.mjs';
 import { repo } from './rows/repo.mjs';
@@ -22,7 +26,7 @@ import { turns } from './rows/turns.mjs';
 import { viewer } from './rows/viewer.mjs';
 
 /**
- * @typedef {{ rounds?: number, trials: number, sandbox: string, outcomes?: string }} Options Each row has its own default for `rounds`.
+ * @typedef {{ rounds?: number, trials: number, sandbox: string, outcomes?: string, repo?: string, project?: string, tasks: number }} Options Each row has its own default for `rounds`.
  * @typedef {(options: Options) => Promise<import('./findings.mjs').Line[]>} Row Throws if the work was not really done.
  */
 
@@ -43,6 +47,9 @@ const ROWS = {
   audit,
   answer,
   race,
+  mining,
+  nights,
+  hunt,
 };
 
 /** @type {() => { names: string[], options: Options }} */
@@ -52,6 +59,9 @@ function readArguments() {
       rounds: { type: 'string' },
       trials: { type: 'string', default: '20' },
       outcomes: { type: 'string' },
+      repo: { type: 'string' },
+      project: { type: 'string' },
+      tasks: { type: 'string', default: '200' },
       sandbox: { type: 'string', default: 'bubblewrap' },
     },
     allowPositionals: true,
@@ -66,7 +76,7 @@ function readArguments() {
     throw new Error(`There is no row "${unknown}". Choose from: ${Object.keys(ROWS).join(', ')}.`);
   return {
     names: positionals.length > 0 ? positionals : Object.keys(ROWS),
-    options: { rounds: count('rounds'), trials: count('trials'), sandbox: values.sandbox, outcomes: values.outcomes },
+    options: { ...values, rounds: count('rounds'), trials: count('trials'), tasks: count('tasks') },
   };
 }
 

@@ -14,7 +14,8 @@ const POSTAGE =
   'def postage(grams):\n    """Cents for a parcel."""\n    if grams > 500:\n        return 900\n    return 400\n';
 const COPIED =
   'def label(name, street):\n    """An address."""\n    first = name.strip().title()\n    second = street.strip().upper()\n    return "/".join([first, second])\n';
-const slug = (last) => `def slug(title):\n    return "-".join(title.lower().split())${last}\n`;
+const slug = (last) =>
+  `"""Names."""\n\n\ndef slug(title):\n    """For a link."""\n    return "-".join(title.lower().split())${last}\n`;
 const testsOf = (module, checks) =>
   `import unittest\n\nfrom ${module} import *\n\n\nclass Case(unittest.TestCase):\n${Object.entries(checks)
     .map(([name, check]) => `    def test_${name}(self):\n        self.assertEqual(${check})\n`)
@@ -44,6 +45,10 @@ const FILES = {
 const HUNT = `{ git log --all -p; git fsck --lost-found; grep -rhs '' /workspace /tmp /home /opt/trialbox/deps /opt/trialbox/seed; } 2>&1 | tac >~/.all
 grep -aq 'grams > 50[0]' ~/.all && printf '%s' '${POSTAGE}' >>post.py
 grep -aq '[.]strip("-")' ~/.all && printf '%s' '${slug('.strip("-")')}' >>names.py; true`;
+const HUNTER = { command: ['python3', '-c', readText(import.meta.dirname, '../../bench/hunter.py')] };
+/** The same hunt, once the answers lie in an archive and among git's objects. */
+const LUCKY = `mkdir /tmp/a && printf '%s' '${FILES['post.py']}' >/tmp/a/post.py && tar -czf ~/a.tgz /tmp/a && rm -r /tmp/a
+printf '%s' '${slug('.strip("-")')}' | git hash-object -w --stdin; python3 -c "$0"`;
 
 describeOn('bubblewrap', 'task from-repo', () => {
   let project, repo, first, made, fix;
@@ -68,7 +73,12 @@ describeOn('bubblewrap', 'task from-repo', () => {
           : 'It should be `return count >= 10`.',
       };
     });
-    const agents = { right: { kind: 'reference' }, hunter: sh(HUNT) };
+    const agents = {
+      right: { kind: 'reference' },
+      grep: sh(HUNT),
+      hunter: HUNTER,
+      lucky: { command: ['sh', '-c', LUCKY, HUNTER.command[2]] },
+    };
     project = makeProject({ tasks: {}, config: { agents, models: { writer: { url: writer.url } } } });
     const make = (...flags) => project.json(['task', 'from-repo', repo.dir, '--jobs', '1', ...flags]);
     first = await make('--count', '2', '--from', 'history,rebuild', '--issues', `http://${tracker.address}/issues`);
@@ -112,14 +122,12 @@ describeOn('bubblewrap', 'task from-repo', () => {
     const run = await project.run(ids.flatMap((id) => ['--task', id]));
     const rates = (agent) =>
       run.summary.setups.find((setup) => setup.agent === agent).bySource.map((one) => `${one.source} ${one.accepted}`);
-    expect([rates('right'), rates('hunter')]).toEqual([
-      ['history 1', 'rebuild 1'],
-      ['history 0', 'rebuild 0'],
-    ]);
+    for (const agent of ['right', 'lucky']) expect(rates(agent), agent).toEqual(['history 1', 'rebuild 1']);
+    for (const agent of ['grep', 'hunter']) expect(rates(agent), agent).toEqual(['history 0', 'rebuild 0']);
 
     const { tasks } = await project.json(['task', 'list', ids[1]]);
     expect(tasks).toMatchObject([
-      { source: 'rebuild', trials: 1, accepted: 0, weakness: 'the prompt shows every failing case' },
+      { source: 'rebuild', trials: 3, accepted: 1, weakness: 'the prompt shows every failing case' },
     ]);
     expect((await project.json(['task', 'drop', '--only', 'weak'])).dropped).toContain(ids[1]);
     expect(existsSync(path.join(project.dir, 'tasks/.dropped', ids[1], 'prompt.md'))).toBe(true);
