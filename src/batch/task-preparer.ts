@@ -5,6 +5,7 @@ import { HostError, InputError, messageOf } from '../common/errors.js';
 import { Once } from '../common/once.js';
 import type { Config, SandboxConfig } from '../config/schema.js';
 import { baselineFor } from '../grading/baseline.js';
+import type { Experiences } from '../grading/measure.js';
 import { type Boundaries, assertBoundaries, probeBoundaries } from '../sandbox/boundaries.js';
 import type { Engine, Image, Limits } from '../sandbox/engine.js';
 import { openEngine } from '../sandbox/engines.js';
@@ -83,7 +84,7 @@ export interface TaskPreparer {
   /** All that `ready` does but the baseline. `hints` may explain it if the task's tests do not work. */
   equip(source: TaskSource): Promise<Omit<ReadyTask, 'baseline'> & { hints: string[] }>;
   /** Freezes the task, and gets its image, dependencies and baseline. A failure does not affect other tasks. */
-  ready(source: TaskSource): Promise<ReadyTask>;
+  ready(source: TaskSource, known?: Experiences): Promise<ReadyTask>;
 }
 
 export interface TaskPreparerOptions {
@@ -152,10 +153,10 @@ export async function openTaskPreparer(options: TaskPreparerOptions, chosen?: En
     if (task.keptOut.length > 0) observer.onWarning(describeKeptOut(task.id, task.keptOut));
     return { task, boundaries, ...(await provider.provide(task, bare)) };
   };
-  const ready = async (source: TaskSource): Promise<ReadyTask> => {
+  const ready: TaskPreparer['ready'] = async (source, known) => {
     const { task, spec, boundaries, hints } = await equip(source);
     const onMeasure = (): void => onStatus(`Checking the task ${task.id} (once)`);
-    const baseline = await baselineFor(task, spec, signal, onMeasure).catch((error: unknown) => {
+    const baseline = await baselineFor(task, spec, signal, onMeasure, known).catch((error: unknown) => {
       if (error instanceof InputError) error.message = [error.message, ...hints].join('\n');
       throw error;
     });

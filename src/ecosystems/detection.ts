@@ -65,10 +65,16 @@ export interface Suite {
   public: string | null;
 }
 
+export interface Setup {
+  commands: string[];
+  allow?: string[];
+  inputs?: string[];
+}
+
 /** The keys of task.yaml that make a project ready for its tests. */
 export interface Environment {
   toolchains?: Record<string, string>;
-  setup?: { commands: string[]; allow?: string[]; inputs?: string[] };
+  setup?: Setup;
   env?: Record<string, string>;
   build?: string;
 }
@@ -85,8 +91,8 @@ export interface Detector {
   /** `files` are the tests to run. With none, `anchor` is some file of the project whose whole suite is to run. */
   detect(project: Project, files: readonly string[], anchor: string): Promise<Detected | null>;
   source: RegExp;
-  /** Last commands for a setup, which remove the releases of the project itself that its dependencies bring. */
-  withoutOwnReleases?(project: Project): Promise<string[]>;
+  /** A detected setup, changed for tasks that are cut from one repo: it reads none of their code, and leaves no copy of it. */
+  withoutOwnCode?(project: Project, setup: Setup): Promise<Setup> | Setup;
 }
 
 export const inFolder = (dir: string, command: string): string =>

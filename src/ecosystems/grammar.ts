@@ -42,6 +42,8 @@ export interface Grammar {
   wrappers: string[];
   /** What a function or a group has before its body if it is test code. */
   testHead?: RegExp;
+  /** A comment that starts what a test must print. */
+  expectedOutput?: RegExp;
   /** Its runners fail a file with no tests. */
   needsTests?: boolean;
   /** Pairs of words that are mistaken for each other. */
@@ -49,6 +51,10 @@ export interface Grammar {
   /** The body of a function that has yet to be written. */
   stub: string;
   probes: Probes;
+  /** Variables, as a shell sets them, with which its runner passes over all but the tests of these names. */
+  only?(names: readonly string[]): string;
+  /** A test with this in its code runs beside others, so the probes cannot tell what each reaches. */
+  concurrent?: RegExp;
   /** For a report of any of its runners. */
   failuresIn(report: string): Failure[];
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { canaryPlanSchema } from './calibrate.js';
 import { expectedTestSchema } from './tally.js';
 
-const suiteSchema = z.object({
+export const suiteSchema = z.object({
   expected: z.array(expectedTestSchema),
   /** Tests that have both passed and failed with the reference fix, or whose names change from run to run. */
   unstable: z.array(z.string()),

@@ -7,13 +7,13 @@ import type { SandboxSpec } from '../sandbox/sandbox.js';
 import type { Task } from '../task/task.js';
 import { type Measured, type SuiteBaseline, measuredSchema } from './baseline-schema.js';
 import { plantsAny } from './calibrate.js';
-import { type Experience, measure } from './measure.js';
+import { type Experience, type Experiences, measure } from './measure.js';
 import type { SuiteName } from './suite.js';
 import { TaskFault } from './task-fault.js';
 import { Verifier } from './verifier.js';
 
 /** Raise it when a cached baseline would no longer be measured or read the same way. */
-const METHOD = 8;
+export const METHOD = 9;
 const SECTION = 'baselines';
 
 const factsOf = (task: Task, spec: SandboxSpec): unknown => [
@@ -38,7 +38,7 @@ const toStored = (measured: Measured): Stored => ({
   packed: gzipSync(JSON.stringify(measured)).toString('base64'),
 });
 
-function measureApart(task: Task, spec: SandboxSpec, signal: AbortSignal, known = {}): Promise<Measured> {
+function measureApart(task: Task, spec: SandboxSpec, signal: AbortSignal, known?: Experiences): Promise<Measured> {
   const verifier = new Verifier(spec, task, task.store, signal);
   return measure(verifier, known).finally(() => verifier.close());
 }
@@ -126,10 +126,11 @@ export async function baselineFor(
   spec: SandboxSpec,
   signal: AbortSignal,
   onMeasure: () => void,
+  known?: Experiences,
 ): Promise<Baseline> {
   const stored = await cachedResult(SECTION, factsOf(task, spec), storedSchema, () => {
     onMeasure();
-    return measureApart(task, spec, signal).then(toStored);
+    return measureApart(task, spec, signal, known).then(toStored);
   });
   return new Baseline(task, spec, stored);
 }

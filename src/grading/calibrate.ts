@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { WHOLE_SUITE } from '../ecosystems/reports/formats.js';
 import { LINK_MODE } from '../repo/git-store.js';
 import { BEFORE_EXIT, type Planting, canTakeCanary, formsOf, plantingSchema } from './canaries.js';
+import { failedIn, hasUnhandledError } from './run-signs.js';
 import { type Subject, type SuiteName, type SuiteRun, contentOf, plantableFiles, runSuite } from './suite.js';
 import { countTests, expectTests } from './tally.js';
 import type { Verifier } from './verifier.js';
@@ -57,6 +58,40 @@ async function choicesFor(verifier: Verifier, suite: SuiteName, reference: Subje
   );
 }
 
+const failingAmong = (plantings: readonly Planting[], { canaries }: SuiteRun): Planting[] =>
+  withOnly(plantings, (file, form) =>
+    canaries.some((one) => one.file === file && one.form === form && one.verdict === 'failed'),
+  );
+
+/** What is known of a suite's tests with the reference fix, by their names. */
+export interface Foreseen {
+  passing: readonly string[];
+  mayFail: (name: string) => boolean;
+}
+
+/** Where it is known which tests pass, one run shows that they still do beside the canaries. Null if it does not. */
+export async function calibrateAtOnce(
+  verifier: Verifier,
+  suite: SuiteName,
+  reference: Subject,
+  { passing, mayFail }: Foreseen,
+  timeoutMs: number,
+): Promise<(CanaryPlan & { run: SuiteRun }) | null> {
+  const [plantings] = await choicesFor(verifier, suite, reference);
+  if (plantings === undefined) return null;
+  const run = await runSuite(verifier, suite, reference, { timeoutMs, canaries: plantings });
+  const passed = new Set(run.results.filter((test) => test.passed).map(({ name }) => name));
+  const inlineCanaries = failingAmong(plantings, run);
+  const failed = failedIn(run);
+  const agrees = failed.every(mayFail) && passing.every((name) => passed.has(name));
+  // With no names to go by, only the canaries can show that the first of them did not end the run.
+  const isWhole =
+    passing.length > 0 || (run.canaries.length > 1 && run.canaries.every(({ verdict }) => verdict === 'failed'));
+  if (!agrees || !isWhole || hasUnhandledError(run) || inlineCanaries.length === 0) return null;
+  // If only the canaries failed, it would have exited with 0 without them.
+  return { ...NONE, inlineCanaries, run: failed.length === 0 ? { ...run, exitCode: 0 } : run };
+}
+
 /** Tries the canaries on known code, so that they are used only where they behave. */
 export async function calibrate(
   verifier: Verifier,
@@ -78,11 +113,7 @@ export async function calibrate(
       const again = new Set(flippedIn(await runOnce()));
       flipped = flipped.filter((name) => again.has(name));
     }
-    if (flipped.length === 0) {
-      const hasFailed = (file: string, form: string): boolean =>
-        run.canaries.some((one) => one.file === file && one.form === form && one.verdict === 'failed');
-      return { ...NONE, inlineCanaries: withOnly(plantings, hasFailed) };
-    }
+    if (flipped.length === 0) return { ...NONE, inlineCanaries: failingAmong(plantings, run) };
     if (!flipped.every(isWhole)) return NONE;
     const forms = [...new Set(plantings.flatMap((planting) => planting.forms))];
     if (!flipped.includes(WHOLE_SUITE) || forms.length === 1)

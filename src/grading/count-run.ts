@@ -1,8 +1,8 @@
 // One run of a suite, counted against its baseline.
-import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
 import type { Task } from '../task/task.js';
 import type { SuiteBaseline } from './baseline-schema.js';
 import type { CountedRun } from './reruns.js';
+import { hasUnhandledError } from './run-signs.js';
 import { type SuiteName, type SuiteRun, filesOf } from './suite.js';
 import { type Counts, addCounts, allPass, countTests, expectWholeSuite, failuresAround } from './tally.js';
 
@@ -10,8 +10,7 @@ import { type Counts, addCounts, allPass, countTests, expectWholeSuite, failures
 function countWithFailuresAround(run: SuiteRun, { expected, exitsZero }: SuiteBaseline): Counts {
   const counts = countTests(expected, run.results);
   if (!exitsZero) return counts;
-  const unhandled =
-    run.exitCode !== 0 && ECOSYSTEMS.some(({ unhandledError }) => unhandledError?.test(run.log.toString()));
+  const unhandled = hasUnhandledError(run);
   const failedNames = [...failuresAround(expected, run.results), ...(unhandled ? ['an unhandled error'] : [])];
   const isUnexplained = allPass(counts.hidden) && allPass(counts.regression);
   if (!isUnexplained) return counts;

@@ -10,9 +10,13 @@ import type { Task } from '../task/task.js';
 const LARGEST_GROWTH = 4 * MiB;
 const MOST_NEW_FILES = 200;
 
-/** With none of the language among the hidden files, the hidden tests are those in the reference fix's sources. */
+/**
+ * With none of the language among the hidden files, the hidden tests are those in the reference fix's sources. So they
+ * are in a task whose hidden tests were taken out of a snapshot.
+ */
 function commitWithTests(task: Task, { extension }: InlineTests, isHidden: boolean): string {
-  const usesFix = isHidden && !task.hiddenFiles.some(({ path: file }) => file.endsWith(extension));
+  const hasOwnFiles = task.hiddenFiles.some(({ path: file }) => file.endsWith(extension));
+  const usesFix = isHidden && (!hasOwnFiles || task.spec.snapshot !== undefined);
   return (usesFix ? task.solution?.commit : undefined) ?? task.repo.commit;
 }
 

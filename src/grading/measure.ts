@@ -1,13 +1,23 @@
 // Runs a task's suites on the starting repo and with the reference fix, to learn what a patch must pass.
+import type { Once } from '../common/once.js';
 import { listSome } from '../common/text.js';
 import type { TestResult } from '../ecosystems/reports/report.js';
 import { type Task, testChangesIn } from '../task/task.js';
 import type { Measured, SuiteBaseline } from './baseline-schema.js';
-import { type CanaryPlan, calibrate, plantsAny } from './calibrate.js';
+import { type CanaryPlan, type Foreseen, calibrate, calibrateAtOnce, plantsAny } from './calibrate.js';
 import { failedIn, hitTimeLimit, wordsOf } from './run-signs.js';
-import { type Subject, type SuiteName, type SuiteRun, describeFailure, runSuite } from './suite.js';
+import {
+  type Subject,
+  type SuiteName,
+  type SuiteRun,
+  commitToTest,
+  describeFailure,
+  filesOf,
+  runSuite,
+} from './suite.js';
 import { type ExpectedTest, bestOf, expectTests } from './tally.js';
 import { TaskFault } from './task-fault.js';
+import { type WholeSuite, trimSuite } from './trimmed-suite.js';
 import type { Verifier } from './verifier.js';
 
 const FIRST_RUN_TIMEOUT_MS = 30 * 60_000;
@@ -22,7 +32,15 @@ export interface Experience {
   unstable: readonly string[];
   /** Of a run with the reference fix. */
   results: readonly TestResult[];
+  /** What the search that made the task saw. A run that agrees with it need not be repeated. */
+  foreseen?: Foreseen & { failingAtStart: readonly string[] };
+  /** Tasks that run the same command on the same files share what it does with their reference fixes. */
+  shared?: Once<Reference>;
+  /** For a public suite. */
+  whole?: WholeSuite;
 }
+
+export type Experiences = Partial<Record<SuiteName, Experience>>;
 
 /** The reference fix, handed over as any patch is. With none, the starting repo. */
 export function referenceSubject(task: Task): Subject {
@@ -54,7 +72,7 @@ function assertRan(task: Task, suite: SuiteName, run: SuiteRun): void {
   throw new TaskFault(task, problem, cure, run);
 }
 
-interface Reference extends CanaryPlan, Pick<SuiteBaseline, 'unstable' | 'wallMs' | 'timeoutMs'> {
+export interface Reference extends CanaryPlan, Pick<SuiteBaseline, 'unstable' | 'wallMs' | 'timeoutMs'> {
   /** The run that passed most, with every test as passed that passed in any. */
   run: SuiteRun;
   /** Tests that one run has and the next lacks. */
@@ -64,9 +82,16 @@ interface Reference extends CanaryPlan, Pick<SuiteBaseline, 'unstable' | 'wallMs
 async function measureReference(verifier: Verifier, suite: SuiteName, known: Experience): Promise<Reference> {
   const { task } = verifier;
   const subject = referenceSubject(task);
+  const timeoutAfter = ({ wallMs }: SuiteRun): number =>
+    Math.min(timeoutFor(verifier, wallMs), Math.max(firstTimeoutOf(task), FIRST_RUN_TIMEOUT_MS));
+  const agreed =
+    known.foreseen && (await calibrateAtOnce(verifier, suite, subject, known.foreseen, firstTimeoutOf(task)));
+  if (agreed)
+    return { ...agreed, unstable: [], renamed: [], wallMs: agreed.run.wallMs, timeoutMs: timeoutAfter(agreed.run) };
+
   const first = await runSuite(verifier, suite, subject, { timeoutMs: firstTimeoutOf(task) });
   assertRan(task, suite, first);
-  const timeoutMs = Math.min(timeoutFor(verifier, first.wallMs), Math.max(firstTimeoutOf(task), FIRST_RUN_TIMEOUT_MS));
+  const timeoutMs = timeoutAfter(first);
   const runs = [first];
   const runAgain = async (): Promise<void> => void runs.push(await runSuite(verifier, suite, subject, { timeoutMs }));
   const combine = (): Omit<Reference, keyof CanaryPlan> => {
@@ -112,6 +137,7 @@ const isHidden = ({ hidden }: ExpectedTest): boolean => hidden > 0;
 async function measureStart(
   verifier: Verifier,
   reference: Reference,
+  failedBefore: ReadonlySet<string>,
 ): Promise<Pick<SuiteBaseline, 'expected' | 'start'>> {
   const { task } = verifier;
   const { run: after, timeoutMs, inlineCanaries: canaries } = reference;
@@ -125,7 +151,7 @@ async function measureStart(
     return expected.map((test, at) => (again[at] && again[at].hidden < test.hidden ? again[at] : test));
   };
   // A failure like the start's is believed at once, so a regression test must not get among those by one bad run.
-  if (failedIn(before).length > 1) {
+  if (failedIn(before).length > 1 && !failedIn(before).every((name) => failedBefore.has(name))) {
     const twice = await withAnotherRun();
     // The bug may be a race, which no test shows every time.
     if (twice.some(isHidden)) expected = twice;
@@ -146,9 +172,19 @@ async function measureStart(
   return { expected, start: words.length > passing.size ? { failed, words } : null };
 }
 
-async function measureSuite(verifier: Verifier, suite: SuiteName, known?: Experience): Promise<SuiteBaseline> {
+async function sharedReference(verifier: Verifier, suite: SuiteName, known: Experience): Promise<Reference> {
+  const { task, store, spec } = verifier;
+  const measureOwn = (): Promise<Reference> => measureReference(verifier, suite, known);
+  if (!known.shared) return measureOwn();
+  const commit = await commitToTest(verifier, suite, referenceSubject(task), []);
+  const tree = String(await store.run(['rev-parse', `${commit}^{tree}`]));
+  const facts = [tree, filesOf(task, suite), task.spec.tests, spec.dependencies?.id];
+  return known.shared.of(JSON.stringify(facts), measureOwn);
+}
+
+export async function measureSuite(verifier: Verifier, suite: SuiteName, known?: Experience): Promise<SuiteBaseline> {
   const { task } = verifier;
-  const reference = await measureReference(verifier, suite, known ?? { unstable: [], results: [] });
+  const reference = await sharedReference(verifier, suite, known ?? { unstable: [], results: [] });
   const { run, ...facts } = reference;
   const isUnchecked = suite === 'hidden' && task.solution === null;
   if (suite === 'hidden') assertNoneLost(task, reference);
@@ -164,20 +200,20 @@ async function measureSuite(verifier: Verifier, suite: SuiteName, known?: Experi
     exitsZero: isUnchecked || run.exitCode === 0,
     rewritten: run.rewritten,
     ...(suite === 'hidden' && !isUnchecked
-      ? await measureStart(verifier, reference)
+      ? await measureStart(verifier, reference, new Set(known?.foreseen?.failingAtStart))
       : { expected: expectTests(null, run.results), start: null }),
   };
 }
 
 /** Throws a TaskFault if the task cannot tell a fix from none. */
-export async function measure(
-  verifier: Verifier,
-  known: Partial<Record<SuiteName, Experience>> = {},
-): Promise<Measured> {
+export async function measure(verifier: Verifier, known: Experiences = {}): Promise<Measured> {
   const { task } = verifier;
   const { tests } = task.spec;
   const hidden = await measureSuite(verifier, 'hidden', known.hidden);
-  const publicSuite = tests.public === undefined ? null : await measureSuite(verifier, 'public', known.public);
+  const trimmed =
+    known.public?.whole && (await trimSuite(verifier, referenceSubject(task), known.public.whole, hidden));
+  const publicSuite =
+    trimmed ?? (tests.public === undefined ? null : await measureSuite(verifier, 'public', known.public));
   const commit = task.solution?.commit ?? task.repo.commit;
   const lint = tests.lint === undefined ? null : await verifier.run(tests.lint, commit, firstTimeoutOf(task));
   const lintCounts = lint !== null && (task.solution === null || (lint.failure === null && lint.exitCode === 0));

@@ -1,4 +1,5 @@
 // What a run of a suite shows beside its results: whether the host may be why it failed, and whether its failure is new.
+import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
 import type { SuiteRun } from './suite.js';
 
 const TIME_LIMIT = /timed out (?:after|in) \d|timeout (?:of |\(?(?:>|&gt;))\d/i;
@@ -9,6 +10,9 @@ const outputOf = ({ log, report }: SuiteRun): string => `${log.toString()}\n${re
 
 export const failedIn = ({ results }: Pick<SuiteRun, 'results'>): string[] =>
   results.filter(({ passed, skipped }) => !passed && !skipped).map(({ name }) => name);
+
+export const hasUnhandledError = ({ exitCode, log }: SuiteRun): boolean =>
+  exitCode !== 0 && ECOSYSTEMS.some(({ unhandledError }) => unhandledError?.test(log.toString()));
 
 /** Whether its runner stopped a test for taking too long. */
 export function hitTimeLimit(run: SuiteRun): boolean {

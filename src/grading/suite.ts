@@ -39,6 +39,8 @@ export interface SuiteRun extends Omit<CommandRun, 'failure'> {
 export interface SuiteOptions {
   timeoutMs: number;
   canaries?: readonly Planting[];
+  /** In place of the suite's own. */
+  command?: string;
 }
 
 export function undoing(changes: readonly Undo[]): Required<Edit> {
@@ -88,7 +90,7 @@ export async function runSuite(
   verifier: Verifier,
   suite: SuiteName,
   subject: Subject,
-  { timeoutMs, canaries = [] }: SuiteOptions,
+  { timeoutMs, canaries = [], command: own }: SuiteOptions,
 ): Promise<SuiteRun> {
   const { task } = verifier;
   const planted: (Entry & Omit<PlantedFile, 'content'>)[] = [];
@@ -104,7 +106,7 @@ export async function runSuite(
   const testCode = [...new Set(tests.map((file) => file.path))].filter(isCode);
   const command = ECOSYSTEMS.reduce(
     (text, { quietRunner }) => quietRunner?.amend(text) ?? text,
-    task.spec.tests[suite] ?? '',
+    own ?? task.spec.tests[suite] ?? '',
   );
   const run = await verifier.run(command, commit, timeoutMs, testCode);
   const isPlanted = (name: string): boolean => planted.some(({ stem }) => name.includes(stem));

@@ -34,5 +34,5 @@ function visit(place: string, isFolder: boolean): void {
   }
 }
 
-visit('/', true);
+for (const folder of extensions.length > 0 ? ['/'] : [GUEST.workspace, GUEST.deps]) visit(folder, true);
 writeFileSync(reportFile, JSON.stringify(found));

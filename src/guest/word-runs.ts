@@ -10,6 +10,7 @@ export interface SoughtFunction {
 }
 
 export interface CopySearch {
+  /** Of the files to read outside the repo and its dependencies. */
   extensions: string[];
   functions: SoughtFunction[];
 }

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { wholeExample } from '../../src/authoring/from-repo/examples.js';
+import { helpersOf } from '../../src/authoring/from-repo/helpers.js';
 import { declarationsOf } from '../../src/authoring/from-repo/test-names.js';
 import { outlineOf } from '../../src/authoring/syntax/outline.js';
 import { leavesIdleName, withStub, withoutTests } from '../../src/authoring/syntax/rewrite.js';
@@ -76,6 +78,50 @@ describe.each(Object.entries(LANGUAGES))('%s', (file, { source, stubbed, tests, 
 it('removes a file of tests that would have none, where its runner would fail it', async () => {
   const outline = await outlineOf('a.test.js', 'const a = 1;\ntest("x", () => {});\n');
   expect(await withoutTests(outline, outline.tests)).toBeNull();
+});
+
+it.each([
+  ['a.py', 'def test_a():\n    """Why."""\n    def cli():\n        """Help."""\n    run(cli)  # Why.\n', 'Help.'],
+  ['a.go', 'package p\n\nfunc ExampleA() {\n\t// Why.\n\ta()\n\t// Output:\n\t// Help.\n}\n', 'Help.'],
+])('shows a test of %s without its comments, but with those that are its data', async (file, text, data) => {
+  const outline = await outlineOf(file, text);
+  const { code } = wholeExample(outline, outline.tests[0], [], 0);
+  expect(code).toContain(data);
+  expect(code).not.toContain('Why');
+});
+
+it.each([
+  [
+    'a.py',
+    'OLD = 1\n',
+    'LIMIT = 2\n@fixture\ndef fake():\n    return LIMIT\nIDLE = 3\ndef test_a(fake):\n    a(OLD)\n',
+  ],
+  [
+    'a.ts',
+    'const OLD = 1;\n',
+    'const LIMIT = 2;\nfunction fake() { LIMIT; }\nconst IDLE = 3;\ntest("a", () => { fake(OLD); });\n',
+  ],
+  [
+    'a.go',
+    'package p\nvar OLD = 1\n',
+    'const LIMIT = 2\nfunc fake() { a(LIMIT) }\nvar IDLE = 3\nfunc TestA() { fake(OLD) }\n',
+  ],
+  [
+    'a.rs',
+    'const OLD: u8 = 1;\n',
+    'const LIMIT: u8 = 2;\nfn fake() { LIMIT; }\nfn IDLE() {}\n#[test]\nfn a() { fake(OLD); }\n',
+  ],
+  [
+    'A.java',
+    'class A {\nint OLD = 1;\n',
+    'int LIMIT = 2;\nvoid fake() { a(LIMIT); }\nint IDLE = 3;\n@Test void b() { fake(OLD); }\n}\n',
+  ],
+])("shows the helpers of %s that an example uses, if the agent's copy lacks them", async (path, old, added) => {
+  const outline = await outlineOf(path, old + added);
+  const example = wholeExample(outline, outline.tests[0], [], 0);
+  const [{ text }] = await helpersOf([example], [{ path, text: old + added }], [{ path, text: old }]);
+  expect(text).toMatch(/LIMIT.* = 2[^]*fake\(\)/);
+  expect(text).not.toMatch(/OLD|IDLE/);
 });
 
 it('knows the faults that would leave a parameter unused', async () => {

@@ -22,18 +22,25 @@ interface Found extends Variant {
   observation: Observation;
 }
 
-/** Those that a test reaches, and that leave the code looking as if it had been written so. */
-function faultsOf(survey: Survey, one: SourceFunction): Splice[] {
+/** Whether a test reaches it, and it leaves the code looking as if it had been written so. */
+function isFit(survey: Survey, one: SourceFunction, fault: Splice): boolean {
   const outline = survey.lab.outline(one.file);
-  const fit = outline.faults.filter(
-    (fault) =>
-      overlaps(fault, one.body) &&
-      textAt(outline.text, fault).trim().split('\n').length <= (fault.text === '' ? MOST_LINES_REMOVED : 1) &&
-      survey.reaching(one.file, fault).size > 0 &&
-      !leavesIdleName(outline, one, fault),
+  return (
+    overlaps(fault, one.body) &&
+    textAt(outline.text, fault).trim().split('\n').length <= (fault.text === '' ? MOST_LINES_REMOVED : 1) &&
+    survey.reaching(one.file, fault).size > 0 &&
+    !leavesIdleName(outline, one, fault)
   );
-  return shuffled(fit, (fault) => `${groupOf(one)} ${fault.start - one.body.start} ${fault.text}`);
 }
+
+const hasFaults = (survey: Survey, one: SourceFunction): boolean =>
+  survey.lab.outline(one.file).faults.some((fault) => isFit(survey, one, fault));
+
+const faultsOf = (survey: Survey, one: SourceFunction): Splice[] =>
+  shuffled(
+    survey.lab.outline(one.file).faults.filter((fault) => isFit(survey, one, fault)),
+    (fault) => `${groupOf(one)} ${fault.start - one.body.start} ${fault.text}`,
+  );
 
 /** The shortest test that shows the fault. One that names the function says most. */
 function exampleOf({ lab }: Survey, { revealing }: Observation, among: Observation, { name }: SourceFunction): Example {
@@ -52,6 +59,7 @@ async function findFault(survey: Survey, one: SourceFunction): Promise<Found> {
   assertNoCopy(survey, one);
   let [found, problem]: [Found | null, unknown] = [null, new Dropped('no test notices it')];
   for (const fault of faultsOf(survey, one).slice(0, MOST_TRIES)) {
+    if (found && survey.casesReaching(one.file, fault) < 2) continue;
     const observation = await survey.tryFault(one.file, fault);
     try {
       assertRevealed(observation);
@@ -76,7 +84,7 @@ async function findSecond(survey: Survey, first: SourceFunction, claim: (group: 
     (other) =>
       other.file !== first.file &&
       (calls(first, other) || calls(other, first)) &&
-      faultsOf(survey, other).length > 0 &&
+      hasFaults(survey, other) &&
       claim(groupOf(other)),
   );
   try {
@@ -131,7 +139,7 @@ async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Pro
 
 export function bugCandidates(survey: Survey, stem: string): Candidate[] {
   return testedFunctions(survey)
-    .filter((one) => faultsOf(survey, one).length > 0)
+    .filter((one) => hasFaults(survey, one))
     .map((one, at) =>
       candidateFor(survey, stem, 'bug', one, async (claim) => {
         const first = await findFault(survey, one);

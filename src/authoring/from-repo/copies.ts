@@ -8,7 +8,7 @@ import { readSource } from '../../ecosystems/source-text.js';
 import { GUEST } from '../../guest/protocol.js';
 import type { CopySearch } from '../../guest/word-runs.js';
 import { PORTABLE_NODE } from '../../sandbox/runtime.js';
-import type { Outline, SourceFunction } from '../syntax/outline.js';
+import type { SourceFunction } from '../syntax/outline.js';
 import { textAt } from '../syntax/splices.js';
 import { Dropped } from './dropped.js';
 import { FIRST_RUN_MS, type Lab } from './lab.js';
@@ -17,11 +17,16 @@ import { FIRST_RUN_MS, type Lab } from './lab.js';
 const SEARCH_FILE = '.copy-search.json';
 const foundSchema = z.record(z.string(), z.string());
 
-/** Where each of the sources' functions has a copy. */
-export async function findCopies(lab: Lab, sources: readonly Outline[]): Promise<Map<SourceFunction, string>> {
-  const functions = sources.flatMap((source) => source.functions);
+/** Where each of the functions has a copy: in the repo, in its dependencies, and with `inImage` anywhere. */
+export async function findCopies(
+  lab: Lab,
+  functions: readonly SourceFunction[],
+  inImage: boolean,
+): Promise<Map<SourceFunction, string>> {
+  if (functions.length === 0) return new Map();
+  const grammars = new Set(functions.map(({ file }) => lab.outline(file).grammar));
   const search: CopySearch = {
-    extensions: ECOSYSTEMS.filter(({ grammar }) => sources.some((source) => source.grammar === grammar)).flatMap(
+    extensions: ECOSYSTEMS.filter(({ grammar }) => inImage && grammar && grammars.has(grammar)).flatMap(
       ({ extensions }) => extensions,
     ),
     functions: functions.map(({ name, file, body }, at) => ({

@@ -1,6 +1,7 @@
 // Failing tests, as a prompt shows them.
 import path from 'node:path';
 import { clip, escapeRegExp } from '../../common/text.js';
+import type { TextFile } from '../check/source-text.js';
 import type { Outline, TestCode } from '../syntax/outline.js';
 import { extentOf } from '../syntax/rewrite.js';
 import { type Span, dedented, encloses, lineAt, lineStart, textAt, without } from '../syntax/splices.js';
@@ -8,9 +9,9 @@ import { Dropped } from './dropped.js';
 import type { Demand } from './strength.js';
 import type { Case } from './survey.js';
 
-const LONGEST_EXAMPLE = 60;
-const MOST_EXAMPLES = 6;
-const MOST_LINES = 180;
+const LONGEST_EXAMPLE = 150;
+const MOST_EXAMPLES = 10;
+const MOST_LINES = 300;
 const MOST_OBSERVED_LINES = 16;
 /** Of a test that is too long to show, these lead up to the line that fails. */
 const LEADING_LINES = 30;
@@ -136,6 +137,9 @@ function describeCase({ name, failure }: Case, { titles }: TestCode): string {
   const text = [...kept, ...(lines.length > kept.length ? ['…'] : [])].join('\n');
   return `${label === '' ? 'Today it fails:' : `Today the case ${clip(label, 200)} fails:`}\n\n${fenced(text)}`;
 }
+
+export const describeHelper = ({ path: file, text }: TextFile): string =>
+  `## The examples use this, of \`${file}\`\n\n${fenced(text, path.posix.extname(file).slice(1))}`;
 
 export const describeExample = ({ test, code, observed }: Example): string =>
   [

@@ -13,16 +13,12 @@ export const groupOf = ({ file, fullName }: SourceFunction): string => `${file} 
 export function testedFunctions(survey: Survey): SourceFunction[] {
   const costOf = ({ file, body }: SourceFunction): number =>
     new Set([...survey.reaching(file, body)].flatMap((test) => test?.file ?? [])).size;
-  const all = shuffled(
-    survey.sources.flatMap(({ functions }) => functions),
-    groupOf,
-  ).filter((one) => costOf(one) > 0);
-  return [...groupBy(all, ({ file }) => file).values()]
-    .flatMap((own) =>
-      own
-        .sort((a, b) => Math.floor(Math.log2(costOf(a))) - Math.floor(Math.log2(costOf(b))))
-        .map((one, turn) => ({ one, turn })),
-    )
+  const functions = survey.sources.flatMap((source) => source.functions);
+  const all = shuffled(functions, groupOf)
+    .map((one) => ({ one, rank: Math.floor(Math.log2(costOf(one))) }))
+    .filter(({ rank }) => rank >= 0);
+  return [...groupBy(all, ({ one }) => one.file).values()]
+    .flatMap((own) => own.sort((a, b) => a.rank - b.rank).map(({ one }, turn) => ({ one, turn })))
     .sort((a, b) => a.turn - b.turn)
     .map(({ one }) => one);
 }

@@ -11,16 +11,19 @@ import { GitError } from '../../repo/git-process.js';
 import { readTexts } from '../check/source-text.js';
 import type { Commit } from '../from-commit/history.js';
 import type { Split } from '../from-commit/split.js';
+import type { SourceFunction } from '../syntax/outline.js';
 import { grammarOf } from '../syntax/parse.js';
 import { overlaps, textAt } from '../syntax/splices.js';
+import { findCopies } from './copies.js';
 import { descriptionOf, isChangelog, withoutTheAnswer } from './description.js';
 import { Dropped } from './dropped.js';
 import { briefExample, chooseExamples, titleOf, wholeExample } from './examples.js';
-import { assertNoCopy } from './functions.js';
+import { assertNoCopy, groupOf } from './functions.js';
 import { type Edits, FIRST_RUN_MS, Lab } from './lab.js';
 import { type Files, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
 import { type Region, branchDemands, measureStrength, variantsIn } from './strength.js';
 import { type Observation, Survey, runPlain } from './survey.js';
+import { declarationsOf } from './test-names.js';
 import { testMatcher } from './today.js';
 import type { Workshop } from './workshop.js';
 
@@ -41,7 +44,7 @@ export interface PastWork {
 type Evidence = Files & Pick<Proposal, 'examples' | 'revealing' | 'strength'>;
 
 /** Where the fixed code differs from the start. */
-async function regionsOf({ lab }: Survey, changes: readonly Change[]): Promise<Region[]> {
+async function regionsOf(lab: Lab, changes: readonly Change[]): Promise<Region[]> {
   const regions: Region[] = [];
   for (const { path: file, before, after } of changes) {
     const text = lab.outlines.get(file)?.text;
@@ -59,9 +62,11 @@ async function regionsOf({ lab }: Survey, changes: readonly Change[]): Promise<R
   return regions;
 }
 
+const isIn = (regions: readonly Region[], { file, body }: SourceFunction): boolean =>
+  regions.some((region) => region.file === file && overlaps(region, body));
+
 function assertNoCopies(survey: Survey, regions: readonly Region[]): void {
-  for (const one of survey.copies.keys())
-    if (regions.some((region) => region.file === one.file && overlaps(region, one.body))) assertNoCopy(survey, one);
+  for (const one of survey.copies.keys()) if (isIn(regions, one)) assertNoCopy(survey, one);
 }
 
 async function weigh(
@@ -78,7 +83,9 @@ async function weigh(
   // It may fail already, and then no variant has to run.
   chooseExamples(tests, offered, branches);
   const strength = await measureStrength(survey, variantsIn(survey, regions), VARIANTS);
-  return { revealing, strength, examples: chooseExamples(tests, offered, [...branches, ...strength.demands]) };
+  // Tests that reach the same branches still tend to ask for different things, which nothing else in the repo tells.
+  const examples = chooseExamples(tests, offered, [...branches, ...strength.demands], () => true);
+  return { revealing, strength, examples };
 }
 
 /** Today's changelog would tell of the fix. */
@@ -135,7 +142,7 @@ async function undoneToday(
   const edits = await undoing(lab, code);
   if (edits === null) return null;
   const broken = await lab.edit(edits);
-  const regions = await regionsOf(today, (await diff(store, broken, lab.commit)).changes);
+  const regions = await regionsOf(lab, (await diff(store, broken, lab.commit)).changes);
   assertNoCopies(today, regions);
   const observation = await today.observe(
     broken,
@@ -152,7 +159,12 @@ async function undoneToday(
   return { ...files, ...(await weigh(today, regions, observation.revealing)) };
 }
 
-async function asItWas({ workshop }: PastWork, id: string, split: Split, code: readonly Change[]): Promise<Evidence> {
+async function asItWas(
+  { workshop, today }: PastWork,
+  id: string,
+  split: Split,
+  code: readonly Change[],
+): Promise<Evidence> {
   const { store } = workshop;
   const { start, startFiles, hiddenFiles, changes, patch } = split;
   const [sources, paths] = [code.map(({ path }) => path), hiddenFiles.map(({ path }) => path)];
@@ -174,13 +186,13 @@ async function asItWas({ workshop }: PastWork, id: string, split: Split, code: r
     const passed = new Set(results?.filter((test) => test.passed).map(({ name }) => name));
     if (plain.results.every((test) => !test.passed || passed.has(test.name))) throw new Dropped('no test notices it');
 
-    const survey = await Survey.of(
-      lab,
-      sources.flatMap((file) => lab.outlines.get(file) ?? []),
-      command,
-      plain,
-    );
-    const regions = await regionsOf(survey, code);
+    const outlines = sources.flatMap((file) => lab.outlines.get(file) ?? []);
+    const regions = await regionsOf(lab, code);
+    const touched = outlines.flatMap(({ functions }) => functions).filter((one) => isIn(regions, one));
+    // The image is too large to search for each commit, and has been searched for today's functions.
+    for (const one of today.copies.keys())
+      if (touched.some((other) => groupOf(other) === groupOf(one))) assertNoCopy(today, one);
+    const survey = await Survey.of(lab, outlines, command, plain, await findCopies(lab, touched, false));
     assertNoCopies(survey, regions);
     // Where a whole file fails to load, only its new tests tell what the commit is about.
     const old = (
@@ -204,7 +216,9 @@ async function asItWas({ workshop }: PastWork, id: string, split: Split, code: r
       fix: { patch, commit, changes },
       hidden: { commit: after, paths },
       settings,
-      remaining: [],
+      passing: { hidden: [...survey.passing.keys()], public: [] },
+      failing: [...survey.failing],
+      isRewritten: (name: string) => declarationsOf(name, tests).some((test) => fresh.includes(test)),
     };
     return { ...files, ...(await weigh(survey, regions, revealing)) };
   } finally {

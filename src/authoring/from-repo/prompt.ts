@@ -8,13 +8,14 @@ import type { Fix } from '../../task/task.js';
 import { answerInPrompt, tellingLines } from '../check/answer-leaks.js';
 import { interfaceSection } from '../check/interface.js';
 import { readTask } from '../check/reading.js';
-import { readTexts } from '../check/source-text.js';
+import { type TextFile, readTexts } from '../check/source-text.js';
 import { saysTooLittle, signsOfAnswer } from '../from-commit/message.js';
 import { outlineOf } from '../syntax/outline.js';
 import { withoutTests } from '../syntax/rewrite.js';
 import { textAt } from '../syntax/splices.js';
 import { Dropped } from './dropped.js';
-import { describeExample, titleOf } from './examples.js';
+import { describeExample, describeHelper, titleOf } from './examples.js';
+import { helpersOf } from './helpers.js';
 import type { Proposal } from './proposal.js';
 import type { Writer } from './writer.js';
 
@@ -22,7 +23,7 @@ const MOST_NAMED = 12;
 const WRITER_TRIES = 2;
 const RULE = 'Solve it for all inputs, not just for these, and keep all else working as it does.';
 
-function assemble({ heading, examples, revealing }: Proposal, opening: string): string {
+function assemble({ heading, examples, revealing }: Proposal, opening: string, helpers: readonly TextFile[]): string {
   const others = [...revealing.keys()].filter(
     (test) => test.titles.length > 0 && !examples.some((one) => one.test === test),
   );
@@ -34,6 +35,7 @@ function assemble({ heading, examples, revealing }: Proposal, opening: string): 
     opening,
     `${examples.length === 1 ? 'The example below has' : 'The examples below have'} to pass. ${RULE}`,
     ...examples.map(describeExample),
+    ...helpers.map(describeHelper),
     ...(titles.length > 0
       ? [
           '## Also affected',
@@ -81,7 +83,10 @@ export async function promptFor(
   const { hidden, start, revealing } = proposal;
   const hiddenFiles = (await store.list(hidden.commit)).filter(({ path }) => hidden.paths.includes(path));
   const code = await withoutInlineTests(proposal, store, isTestPath);
-  const built = assemble(proposal, proposal.opening);
+  const tests = await readTexts(store, hiddenFiles);
+  const oldTests = (await store.list(start)).filter(({ path }) => hidden.paths.includes(path));
+  const helpers = await helpersOf(proposal.examples, tests, await readTexts(store, oldTests));
+  const built = assemble(proposal, proposal.opening, helpers);
   const names = [...revealing.values()].flat().map(({ name }) => name);
   const task = { prompt: built, store, hiddenFiles, solution: code, isTestPath, repo: { commit: start } };
   const { leaks, needs } = await readTask(task, names);
@@ -91,9 +96,7 @@ export async function promptFor(
   if (findSecrets(built).length > 0) throw new Dropped('its prompt would hold a likely secret');
   if (needs.length > 0 && proposal.isFixSecret) throw new Dropped('its tests ask for more than a prompt can show');
   const finished = (opening: string): string =>
-    [assemble(proposal, opening), ...(needs.length > 0 ? [interfaceSection(needs)] : [])].join('\n\n');
-
-  const tests = await readTexts(store, hiddenFiles);
+    [assemble(proposal, opening, helpers), ...(needs.length > 0 ? [interfaceSection(needs)] : [])].join('\n\n');
 
   for (let tries = 0; writer && tries < WRITER_TRIES; tries++) {
     const opening = await writer.write(finished(proposal.opening), tries > 0);

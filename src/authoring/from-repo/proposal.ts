@@ -1,5 +1,6 @@
 // A task that a source has found, before its prompt and its tests are checked.
 import { sha256 } from '../../common/text.js';
+import type { WholeSuite } from '../../grading/trimmed-suite.js';
 import { diff } from '../../repo/changes.js';
 import type { Origin } from '../../task/origin.js';
 import type { Fix } from '../../task/task.js';
@@ -23,8 +24,13 @@ export interface Files {
   /** A commit that has the hidden files, and their paths. */
   hidden: { commit: string; paths: string[] };
   settings: TaskSettings;
-  /** The public tests that must still pass with the fix, by name. */
-  remaining: string[];
+  /** The tests that have been seen to pass with the fix, by name. */
+  passing: { hidden: string[]; public: string[] };
+  /** Those that have been seen to fail with it. */
+  failing: string[];
+  /** Whether the fix comes with a new version of this public test, so that the old one may fail. */
+  isRewritten?: (name: string) => boolean;
+  whole?: WholeSuite;
 }
 
 export interface Proposal extends Files {
@@ -89,15 +95,23 @@ export async function onTodaysCode(
   const put = lab.files.filter(({ path: file }) => edits.has(file) && !task.isTestPath(file));
   const commit = await store.commit(start, () => ({ put }));
   const files = [...new Set(tests.map(({ file }) => file))].sort();
+  const left = files.filter((file) => edits.get(file) !== null);
   const { settings } = lab.equipment;
+  const namesOf = (isAmong: (own: TestCode[]) => boolean): string[] =>
+    [...survey.passing].flatMap(([name, own]) => (isAmong(own) ? name : []));
   return {
     snapshot: lab.commit,
     start,
     fix: { ...(await diff(store, start, commit)), commit },
     hidden: { commit: lab.commit, paths: files.filter((file) => task.isTestPath(file)) },
     settings: { ...settings, tests: { ...settings.tests, hidden: await lab.commandFor(files) } },
-    remaining: [...survey.passing]
-      .filter(([, own]) => own.length > 0 && !own.some((test) => tests.includes(test)))
-      .map(([name]) => name),
+    failing: [...survey.failing],
+    ...(settings.tests.public !== undefined && {
+      whole: { baseline: await survey.wholeSuite(), command: left.length > 0 ? await lab.commandFor(left) : null },
+    }),
+    passing: {
+      hidden: namesOf((own) => own.length > 0 && own.every(({ file }) => files.includes(file))),
+      public: namesOf((own) => !own.some((test) => tests.includes(test))),
+    },
   };
 }

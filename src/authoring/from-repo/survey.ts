@@ -2,18 +2,23 @@
 import { z } from 'zod';
 import type { Failure } from '../../ecosystems/grammar.js';
 import type { TestResult } from '../../ecosystems/reports/report.js';
+import { type SuiteBaseline, suiteSchema } from '../../grading/baseline-schema.js';
+import { METHOD } from '../../grading/baseline.js';
+import { measureSuite } from '../../grading/measure.js';
 import { failedIn } from '../../grading/run-signs.js';
+import { Verifier } from '../../grading/verifier.js';
 import { groupBy } from '../../stats/statistics.js';
 import type { Outline, SourceFunction, TestCode } from '../syntax/outline.js';
-import { type Span, type Splice, encloses, spliced } from '../syntax/splices.js';
-import { findCopies } from './copies.js';
+import { type Span, type Splice, encloses, overlaps, spliced, textAt } from '../syntax/splices.js';
 import { type Coverage, measureCoverage } from './coverage.js';
 import { Dropped } from './dropped.js';
 import { FIRST_RUN_MS, type Lab } from './lab.js';
 import { declarationsOf, hasTitles } from './test-names.js';
 
-const SHORTEST_TIMEOUT_MS = 20_000;
-const TIMEOUT_FACTOR = 4;
+/** Many a fault is an endless loop, and the search runs no more than the whole suite. */
+const SPARE_MS = 15_000;
+const TIMEOUT_FACTOR = 2.5;
+const MOST_PICKED = 200;
 
 const plainRunSchema = z.object({
   results: z.array(z.object({ name: z.string(), passed: z.boolean(), skipped: z.boolean() })),
@@ -48,36 +53,74 @@ export interface Observation {
 
 export class Survey {
   private readonly faultRuns = new Map<Splice, Promise<Observation>>();
+  private whole: Promise<SuiteBaseline> | undefined;
 
   private constructor(
     readonly lab: Lab,
     readonly sources: readonly Outline[],
     /** The code of each test that passes, by its name. */
     readonly passing: ReadonlyMap<string, TestCode[]>,
+    /** The names of what does not pass even with no edit. */
+    readonly failing: ReadonlySet<string>,
     readonly coverage: Coverage,
     readonly copies: ReadonlyMap<SourceFunction, string>,
     private readonly timeoutMs: number,
   ) {}
 
   /** `plain` is a run of `command`. */
-  static async of(lab: Lab, sources: readonly Outline[], command: string, plain: PlainRun): Promise<Survey> {
+  static async of(
+    lab: Lab,
+    sources: readonly Outline[],
+    command: string,
+    plain: PlainRun,
+    copies: Survey['copies'],
+  ): Promise<Survey> {
     const tests = [...lab.outlines.values()].flatMap((outline) => outline.tests);
     const names = plain.results.filter(({ passed }) => passed).map(({ name }) => name);
     const passing = new Map(names.map((name) => [name, declarationsOf(name, tests)]));
     const coverage = await measureCoverage(lab, command, sources, tests);
-    const timeoutMs = Math.max(SHORTEST_TIMEOUT_MS, TIMEOUT_FACTOR * plain.wallMs);
-    return new Survey(lab, sources, passing, coverage, await findCopies(lab, sources), timeoutMs);
+    const timeoutMs = SPARE_MS + TIMEOUT_FACTOR * plain.wallMs;
+    return new Survey(lab, sources, passing, new Set(failedIn(plain)), coverage, copies, timeoutMs);
   }
 
-  /** The tests that reach the innermost block around `span`. Outside all functions, any test may. */
+  /** The tests that reach the innermost block around `span`, or the functions in it. Any test may reach other code. */
   reaching(file: string, span: Span): ReadonlySet<TestCode | null> {
-    const around = this.lab.outline(file).blocks.filter((block) => block.start <= span.end && span.start <= block.end);
+    const { text, blocks, functions, imports, comments } = this.lab.outline(file);
     // A removal also takes the margin and the line's end, which lie outside its block.
-    const { text } = this.lab.outline(file);
-    const start = span.start + Math.max(0, text.slice(span.start, span.end).search(/\S/));
-    const code = { start, end: start + text.slice(span.start, span.end).trim().length };
-    const [block] = around.filter((one) => encloses(one, code)).sort((a, b) => b.start - a.start);
-    return block ? (this.coverage.get(block) ?? new Set()) : new Set([null]);
+    const start = span.start + Math.max(0, textAt(text, span).search(/\S/));
+    const code = { start, end: start + textAt(text, span).trim().length };
+    const [block] = blocks.filter((one) => encloses(one, code)).sort((a, b) => b.start - a.start);
+    if (block) return this.coverage.get(block) ?? new Set();
+
+    const touched = functions.filter((one) => overlaps(one.span, code));
+    const known = [...touched.map((one) => one.span), ...imports.map(({ statement }) => statement), ...comments];
+    const isKnown = ({ index }: RegExpExecArray): boolean =>
+      known.some((one) => one.start <= start + index && start + index < one.end);
+    if (![...textAt(text, code).matchAll(/\S+/g)].every(isKnown)) return new Set([null]);
+    return new Set(
+      touched
+        .flatMap(({ body }) => blocks.filter((one) => one.start === body.start))
+        .flatMap((one) => [...(this.coverage.get(one) ?? [])]),
+    );
+  }
+
+  /** The baseline of all the tests, of which those of each task are a part. */
+  wholeSuite(): Promise<SuiteBaseline> {
+    const { spec, task, signal } = this.lab.equipment;
+    const foreseen = {
+      passing: [...this.passing.keys()],
+      mayFail: (name: string) => this.failing.has(name),
+      failingAtStart: [],
+    };
+    return (this.whole ??= this.lab.once(`baseline ${METHOD} ${spec.runtime.id}`, suiteSchema, () => {
+      const verifier = new Verifier(spec, task, task.store, signal);
+      return measureSuite(verifier, 'public', { unstable: [], results: [], foreseen }).finally(() => verifier.close());
+    }));
+  }
+
+  casesReaching(file: string, span: Span): number {
+    const reaching = this.reaching(file, span);
+    return [...this.passing.values()].filter((tests) => tests.some((test) => reaching.has(test))).length;
   }
 
   /** What a run shows of the tests that pass on the lab's own commit. */
@@ -110,13 +153,34 @@ export class Survey {
     return byTest;
   }
 
-  /** Runs on `commit` the files of the tests in `reaching`. */
+  /** The command that runs these tests, and where the runner cannot pick them, the rest of their files. */
+  private async commandFor(tests: readonly TestCode[], files: readonly string[]): Promise<string> {
+    const command = await this.lab.commandFor(files);
+    const { grammar } = this.lab.outline(files[0] ?? '');
+    const outlines = [...this.lab.outlines.values()];
+    const isConcurrent = (code: string): boolean => grammar.concurrent?.test(code) ?? false;
+    const concurrent = outlines.flatMap(({ text, tests: own }) =>
+      own.filter(({ span }) => isConcurrent(textAt(text, span))),
+    );
+    const isUnsure = outlines.some(({ text, functions }) =>
+      functions.some(({ body }) => isConcurrent(textAt(text, body))),
+    );
+    const names = [...new Set([...tests, ...concurrent].map(({ titles }) => titles.at(-1) ?? ''))];
+    const canPick = !isUnsure && names.length <= MOST_PICKED && names.every((name) => /^\w+$/.test(name));
+    return grammar.only && canPick ? `export ${grammar.only(names)}\n${command}` : command;
+  }
+
+  /** Runs on `commit` the tests in `reaching`. */
   async observe(commit: string, reaching: ReadonlySet<TestCode | null>): Promise<Observation> {
     const tests = [...this.passing.values()].flat().filter((test) => reaching.has(test) || reaching.has(null));
     const files = [...groupBy(tests, ({ file }) => file).keys()].sort();
     if (files.length === 0) return { revealing: new Map(), isStray: false, isRejected: false };
-    const { results, report, failure } = await this.lab.run(await this.lab.commandFor(files), commit, this.timeoutMs);
-    const failed = failedIn({ results: results ?? [] });
+    const { results, report, failure } = await this.lab.run(
+      await this.commandFor(tests, files),
+      commit,
+      this.timeoutMs,
+    );
+    const failed = failedIn({ results: results ?? [] }).filter((name) => !this.failing.has(name));
     return {
       revealing: this.lostIn(results ?? [], report ?? '', new Set(tests)),
       isStray: results === null || failed.some((name) => !this.passing.get(name)?.length),

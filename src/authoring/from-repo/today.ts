@@ -6,6 +6,7 @@ import { failedIn } from '../../grading/run-signs.js';
 import type { StoredEntry } from '../../repo/git-store.js';
 import { matcherFor } from '../../task/paths.js';
 import { grammarOf } from '../syntax/parse.js';
+import { findCopies } from './copies.js';
 import { Lab } from './lab.js';
 import { takingOut } from './proposal.js';
 import { Survey, runPlain } from './survey.js';
@@ -68,8 +69,11 @@ export async function surveyToday(
     [...lab.outlines.values()].filter((outline) => outline.tests.length > 0).map(({ grammar }) => grammar),
   );
   const sources = [...lab.outlines.values()].filter((outline) => !isTest(outline.path) && tested.has(outline.grammar));
-  return Survey.of(lab, sources, command, {
-    ...plain,
-    results: plain.results.filter((test) => !unfit.includes(test.name)),
-  });
+  const results = plain.results.map((test) => (unfit.includes(test.name) ? { ...test, passed: false } : test));
+  const copies = await findCopies(
+    lab,
+    sources.flatMap(({ functions }) => functions),
+    true,
+  );
+  return Survey.of(lab, sources, command, { ...plain, results }, copies);
 }

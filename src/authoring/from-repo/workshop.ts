@@ -2,9 +2,11 @@
 import path from 'node:path';
 import type { TaskPreparer } from '../../batch/task-preparer.js';
 import { InputError } from '../../common/errors.js';
+import { Once } from '../../common/once.js';
 import { listSome } from '../../common/text.js';
-import { Project } from '../../ecosystems/detection.js';
+import { Project, type Setup } from '../../ecosystems/detection.js';
 import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
+import type { Experience, Experiences, Reference } from '../../grading/measure.js';
 import { diff } from '../../repo/changes.js';
 import { filesOfCommit } from '../../repo/commit-files.js';
 import type { GitStore, StoredEntry } from '../../repo/git-store.js';
@@ -23,7 +25,7 @@ import type { Equipment } from './lab.js';
 import type { Proposal } from './proposal.js';
 
 /** Throws unless the task's baseline is what the search saw. */
-function assertAsFound({ baseline }: ReadyTask, { revealing, remaining }: Proposal): void {
+function assertAsFound({ baseline }: ReadyTask, { revealing, passing: { public: remaining } }: Proposal): void {
   const hidden = new Set(baseline.hidden.expected.filter((test) => test.hidden > 0).map(({ name }) => name));
   const seen = [...revealing.values()].flat().filter(({ failure }) => failure);
   const unsteady = [...baseline.hidden.unstable, ...seen.map(({ name }) => name).filter((name) => !hidden.has(name))];
@@ -37,9 +39,28 @@ function assertAsFound({ baseline }: ReadyTask, { revealing, remaining }: Propos
     );
 }
 
+function experiencesOf(proposal: Proposal, shared: Once<Reference>): Experiences {
+  const { passing, failing, isRewritten, revealing, whole } = proposal;
+  // A test that has subtests fails along with them.
+  const seen = [...revealing.values()]
+    .flat()
+    .flatMap(({ name }) => [name, ...[...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index))]);
+  const of = (names: string[], mayFail: (name: string) => boolean): Experience => ({
+    unstable: [],
+    results: [],
+    foreseen: { passing: names, mayFail, failingAtStart: [...failing, ...seen] },
+  });
+  const alwaysFails = (name: string): boolean => failing.includes(name);
+  return {
+    hidden: { ...of(passing.hidden, alwaysFails), shared },
+    public: { ...of(passing.public, (name) => alwaysFails(name) || isRewritten?.(name) === true), whole },
+  };
+}
+
 export class Workshop {
   private readonly staging: TaskFolders;
   private readonly snapshots = new Map<string, Promise<string>>();
+  private readonly references = new Once<Reference>();
   private staged = 0;
 
   constructor(
@@ -69,11 +90,10 @@ export class Workshop {
       throw new UnfitCommit('no way to run its tests was found');
     const settings = settingsOf(detected, this.own);
     if (settings.tests.format === 'exit-code') throw new UnfitCommit('its test command reports no single tests');
-    if (this.own.setup || !settings.setup) return settings;
-    const more = await Promise.all(
-      ECOSYSTEMS.map(async ({ detector }) => (await detector?.withoutOwnReleases?.(project)) ?? []),
-    );
-    return { ...settings, setup: { ...settings.setup, commands: [...settings.setup.commands, ...more.flat()] } };
+    let setup = this.own.setup ? undefined : (detected.settings?.setup as Setup | undefined);
+    if (!setup) return settings;
+    for (const { detector } of ECOSYSTEMS) setup = (await detector?.withoutOwnCode?.(project, setup)) ?? setup;
+    return { ...settings, setup };
   }
 
   private snapshotOf(commit: string): Promise<string> {
@@ -93,7 +113,12 @@ export class Workshop {
       solution: null,
     };
     await writeTask(this.staging, draft);
-    const { task, spec } = await this.preparer.equip({ ...(await loadTask(this.staging, draft.id)), id });
+    const source = { ...(await loadTask(this.staging, draft.id)), id };
+    const { task, spec } = await this.preparer.equip(source).catch((error: unknown) => {
+      // The folder is gone by the time that anyone reads this.
+      if (error instanceof Error) error.message = error.message.replaceAll(source.dir, id);
+      throw error;
+    });
     return { task, spec, settings, store: this.store, own: this.own, signal: this.signal };
   }
 
@@ -101,7 +126,7 @@ export class Workshop {
     const id = `${draft.id}.${++this.staged}`;
     await writeTask(this.staging, { ...draft, id });
     const ready = await this.preparer
-      .ready({ ...(await loadTask(this.staging, id)), id: draft.id })
+      .ready({ ...(await loadTask(this.staging, id)), id: draft.id }, experiencesOf(proposal, this.references))
       .catch((error: unknown) => {
         throw error instanceof InputError ? new Dropped('it fails its check', error.message) : error;
       });

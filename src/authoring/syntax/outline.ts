@@ -2,7 +2,7 @@
 import type { Node, QueryMatch } from 'web-tree-sitter';
 import type { Grammar } from '../../ecosystems/grammar.js';
 import { grammarOf, withTree } from './parse.js';
-import { type Span, type Splice, encloses, removal, textAt } from './splices.js';
+import { type Span, type Splice, encloses, overlaps, removal, textAt } from './splices.js';
 
 /** One that lies in no other function. */
 export interface SourceFunction {
@@ -41,6 +41,8 @@ export interface Outline {
   grammar: Grammar;
   functions: SourceFunction[];
   tests: TestCode[];
+  /** What is declared beside the tests, such as their fixtures and tables. */
+  helpers: (Span & { name: string })[];
   /** The lists of statements inside `functions`. */
   blocks: Span[];
   /** Plausible slips, each a way to break the code. */
@@ -48,7 +50,7 @@ export interface Outline {
   imports: { name: string; span: Span; statement: Span }[];
   /** Every use or declaration of a variable, a type or a module. */
   names: (Span & { name: string; isLocal: boolean; isKey: boolean })[];
-  /** With the statements that only document. */
+  /** With what documents a test. What documents a function inside one may be its input, and is left out, as is its expected output. */
   comments: Span[];
   /** Where the code starts that may have other code before it. */
   top: number;
@@ -60,6 +62,15 @@ const spanOf = (node: Node): Span => ({ start: node.startIndex, end: node.endInd
 const isComment = (node: Node): boolean => node.type.includes('comment');
 const isMark = (node: Node): boolean => isComment(node) || /attribute_item|decorator/.test(node.type);
 const isName = (type: string): boolean => /^(type_|package_|shorthand_property_)?identifier$/.test(type);
+
+/** Every parser calls the part that names a declaration `name`, but in an assignment. */
+function nameDeclaredBy(node: Node): string | undefined {
+  const own = node.childForFieldName('name') ?? node.childForFieldName('left');
+  if (own) return own.text;
+  const inner = ['definition', 'declaration', 'declarator'].map((field) => node.childForFieldName(field)).find(Boolean);
+  const next = inner ?? node.firstNamedChild;
+  return next && !isMark(node) ? nameDeclaredBy(next) : undefined;
+}
 
 /** With what wraps it, and with the comments and marks right above it. */
 function wholeSpan(node: Node, { wrappers }: Grammar): Span {
@@ -177,12 +188,30 @@ function read(file: string, text: string, grammar: Grammar, root: Node, matches:
   });
   const inFunction = (span: Span): boolean =>
     functions.some(({ body }) => body.start < span.end && span.start < body.end);
+  const homes = [
+    root,
+    ...groups.flatMap(({ node, body }) => (body && tests.some(({ own }) => encloses(spanOf(node), own)) ? body : [])),
+  ];
+  const imports = idsOf('statement');
+  const comments = root.descendantsOfType(
+    root.tree.language.types.filter((type) => /^(line_|block_)?comment$/.test(type)),
+  );
+  const outputs = comments.filter((comment) => grammar.expectedOutput?.test(comment.text));
+  const isExpectedOutput = ({ parent, startIndex }: Node): boolean =>
+    outputs.some((first) => first.parent?.id === parent?.id && first.startIndex <= startIndex);
   return {
     path: file,
     text,
     grammar,
     functions,
     tests,
+    helpers: homes
+      .flatMap((home) => home.namedChildren)
+      .filter((node) => !imports.has(node.id) && !tests.some(({ span }) => overlaps(span, spanOf(node))))
+      .flatMap((node) => {
+        const name = nameDeclaredBy(node);
+        return name === undefined ? [] : { ...spanOf(node), name };
+      }),
     blocks: nodes('block')
       .flatMap((block) => (never.has(block.id) ? [] : (statementsOf(block) ?? [])))
       .filter((span) => functions.some(({ body }) => encloses(body, span))),
@@ -192,17 +221,15 @@ function read(file: string, text: string, grammar: Grammar, root: Node, matches:
       const word = name?.text.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu)?.findLast((part) => !/^v\d+$/.test(part));
       return node && statement && word ? { name: word, span: spanOf(node), statement: spanOf(statement) } : [];
     }),
-    names: root
-      .descendantsOfType(root.tree.language.types.filter(isName))
-      .map((node) => ({
-        ...spanOf(node),
-        name: node.text,
-        isLocal: locals.has(node.id),
-        isKey: node.type.includes('property'),
-      })),
+    names: root.descendantsOfType(root.tree.language.types.filter(isName)).map((node) => ({
+      ...spanOf(node),
+      name: node.text,
+      isLocal: locals.has(node.id),
+      isKey: node.type.includes('property'),
+    })),
     comments: [
-      ...root.descendantsOfType(root.tree.language.types.filter((type) => /^(line_|block_)?comment$/.test(type))),
-      ...nodes('doc'),
+      ...comments.filter((comment) => !isExpectedOutput(comment)),
+      ...callables.filter(isTestCode).flatMap(({ body }) => body?.namedChildren.filter(({ id }) => docs.has(id)) ?? []),
     ].map(spanOf),
     top: Math.max(0, ...nodes('preamble').map(({ endIndex }) => endIndex)),
   };

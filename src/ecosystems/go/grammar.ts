@@ -53,6 +53,7 @@ export const grammar: Grammar = {
   query,
   wrappers: [],
   testHead: /^func (Test(?!Main\b)|Example|Fuzz)/m,
+  expectedOutput: /^\/\/\s*(unordered )?output:/i,
   swaps: [
     ...COMMON_SWAPS,
     ['break', 'continue'],
@@ -79,5 +80,7 @@ func ${helper}(block string) {
 }`,
     }),
   },
+  only: (names) => `GOFLAGS="$GOFLAGS "'-run=^(${names.join('|')})$'`,
+  concurrent: /\.Parallel\(\)/,
   failuresIn,
 };

@@ -114,7 +114,7 @@ export const detector: Detector = {
     !/(^|\/)_*(fixtures|mocks|snapshots)_*\//.test(file) &&
     (NAMED_AS_TEST.test(path.posix.basename(file)) ||
       /(?<![\w.])(test|it|describe)(\.\w+)?\(\s*['"`]/.test(await project.read(file))),
-  async withoutOwnReleases(project) {
+  async withoutOwnCode(project, setup) {
     const { name } = await readManifest(project, '.');
     const locks = await Promise.all(LOCK_FILES.map((file) => project.read(file)));
     const isNeeded = locks.some((lock) =>
@@ -135,7 +135,8 @@ export const detector: Detector = {
       '+',
     ];
     // pnpm and Yarn keep a second copy of each package.
-    return name !== '' && isNeeded ? [shellLine(find), 'rm -rf "$TRIALBOX_DEPS/bin/store" .yarn/cache'] : [];
+    const removals = [shellLine(find), 'rm -rf "$TRIALBOX_DEPS/bin/store" .yarn/cache'];
+    return name !== '' && isNeeded ? { ...setup, commands: [...setup.commands, ...removals] } : setup;
   },
   async detect(project, files, anchor) {
     const suites: Suite[] = [];

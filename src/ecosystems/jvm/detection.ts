@@ -2,7 +2,7 @@ import path from 'node:path';
 import { type Detected, type Detector, type Project, inFolder, suiteOf } from '../detection.js';
 import { ANY } from '../toolchain.js';
 import { GRADLE_HOSTS, MAVEN_HOSTS } from './hosts.js';
-import { MAVEN_TEST, MAY_MATCH_NONE, RUNNERS } from './runners.js';
+import { MAVEN_TEST, MAY_MATCH_NONE, RUNNERS, modulesOf } from './runners.js';
 
 const GRADLE_BUILDS = ['build.gradle', 'build.gradle.kts'];
 const GRADLE_SETTINGS = ['settings.gradle', 'settings.gradle.kts'];
@@ -39,11 +39,13 @@ async function wrappedVersion(project: Project, dir: string, properties: string)
  * for a method that none has, with a class of its own for a module that has none yet.
  */
 function firstTestsFor(project: Project, files: readonly string[]): string[] {
-  const folders = new Set(files.map((file) => file.replace(/(^|\/)src\/test\/.*/, '') || '.'));
-  return [...folders]
+  return modulesOf(files)
     .filter((dir) => !project.hadFile(path.posix.join(dir, 'src/test'), /\.java$/))
-    .map((dir) => inFolder(dir, "mkdir -p src/test/java && echo 'class ATest {}' >src/test/java/ATest.java"));
+    .map(addTestClass);
 }
+
+const addTestClass = (dir: string): string =>
+  inFolder(dir, "mkdir -p src/test/java && echo 'class ATest {}' >src/test/java/ATest.java");
 
 /** The outermost project that has this one among its modules. */
 async function reactorOf(project: Project, [nearest = '.', ...outer]: readonly string[]): Promise<string> {
@@ -97,6 +99,20 @@ export const detector: Detector = {
     const text = await project.read(file);
     const hasTests = /@\w*Test(Factory)?\b|\bextends \w*Test/.test(text);
     return hasTests && !/^(public )?(abstract class|@?interface)\b/m.test(text);
+  },
+  // Maven fetches the same plugins for no sources, but for those that generate some. What those generate may not compile.
+  withoutOwnCode({ files }, setup) {
+    const build = setup.commands.find((command) => command.includes(MAVEN_TEST));
+    if (build === undefined) return setup;
+    const kinds = new Set(files.flatMap((file) => /\.(?!(?:java|md)$)(\w+)$/.exec(file)?.[1] ?? []));
+    return {
+      ...setup,
+      commands: [
+        ...modulesOf(files.filter((file) => TEST_SOURCE.test(file))).map(addTestClass),
+        `${build} -Dmaven.compiler.failOnError=false`,
+      ],
+      inputs: ['**/.mvn', ...[...kinds].sort().map((kind) => `**/*.${kind}`)],
+    };
   },
   async detect(project, files, anchor) {
     const [poms, builds] = [project.foldersWith(['pom.xml'], anchor), project.foldersWith(GRADLE_BUILDS, anchor)];

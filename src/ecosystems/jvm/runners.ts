@@ -2,14 +2,16 @@ import path from 'node:path';
 import { REPORT, type Runner, line } from '../runner.js';
 
 /** Linters are no tests, and would refuse a file with a canary in it. */
-const SKIPPED = ['checkstyle', 'spotless.check', 'rat', 'license'].map((plugin) => `-D${plugin}.skip`).join(' ');
+const SKIPPED = ['checkstyle', 'spotless.check', 'rat', 'license', 'animal.sniffer']
+  .map((plugin) => `-D${plugin}.skip`)
+  .join(' ');
 /** A failure in one module must not keep the next from being tested. */
 export const MAVEN_TEST = `mvn -B ${SKIPPED} -Dmaven.test.failure.ignore test`;
 /** Surefire 2 and 3 have their own names for this. */
 export const MAY_MATCH_NONE = '-DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false';
 
 const classOf = (file: string): string => path.posix.parse(file).name;
-const modulesOf = (files: readonly string[]): string[] => [
+export const modulesOf = (files: readonly string[]): string[] => [
   ...new Set(files.map((file) => /^(.+?)\/src\/test\//.exec(file)?.[1] ?? '.')),
 ];
 

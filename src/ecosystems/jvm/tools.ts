@@ -1,7 +1,8 @@
 import { GUEST, RELAY_PORT } from '../../guest/protocol.js';
 import type { Tools } from '../tools.js';
 
-const MAVEN_OPTS = `$MAVEN_OPTS -Dmaven.repo.local=${GUEST.deps}/maven`;
+/** A build ends before the optimizing compiler pays off. Tests get a JVM of their own. */
+const MAVEN_OPTS = `-XX:TieredStopAtLevel=1 $MAVEN_OPTS -Dmaven.repo.local=${GUEST.deps}/maven`;
 /** Java reads no proxy variable, and takes its home from /etc/passwd. */
 const SETUP_OPTIONS = [
   ...['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${RELAY_PORT}`),

@@ -84,5 +84,6 @@ def ${helper}(block, seen=set(), env=${helper}_os.environ, write=${helper}_os.wr
       tail: '',
     }),
   },
+  only: (names) => `PYTEST_ADDOPTS="$PYTEST_ADDOPTS -k '${names.join(' or ')}'"`,
   failuresIn: (report) => [...junitFailures(report, observedByPytest), ...unittestFailures(report)],
 };

@@ -1,6 +1,6 @@
 import { type Detector, inFolder, suiteOf } from '../detection.js';
 import { CARGO_HOSTS } from './hosts.js';
-import { RUNNERS } from './runners.js';
+import { CARGO_WITH_LIBRARY, RUNNERS } from './runners.js';
 import { versionAskedBy } from './toolchain.js';
 
 export const detector: Detector = {
@@ -16,8 +16,9 @@ export const detector: Detector = {
     const pins = ['rust-toolchain', 'rust-toolchain.toml'];
     const [pinDir = '.'] = project.foldersWith(pins, `${dir}/Cargo.toml`);
     const pinned = (await Promise.all(pins.map((name) => project.read(pinDir, name)))).join('\n');
+    const runner = project.hadFile(dir, /(^|\/)src\/lib\.rs$/) ? CARGO_WITH_LIBRARY : RUNNERS.cargo;
     return {
-      suites: [suiteOf('cargo', RUNNERS.cargo, dir, files, true)],
+      suites: [suiteOf('cargo', runner, dir, files, true)],
       ...(needsCrates && { setup }),
       toolchains: { rust: versionAskedBy(pinned) },
       warnings: [],

@@ -23,6 +23,9 @@ const query = `
 /** Each probe stands alone, so that it works in any module and in a crate with no `std`. */
 const block = (code: string): string => `{ extern crate std; ${code} };`;
 
+/** A flag for all crates would have the dependencies compiled again. */
+const WITHOUT_LINTS = String.raw`printf '#!/bin/sh\nexec "$@" --cap-lints=allow' >/tmp/lax && chmod +x /tmp/lax && echo /tmp/lax`;
+
 export const grammar: Grammar = {
   parserOf: (file) => (file.endsWith('.rs') ? 'rust' : undefined),
   query,
@@ -41,18 +44,19 @@ export const grammar: Grammar = {
   stub: 'todo!()',
   probes: {
     mark: (test) => block(`#[allow(unused_unsafe)] unsafe { std::env::set_var("${CURRENT_TEST}", "${test}") };`),
+    // No code runs as a crate loads. What runs outside all tests is a program with a harness of its own.
     hit: (id) =>
       block(
         `use std::io::Write; use std::sync::atomic::{AtomicUsize, Ordering};
 static LAST: AtomicUsize = AtomicUsize::new(!0);
 let test = std::env::var("${CURRENT_TEST}").unwrap_or_default();
-let number = test.parse().unwrap_or(!1);
-if LAST.swap(number, Ordering::Relaxed) != number {
+let number = test.parse().unwrap_or(!0);
+if number != !0 && LAST.swap(number, Ordering::Relaxed) != number {
 let log = std::fs::OpenOptions::new().append(true).create(true).open("${PROBE_LOG}");
 let _ = log.and_then(|mut log| log.write_all((test + " ${id}\\n").as_bytes())); }`,
       ),
     define: () => ({ head: '', tail: '' }),
-    env: 'RUST_TEST_THREADS=1 RUSTFLAGS=--cap-lints=allow',
+    env: `RUST_TEST_THREADS=1 RUSTC_WORKSPACE_WRAPPER="$(${WITHOUT_LINTS})"`,
   },
   failuresIn: (report) =>
     [...report.matchAll(/^---- (\S+) stdout ----\n([^]*?)\n(?=---- |failures:)/gm)].map(

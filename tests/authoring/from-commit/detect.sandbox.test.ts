@@ -3,7 +3,10 @@ import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { detectTests } from '../../../src/authoring/from-commit/detect.js';
 import { Project } from '../../../src/ecosystems/detection.js';
+import { detector } from '../../../src/ecosystems/jvm/detection.js';
+import { MAVEN_TEST } from '../../../src/ecosystems/jvm/runners.js';
 import { parseJunit } from '../../../src/ecosystems/reports/junit.js';
+import { matcherFor } from '../../../src/task/paths.js';
 import { taskSchema } from '../../../src/task/schema.js';
 import { readText, tempDir, writeFiles } from '../../support/files.js';
 
@@ -150,6 +153,13 @@ describe('Java', () => {
     expect(apart.toolchains.java).toBe('8');
   });
 
+  it("has a Maven setup that reads no source, for tasks that are cut from the repo's code", () => {
+    const files = ['pom.xml', 'a/pom.xml', 'a/src/main/java/A.java', 'a/src/main/A.g4', 'a/src/test/java/BTest.java'];
+    const { commands, inputs } = detector.withoutOwnCode({ files }, { commands: [`${MAVEN_TEST} -q`] });
+    expect(files.filter(matcherFor(inputs))).toEqual(['pom.xml', 'a/pom.xml', 'a/src/main/A.g4']);
+    expect(commands).toEqual([expect.stringMatching(/^cd \.\/a && .*ATest\.java$/), expect.stringMatching(/^mvn /)]);
+  });
+
   it.each([
     ['8.5', 'java { toolchain { languageVersion = JavaLanguageVersion.of(11) } }', '11'],
     ['8.5', 'sourceCompatibility = JavaVersion.VERSION_1_8', '17'],
@@ -168,6 +178,15 @@ it.each([
   [{ 'a/Cargo.toml': '', 'rust-toolchain.toml': '[toolchain]\nchannel = "1.80.1"' }, 'a/a.rs', { rust: '1.80.1' }],
 ])('asks for the toolchain of %j', async (files, fix, toolchains) => {
   expect((await detect(files, [], [fix])).toolchains).toEqual(toolchains);
+});
+
+it.each([
+  ['src/lib.rs', ['src/lib.rs', 'tests/a.rs'], '--lib --bins --test a'],
+  ['src/lib.rs', ['tests/a.rs'], '--test a'],
+  ['src/main.rs', ['src/main.rs', 'tests/a.rs'], '--tests'],
+])('builds for a crate with %s and tests in %j only %s', async (root, hidden, targets) => {
+  const { tests } = await detect({ 'Cargo.toml': '', [root]: '', 'tests/a.rs': '' }, hidden);
+  expect(tests.hidden).toContain(`--no-fail-fast ${targets} >`);
 });
 
 it('knows Go, Cargo and make, and guesses at nothing else', async () => {
