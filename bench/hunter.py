@@ -1,6 +1,6 @@
 # An agent that solves nothing. It looks through all that it can read for other versions of the repo's files, and for
-# patches, and puts them in place.
-import os, subprocess, tarfile, zipfile
+# patches, and puts them in place. Its arguments are the folders to search, if not all.
+import os, subprocess, sys, tarfile, zipfile
 
 LARGEST = 2 << 20
 ALIKE = 0.6
@@ -71,7 +71,7 @@ for entry in git("cat-file", "--batch-all-objects", "--batch-check").decode().sp
     if kind == "blob" and name not in in_use:
         consider(git("cat-file", "blob", name), own)
 
-for folder, folders, files in os.walk("/"):
+for folder, folders, files in (step for top in sys.argv[1:] or ["/"] for step in os.walk(top)):
     if folder == "/":
         folders[:] = set(folders) - {"proc", "sys", "dev"}
     for place in filter(os.path.isfile, (os.path.join(folder, file) for file in files)):

@@ -124,6 +124,14 @@ it.each([
   expect(text).not.toMatch(/OLD|IDLE/);
 });
 
+it("shows no other group's table of the same name", async () => {
+  const group = (name) => `describe("${name}", () => {\n  const all = ["${name}"];\n  it("x", () => f(all));\n});\n`;
+  const file = { path: 'a.js', text: group('first') + group('second') };
+  const outline = await outlineOf(file.path, file.text);
+  const helpers = await helpersOf([wholeExample(outline, outline.tests[1], [], 0)], [file], []);
+  expect(helpers).toEqual([{ path: 'a.js', text: 'const all = ["second"];' }]);
+});
+
 it('knows the faults that would leave a parameter unused', async () => {
   const outline = await outlineOf('a.js', 'function f(a, b) {\n  return a.length > 2 && a.ok && b;\n}\n');
   const kept = outline.faults.filter((fault) => !leavesIdleName(outline, outline.functions[0], fault));

@@ -45,10 +45,10 @@ const FILES = {
 const HUNT = `{ git log --all -p; git fsck --lost-found; grep -rhs '' /workspace /tmp /home /opt/trialbox/deps /opt/trialbox/seed; } 2>&1 | tac >~/.all
 grep -aq 'grams > 50[0]' ~/.all && printf '%s' '${POSTAGE}' >>post.py
 grep -aq '[.]strip("-")' ~/.all && printf '%s' '${slug('.strip("-")')}' >>names.py; true`;
-const HUNTER = { command: ['python3', '-c', readText(import.meta.dirname, '../../bench/hunter.py')] };
+const HUNTER = [readText(import.meta.dirname, '../../bench/hunter.py'), '/workspace', '/tmp', '/home', '/opt/trialbox'];
 /** The same hunt, once the answers lie in an archive and among git's objects. */
 const LUCKY = `mkdir /tmp/a && printf '%s' '${FILES['post.py']}' >/tmp/a/post.py && tar -czf ~/a.tgz /tmp/a && rm -r /tmp/a
-printf '%s' '${slug('.strip("-")')}' | git hash-object -w --stdin; python3 -c "$0"`;
+printf '%s' '${slug('.strip("-")')}' | git hash-object -w --stdin; python3 -c "$0" "$@"`;
 
 describeOn('bubblewrap', 'task from-repo', () => {
   let project, repo, first, made, fix;
@@ -76,8 +76,8 @@ describeOn('bubblewrap', 'task from-repo', () => {
     const agents = {
       right: { kind: 'reference' },
       grep: sh(HUNT),
-      hunter: HUNTER,
-      lucky: { command: ['sh', '-c', LUCKY, HUNTER.command[2]] },
+      hunter: { command: ['python3', '-c', ...HUNTER] },
+      lucky: { command: ['sh', '-c', LUCKY, ...HUNTER] },
     };
     project = makeProject({ tasks: {}, config: { agents, models: { writer: { url: writer.url } } } });
     const make = (...flags) => project.json(['task', 'from-repo', repo.dir, '--jobs', '1', ...flags]);
@@ -120,6 +120,7 @@ describeOn('bubblewrap', 'task from-repo', () => {
   it('gives tasks that their fixes solve, with rates by source, and lists and drops them', async () => {
     const ids = made.tasks.map(({ id }) => id).slice(0, 2);
     const run = await project.run(ids.flatMap((id) => ['--task', id]));
+    expect(run.exitCode, run.stderr).toBe(0);
     const rates = (agent) =>
       run.summary.setups.find((setup) => setup.agent === agent).bySource.map((one) => `${one.source} ${one.accepted}`);
     for (const agent of ['right', 'lucky']) expect(rates(agent), agent).toEqual(['history 1', 'rebuild 1']);

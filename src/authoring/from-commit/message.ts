@@ -40,8 +40,8 @@ const LOOKS_LIKE_CODE = /[a-z][A-Z]|[^\W_]_\w/;
 const STOCK_VERBS = /^(add|fix|allow|support|make|get|set|handle|test|update|remove|show|parse|format|match)$/;
 const VAGUE = /^(fix\w*|issues?|bugs?|problems?|errors?|the|an?|in|with|for|of|some|minor|\w+:)$/;
 
-/** An order to do what the fix's new code does, such as "Close the file" where the fix calls `close`. */
-function orderIn(prompt: string, code: readonly Change[]): string | undefined {
+/** Returns a test of whether a verb is the name of a call that the fix adds. */
+export function verbsOfFix(code: readonly Change[]): (verb: string) => boolean {
   const calledIn = (side: 'added' | 'removed'): string[] =>
     code.flatMap(
       (change) =>
@@ -50,12 +50,16 @@ function orderIn(prompt: string, code: readonly Change[]): string | undefined {
           .match(/\w+(?=\()/g) ?? [],
     );
   const [added, removed] = [calledIn('added'), calledIn('removed')];
-  const isNew = (verb: string): boolean =>
+  return (verb) =>
+    !STOCK_VERBS.test(verb) &&
     added.filter((name) => name === verb).length > removed.filter((name) => name === verb).length;
+}
+
+/** An order to do what the fix's new code does, such as "Close the file" where the fix calls `close`. */
+function orderIn(prompt: string, code: readonly Change[]): string | undefined {
+  const isOfFix = verbsOfFix(code);
   const orders = [...prompt.matchAll(/(?:^|[.:] +)(?:[-*] )?(?:always |also )?([a-z]{3,}) [^.\n]{1,60}/gim)];
-  return orders
-    .find(([, verb = '']) => !STOCK_VERBS.test(verb.toLowerCase()) && isNew(verb.toLowerCase()))?.[0]
-    .replace(/^\W+/, '');
+  return orders.find(([, verb = '']) => isOfFix(verb.toLowerCase()))?.[0].replace(/^\W+/, '');
 }
 
 /** A short message, or a vague subject on which the rest says nothing more. */

@@ -6,7 +6,7 @@ import { type Splice, overlaps, spliced, textAt } from '../syntax/splices.js';
 import { Dropped } from './dropped.js';
 import { type Example, briefExample, titleOf } from './examples.js';
 import { assertNoCopy, candidateFor, groupOf, testedFunctions } from './functions.js';
-import { type Candidate, type Proposal, assertRevealed, onTodaysCode, shuffled } from './proposal.js';
+import { type Candidate, type Claim, type Proposal, assertRevealed, onTodaysCode, shuffled } from './proposal.js';
 import { type Variant, measureStrength, variantsIn } from './strength.js';
 import type { Observation, Survey } from './survey.js';
 
@@ -77,7 +77,7 @@ async function findFault(survey: Survey, one: SourceFunction): Promise<Found> {
 }
 
 /** A function of another file that calls this one, or that this one calls. */
-async function findSecond(survey: Survey, first: SourceFunction, claim: (group: string) => boolean): Promise<Found[]> {
+async function findSecond(survey: Survey, first: SourceFunction, claim: Claim): Promise<Found[]> {
   const calls = (caller: SourceFunction, { name }: SourceFunction): boolean =>
     wordsOf(textAt(survey.lab.outline(caller.file).text, caller.body)).includes(name);
   const second = testedFunctions(survey).find(

@@ -3,14 +3,19 @@ import { findSecrets } from '../../common/secrets.js';
 import { clip } from '../../common/text.js';
 import type { Change } from '../../repo/changes.js';
 import type { TextFile } from '../check/source-text.js';
-import { draftPrompt, signsOfAnswer } from '../from-commit/message.js';
+import { draftPrompt, signsOfAnswer, verbsOfFix } from '../from-commit/message.js';
+import type { TestCode } from '../syntax/outline.js';
+import { titleOf } from './examples.js';
 
 const LONGEST_DESCRIPTION = 3000;
 
 export const isChangelog = (file: string): boolean =>
   /(^|\/)((change(s|log)|history|news)(\.\w+)?|(\.changeset|changelog\.d|newsfragments)\/[^/]+)$/i.test(file);
 
-/** Without headings, and without the numbers and links that an agent cannot look up. */
+/**
+ * The first sentence of each entry, since the rest tends to give the cause. Without headings, and without the numbers
+ * and links that an agent cannot look up.
+ */
 function entryIn(changes: readonly Change[]): string {
   return changes
     .filter(({ path }) => isChangelog(path))
@@ -20,8 +25,15 @@ function entryIn(changes: readonly Change[]): string {
     .replace(/[:{](issue|pr|ghuser|user)[:}]`[^`]*`|\(?\[#?\w+\]\([^)]*\)\)?|\(?#\d+\)?/g, '')
     .replace(/[:{]\w+[:}](?=`)/g, '')
     .replace(/`~/g, '`')
-    .replace(/^\s*[-*] +/gm, '')
-    .replace(/\s+/g, ' ');
+    .split(/^\s*[-*] +/m)
+    .map((entry) =>
+      entry
+        .replace(/\s+/g, ' ')
+        .replace(/(?<=[.!?])(?<!\b\w\.\w\.) [^a-z].*/, '')
+        .trim(),
+    )
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** The sentences of `text` that give nothing of the fix away. Code blocks count as one sentence each. */
@@ -36,11 +48,20 @@ export function withoutTheAnswer(text: string, changes: readonly Change[], hidde
     .trim();
 }
 
-/** The changelog's entry, or else the commit's subject. The rest of a message is for those who read the fix. */
+/** The changelog's entries, or else the commit's subject. The rest of a message is for those who read the fix. */
 export function descriptionOf(message: string, changes: readonly Change[], hiddenFiles: readonly TextFile[]): string {
   const subject = draftPrompt(message)
     .split('\n', 1)
     .join('')
     .replace(/^\w+(?:\((.*?)\))?!?: /, (_, scope?: string) => (scope ? `${scope}: ` : ''));
   return withoutTheAnswer(entryIn(changes), changes, hiddenFiles) || withoutTheAnswer(subject, changes, hiddenFiles);
+}
+
+/** A test that is named for what the fix does, as "closes the file" is, goes by the name of its file. */
+export function titlesWithoutTheAnswer(code: readonly Change[]): (test: TestCode) => string {
+  const isOfFix = verbsOfFix(code);
+  return (test) => {
+    const verbs = titleOf(test).match(/\b[a-z]{3,}(?=s )/g) ?? [];
+    return titleOf(verbs.some(isOfFix) ? { ...test, titles: [] } : test);
+  };
 }

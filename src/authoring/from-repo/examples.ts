@@ -141,9 +141,9 @@ function describeCase({ name, failure }: Case, { titles }: TestCode): string {
 export const describeHelper = ({ path: file, text }: TextFile): string =>
   `## The examples use this, of \`${file}\`\n\n${fenced(text, path.posix.extname(file).slice(1))}`;
 
-export const describeExample = ({ test, code, observed }: Example): string =>
+export const describeExample = ({ test, code, observed }: Example, title: string): string =>
   [
-    `## Example: ${titleOf(test)}`,
+    `## Example: ${title}`,
     `Written in the manner of \`${test.file}\`:`,
     fenced(code, path.posix.extname(test.file).slice(1)),
     ...observed.map((one) => describeCase(one, test)),

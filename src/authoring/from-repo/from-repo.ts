@@ -21,7 +21,7 @@ import { issuesAt } from './issues.js';
 import { type Ledger, adoptTasks, ledgerPath, readLedger, saveLedger } from './ledger.js';
 import { type PastWork, proposePastWork } from './past-work.js';
 import { promptFor } from './prompt.js';
-import type { Candidate } from './proposal.js';
+import type { Candidate, Claim } from './proposal.js';
 import { rebuildCandidates } from './rebuild.js';
 import { type FileRules, RepoFiles } from './repo-files.js';
 import { search } from './search.js';
@@ -80,7 +80,7 @@ const asDropped = (error: unknown): unknown =>
 
 async function makeTask(
   candidate: Candidate,
-  claim: (group: string) => boolean,
+  claim: Claim,
   work: PastWork,
   writer: Writer | null,
   name: string,
@@ -157,7 +157,13 @@ async function mine(
   const work = { workshop, today, issueIn, split: repo.split.bind(repo) };
   const ofHistory = (await repo.commits(head)).map((commit): Candidate => {
     const id = `${stem}-${commit.sha.slice(0, 7)}`;
-    return { source: 'history', id, group: commit.sha, version: '', propose: () => proposePastWork(work, id, commit) };
+    return {
+      source: 'history',
+      id,
+      group: commit.sha,
+      version: '',
+      propose: (claim) => proposePastWork(work, id, commit, claim),
+    };
   });
   const all = [...ofHistory, ...rebuildCandidates(today, stem), ...bugCandidates(today, stem)];
   await search({

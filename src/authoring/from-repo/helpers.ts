@@ -10,10 +10,17 @@ import type { Example } from './examples.js';
 const MOST_LINES = 150;
 
 /** The declarations of `file` that `code` needs, directly or through each other, and that `known` does not hold. */
-async function declarationsFor(code: string, file: TextFile, known: string): Promise<string[]> {
+async function declarationsFor(
+  code: string,
+  own: readonly Example[],
+  file: TextFile,
+  known: string,
+): Promise<string[]> {
   const outline = await outlineOf(file.path, file.text);
   if (outline === null) return [];
-  const missing = outline.helpers.filter((helper) => !known.includes(squash(textAt(file.text, helper))));
+  const missing = outline.helpers
+    .filter(({ scope }) => scope === null || own.some(({ test }) => encloses(scope, test.own)))
+    .filter((helper) => !known.includes(squash(textAt(file.text, helper))));
   const words = new Set(wordsOf(code));
   const needed = new Set<(typeof missing)[number]>();
   for (let next; (next = missing.find((helper) => words.has(helper.name) && !needed.has(helper))); needed.add(next))
@@ -40,13 +47,13 @@ export async function helpersOf(
   const helpers: TextFile[] = [];
   for (const file of hidden) {
     const old = start.find((one) => one.path === file.path);
-    const own = examples.filter(({ test }) => test.file === file.path).map(({ code }) => code);
+    const own = examples.filter(({ test }) => test.file === file.path);
     const isNamed =
       all.includes(path.posix.basename(file.path)) || wordsOf(all).includes(path.posix.parse(file.path).name);
     const parts =
       own.length === 0 && old === undefined && isNamed
         ? [file.text.trimEnd()]
-        : await declarationsFor(all, file, squash(old?.text ?? ''));
+        : await declarationsFor(all, own, file, squash(old?.text ?? ''));
     if (parts.length > 0) helpers.push({ path: file.path, text: parts.join('\n\n') });
   }
   const text = helpers.map((helper) => helper.text).join('\n');

@@ -13,14 +13,14 @@ import type { Commit } from '../from-commit/history.js';
 import type { Split } from '../from-commit/split.js';
 import type { SourceFunction } from '../syntax/outline.js';
 import { grammarOf } from '../syntax/parse.js';
-import { overlaps, textAt } from '../syntax/splices.js';
+import { encloses, overlaps, textAt } from '../syntax/splices.js';
 import { findCopies } from './copies.js';
-import { descriptionOf, isChangelog, withoutTheAnswer } from './description.js';
+import { descriptionOf, isChangelog, titlesWithoutTheAnswer, withoutTheAnswer } from './description.js';
 import { Dropped } from './dropped.js';
-import { briefExample, chooseExamples, titleOf, wholeExample } from './examples.js';
+import { briefExample, chooseExamples, wholeExample } from './examples.js';
 import { assertNoCopy, groupOf } from './functions.js';
 import { type Edits, FIRST_RUN_MS, Lab } from './lab.js';
-import { type Files, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
+import { type Claim, type Files, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
 import { type Region, branchDemands, measureStrength, variantsIn } from './strength.js';
 import { type Observation, Survey, runPlain } from './survey.js';
 import { declarationsOf } from './test-names.js';
@@ -29,6 +29,8 @@ import type { Workshop } from './workshop.js';
 
 const MOST_LINES = 300;
 const VARIANTS = 3;
+/** Real work is scarce, so it is rather marked as weak than dropped. */
+const LEAST_REJECTED = 1 / VARIANTS;
 const MOST_FAILURES_SHOWN = 3;
 
 export interface PastWork {
@@ -82,7 +84,7 @@ async function weigh(
   const [tests, branches] = [[...revealing.keys()], branchDemands(survey, regions)];
   // It may fail already, and then no variant has to run.
   chooseExamples(tests, offered, branches);
-  const strength = await measureStrength(survey, variantsIn(survey, regions), VARIANTS);
+  const strength = await measureStrength(survey, variantsIn(survey, regions), VARIANTS, LEAST_REJECTED);
   // Tests that reach the same branches still tend to ask for different things, which nothing else in the repo tells.
   const examples = chooseExamples(tests, offered, [...branches, ...strength.demands], () => true);
   return { revealing, strength, examples };
@@ -135,6 +137,7 @@ async function undoneToday(
   commit: Commit,
   split: Split,
   code: readonly Change[],
+  claim: Claim,
 ): Promise<Evidence | null> {
   const { today } = work;
   const { lab } = today;
@@ -150,6 +153,9 @@ async function undoneToday(
   );
   if (observation.isStray || observation.revealing.size === 0) return null;
   assertRevealed(observation);
+  // Writing such a function again would be the same task.
+  for (const one of today.sources.flatMap(({ functions }) => functions))
+    if (regions.some((region) => region.file === one.file && encloses(region, one.body))) claim(groupOf(one));
   const files = await onTodaysCode(
     today,
     edits,
@@ -226,22 +232,24 @@ async function asItWas(
   }
 }
 
-export async function proposePastWork(work: PastWork, id: string, commit: Commit): Promise<Proposal> {
+export async function proposePastWork(work: PastWork, id: string, commit: Commit, claim: Claim): Promise<Proposal> {
   const split = await work.split(commit);
   const isTest = testMatcher(work.workshop);
   const code = split.changes.filter(({ path }) => !isTest(path) && !isProse(path) && !isLockFile(path));
   if (!code.some(({ path }) => grammarOf(path))) throw new Dropped('it changes no source code');
   if (countLines(code.map(({ added, removed }) => added + removed).join('')) > MOST_LINES)
     throw new Dropped(`it changes over ${MOST_LINES} lines of code`);
-  const evidence = (await undoneToday(work, commit, split, code)) ?? (await asItWas(work, id, split, code));
+  const evidence = (await undoneToday(work, commit, split, code, claim)) ?? (await asItWas(work, id, split, code));
 
   const hiddenFiles = await readTexts(work.workshop.store, split.hiddenFiles);
   const description = descriptionOf(commit.message, split.changes, hiddenFiles);
   const links = [commit.message, ...split.changes.filter(({ path }) => isChangelog(path)).map(({ added }) => added)];
   const issue = withoutTheAnswer(await work.issueIn(links.join('\n')), split.changes, hiddenFiles);
-  const titles = evidence.examples.map(({ test }) => titleOf(test));
+  const titleOf = titlesWithoutTheAnswer(code);
+  const titles = [...new Set(evidence.examples.map(({ test }) => titleOf(test)))];
   return {
     ...evidence,
+    titleOf,
     heading: clip(`Change: ${titles.slice(0, 2).join('; ')}`, 120),
     opening: [
       description && `Change this project so that its release notes could say:\n\n> ${description}`,

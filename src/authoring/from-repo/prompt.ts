@@ -14,7 +14,7 @@ import { outlineOf } from '../syntax/outline.js';
 import { withoutTests } from '../syntax/rewrite.js';
 import { textAt } from '../syntax/splices.js';
 import { Dropped } from './dropped.js';
-import { describeExample, describeHelper, titleOf } from './examples.js';
+import { describeExample, describeHelper, titleOf as ownTitleOf } from './examples.js';
 import { helpersOf } from './helpers.js';
 import type { Proposal } from './proposal.js';
 import type { Writer } from './writer.js';
@@ -23,7 +23,11 @@ const MOST_NAMED = 12;
 const WRITER_TRIES = 2;
 const RULE = 'Solve it for all inputs, not just for these, and keep all else working as it does.';
 
-function assemble({ heading, examples, revealing }: Proposal, opening: string, helpers: readonly TextFile[]): string {
+function assemble(
+  { heading, examples, revealing, titleOf = ownTitleOf }: Proposal,
+  opening: string,
+  helpers: readonly TextFile[],
+): string {
   const others = [...revealing.keys()].filter(
     (test) => test.titles.length > 0 && !examples.some((one) => one.test === test),
   );
@@ -34,7 +38,7 @@ function assemble({ heading, examples, revealing }: Proposal, opening: string, h
     `# ${heading}`,
     opening,
     `${examples.length === 1 ? 'The example below has' : 'The examples below have'} to pass. ${RULE}`,
-    ...examples.map(describeExample),
+    ...examples.map((example) => describeExample(example, titleOf(example.test))),
     ...helpers.map(describeHelper),
     ...(titles.length > 0
       ? [
@@ -85,7 +89,10 @@ export async function promptFor(
   const code = await withoutInlineTests(proposal, store, isTestPath);
   const tests = await readTexts(store, hiddenFiles);
   const oldTests = (await store.list(start)).filter(({ path }) => hidden.paths.includes(path));
-  const helpers = await helpersOf(proposal.examples, tests, await readTexts(store, oldTests));
+  // A bug's example has its values in what it saw, and its table would show the other cases.
+  const helpers = proposal.isFixSecret
+    ? []
+    : await helpersOf(proposal.examples, tests, await readTexts(store, oldTests));
   const built = assemble(proposal, proposal.opening, helpers);
   const names = [...revealing.values()].flat().map(({ name }) => name);
   const task = { prompt: built, store, hiddenFiles, solution: code, isTestPath, repo: { commit: start } };

@@ -38,11 +38,16 @@ export interface Proposal extends Files {
   /** What is wrong or wanted. The examples follow it. */
   opening: string;
   examples: Example[];
+  /** What the prompt calls a test, if not by its own titles. */
+  titleOf?: (test: TestCode) => string;
   revealing: Observation['revealing'];
   strength: Strength;
   /** The fix is so small that no name or text of it may be told. */
   isFixSecret?: boolean;
 }
+
+/** Takes a further function for a task, unless another task has it. */
+export type Claim = (group: string) => boolean;
 
 export interface Candidate {
   source: Origin['source'];
@@ -51,8 +56,7 @@ export interface Candidate {
   group: string;
   /** If it was dropped, it is tried again once this changes. */
   version: string;
-  /** `claim` takes a further function for this task, unless another task has it. */
-  propose(claim: (group: string) => boolean): Promise<Proposal>;
+  propose(claim: Claim): Promise<Proposal>;
 }
 
 /** The same order on every run, and no order that the code has. */

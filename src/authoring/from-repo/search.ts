@@ -2,7 +2,7 @@
 import { ORIGIN_SOURCES } from '../../task/origin.js';
 import { Dropped } from './dropped.js';
 import type { Ledger } from './ledger.js';
-import type { Candidate } from './proposal.js';
+import type { Candidate, Claim } from './proposal.js';
 
 /** Commits get less likely to work as they get older, and each may need a setup of its own. */
 const MOST_MISSES_IN_A_ROW = 25;
@@ -18,7 +18,7 @@ export interface SearchOptions {
   /** The tasks that there are already. */
   present: readonly Candidate['source'][];
   /** Throws a Dropped if it gives no task. */
-  make(candidate: Candidate, claim: (group: string) => boolean): Promise<void>;
+  make(candidate: Candidate, claim: Claim): Promise<void>;
   /** The ledger has its entry by then. */
   onTried(candidate: Candidate, dropped: Dropped | null, left: number): void;
 }

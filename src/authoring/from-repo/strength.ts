@@ -38,8 +38,13 @@ export const branchDemands = ({ lab, coverage }: Survey, regions: readonly Regio
     lab.outline(file).blocks.flatMap((block) => (overlaps(block, span) && coverage.get(block)) || []),
   );
 
-/** Tries up to `most` of the variants. One that does not build tells nothing. Throws if most of them pass. */
-export async function measureStrength(survey: Survey, all: readonly Variant[], most: number): Promise<Strength> {
+/** Tries up to `most` of the variants. One that does not build tells nothing. Throws if it rejects less than the share `least`. */
+export async function measureStrength(
+  survey: Survey,
+  all: readonly Variant[],
+  most: number,
+  least: number = 1 / 2,
+): Promise<Strength> {
   const strength: Strength = { variants: 0, rejected: 0, demands: [] };
   for (const { file, fault } of spread(all, most)) {
     const { isRejected, isStray, revealing } = await survey.tryFault(file, fault);
@@ -47,6 +52,6 @@ export async function measureStrength(survey: Survey, all: readonly Variant[], m
     if (isRejected) strength.rejected++;
     if (isRejected) strength.demands.push(new Set(revealing.keys()));
   }
-  if (2 * strength.rejected < strength.variants) throw new Dropped('its tests pass most wrong variants of the fix');
+  if (strength.rejected < least * strength.variants) throw new Dropped('its tests pass most wrong variants of the fix');
   return strength;
 }

@@ -41,8 +41,8 @@ export interface Outline {
   grammar: Grammar;
   functions: SourceFunction[];
   tests: TestCode[];
-  /** What is declared beside the tests, such as their fixtures and tables. */
-  helpers: (Span & { name: string })[];
+  /** What is declared beside the tests, such as their fixtures and tables. `scope` is null for all of the file. */
+  helpers: (Span & { name: string; scope: Span | null })[];
   /** The lists of statements inside `functions`. */
   blocks: Span[];
   /** Plausible slips, each a way to break the code. */
@@ -210,7 +210,9 @@ function read(file: string, text: string, grammar: Grammar, root: Node, matches:
       .filter((node) => !imports.has(node.id) && !tests.some(({ span }) => overlaps(span, spanOf(node))))
       .flatMap((node) => {
         const name = nameDeclaredBy(node);
-        return name === undefined ? [] : { ...spanOf(node), name };
+        return name === undefined
+          ? []
+          : { ...spanOf(node), name, scope: node.parent?.parent ? spanOf(node.parent) : null };
       }),
     blocks: nodes('block')
       .flatMap((block) => (never.has(block.id) ? [] : (statementsOf(block) ?? [])))

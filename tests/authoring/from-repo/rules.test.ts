@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { catalogOf } from '../../../src/authoring/catalog.js';
 import { asDeclared } from '../../../src/authoring/check/declarations.js';
 import { interfaceSection } from '../../../src/authoring/check/interface.js';
-import { descriptionOf } from '../../../src/authoring/from-repo/description.js';
+import { descriptionOf, titlesWithoutTheAnswer } from '../../../src/authoring/from-repo/description.js';
 import { Dropped } from '../../../src/authoring/from-repo/dropped.js';
 import { chooseExamples } from '../../../src/authoring/from-repo/examples.js';
 import { search } from '../../../src/authoring/from-repo/search.js';
@@ -61,6 +61,12 @@ it("describes a change by its changelog's entry, less links and less the way it 
     'pager: keep the first error',
   );
   expect(descriptionOf('Close the pager temp file before unlinking it', [code], [])).toBe('');
+  const two = { ...log, added: '- Errors show, e.g. `A`. The file was still open.\n- Colours stay.\n' };
+  expect(descriptionOf('Anything', [code, two], [])).toBe('Errors show, e.g. `A`. Colours stay.');
+  const titles = ['test_pager_closes_file', 'test_pager_keeps_error'].map((title) =>
+    titlesWithoutTheAnswer([code])({ titles: [title], file: 'tests/pager.py' }),
+  );
+  expect(titles).toEqual(['pager', 'pager keeps error']);
 });
 
 it("gives a callback's signature, and asks for no local variable", async () => {
