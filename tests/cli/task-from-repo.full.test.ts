@@ -79,12 +79,13 @@ describeOn('bubblewrap', 'task from-repo', () => {
       hunter: { command: ['python3', '-c', ...HUNTER] },
       lucky: { command: ['sh', '-c', LUCKY, ...HUNTER] },
     };
-    project = makeProject({ tasks: {}, config: { agents, models: { writer: { url: writer.url } } } });
+    project = makeProject({ tasks: {}, config: { models: { writer: { url: writer.url } } } });
     const make = (...flags) => project.json(['task', 'from-repo', repo.dir, '--jobs', '1', ...flags]);
     first = await make('--count', '2', '--from', 'history,rebuild', '--issues', `http://${tracker.address}/issues`);
     made = await make('--count', '9', '--writer', 'writer');
     tracker.close();
     await writer.close();
+    makeProject({ dir: project.dir, tasks: {}, config: { agents } });
   }, 900_000);
 
   it('makes a task of each source, goes on from an earlier run, and says why there are no more', () => {
