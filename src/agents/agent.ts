@@ -27,7 +27,7 @@ export interface LaunchContext {
 export interface Launch {
   argv: string[];
   stdin: string | Buffer;
-  /** On top of the OPENAI_* and proxy variables, which every agent gets. */
+  /** On top of the OPENAI_*, ANTHROPIC_* and proxy variables, which every agent gets. */
   env?: Record<string, string>;
   /** Written before the start, by absolute path. Keep them out of the workspace. */
   files?: Record<string, string>;

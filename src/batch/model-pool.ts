@@ -2,18 +2,17 @@ import type { Agent } from '../agents/agent.js';
 import { plural } from '../common/text.js';
 import { leastConcurrency } from '../config/concurrency.js';
 import type { Config, ModelConfig } from '../config/schema.js';
-import { detectResponses } from '../gateway/responses-support.js';
 import { Traffic } from '../gateway/traffic.js';
 import { assertToolsReachModel } from '../models/dropped-tools.js';
 import { readApiKey } from '../models/endpoint.js';
 import { type OpenModel, openModel } from '../models/model-server.js';
 import { DoesNotFitError } from '../models/out-of-memory.js';
-import { pinsFitResponses } from '../models/sampling.js';
 import { sharedCacheWarning } from '../models/shared-cache.js';
 import type { ReadyModel } from '../trial/context.js';
 import { assertPinsAccepted, assertToolsAccepted } from '../trial/control.js';
 import { autoConcurrency } from './auto-concurrency.js';
 import type { RunObserver } from './observer.js';
+import { wiresOf } from './server-wires.js';
 
 export interface ModelPoolOptions {
   config: Config;
@@ -75,14 +74,9 @@ export class ModelPool {
       return known;
     }
     const server = await this.load(key, model);
-    const mustAsk =
-      model.responses === 'auto' &&
-      pinsFitResponses(server.facts, model) &&
-      agents.some(({ kind }) => kind.wire === 'responses');
-    const fixed = model.responses === 'native' ? 'native' : 'translate';
     const ready: ReadyModel = {
       server,
-      responses: mustAsk ? await detectResponses(server, server.name, signal) : fixed,
+      wires: await wiresOf(server, agents, config, signal),
       traffic: new Traffic(),
       needsTools: agents.some(({ kind, tools }) => kind.model !== 'unused' && Boolean(tools?.length)),
     };

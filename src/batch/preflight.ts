@@ -7,6 +7,7 @@ import { HostError, InputError, messageOf } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
 import { AllowList } from '../gateway/allow-list.js';
 import { Gateway, RELAY_URL } from '../gateway/gateway.js';
+import { CHARS_PER_TOKEN } from '../gateway/token-count.js';
 import { GUEST } from '../guest/protocol.js';
 import { SCRIPTED_MODEL, inOrder, startScriptedModel } from '../models/scripted.js';
 import { curesFor } from '../models/servers/index.js';
@@ -17,7 +18,6 @@ import type { ReadyAgent, ReadyModel } from '../trial/context.js';
 
 const DEADLINE_MS = 120_000;
 const PROOF = `${GUEST.tmp}/preflight`;
-const CHARS_PER_TOKEN = 4;
 /** Enough to read a file or two. */
 const LEAST_ROOM_TOKENS = 2000;
 
@@ -34,7 +34,7 @@ async function exercise(ready: ReadyAgent, spec: SandboxSpec): Promise<Preflight
   const ignore = (): void => undefined;
   const policy = { model: SCRIPTED_MODEL, tools: agent.tools };
   const gateway = new Gateway(
-    { url: model.url, apiKey: undefined, policy, responses: 'translate' },
+    { url: model.url, apiKey: undefined, policy },
     new AllowList([], []),
     {
       beforeRequest: ({ body }) => {

@@ -66,6 +66,8 @@ const watchdogSchema = z.strictObject({
   unsafe: z.array(unsafeRuleSchema).default([]),
 });
 
+const wireSetting = z.enum(['auto', 'native', 'translate']);
+
 const modelSettings = z.strictObject({
   url: z
     .url({ protocol: /^https?$/, error: 'must be a URL, such as "http://127.0.0.1:8080/v1"' })
@@ -81,7 +83,9 @@ const modelSettings = z.strictObject({
   apiKeyEnv: keyVariable.optional(),
   clearance: z.enum(CLASSIFICATIONS).optional(),
   /** How requests to the Responses API reach the server. `auto` asks the server. */
-  responses: z.enum(['auto', 'native', 'translate']).default('auto'),
+  responses: wireSetting.default('auto'),
+  /** The same for the Messages API. Left out, it is `auto`. */
+  messages: wireSetting.optional(),
   serve: z.union([text, commandLine], { error: 'must be a shell command, or a list of arguments' }).optional(),
   startTimeout: duration.prefault('10m'),
 });

@@ -188,7 +188,8 @@ export async function exchangeWith(
   let remainder: Remainder;
   try {
     signal.throwIfAborted();
-    response = await send(url + request.path, { body: request.body, apiKey, signal, connections });
+    const headers = request.headersFor?.(apiKey);
+    response = await send(url + request.path, { body: request.body, apiKey, headers, signal, connections });
     const status = response.statusCode ?? 0;
     if (status !== 200) {
       const body = maskError(await readBody(response, MiB).catch(() => ''));
@@ -224,6 +225,7 @@ export async function exchangeWith(
   reply.error &&= maskError(reply.error);
   const cancelled = signal.aborted && (fault?.kind === 'cut' || fault?.kind === 'unreachable');
   fault = cancelled || fault === null ? null : { ...fault, message: maskError(fault.message) };
+  if (fault && (remainder.status ?? 0) >= 400) remainder.body = request.errorBodyOf?.(fault.message) ?? remainder.body;
   noteStop();
   const times = { startedAt, firstTokenAt, heardAt, endedAt: now(), toldWaitMs: told };
   const wasHeldUp = reading.longestStopMs >= HELD_UP_MS;

@@ -12,8 +12,9 @@ import { type AllowList, type Destination, destinationOf, isLoopback } from './a
 import { type EgressOptions, type NetworkAttempt, proxyConnect, proxyRequest, refuseTarget } from './egress.js';
 import type { Remainder } from './exchange.js';
 import { type ResendObserver, type SharedUpstream, sendUntilTaken } from './resend.js';
+import { COUNT_TOKENS_ROUTE, countTokens } from './token-count.js';
 import type { Policy, Reply, WireRequest } from './wire.js';
-import { type ResponsesSupport, wiresFor } from './wires.js';
+import { type ServerWires, wiresFor } from './wires.js';
 
 const LARGEST_REQUEST = 8 * MiB;
 /** More wait in line, so that an agent cannot flood its server into a fault that would excuse it. */
@@ -26,7 +27,7 @@ export const RELAY_URL = `http://127.0.0.1:${RELAY_PORT}`;
 
 export interface GatewayModel extends SharedUpstream {
   policy: Policy;
-  responses: ResponsesSupport;
+  wires?: ServerWires;
 }
 
 /** Told of everything before it takes effect. It stops the trial by closing the gateway. */
@@ -117,7 +118,9 @@ export class Gateway {
     if (!isToRelay) return proxyRequest(request, response, url, this.egress);
 
     const { model } = this;
-    const wire = model && request.method === 'POST' ? wiresFor(model.responses)[url.pathname] : undefined;
+    const isCount = url.pathname === COUNT_TOKENS_ROUTE;
+    const route = isCount ? '/v1/messages' : url.pathname;
+    const wire = model && request.method === 'POST' ? wiresFor(model.wires ?? {})[route] : undefined;
     if (model && wire) {
       return this.inTurn(async () => {
         let parsed: WireRequest;
@@ -129,6 +132,7 @@ export class Gateway {
         } catch (error) {
           return refuse(response, error instanceof TooLargeError ? 413 : 400, clip(messageOf(error), 500));
         }
+        if (isCount) return sendJson(response, 200, await countTokens(model, parsed, this.closing.signal));
         await this.forward(model, parsed, response);
       });
     }

@@ -79,6 +79,10 @@ export interface WireRequest {
   strippedTools: string[];
   /** What came after the model's last message: tool results, or a user's text. Without call ids. */
   feedback: string;
+  /** What the server wants beside the key as a bearer token. */
+  headersFor?(apiKey: string | undefined): Record<string, string>;
+  /** Words a failure for an agent that would not understand the server's own. */
+  errorBodyOf?(message: string): string;
   createReader(): ReplyReader;
 }
 

@@ -21,6 +21,12 @@ export function pinsFitResponses({ kind }: ServerFacts, config: Parameters<typeo
   return samplingQuirksOf(kind).ignoredInResponses.every((key) => config[key] === undefined);
 }
 
+/** The Messages API has fields for these alone, and local servers ignore its way of asking for an effort. */
+export function pinsFitMessages(config: Parameters<typeof pinsOf>[0] & { reasoning?: string | undefined }): boolean {
+  const others = SAMPLING_KEYS.filter((key) => !['temperature', 'topP', 'topK'].includes(key));
+  return config.reasoning === undefined && others.every((key) => config[key] === undefined);
+}
+
 /** Throws if the server would take a pinned setting without complaint, and use another value. */
 export function assertPinsObeyed(model: string, config: Parameters<typeof pinsOf>[0], facts: ServerFacts): void {
   const pins = pinsOf(config);

@@ -36,9 +36,9 @@ export interface AgentRun {
 
 function gatewayModelOf({ model, agent, config }: TrialContext): GatewayModel | null {
   if (model === null) return null;
-  const { server, responses, traffic } = model;
+  const { server, wires, traffic } = model;
   const policy = policyFor(server, agent.tools);
-  return { ...upstreamOf(server), responses, policy, traffic, longestWaitMs: config.pause };
+  return { ...upstreamOf(server), wires, policy, traffic, longestWaitMs: config.pause };
 }
 
 /** The variables that lead an agent to the gateway. */
@@ -50,6 +50,9 @@ export function gatewayEnv(modelName: string | undefined): Record<string, string
     OPENAI_BASE_URL: `${RELAY_URL}/v1`,
     OPENAI_API_KEY: PLACEHOLDER_KEY,
     OPENAI_MODEL: modelName ?? '',
+    ANTHROPIC_BASE_URL: RELAY_URL,
+    ANTHROPIC_API_KEY: PLACEHOLDER_KEY,
+    ANTHROPIC_MODEL: modelName ?? '',
   };
 }
 

@@ -19,22 +19,23 @@ const NOTHING: Finding = { ending: null };
 const contentSchema = z.union([z.string(), z.array(z.unknown())]).catch('');
 const bodySchema = z.looseObject({
   instructions: z.string().nullish().catch(null),
+  system: contentSchema,
   messages: z.array(z.looseObject({ content: contentSchema })).catch([]),
 });
 
 /** The same work for the server, with a start that its prompt cache has never seen. */
 function uncached(request: WireRequest): WireRequest {
   const asked = JSON.parse(request.body) as object;
-  const { instructions, messages } = bodySchema.parse(asked);
+  const { instructions, system, messages } = bodySchema.parse(asked);
   const text = `${randomUUID()}\n`;
+  const prefixed = (content: string | unknown[] = ''): unknown =>
+    Array.isArray(content) ? [{ type: 'text', text }, ...content] : text + content;
   const [first, ...rest] = messages;
-  const content = Array.isArray(first?.content)
-    ? [{ type: 'text', text }, ...first.content]
-    : text + (first?.content ?? '');
-  const changed =
-    request.path === '/responses'
-      ? { instructions: text + (instructions ?? '') }
-      : { messages: [{ ...first, content }, ...rest] };
+  const starts: Record<string, object> = {
+    '/responses': { instructions: prefixed(instructions ?? '') },
+    '/messages': { system: prefixed(system) },
+  };
+  const changed = starts[request.path] ?? { messages: [{ ...first, content: prefixed(first?.content) }, ...rest] };
   return { ...request, body: JSON.stringify({ ...asked, ...changed }) };
 }
 

@@ -7,7 +7,7 @@ import type { HostError } from '../common/errors.js';
 import type { SecretMask } from '../common/secrets.js';
 import type { Config } from '../config/schema.js';
 import type { Traffic } from '../gateway/traffic.js';
-import type { ResponsesSupport } from '../gateway/wires.js';
+import type { ServerWires } from '../gateway/wires.js';
 import type { Baseline } from '../grading/baseline.js';
 import type { Yielding } from '../grading/verifier.js';
 import type { OpenModel } from '../models/model-server.js';
@@ -33,7 +33,7 @@ export interface ReadyAgent {
 
 export interface ReadyModel {
   server: OpenModel;
-  responses: ResponsesSupport;
+  wires: ServerWires;
   traffic: Traffic;
   /** Some agent of the run has a list of tools, so the server must take them. */
   needsTools: boolean;

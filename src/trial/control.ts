@@ -6,6 +6,7 @@ import { clip } from '../common/text.js';
 import { readChatRequest } from '../gateway/chat-request.js';
 import { type Exchange, type Fault, type Upstream, exchangeWith } from '../gateway/exchange.js';
 import { waitAfter } from '../gateway/rate-limits.js';
+import { readMessagesRequest } from '../gateway/messages-request.js';
 import { readResponsesRequest } from '../gateway/responses-request.js';
 import type { Policy, WireRequest } from '../gateway/wire.js';
 import type { OpenModel } from '../models/model-server.js';
@@ -86,6 +87,11 @@ async function sendControl(server: OpenModel, signal: AbortSignal, path: string,
     return send(
       readResponsesRequest({ input: content, tools, stream: true, store: false, max_output_tokens: 16 }, policy),
     );
+  }
+  if (path === '/messages') {
+    const tools = hasTool ? [{ name: TOOL.name, description: TOOL.description, input_schema: TOOL.parameters }] : [];
+    const body = { messages: [{ role: 'user', content }], tools, stream: true, max_tokens: 16 };
+    return send(readMessagesRequest(body, policy));
   }
   const tools = hasTool ? [{ type: 'function', function: TOOL }] : [];
   const body = { messages: [{ role: 'user', content }], tools, stream: true };

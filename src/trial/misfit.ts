@@ -35,11 +35,11 @@ export function inferenceRouteOf({ method, path }: NetworkAttempt): string | nul
 }
 
 function routeMisfit({ name }: Agent, route: string): Misfit {
-  const served = Object.keys(wiresFor('native')).join(' and ');
+  const served = Object.keys(wiresFor({})).join(', ');
   return {
     outcome: 'harness_error',
     problem: `The agent "${name}" asks for its model at ${route}, a route that the gateway does not serve.`,
-    cure: `Set it to use OpenAI's API at $OPENAI_BASE_URL. The gateway serves ${served}.`,
+    cure: `Set it to use OpenAI's API at $OPENAI_BASE_URL, or Anthropic's at $ANTHROPIC_BASE_URL. The gateway serves ${served}.`,
   };
 }
 

@@ -25,7 +25,7 @@ const CONFIG: Kept = {
     unsafe: { '*': all('name', 'command', 'host', 'path') },
   },
   models: {
-    '*': { ...all('name', 'context', 'reasoning', ...SAMPLING_KEYS, 'clearance', 'responses', 'serve'), cell },
+    '*': { ...all('name', 'context', 'reasoning', ...SAMPLING_KEYS, 'clearance', 'responses', 'messages', 'serve'), cell },
   },
   agents: { '*': { ...all('kind', 'command', 'tools', 'approval', 'version'), cell } },
   audit: { planned: all('suite', 'seed', 'inspections', 'isMock') },
