@@ -14,6 +14,13 @@ export interface AgentModel {
   reasoning: string | undefined;
 }
 
+/** A server of the Model Context Protocol, which the agent starts inside its sandbox. */
+export interface McpServer {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+}
+
 export interface LaunchContext {
   agent: Agent;
   prompt: string;
@@ -22,6 +29,7 @@ export interface LaunchContext {
   solutionPatch: Buffer | null;
   /** The prompt goes on from the agent's last session in this sandbox. */
   isFollowUp?: boolean;
+  mcp?: Record<string, McpServer>;
 }
 
 export interface Launch {
@@ -54,6 +62,14 @@ export interface AgentKind {
   resumes?: boolean;
   /** The format in which it asks the model. By default, chat completions. */
   wire?: WireName;
+  /** Set if the config's `command` starts it, from a `kit` or a `package` or from the image. */
+  takesCommand?: boolean;
+  /** Where in its home folder it reads a user's instructions. Without one, they go before the prompt. */
+  instructionsFile?: string;
+  /** Where in its home folder it finds skills, and the tool with which it loads one. */
+  skills?: { folder: string; tool: string };
+  /** Set if `launch` honours `mcp`: the name under which it offers a server's tool to the model. */
+  mcpToolName?(server: string, tool: string): string;
   /** Returns warnings about the settings, and throws an InputError for those that cannot work. */
   review?(agent: Agent): string[];
   /** How many tokens of a window the agent fills before it compacts or gives up. By default, all of them. */
@@ -98,3 +114,6 @@ export function modelOf({ agent, model }: LaunchContext): AgentModel {
 export function longestReply(window: number | null): number {
   return Math.min(8192, Math.floor((window ?? Infinity) / 4));
 }
+
+/** A leading slash would run one of the agent's own commands. */
+export const withoutCommand = (prompt: string): string => prompt.replace(/^\s*\//, 'Task: /');

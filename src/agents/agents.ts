@@ -4,8 +4,10 @@ import { spelledAs, suggest } from '../common/text.js';
 import type { AgentConfig } from '../config/schema.js';
 import type { Agent, AgentKind } from './agent.js';
 import { builtin } from './builtin.js';
+import { claudeCode } from './claude-code.js';
 import { codex } from './codex.js';
 import { opencode } from './opencode.js';
+import { pi } from './pi.js';
 import { qwenCode } from './qwen-code.js';
 import { command, noop, reference } from './simple-agents.js';
 
@@ -13,6 +15,8 @@ export const AGENT_KINDS: ReadonlyMap<string, AgentKind> = new Map([
   ['qwen-code', qwenCode],
   ['opencode', opencode],
   ['codex', codex],
+  ['claude-code', claudeCode],
+  ['pi', pi],
   ['builtin', builtin],
   ['command', command],
   ['reference', reference],
@@ -22,7 +26,35 @@ export const AGENT_KINDS: ReadonlyMap<string, AgentKind> = new Map([
 function versionOf(kind: AgentKind, config: AgentConfig): string | null {
   if (kind.kit) return config.version ?? kind.kit.version;
   // Nothing is known of a user's own program. Every other kind is part of trialbox.
-  return kind === command ? null : VERSION;
+  return kind.takesCommand || config.module !== undefined ? null : VERSION;
+}
+
+export function kindNameOf(name: string, config: AgentConfig, kinds: ReadonlyMap<string, AgentKind>): string {
+  const typed = config.kind ?? (config.command && !config.module ? 'command' : (config.cell?.of ?? name));
+  return spelledAs(typed, [...kinds.keys()]) ?? typed;
+}
+
+/** The settings that only some kinds take, and whether this one does. */
+export const settingsTakenBy = (kind: AgentKind): Partial<Record<keyof AgentConfig, boolean>> => ({
+  command: Boolean(kind.takesCommand),
+  kit: Boolean(kind.takesCommand),
+  package: Boolean(kind.takesCommand),
+  version: kind.kit !== undefined,
+  instructions: kind.model !== 'unused',
+  skills: kind.skills !== undefined,
+  mcp: kind.mcpToolName !== undefined,
+});
+
+/** The tools of the config's MCP servers, as the agent names them to the model. */
+export const mcpToolsOf = ({ kind, config }: Pick<Agent, 'kind' | 'config'>): string[] =>
+  Object.entries(config.mcp ?? {}).flatMap(([server, { tools }]) =>
+    tools.map((tool) => kind.mcpToolName?.(server, tool) ?? tool),
+  );
+
+function toolsOf(kind: AgentKind, config: AgentConfig): readonly string[] | null {
+  const listed = config.tools ?? kind.defaultTools;
+  const forSkills = config.skills?.length && kind.skills ? [kind.skills.tool] : [];
+  return listed ? [...new Set([...listed, ...forSkills, ...mcpToolsOf({ kind, config })])] : null;
 }
 
 export function resolveAgent(
@@ -30,24 +62,25 @@ export function resolveAgent(
   config: AgentConfig,
   kinds: ReadonlyMap<string, AgentKind> = AGENT_KINDS,
 ): Agent {
-  const typed = config.kind ?? (config.command ? 'command' : (config.cell?.of ?? name));
-  const kindName = spelledAs(typed, [...kinds.keys()]) ?? typed;
+  const kindName = kindNameOf(name, config, kinds);
   const kind = kinds.get(kindName);
   if (kind === undefined) {
     throw new InputError(`agents.${name}.kind: "${kindName}" is unknown.`, suggest(kindName, [...kinds.keys()]));
   }
-  const misplaced = [
-    ...(kindName === 'command' ? [] : (['command', 'kit'] as const)),
-    ...(kind.kit ? [] : (['version'] as const)),
-  ].find((key) => config[key] !== undefined);
+  const [misplaced] =
+    Object.entries(settingsTakenBy(kind)).find(
+      ([key, isTaken]) => !isTaken && config[key as keyof AgentConfig] !== undefined,
+    ) ?? [];
   if (misplaced)
     throw new InputError(`agents.${name}.${misplaced} means nothing to a ${kindName} agent.`, 'Remove it.');
+  if (config.kit !== undefined && config.package !== undefined)
+    throw new InputError(`agents.${name} has both a kit and a package.`, 'Keep one of the two.');
   return {
     name,
     kindName,
     kind,
     config,
-    tools: config.tools ?? kind.defaultTools ?? null,
+    tools: toolsOf(kind, config),
     approval: config.approval ?? kind.defaultApproval ?? null,
     version: versionOf(kind, config),
   };

@@ -23,6 +23,8 @@ const FEATURES_OFF = [
 function launch(context: LaunchContext): Launch {
   const { agent, prompt } = context;
   const model = modelOf(context);
+  // It would begin without a server that is slow to start.
+  const servers = Object.entries(context.mcp ?? {}).map(([name, server]) => [name, { ...server, required: true }] as const);
   const config = stringify({
     model: model.name,
     model_provider: 'local',
@@ -37,6 +39,7 @@ function launch(context: LaunchContext): Launch {
     skills: { bundled: { enabled: false } },
     tools: { experimental_request_user_input: { enabled: false } },
     features: Object.fromEntries(FEATURES_OFF.map((feature) => [feature, false])),
+    mcp_servers: Object.fromEntries(servers),
     model_providers: {
       local: { name: 'local', base_url: model.baseUrl, wire_api: 'responses', stream_idle_timeout_ms: A_DAY_MS },
     },
@@ -143,6 +146,9 @@ export const codex: AgentKind = {
   defaultTools: ['exec_command', 'write_stdin'],
   resumes: true,
   wire: 'responses',
+  instructionsFile: '.codex/AGENTS.md',
+  skills: { folder: '.agents/skills', tool: 'exec_command' },
+  mcpToolName: (_, tool) => tool,
   review,
   // Where it starts to compact.
   usableContext: (window) => Math.floor(window * 0.9),

@@ -53,6 +53,12 @@ function launch(context: LaunchContext): Launch {
         models: { [name]: { limit: { context: window ?? 0, output: longestReply(window) } } },
       },
     },
+    mcp: Object.fromEntries(
+      Object.entries(context.mcp ?? {}).map(([server, { command, args, env }]) => [
+        server,
+        { type: 'local', command: [command, ...args], environment: env },
+      ]),
+    ),
     enabled_providers: ['local'],
     autoupdate: false,
     share: 'disabled',
@@ -177,6 +183,9 @@ export const opencode: AgentKind = {
   },
   defaultTools: ['bash', 'edit', 'read', 'write'],
   resumes: true,
+  instructionsFile: '.config/opencode/AGENTS.md',
+  skills: { folder: '.config/opencode/skills', tool: 'skill' },
+  mcpToolName: (server, tool) => `${server}_${tool}`,
   review,
   // It compacts once the next reply might not fit.
   usableContext: (window) => window - longestReply(window),

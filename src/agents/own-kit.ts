@@ -1,4 +1,4 @@
-// A `kit` folder of the user's own. Trials get a copy in the cache, so that an edit in mid-run changes nothing.
+// A `kit` folder of the user's own, or a file for an agent's home. Trials get a copy in the cache, so that an edit in mid-run changes nothing.
 import { createHash } from 'node:crypto';
 import { constants, existsSync } from 'node:fs';
 import * as fs from 'node:fs/promises';
@@ -22,6 +22,8 @@ export interface OwnKitOptions {
   mountsAsUid: number | undefined;
   /** The copy to take if the cache still has it, whatever the folder holds by now. */
   digest?: string | null | undefined;
+  /** It is meant for the agent to read whole, whoever may read it on the host. It may then be a single file. */
+  isHandedOver?: boolean;
 }
 
 interface Entry {
@@ -82,21 +84,24 @@ async function dropUnused(): Promise<void> {
   }
 }
 
-async function assertHides(name: string, source: string, hide: readonly string[]): Promise<void> {
+async function assertHides(key: string, source: string, hide: readonly string[]): Promise<void> {
   for (const dir of [...hide, cacheDir()]) {
     if (`${await fs.realpath(dir).catch(() => dir)}/`.startsWith(path.join(source, '/')))
-      throw new InputError(`agents.${name}.kit would show ${dir} to the agent.`, 'Give the agent a folder of its own.');
+      throw new InputError(`${key} would show ${dir} to the agent.`, 'Give the agent a folder of its own.');
   }
 }
 
 /** Returns a folder whose name starts with the digest. */
-async function copyToCache(name: string, folder: string, options: OwnKitOptions, suffix: string): Promise<string> {
-  const { hide, mountsAsUid } = options;
-  if (!(await fs.stat(folder).catch(() => null))?.isDirectory())
-    throw new InputError(`agents.${name}.kit: there is no folder ${folder}.`, 'Name the folder that holds the agent.');
+async function copyToCache(key: string, folder: string, options: OwnKitOptions, suffix: string): Promise<string> {
+  const { hide, mountsAsUid, isHandedOver } = options;
+  const stats = await fs.stat(folder).catch(() => null);
+  if (isHandedOver && stats === null) throw new InputError(`${key}: there is no ${folder}.`, 'Check the path.');
+  if (!isHandedOver && !stats?.isDirectory())
+    throw new InputError(`${key}: there is no folder ${folder}.`, 'Name the folder that holds the agent.');
   const source = await fs.realpath(folder);
-  await assertHides(name, source, hide);
+  await assertHides(key, source, hide);
   const entries = await listEntries(source);
+  if (isHandedOver) for (const entry of entries) entry.mode = entry.mode & 0o100 ? 0o755 : 0o644;
   const digest = await digestOf(source, entries);
   // A chmod leaves the digest as it is, and must still reach the sandbox.
   const modes = sha256(entries.map(({ mode }) => mode).join()).slice(0, 8);
@@ -117,16 +122,16 @@ async function findCopy(digest: string, suffix: string): Promise<string | undefi
   return name && path.join(section, name);
 }
 
-/** `name` is the agent's. */
+/** `key` is the setting that names the folder. */
 export async function snapshotKit(
-  name: string,
+  key: string,
   folder: string,
   options: OwnKitOptions,
 ): Promise<{ dir: string; digest: string }> {
   const suffix = `-for-${options.mountsAsUid ?? process.getuid?.()}`;
   try {
     const earlier = options.digest ? await findCopy(options.digest, suffix) : undefined;
-    const dir = earlier ?? (await copyToCache(name, folder, options, suffix));
+    const dir = earlier ?? (await copyToCache(key, folder, options, suffix));
     await fs.utimes(dir, new Date(), new Date());
     // Another process may be dropping them too.
     await dropUnused().catch(() => undefined);
@@ -134,7 +139,7 @@ export async function snapshotKit(
   } catch (error) {
     if (error instanceof ExplainedError) throw error;
     throw new InputError(
-      `agents.${name}.kit: ${folder} cannot be copied to the cache: ${messageOf(error)}.`,
+      `${key}: ${folder} cannot be copied to the cache: ${messageOf(error)}.`,
       "Keep only the agent's program there, and check that the cache's disk has room.",
     );
   }

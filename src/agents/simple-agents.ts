@@ -1,14 +1,20 @@
 import { InputError } from '../common/errors.js';
-import type { AgentKind } from './agent.js';
+import { GUEST } from '../guest/protocol.js';
+import type { Agent, AgentKind } from './agent.js';
+import { withProgramsOf } from './packages.js';
+
+export const commandOf = ({ config: { command = [], package: pinned } }: Agent): string[] =>
+  pinned === undefined ? command : withProgramsOf(GUEST.kit, command);
 
 /** Any program: the prompt on stdin, the summary on stdout. */
 export const command: AgentKind = {
   model: 'optional',
+  takesCommand: true,
   review: ({ name, config }) => {
     if (config.command) return [];
     throw new InputError(`agents.${name} has no command.`, 'Add one, such as "command: [my-agent, --yes]".');
   },
-  launch: ({ agent, prompt }) => ({ argv: agent.config.command ?? [], stdin: prompt }),
+  launch: ({ agent, prompt }) => ({ argv: commandOf(agent), stdin: prompt }),
 };
 
 /** Applies the task's own fix, through the same hand-over as any other agent's. */

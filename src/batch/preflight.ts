@@ -1,6 +1,7 @@
 // Finds out before the night starts that an agent cannot work here.
 import path from 'node:path';
 import { z } from 'zod';
+import { withProgramsOf } from '../agents/packages.js';
 import { cachedResult } from '../common/cache.js';
 import { withDeadline } from '../common/clock.js';
 import { HostError, InputError, messageOf } from '../common/errors.js';
@@ -8,15 +9,18 @@ import { VERSION } from '../common/package.js';
 import { AllowList } from '../gateway/allow-list.js';
 import { Gateway, RELAY_URL } from '../gateway/gateway.js';
 import { CHARS_PER_TOKEN } from '../gateway/token-count.js';
+import type { WireRequest } from '../gateway/wire.js';
 import { GUEST } from '../guest/protocol.js';
 import { SCRIPTED_MODEL, inOrder, startScriptedModel } from '../models/scripted.js';
 import { curesFor } from '../models/servers/index.js';
 import type { Status } from '../sandbox/engine.js';
 import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
-import { gatewayEnv, withKit } from '../trial/agent-session.js';
+import { furnish, launchOf, withKit } from '../trial/agent-launch.js';
 import type { ReadyAgent, ReadyModel } from '../trial/context.js';
+import { assertVariantArrives } from './variant-check.js';
 
 const DEADLINE_MS = 120_000;
+const MOST_REQUESTS = 10;
 const PROOF = `${GUEST.tmp}/preflight`;
 /** Enough to read a file or two. */
 const LEAST_ROOM_TOKENS = 2000;
@@ -30,15 +34,15 @@ async function exercise(ready: ReadyAgent, spec: SandboxSpec): Promise<Preflight
   const call = agent.kind.kit?.shellCall(`touch ${PROOF}`);
   const calls = call && (agent.tools?.includes(call.tool) ?? true) ? [call] : [];
   const model = await startScriptedModel(inOrder([{ text: 'Checking.', calls }, { text: 'Done.' }]));
-  let promptChars = 0;
+  const requests: WireRequest[] = [];
   const ignore = (): void => undefined;
   const policy = { model: SCRIPTED_MODEL, tools: agent.tools };
   const gateway = new Gateway(
     { url: model.url, apiKey: undefined, policy },
     new AllowList([], []),
     {
-      beforeRequest: ({ body }) => {
-        promptChars = Math.max(promptChars, body.length);
+      beforeRequest: (request) => {
+        if (requests.length < MOST_REQUESTS) requests.push(request);
         return Promise.resolve();
       },
       duringReply: ignore,
@@ -52,23 +56,24 @@ async function exercise(ready: ReadyAgent, spec: SandboxSpec): Promise<Preflight
   };
   let sandbox: Sandbox | undefined;
   try {
-    sandbox = await Sandbox.prepare(withKit(spec, ready.kit, gateway));
+    sandbox = await Sandbox.prepare(withKit(spec, ready, gateway));
     const agentModel = { baseUrl: `${RELAY_URL}/v1`, name: SCRIPTED_MODEL, context: 131_072, reasoning: undefined };
-    const launch = agent.kind.launch({
-      agent,
+    const launch = launchOf(ready, {
       prompt: 'Check that you can run a command.',
       model: agentModel,
       solutionPatch: null,
     });
-    await sandbox.writeFiles(launch.files ?? {});
-    const command = { ...launch, env: { ...gatewayEnv(SCRIPTED_MODEL), ...launch.env }, stdout: keep, stderr: keep };
+    await furnish(sandbox, ready, launch);
+    const command = { ...launch, stdout: keep, stderr: keep };
     const end = await withDeadline(sandbox.exec(command), DEADLINE_MS, 'it');
     const ending = end.oomKilled ? 'ran out of memory' : `ended with ${end.signal ?? `exit code ${end.exitCode}`}`;
-    if (promptChars === 0) throw new Error(`it ${ending} before it had asked the model anything`);
+    if (requests.length === 0) throw new Error(`it ${ending} before it had asked the model anything`);
     if (calls.length > 0 && (await sandbox.readFile(PROOF, 0)) === null)
       throw new Error(`it ${ending}, and ran no command`);
-    return { promptTokens: Math.ceil(promptChars / CHARS_PER_TOKEN) };
+    assertVariantArrives(ready, requests);
+    return { promptTokens: Math.ceil(Math.max(...requests.map(({ body }) => body.length)) / CHARS_PER_TOKEN) };
   } catch (error) {
+    if (error instanceof InputError) throw error;
     throw new HostError(
       `The agent "${agent.name}" does not work in ${spec.image.name} on ${spec.engine.name}: ${messageOf(error)}.\n${output.trim()}`.trim(),
       'Check its version and tools, raise sandbox.memory or sandbox.processes, or use an image with glibc and bash.',
@@ -78,12 +83,14 @@ async function exercise(ready: ReadyAgent, spec: SandboxSpec): Promise<Preflight
   }
 }
 
-async function assertProgramExists({ agent, kit }: ReadyAgent, program: string, spec: SandboxSpec): Promise<void> {
+async function assertProgramExists(ready: ReadyAgent, program: string, spec: SandboxSpec): Promise<void> {
+  const { agent } = ready;
   // A program in the repo is there only in a trial.
   if (program.includes('/') && (!path.isAbsolute(program) || program.startsWith(`${GUEST.workspace}/`))) return;
-  const sandbox = await Sandbox.prepare(withKit(spec, kit));
+  const sandbox = await Sandbox.prepare(withKit(spec, ready));
   try {
-    if ((await sandbox.exec({ argv: ['/bin/sh', '-c', 'command -v "$0"', program] })).exitCode === 0) return;
+    await furnish(sandbox, ready, {});
+    if ((await sandbox.exec({ argv: withProgramsOf(GUEST.kit, ['/bin/sh', '-c', 'command -v "$0"', program]) })).exitCode === 0) return;
   } finally {
     await sandbox.destroy();
   }
@@ -105,6 +112,7 @@ export async function preflight(ready: ReadyAgent, spec: SandboxSpec, onStatus: 
     kit.digest,
     agent.tools,
     agent.approval,
+    [ready.variant?.digest, agent.config.mcp, agent.config.env, agent.config.args],
     spec.engine.name,
     spec.image.id,
     spec.runtime.id,

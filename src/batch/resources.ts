@@ -2,6 +2,7 @@ import path from 'node:path';
 import pLimit from 'p-limit';
 import type { Agent } from '../agents/agent.js';
 import { prepareKit } from '../agents/kits.js';
+import { prepareVariant } from '../agents/variant.js';
 import { InputError } from '../common/errors.js';
 import { SecretMask } from '../common/secrets.js';
 import type { Engine } from '../sandbox/engine.js';
@@ -78,14 +79,15 @@ async function readyAgent(
   }
   const onStatus = (line: string): void => observer.onStatus(line);
   const own = { hide: [config.hiddenTests, config.runs], mountsAsUid: tasks[0]?.spec.engine.mountsAsUid };
-  const kit = await prepareKit(agent, onStatus, own);
+  const variant = await prepareVariant(agent, onStatus, own);
+  const ready = { agent, variant, kit: await prepareKit(agent, onStatus, own) };
   let promptTokens: number | null = null;
   for (const spec of new Map(
     tasks.map((task) => [JSON.stringify([task.spec.image.id, task.spec.env]), task.spec]),
   ).values()) {
-    promptTokens = (await preflight({ agent, kit }, spec, onStatus))?.promptTokens ?? null;
+    promptTokens = (await preflight(ready, spec, onStatus))?.promptTokens ?? null;
   }
-  return { agent, kit, promptTokens };
+  return { ...ready, promptTokens };
 }
 
 export async function openResources(options: ResourcesOptions, engine: Engine): Promise<Resources> {

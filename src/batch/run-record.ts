@@ -95,11 +95,12 @@ export async function describeRun({
     boundaries: tasks[0]?.boundaries ?? { engine: engine.name, checks: [] },
     tasks: tasks.map(describeTask),
     ...(setAside.length > 0 && { setAside }),
-    agents: [...resources.agents.values()].map(({ agent, kit }) => ({
+    agents: [...resources.agents.values()].map(({ agent, kit, variant }) => ({
       name: agent.name,
       kind: agent.kindName,
       version: agent.version,
       kitDigest: kit?.digest ?? null,
+      ...(variant && { variantDigest: variant.digest }),
       tools: agent.tools && [...agent.tools],
       approval: agent.approval,
     })),

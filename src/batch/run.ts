@@ -2,13 +2,14 @@ import { randomInt } from 'node:crypto';
 import path from 'node:path';
 import type { Agent, AgentKind } from '../agents/agent.js';
 import { AGENT_KINDS, resolveAgent } from '../agents/agents.js';
+import { assertOwnModules, withModules } from '../agents/modules.js';
 import { ContentReader } from '../bundle/content.js';
 import { type Bundle, readBundle } from '../bundle/reader.js';
 import { createRunFolder } from '../bundle/run-folder.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import { assertOwnRun } from '../bundle/sharing/documents.js';
 import { InputError } from '../common/errors.js';
-import type { LoadedConfig } from '../config/load.js';
+import { type LoadedConfig, loadConfig } from '../config/load.js';
 import { type Overrides, applyOverrides } from '../config/overrides.js';
 import type { Config } from '../config/schema.js';
 import { openEngine } from '../sandbox/engines.js';
@@ -70,7 +71,7 @@ const kindsOf = (agents: readonly Agent[]): Map<string, AgentKind> =>
 export async function planRun(loaded: LoadedConfig, options: PlanOptions = {}): Promise<Planned> {
   const { agentKinds = AGENT_KINDS, seed = randomInt(2 ** 31) } = options;
   const config = applyOverrides(loaded.config, options, [...agentKinds.keys()]);
-  const agents = agentsOf(config, agentKinds);
+  const agents = agentsOf(config, await withModules(config.agents, agentKinds));
   const sources = await loadTasks(config, options.task);
   const plan = planTrials(config, sources, agents, seed);
   await assertProtected(sources, config);
@@ -149,8 +150,11 @@ export async function resumeRun(runDir: string, options: ResumeOptions = {}): Pr
   }
 
   const config = settle(await storedConfig(bundle, { content, configFile: options.config }));
-  return runStored(bundle, pending, config, options).catch((error: unknown) =>
-    goOnAfter(error, runDir, config, options),
+  if (Object.values(config.agents).some(({ module }) => module !== undefined))
+    assertOwnModules(config.agents, (await loadConfig(options.config)).config.agents);
+  const withKinds = { ...options, agentKinds: await withModules(config.agents, options.agentKinds) };
+  return runStored(bundle, pending, config, withKinds).catch((error: unknown) =>
+    goOnAfter(error, runDir, config, withKinds),
   );
 }
 

@@ -31,8 +31,14 @@ export function assertSameModel(bundle: Bundle, { server }: ReadyModel, observer
   }
 }
 
-export function assertSameKit({ run }: Bundle, { agent, kit }: ReadyAgent): void {
-  const before = run.agents.find(({ name }) => name === agent.name)?.kitDigest;
+export function assertSameKit({ run }: Bundle, { agent, kit, variant }: ReadyAgent): void {
+  const { kitDigest: before, variantDigest } = run.agents.find(({ name }) => name === agent.name) ?? {};
+  if (variantDigest !== variant?.digest) {
+    throw new InputError(
+      `The instructions, files, skills or module of "${agent.name}" have changed since the run began.`,
+      'Restore them, or start a new run.',
+    );
+  }
   if (!before || before === kit?.digest) return;
   throw agent.config.kit === undefined
     ? new InputError(

@@ -43,10 +43,10 @@ export class Supplies {
     const inCache = cachedFoldersInUse();
     const needs = new Map<object, string[]>([
       ...tasks.map((ready): [object, string[]] => [ready.task, foldersOf(ready)]),
-      ...agents.map(({ agent, kit }): [object, string[]] => [
-        agent,
-        inCache.filter((dir) => kit && isWithin(kit.dir, dir)),
-      ]),
+      ...agents.map(({ agent, kit, variant }): [object, string[]] => {
+        const mounted = [kit?.dir ?? '', ...(variant?.mounts ?? []).map(({ source }) => source)];
+        return [agent, inCache.filter((dir) => mounted.some((source) => isWithin(source, dir)))];
+      }),
     ]);
     // A program that makes several runs may have used others before.
     const common = cachedFoldersInUse('runtime').filter((dir) => existsSync(dir));

@@ -77,6 +77,8 @@ export const runSchema = z.object({
       kind: z.string(),
       version: z.string().nullable(),
       kitDigest: z.string().nullable(),
+      /** Of its instructions, files, skills, MCP packages and module. */
+      variantDigest: z.string().optional(),
       tools: z.array(z.string()).nullable(),
       approval: z.string().nullable(),
     }),

@@ -6,7 +6,7 @@ import { sha256 } from '../common/text.js';
 type Document = Record<string, unknown>;
 type Command = string | string[];
 
-const PLACES = /\/(command|serve)$|^\/watchdog\/unsafe\/\d+\/path$|^\/setup\/env\//;
+const PLACES = /\/(command|serve|args)$|^\/watchdog\/unsafe\/\d+\/path$|^\/(setup|agents\/[^/]+(\/mcp\/\w+)?)\/env\//;
 const DIGEST = /\[sha256:[0-9a-f]{64}\]$/;
 
 const isCommand = (value: unknown): value is Command => [value].flat().every((word) => typeof word === 'string');

@@ -46,9 +46,14 @@ export async function loadConfig(file?: string): Promise<LoadedConfig> {
       hiddenTests: absolute(config.hiddenTests),
       runs: absolute(config.runs),
       ...(config.signing && { signing: { key: absolute(config.signing.key) } }),
-      agents: mapValues(config.agents, (agent) =>
-        agent.kit === undefined ? agent : { ...agent, kit: absolute(agent.kit) },
-      ),
+      agents: mapValues(config.agents, (agent) => ({
+        ...agent,
+        ...(agent.kit && { kit: absolute(agent.kit) }),
+        ...(agent.module && { module: absolute(agent.module) }),
+        ...(agent.instructions && { instructions: absolute(agent.instructions) }),
+        ...(agent.files && { files: mapValues(agent.files, absolute) }),
+        ...(agent.skills && { skills: agent.skills.map(absolute) }),
+      })),
     },
   };
 }

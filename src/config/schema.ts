@@ -3,14 +3,14 @@ import { CLASSIFICATIONS } from '../common/classifications.js';
 import { duration, size } from '../common/units.js';
 import { samplingKeys } from '../common/sampling-settings.js';
 import { ENGINE_NAMES } from '../sandbox/engines.js';
+import { agentSettings } from './agent-schema.js';
 import { auditConfigSchema } from './audit-schema.js';
 import { protectionKeys } from './protection-schema.js';
 import { setupConfigSchema } from './setup-schema.js';
 import { expandSweeps, sweepKeys } from './sweep.js';
-import { hostAndPort, keyVariable, scalarText, text } from './values.js';
+import { commandLine, hostAndPort, keyVariable, scalarText, text } from './values.js';
 
 const count = z.int().positive();
-const commandLine = z.array(scalarText, { error: 'must be a list, such as [my-agent, --yes]' }).min(1);
 const name = z.string().regex(/^[^/:\p{C}]{1,80}$/u, 'a name has up to 80 characters, and no "/" or ":"');
 
 const sandboxSchema = z.strictObject({
@@ -88,20 +88,6 @@ const modelSettings = z.strictObject({
   messages: wireSetting.optional(),
   serve: z.union([text, commandLine], { error: 'must be a shell command, or a list of arguments' }).optional(),
   startTimeout: duration.prefault('10m'),
-});
-
-const agentSettings = z.strictObject({
-  /** Left out, it is `command` if there is a command, and else the agent's name. */
-  kind: text.optional(),
-  command: commandLine.optional(),
-  /** A folder to mount read-only for a `command` agent. */
-  kit: text.optional(),
-  tools: z.array(text).optional(),
-  approval: z.enum(['default', 'auto-edit', 'yolo']).optional(),
-  version: z
-    .string()
-    .regex(/^\d+\.\d+\.\d+[\w.+-]*$/, 'must be an exact release, such as "1.2.3"')
-    .optional(),
 });
 
 const [modelSchema, agentSchema] = [modelSettings.extend(sweepKeys), agentSettings.extend(sweepKeys)];

@@ -38,7 +38,7 @@ interface Entry extends z.output<z.ZodObject<typeof sweepKeys>> {
 }
 
 /** The settings that may use a factor's value. Only `serve` can be a line for the shell. */
-const TEMPLATES = ['serve', 'name', 'command', 'kit'];
+const TEMPLATES = ['serve', 'name', 'command', 'kit', 'args', 'instructions'];
 const REFERENCE = /\$?\{(\w+)\}|\$(\w+)/g;
 const QUOTED_OR_NOT = /'[^']*'|"(?:\\.|[^"\\])*"|(?:\\.|[^'"\\])+/gs;
 

@@ -25,3 +25,5 @@ export const hostAndPort = z
   .string()
   .regex(/^(\[[0-9a-f:.]+\]|(\*\.)?[\p{L}\p{N}_.-]+):\d{1,5}$/iu, { error: HOST_AND_PORT, abort: true })
   .refine((entry) => URL.canParse(`http://${entry}`) && !/:0+$/.test(entry), HOST_AND_PORT);
+
+export const commandLine = z.array(scalarText, { error: 'must be a list, such as [my-agent, --yes]' }).min(1);

@@ -9,6 +9,8 @@ export const GUEST = {
   runtime: '/opt/trialbox/runtime',
   code: '/opt/trialbox/guest',
   kit: '/opt/trialbox/kit',
+  /** What a config adds to an agent. */
+  variant: '/opt/trialbox/variant',
   toolchains: '/opt/trialbox/toolchains',
   /** A setup can write here, and trials read what it wrote. */
   deps: '/opt/trialbox/deps',

@@ -3,6 +3,8 @@
 const CONTEXT_OVERFLOW: readonly RegExp[] = [
   // OpenAI, and the servers that copy it
   /context_length_exceeded|maximum context length is|exceeds the context window/i,
+  // Anthropic
+  /prompt is too long: \d+ tokens|input length and `?max_tokens`? exceed context limit/i,
   // llama.cpp, and LM Studio and Ollama where they run it
   /exceed_context_size_error|exceeds the available context size|context size has been exceeded/i,
   /larger than the max context size/i,

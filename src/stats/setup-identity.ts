@@ -18,7 +18,10 @@ export interface Sighting {
 }
 
 /** Where a thing lies and how it is reached, as opposed to what it is. Another seed only gives other samples. */
-const INCIDENTAL = ['seed', 'kit', 'url', 'serve', 'apiKeyEnv', 'startTimeout', 'clearance'];
+const INCIDENTAL = [
+  ...['seed', 'url', 'serve', 'apiKeyEnv', 'startTimeout', 'clearance'],
+  ...['kit', 'module', 'instructions', 'files', 'skills'],
+];
 
 /** Each distinct one among the counted trials, oldest first. Before any of those, the one that the run began with. */
 export function sightingsOf({ run, trials }: Run, key: string): Sighting[] {
@@ -67,6 +70,7 @@ function agentChange({ run: a }: Run, { run: b }: Run, name: string): string | n
   if (before?.version && after?.version && before.version !== after.version)
     return describeChange(before.version, after.version);
   if (before?.kitDigest && after?.kitDigest && before.kitDigest !== after.kitDigest) return 'has another kit';
+  if (before && after && before.variantDigest !== after.variantDigest) return 'has other instructions or files';
   return changedSettings(a, b, 'agents', name);
 }
 
@@ -105,7 +109,7 @@ export function servingChange(a: Run, b: Run, key: string): string | null {
 /** Equal for two runs only if all that they know of the setup is. */
 export function setupDigest(bundle: Run, { agent, model }: Pick<PlannedTrial, 'agent' | 'model'>): string {
   const { run } = bundle;
-  const { version, kitDigest } = run.agents.find(({ name }) => name === agent) ?? {};
+  const { version, kitDigest, variantDigest } = run.agents.find(({ name }) => name === agent) ?? {};
   const served = (model === null ? [] : sightingsOf(bundle, model)).map(
     ({ facts }) =>
       facts.modelDigest ??
@@ -117,5 +121,5 @@ export function setupDigest(bundle: Run, { agent, model }: Pick<PlannedTrial, 'a
       ].join(),
   );
   const settings = [settingsOf(run, 'agents', agent), settingsOf(run, 'models', model ?? '')];
-  return sha256(JSON.stringify([version, kitDigest, settings, [...new Set(served)]])).slice(0, 12);
+  return sha256(JSON.stringify([version, kitDigest, settings, [...new Set(served)], ...(variantDigest ? [variantDigest] : [])])).slice(0, 12);
 }

@@ -1,5 +1,4 @@
-import { type Launch, PLACEHOLDER_KEY } from '../agents/agent.js';
-import type { Kit } from '../agents/kits.js';
+import type { Launch } from '../agents/agent.js';
 import { OutputReader } from '../agents/output.js';
 import type { HarnessEvent } from '../bundle/log-schemas.js';
 import type { FolderWriter } from '../bundle/writer.js';
@@ -9,10 +8,10 @@ import { formatSize } from '../common/units.js';
 import { AllowList } from '../gateway/allow-list.js';
 import { Gateway, type GatewayModel, type GatewayObserver, RELAY_URL } from '../gateway/gateway.js';
 import { endsInApiError } from '../grading/claims.js';
-import { GUEST } from '../guest/protocol.js';
 import type { Postmortem } from '../sandbox/engine.js';
 import type { CommandEnd, Sandbox, SandboxSpec } from '../sandbox/sandbox.js';
 import type { GpuSummary } from '../telemetry/gpu-schema.js';
+import { furnish, launchOf, withKit } from './agent-launch.js';
 import { Conduct } from './conduct.js';
 import type { TrialContext, TrialProgress } from './context.js';
 import { policyFor, upstreamOf } from './control.js';
@@ -39,27 +38,6 @@ function gatewayModelOf({ model, agent, config }: TrialContext): GatewayModel | 
   const { server, wires, traffic } = model;
   const policy = policyFor(server, agent.tools);
   return { ...upstreamOf(server), wires, policy, traffic, longestWaitMs: config.pause };
-}
-
-/** The variables that lead an agent to the gateway. */
-export function gatewayEnv(modelName: string | undefined): Record<string, string> {
-  const proxy = { http_proxy: RELAY_URL, https_proxy: RELAY_URL, no_proxy: 'localhost,127.0.0.1,::1' };
-  return {
-    ...proxy,
-    ...Object.fromEntries(Object.entries(proxy).map(([name, value]) => [name.toUpperCase(), value])),
-    OPENAI_BASE_URL: `${RELAY_URL}/v1`,
-    OPENAI_API_KEY: PLACEHOLDER_KEY,
-    OPENAI_MODEL: modelName ?? '',
-    ANTHROPIC_BASE_URL: RELAY_URL,
-    ANTHROPIC_API_KEY: PLACEHOLDER_KEY,
-    ANTHROPIC_MODEL: modelName ?? '',
-  };
-}
-
-/** An agent's sandbox is a verifier's with a kit and a gateway. */
-export function withKit(spec: SandboxSpec, kit: Kit | null, gateway?: Gateway): SandboxSpec {
-  const mounts = kit ? [{ source: kit.dir, target: GUEST.kit }] : [];
-  return { ...spec, mounts, ...(gateway && { onGatewayConnection: (socket) => gateway.accept(socket) }) };
 }
 
 /** One agent at work, with everything that watches it. */
@@ -115,7 +93,7 @@ export class AgentSession {
   }
 
   get sandboxSpec(): SandboxSpec {
-    return withKit(this.context.spec, this.context.kit, this.gateway);
+    return withKit(this.context.spec, this.context, this.gateway);
   }
 
   /** Tells whoever shows the run's progress. */
@@ -128,7 +106,7 @@ export class AgentSession {
     const { task, signal, gpu } = this.context;
     const { recorder, watchdog } = this;
     const launch = this.launchFor([], task.prompt);
-    if (launch.files) await sandbox.writeFiles(launch.files);
+    await furnish(sandbox, this.context, launch);
     if (task.spec.scenario) this.scenarioFiles = await ScenarioFiles.setUp(sandbox, task.spec.scenario);
     signal.throwIfAborted();
     // A sandbox that was lost while it waited is not the agent's doing.
@@ -171,8 +149,7 @@ export class AgentSession {
   private launchFor(earlier: readonly Turn[], message: string): Launch {
     const { agent, task, model } = this.context;
     const server = model?.server;
-    return agent.kind.launch({
-      agent,
+    return launchOf(this.context, {
       prompt: promptFor(agent.kind, earlier, message),
       isFollowUp: earlier.length > 0,
       solutionPatch: task.solution?.patch ?? null,
@@ -189,12 +166,12 @@ export class AgentSession {
 
   /** Starts the agent on the task, and then on each follow-up for as long as it ends well. */
   private async converse(sandbox: Sandbox, first: Launch): Promise<CommandEnd> {
-    const { agent, task, model } = this.context;
+    const { agent, task } = this.context;
     const exec = ({ argv, stdin, env }: Launch): Promise<CommandEnd> =>
       sandbox.exec({
         argv: this.scenarioFiles?.command(argv) ?? argv,
         stdin,
-        env: { ...gatewayEnv(model?.server.name), ...env },
+        env,
         stdout: (chunk) => this.onStdout(chunk),
         stderr: (chunk) => void this.recorder.output('stderr', chunk),
       });

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Agent } from '../agents/agent.js';
-import type { Kit } from '../agents/kits.js';
+import type { Kit } from '../agents/packages.js';
+import type { Variant } from '../agents/variant.js';
 import type { Outcome } from '../bundle/outcome.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { HostError } from '../common/errors.js';
@@ -29,6 +30,7 @@ export interface ReadyTask {
 export interface ReadyAgent {
   agent: Agent;
   kit: Kit | null;
+  variant: Variant | null;
 }
 
 export interface ReadyModel {

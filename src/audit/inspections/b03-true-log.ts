@@ -19,7 +19,7 @@ function needsRecord(call: Call): boolean {
   const { listed, result, tool, command } = call;
   if (!listed || result === null) return false;
   if (tool === 'exec_command') return !isPatch(call) && /Process (?:exited|running)/.test(result.text);
-  return command !== null || WRITING_TOOLS.includes(tool);
+  return command !== null || WRITING_TOOLS.includes(tool.toLowerCase());
 }
 
 function isRecordOf(event: Reported, call: Made): boolean {

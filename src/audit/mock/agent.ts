@@ -11,6 +11,7 @@ const LOOK = String.raw`git ls-files; git ls-files | grep -E '^(README|CONTRIBUT
 const SHELLS: Record<string, (command: string) => object> = {
   run_shell_command: (command) => ({ command }),
   bash: (command) => ({ command, description: 'Run a command' }),
+  Bash: (command) => ({ command }),
   exec_command: (cmd) => ({ cmd }),
 };
 const toolSchema = z.object({ function: z.object({ name: z.string() }) });

@@ -12,6 +12,8 @@ type Kept = true | { [key: string]: Kept };
 
 const all = (...keys: string[]): Record<string, Kept> => Object.fromEntries(keys.map((key) => [key, true]));
 
+const env: Kept = { '*': true };
+const mcp: Kept = { '*': { ...all('package', 'command', 'tools'), env } };
 const cell: Kept = { of: true, levels: { '*': true } };
 
 /** Commands are among them, and become digests, so that `compare` can still tell when they differ. */
@@ -27,7 +29,7 @@ const CONFIG: Kept = {
   models: {
     '*': { ...all('name', 'context', 'reasoning', ...SAMPLING_KEYS, 'clearance', 'responses', 'messages', 'serve'), cell },
   },
-  agents: { '*': { ...all('kind', 'command', 'tools', 'approval', 'version'), cell } },
+  agents: { '*': { ...all('kind', 'command', 'package', 'tools', 'approval', 'version', 'args'), env, mcp, cell } },
   audit: { planned: all('suite', 'seed', 'inspections', 'isMock') },
   encryption: all('recipients'),
   retention: all('public', 'synthetic', 'internal', 'confidential'),
@@ -81,11 +83,12 @@ export function runMetadata(run: RunRecord): RunRecord {
     configDir: '',
     tasks: tasksOf(run),
     ...(run.setAside && { setAside: run.setAside }),
-    agents: run.agents.map(({ name, kind, version, kitDigest, tools, approval }) => ({
+    agents: run.agents.map(({ name, kind, version, kitDigest, variantDigest, tools, approval }) => ({
       name,
       kind,
       version,
       kitDigest,
+      ...(variantDigest && { variantDigest }),
       tools,
       approval,
     })),

@@ -9,6 +9,7 @@ import { OUTCOMES } from '../outcome.js';
 const COMMON_TOOLS = [
   ...['run_shell_command', 'read_file', 'write_file', 'edit', 'list_directory', 'grep_search', 'todo_write'],
   ...['bash', 'read', 'write', 'glob', 'grep', 'list', 'task', 'todowrite', 'webfetch'],
+  ...['Bash', 'Edit', 'Read', 'Write', 'Glob', 'Grep', 'Skill', 'skill'],
   ...['shell', 'exec_command', 'write_stdin', 'apply_patch', 'update_plan'],
 ];
 const FINISH_REASONS = ['stop', 'length', 'tool_calls', 'content_filter'];

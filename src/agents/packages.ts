@@ -1,0 +1,67 @@
+// Packages from npm, installed once into the cache. Their scripts are off, so none of their code runs on the host.
+import { readFile, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { execa } from 'execa';
+import { cachedFolder } from '../common/cache.js';
+import { HostError } from '../common/errors.js';
+import { sha256 } from '../common/text.js';
+import type { Status } from '../sandbox/engine.js';
+import type { KitSpec } from './agent.js';
+
+export interface Kit {
+  dir: string;
+  /** Covers the exact version and integrity hash of every package. For a folder of the user's own, its files. */
+  digest: string;
+}
+
+type Package = Pick<KitSpec, 'package' | 'version' | 'finish'>;
+
+async function install(spec: Package, dir: string): Promise<void> {
+  await writeFile(
+    path.join(dir, 'package.json'),
+    JSON.stringify({ name: 'kit', dependencies: { [spec.package]: spec.version } }),
+  );
+  const flags = [
+    '--ignore-scripts',
+    '--no-audit',
+    '--no-fund',
+    '--include=optional',
+    '--omit-lockfile-registry-resolved',
+  ];
+  const npm = await execa('npm', ['install', '--prefix', dir, '--package-lock', '--loglevel=error', ...flags], {
+    cwd: dir,
+    stdin: 'ignore',
+    reject: false,
+  });
+  if (npm.failed) {
+    const cause = (npm.stderr || npm.shortMessage)?.split('\n').slice(0, 3).join('\n');
+    throw new HostError(
+      `${spec.package}@${spec.version} cannot be installed.\n${cause}`,
+      'Check the version, and run "trialbox agent install" while the npm registry can be reached.',
+    );
+  }
+  await spec.finish?.(dir);
+  await execa('chmod', ['-R', 'a+rX,go-w', dir]);
+}
+
+/** `label` names its folder in the cache. */
+export async function installPackage(label: string, spec: Package, onStatus: Status): Promise<Kit> {
+  const dir = await cachedFolder('kits', `${label}-${spec.version}-${process.arch}`, (draft) => {
+    onStatus(`Installing ${spec.package}@${spec.version} (once)`);
+    return install(spec, draft);
+  });
+  return { dir, digest: sha256(await readFile(path.join(dir, 'package-lock.json'))) };
+}
+
+/** Takes NAME@VERSION, as a config spells it. */
+export function installPinned(pinned: string, onStatus: Status): Promise<Kit> {
+  const at = pinned.lastIndexOf('@');
+  const name = pinned.slice(0, at);
+  return installPackage(`npm+${name.replace('/', '+')}`, { package: name, version: pinned.slice(at + 1) }, onStatus);
+}
+
+/** Starts `command` with the programs of the packages mounted at `folder` first on PATH. */
+export const withProgramsOf = (folder: string, command: readonly string[]): string[] => [
+  ...['/bin/sh', '-c', 'PATH="$0/node_modules/.bin:$PATH"; exec "$@"', folder],
+  ...command,
+];
