@@ -38,7 +38,7 @@ async function start(answer, allow = () => [], observer = {}) {
   const [exchanges, attempts, lookups] = [[], [], []];
   const allowList = new AllowList(allow(model.port), [url], async (host) => (lookups.push(host), ['127.0.0.1']));
   const gateway = new Gateway(
-    { url, apiKey: KEY, responses: 'translate', policy: { model: 'pinned', tools: ['bash'] } },
+    { url, apiKey: KEY, policy: { model: 'pinned', tools: ['bash'] } },
     allowList,
     {
       beforeRequest: async () => undefined,

@@ -5,9 +5,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { type Exchange, type Upstream, exchangeWith } from '../../src/gateway/exchange.js';
-import { detectResponses } from '../../src/gateway/responses-support.js';
+import { detectSupport } from '../../src/gateway/wire-support.js';
 import { UNLISTED_TOOL } from '../../src/gateway/wire.js';
-import { type ResponsesSupport, wiresFor } from '../../src/gateway/wires.js';
+import { type WireSupport, wiresFor } from '../../src/gateway/wires.js';
 
 type Json = Record<string, unknown>;
 type Answer = (response: ServerResponse) => unknown;
@@ -48,11 +48,11 @@ async function serve(answer: Answer): Promise<Upstream> {
 
 /** `passed` reached the agent while the reply was coming, and `held` only after the watchdog's look at it. */
 async function ask(
-  mode: ResponsesSupport,
+  mode: WireSupport,
   answer: Answer,
   onText?: (soFar: string) => void,
 ): Promise<Exchange & { passed: string; held: string }> {
-  const request = wiresFor(mode)['/v1/responses']!({ input: 'Go', tools: TOOLS }, POLICY);
+  const request = wiresFor({ responses: mode })['/v1/responses']!({ input: 'Go', tools: TOOLS }, POLICY);
   let passed = '';
   const { exchange, remainder } = await exchangeWith(await serve(answer), request, new AbortController().signal, {
     open: () => undefined,
@@ -260,7 +260,7 @@ it('translates a call back to the kind of tool that was offered', async () => {
   ]);
 });
 
-describe('detectResponses', () => {
+describe('detectSupport', () => {
   it.each([
     ['a streamed response', streaming(sse(completed(message))), 'native'],
     ['a whole response', json({ status: 'completed', output: [message] }), 'native'],
@@ -272,11 +272,11 @@ describe('detectResponses', () => {
     ['a cut stream', streaming(SERVERS.native.opening), 'translate'],
     ['a dropped connection', (response: ServerResponse) => response.destroy(), 'translate'],
   ])('reads %s', async (_name, answer, support) => {
-    expect(await detectResponses(await serve(answer), 'm')).toBe(support);
+    expect(await detectSupport('responses', await serve(answer), 'm')).toBe(support);
   });
 
   it('gives up on a silent server when it is told to', async () => {
     const cancel = new AbortController();
-    expect(await detectResponses(await serve(() => cancel.abort()), 'm', cancel.signal)).toBe('translate');
+    expect(await detectSupport('responses', await serve(() => cancel.abort()), 'm', cancel.signal)).toBe('translate');
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { Policy, WireRequest } from '../../src/gateway/wire.js';
-import { type ResponsesSupport, wiresFor } from '../../src/gateway/wires.js';
+import { type WireSupport, wiresFor } from '../../src/gateway/wires.js';
 
 const POLICY: Policy = { model: 'pinned', tools: ['shell', 'patch', 'lookup'] };
 const PINS = { reasoning: 'high', pins: { temperature: 0, seed: 7 } };
@@ -21,8 +21,8 @@ const said = (role: string, text: string): object => ({
   content: [{ type: role === 'assistant' ? 'output_text' : 'input_text', text }],
 });
 
-function rewrite(mode: ResponsesSupport, body: object, policy: Partial<Policy> = {}): WireRequest {
-  return wiresFor(mode)['/v1/responses']!({ model: 'asked', input: 'Hi', ...body }, { ...POLICY, ...policy });
+function rewrite(mode: WireSupport, body: object, policy: Partial<Policy> = {}): WireRequest {
+  return wiresFor({ responses: mode })['/v1/responses']!({ model: 'asked', input: 'Hi', ...body }, { ...POLICY, ...policy });
 }
 const sent = (...args: Parameters<typeof rewrite>): Record<string, unknown> => JSON.parse(rewrite(...args).body);
 

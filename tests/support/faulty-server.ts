@@ -62,7 +62,7 @@ export async function modelOf(choose, { kind = 'other', routes, ...parts } = {})
     ...{ key: 'local', name: 'm', url, apiKey: undefined, facts: { ...NO_FACTS, kind }, warnings: [] },
     ...{ recheck: async () => [], isAlive: async () => true, ...parts, config: { url, ...parts.config } },
   };
-  return { server, responses: 'translate', traffic: new Traffic(), needsTools: true };
+  return { server, wires: {}, traffic: new Traffic(), needsTools: true };
 }
 
 export function trialOn(model, { tools = ['sh'], ...settings } = {}) {

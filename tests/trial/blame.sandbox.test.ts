@@ -81,9 +81,9 @@ describeOn('bubblewrap', 'blame in a run', () => {
 
   test('stops the run for an agent that speaks only another API, but not for one that has done some work', async () => {
     const models = { local: { url: await startFaultyServer(() => undefined), name: 'm' } };
-    const other = `${post('/v1/messages?beta=true')}; exit 1`;
+    const other = `${post('/api/chat?stream=true')}; exit 1`;
     const stopped = await makeProject({ config: { models, agents: { mine: sh(other) }, repeat: 9 } }).run();
-    expect([stopped.exitCode, stopped.stderr]).toEqual([1, expect.stringMatching(/POST \/v1\/messages, a route/)]);
+    expect([stopped.exitCode, stopped.stderr]).toEqual([1, expect.stringMatching(/POST \/api\/chat, a route/)]);
     expect(new Set(stopped.trials.map(({ outcome }) => outcome))).toEqual(new Set(['harness_error']));
     expect(stopped.trials.length).toBeLessThan(9);
 
