@@ -39,6 +39,7 @@ export const CONFIG_KEYS = {
   'models.*.clearance': 'The highest class of task that a server on another machine may be sent.',
   'models.*.responses': 'How requests to the Responses API reach the server. "auto" asks the server.',
   'models.*.messages': "The same, for Anthropic's Messages API.",
+  'models.*.price': 'For each million tokens, or for a kWh of the GPU. It gives each trial a cost.',
   'models.*.serve': 'A command that starts the server on this machine, outside any sandbox.',
   'models.*.startTimeout': 'How long that server may take to start.',
   'models.*.sweep': 'Lists of values. Each combination is a model. A key is a setting, or is used as $key in serve.',

@@ -29,6 +29,7 @@ const setupSchema = z.object({
   passRates: z.array(z.object({ k: count, tasks: count, passAtK: z.number(), passHatK: z.number() })),
   flakyTasks: z.array(z.string()),
   ...{ meanScore: figure, meanAgentMs: figure, msPerAccepted: figure, energyJPerAccepted: figure },
+  costPerAccepted: figure.optional(),
   ...{ peakVramMiB: figure, gpuShared: z.boolean() },
   earlier: z.object({ accepted: count, counted: count }).optional(),
   afterDecisions: z.object({ decided: count, ...acceptance }).optional(),

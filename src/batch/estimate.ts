@@ -38,8 +38,8 @@ interface Pace {
 }
 
 /** The counted trials of the newest runs that share a model or a setup with the plan. */
-export function readHistory(runsDir: string, plan: readonly PlannedTrial[]): TrialRecord[] {
-  const wanted = LIKENESSES.map((keyOf) => ({ keyOf, keys: new Set(plan.map(keyOf)) }));
+export function readHistory(runsDir: string, plan: readonly PlannedTrial[], likenesses: typeof LIKENESSES = LIKENESSES): TrialRecord[] {
+  const wanted = likenesses.map((keyOf) => ({ keyOf, keys: new Set(plan.map(keyOf)) }));
   const isLike = (trial: PlannedTrial): boolean => wanted.some(({ keyOf, keys }) => keys.has(keyOf(trial)));
   const runs: TrialRecord[][] = [];
   for (const id of listRunIds(runsDir).reverse()) {

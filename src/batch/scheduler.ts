@@ -19,6 +19,7 @@ import type { Cores } from './cores.js';
 import { Health, assertDiskSpace } from './health.js';
 import type { RunObserver } from './observer.js';
 import { hostCores } from './spare-cores.js';
+import type { Spending } from './spending.js';
 import type { Supplies, TrialSupplies } from './supplies.js';
 import { Turns } from './turns.js';
 import type { Resources } from './resources.js';
@@ -35,6 +36,7 @@ export interface Batch {
   config: Config;
   resources: Resources;
   supplies: Supplies;
+  spending: Spending;
   claims: Claims;
   observer: RunObserver;
   log: Logger;
@@ -124,6 +126,7 @@ export class GroupScheduler {
     const cores = this.cores.join();
     const supplies = this.watched(this.batch.supplies.of(task, agent));
     const ensureFit = async (): Promise<void> => {
+      this.batch.spending.assertAllows(planned);
       await this.health.ensure();
       await this.modelWatch?.ensure();
       supplies.assertPresent();
@@ -167,6 +170,7 @@ export class GroupScheduler {
         tempDir: path.join(resources.tempDir, 'trials', planned.id),
         log: trialLog,
         giveUp: (error) => (this.failure ??= error),
+        onCost: (cost) => this.batch.spending.add(cost),
         onProgress: (progress) => observer.onTrialProgress(planned, progress),
       });
       if (record) trialLog.info({ outcome: record.outcome, attempt: record.attempt }, 'trial ended');

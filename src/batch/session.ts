@@ -29,6 +29,7 @@ import { recordSetAside } from './set-aside.js';
 import { neededTrials } from '../stats/race-state.js';
 import { mixedModels } from '../stats/setup-identity.js';
 import { writeSummary } from '../stats/summary.js';
+import { Spending, assertPriced } from './spending.js';
 import { Supplies, SuppliesLostError } from './supplies.js';
 import { chooseEngine } from './task-preparer.js';
 import { type Resources, openResources } from './resources.js';
@@ -39,6 +40,8 @@ export interface SessionOptions {
   signal?: AbortSignal | undefined;
   /** Nothing runs past this time. */
   until?: Date | undefined;
+  /** Once the run has cost this much, no more trials of a model with a price begin. */
+  maxCost?: number | undefined;
   /** Run only this share of the plan. */
   shard?: RunRecord['shard'] | undefined;
   /** Give trials that were excluded after their last retry another go. */
@@ -138,6 +141,7 @@ export class Session {
   /** Fails, with one clear message, on anything that would fail these trials. The quick checks come first. */
   async prepare(trials: readonly PlannedTrial[], checkModels: boolean = true): Promise<Resources> {
     const { observer } = this;
+    assertPriced(this.material.config, this.options.maxCost);
     for (const agent of this.material.agents)
       for (const warning of agent.kind.review?.(agent) ?? []) observer.onWarning(warning);
     const options = {
@@ -184,6 +188,7 @@ export class Session {
     const supplies = await Supplies.count([...resources.tasks.values()], [...resources.agents.values()]);
     const batch: Batch = {
       supplies,
+      spending: new Spending(config, this.options.maxCost, bundle.trials),
       runDir,
       config,
       resources,

@@ -41,6 +41,8 @@ export const trialSchema = z.object({
   toolCalls: count,
   /** `estimated` is set if the server gave no count for some reply. */
   tokens: z.object({ prompt: count, completion: count, estimated: z.boolean() }),
+  /** At the model's `price`, if it has one and what it is charged on was measured. */
+  cost: z.number().min(0).optional(),
   agentMs: count,
   timing: z.object({
     /** With `toolsMs`, the parts of `agentMs`. */

@@ -99,3 +99,6 @@ export function formatSize(bytes: number): string {
   const [unit, name] = bytes >= GiB ? [GiB, 'GiB'] : bytes >= MiB ? [MiB, 'MiB'] : [KiB, 'KiB'];
   return `${Number((bytes / unit).toFixed(1))} ${name}`;
 }
+
+/** With no currency. A cost of under a hundredth keeps two digits. */
+export const formatCost = (cost: number): string => (cost > 0 && cost < 0.01 ? cost.toPrecision(2) : cost.toFixed(2));

@@ -5,6 +5,7 @@ import { samplingKeys } from '../common/sampling-settings.js';
 import { ENGINE_NAMES } from '../sandbox/engines.js';
 import { agentSettings } from './agent-schema.js';
 import { auditConfigSchema } from './audit-schema.js';
+import { priceSchema } from './price-schema.js';
 import { protectionKeys } from './protection-schema.js';
 import { setupConfigSchema } from './setup-schema.js';
 import { expandSweeps, sweepKeys } from './sweep.js';
@@ -81,6 +82,7 @@ const modelSettings = z.strictObject({
   reasoning: text.optional(),
   ...samplingKeys,
   apiKeyEnv: keyVariable.optional(),
+  price: priceSchema.optional(),
   clearance: z.enum(CLASSIFICATIONS).optional(),
   /** How requests to the Responses API reach the server. `auto` asks the server. */
   responses: wireSetting.default('auto'),

@@ -1,9 +1,10 @@
 import type { Estimate } from '../batch/estimate.js';
+import type { CostEstimate } from '../batch/spending.js';
 import { groupBy } from '../stats/statistics.js';
 import { setupName } from '../stats/summary.js';
 import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
 import { listSome, plural } from '../common/text.js';
-import { formatDuration } from '../common/units.js';
+import { formatCost, formatDuration } from '../common/units.js';
 import { type Screen, fields, oneLine, sections, table } from './terminal.js';
 import { formatCount } from './wording.js';
 
@@ -12,6 +13,8 @@ export interface PlanPreview extends Pick<RunRecord, 'seed' | 'shard' | 'plan'> 
   /** A race runs only as much of the plan as it needs. */
   isRace?: boolean | undefined;
   estimate: Estimate;
+  /** Null if no model has a price. */
+  cost: CostEstimate | null;
   /** The deadline, and how many trials should finish by then. Null trials if that cannot be told. */
   until: { time: Date; trials: number | null } | null;
 }
@@ -24,6 +27,12 @@ function describeTime({ totalMs, estimatedTrials, unknownSetups }: Estimate): st
   return unknownSetups.length === 0
     ? `${time}, estimated from earlier runs`
     : `${time} for ${plural(estimatedTrials, 'trial')}; there are no earlier runs of ${listSome(unknownSetups)}`;
+}
+
+function describeCost({ total, unknownSetups }: CostEstimate): string {
+  const lacking = `there are no earlier runs to estimate ${listSome(unknownSetups)} from`;
+  if (unknownSetups.length === 0) return `about ${formatCost(total)}, estimated from earlier runs`;
+  return total > 0 ? `over ${formatCost(total)}; ${lacking}` : `unknown: ${lacking}`;
 }
 
 function describeDeadline({ until, plan }: PlanPreview): string | null {
@@ -54,6 +63,7 @@ export function renderPlan(preview: PlanPreview, screen: Screen): string {
       'Race',
       preview.isRace ? 'these figures are the most that it can take, since it ends once the answer is clear' : null,
     ],
+    ['Cost', preview.cost && describeCost(preview.cost)],
     ['Until', describeDeadline(preview)],
   ];
   const columns = [{ title: 'Setup' }, { title: 'Tasks', isNumber: true }, { title: 'Trials', isNumber: true }];

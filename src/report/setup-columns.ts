@@ -1,7 +1,7 @@
 // A setup's figures as table cells, for the terminal and for Markdown.
 import { SOURCES, type SourceRate } from '../stats/source-rates.js';
 import type { SetupSummary } from '../stats/summary.js';
-import { MiB, formatDuration, formatSize } from '../common/units.js';
+import { MiB, formatCost, formatDuration, formatSize } from '../common/units.js';
 import { formatEnergyPerAccepted, formatPercent, formatScore } from './wording.js';
 
 export interface SetupColumn {
@@ -71,6 +71,11 @@ const GROUPS: SetupColumn[][] = [
       title: 'Energy/accepted',
       cell: formatEnergyPerAccepted,
       matters: (setup) => setup.energyJPerAccepted !== null,
+    },
+    {
+      title: 'Cost/accepted',
+      cell: ({ costPerAccepted: cost = null }) => (cost === null ? '-' : formatCost(cost)),
+      matters: (setup) => setup.costPerAccepted !== undefined,
     },
     {
       title: 'Peak VRAM',

@@ -19,7 +19,7 @@ export interface Sighting {
 
 /** Where a thing lies and how it is reached, as opposed to what it is. Another seed only gives other samples. */
 const INCIDENTAL = [
-  ...['seed', 'url', 'serve', 'apiKeyEnv', 'startTimeout', 'clearance'],
+  ...['seed', 'url', 'serve', 'apiKeyEnv', 'startTimeout', 'clearance', 'price'],
   ...['kit', 'module', 'instructions', 'files', 'skills'],
 ];
 

@@ -60,6 +60,8 @@ export interface SetupSummary {
   msPerAccepted: number | null;
   /** Null unless every counted trial has a figure. */
   energyJPerAccepted: number | null;
+  /** Present if every counted trial has a cost. Null if none was accepted. */
+  costPerAccepted?: number | null;
   peakVramMiB: number | null;
   gpuShared: boolean;
   /** Present once any trial of the run has a decision. No other figure, gate or comparison heeds decisions. */
@@ -125,6 +127,7 @@ function summarizeSetup(
   const [all, passed] = [total(counted), total(accepted)];
   const agentMs = total(counted, (trial) => trial.agentMs);
   const energyJ = total(counted, ({ gpu }) => gpu?.energyJ ?? NaN);
+  const cost = total(counted, (trial) => trial.cost ?? NaN);
   const peaks = counted.flatMap(({ gpu }) => gpu?.peakVramMiB ?? []);
   const byTask = tallyByTask(counted);
   const tallies = [...byTask.values()];
@@ -153,6 +156,7 @@ function summarizeSetup(
     meanAgentMs: ratio(agentMs, all),
     msPerAccepted: ratio(agentMs, passed),
     energyJPerAccepted: Number.isNaN(energyJ) ? null : ratio(energyJ, passed),
+    ...(counted.length > 0 && !Number.isNaN(cost) && { costPerAccepted: ratio(cost, passed) }),
     peakVramMiB: peaks.length === 0 ? null : peaks.reduce((most, peak) => Math.max(most, peak)),
     gpuShared: counted.some(({ gpu }) => gpu?.shared),
   };

@@ -15,6 +15,7 @@ import { furnish, launchOf, withKit } from './agent-launch.js';
 import { Conduct } from './conduct.js';
 import type { TrialContext, TrialProgress } from './context.js';
 import { policyFor, upstreamOf } from './control.js';
+import { costOf } from './cost.js';
 import { Ledger } from './ledger.js';
 import { type Misfit, inferenceRouteOf } from './misfit.js';
 import { Recorder } from './recorder.js';
@@ -55,6 +56,8 @@ export class AgentSession {
   missingRoute: string | null = null;
   /** Why this agent may be unable to use this model at all. */
   misfit: Misfit | null = null;
+  /** Known once the agent has ended. */
+  cost: number | undefined;
   private readonly allowList: AllowList;
   private readonly model: GatewayModel | null;
   private hasAnswered = false;
@@ -138,6 +141,9 @@ export class AgentSession {
     watchdog.end();
     const summary = window.close();
     await Promise.all([killed, this.gateway.close()]);
+    const spent = { tokens: this.ledger.tokens, requests: recorder.tally.total([]), gpu: summary };
+    this.cost = costOf(this.context.model?.server.config.price, spent);
+    this.context.onCost(this.cost ?? 0);
     this.onStdout(null);
     recorder.output('stderr', null);
     await this.lookAtScenario();

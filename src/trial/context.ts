@@ -68,6 +68,8 @@ export interface TrialContext extends ReadyTask, ReadyAgent {
   modelWatch: ModelWatch | null;
   /** Throws if files that the trial depends on have been removed from the host. */
   supplies: { assertWhole(): Promise<void> };
+  /** Told before the next agent's turn begins. */
+  onCost(cost: number): void;
   onProgress(progress: TrialProgress): void;
 }
 

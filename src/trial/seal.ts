@@ -85,6 +85,7 @@ function recordOf(
     turns: ledger.turns,
     toolCalls: ledger.toolCalls,
     tokens: ledger.tokens,
+    ...(session.cost !== undefined && { cost: session.cost }),
     agentMs,
     timing: {
       ...ledger.timing,

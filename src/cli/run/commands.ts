@@ -1,7 +1,7 @@
 // The commands that run trials.
 import { type Command, Option } from 'commander';
 import { RUN, define, engineOption, headerOption, identityOption, runsOption } from '../shared/define.js';
-import { deadline, names, points, shard, wholeNumber } from '../shared/flags.js';
+import { amount, deadline, names, points, shard, wholeNumber } from '../shared/flags.js';
 import { addScheduleOptions } from '../schedule/flags.js';
 import { addSlurmOptions } from './slurm-flags.js';
 
@@ -14,6 +14,7 @@ function addBatchOptions(command: Command): void {
     .option('--min-score <n>', "exit 3 if a setup's mean score is below this (0 to 100)")
     .option('--baseline <run>', 'exit 3 if acceptance is significantly below that of this earlier run')
     .addOption(untilOption())
+    .addOption(new Option('--max-cost <amount>', 'begin no more trials of priced models once the run has cost this').argParser(amount).conflicts('slurm'))
     .addOption(shardOption())
     .addOption(engineOption())
     .addOption(runsOption());

@@ -2,6 +2,7 @@ import { estimateTime, readHistory } from '../../batch/estimate.js';
 import { shareOf } from '../../bundle/shards.js';
 import type { Planned } from '../../batch/run.js';
 import type { SessionOptions } from '../../batch/session.js';
+import { estimateCost } from '../../batch/spending.js';
 import { EXIT } from '../../common/errors.js';
 import { type PlanPreview, renderPlan } from '../../report/plan-view.js';
 import { type CommonFlags, present } from '../shared/output.js';
@@ -26,6 +27,7 @@ export function dryRun(planned: Planned, flags: DryRunFlags): number {
     concurrency: config.concurrency,
     isRace: flags.untilClear,
     estimate,
+    cost: estimateCost(plan, config),
     until: until ? { time: until, trials: isKnown ? Math.floor(plan.length * shareInTime) : null } : null,
     plan,
   };

@@ -19,7 +19,7 @@ export type RunFlags = CommonFlags &
   DryRunFlags &
   PlanOptions &
   RaceOptions &
-  Pick<SessionOptions, 'until' | 'shard'>;
+  Pick<SessionOptions, 'until' | 'shard' | 'maxCost'>;
 
 export async function run(flags: RunFlags): Promise<number> {
   const planned = await planRun(await loadConfig(flags.config), flags);

@@ -11,6 +11,11 @@ export function points(text: string): number {
   throw new InvalidArgumentError('Give percentage points from 0.5 to 99, such as 5.');
 }
 
+export function amount(text: string): number {
+  if (/^\d*\.?\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a number in the currency of the models' prices, such as 20.");
+}
+
 /** The flag may be repeated, and may hold a list with commas. Commas inside a glob's braces are the glob's. */
 export function names(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(/,(?![^{]*\})/).map((name) => name.trim())];
