@@ -34,7 +34,7 @@ const dockerodeAsUsed = {
 const library = build({
   ...FOR_NODE,
   entryPoints: readdirSync('src', { recursive: true })
-    .filter((file) => file.endsWith('.ts') && !/^(cli|viewer\/app)\//.test(file))
+    .filter((file) => file.endsWith('.ts') && !/^(cli\/|viewer\/app\/|guest\/acp-client)/.test(file))
     .map((file) => `src/${file}`),
   outdir: 'dist',
 });
@@ -59,10 +59,11 @@ const commonJsPrograms = build({
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
 });
-const builtinAgent = build({
+const agentPrograms = build({
   ...BUNDLED,
-  entryPoints: ['src/guest/builtin-agent.ts'],
-  outfile: 'dist/guest-programs/builtin-agent.mjs',
+  entryPoints: ['src/guest/builtin-agent.ts', 'src/guest/acp-client.ts'],
+  outdir: 'dist/guest-programs',
+  outExtension: { '.js': '.mjs' },
   banner: WITH_REQUIRE,
 });
 
@@ -75,7 +76,7 @@ mkdirSync('dist/parsers', { recursive: true });
 for (const file of parsers)
   writeFileSync(`dist/parsers/${file.split('tree-sitter-').at(-1)}.gz`, gzipSync(readFileSync(file)));
 
-const [, ...bundles] = await Promise.all([library, command, commonJsPrograms, builtinAgent]);
+const [, ...bundles] = await Promise.all([library, command, commonJsPrograms, agentPrograms]);
 const [{ metafile }] = bundles;
 const commonJsChunk = Object.values(metafile.outputs).find(
   ({ entryPoint }) => metafile.inputs[entryPoint]?.format === 'cjs',

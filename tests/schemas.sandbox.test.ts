@@ -12,6 +12,11 @@ test('the published schemas are those that the source gives', () => {
   expect([stderr.toString(), status]).toEqual(['', 0]);
 });
 
+test('the table of kinds is the one that the source gives', () => {
+  const { stdout } = spawnSync(process.execPath, ['scripts/agent-table.mjs', '--print'], { cwd: ROOT });
+  expect(readText(ROOT, 'docs/agents.md'), 'Write it again with: npm run generate').toBe(stdout.toString());
+});
+
 test('a stored run fits them, and a wrong record does not', () => {
   expect(schemaFaultsIn(FORMAT_1)).toEqual([]);
   const runDir = copyRun();

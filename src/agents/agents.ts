@@ -2,6 +2,7 @@ import { InputError } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
 import { spelledAs, suggest } from '../common/text.js';
 import type { AgentConfig } from '../config/schema.js';
+import { acp } from './acp.js';
 import type { Agent, AgentKind } from './agent.js';
 import { builtin } from './builtin.js';
 import { claudeCode } from './claude-code.js';
@@ -18,6 +19,7 @@ export const AGENT_KINDS: ReadonlyMap<string, AgentKind> = new Map([
   ['claude-code', claudeCode],
   ['pi', pi],
   ['builtin', builtin],
+  ['acp', acp],
   ['command', command],
   ['reference', reference],
   ['noop', noop],

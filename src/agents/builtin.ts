@@ -2,7 +2,7 @@ import { InputError } from '../common/errors.js';
 import { suggest } from '../common/text.js';
 import { GUEST } from '../guest/protocol.js';
 import { type AgentKind, nodeCommand } from './agent.js';
-import { agentEventSchema } from './events.js';
+import { readEventLine } from './events.js';
 
 const TOOLS = ['run_shell_command', 'edit', 'write_file'];
 
@@ -21,8 +21,5 @@ export const builtin: AgentKind = {
     argv: nodeCommand(`${GUEST.code}/builtin-agent.mjs`, ...(agent.tools ?? [])),
     stdin: prompt,
   }),
-  createReader: () => (line) => {
-    const event = agentEventSchema.safeParse(line).data;
-    return event === undefined ? [] : [event];
-  },
+  createReader: () => readEventLine,
 };

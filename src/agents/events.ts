@@ -17,3 +17,9 @@ export const agentEventSchema = z.discriminatedUnion('type', [
   said('finished'),
 ]);
 export type AgentEvent = z.output<typeof agentEventSchema>;
+
+/** For trialbox's own programs, which print events as they are. */
+export function readEventLine(line: unknown): AgentEvent[] {
+  const event = agentEventSchema.safeParse(line).data;
+  return event === undefined ? [] : [event];
+}

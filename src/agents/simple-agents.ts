@@ -6,14 +6,16 @@ import { withProgramsOf } from './packages.js';
 export const commandOf = ({ config: { command = [], package: pinned } }: Agent): string[] =>
   pinned === undefined ? command : withProgramsOf(GUEST.kit, command);
 
+export function reviewCommand({ name, config }: Agent): string[] {
+  if (config.command) return [];
+  throw new InputError(`agents.${name} has no command.`, 'Add one, such as "command: [my-agent, --yes]".');
+}
+
 /** Any program: the prompt on stdin, the summary on stdout. */
 export const command: AgentKind = {
   model: 'optional',
   takesCommand: true,
-  review: ({ name, config }) => {
-    if (config.command) return [];
-    throw new InputError(`agents.${name} has no command.`, 'Add one, such as "command: [my-agent, --yes]".');
-  },
+  review: reviewCommand,
   launch: ({ agent, prompt }) => ({ argv: commandOf(agent), stdin: prompt }),
 };
 

@@ -58,7 +58,7 @@ async function exercise(ready: ReadyAgent, spec: SandboxSpec): Promise<Preflight
   try {
     sandbox = await Sandbox.prepare(withKit(spec, ready, gateway));
     const agentModel = { baseUrl: `${RELAY_URL}/v1`, name: SCRIPTED_MODEL, context: 131_072, reasoning: undefined };
-    const launch = launchOf(ready, {
+    const launch = launchOf(ready, spec, {
       prompt: 'Check that you can run a command.',
       model: agentModel,
       solutionPatch: null,
@@ -83,10 +83,11 @@ async function exercise(ready: ReadyAgent, spec: SandboxSpec): Promise<Preflight
   }
 }
 
+const isInRepo = (program: string): boolean =>
+  program.includes('/') && (!path.isAbsolute(program) || program.startsWith(`${GUEST.workspace}/`));
+
 async function assertProgramExists(ready: ReadyAgent, program: string, spec: SandboxSpec): Promise<void> {
   const { agent } = ready;
-  // A program in the repo is there only in a trial.
-  if (program.includes('/') && (!path.isAbsolute(program) || program.startsWith(`${GUEST.workspace}/`))) return;
   const sandbox = await Sandbox.prepare(withKit(spec, ready));
   try {
     await furnish(sandbox, ready, {});
@@ -100,16 +101,19 @@ async function assertProgramExists(ready: ReadyAgent, program: string, spec: San
   );
 }
 
-/** Null for an agent with no kit of trialbox's own. A pass is cached, and a failure never. */
+/** Null for an agent that is not tried out. A pass is cached, and a failure never. */
 export async function preflight(ready: ReadyAgent, spec: SandboxSpec, onStatus: Status): Promise<Preflight | null> {
   const { agent, kit } = ready;
   const program = agent.config.command?.[0];
+  // Such a program is there only in a trial.
+  if (program !== undefined && isInRepo(program)) return null;
   // The supervisor itself was started by /bin/sh.
   if (program !== undefined && !/^(\/bin\/)?sh$/.test(program)) await assertProgramExists(ready, program, spec);
-  if (kit === null || agent.kind.kit === undefined) return null;
+  // A plain command may never ask a model. One that reports events, as through ACP, must.
+  if (!agent.kind.kit && !(agent.kind.takesCommand && agent.kind.createReader)) return null;
   const facts = [
     VERSION,
-    kit.digest,
+    [kit?.digest, agent.config.command],
     agent.tools,
     agent.approval,
     [ready.variant?.digest, agent.config.mcp, agent.config.env, agent.config.args],

@@ -4,7 +4,7 @@ import { spelledAs, suggest } from '../common/text.js';
 import type { WizardStep } from './step.js';
 import { noted } from './yaml-lines.js';
 
-const WITH_MODEL = [...AGENT_KINDS].filter(([, { model }]) => model === 'required').map(([name]) => name);
+const WITH_MODEL = [...AGENT_KINDS].filter(([, kind]) => kind.model === 'required' && !kind.takesCommand).map(([name]) => name);
 
 function describe(name: string): string | undefined {
   const kit = AGENT_KINDS.get(name)?.kit;
@@ -15,7 +15,7 @@ function describe(name: string): string | undefined {
 const asKind = (name: string): string => spelledAs(name, [...AGENT_KINDS.keys()]) ?? name;
 
 export function assertAgents(names: readonly string[]): void {
-  const known = [...AGENT_KINDS.keys()].filter((name) => name !== 'command');
+  const known = [...AGENT_KINDS].filter(([, kind]) => !kind.takesCommand).map(([name]) => name);
   const unknown = names.find((name) => !known.includes(asKind(name)));
   if (unknown === undefined) return;
   throw new InputError(

@@ -1,8 +1,9 @@
 // How an agent is put into a sandbox and started, alike in a trial and in the preflight.
 import { type Launch, type LaunchContext, PLACEHOLDER_KEY } from '../agents/agent.js';
+import { extend } from '../config/variables.js';
 import { type Gateway, RELAY_URL } from '../gateway/gateway.js';
 import { GUEST } from '../guest/protocol.js';
-import type { Sandbox, SandboxSpec } from '../sandbox/sandbox.js';
+import { type Sandbox, type SandboxSpec, baseEnv } from '../sandbox/sandbox.js';
 import type { ReadyAgent } from './context.js';
 
 /** A folder's contents join what is there already. */
@@ -30,7 +31,7 @@ export function withKit(spec: SandboxSpec, { kit, variant }: ReadyAgent, gateway
 }
 
 /** The kind's own launch, with what the config adds. A kind with no file for instructions gets them in its prompt. */
-export function launchOf({ agent, variant }: ReadyAgent, given: Omit<LaunchContext, 'agent' | 'mcp'>): Launch {
+export function launchOf({ agent, variant }: ReadyAgent, spec: SandboxSpec, given: Omit<LaunchContext, 'agent' | 'mcp'>): Launch {
   const { kind, config } = agent;
   const instructions = variant?.instructions ?? null;
   const inPrompt = instructions !== null && !kind.instructionsFile && !(given.isFollowUp && kind.resumes);
@@ -40,7 +41,7 @@ export function launchOf({ agent, variant }: ReadyAgent, given: Omit<LaunchConte
   return {
     argv: [...argv, ...(config.args ?? [])],
     stdin,
-    env: { ...gatewayEnv(given.model?.name), ...env, ...config.env },
+    env: extend({ ...baseEnv(spec.image), ...spec.env, ...gatewayEnv(given.model?.name), ...env }, config.env),
     ...((files ?? ownFile) && { files: { ...files, ...(ownFile && { [`${GUEST.home}/${ownFile}`]: instructions }) } }),
   };
 }

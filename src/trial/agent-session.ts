@@ -155,7 +155,7 @@ export class AgentSession {
   private launchFor(earlier: readonly Turn[], message: string): Launch {
     const { agent, task, model } = this.context;
     const server = model?.server;
-    return launchOf(this.context, {
+    return launchOf(this.context, this.context.spec, {
       prompt: promptFor(agent.kind, earlier, message),
       isFollowUp: earlier.length > 0,
       solutionPatch: task.solution?.patch ?? null,

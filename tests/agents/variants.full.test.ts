@@ -7,7 +7,7 @@ import { readText, writeFiles } from '../support/files.js';
 import { makeProject } from '../support/project.js';
 
 const SERVER = {
-  package: '@modelcontextprotocol/server-filesystem@2025.8.21',
+  package: '@modelcontextprotocol/server-filesystem@2026.8.31',
   command: ['mcp-server-filesystem', '/workspace'],
   tools: ['create_directory'],
 };
@@ -47,7 +47,7 @@ describeOn('bubblewrap', 'a variant', (engine) => {
     expect(readText(trial.dir, 'changes.patch')).not.toContain('whistle');
     const sent = JSON.stringify(requests[0]);
     expect(sent).toContain('Always whistle.\\nNever hum.');
-    expect(sent).toContain('Counts upwards from one.');
+    expect(sent).toContain(name === 'codex' ? 'count-up' : 'Counts upwards from one.');
     // The server has a dozen tools.
     expect(requests[0].tools.map((tool) => tool.function.name).sort()).toEqual(trial.details.tools.declared.toSorted());
   });
