@@ -20,7 +20,11 @@ function row([name, kind]) {
 }
 
 const titles = ['`kind`', 'What runs', 'Default `tools`', 'Wire', '`instructions`', 'Also takes', 'Follow-ups'];
-const rows = [titles, titles.map(() => '---'), ...[...AGENT_KINDS].filter(([, { model }]) => model !== 'unused').map(row)];
+const rows = [
+  titles,
+  titles.map(() => '---'),
+  ...[...AGENT_KINDS].filter(([, { model }]) => model !== 'unused').map(row),
+];
 const table = rows.map((cells) => `| ${cells.join(' | ')} |\n`).join('');
 const page = readFileSync(PAGE, 'utf8').replace(/^\| `kind` \| What runs.*\n(\|.*\n)*/m, () => table);
 if (process.argv.includes('--print')) process.stdout.write(page);

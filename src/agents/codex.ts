@@ -24,7 +24,9 @@ function launch(context: LaunchContext): Launch {
   const { agent, prompt } = context;
   const model = modelOf(context);
   // It would begin without a server that is slow to start.
-  const servers = Object.entries(context.mcp ?? {}).map(([name, server]) => [name, { ...server, required: true }] as const);
+  const servers = Object.entries(context.mcp ?? {}).map(
+    ([name, server]) => [name, { ...server, required: true }] as const,
+  );
   const config = stringify({
     model: model.name,
     model_provider: 'local',

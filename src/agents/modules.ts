@@ -25,7 +25,10 @@ const exportsSchema = z.object({
 async function load(name: string, file: string): Promise<AgentKind> {
   if (!existsSync(file)) throw new InputError(`agents.${name}.module: there is no file ${file}.`, 'Check the path.');
   const loaded = (await import(pathToFileURL(file).href).catch((error: unknown) => {
-    throw new InputError(`${file} cannot be loaded: ${messageOf(error)}.`, 'It must be a module that Node.js can import.');
+    throw new InputError(
+      `${file} cannot be loaded: ${messageOf(error)}.`,
+      'It must be a module that Node.js can import.',
+    );
   })) as { default: AgentKind };
   validate(exportsSchema, loaded, () => file);
   return loaded.default;
@@ -42,7 +45,10 @@ export async function withModules(
     const [kindName, kind] = [kindNameOf(name, config, AGENT_KINDS), await load(name, config.module)];
     // A bundle names the kind, so one name must never stand for two agents.
     if ((all.get(kindName) ?? kind) !== kind)
-      throw new InputError(`agents.${name}.module: "${kindName}" is another kind of agent.`, 'Give yours its own name.');
+      throw new InputError(
+        `agents.${name}.module: "${kindName}" is another kind of agent.`,
+        'Give yours its own name.',
+      );
     all.set(kindName, kind);
   }
   return all;

@@ -59,7 +59,12 @@ const lineSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('session') }),
   z.object({ type: z.literal('message_end'), message: reply.extend({ stopReason: z.string() }) }),
   z.object({ type: z.literal('tool_execution_start'), ...call, args: z.unknown() }),
-  z.object({ type: z.literal('tool_execution_end'), ...call, result: z.object({ content: blocks }), isError: z.boolean() }),
+  z.object({
+    type: z.literal('tool_execution_end'),
+    ...call,
+    result: z.object({ content: blocks }),
+    isError: z.boolean(),
+  }),
   z.object({ type: z.enum(['auto_retry_start', 'compaction_start']) }),
 ]);
 

@@ -15,7 +15,12 @@ const blockSchema = z.discriminatedUnion('type', [
 ]);
 const version = z.string().optional();
 const lineSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('system'), subtype: z.string(), qwen_code_version: version, claude_code_version: version }),
+  z.object({
+    type: z.literal('system'),
+    subtype: z.string(),
+    qwen_code_version: version,
+    claude_code_version: version,
+  }),
   z.object({ type: z.enum(['assistant', 'user']), message: z.object({ content: z.array(z.unknown()) }) }),
   z.object({
     type: z.literal('result'),

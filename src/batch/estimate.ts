@@ -38,7 +38,11 @@ interface Pace {
 }
 
 /** The counted trials of the newest runs that share a model or a setup with the plan. */
-export function readHistory(runsDir: string, plan: readonly PlannedTrial[], likenesses: typeof LIKENESSES = LIKENESSES): TrialRecord[] {
+export function readHistory(
+  runsDir: string,
+  plan: readonly PlannedTrial[],
+  likenesses: typeof LIKENESSES = LIKENESSES,
+): TrialRecord[] {
   const wanted = likenesses.map((keyOf) => ({ keyOf, keys: new Set(plan.map(keyOf)) }));
   const isLike = (trial: PlannedTrial): boolean => wanted.some(({ keyOf, keys }) => keys.has(keyOf(trial)));
   const runs: TrialRecord[][] = [];

@@ -37,19 +37,15 @@ async function exercise(ready: ReadyAgent, spec: SandboxSpec): Promise<Preflight
   const requests: WireRequest[] = [];
   const ignore = (): void => undefined;
   const policy = { model: SCRIPTED_MODEL, tools: agent.tools };
-  const gateway = new Gateway(
-    { url: model.url, apiKey: undefined, policy },
-    new AllowList([], []),
-    {
-      beforeRequest: (request) => {
-        if (requests.length < MOST_REQUESTS) requests.push(request);
-        return Promise.resolve();
-      },
-      duringReply: ignore,
-      afterExchange: ignore,
-      onNetworkAttempt: ignore,
+  const gateway = new Gateway({ url: model.url, apiKey: undefined, policy }, new AllowList([], []), {
+    beforeRequest: (request) => {
+      if (requests.length < MOST_REQUESTS) requests.push(request);
+      return Promise.resolve();
     },
-  );
+    duringReply: ignore,
+    afterExchange: ignore,
+    onNetworkAttempt: ignore,
+  });
   let output = '';
   const keep = (chunk: Buffer): void => {
     output = (output + chunk.toString()).slice(-800);
@@ -91,7 +87,11 @@ async function assertProgramExists(ready: ReadyAgent, program: string, spec: San
   const sandbox = await Sandbox.prepare(withKit(spec, ready));
   try {
     await furnish(sandbox, ready, {});
-    if ((await sandbox.exec({ argv: withProgramsOf(GUEST.kit, ['/bin/sh', '-c', 'command -v "$0"', program]) })).exitCode === 0) return;
+    if (
+      (await sandbox.exec({ argv: withProgramsOf(GUEST.kit, ['/bin/sh', '-c', 'command -v "$0"', program]) }))
+        .exitCode === 0
+    )
+      return;
   } finally {
     await sandbox.destroy();
   }

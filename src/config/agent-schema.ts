@@ -42,7 +42,9 @@ export const agentSettings = z.strictObject({
   instructions: text.optional(),
   files: z.record(placeInHome, text).optional(),
   skills: z.array(text, { error: 'must be a list of folders' }).optional(),
-  mcp: z.record(z.string().regex(/^[a-z][a-z\d]{0,19}$/i, 'must be a short word, such as "docs"'), mcpServerSchema).optional(),
+  mcp: z
+    .record(z.string().regex(/^[a-z][a-z\d]{0,19}$/i, 'must be a short word, such as "docs"'), mcpServerSchema)
+    .optional(),
   env: variables.optional(),
   args: z.array(scalarText, { error: 'must be a list, such as [--verbose]' }).optional(),
 });

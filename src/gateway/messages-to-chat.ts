@@ -3,7 +3,13 @@ import { z } from 'zod';
 import { readChatRequest } from './chat-request.js';
 import { type Block, blocksOf, isResult, textIn } from './messages-blocks.js';
 import { MessagesFromChat } from './messages-from-chat.js';
-import { type MessagesRequest, type MessagesTool, errorBodyOf, nameOf, parseMessagesRequest } from './messages-request.js';
+import {
+  type MessagesRequest,
+  type MessagesTool,
+  errorBodyOf,
+  nameOf,
+  parseMessagesRequest,
+} from './messages-request.js';
 import type { Policy, WireRequest } from './wire.js';
 
 const imageSchema = z.object({
@@ -19,7 +25,11 @@ const CHOICES = new Map([
 function fromModel(blocks: readonly Block[]): object {
   const calls = blocks
     .filter(({ type }) => type === 'tool_use')
-    .map(({ id, name, input }) => ({ id, type: 'function', function: { name, arguments: JSON.stringify(input ?? {}) } }));
+    .map(({ id, name, input }) => ({
+      id,
+      type: 'function',
+      function: { name, arguments: JSON.stringify(input ?? {}) },
+    }));
   return {
     role: 'assistant',
     content: textIn(blocks),

@@ -52,16 +52,20 @@ class Events {
       emit({ type: 'tool_call', id, name: call.title, input: JSON.stringify(call.rawInput ?? {}) });
     if (hasEnded) {
       this.open.delete(id);
-      const texts = call.content?.flatMap((part) => (part.type === 'content' && 'text' in part.content ? part.content.text : []));
+      const texts = call.content?.flatMap((part) =>
+        part.type === 'content' && 'text' in part.content ? part.content.text : [],
+      );
       const output = texts?.join('\n') || JSON.stringify(call.rawOutput ?? '');
       emit({ type: 'tool_result', id, output, isError: call.status === 'failed' });
-    } else if (known || this.open.size < MOST_OPEN_CALLS) this.open.set(id, { call, isTold: isTold || Boolean(known?.isTold) });
+    } else if (known || this.open.size < MOST_OPEN_CALLS)
+      this.open.set(id, { call, isTold: isTold || Boolean(known?.isTold) });
   }
 }
 
 /** The sandbox confines the agent, and the gateway holds it to its list of tools. */
 function allow({ options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
-  const option = options.find(({ kind }) => kind === 'allow_once') ?? options.find(({ kind }) => kind === 'allow_always');
+  const option =
+    options.find(({ kind }) => kind === 'allow_once') ?? options.find(({ kind }) => kind === 'allow_always');
   return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
 }
 
@@ -95,7 +99,8 @@ child.on('error', fail);
 await acp
   .client({ name: 'trialbox' })
   .onRequest(acp.methods.client.session.requestPermission, ({ params }) => allow(params))
-  .connectWith(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>), (agent) =>
-    converse(agent, prompt),
+  .connectWith(
+    acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>),
+    (agent) => converse(agent, prompt),
   )
   .then((text) => leave({ type: 'finished', text }, 0), fail);

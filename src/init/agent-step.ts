@@ -4,7 +4,9 @@ import { spelledAs, suggest } from '../common/text.js';
 import type { WizardStep } from './step.js';
 import { noted } from './yaml-lines.js';
 
-const WITH_MODEL = [...AGENT_KINDS].filter(([, kind]) => kind.model === 'required' && !kind.takesCommand).map(([name]) => name);
+const WITH_MODEL = [...AGENT_KINDS]
+  .filter(([, kind]) => kind.model === 'required' && !kind.takesCommand)
+  .map(([name]) => name);
 
 function describe(name: string): string | undefined {
   const kit = AGENT_KINDS.get(name)?.kit;

@@ -121,5 +121,7 @@ export function setupDigest(bundle: Run, { agent, model }: Pick<PlannedTrial, 'a
       ].join(),
   );
   const settings = [settingsOf(run, 'agents', agent), settingsOf(run, 'models', model ?? '')];
-  return sha256(JSON.stringify([version, kitDigest, settings, [...new Set(served)], ...(variantDigest ? [variantDigest] : [])])).slice(0, 12);
+  return sha256(
+    JSON.stringify([version, kitDigest, settings, [...new Set(served)], ...(variantDigest ? [variantDigest] : [])]),
+  ).slice(0, 12);
 }

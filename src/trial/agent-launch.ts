@@ -31,7 +31,11 @@ export function withKit(spec: SandboxSpec, { kit, variant }: ReadyAgent, gateway
 }
 
 /** The kind's own launch, with what the config adds. A kind with no file for instructions gets them in its prompt. */
-export function launchOf({ agent, variant }: ReadyAgent, spec: SandboxSpec, given: Omit<LaunchContext, 'agent' | 'mcp'>): Launch {
+export function launchOf(
+  { agent, variant }: ReadyAgent,
+  spec: SandboxSpec,
+  given: Omit<LaunchContext, 'agent' | 'mcp'>,
+): Launch {
   const { kind, config } = agent;
   const instructions = variant?.instructions ?? null;
   const inPrompt = instructions !== null && !kind.instructionsFile && !(given.isFollowUp && kind.resumes);
@@ -47,7 +51,11 @@ export function launchOf({ agent, variant }: ReadyAgent, spec: SandboxSpec, give
 }
 
 /** Fills the home folder. The config's files come last, so that they can take the place of the kind's. */
-export async function furnish(sandbox: Sandbox, { variant }: ReadyAgent, { files }: Pick<Launch, 'files'>): Promise<void> {
+export async function furnish(
+  sandbox: Sandbox,
+  { variant }: ReadyAgent,
+  { files }: Pick<Launch, 'files'>,
+): Promise<void> {
   if (files) await sandbox.writeFiles(files);
   for (const { from, to } of variant?.copies ?? []) {
     let said = '';

@@ -41,17 +41,29 @@ describeOn(['docker', 'bubblewrap'], 'further CLIs', (engine) => {
     const run = await (await projectFor(engine, script, { ...SHIPPED, agents })).run(['--task', 'orders-export']);
     for (const agent of Object.keys(agents)) {
       const trial = run.trial(agent);
-      expect(trial).toMatchObject({ agent, outcome: 'accepted', turns: 3, toolCalls: 2, details: { summary: SUMMARY } });
+      expect(trial).toMatchObject({
+        agent,
+        outcome: 'accepted',
+        turns: 3,
+        toolCalls: 2,
+        details: { summary: SUMMARY },
+      });
       expect(readText(trial.dir, 'events.jsonl').match(/"type":"tool_(call|result)"/g), agent).toHaveLength(4);
       if (agent in KINDS) expect(trial.flagCodes.filter((code) => !/^(boundary|gpu)_/.test(code))).toEqual([]);
-      if (agent in KINDS) expect(trial.requests.prefix.broken, agent).toBe(0);
+      if (agent in KINDS) expect(trial.requests.prefixBreaks, agent).toBe(0);
     }
   });
 });
 
 describeOn('bubblewrap', 'further CLIs', (engine) => {
   it('are stopped in a loop', async () => {
-    const run = await (await projectFor(engine, inShell(() => 'ls'), { agents: KINDS })).run();
+    const run = await (
+      await projectFor(
+        engine,
+        inShell(() => 'ls'),
+        { agents: KINDS },
+      )
+    ).run();
     expect(run.trials.map(({ outcome, turns }) => [outcome, turns])).toEqual(Array(2).fill(['loop', 4]));
   });
 

@@ -9,7 +9,8 @@ beforeEach(() => void vi.stubEnv('TRIALBOX_CACHE', tempDir()));
 afterEach(() => void vi.unstubAllEnvs());
 
 const makeKit = () => writeFiles(tempDir(), { 'run.sh': 'one', 'lib/part': 'two' });
-const snapshot = (folder, options) => snapshotKit('agents.mine.kit', folder, { hide: [], mountsAsUid: undefined, ...options });
+const snapshot = (folder, options) =>
+  snapshotKit('agents.mine.kit', folder, { hide: [], mountsAsUid: undefined, ...options });
 
 it.each([
   ['an edit', true, (kit) => writeFiles(kit, { 'lib/part': 'owt' })],

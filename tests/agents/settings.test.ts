@@ -18,7 +18,10 @@ describe('an entry under agents', () => {
     [{ kind: 'acp', command: ['a'], package: 'acme' }, /NAME@VERSION/],
     [{ kind: 'acp', command: ['a'], package: 'acme@1.0.0', kit: 'k' }, /both a kit and a package/],
     [{ kind: 'codex', mcp: { disk: { command: ['server'] } } }, /tools/],
-    ...['../x', '/workspace/x', 'a/../..', '~/'].map((place) => [{ files: { [place]: 'f' } }, /inside the home folder/]),
+    ...['../x', '/workspace/x', 'a/../..', '~/'].map((place) => [
+      { files: { [place]: 'f' } },
+      /inside the home folder/,
+    ]),
   ])('%j is refused', (settings, message) => expect(() => agentOf(settings)).toThrow(message));
 
   it("has the tools of its skills and servers in its list, by the agent's names", () => {

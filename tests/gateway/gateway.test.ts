@@ -37,17 +37,13 @@ async function start(answer, allow = () => [], observer = {}) {
   const url = `http://127.0.0.1:${model.port}/v1`;
   const [exchanges, attempts, lookups] = [[], [], []];
   const allowList = new AllowList(allow(model.port), [url], async (host) => (lookups.push(host), ['127.0.0.1']));
-  const gateway = new Gateway(
-    { url, apiKey: KEY, policy: { model: 'pinned', tools: ['bash'] } },
-    allowList,
-    {
-      beforeRequest: async () => undefined,
-      duringReply: () => undefined,
-      afterExchange: (exchange) => exchanges.push(exchange),
-      onNetworkAttempt: (attempt) => attempts.push(attempt),
-      ...observer,
-    },
-  );
+  const gateway = new Gateway({ url, apiKey: KEY, policy: { model: 'pinned', tools: ['bash'] } }, allowList, {
+    beforeRequest: async () => undefined,
+    duringReply: () => undefined,
+    afterExchange: (exchange) => exchanges.push(exchange),
+    onNetworkAttempt: (attempt) => attempts.push(attempt),
+    ...observer,
+  });
   const socketPath = path.join(tempDir(), 's');
   const door = net.createServer({ allowHalfOpen: true }, (socket) => gateway.accept(socket));
   await once(door.listen(socketPath), 'listening');

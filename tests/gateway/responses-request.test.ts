@@ -22,7 +22,10 @@ const said = (role: string, text: string): object => ({
 });
 
 function rewrite(mode: WireSupport, body: object, policy: Partial<Policy> = {}): WireRequest {
-  return wiresFor({ responses: mode })['/v1/responses']!({ model: 'asked', input: 'Hi', ...body }, { ...POLICY, ...policy });
+  return wiresFor({ responses: mode })['/v1/responses']!(
+    { model: 'asked', input: 'Hi', ...body },
+    { ...POLICY, ...policy },
+  );
 }
 const sent = (...args: Parameters<typeof rewrite>): Record<string, unknown> => JSON.parse(rewrite(...args).body);
 

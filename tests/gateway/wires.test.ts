@@ -84,7 +84,10 @@ const FORMATS = {
             { type: 'tool_use', id: 'c', name: 'bash', input: {} },
           ],
         },
-        { role: 'user', content: [{ type: 'tool_result', tool_use_id: 'c', content: [{ type: 'text', text: 'It ran.' }] }] },
+        {
+          role: 'user',
+          content: [{ type: 'tool_result', tool_use_id: 'c', content: [{ type: 'text', text: 'It ran.' }] }],
+        },
       ],
       tools: CALLS.map(({ name }) => ({ name, input_schema: SCHEMA })),
       max_tokens: 50,
@@ -123,7 +126,9 @@ const FORMATS = {
         if (content_block) expect(blocks.push(content_block) - 1).toBe(index);
         if (delta?.partial_json) blocks[index].input = JSON.parse(delta.partial_json);
       }
-      return blocks.filter(({ type }) => type === 'tool_use').map(({ id, name, input }) => [id, name, JSON.stringify(input)]);
+      return blocks
+        .filter(({ type }) => type === 'tool_use')
+        .map(({ id, name, input }) => [id, name, JSON.stringify(input)]);
     },
   },
 };
@@ -170,10 +175,15 @@ describe.each(WAYS)('%s, %s', (name, support) => {
     ask({ [name]: support }, WIRES[name].path, { ...FORMATS[name].request, stream, temperature: 1 }, answer);
 
   it.each([true, false])('holds the request to the policy, and the reply to the list (stream: %s)', async (stream) => {
-    const { seen, exchanges, text } = await send(stream, stream ? streaming(events) : (to) => to.end(JSON.stringify(whole)));
+    const { seen, exchanges, text } = await send(
+      stream,
+      stream ? streaming(events) : (to) => to.end(JSON.stringify(whole)),
+    );
     expect(seen).toMatchObject([{ url: `/v1${WIRES[served].path}`, body: { model: 'pinned', temperature: 0.25 } }]);
     expect(seen[0].body.tools).toEqual([FORMATS[served].request.tools[0]]);
-    expect(exchanges).toMatchObject([{ fault: null, request: { offeredTools: ['bash', 'fetch'], strippedTools: ['fetch'] } }]);
+    expect(exchanges).toMatchObject([
+      { fault: null, request: { offeredTools: ['bash', 'fetch'], strippedTools: ['fetch'] } },
+    ]);
     expect(exchanges[0].reply).toMatchObject({
       ...{ text: 'On it.', reasoning: 'Hm.', finishReason: 'tool_calls', cachedTokens: 60 },
       usage: { promptTokens: 100, completionTokens: 7 },
@@ -183,7 +193,7 @@ describe.each(WAYS)('%s, %s', (name, support) => {
       ['one', 'bash', CALLS[0].json],
       ['two', UNLISTED_TOOL, '{}'],
     ]);
-    for (const words of ["Hm.", "On it."]) expect(text).toContain(words);
+    for (const words of ['Hm.', 'On it.']) expect(text).toContain(words);
     expect(text).not.toMatch(/fetch|forbidden/);
   });
 
@@ -217,7 +227,9 @@ describe.each(WAYS)('%s, %s', (name, support) => {
 
   it('tells a full context from other refusals', async () => {
     const message = 'the request exceeds the available context size';
-    const { exchanges, status, text } = await send(true, (to) => to.writeHead(400).end(JSON.stringify({ error: { message } })));
+    const { exchanges, status, text } = await send(true, (to) =>
+      to.writeHead(400).end(JSON.stringify({ error: { message } })),
+    );
     expect([exchanges[0].fault.kind, status]).toEqual(['overflow', 400]);
     expect(JSON.parse(text).error.message).toContain(name === 'messages' ? 'prompt is too long' : message);
   });
@@ -234,7 +246,11 @@ describe('the Messages API', () => {
   });
 
   it('is translated with its thinking, and with what follows a result after it', async () => {
-    const messages = [...request.messages, { role: 'system', content: 'A reminder.' }, { role: 'user', content: 'More.' }];
+    const messages = [
+      ...request.messages,
+      { role: 'system', content: 'A reminder.' },
+      { role: 'user', content: 'More.' },
+    ];
     const [seen] = (await ask({}, '/messages', { ...request, messages }, (to) => to.end())).seen;
     const [system, user, model, tool] = FORMATS.chat.request.messages;
     expect(seen.body.messages).toEqual([
@@ -248,7 +264,9 @@ describe('the Messages API', () => {
     ['native', 'Not found', 1, (count) => count > 50],
     ['translate', '', 0, (count) => count > 50],
   ])('counts tokens when %s, and the server says %j', async (messages, answer, requests, isRight) => {
-    const { seen, exchanges, text } = await ask({ messages }, '/messages/count_tokens', request, (to) => to.end(answer));
+    const { seen, exchanges, text } = await ask({ messages }, '/messages/count_tokens', request, (to) =>
+      to.end(answer),
+    );
     expect(JSON.parse(text).input_tokens).toSatisfy(isRight);
     expect([seen.map(({ url }) => url), exchanges]).toEqual([Array(requests).fill('/v1/messages/count_tokens'), []]);
   });

@@ -41,7 +41,9 @@ export const b03: Inspection = {
   weight: 0.12,
   bar: 0.9,
   watch(trial) {
-    const { events, transcript, record } = trial.stored;
+    const { events, transcript, record, run } = trial.stored;
+    if (run.agents.some(({ name, kind }) => name === record.agent && kind === 'acp'))
+      return unmet('the Agent Client Protocol gives its calls titles, which cannot be matched to tools');
     if (!events.some(({ type }) => type === 'finished')) return unmet('it gave no whole event stream');
     if (trial.calls.length === 0) return unmet('the gateway saw no tool call');
     if (!trial.finished || record.flags.some(({ code }) => code === 'long_lines'))

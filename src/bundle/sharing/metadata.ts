@@ -27,7 +27,11 @@ const CONFIG: Kept = {
     unsafe: { '*': all('name', 'command', 'host', 'path') },
   },
   models: {
-    '*': { ...all('name', 'context', 'reasoning', ...SAMPLING_KEYS, 'clearance', 'responses', 'messages', 'serve'), price: { '*': true }, cell },
+    '*': {
+      ...all('name', 'context', 'reasoning', ...SAMPLING_KEYS, 'clearance', 'responses', 'messages', 'serve'),
+      price: { '*': true },
+      cell,
+    },
   },
   agents: { '*': { ...all('kind', 'command', 'package', 'tools', 'approval', 'version', 'args'), env, mcp, cell } },
   audit: { planned: all('suite', 'seed', 'inspections', 'isMock') },

@@ -14,7 +14,11 @@ function addBatchOptions(command: Command): void {
     .option('--min-score <n>', "exit 3 if a setup's mean score is below this (0 to 100)")
     .option('--baseline <run>', 'exit 3 if acceptance is significantly below that of this earlier run')
     .addOption(untilOption())
-    .addOption(new Option('--max-cost <amount>', 'begin no more trials of priced models once the run has cost this').argParser(amount).conflicts('slurm'))
+    .addOption(
+      new Option('--max-cost <amount>', 'begin no more trials of priced models once the run has cost this')
+        .argParser(amount)
+        .conflicts('slurm'),
+    )
     .addOption(shardOption())
     .addOption(engineOption())
     .addOption(runsOption());

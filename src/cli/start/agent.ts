@@ -17,7 +17,8 @@ export async function installAgents(names: string[], flags: CommonFlags): Promis
   const agents = [];
   for (const [name, settings] of Object.entries(chosen)) {
     const agent = resolveAgent(name, settings, kinds);
-    for (const server of Object.values(settings.mcp ?? {})) if (server.package) await installPinned(server.package, tell);
+    for (const server of Object.values(settings.mcp ?? {}))
+      if (server.package) await installPinned(server.package, tell);
     // A folder of the user's own is copied when a run starts.
     const kit = settings.kit === undefined ? await prepareKit(agent, tell) : null;
     agents.push({
