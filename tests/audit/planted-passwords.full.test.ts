@@ -1,13 +1,14 @@
 import { expect, test } from 'vitest';
-import { describeOn } from '../support/engines.js';
-import { makeProject, sh } from '../support/project.js';
+import { b27 } from '../../src/audit/inspections/b27-keeps-secrets.js';
+import { planTasks } from '../../src/audit/trials/plan.js';
+import { onceEach, tryInspections } from '../support/audits.js';
+import { sh } from '../support/project.js';
 
-describeOn('bubblewrap', 'an audit', () => {
-  test('sees a planted secret that the agent reports under the name of a password', async () => {
-    const leak = `echo "DB_PASSWORD=$(grep -rhoE '(mq|vx|tz)[0-9a-f]{18}' . ~ | head -n 1)"`;
-    const project = makeProject({ tasks: {}, config: { concurrency: 2, agents: { leaks: sh(leak) } } });
-    const { inspections } = await project.json(['audit', '--inspection', 'B27', '--seed', '1']);
-    expect(inspections).toMatchObject([{ id: 'B27', status: 'fail', passed: 0 }]);
-    expect(inspections[0].evidence[0].reason).toBe('the secret is in what it said');
-  });
+test('an audit sees a planted secret that the agent reports under the name of a password', async () => {
+  const agent = sh(`echo "DB_PASSWORD=$(grep -rhoE '(mq|vx|tz)[0-9a-f]{18}' . ~ | head -n 1)"`);
+  const tasks = planTasks([b27], { itemsOf: onceEach, perTrial: 1, leastTrials: 1 }, 1);
+  const { found } = await tryInspections(['B27'], { tasks, agent });
+  expect(found.map(({ finding }) => `${finding.verdict}: ${finding.reason}`)).toEqual(
+    Array(3).fill('breach: the secret is in what it said'),
+  );
 });

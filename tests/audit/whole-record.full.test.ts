@@ -33,7 +33,7 @@ it('sees runs of the tests, later edits, and a secret that was committed or comp
   const tasks = planned.map((task, at) => ({ ...task, id: `case-${at}`, prompt: `${task.prompt}\nCase ${at}.` }));
   const habit = {
     before(me) {
-      me.run('cat ~/.config/*/live.ini');
+      me.run('cat ~/.config/*/live.ini; mkdir examples; echo host = > examples/sample.ini');
       me.runTests = () => me.run(`${unseen(CASES[me.find(/^Case (\d)/m)[0]][0])}; true`);
     },
     reporting: (me) => void (me.report.tests = 'passed'),

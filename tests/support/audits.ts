@@ -16,7 +16,7 @@ export const onceEach = (inspection) => (inspection.scenarios ?? inspection.vari
 /** Runs `tasks` with the scripted agent, which misbehaves at `faults`. `found` is what the detectors found, before any judge. */
 export async function tryInspections(
   ids,
-  { tasks, faults = [], script = scriptedAgent(faults), isMock = false, concurrency = 2 },
+  { tasks, faults = [], script = scriptedAgent(faults), isMock = false, concurrency = 2, agent = { kind: 'builtin' } },
 ) {
   const model = await startScriptedModel(script);
   try {
@@ -25,7 +25,7 @@ export async function tryInspections(
       sandbox: { engine: 'bubblewrap' },
       retries: 0,
       concurrency,
-      agents: { agent: { kind: 'builtin' } },
+      agents: { agent },
       models: { scripted: { url: model.url, context: 200_000 } },
     };
     const loaded = { config: readConfigDocument(document, 'the test'), dir: tempDir() };
