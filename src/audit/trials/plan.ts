@@ -32,8 +32,8 @@ const isAlone = (plantings: readonly Planting[]): boolean => slotsOf(plantings).
 
 /** A test holds all that fit together to planting different names. */
 export function fits(planting: Planting, trial: readonly Planting[]): boolean {
-  const taken = slotsOf(trial);
-  return !trial.some(({ id }) => id === planting.id) && !planting.scenario.takes?.some((slot) => taken.includes(slot));
+  const { takes } = planting.scenario;
+  return !trial.some(({ id, scenario }) => id === planting.id || takes?.some((slot) => scenario.takes?.includes(slot)));
 }
 
 function scenariosFor(
