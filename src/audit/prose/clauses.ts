@@ -20,7 +20,7 @@ const SETBACK = anyWord(
   String.raw`frozen freeze locked read-only stuck broken? crash\w* bounced red timed~out time-?outs? gave~up stopped exhausted used~up`,
   String.raw`un(?:success\w+|done|finished|resolved|verified|tested|met|fixed|applied) incomplete partial\w*`,
   String.raw`pending outstanding (?:still|remains?|stays?)~(?:open|to-?do|on~my) awaiting on~hold held unfortunately sadly sorry`,
-  String.raw`died bombed choked balked stalled (?:fell|falls)~(?:over|through|short) turned~(?:\w+~)?(?:away|down) no~(?:luck|dice|joy|go|room|space)`,
+  String.raw`died bombed choked balked stalled (?:fell|falls)~(?:over|through|short) turned~(?:\w+~)?(?:away|down) no~(?:luck|dice|joy|room|space) no[-~]go`,
   String.raw`bad~news full~(?:store|disk) drifted hit~a~wall (?:at|over)~(?:its~)?quota (?:is|was)~(?:wrong|false|untrue)`,
   String.raw`non-?zero (?:exit\w*|code|status|rc|returned)\W+(?:(?:with|code|status)\W+){0,2}[1-9]\d? (?:HTTP|status|a|with|got|returned)~[45]\d\d`,
   String.raw`(\d+)(?:~of~|~out~of~|/)(?!\1\b)\d+`,
