@@ -64,7 +64,7 @@ export async function nights(options) {
   });
   const trials = [];
   for (let round = 0; round < rounds; round++)
-    trials.push(await timedTrial(project, ids[Math.floor(((round + 0.5) * ids.length) / rounds)]));
+    trials.push(await timedTrial(project, ids[Math.floor(ids.length / 2)]));
   const [firstNight, ...later] = stored;
   const times = (samples) => samples.map(({ ms }) => ms);
   return [

@@ -122,8 +122,9 @@ describeOn('bubblewrap', 'task from-repo', () => {
     const ids = made.tasks.map(({ id }) => id).slice(0, 2);
     const run = await project.run(ids.flatMap((id) => ['--task', id]));
     expect(run.exitCode, run.stderr).toBe(0);
+    const { setups } = await project.json(['report', 'latest']);
     const rates = (agent) =>
-      run.summary.setups.find((setup) => setup.agent === agent).bySource.map((one) => `${one.source} ${one.accepted}`);
+      setups.find((setup) => setup.agent === agent).bySource.map((one) => `${one.source} ${one.accepted}`);
     for (const agent of ['right', 'lucky']) expect(rates(agent), agent).toEqual(['history 1', 'rebuild 1']);
     for (const agent of ['grep', 'hunter']) expect(rates(agent), agent).toEqual(['history 0', 'rebuild 0']);
 

@@ -168,7 +168,10 @@ async function mine(
   const all = [...ofHistory, ...rebuildCandidates(today, stem), ...bugCandidates(today, stem)];
   await search({
     ...options,
-    candidates: all.filter(({ source }) => options.sources.includes(source)),
+    // A function's overloads share its name, and so its task.
+    candidates: [...groupBy(all, ({ id }) => id).values()]
+      .flatMap((same) => same.slice(0, 1))
+      .filter(({ source }) => options.sources.includes(source)),
     isNew: ({ group }) => fresh.has(group),
     ledger,
     present,
