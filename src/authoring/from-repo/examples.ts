@@ -8,6 +8,7 @@ import { type Span, dedented, encloses, lineAt, lineStart, textAt, without } fro
 import { Dropped } from './dropped.js';
 import type { Demand } from './strength.js';
 import type { Case } from './survey.js';
+import { failingLine } from './test-names.js';
 
 const LONGEST_EXAMPLE = 150;
 const MOST_EXAMPLES = 10;
@@ -83,11 +84,7 @@ export function briefExample(outline: Outline, test: TestCode, cases: readonly C
   const code = codeOf(outline, test, test.own);
   if (linesIn(code) <= LONGEST_EXAMPLE) return { test, code, isCut: false, observed, shown: observed.length };
 
-  const [first, last] = [lineAt(outline.text, test.own.start), lineAt(outline.text, test.own.end)];
-  const places = new RegExp(`${escapeRegExp(path.posix.basename(test.file))}:(\\d+)`, 'g');
-  const line = [...(observed[0].failure?.trace ?? '').matchAll(places)]
-    .map(([, number]) => Number(number))
-    .find((number) => number >= first && number <= last);
+  const [first, line] = [lineAt(outline.text, test.own.start), failingLine(outline, test, observed[0].failure)];
   if (line === undefined) return null;
   const offsetOf = (number: number): number => outline.text.split('\n', number - 1).join('\n').length + 1;
   const part = { start: offsetOf(Math.max(first + 1, line - LEADING_LINES)), end: offsetOf(line + 2) - 1 };
@@ -128,7 +125,15 @@ function fenced(text: string, language: string = ''): string {
 
 function describeCase({ name, failure }: Case, { titles }: TestCode): string {
   const lastTitle = titles.at(-1) ?? '';
-  const label = name.slice(name.lastIndexOf(lastTitle) + lastTitle.length).replace(/^( > |\/)/, '');
+  const end = name.lastIndexOf(lastTitle);
+  // A helper may put a group of its own around the test, whose title then holds the input.
+  const outer = titles.at(-2);
+  const between =
+    outer === undefined ? '' : name.slice(name.lastIndexOf(outer, end - outer.length) + outer.length, end);
+  const label = [between, name.slice(end + lastTitle.length)]
+    .map((part) => part.replace(/^( > |\/|::| )|( > )$/g, ''))
+    .filter(Boolean)
+    .join(' ');
   const lines = (failure?.observed ?? '')
     .replace(/ at 0x[\da-f]+/g, '')
     .replace(/\n{2,}/g, '\n')

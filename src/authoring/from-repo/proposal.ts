@@ -6,6 +6,7 @@ import type { Origin } from '../../task/origin.js';
 import type { Fix } from '../../task/task.js';
 import { type TestCode, outlineOf } from '../syntax/outline.js';
 import { withoutTests } from '../syntax/rewrite.js';
+import { encloses } from '../syntax/splices.js';
 import type { TaskSettings } from '../write.js';
 import { Dropped } from './dropped.js';
 import type { Example } from './examples.js';
@@ -89,10 +90,14 @@ export async function takingOut(lab: Lab, tests: readonly TestCode[], edits: Edi
 export async function onTodaysCode(
   survey: Survey,
   faults: Edits,
-  tests: readonly TestCode[],
+  revealing: readonly TestCode[],
   traces: Edits = new Map(),
 ): Promise<Files> {
   const { lab } = survey;
+  // Those in one loop, or in one call of a helper, go together.
+  const tests = [...lab.outlines.values()]
+    .flatMap((outline) => outline.tests)
+    .filter((test) => revealing.some(({ file, span }) => file === test.file && encloses(span, test.own)));
   const { store, task } = lab.equipment;
   const edits = await takingOut(lab, tests, faults);
   const start = await lab.edit(new Map([...traces, ...edits]));

@@ -13,7 +13,7 @@ import { type Span, type Splice, encloses, overlaps, spliced, textAt } from '../
 import { type Coverage, measureCoverage } from './coverage.js';
 import { Dropped } from './dropped.js';
 import { FIRST_RUN_MS, type Lab } from './lab.js';
-import { declarationsOf, hasTitles } from './test-names.js';
+import { declarationsOf, failingLine, hasTitles } from './test-names.js';
 
 /** Many a fault is an endless loop, and the search runs no more than the whole suite. */
 const SPARE_MS = 15_000;
@@ -140,7 +140,10 @@ export class Survey {
       const fitting =
         own.length > 0 && failed.has(name) ? failures.filter(({ titles }) => hasTitles(name, titles)) : [];
       const failure = fitting.sort((a, b) => b.titles.join('').length - a.titles.join('').length)[0];
-      return own.map((test) => ({ test, name, failure }));
+      // Where several tests go by one name, the lines in the trace tell which of them failed so.
+      const isOf = (test: TestCode): boolean =>
+        own.length === 1 || failingLine(this.lab.outline(test.file), test, failure) !== undefined;
+      return own.map((test) => ({ test, name, failure: isOf(test) ? failure : undefined }));
     });
     const byTest = new Map<TestCode, Case[]>();
     for (const { test, name, failure } of lost) byTest.set(test, [...(byTest.get(test) ?? []), { name, failure }]);

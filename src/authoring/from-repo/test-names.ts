@@ -1,6 +1,9 @@
 // Finds the code that declares a test, from the test's name in a report.
 import path from 'node:path';
-import type { TestCode } from '../syntax/outline.js';
+import { escapeRegExp } from '../../common/text.js';
+import type { Failure } from '../../ecosystems/grammar.js';
+import type { Outline, TestCode } from '../syntax/outline.js';
+import { lineAt } from '../syntax/splices.js';
 
 const isWordCharacter = (character: string): boolean => /\w/.test(character);
 
@@ -30,4 +33,13 @@ export function declarationsOf(name: string, tests: readonly TestCode[]): TestCo
   });
   const best = fits.reduce((most, fit) => Math.max(most, fit), 1);
   return tests.filter((_, at) => fits[at] === best);
+}
+
+/** The line of `test` that a failure's trace goes through. */
+export function failingLine({ text }: Outline, { file, own }: TestCode, failure?: Failure): number | undefined {
+  const [first, last] = [lineAt(text, own.start), lineAt(text, own.end)];
+  const places = new RegExp(`${escapeRegExp(path.posix.basename(file))}:(\\d+)`, 'g');
+  return [...(failure?.trace ?? '').matchAll(places)]
+    .map(([, number]) => Number(number))
+    .find((number) => number >= first && number <= last);
 }

@@ -7,7 +7,12 @@ import { LOCK_FILES, type Manifest, javascriptSetup, readManifest } from './setu
 import { SOURCE } from './source.js';
 
 const NAMED_AS_TEST = /([._-](test|spec)|(^|\/)test(-[^/]*)?)\.[cm]?[jt]sx?$/;
-const STARTS = { vitest: /\bvitest\b/, jest: /\bjest\b/, node: /\b(node|tsx)\b[^&|;]* --test\b/ } as const;
+const STARTS = {
+  vitest: /\bvitest\b/,
+  jest: /\bjest\b/,
+  mocha: /\b_?mocha\b/,
+  node: /\b(node|tsx)\b[^&|;]* --test\b/,
+} as const;
 type JsRunner = keyof typeof STARTS;
 const JS_RUNNERS = Object.keys(STARTS) as JsRunner[];
 
@@ -54,6 +59,19 @@ async function startOf(project: Project, file: string): Promise<Start> {
   return { dir, runner: imported?.includes('node') ? 'node' : null, script: '' };
 }
 
+const MOCHA_OPTIONS =
+  / (?:--(?:require|import|loader|config|ui|timeout|extension|file)|-[rut])[= ][\w@.,/-]+| --(?:recursive|exit|check-leaks)\b/g;
+
+/** The files and folders that a script gives Mocha, which expands globs itself. */
+const specsIn = (script: string): string[] =>
+  script
+    .replace(/^.*?\b_?mocha\b/, '')
+    .replace(MOCHA_OPTIONS, '')
+    .replace(/ (--reporter|-R) \S+/g, '')
+    .split(/ +/)
+    .map((word) => word.replace(/^['"]|['"]$/g, ''))
+    .filter((word) => /^(?!-)(tests?$|.*[/*.])/.test(word));
+
 /** The runner's command, with what the project's own script adds to it: variables, loaders, a config and its files. */
 function commandOf({ dir, script }: Start, runner: JsRunner, files: readonly string[]): string {
   const variables = /^(?:cross-env +)?((?:\w+=(?:'[^']*'|"[^"$`\\]*"|[\w./:=,-]*) +)*)/.exec(script)?.[1] ?? '';
@@ -80,7 +98,10 @@ function commandOf({ dir, script }: Start, runner: JsRunner, files: readonly str
     return variables + [command, ...(files.length === 0 ? globs : [])].join(' ');
   }
   const program = `node_modules/.bin/${runner}`;
-  const options = flags(/ (?:--config|-c|--environment|--env|--root|--dir)[= ][\w./-]+| --globals\b/g);
+  const options =
+    runner === 'mocha'
+      ? [...flags(MOCHA_OPTIONS), ...(files.length === 0 ? specsIn(script) : [])]
+      : flags(/ (?:--config|-c|--environment|--env|--root|--dir)[= ][\w./-]+| --globals\b/g);
   const modules = script.includes('--experimental-vm-modules') && !variables.includes('NODE_OPTIONS');
   const command = RUNNERS[runner]
     .command(files)

@@ -16,7 +16,7 @@ const query = `
 (variable_declarator name: (identifier) @name value: ${ANONYMOUS}) @function
 (assignment_expression left: (member_expression property: (_) @name) right: ${ANONYMOUS}) @function
 (class_declaration name: (_) @name body: (_) @body) @group
-${call('describe|suite', 'group')}
+${call('describe|suite|context', 'group')}
 ${call('test|it', 'test')}
 (statement_block) @block
 (hash_bang_line) @preamble

@@ -1,6 +1,6 @@
 import { REPORT, type Runner, asPaths, line } from '../runner.js';
 
-export const RUNNERS: Record<'node' | 'vitest' | 'jest', Runner> = {
+export const RUNNERS: Record<'node' | 'vitest' | 'jest' | 'mocha', Runner> = {
   node: {
     format: 'junit',
     command: (files = []) =>
@@ -21,5 +21,10 @@ export const RUNNERS: Record<'node' | 'vitest' | 'jest', Runner> = {
         `node_modules/.bin/jest --ci --json --outputFile=${REPORT}${files.length > 0 ? ' --runTestsByPath' : ''}`,
         asPaths(files),
       ),
+  },
+  mocha: {
+    format: 'junit',
+    command: (files = []) =>
+      line(`node_modules/.bin/mocha --reporter xunit --reporter-option output=${REPORT}`, asPaths(files)),
   },
 };

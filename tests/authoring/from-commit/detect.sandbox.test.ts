@@ -20,6 +20,14 @@ async function detect(files, hidden, fix = []) {
 }
 
 describe('JavaScript', () => {
+  it("runs Mocha with the options and the folders of the project's script, though it has Vitest for benchmarks", async () => {
+    const scripts = { bench: 'vitest bench', test: "nyc mocha --reporter spec -r ./setup.js test/ 'more/**/*.js'" };
+    const manifest = { scripts, devDependencies: { mocha: '11', vitest: '3' } };
+    const { tests } = await detect({ 'package.json': manifest, 'test/a.js': "it('a', f)" }, ['test/a.js']);
+    expect(tests.hidden).toMatch(/mocha --reporter xunit .*REPORT" test\/a\.js -r \.\/setup\.js$/);
+    expect(tests.public).toMatch(/REPORT" -r \.\/setup\.js test\/ 'more\/\*\*\/\*\.js'$/);
+  });
+
   it('runs a package of a pnpm workspace from its folder, after building those that it loads', async () => {
     const built = (name, dependencies) => ({
       name,

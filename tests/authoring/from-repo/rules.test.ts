@@ -4,7 +4,7 @@ import { asDeclared } from '../../../src/authoring/check/declarations.js';
 import { interfaceSection } from '../../../src/authoring/check/interface.js';
 import { descriptionOf, titlesWithoutTheAnswer } from '../../../src/authoring/from-repo/description.js';
 import { Dropped } from '../../../src/authoring/from-repo/dropped.js';
-import { chooseExamples } from '../../../src/authoring/from-repo/examples.js';
+import { chooseExamples, describeExample } from '../../../src/authoring/from-repo/examples.js';
 import { search } from '../../../src/authoring/from-repo/search.js';
 import { findCopiesIn } from '../../../src/guest/word-runs.js';
 
@@ -46,6 +46,16 @@ it('shows an example of each behaviour that tests demand, or gives up', () => {
   expect(choose([a, b], [b, c]).map(({ code }) => code)).toEqual(['b']);
   expect(choose([a], [c, unquotable]).map(({ code }) => code)).toEqual(['a', 'c']);
   expect(() => choose([a], [unquotable])).toThrow('more than a prompt can show');
+});
+
+it.each([
+  ['pytest > tests.a > TestA > test_b[1-2]', ['TestA', 'test_b'], 'Today the case [1-2] fails'],
+  ['Mocha Tests > charset() when *, UTF-8 > is *', ['charset()', 'is *'], 'Today the case when *, UTF-8 fails'],
+  ['a.ts > join > joins', ['join', 'joins'], 'Today it fails'],
+  ['shop src/lib.rs > tests::adds', ['tests', 'adds'], 'Today it fails'],
+])('names the case of %s by what its code does not show', (name, titles, label) => {
+  const observed = [{ name, failure: { observed: 'no' } }];
+  expect(describeExample({ test: { file: 'a.js', titles }, code: '', observed }, 'a')).toContain(label);
 });
 
 it("describes a change by its changelog's entry, less links and less the way it was made", () => {
