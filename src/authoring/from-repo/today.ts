@@ -1,6 +1,7 @@
 // The repo as it is now: the snapshot that tasks share, and what its tests cover.
 import path from 'node:path';
 import { listSome, plural } from '../../common/text.js';
+import { TOOL_FOLDERS } from '../../ecosystems/ecosystems.js';
 import { TEST_PATHS } from '../../ecosystems/file-kinds.js';
 import { failedIn } from '../../grading/run-signs.js';
 import type { StoredEntry } from '../../repo/git-store.js';
@@ -14,7 +15,9 @@ import { declarationsOf } from './test-names.js';
 import type { Workshop } from './workshop.js';
 
 /** Code in such folders is not the project's own work. */
-const ASIDE = /(^|\/)(_?examples?|docs?|bench(es|marks?)?|fuzz|vendor|third_party|node_modules|dist|\.[^/]+)\//;
+const ASIDE = /(^|\/)(_?examples?|docs?|bench(es|marks?)?|fuzz|vendor|third_party|dist|\.[^/]+)\//;
+const isAside = (file: string): boolean =>
+  ASIDE.test(file) || file.split('/').some((folder) => TOOL_FOLDERS.packages.includes(folder));
 
 export const testMatcher = ({ own }: Workshop): ((file: string) => boolean) =>
   matcherFor(own.tests?.paths ?? TEST_PATHS);
@@ -31,7 +34,7 @@ export async function surveyToday(
   options: TodayOptions,
 ): Promise<Survey> {
   const isTest = testMatcher(workshop);
-  const isRead = (file: string): boolean => grammarOf(file) !== undefined && !ASIDE.test(file);
+  const isRead = (file: string): boolean => grammarOf(file) !== undefined && !isAside(file);
   const code = files.filter((file) => isRead(file.path));
   const sourcePaths = code
     .map((file) => file.path)
