@@ -63,8 +63,7 @@ export async function nights(options) {
     return { ...samples, stored: foldersIn(path.join(dir, 'all')).sort().map(sizesOf) };
   });
   const trials = [];
-  for (let round = 0; round < rounds; round++)
-    trials.push(await timedTrial(project, ids[Math.floor(ids.length / 2)]));
+  for (let round = 0; round < rounds; round++) trials.push(await timedTrial(project, ids[Math.floor(ids.length / 2)]));
   const [firstNight, ...later] = stored;
   const times = (samples) => samples.map(({ ms }) => ms);
   return [

@@ -7,3 +7,6 @@ export class Dropped extends Error {
     super(reason);
   }
 }
+
+/** A commit that was ruled out at sight, such as one with no test. It says nothing of how older ones will fare. */
+export class PassedOver extends Dropped {}

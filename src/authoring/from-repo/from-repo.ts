@@ -16,7 +16,7 @@ import { type History, listCommits, openHistory, ownFoldersIn, stemOf } from '..
 import type { OwnSettings } from '../from-commit/own-settings.js';
 import { UnfitCommit } from '../from-commit/split.js';
 import { bugCandidates } from './bug.js';
-import { Dropped } from './dropped.js';
+import { Dropped, PassedOver } from './dropped.js';
 import { issuesAt } from './issues.js';
 import { type Ledger, adoptTasks, ledgerPath, readLedger, saveLedger } from './ledger.js';
 import { type PastWork, proposePastWork } from './past-work.js';
@@ -73,7 +73,7 @@ function yieldOf({ made, dropped }: Ledger, tasksDir: string): Yield {
 /** Git's own complaints are about one commit, such as one whose files a partial clone lacks. */
 const asDropped = (error: unknown): unknown =>
   error instanceof UnfitCommit
-    ? new Dropped(error.message)
+    ? new PassedOver(error.message)
     : error instanceof GitError
       ? new Dropped('git cannot read it', error.message)
       : error;

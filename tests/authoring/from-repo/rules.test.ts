@@ -3,7 +3,7 @@ import { catalogOf } from '../../../src/authoring/catalog.js';
 import { asDeclared } from '../../../src/authoring/check/declarations.js';
 import { interfaceSection } from '../../../src/authoring/check/interface.js';
 import { descriptionOf, titlesWithoutTheAnswer } from '../../../src/authoring/from-repo/description.js';
-import { Dropped } from '../../../src/authoring/from-repo/dropped.js';
+import { Dropped, PassedOver } from '../../../src/authoring/from-repo/dropped.js';
 import { chooseExamples, describeExample } from '../../../src/authoring/from-repo/examples.js';
 import { search } from '../../../src/authoring/from-repo/search.js';
 import { findCopiesIn } from '../../../src/guest/word-runs.js';
@@ -32,6 +32,22 @@ it('takes real work first, one task to a function, and goes on from its ledger',
   await run(99);
   expect(Object.keys(ledger.made)).toHaveLength(6);
   expect(tried).toEqual([...new Set(tried)]);
+});
+
+it.each([
+  [Dropped, []],
+  [PassedOver, ['30']],
+])('gives up on the history after many commits that were tried in vain, and only then', async (Kind, made) => {
+  const candidates = Array.from({ length: 31 }, (_, at) => ({
+    source: 'history',
+    group: at,
+    id: `${at}`,
+    version: '',
+  }));
+  const ledger = { made: {}, dropped: {} };
+  const make = async ({ group }) => group === 30 || Promise.reject(new Kind('no'));
+  await search({ candidates, count: 1, jobs: 1, ledger, present: [], make, isNew: () => false, onTried() {} });
+  expect(Object.keys(ledger.made)).toEqual(made);
 });
 
 it('shows an example of each behaviour that tests demand, or gives up', () => {
