@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { ChatTranslation, type ProseKind } from './chat-translation.js';
 import { type Block, PING, errorOf, eventText, toolUseEvents, toolUseOf } from './messages-blocks.js';
-import type { Reply, ReplyReader } from './wire.js';
+import type { ReplyReader } from './wire.js';
 
 /** The block that holds each kind of the model's prose. Its field has the same name. */
 const BLOCK_TYPES = { reasoning: 'thinking', text: 'text' } as const;
-type ProseKind = keyof typeof BLOCK_TYPES;
+
 const PROSE_KINDS: readonly ProseKind[] = ['reasoning', 'text'];
 
 const STOP_REASONS = new Map([
@@ -22,30 +23,18 @@ const proseBlock = (kind: ProseKind, text: string): Block => ({
 });
 
 /** Reads a chat completion, and words it as a message. */
-export class MessagesFromChat implements ReplyReader {
+export class MessagesFromChat extends ChatTranslation implements ReplyReader {
   private readonly head: object;
-  private readonly passed = { reasoning: 0, text: 0 };
   private open: ProseKind | null = null;
   private index = 0;
   private hasBegun = false;
 
   constructor(
-    private readonly chat: ReplyReader,
+    chat: ReplyReader,
     model: string,
   ) {
+    super(chat);
     this.head = { id: `msg_${randomUUID().replaceAll('-', '')}`, type: 'message', role: 'assistant', model };
-  }
-
-  get reply(): Reply {
-    return this.chat.reply;
-  }
-
-  get isOver(): boolean {
-    return this.chat.isOver;
-  }
-
-  get endsNameless(): boolean {
-    return this.chat.endsNameless ?? false;
   }
 
   event(data: string): string {
@@ -99,11 +88,9 @@ export class MessagesFromChat implements ReplyReader {
     return eventText('message_start', { message });
   }
 
-  /** Whatever the reply has gained of this kind since the last time. */
   private pass(kind: ProseKind): string {
-    const text = this.reply[kind].slice(this.passed[kind]);
+    const text = this.gained(kind);
     if (text === '') return '';
-    this.passed[kind] += text.length;
     let events = '';
     if (this.open !== kind) {
       events = this.close();

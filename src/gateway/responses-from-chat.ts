@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { parseJson } from '../common/text.js';
+import { ChatTranslation, type ProseKind } from './chat-translation.js';
 import { EventWriter, KEEP_ALIVE, failure } from './responses-events.js';
 import { type Item, refusedCall } from './responses-items.js';
 import type { OfferedTool } from './responses-request.js';
-import type { Reply, ReplyReader, ToolCall } from './wire.js';
+import type { ReplyReader, ToolCall } from './wire.js';
 
 const newId = (prefix: string): string => `${prefix}_${randomUUID().replaceAll('-', '')}`;
 const customInputSchema = z.object({ input: z.string() });
@@ -28,7 +29,7 @@ const PROSE = {
     textEvent: 'response.output_text',
   },
 } as const;
-type ProseKind = keyof typeof PROSE;
+
 
 interface OpenItem {
   kind: ProseKind;
@@ -37,32 +38,20 @@ interface OpenItem {
 }
 
 /** Reads a chat completion, and words it as a response. */
-export class TranslatingReader implements ReplyReader {
+export class TranslatingReader extends ChatTranslation implements ReplyReader {
   private readonly writer = new EventWriter();
   private readonly head: object;
   private readonly output: object[] = [];
-  private readonly passed = { reasoning: 0, text: 0 };
   private open: OpenItem | null = null;
   private hasBegun = false;
 
   constructor(
-    private readonly chat: ReplyReader,
+    chat: ReplyReader,
     private readonly tools: ReadonlyMap<string, OfferedTool>,
     model: string,
   ) {
+    super(chat);
     this.head = { id: newId('resp'), object: 'response', created_at: Math.floor(Date.now() / 1000), model };
-  }
-
-  get reply(): Reply {
-    return this.chat.reply;
-  }
-
-  get isOver(): boolean {
-    return this.chat.isOver || this.reply.error !== null;
-  }
-
-  get endsNameless(): boolean {
-    return this.chat.endsNameless ?? false;
   }
 
   event(data: string): string {
@@ -120,11 +109,9 @@ export class TranslatingReader implements ReplyReader {
     return this.writer.event('response.created', { response: { ...this.head, status: 'in_progress', output: [] } });
   }
 
-  /** Whatever the reply has gained of this kind since the last time. */
   private pass(kind: ProseKind): string {
-    const delta = this.reply[kind].slice(this.passed[kind]);
+    const delta = this.gained(kind);
     if (delta === '') return '';
-    this.passed[kind] += delta.length;
     const { prefix, item, list, part, partEvent, textEvent } = PROSE[kind];
     let events = '';
     if (this.open?.kind !== kind) {
