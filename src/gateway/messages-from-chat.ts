@@ -29,10 +29,7 @@ export class MessagesFromChat extends ChatTranslation implements ReplyReader {
   private index = 0;
   private hasBegun = false;
 
-  constructor(
-    chat: ReplyReader,
-    model: string,
-  ) {
+  constructor(chat: ReplyReader, model: string) {
     super(chat);
     this.head = { id: `msg_${randomUUID().replaceAll('-', '')}`, type: 'message', role: 'assistant', model };
   }

@@ -30,7 +30,6 @@ const PROSE = {
   },
 } as const;
 
-
 interface OpenItem {
   kind: ProseKind;
   id: string;
