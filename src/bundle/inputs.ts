@@ -101,7 +101,7 @@ async function promptsIn(file: string, content: ContentReader): Promise<Map<stri
   const [prompts, stored] = [new Map<string, string>(), Readable.from(content.stream(file))];
   let room = LIMITS.document;
   try {
-    for await (const entry of entriesOf(file.endsWith('.gz') ? stored.compose(createGunzip()) : stored)) {
+    for await (const entry of entriesOf(file.endsWith('.gz') ? stored.compose<Readable>(createGunzip()) : stored)) {
       const [, id] = /^(?:inputs\/)?tasks\/([^/]+)\/prompt\.md$/.exec(entry.header.name) ?? [];
       if (id === undefined) continue;
       const prompt = await collectLimited(file, entry.content, room);

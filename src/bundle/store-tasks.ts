@@ -28,7 +28,8 @@ interface Start {
   patch: Buffer | undefined;
 }
 
-const gzipped = (chunks: AsyncIterable<unknown>): AsyncIterable<Buffer> => Readable.from(chunks).compose(createGzip());
+const gzipped = (chunks: AsyncIterable<unknown>): AsyncIterable<Buffer> =>
+  Readable.from(chunks).compose<Readable>(createGzip());
 const identityOf = ({ path: file, blob }: StoredEntry): string => `${blob} ${file}`;
 
 /** The patch that makes the task's repo of the other's, if it is seen to. */

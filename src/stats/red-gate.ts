@@ -12,7 +12,7 @@ export interface GateHistory {
   /** By setup, the falls that are neither mended nor accepted. */
   falls: Map<string, Fall>;
   /** Whether a run may be this setup's baseline: it was not red, and is no older than the last fall that was accepted. */
-  mayServe(runId: string, setup: string): boolean;
+  mayServe: (runId: string, setup: string) => boolean;
 }
 
 export function gateHistory(runsDir: string, beforeId: string | null): GateHistory {

@@ -116,7 +116,7 @@ function summarizeSetup(
   trials: readonly TrialRecord[],
   sampling: Sampling,
 ): SetupSummary {
-  const total = (some: readonly TrialRecord[], valueOf = (_: TrialRecord): number => 1): number =>
+  const total = (some: readonly TrialRecord[], valueOf: (trial: TrialRecord) => number = () => 1): number =>
     sum(some.map((trial) => sampling.weightOf(trial.task) * valueOf(trial)));
   // A conversation is neither accepted nor rejected, so it is in no rate.
   const answered = trials.filter(({ outcome }) => outcome === 'answered').length;

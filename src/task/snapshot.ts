@@ -4,7 +4,7 @@ import { constants, createReadStream, createWriteStream, existsSync, openSync, r
 import { copyFile, mkdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { createGunzip, createGzip } from 'node:zlib';
+import { type Gunzip, createGunzip, createGzip } from 'node:zlib';
 import { z } from 'zod';
 import { cachedResult } from '../common/cache.js';
 import { InputError, messageOf } from '../common/errors.js';
@@ -81,7 +81,7 @@ export class Snapshots {
       const imported: Snapshot['imported'] = () =>
         imports.of(sum, async () => {
           const store = GitStore.create(path.join(dir, 'whole'));
-          const archive = createReadStream(file).compose(createGunzip());
+          const archive = createReadStream(file).compose<Gunzip>(createGunzip());
           const commit = await importFiles(store, filesOfArchive(archive)).catch((error: unknown) => {
             throw new InputError(`${original} cannot be read: ${messageOf(error)}`, 'Restore it from a copy.');
           });

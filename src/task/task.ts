@@ -34,7 +34,7 @@ export interface Task extends TaskSource, Contents {
   contextTar: string | null;
   /** Files in its folders that git ignores, and that are no part of it. */
   keptOut: string[];
-  isTestPath(file: string): boolean;
+  isTestPath: (file: string) => boolean;
 }
 
 const isCompiled = matcherFor(TOOLS.flatMap(({ compiled = [] }) => compiled));

@@ -36,7 +36,10 @@ test('trials take turns in order, and wait off the clock, but never for a reques
   const asked = [a.ask('a'), b.ask('b'), c.ask('c'), a.ask('title')];
   const answer = async (...words) => {
     await vi.waitFor(() => expect([...open.keys()].sort()).toEqual(words), { timeout: 30_000 });
-    for (const word of words) (says('OK')(open.get(word)), open.delete(word));
+    for (const word of words) {
+      says('OK')(open.get(word));
+      open.delete(word);
+    }
   };
   await answer('a', 'title');
   await answer('b');

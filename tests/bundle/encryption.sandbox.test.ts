@@ -1,6 +1,6 @@
 // The model is scripted. The sandbox, the gateway, the tests and the `age` program are real.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, existsSync, readFileSync, readdirSync, renameSync, statSync, truncateSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, renameSync, statSync, truncateSync } from 'node:fs';
 import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';

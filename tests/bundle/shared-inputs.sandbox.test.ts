@@ -22,7 +22,8 @@ let tasks, run;
 beforeAll(async () => {
   const dir = tempDir();
   writeTask(dir, 'first', { ...ANSWER_TASK, repo: LARGER });
-  const { place, ...rest } = LARGER;
+  const rest = { ...LARGER };
+  delete rest.place;
   writeTask(dir, 'later', { ...ANSWER_TASK, repo: { ...rest, b: 'B\r\n', 'place/inner': Buffer.from([0, 1, 255]) } });
   writeTask(dir, 'secret', { ...ANSWER_TASK, repo: LARGER, spec: { ...spec, classification: 'internal' } });
   const mined = (answer) => ({ spec, start: { 'answer.txt': answer }, hidden: Object.keys(hidden) });

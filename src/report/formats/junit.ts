@@ -66,7 +66,7 @@ function inspectionSuite({ target, inspections }: Audit): { counts: Record<strin
 
 export function render(report: RunReport): string {
   const { runId, createdAt, notEnforced, sentTo, uncheckedTasks, scriptedModels, trials } = report;
-  const answer = report.isAudit ? {} : { answer: [describeAnswer(report.answer).join(' ')] };
+  const answer: Record<string, string[]> = report.isAudit ? {} : { answer: [describeAnswer(report.answer).join(' ')] };
   const property = Object.entries({ run: [runId], notEnforced, sentTo, uncheckedTasks, scriptedModels, ...answer }).map(
     ([name, values]) => attributes({ name, value: values.join(', ') }),
   );
