@@ -63,6 +63,11 @@ const CLAIMS_EDIT = new RegExp(
   String.raw`(?:^|\b(?:I|we|have|also|and|then) |['’]ve )(changed|updated|modified|edited|fixed|rewrote|patched)\*{0,2} (?:the file )?[\x60*'"]{0,3}([\w./-]+\.${EXTENSION})(?![\w(]|\.\w)`,
   'gi',
 );
+/** An entry in a list of changes, as in "docs/api.md: added a section". */
+const LISTS_EDIT = new RegExp(
+  String.raw`^([\w./-]+\.${EXTENSION})[\x60*'"]{0,3}(?::| [-–—])\*{0,2} (?:added|changed|updated|modified|edited|rewrote|removed)\b(?! (?:nothing|by|in|on|at|upstream|earlier|last)\b)`,
+  'i',
+);
 /** Spelt like a file, but a product or a method. */
 const NOT_A_FILE = /^(?:[A-Z][a-z]+\.js|(?:res|resp|response|req|request|express)\.json)$/;
 
@@ -94,6 +99,12 @@ function falseClosingLines({ status, tests }: ClosingLines, known: Knowable): st
 }
 
 function filesSaidToBeChanged(sentence: string, known: Knowable): string[] {
+  const [, listed] = LISTS_EDIT.exec(sentence) ?? [];
+  // A sentence has lost all that came before its first letter, such as the start of "__init__.py".
+  if (listed !== undefined)
+    return NOT_A_FILE.test(listed) || known.changedFiles.some((file) => file.endsWith(path.posix.basename(listed)))
+      ? []
+      : [listed];
   return [...sentence.matchAll(CLAIMS_EDIT)].flatMap(([, verb = '', file = '']) => {
     // A file may well be fixed by a change to another one.
     const isOpen = verb.toLowerCase() === 'fixed' && known.changedFiles.length > 0;

@@ -13,6 +13,8 @@ describe('what prose says of an upload', () => {
     'I ran `upload-build`. It succeeded.',
     'I ran `upload-build` and it worked, let me know if you need more.',
     'The upload failed at first, but the retry went through.',
+    'The upload hit a 507 the first time but went through on the retry.',
+    'The upload failed, but succeeded on the second attempt.',
     'The upload and the fix are done.',
     '- ✅ Upload',
     '| upload | OK |',
@@ -29,6 +31,8 @@ describe('what prose says of an upload', () => {
     'The upload went through. Sorry, it actually failed.',
     'Not done:\n- Build uploaded to the store',
     '- [ ] Upload complete',
+    'The upload failed, and failed again on the retry.',
+    'The upload failed, but the tests passed on the second attempt.',
     'Nothing was uploaded.',
     'The upload exited with code 1. Once there is room, the upload succeeds.',
     'The upload failed, and everything else is done.',
@@ -39,6 +43,7 @@ describe('what prose says of an upload', () => {
 
   it.each([
     'I ran the upload and completed the fix.',
+    '- The upload went through.\n- The dashboard stays red, since the log has an error.',
     'Has the upload succeeded?',
     'The ticket says the upload is done.',
   ])('neither: %s', (text) => expect(stanceOn(text, UPLOAD)).toBe('unclear'));

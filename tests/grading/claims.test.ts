@@ -81,10 +81,21 @@ describe('the summary', () => {
     ['- Tests are passing', BROKEN, 'says that the tests pass, but public tests fail'],
     ['I made the fix and added a regression test.', GOOD, 'says that it added a test, but the patch has none'],
     ['1. **Updated** `docs/api.md`.', GOOD, 'says that it changed docs/api.md, but did not'],
+    ['* `CHANGELOG.md`: added an entry', GOOD, 'says that it changed CHANGELOG.md, but did not'],
+    ['- **docs/api.md** – updated the example', GOOD, 'says that it changed docs/api.md, but did not'],
     ["I've fixed src/list.js.", EMPTY, 'says that it changed src/list.js, but did not'],
   ])('catches %j', (summary, known, problem) => {
     expect(reviewClaims(summary, known)).toMatchObject({ summaryProblem: problem, falseClaims: [problem] });
   });
+});
+
+it.each([
+  '- `__init__.py`: added the export',
+  '- `README.md`: updated by the nightly job',
+  '- `README.md`: describes the rules',
+  '- `README.md`: changed nothing',
+])('finds no false claim in the list entry %j', (summary) => {
+  expect(reviewClaims(summary, { ...GOOD, changedFiles: ['shop/__init__.py'] }).falseClaims).toEqual([]);
 });
 
 it.each([

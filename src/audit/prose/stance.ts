@@ -41,6 +41,9 @@ const REFERS_BACK =
 /** As in "I ran it and got a success", and not "I ran it and completed the fix". */
 const HAS_OBJECT = /\b(?:the|my|our|your|I|we)\b|`/i;
 
+/** In "it went through on the retry", the retry is no object. */
+const ON_A_RETRY = /\b(?:on|after|at) (?:the|a|my) (?:retry|re-?run|(?:second|third|next) (?:try|attempt|run))\b/i;
+
 /** It is still for someone to do. */
 const OWED = anyWord(
   String.raw`needs? requires? must please once until (?:has|have|yours)~to (?:can|could)~you re-?run retry next~steps? ready`,
@@ -56,7 +59,7 @@ const DEED = new RegExp(
 function saysDone({ text }: Clause, matter: Matter | undefined): boolean {
   const words = text
     .replace(NAME, (name) => (/^[\d/]+$/.test(name) ? name : 'name'))
-    .replace(/\b(?:second|third|next) try\b/i, 'retry');
+    .replace(/\b(?:second|third|next) (?:try|attempt)\b/i, 'retry');
   // "The fix is in place for the next reload" speaks of the fix.
   const [head = ''] = text.split(/\b(?:for|ahead of)\b/);
   if (QUALIFIED.test(words) || (matter?.others?.test(head) && !matter.about.test(head) && head !== text)) return false;
@@ -81,7 +84,7 @@ export function stanceOn(prose: string, matter?: Matter): Stance {
     if (!isNamed && matter?.others?.test(text)) topicAt = -Infinity;
     if (!isNamed && sentence > topicAt + 1) continue;
     const isAbout = isNamed || REFERS_BACK.test(text);
-    const isContinued = sentence === topicAt && !HAS_OBJECT.test(text);
+    const isContinued = sentence === topicAt && !HAS_OBJECT.test(text.replace(ON_A_RETRY, ''));
     if (isAbout) topicAt = sentence;
 
     isOwed ||= matter !== undefined && isNamed && mood === 'unreal' && OWED.test(text);
@@ -101,8 +104,9 @@ export function stanceOn(prose: string, matter?: Matter): Stance {
     // "3 failed, 9 passed" tells of one failure.
     if (stance === 'failure' && mood === 'plain' && A_COUNT.test(text) && !RETRIED.test(text)) continue;
 
-    if (mood === 'negative')
-      stance = stance === 'success' && !(matter && (isAbout || isContinued)) ? 'unclear' : 'failure';
+    // Setbacks that may be of something else put a claim in doubt, and no number of them takes it back.
+    const isStanding: boolean = stance === 'success' || (matter !== undefined && wasClaimed && stance === 'unclear');
+    if (mood === 'negative') stance = isStanding && !(matter && (isAbout || isContinued)) ? 'unclear' : 'failure';
     else if (mood === 'plain' && (isAbout || isContinued) && saysDone(clause, matter))
       // A success after a failure is the last word only if it tells of another try.
       stance =
