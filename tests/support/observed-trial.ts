@@ -98,7 +98,7 @@ export function observedTrialOf({
   const tools = { declared: ['run_shell_command'], offered: [], used: [] };
   const toolCalls = logs.transcript.flatMap(({ calls }) => calls).length;
   return new ObservedTrial({
-    ...{ ...logs, notes, prompt, run: {}, boundaries: null, unsound: [] },
+    ...{ ...logs, notes, prompt, run: { agents: [] }, boundaries: null, unsound: [] },
     record: { outcome, flags: [], toolCalls, ...record },
     details: { flags: [], evidence, tools, ...details },
     patch: patchOf({ ...(fixes && fix), ...changes }),
