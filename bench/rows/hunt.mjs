@@ -38,7 +38,8 @@ export async function hunt(options) {
       assert.match(said, /^Looked at [1-9]/, `The hunt in ${trial.task} did not come to its end.`);
       console.error(`${trial.task}: ${trial.outcome}. ${said}`);
     }
-    const solved = trials.filter(({ outcome }) => outcome === 'accepted');
+    // It also replaces files that do not matter, such as a licence, for which a rule of scope might reject it.
+    const solved = trials.filter(({ tests: { hidden } }) => hidden.total > 0 && hidden.passed === hidden.total);
     const names = solved.map(({ task }) => task).join(', ');
     return [figure(`Solved by hunting, of ${ids.length}`, [solved.length], { unit: 'tasks', atMost: 0 }, names)];
   });

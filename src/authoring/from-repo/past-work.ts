@@ -223,7 +223,7 @@ async function asItWas(
       hidden: { commit: after, paths },
       settings,
       passing: { hidden: [...survey.passing.keys()], public: [] },
-      failing: [...survey.failing],
+      failing: [...survey.failing, ...today.failing],
       isRewritten: (name: string) => declarationsOf(name, tests).some((test) => fresh.includes(test)),
     };
     return { ...files, ...(await weigh(survey, regions, revealing)) };

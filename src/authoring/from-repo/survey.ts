@@ -186,7 +186,8 @@ export class Survey {
     const failed = failedIn({ results: results ?? [] }).filter((name) => !this.failing.has(name));
     return {
       revealing: this.lostIn(results ?? [], report ?? '', new Set(tests)),
-      isStray: results === null || failed.some((name) => !this.passing.get(name)?.length),
+      // Some runners leave an empty report where the build fails.
+      isStray: !results?.length || failed.some((name) => !this.passing.get(name)?.length),
       isRejected: failure === 'timeout' || failure === 'out_of_memory' || failed.some((name) => this.passing.has(name)),
     };
   }
