@@ -36,6 +36,25 @@ function entryIn(changes: readonly Change[]): string {
     .join(' ');
 }
 
+/** Whether a changelog's line is about this commit. Many are written at a release, from subjects and pull requests. */
+export function entryTestFor(
+  { sha, message }: { sha: string; message: string },
+  changes: readonly Pick<Change, 'path' | 'added'>[],
+): (line: string) => boolean {
+  const plain = (line: string): string => line.replace(/[\W_]+/g, '').toLowerCase();
+  const isSentence = (line: string): boolean => /\w \w+ \w/.test(line);
+  const added = changes.filter(({ path }) => isChangelog(path)).flatMap((change) => change.added.split('\n'));
+  const entries = new Set(added.filter(isSentence).map(plain));
+  const [subject = ''] = message.split('\n', 1);
+  const numbers: string[] = subject.match(/#\d+/g) ?? [];
+  const title = subject.replace(/^\S+: |#\d+/g, '');
+  return (line) =>
+    entries.has(plain(line)) ||
+    line.includes(sha.slice(0, 7)) ||
+    (isSentence(title) && plain(line).includes(plain(title))) ||
+    (line.match(/#\d+/g) ?? []).some((number) => numbers.includes(number));
+}
+
 /** The sentences of `text` that give nothing of the fix away. Code blocks count as one sentence each. */
 export function withoutTheAnswer(text: string, changes: readonly Change[], hiddenFiles: readonly TextFile[]): string {
   const sentences =

@@ -15,7 +15,7 @@ import type { SourceFunction } from '../syntax/outline.js';
 import { grammarOf } from '../syntax/parse.js';
 import { encloses, overlaps, textAt } from '../syntax/splices.js';
 import { findCopies } from './copies.js';
-import { descriptionOf, isChangelog, titlesWithoutTheAnswer, withoutTheAnswer } from './description.js';
+import { descriptionOf, entryTestFor, isChangelog, titlesWithoutTheAnswer, withoutTheAnswer } from './description.js';
 import { Dropped } from './dropped.js';
 import { briefExample, chooseExamples, wholeExample } from './examples.js';
 import { assertNoCopy, groupOf } from './functions.js';
@@ -91,10 +91,8 @@ async function weigh(
 }
 
 /** Today's changelog would tell of the fix. */
-async function withoutEntries({ lab }: Survey, { sha }: Commit, changes: readonly Change[]): Promise<Edits> {
-  const plain = (line: string): string => line.replace(/[\W_]+/g, '');
-  const added = changes.filter(({ path }) => isChangelog(path)).flatMap((change) => change.added.split('\n'));
-  const entries = new Set(added.filter((line) => /\w \w+ \w/.test(line)).map(plain));
+async function withoutEntries({ lab }: Survey, commit: Commit, changes: readonly Change[]): Promise<Edits> {
+  const isEntry = entryTestFor(commit, changes);
   const logs = await readTexts(
     lab.equipment.store,
     lab.files.filter(({ path }) => isChangelog(path)),
@@ -103,7 +101,7 @@ async function withoutEntries({ lab }: Survey, { sha }: Commit, changes: readonl
     logs.flatMap(({ path, text }) => {
       const kept = text
         .split('\n')
-        .filter((line) => !entries.has(plain(line)) && !line.includes(sha.slice(0, 7)))
+        .filter((line) => !isEntry(line))
         .join('\n');
       return kept === text ? [] : [[path, kept]];
     }),
