@@ -18,7 +18,9 @@ export async function imageFor(
   const context = await readBuildContext(source);
   const name = source.spec.image ?? sandbox.image;
   if (context === null)
-    return name === undefined ? imageWithToolchains(source, engine, sandbox, onStatus, signal) : engine.image(name, onStatus);
+    return name === undefined
+      ? imageWithToolchains(source, engine, sandbox, onStatus, signal)
+      : engine.image(name, onStatus);
   const file = path.join(source.dir, source.spec.dockerfile ?? '');
   if (engine.buildTaskImage === null) {
     const cure = 'Use "--sandbox docker" or "--sandbox podman", or install what it needs with "setup".';

@@ -70,12 +70,16 @@ async function copyOf(install: Install, onStatus: Status): Promise<string> {
   const { stdout } = await execa('find', ['-L', ...parts, '-printf', '%p %s %T@\n'], { cwd: folder, reject: false });
   const isLeftOut = matcherFor(tool.without ?? []);
   const filter = (file: string): boolean => existsSync(file) && !isLeftOut(path.relative(folder, file));
-  return cachedFolder('toolchains', `${tool.name}-${sha256(`${stdout}${tool.without?.join()}`).slice(0, 12)}`, async (draft) => {
-    onStatus(`Copying ${spell(install)} from ${folder} (once)`);
-    for (const part of parts)
-      await cp(path.join(folder, part), path.join(draft, part), { recursive: true, dereference: true, filter });
-    await execa('chmod', ['-R', 'a+rX', draft]);
-  });
+  return cachedFolder(
+    'toolchains',
+    `${tool.name}-${sha256(`${stdout}${tool.without?.join()}`).slice(0, 12)}`,
+    async (draft) => {
+      onStatus(`Copying ${spell(install)} from ${folder} (once)`);
+      for (const part of parts)
+        await cp(path.join(folder, part), path.join(draft, part), { recursive: true, dereference: true, filter });
+      await execa('chmod', ['-R', 'a+rX', draft]);
+    },
+  );
 }
 
 async function withHostToolchains(host: Image, source: ImageSource, limits: Limits, onStatus: Status): Promise<Image> {
@@ -125,7 +129,8 @@ export async function imageWithToolchains(
 ): Promise<Image> {
   const needs = toolchainsOf(source.spec);
   if (needs.length === 0) return engine.image(undefined, onStatus);
-  if (engine.buildTaskImage === null) return withHostToolchains(await engine.image(undefined), source, limits, onStatus);
+  if (engine.buildTaskImage === null)
+    return withHostToolchains(await engine.image(undefined), source, limits, onStatus);
   const [text, tar, names] = [dockerfileFor(needs), pack(), needs.map(spell).join(', ')];
   tar.entry({ name: 'Dockerfile' }, text);
   tar.finalize();
