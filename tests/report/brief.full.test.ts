@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { PILLARS } from '../../src/audit/audit-schema.js';
 import { auditPlanOf } from '../../src/audit/read-audit.js';
 import { readBundle } from '../../src/bundle/reader.js';
+import { NO_ENGINE } from '../../src/bundle/run-schema.js';
 import { runMetadata } from '../../src/bundle/sharing/metadata.js';
 import { buildBrief } from '../../src/report/brief/facts.js';
 import { BRIEF_FORMATS } from '../../src/report/brief/formats.js';
@@ -107,6 +108,7 @@ test("an audit's brief, Prometheus text and metadata go by its grade, and not by
   expect(auditPlanOf(runMetadata(bundle.run))).toEqual(planned);
 
   writeFiles(runDir, { 'audit.json': JSON.stringify({ ...audit, target: { ...audit.target, kind: 'endpoint' } }) });
+  bundle.run.engine.name = NO_ENGINE;
   expect(() => buildBrief(bundle)).toThrow('Leave out --brief');
 });
 
@@ -131,7 +133,10 @@ describeIfPresent('printed by Chromium', NO_CHROMIUM, () => {
       decision,
       trial: bundle.trials[at].id,
     }));
-    Object.assign(bundle, { regrades: [{}], decisions: [...onTrials, { ...made, trial: null, decision: 'accept' }] });
+    Object.assign(bundle, {
+      regrades: [{ tasks: [] }],
+      decisions: [...onTrials, { ...made, trial: null, decision: 'accept' }],
+    });
 
     const { page } = await openBrowser();
     await page.setContent(render('html', bundle));
