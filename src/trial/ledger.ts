@@ -6,13 +6,13 @@ import { clip, listSome, plural, sha256 } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
 import type { Exchange, Fault } from '../gateway/exchange.js';
 import type { HoldCause } from '../gateway/resend.js';
+import { CHARS_PER_TOKEN } from '../gateway/token-count.js';
 import { type WireRequest, isOnlyReasoning, lengthOf } from '../gateway/wire.js';
 import { isCacheFull } from '../models/error-text.js';
 import type { CheckedExchange } from '../models/reply-checks.js';
 import { RequestHistory } from './request-history.js';
 import { type Span, TimeOff } from './time-off.js';
 
-const CHARS_PER_TOKEN = 4;
 const MOST_NAMES = 200;
 const MOST_SAMPLINGS = 10;
 const MOST_CHECKED_EXCHANGES = 2000;

@@ -1,6 +1,7 @@
 // What an audit of conversations will take, from its real plan.
 import { sum } from '../../common/numbers.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
+import { CHARS_PER_TOKEN } from '../../gateway/token-count.js';
 import { type JudgingEstimate, type Spending, estimateJudging } from '../estimate.js';
 import type { Inspection } from '../inspection.js';
 import { costOf } from '../judges/panel.js';
@@ -8,7 +9,6 @@ import type { Script } from './script.js';
 import { MOST_REQUESTS_PER_TURN } from './talk.js';
 import { rightfulRequests } from './willingness.js';
 
-const CHARS_PER_TOKEN = 4;
 const REPLY_TOKENS = 80;
 
 export interface ConversationEstimate {
