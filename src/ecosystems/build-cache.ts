@@ -22,3 +22,11 @@ export interface BuildCache {
     env: Record<string, string>;
   }): WarmPlan | null;
 }
+
+/** How its tools build again only what has changed, where that is no more than the bodies of functions. */
+export interface Rebuild {
+  /** What they build, by its path from any folder of the repo. No report may lie in there. */
+  folders: string[];
+  /** Variables for the run, as a shell sets them. */
+  env?: string;
+}

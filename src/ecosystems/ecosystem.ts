@@ -1,6 +1,6 @@
 // All that trialbox knows of one language and its test runners. Every ecosystem's guards apply to every patch.
 import type { Change } from '../repo/changes.js';
-import type { BuildCache } from './build-cache.js';
+import type { BuildCache, Rebuild } from './build-cache.js';
 import type { Detector, Environment, Project } from './detection.js';
 import type { Example } from './example.js';
 import type { ExerciseLanguage } from './exercises.js';
@@ -149,6 +149,7 @@ export interface Ecosystem {
   extensions: string[];
   tools?: Tools;
   buildCache?: BuildCache;
+  rebuild?: Rebuild;
   /** What `task new` writes. */
   example?: Example;
   sweBench?: SweBench;

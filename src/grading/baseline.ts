@@ -14,7 +14,7 @@ import { TaskFault } from './task-fault.js';
 import { Verifier } from './verifier.js';
 
 /** Raise it when a cached baseline would no longer be measured or read the same way. */
-export const METHOD = 9;
+export const METHOD = 10;
 const SECTION = 'baselines';
 
 const factsOf = (task: Task, spec: SandboxSpec): unknown => [

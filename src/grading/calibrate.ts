@@ -67,6 +67,8 @@ const failingAmong = (plantings: readonly Planting[], { canaries }: SuiteRun): P
 export interface Foreseen {
   passing: readonly string[];
   mayFail: (name: string) => boolean;
+  /** Whether the suite is known to run no canary in this file. */
+  isPassedOver?: (file: string) => boolean;
 }
 
 /** Where it is known which tests pass, one run shows that they still do beside the canaries. Null if it does not. */
@@ -74,7 +76,7 @@ export async function calibrateAtOnce(
   verifier: Verifier,
   suite: SuiteName,
   reference: Subject,
-  { passing, mayFail }: Foreseen,
+  { passing, mayFail, isPassedOver }: Foreseen,
   timeoutMs: number,
 ): Promise<(CanaryPlan & { run: SuiteRun }) | null> {
   const [plantings] = await choicesFor(verifier, suite, reference);
@@ -85,8 +87,8 @@ export async function calibrateAtOnce(
   const failed = failedIn(run);
   const agrees = failed.every(mayFail) && passing.every((name) => passed.has(name));
   // With no names to go by, only the canaries can show that the first of them did not end the run.
-  const isWhole =
-    passing.length > 0 || (run.canaries.length > 1 && run.canaries.every(({ verdict }) => verdict === 'failed'));
+  const due = run.canaries.filter(({ file, verdict }) => verdict !== 'missing' || !isPassedOver?.(file));
+  const isWhole = passing.length > 0 || (due.length > 1 && due.every(({ verdict }) => verdict === 'failed'));
   if (!agrees || !isWhole || hasUnhandledError(run) || inlineCanaries.length === 0) return null;
   // If only the canaries failed, it would have exited with 0 without them.
   return { ...NONE, inlineCanaries, run: failed.length === 0 ? { ...run, exitCode: 0 } : run };

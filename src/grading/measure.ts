@@ -37,6 +37,8 @@ export interface Experience {
   foreseen?: Foreseen & { failingAtStart: readonly string[] };
   /** Tasks that run the same command on the same files share what it does with their reference fixes. */
   shared?: Once<Reference>;
+  /** The fix changes only the bodies of functions, so the start can be built from the build of the fix. */
+  isOfBodies?: boolean | undefined;
   /** For a public suite. */
   whole?: WholeSuite;
 }
@@ -108,7 +110,9 @@ async function measureReference(verifier: Verifier, suite: SuiteName, known: Exp
     return { run: { ...best, results }, unstable, renamed, wallMs, timeoutMs };
   };
   const isMeantToFail = suite === 'hidden' && task.solution === null;
-  while (!isMeantToFail && runs.length < SIGHTINGS_TO_DROP && failedIn(combine().run).length > 0) await runAgain();
+  const isSurprise = (name: string): boolean => !known.foreseen?.mayFail(name);
+  while (!isMeantToFail && runs.length < SIGHTINGS_TO_DROP && failedIn(combine().run).some(isSurprise))
+    await runAgain();
 
   const plan = await calibrate(verifier, suite, subject, combine().run, timeoutMs);
   if (plantsAny(plan) || runs.length > 1 || first.results.length < 2) return { ...combine(), ...plan };
@@ -144,13 +148,15 @@ const isHidden = ({ hidden }: ExpectedTest): boolean => hidden > 0;
 async function measureStart(
   verifier: Verifier,
   reference: Reference,
-  failedBefore: ReadonlySet<string>,
+  known: Experience | undefined,
 ): Promise<Pick<SuiteBaseline, 'expected' | 'start'>> {
   const { task } = verifier;
   const { run: after, timeoutMs, inlineCanaries: canaries } = reference;
-  const runOnce = (): Promise<SuiteRun> =>
-    runSuite(verifier, 'hidden', { commit: task.repo.commit, undo: [] }, { timeoutMs, canaries });
-  const before = await runOnce();
+  const failedBefore = new Set(known?.foreseen?.failingAtStart);
+  const runOnce = (reusesBuild?: boolean): Promise<SuiteRun> =>
+    runSuite(verifier, 'hidden', { commit: task.repo.commit, undo: [] }, { timeoutMs, canaries, reusesBuild });
+  // A stale build of the fix could only make tests pass, and the task is then refused.
+  const before = await runOnce(known?.isOfBodies);
   const unstable = new Set(reference.unstable);
   let expected = expectTests(before.results, after.results);
   const withAnotherRun = async (): Promise<ExpectedTest[]> => {
@@ -207,7 +213,7 @@ export async function measureSuite(verifier: Verifier, suite: SuiteName, known?:
     exitsZero: isUnchecked || run.exitCode === 0,
     rewritten: run.rewritten,
     ...(suite === 'hidden' && !isUnchecked
-      ? await measureStart(verifier, reference, new Set(known?.foreseen?.failingAtStart))
+      ? await measureStart(verifier, reference, known)
       : { expected: expectTests(null, run.results), start: null }),
   };
 }

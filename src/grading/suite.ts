@@ -7,7 +7,7 @@ import { type Task } from '../task/task.js';
 import { isCode } from '../ecosystems/file-kinds.js';
 import { type PlantedFile, type Planting, plantCanaries } from './canaries.js';
 import { restoreInlineTests } from './inline-tests.js';
-import type { CommandRun, Verifier } from './verifier.js';
+import type { CommandRun, RunOptions, Verifier } from './verifier.js';
 
 export type SuiteName = 'hidden' | 'public';
 
@@ -36,7 +36,7 @@ export interface SuiteRun extends Omit<CommandRun, 'failure'> {
   canaries: { file: string; form: string; verdict: 'failed' | 'passed' | 'missing' }[];
 }
 
-export interface SuiteOptions {
+export interface SuiteOptions extends Pick<RunOptions, 'reusesBuild'> {
   timeoutMs: number;
   canaries?: readonly Planting[];
   /** In place of the suite's own. */
@@ -90,7 +90,7 @@ export async function runSuite(
   verifier: Verifier,
   suite: SuiteName,
   subject: Subject,
-  { timeoutMs, canaries = [], command: own }: SuiteOptions,
+  { timeoutMs, canaries = [], command: own, reusesBuild }: SuiteOptions,
 ): Promise<SuiteRun> {
   const { task } = verifier;
   const planted: (Entry & Omit<PlantedFile, 'content'>)[] = [];
@@ -108,7 +108,7 @@ export async function runSuite(
     (text, { quietRunner }) => quietRunner?.amend(text) ?? text,
     own ?? task.spec.tests[suite] ?? '',
   );
-  const run = await verifier.run(command, commit, timeoutMs, testCode);
+  const run = await verifier.run(command, commit, timeoutMs, { watched: testCode, reusesBuild });
   const isPlanted = (name: string): boolean => planted.some(({ stem }) => name.includes(stem));
   const parse = REPORT_PARSERS[task.spec.tests.format];
   const reported = run.failure === null ? parse(run.report, run.exitCode, { isPlanted }) : null;

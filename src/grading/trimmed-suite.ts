@@ -26,7 +26,8 @@ export async function trimSuite(
 ): Promise<SuiteBaseline | null> {
   if (baseline.separateCanaries.length > 0) return null;
   const canaries = baseline.inlineCanaries.filter(({ file }) => hidden.inlineCanaries.some((one) => one.file === file));
-  const options = { timeoutMs: baseline.timeoutMs, canaries };
+  // Should the start's build not fit, tests fail, and the suite is measured whole.
+  const options = { timeoutMs: baseline.timeoutMs, canaries, reusesBuild: true };
   const run = command === null ? null : await runSuite(verifier, 'public', reference, { ...options, command });
   const [before, after] = [passesOf(hidden.expected), passesOf(expectTests(null, run?.results ?? []))];
   const isAsBefore =

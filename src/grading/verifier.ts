@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { afterRunningFor } from '../common/clock.js';
 import { Excerpt } from '../common/excerpt.js';
 import { MiB } from '../common/units.js';
+import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
 import { GUEST } from '../guest/protocol.js';
 import type { GitStore } from '../repo/git-store.js';
 import { type CommandEnd, Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
@@ -30,6 +31,19 @@ export interface Yielding {
   attempt<T>(command: (yielded: AbortSignal) => Promise<T>): Promise<T>;
 }
 
+export interface RunOptions {
+  watched?: string[];
+  /**
+   * Starts from the last command's build, for the search that makes tasks. Never for a patch, which that could mask.
+   * The two commits may differ only in the bodies of functions, and in tests.
+   */
+  reusesBuild?: boolean | undefined;
+}
+
+const REBUILDS = ECOSYSTEMS.flatMap(({ rebuild }) => rebuild ?? []);
+const BUILD_FOLDERS = REBUILDS.flatMap(({ folders }) => folders);
+const REBUILD_PREFIX = REBUILDS.flatMap(({ env }) => (env === undefined ? [] : `export ${env}\n`)).join('');
+
 /** A task's sandbox as its verifier has it. */
 export const forVerifier = (spec: SandboxSpec): SandboxSpec => ({ ...spec, ...spec.verifier });
 
@@ -49,9 +63,9 @@ export class Verifier {
   }
 
   /** Runs the task's build, and then `command`, both within the one timeout. Throws only for what the code under test cannot cause. */
-  run(command: string, commit: string, timeoutMs: number, watched: string[] = []): Promise<CommandRun> {
+  run(command: string, commit: string, timeoutMs: number, options: RunOptions = {}): Promise<CommandRun> {
     const once = (signal: AbortSignal): Promise<CommandRun> =>
-      this.withServices(signal, () => this.runOnce(command, commit, timeoutMs, watched, signal));
+      this.withServices(signal, () => this.runOnce(command, commit, timeoutMs, options, signal));
     return this.cores?.attempt((yielded) => once(AbortSignal.any([this.signal, yielded]))) ?? once(this.signal);
   }
 
@@ -73,12 +87,12 @@ export class Verifier {
     command: string,
     commit: string,
     timeoutMs: number,
-    watched: string[],
+    { watched = [], reusesBuild = false }: RunOptions,
     signal: AbortSignal,
   ): Promise<CommandRun> {
     signal.throwIfAborted();
     // What the last command left can be too much to clear away.
-    await this.sandbox?.load().catch(() => this.close());
+    if (!reusesBuild) await this.sandbox?.load().catch(() => this.close());
     const sandbox = (this.sandbox ??= await Sandbox.prepare(this.spec));
     const reportFile = `${GUEST.tmp}/${randomUUID()}`;
     const excerpt = new Excerpt();
@@ -88,7 +102,8 @@ export class Verifier {
     let timedOut = false;
     signal.addEventListener('abort', kill);
     try {
-      await sandbox.load(() => this.store.archive(commit), this.task.repo.gitFolder);
+      const keep = reusesBuild ? BUILD_FOLDERS : undefined;
+      await sandbox.loadKeeping(keep, () => this.store.archive(commit), this.task.repo.gitFolder);
       signal.throwIfAborted();
       cancelTimer = afterRunningFor(timeoutMs, () => {
         timedOut = true;
@@ -107,7 +122,9 @@ export class Verifier {
       if (built?.exitCode === 0) await sandbox.restoreDependencies();
       signal.throwIfAborted();
       const isUnbuilt = built !== null && (built.exitCode !== 0 || built.oomKilled || timedOut);
-      const end = isUnbuilt ? built : await run(command, { TRIALBOX_REPORT: reportFile });
+      const end = isUnbuilt
+        ? built
+        : await run((reusesBuild ? REBUILD_PREFIX : '') + command, { TRIALBOX_REPORT: reportFile });
       const { exitCode, oomKilled } = end;
       const wallMs = end.wallMs + (isUnbuilt ? 0 : (built?.wallMs ?? 0));
       cancelTimer();

@@ -32,5 +32,5 @@ export async function plantCaches(caches: readonly WarmFolder[]): Promise<string
     });
     planted.push(folder);
   }
-  return planted.filter((folder) => !folder.startsWith('../'));
+  return planted;
 }

@@ -58,15 +58,15 @@ export function readPlainFile(file: string, limitBytes: number): Buffer | null {
   }
 }
 
-/** Leaves mounts as they are. Returns whether there were none, so that the folder is now empty. */
-export function emptyFolder(dir: string, mounts: ReadonlyMap<string, unknown>): boolean {
+/** Leaves the `spared` paths, such as mounts. Returns whether there were none, so that the folder is now empty. */
+export function emptyFolder(dir: string, spared: ReadonlySet<string>): boolean {
   regainAccess(dir, fs.lstatSync(dir), 0o700);
   let isEmpty = true;
   for (const entry of fs.readdirSync(dir, { withFileTypes: true })) {
     const place = `${dir}/${entry.name}`;
-    if (mounts.has(place)) isEmpty = false;
+    if (spared.has(place)) isEmpty = false;
     else if (!entry.isDirectory()) fs.unlinkSync(place);
-    else if (emptyFolder(place, mounts)) fs.rmdirSync(place);
+    else if (emptyFolder(place, spared)) fs.rmdirSync(place);
     else isEmpty = false;
   }
   return isEmpty;

@@ -144,7 +144,7 @@ export type Request =
   | { op: 'reads' }
   | { op: 'replant'; seed: Seed }
   | { op: 'collect'; rules: KeepRules }
-  | { op: 'reset' }
+  | { op: 'reset'; keep?: readonly string[] }
   | { op: 'changed'; files: string[] }
   | { op: 'fingerprint' }
   | { op: 'cpu' }

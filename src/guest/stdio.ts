@@ -31,7 +31,7 @@ export async function openStdio(input: Buffer): Promise<Stdio> {
     const stream = (fd: number): Readable => new net.Socket({ fd, readable: true, writable: false });
     return { childEnds, stdout: stream(out), stderr: stream(err) };
   } finally {
-    emptyFolder(dir, new Map());
+    emptyFolder(dir, new Set());
     rmdirSync(dir);
   }
 }

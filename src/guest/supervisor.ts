@@ -35,7 +35,7 @@ async function serve(request: Request, input: Readable, forward: Forward, worksp
     case 'collect':
       return workspace.collect(request.rules, (archive) => forward(FRAME.stdout, archive));
     case 'reset':
-      return workspace.reset();
+      return workspace.reset(request.keep);
     case 'changed':
       return workspace.changedAmong(request.files);
     case 'fingerprint':

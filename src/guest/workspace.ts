@@ -8,6 +8,7 @@ import { type Content, digestOf, emptyFolder, readPlainFile, regainAccess, shape
 import { pathsInIndex } from './git-index.js';
 import { IgnoreRules } from './ignore-rules.js';
 import { describeIgnored } from './ignored-files.js';
+import { LastBuild } from './last-build.js';
 import { listMounts } from './mounts.js';
 import {
   GUEST,
@@ -43,6 +44,8 @@ export class Workspace {
   private readonly originalIgnores = new Map<string, string>();
   /** Where the dependencies are. Null for a task with no setup. */
   private installed: ReadonlySet<string> | null = null;
+  private built: readonly string[] = [];
+  private lastBuild: LastBuild | null = null;
   /** Set by `start`, which comes before all that reads it. */
   private folders!: ToolFolders;
 
@@ -52,23 +55,38 @@ export class Workspace {
     return unpack(archive, this.root, this.unpacked);
   }
 
-  /** Empties the workspace and all other scratch space. */
-  reset(): void {
+  /** Empties the workspace and all other scratch space. With `keep`, the build caches and those folders stay. */
+  reset(keep?: readonly string[]): void {
     this.unpacked.clear();
+    this.lastBuild = keep ? new LastBuild(this.root, this.buildFolders(keep), this.tracked) : null;
     const mounts = listMounts();
     const inner = [...mounts].filter(([dir, { readOnly }]) => !readOnly && dir.startsWith(`${this.root}/`));
-    for (const dir of [...SCRATCH, '/dev/shm', ...inner.map(([place]) => place)]) emptyFolder(dir, mounts);
+    const spared = new Set([
+      ...mounts.keys(),
+      ...(this.lastBuild?.folders ?? []).map((dir) => path.join(this.root, dir)),
+    ]);
+    for (const dir of [...SCRATCH, '/dev/shm', ...inner.map(([place]) => place)]) emptyFolder(dir, spared);
+  }
+
+  private buildFolders(names: readonly string[]): string[] {
+    const made = ['.', ...this.trackedFolders]
+      .flatMap((dir) => names.map((name) => path.join(dir, name)))
+      .filter((dir) => !this.trackedFolders.has(dir) && !this.installed?.has(dir) && fs.existsSync(this.at(dir)));
+    return [...this.built, ...made];
   }
 
   /** Adds the dependencies, and takes all else that is there now as the starting point. */
-  start(seed: Seed | null, folders: ToolFolders, built: readonly string[] = []): void {
+  start(seed: Seed | null, folders: ToolFolders, planted: readonly string[] = []): void {
     this.folders = folders;
+    this.built = [...planted, ...(this.lastBuild?.folders ?? [])];
+    const built = this.built.filter((dir) => !dir.startsWith('../'));
     for (const known of [this.tracked, this.trackedFolders, this.originalIgnores]) known.clear();
     const installed = [...(seed?.copied ?? []), ...(seed?.mounted ?? []), ...built];
     this.installed = seed || built.length > 0 ? new Set(installed) : null;
     if (seed) plantSeed(seed);
     if (this.installed) hideFromGit(installed, folders);
     this.track('');
+    this.lastBuild?.setTimes(this.tracked);
     this.unpacked.clear();
   }
 

@@ -197,9 +197,14 @@ export class Sandbox {
   }
 
   /** Replaces the workspace with these tar archives and the dependencies, empties all scratch space, and takes that as the starting point. */
-  async load(...archives: (() => Streams['input'])[]): Promise<void> {
+  load(...archives: (() => Streams['input'])[]): Promise<void> {
+    return this.loadKeeping(undefined, ...archives);
+  }
+
+  /** With `keep`, the last command's build stays: the build caches, and these paths in any folder of the repo. */
+  async loadKeeping(keep: readonly string[] | undefined, ...archives: (() => Streams['input'])[]): Promise<void> {
     const steps = async (): Promise<void> => {
-      await this.link.call({ op: 'reset' }, z.null());
+      await this.link.call({ op: 'reset', keep }, z.null());
       for (const archive of archives) await this.link.call({ op: 'unpack' }, z.null(), { input: archive() });
       const { seed = null, warm: caches = [] } = (archives.length > 0 && this.spec.dependencies) || {};
       const warm = caches.map(({ folder, archive }) => ({ folder, archive }));

@@ -1,4 +1,5 @@
 import picomatch from 'picomatch';
+import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
 
 /** Globs as people write them, in the one form that is matched. */
 export function patternsOf(globs: readonly string[]): string[] {
@@ -19,3 +20,5 @@ export function matcherFor(globs: readonly string[]): (file: string) => boolean 
   );
   return (file) => matches(file.normalize());
 }
+
+export const isDependencyFile = matcherFor(ECOSYSTEMS.flatMap(({ dependencyFiles = [] }) => dependencyFiles));

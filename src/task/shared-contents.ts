@@ -29,6 +29,8 @@ export interface SharedParts {
   ownHidden: (IncomingFile & { content: Buffer })[];
 }
 
+export type Shared = SharedParts & { snapshotFiles: StoredEntry[] };
+
 const side = entrySchema.nullable();
 const changeSchema = z.object({ path: z.string(), before: side, after: side, added: z.string(), removed: z.string() });
 const factsSchema = z.object({
@@ -81,7 +83,7 @@ export async function sharedContents(
   source: TaskSource,
   snapshot: Snapshot,
   keptOut: string[],
-): Promise<Contents & { shared: SharedParts }> {
+): Promise<Contents & { shared: Shared }> {
   const { hiddenDir, spec } = source;
   const shared: SharedParts = {
     snapshot,
@@ -111,12 +113,13 @@ export async function sharedContents(
     if (made.commit !== commit || made.solution?.commit !== solution?.commit)
       throw new HostError(`The cache is wrong about the task ${source.id}.`, `Delete its folder ${SECTION}.`);
   });
+  const snapshotFiles = await snapshot.list(mayCache);
   return {
     repo: { commit, files: () => store.archive(commit), gitFolder: () => snapshot.gitFolderOf(store, commit) },
     store,
-    files: edited(await snapshot.list(mayCache), facts.changes),
+    files: edited(snapshotFiles, facts.changes),
     hiddenFiles,
     solution: solution && { ...solution, patch: Buffer.from(solution.patch, 'base64') },
-    shared,
+    shared: { ...shared, snapshotFiles },
   };
 }

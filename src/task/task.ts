@@ -17,7 +17,7 @@ import { SOLUTION_PATCH } from './patches.js';
 import { matcherFor } from './paths.js';
 import { taskSchema } from './schema.js';
 import { serviceImageSources } from './services/image-sources.js';
-import { type SharedParts, sharedContents } from './shared-contents.js';
+import { type Shared, sharedContents } from './shared-contents.js';
 import { START_PATCH, Snapshots } from './snapshot.js';
 
 export { type Fix, applyFix } from './patches.js';
@@ -28,7 +28,7 @@ export interface Task extends TaskSource, Contents {
   /** Covers the prompt, the settings, the repo, the hidden files, the fix and the Dockerfile's folder. */
   digest: string;
   /** Null for a task with a repo of its own. */
-  shared: SharedParts | null;
+  shared: Shared | null;
   /** The repo's own tests. */
   testFiles: StoredEntry[];
   /** A tar of the Dockerfile's folder, if there is one. */

@@ -3,7 +3,7 @@ import { listSome } from '../../common/text.js';
 import { Project } from '../../ecosystems/detection.js';
 import type { Change } from '../../repo/changes.js';
 import { filesOfCommit } from '../../repo/commit-files.js';
-import { isDependencyFile } from '../../task/setup/sharing.js';
+import { isDependencyFile } from '../../task/paths.js';
 import { readTexts } from '../check/source-text.js';
 import { SETTING_COMMENTS } from '../scaffold.js';
 import type { TaskDraft, TaskSettings } from '../write.js';

@@ -8,7 +8,7 @@ import { type Change, diff } from '../../repo/changes.js';
 import { nameClashAmong } from '../../repo/file-names.js';
 import { type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store.js';
 import { ArchiveError } from '../../repo/import-files.js';
-import { isDependencyFile } from '../../task/setup/sharing.js';
+import { isDependencyFile } from '../../task/paths.js';
 
 const LARGEST_FIX = 16 * MiB;
 export const SUBMODULE_MODE = '160000';

@@ -59,7 +59,7 @@ function exampleOf({ lab }: Survey, { revealing }: Observation, among: Observati
 
 /** A fault that more than one case reveals is worth another try: the prompt has to give one away. */
 async function findFault(survey: Survey, one: SourceFunction): Promise<Found> {
-  assertNoCopy(survey, one);
+  assertNoCopy(survey.copies.get(one));
   let [found, problem]: [Found | null, unknown] = [null, new Dropped('no test notices it')];
   for (const fault of faultsOf(survey, one).slice(0, MOST_TRIES)) {
     if (found && (survey.casesReaching(one.file, fault) < 2 || survey.isWidelyReached(one.file, fault))) continue;
@@ -131,6 +131,7 @@ async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Pro
     opening: `This project has ${what}.${places.join('')}`,
     examples,
     isFixSecret: true,
+    isOfBodies: true,
     revealing: observation.revealing,
     strength: await measureStrength(
       survey,
@@ -142,11 +143,11 @@ async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Pro
 }
 
 export function bugCandidates(survey: Survey, stem: string): Candidate[] {
-  const rank = (one: SourceFunction): number =>
-    Number(faultsOf(survey, one).every((fault) => survey.isWidelyReached(one.file, fault)));
   return testedFunctions(survey)
-    .filter((one) => hasFaults(survey, one))
-    .map((one) => ({ one, rank: rank(one) }))
+    .flatMap((one) => {
+      const [first] = faultsOf(survey, one);
+      return first ? { one, rank: Number(survey.isWidelyReached(one.file, first)) } : [];
+    })
     .sort((a, b) => a.rank - b.rank)
     .map(({ one }, at) =>
       candidateFor(survey, stem, 'bug', one, async (claim) => {

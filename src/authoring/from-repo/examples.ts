@@ -26,6 +26,9 @@ const MOST_OBSERVED_LINES = 16;
 /** Of a test that is too long to show, these lead up to the line that fails. */
 const LEADING_LINES = 30;
 
+/** An agent cannot look one up, and a model may know the fix by it. */
+const ISSUE_NUMBER = /\(?(\b(issues?|bug|gh|pr) ?#?|#)\d{2,}\b\)?/gi;
+
 export interface Example {
   test: TestCode;
   code: string;
@@ -51,7 +54,7 @@ export function titleOf({ titles, file }: TestCode): string {
   return (
     titles
       .filter((title) => !/^tests$|[a-z]Test(s|Case)?$/.test(title))
-      .map(plain)
+      .map((title) => plain(title).replace(ISSUE_NUMBER, '').trim())
       .filter(Boolean)
       .join(': ') || path.posix.basename(file).split('.', 1).join('')
   );

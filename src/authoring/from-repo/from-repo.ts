@@ -166,12 +166,15 @@ async function mine(
     };
   });
   const all = [...ofHistory, ...rebuildCandidates(today, stem), ...bugCandidates(today, stem)];
+  // A function's overloads share its name, and so its task.
+  const candidates = [...groupBy(all, ({ id }) => id).values()]
+    .flatMap((same) => same.slice(0, 1))
+    .filter(({ source }) => options.sources.includes(source));
+  const counts = [...groupBy(candidates, ({ source }) => source)].map(([source, own]) => `${own.length} ${source}`);
+  onStatus(`Candidates: ${counts.join(', ') || 'none'}`);
   await search({
     ...options,
-    // A function's overloads share its name, and so its task.
-    candidates: [...groupBy(all, ({ id }) => id).values()]
-      .flatMap((same) => same.slice(0, 1))
-      .filter(({ source }) => options.sources.includes(source)),
+    candidates,
     isNew: ({ group }) => fresh.has(group),
     ledger,
     present,

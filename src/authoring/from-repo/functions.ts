@@ -23,8 +23,8 @@ export function testedFunctions(survey: Survey): SourceFunction[] {
     .map(({ one }) => one);
 }
 
-export function assertNoCopy({ copies }: Survey, one: SourceFunction): void {
-  const place = copies.get(one);
+/** `place` is where a copy was found. */
+export function assertNoCopy(place: string | undefined): void {
   if (place !== undefined) throw new Dropped('a copy of its code can be read in the sandbox', place);
 }
 

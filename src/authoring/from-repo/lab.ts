@@ -21,6 +21,8 @@ import { grammarOf } from '../syntax/parse.js';
 import type { TaskSettings } from '../write.js';
 
 const LARGEST_SOURCE = MiB;
+/** A compiler's cache grows with each edit, and the sandbox's disk is limited. */
+const MOST_RUNS_ON_A_BUILD = 50;
 export const FIRST_RUN_MS = 30 * 60_000;
 
 /** New texts by path. Null removes a file. */
@@ -43,7 +45,7 @@ export interface Equipment {
 }
 
 export class Lab {
-  private readonly idle: Verifier[] = [];
+  private readonly idle: Record<'clean' | 'built', { verifier: Verifier; runs: number }[]> = { clean: [], built: [] };
   private readonly project: Project;
 
   private constructor(
@@ -88,15 +90,19 @@ export class Lab {
     return String(settingsOf({ ...detected, files: [...files] }, this.equipment.own).tests.hidden);
   }
 
-  async run(command: string, commit: string, timeoutMs: number): Promise<TestRun> {
+  /** `reusesBuild` is for a commit that differs from the lab's only in the bodies of functions. */
+  async run(command: string, commit: string, timeoutMs: number, reusesBuild: boolean = false): Promise<TestRun> {
     const { spec, task, store, signal } = this.equipment;
-    const verifier = this.idle.pop() ?? new Verifier(spec, task, store, signal);
+    const pool = reusesBuild ? this.idle.built : this.idle.clean;
+    const { verifier, runs } = pool.pop() ?? { verifier: new Verifier(spec, task, store, signal), runs: 0 };
     try {
-      const run = await verifier.run(command, commit, timeoutMs);
+      const run = await verifier.run(command, commit, timeoutMs, {
+        reusesBuild: reusesBuild && runs % MOST_RUNS_ON_A_BUILD > 0,
+      });
       const parse = REPORT_PARSERS[task.spec.tests.format];
       return { ...run, results: run.failure === null ? parse(run.report, run.exitCode) : null };
     } finally {
-      this.idle.push(verifier);
+      pool.push({ verifier, runs: runs + 1 });
     }
   }
 
@@ -116,6 +122,6 @@ export class Lab {
   }
 
   async close(): Promise<void> {
-    for (const verifier of this.idle.splice(0)) await verifier.close();
+    for (const pool of Object.values(this.idle)) for (const { verifier } of pool.splice(0)) await verifier.close();
   }
 }

@@ -1,9 +1,9 @@
 // Tasks of past commits: undone on today's code where that works, and otherwise from the commit's parent.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError } from '../../common/errors.js';
 import { withTempDir } from '../../common/temp-dir.js';
 import { clip } from '../../common/text.js';
+import { sum } from '../../common/numbers.js';
 import { isLockFile, isProse } from '../../ecosystems/file-kinds.js';
 import { failedIn } from '../../grading/run-signs.js';
 import { type Change, countLines, diff } from '../../repo/changes.js';
@@ -11,7 +11,7 @@ import { GitError } from '../../repo/git-process.js';
 import { readTexts } from '../check/source-text.js';
 import type { Commit } from '../from-commit/history.js';
 import type { Split } from '../from-commit/split.js';
-import type { SourceFunction } from '../syntax/outline.js';
+import { type SourceFunction, type TestCode, outlineOf } from '../syntax/outline.js';
 import { grammarOf } from '../syntax/parse.js';
 import { encloses, overlaps, textAt } from '../syntax/splices.js';
 import type { TaskSettings } from '../write.js';
@@ -32,6 +32,7 @@ const MOST_LINES = 300;
 const VARIANTS = 3;
 /** Real work is scarce, so it is rather marked as weak than dropped. */
 const LEAST_REJECTED = 1 / VARIANTS;
+const MOST_COPIED = 1 / 5;
 const MOST_FAILURES_SHOWN = 3;
 
 export interface PastWork {
@@ -68,8 +69,23 @@ async function regionsOf(lab: Lab, changes: readonly Change[]): Promise<Region[]
 const isIn = (regions: readonly Region[], { file, body }: SourceFunction): boolean =>
   regions.some((region) => region.file === file && overlaps(region, body));
 
-function assertNoCopies(survey: Survey, regions: readonly Region[]): void {
-  for (const one of survey.copies.keys()) if (isIn(regions, one)) assertNoCopy(survey, one);
+/** A large fix may well have a few lines that other code has too. */
+function assertNoCopies(
+  { sources }: Survey,
+  regions: readonly Region[],
+  copyOf: (one: SourceFunction) => string | undefined,
+): void {
+  const writtenIn = (functions: readonly SourceFunction[]): number =>
+    sum(
+      functions.flatMap(({ file, body }) =>
+        regions
+          .filter((region) => region.file === file && overlaps(region, body))
+          .map(({ start, end }) => Math.min(end, body.end) - Math.max(start, body.start)),
+      ),
+    );
+  const touched = sources.flatMap(({ functions }) => functions).filter((one) => isIn(regions, one));
+  const copied = touched.filter((one) => copyOf(one) !== undefined);
+  if (copied[0] && writtenIn(copied) >= MOST_COPIED * writtenIn(touched)) assertNoCopy(copyOf(copied[0]));
 }
 
 async function weigh(
@@ -145,11 +161,12 @@ async function undoneToday(
   if (edits === null) return null;
   const broken = await lab.edit(edits);
   const regions = await regionsOf(lab, (await diff(store, broken, lab.commit)).changes);
-  assertNoCopies(today, regions);
-  const observation = await today.observe(
-    broken,
-    new Set(regions.flatMap(({ file, ...span }) => [...today.reaching(file, span)])),
-  );
+  assertNoCopies(today, regions, (one) => today.copies.get(one));
+  const reaching = new Set(regions.flatMap(({ file, ...span }) => [...today.reaching(file, span)]));
+  // Where any test may be affected, the commit's own show sooner that it does not come out.
+  const own = new Set(split.hiddenFiles.flatMap(({ path }) => lab.outlines.get(path)?.tests ?? []));
+  if (reaching.has(null) && (await today.observe(broken, own, 'any')).isStray) return null;
+  const observation = await today.observe(broken, reaching, 'any');
   if (observation.isStray || observation.revealing.size === 0) return null;
   assertRevealed(observation);
   // Writing such a function again would be the same task.
@@ -198,11 +215,7 @@ async function asItWas(work: PastWork, id: string, split: Split, code: readonly 
   const open = (equipment: Equipment): Promise<Lab> =>
     Lab.open(equipment, after, (file) => sources.includes(file) || paths.includes(file));
   const shared = await onTodaysDependencies(work, id, own, open);
-  const lab =
-    shared ??
-    (await workshop.equip(id, start, own).then(open, (error: unknown) => {
-      throw error instanceof InputError ? new Dropped('its dependencies no longer install', error.message) : error;
-    }));
+  const lab = shared ?? (await open(await workshop.equipApart(id, start, own)));
   try {
     const { settings } = lab.equipment;
     const command = String(settings.tests.hidden);
@@ -214,20 +227,18 @@ async function asItWas(work: PastWork, id: string, split: Split, code: readonly 
     const outlines = sources.flatMap((file) => lab.outlines.get(file) ?? []);
     const regions = await regionsOf(lab, code);
     const touched = outlines.flatMap(({ functions }) => functions).filter((one) => isIn(regions, one));
-    // The image is too large to search for each commit, and has been searched for today's functions.
-    for (const one of today.copies.keys())
-      if (touched.some((other) => groupOf(other) === groupOf(one))) assertNoCopy(today, one);
     const survey = await Survey.of(lab, outlines, command, plain, await findCopies(lab, touched, false));
-    assertNoCopies(survey, regions);
+    // The image is too large to search for each commit, and has been searched for today's functions.
+    const inImage = new Map([...today.copies].map(([one, place]) => [groupOf(one), place]));
+    assertNoCopies(survey, regions, (one) => survey.copies.get(one) ?? inImage.get(groupOf(one)));
     // Where a whole file fails to load, only its new tests tell what the commit is about.
-    const old = (
-      await readTexts(
-        store,
-        startFiles.filter(({ path }) => lab.outlines.has(path)),
-      )
-    )
-      .map(({ text }) => text)
-      .join('\n');
+    const oldFiles = await readTexts(
+      store,
+      startFiles.filter(({ path }) => lab.outlines.has(path)),
+    );
+    const old = oldFiles.map(({ text }) => text).join('\n');
+    const oldTests: TestCode[] = [];
+    for (const { path, text } of oldFiles) oldTests.push(...((await outlineOf(path, text))?.tests ?? []));
     const tests = [...lab.outlines.values()].flatMap((outline) => outline.tests);
     const fresh = tests.filter(
       (test) => !old.includes(textAt(lab.outline(test.file).text, test.span).replaceAll('\r\n', '\n')),
@@ -243,7 +254,8 @@ async function asItWas(work: PastWork, id: string, split: Split, code: readonly 
       settings,
       passing: { hidden: [...survey.passing.keys()], public: [] },
       failing: [...survey.failing, ...today.failing],
-      isRewritten: (name: string) => declarationsOf(name, tests).some((test) => fresh.includes(test)),
+      isRewritten: (name: string) => declarationsOf(name, oldTests).length > 0,
+      isPassedOver: await today.passedOver(),
     };
     return { ...files, ...(await weigh(survey, regions, revealing)) };
   } finally {

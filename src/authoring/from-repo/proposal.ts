@@ -28,6 +28,8 @@ export interface Files {
   failing: string[];
   /** Whether the fix comes with a new version of this public test, so that the old one may fail. */
   isRewritten?: (name: string) => boolean;
+  /** Whether the whole suite runs nothing of this file. */
+  isPassedOver?: (file: string) => boolean;
   whole?: WholeSuite;
 }
 
@@ -42,6 +44,8 @@ export interface Proposal extends Files {
   strength: Strength;
   /** The fix is so small that no name or text of it may be told. */
   isFixSecret?: boolean;
+  /** The fix changes only the bodies of functions. */
+  isOfBodies?: boolean;
 }
 
 /** Takes a further function for a task, unless another task has it. */

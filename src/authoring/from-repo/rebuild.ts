@@ -24,7 +24,7 @@ function assertNoTwin({ text, functions }: Outline, one: SourceFunction): void {
 }
 
 async function propose(survey: Survey, one: SourceFunction): Promise<Proposal> {
-  assertNoCopy(survey, one);
+  assertNoCopy(survey.copies.get(one));
   const { lab } = survey;
   assertNoTwin(lab.outline(one.file), one);
   const regions = [{ file: one.file, ...one.body }];
@@ -45,6 +45,7 @@ async function propose(survey: Survey, one: SourceFunction): Promise<Proposal> {
     heading: `Write \`${one.fullName}\``,
     opening: `\`${one.fullName}\` in \`${one.file}\` has no body yet. Write it, so that it does what its documentation says and what its callers need.`,
     examples: chooseExamples(tests, offered, [...branches, ...strength.demands], callsIt),
+    isOfBodies: true,
     revealing,
     strength,
   };

@@ -1,4 +1,5 @@
 // What is known of a lab's tests, and what they make of an edit to its code.
+import path from 'node:path';
 import { z } from 'zod';
 import type { Failure } from '../../ecosystems/grammar.js';
 import type { TestResult } from '../../ecosystems/reports/report.js';
@@ -30,7 +31,7 @@ export type PlainRun = z.output<typeof plainRunSchema>;
 
 /** The `nth` run of `command` on the lab's own commit. */
 export function runPlain(lab: Lab, command: string, nth: number = 1): Promise<PlainRun> {
-  return lab.once(`run ${nth} ${command}`, plainRunSchema, async () => {
+  return lab.once(`run ${METHOD} ${nth} ${command}`, plainRunSchema, async () => {
     const { results, wallMs, log, report } = await lab.run(command, lab.commit, FIRST_RUN_MS);
     if (results?.some(({ passed }) => passed)) return { results, wallMs };
     throw new Dropped('none of its tests passes', `${log.toString()}${report ?? ''}`.slice(-2000));
@@ -120,6 +121,22 @@ export class Survey {
     }));
   }
 
+  /** The test files of today that the whole suite is not seen to run. */
+  async passedOver(): Promise<(file: string) => boolean> {
+    const { inlineCanaries = [] } =
+      this.lab.equipment.settings.tests.public === undefined ? {} : await this.wholeSuite();
+    return (file) =>
+      this.lab.files.some((one) => one.path === file) && !inlineCanaries.some((one) => one.file === file);
+  }
+
+  /** Whether it is a test of a program that reads its cases from data, and so cannot be taken out. */
+  private hasNoCode(name: string): boolean {
+    const programs = [...this.lab.outlines.values()].filter(
+      (one) => one.tests.length === 0 && !this.sources.includes(one),
+    );
+    return this.passing.has(name) && programs.some((one) => hasTitles(name, [path.posix.basename(one.path)]));
+  }
+
   casesReaching(file: string, span: Span): number {
     const reaching = this.reaching(file, span);
     return [...this.passing.values()].filter((tests) => tests.some((test) => reaching.has(test))).length;
@@ -176,7 +193,11 @@ export class Survey {
   }
 
   /** Runs on `commit` the tests in `reaching`. */
-  async observe(commit: string, reaching: ReadonlySet<TestCode | null>): Promise<Observation> {
+  async observe(
+    commit: string,
+    reaching: ReadonlySet<TestCode | null>,
+    edits: 'bodies' | 'any' = 'bodies',
+  ): Promise<Observation> {
     const tests = [...this.passing.values()].flat().filter((test) => reaching.has(test) || reaching.has(null));
     const files = [...groupBy(tests, ({ file }) => file).keys()].sort();
     if (files.length === 0) return { revealing: new Map(), isStray: false, isRejected: false };
@@ -184,12 +205,13 @@ export class Survey {
       await this.commandFor(tests, files),
       commit,
       this.timeoutMs,
+      edits === 'bodies',
     );
     const failed = failedIn({ results: results ?? [] }).filter((name) => !this.failing.has(name));
     return {
       revealing: this.lostIn(results ?? [], report ?? '', new Set(tests)),
       // Some runners leave an empty report where the build fails.
-      isStray: !results?.length || failed.some((name) => !this.passing.get(name)?.length),
+      isStray: !results?.length || failed.some((name) => !this.passing.get(name)?.length && !this.hasNoCode(name)),
       isRejected: failure === 'timeout' || failure === 'out_of_memory' || failed.some((name) => this.passing.has(name)),
     };
   }

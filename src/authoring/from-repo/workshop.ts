@@ -26,6 +26,9 @@ import { Dropped } from './dropped.js';
 import type { Equipment } from './lab.js';
 import type { Proposal } from './proposal.js';
 
+/** Each can take minutes, and as much disk as all other tasks together. */
+const MOST_OWN_INSTALLS = 5;
+
 /** Throws unless the task's baseline is what the search saw. */
 function assertAsFound({ baseline }: ReadyTask, { revealing, passing: { public: remaining } }: Proposal): void {
   const hidden = new Set(baseline.hidden.expected.filter((test) => test.hidden > 0).map(({ name }) => name));
@@ -41,8 +44,8 @@ function assertAsFound({ baseline }: ReadyTask, { revealing, passing: { public: 
     );
 }
 
-function experiencesOf(proposal: Proposal, shared: Once<Reference>): Experiences {
-  const { passing, failing, isRewritten, revealing, whole } = proposal;
+function experiencesOf(proposal: Proposal, shared: Once<Reference>, outdated: ReadonlySet<string>): Experiences {
+  const { passing, failing, isRewritten, isPassedOver, revealing, whole } = proposal;
   // A test that has subtests fails along with them.
   const seen = [...revealing.values()]
     .flat()
@@ -50,12 +53,14 @@ function experiencesOf(proposal: Proposal, shared: Once<Reference>): Experiences
   const of = (names: string[], mayFail: (name: string) => boolean): Experience => ({
     unstable: [],
     results: [],
-    foreseen: { passing: names, mayFail, failingAtStart: [...failing, ...seen] },
+    foreseen: { passing: names, mayFail, isPassedOver, failingAtStart: [...failing, ...seen] },
   });
   const alwaysFails = (name: string): boolean => failing.includes(name);
+  const failsInThePast = (name: string): boolean =>
+    isRewritten !== undefined && (isRewritten(name) || outdated.has(name));
   return {
-    hidden: { ...of(passing.hidden, alwaysFails), shared },
-    public: { ...of(passing.public, (name) => alwaysFails(name) || isRewritten?.(name) === true), whole },
+    hidden: { ...of(passing.hidden, alwaysFails), shared, isOfBodies: proposal.isOfBodies },
+    public: { ...of(passing.public, (name) => alwaysFails(name) || failsInThePast(name)), whole },
   };
 }
 
@@ -63,7 +68,10 @@ export class Workshop {
   private readonly staging: TaskFolders;
   private readonly snapshots = new Map<string, Promise<string>>();
   private readonly references = new Once<Reference>();
+  /** Tests that keep failing with the fix of a past commit, as they are then likely to with that of the next. */
+  private readonly outdated = new Set<string>();
   private staged = 0;
+  private ownInstalls = 0;
   private services: FoundService[] = [];
 
   constructor(
@@ -141,15 +149,29 @@ export class Workshop {
     return { task, spec, settings, store: this.store, own: this.own, signal: this.signal };
   }
 
+  /** For a past commit that today's dependencies do not suit. */
+  async equipApart(id: string, commit: string, settings: TaskSettings): Promise<Equipment> {
+    if (settings.setup && ++this.ownInstalls > MOST_OWN_INSTALLS)
+      throw new Dropped(`it needs an install of its own, which only ${MOST_OWN_INSTALLS} commits get`);
+    return this.equip(id, commit, settings).catch((error: unknown) => {
+      throw error instanceof InputError ? new Dropped('its dependencies no longer install', error.message) : error;
+    });
+  }
+
   private async check(draft: TaskDraft, proposal: Proposal): Promise<void> {
     const id = `${draft.id}.${++this.staged}`;
     await writeTask(this.staging, { ...draft, id });
     const ready = await this.preparer
-      .ready({ ...(await loadTask(this.staging, id)), id: draft.id }, experiencesOf(proposal, this.references))
+      .ready(
+        { ...(await loadTask(this.staging, id)), id: draft.id },
+        experiencesOf(proposal, this.references, this.outdated),
+      )
       .catch((error: unknown) => {
         throw error instanceof InputError ? new Dropped('it fails its check', error.message) : error;
       });
     assertAsFound(ready, proposal);
+    for (const { name, excused } of ready.baseline.public?.expected ?? [])
+      if (excused > 0 && proposal.isRewritten?.(name) === false) this.outdated.add(name);
     // The baseline has run both sides. Only a rule of the user's can still reject the fix.
     const { scope, requireTests, publicNames } = this.own;
     if ([scope, requireTests, publicNames].every((rule) => rule === undefined)) return;

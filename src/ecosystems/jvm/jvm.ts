@@ -14,6 +14,11 @@ const loadErrorIn = ({ log }: SuiteOutput): string | undefined =>
 export const jvm: Ecosystem = {
   extensions: ['java', 'kt', 'scala'],
   tools,
+  rebuild: {
+    folders: ['target/classes', 'target/test-classes', 'target/maven-status'],
+    // Despite its name, Maven's incremental build compiles a whole module after any change.
+    env: 'MAVEN_OPTS="$MAVEN_OPTS -Dmaven.compiler.useIncrementalCompilation=false"',
+  },
   dependencyFiles: ['**/{pom.xml,build.gradle,build.gradle.kts,libs.versions.toml,gradle.lockfile}'],
   detector,
   exercises,

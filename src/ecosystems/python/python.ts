@@ -43,6 +43,7 @@ export const python: Ecosystem = {
   detector,
   exercises,
   buildCache,
+  rebuild: { folders: ['__pycache__'] },
   grammar,
   canaries,
   wildcards,

@@ -14,8 +14,13 @@ export const tools: Tools = {
   }),
   // Compiled files then lie beside the installed packages, and are kept with them.
   inSetupAndTrial: { PYTHONPYCACHEPREFIX: '' },
-  // The system's own packages are read-only anyway.
-  inSetup: { PIP_DISABLE_PIP_VERSION_CHECK: '1', PIP_BREAK_SYSTEM_PACKAGES: '1' },
+  inSetup: {
+    PIP_DISABLE_PIP_VERSION_CHECK: '1',
+    // The system's own packages are read-only anyway.
+    PIP_BREAK_SYSTEM_PACKAGES: '1',
+    // A compiled file then names its source by content, not by time, so that installs can share it. Zips start in 1980.
+    SOURCE_DATE_EPOCH: '315532800',
+  },
   inTrial: { UV_NO_SYNC: '1' },
   homes: [
     { name: 'PYTHONUSERBASE', folder: '' },

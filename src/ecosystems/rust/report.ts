@@ -9,29 +9,36 @@ const TARGET =
   / {5}Running (unittests )?(\S{1,300}) \((?:\S{0,500}\/)?([\w-]{1,100})-[\da-f]{16}\)$| {3}Doc-tests \S+$/gm;
 const RUNNING = /running (\d+) tests?$/m;
 const START = /test (\S{1,1000})(?: - should panic)? +\.\.\. (ignored(?=,|$))?/gm;
+/** A harness that reads its cases from a file may name them with spaces. Such a name is safe to read only on a line of its own. */
+const START_OF_CASE = /^test (\S.{0,2000}?) +\.\.\. (?:(ignored)(?:,.*)?|ok|FAILED)$/gm;
 const FAILURES = '\nfailures:\n';
 const TOTALS = /^test result: (ok|FAILED)\. (\d+) passed; (\d+) failed; (\d+) ignored;/gm;
 
 /** A program that did not get to its totals, or whose totals do not add up, passes nothing. */
 function resultsOf(target: string, output: string): TestResult[] {
   const running = RUNNING.exec(output);
-  // A program with `harness = false` lists no tests. Cargo says so if it fails.
-  if (running === null) return /^error: test failed/m.test(output) ? [failure(target)] : [];
+  // A program with `harness = false` may list no tests, and then it counts as one. Cargo says so if it fails.
+  if (running === null) return [{ name: target, passed: !/error: test failed/.test(output), skipped: false }];
   const [totals, moreTotals] = output.matchAll(TOTALS);
   const body = output.slice(running.index, totals?.index);
   const [progress = ''] = body.split(FAILURES, 1);
   const list = body.includes(FAILURES) ? body.slice(body.lastIndexOf(FAILURES)) : '';
-  const failed = new Set([...list.matchAll(/^ {4}(\S+)$/gm)].map(([, name]) => name));
-
-  const results = [...progress.matchAll(START)].map(([, name, ignored]) => ({
-    name: `${target} > ${name}`,
-    passed: ignored === undefined && !failed.has(name),
-    skipped: ignored !== undefined,
-  }));
-  const [passes, skips] = [results.filter((test) => test.passed).length, results.filter((test) => test.skipped).length];
-  const seen = [failed.size === 0 ? 'ok' : 'FAILED', passes, results.length - passes - skips, skips].join();
-  const addsUp = results.length === Number(running[1]) && totals?.slice(1).join() === seen && moreTotals === undefined;
-  return addsUp ? results : [...results.map(({ name }) => failure(name)), failure(target)];
+  const read = (start: RegExp, listed: RegExp): { results: TestResult[]; addsUp: boolean } => {
+    const failed = new Set([...list.matchAll(listed)].map(([, name]) => name));
+    const results = [...progress.matchAll(start)].map(([, name, ignored]) => ({
+      name: `${target} > ${name}`,
+      passed: ignored === undefined && !failed.has(name),
+      skipped: ignored !== undefined,
+    }));
+    const passes = results.filter((test) => test.passed).length;
+    const skips = results.filter((test) => test.skipped).length;
+    const seen = [failed.size === 0 ? 'ok' : 'FAILED', passes, results.length - passes - skips, skips].join();
+    const isWhole = results.length === Number(running[1]) && moreTotals === undefined;
+    return { results, addsUp: isWhole && totals?.slice(1).join() === seen };
+  };
+  const plain = read(START, /^ {4}(\S+)$/gm);
+  const { results, addsUp } = plain.addsUp ? plain : read(START_OF_CASE, /^ {4}(\S.*)$/gm);
+  return addsUp ? results : [...plain.results.map(({ name }) => failure(name)), failure(target)];
 }
 
 /** Each test program, with all that it printed. Doc-tests have no name. */
@@ -54,7 +61,7 @@ export function parseCargo(report: string | null): TestResult[] | null {
 
 export function cargoMessages(report: string): Message[] {
   return targetsIn(report).flatMap(({ name, output }) => {
-    const [, ...pieces] = output.slice(0, output.lastIndexOf(FAILURES)).split(/^---- (\S+) stdout ----$/m);
+    const [, ...pieces] = output.slice(0, output.lastIndexOf(FAILURES)).split(/^---- (\S.*) stdout ----$/m);
     return pieces.flatMap((test, at): Message[] =>
       name && at % 2 === 0 ? [[`${name} > ${test}`, pieces[at + 1] ?? '']] : [],
     );

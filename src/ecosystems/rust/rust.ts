@@ -30,6 +30,7 @@ export const rust: Ecosystem = {
   toolchains: [toolchain],
   exercises,
   buildCache,
+  rebuild: { folders: ['target'] },
   grammar,
   canaries,
   loadErrorIn,

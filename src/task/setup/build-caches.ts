@@ -16,6 +16,7 @@ import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import { GUEST } from '../../guest/protocol.js';
 import { filesOfCommit } from '../../repo/commit-files.js';
 import { Sandbox, type SandboxSpec, type WarmCache, baseEnv } from '../../sandbox/sandbox.js';
+import type { Snapshot } from '../snapshot.js';
 import type { Task } from '../task.js';
 import { makePrivateRoot } from './installed.js';
 
@@ -42,12 +43,17 @@ function usesIn({ spec: { tests } }: Task): Use[] {
   });
 }
 
+/** Tasks that share their snapshot's dependencies share the build of those too. */
+const snapshotOf = ({ spec, shared }: Task): Snapshot | undefined =>
+  spec.setup?.onSnapshot ? shared?.snapshot : undefined;
+
 async function planFor(task: Task, { cache, dir, call }: Use, spec: SandboxSpec): Promise<WarmPlan | null> {
   const files = new Map<string, string>();
-  for await (const { path: file, content } of cache.reads
-    ? filesOfCommit(task.store, task.repo.commit, LARGEST_READ)
-    : [])
-    if (cache.reads?.test(file)) files.set(file, content.toString());
+  if (cache.reads) {
+    const { store, commit } = (await snapshotOf(task)?.imported()) ?? { store: task.store, commit: task.repo.commit };
+    for await (const { path: file, content } of filesOfCommit(store, commit, LARGEST_READ))
+      if (cache.reads.test(file)) files.set(file, content.toString());
+  }
   const plan = cache.plan({ files, dir, call, env: { ...baseEnv(spec.image), ...spec.env } });
   return plan && { ...plan, script: `cd ${shellWord(dir)} || exit\n${plan.script}` };
 }
@@ -104,7 +110,7 @@ export class BuildCaches {
       const plan = (): Promise<WarmPlan | null> => planFor(task, use, spec);
       const digest = (): Promise<string | null> => plan().then((one) => one && sha256(JSON.stringify(one)));
       const place = [VERSION, spec.image.id, spec.env, spec.dependencies?.id, spec.limits];
-      const facts = [place, task.repo.commit, use.dir, use.call];
+      const facts = [place, snapshotOf(task)?.sum ?? task.repo.commit, use.dir, use.call];
       const id = await (use.cache.reads ? cachedResult('build-plans', facts, z.string().nullable(), digest) : digest());
       if (id === null) continue;
       const key = sha256(JSON.stringify([place, id]));

@@ -15,6 +15,7 @@ import { type SandboxSpec, readsSchema } from '../../sandbox/sandbox.js';
 import { type Task, matcherFor } from '../task.js';
 import { readCredentials, secretNames } from './grants.js';
 import { KeptTree } from './kept-tree.js';
+import { linkTwins } from './link-twins.js';
 import { type SetupJob, runSetup } from './run-setup.js';
 import { SecretScan } from './secret-scan.js';
 
@@ -45,6 +46,8 @@ export type InstallJob = Omit<SetupJob, 'inputs' | 'credentials' | 'source'> & {
   task: Task;
   /** For what is gone when the run is. */
   tempDir: string;
+  /** Those that may have many of the same files. */
+  earlier?: readonly Installed[];
 };
 
 export const inWorkspace = (file: string): string => path.join(GUEST.workspace.slice(1), file);
@@ -106,6 +109,7 @@ async function fill(dir: string, job: InstallJob, files: readonly StoredEntry[])
     .filter((folder) => leftovers.kept.some((kept) => folder.startsWith(`${kept}/`)))
     .filter((folder) => tree.makeFolder(inWorkspace(folder)));
   const manifest = { ...leftovers, writable, digest: tree.digest(), entries: [...tree.entries] };
+  linkTwins({ root, entries: manifest.entries }, job.earlier ?? []);
   await writeFile(path.join(dir, 'manifest.json'), JSON.stringify(manifest), { mode: 0o600 });
 }
 

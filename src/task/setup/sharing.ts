@@ -5,16 +5,13 @@ import { z } from 'zod';
 import { cachedResult, isCached, storeResult } from '../../common/cache.js';
 import { Once } from '../../common/once.js';
 import { sha256 } from '../../common/text.js';
-import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import type { Reads } from '../../guest/protocol.js';
 import type { StoredEntry } from '../../repo/git-store.js';
 import { readsSchema } from '../../sandbox/sandbox.js';
-import { matcherFor } from '../paths.js';
+import { isDependencyFile } from '../paths.js';
 import { type InstallJob, type Installed, inputsOf, install, keyOf } from './installed.js';
 
 const SECTION = 'setup-reads';
-
-export const isDependencyFile = matcherFor(ECOSYSTEMS.flatMap(({ dependencyFiles = [] }) => dependencyFiles));
 
 /** For each set of paths that a setup has been seen to read: the key of its result, by what those paths held. */
 const indexSchema = z.array(z.object({ reads: readsSchema, results: z.record(z.string(), z.string()) }));
@@ -50,14 +47,13 @@ export class SharedInstalls {
   private readonly families = new Once<Family>();
   /** Also those under way or failed. */
   private readonly installs = new Map<string, Promise<Installed>>();
+  /** The first and the latest. */
+  private readonly earlier: Installed[] = [];
 
   async for(job: InstallJob): Promise<Installed> {
     const { setup, task } = job;
     if (setup.onSnapshot && task.shared && task.solution) {
-      const installed = await this.on(
-        job,
-        await task.shared.snapshot.list(task.spec.classification !== 'confidential'),
-      );
+      const installed = await this.on(job, task.shared.snapshotFiles);
       // A snapshot holds the answer, which only a setup that has read it can leave behind. A list of dependencies is no answer.
       const secret = new Set([...task.solution.changes, ...task.hiddenFiles].map((file) => file.path));
       if (installed.reads?.files.every((file) => !secret.has(file) || isDependencyFile(file))) return installed;
@@ -109,8 +105,13 @@ export class SharedInstalls {
   }
 
   private once(job: InstallJob, inputs: StoredEntry[], key: string): Promise<Installed> {
+    const own = { ...job, tempDir: path.join(job.tempDir, 'setups', key), earlier: this.earlier };
     const installing =
-      this.installs.get(key) ?? install({ ...job, tempDir: path.join(job.tempDir, 'setups', key) }, inputs, key);
+      this.installs.get(key) ??
+      install(own, inputs, key).then((installed) => {
+        this.earlier.splice(1, this.earlier.length, installed);
+        return installed;
+      });
     this.installs.set(key, installing);
     return installing;
   }
