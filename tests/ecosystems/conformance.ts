@@ -10,7 +10,8 @@ import { PARENT_TESTS } from '../../src/ecosystems/reports/junit.js';
 import { failureMessages } from '../../src/ecosystems/reports/messages.js';
 import { RUNNERS } from './runners.js';
 import { baselineFor } from '../../src/grading/baseline.js';
-import { allPass } from '../../src/grading/tally.js';
+import { runSuite } from '../../src/grading/suite.js';
+import { allPass, countTests } from '../../src/grading/tally.js';
 import { Verifier } from '../../src/grading/verifier.js';
 import { verifyPatch } from '../../src/grading/verify.js';
 import { diff } from '../../src/repo/changes.js';
@@ -77,6 +78,18 @@ async function open({ runner, modules, tests, isDetected, spec: own, ...files })
       const results = REPORT_PARSERS[format](run.report, run.exitCode);
       return results?.map((one) => `${one.passed ? 'pass' : one.skipped ? 'skip' : 'FAIL'} ${one.name}`).sort();
     },
+    /** Whether the hidden suite passes after each of these edits, all in one sandbox and on one build. */
+    async passesInTurn(all) {
+      const verifier = new Verifier(spec, task, store, signal);
+      const passes = [];
+      for (const edits of all) {
+        const subject = { commit: await commitOf(edits), undo: [] };
+        const { results } = await runSuite(verifier, 'hidden', subject, { timeoutMs: 500_000, reusesBuild: true });
+        passes.push(allPass(countTests(baseline.hidden.expected, results).hidden));
+      }
+      await verifier.close();
+      return passes;
+    },
     /** "accepted" or "rejected", and then the flags. */
     async grade(edits) {
       const commit = await commitOf(edits);
@@ -93,7 +106,7 @@ async function open({ runner, modules, tests, isDetected, spec: own, ...files })
  * `task` is a small task on the runner, `forms` are the canaries that its tests must take, and `patches` are
  * `[files, verdict and flags]` by title. `unloadable` is `[files, what the stored error must match]`.
  */
-export function describeTask(title, { needs, task, forms, hasMessages, mixed, reads, unloadable = {}, patches }) {
+export function describeTask(title, { needs, task, forms, hasMessages, mixed, reads, unloadable = {}, patches, keepsBuild }) {
   const [file, cure] = needs ?? ['/'];
   describeIfPresent(title, inject('absent').bubblewrap ?? (existsSync(file) ? null : cure), () => {
     let opened;
@@ -107,6 +120,11 @@ export function describeTask(title, { needs, task, forms, hasMessages, mixed, re
     if (mixed) {
       test('passes, failures, skips and broken files are told apart', async () => {
         expect(await opened.report(mixed, Object.keys(mixed))).toEqual(reads.toSorted());
+      });
+    }
+    if (keepsBuild) {
+      test('a build that is used again follows each edit', async () => {
+        expect(await opened.passesInTurn([{}, task.solution, {}])).toEqual([false, true, false]);
       });
     }
     test.each(Object.entries(unloadable))('%s is rejected, and the error is stored', async (_, [edits, error]) => {

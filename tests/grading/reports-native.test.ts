@@ -60,12 +60,23 @@ describe.each(Object.entries(WRITERS))('%s', (format, write) => {
   test('a report that is cut short passes nothing', () => {
     const property = fc.property(suites, fc.nat(), (tests, at) => {
       const text = write(tests);
-      expect(count(read(text.slice(0, at % text.length)) ?? [], true)).toBe(0);
+      expect(count(REPORT_PARSERS[format](text.slice(0, at % text.length), null) ?? [], true)).toBe(0);
     });
     fc.assert(property, { seed: 1 });
   });
 
   test.each([null, '', 'ok', '[]', '{"a":1}'])('%j is no report', (text) => expect(read(text)).toBeNull());
+});
+
+test("Cargo's cases may have spaces in their names, as a harness gives them that reads them from a file", () => {
+  const tests = [
+    { name: 'data: URL "a, b"', passed: true },
+    { name: 'test 2 ... of 3', passed: false },
+    { name: 'plain', passed: true },
+  ];
+  expect(REPORT_PARSERS.cargo(WRITERS.cargo(tests), 101)).toEqual(
+    tests.map(({ name, passed }) => ({ name: `x > ${name}`, passed, skipped: false })),
+  );
 });
 
 test.each([

@@ -15,10 +15,10 @@ const FAILURES = '\nfailures:\n';
 const TOTALS = /^test result: (ok|FAILED)\. (\d+) passed; (\d+) failed; (\d+) ignored;/gm;
 
 /** A program that did not get to its totals, or whose totals do not add up, passes nothing. */
-function resultsOf(target: string, output: string): TestResult[] {
+function resultsOf(target: string, output: string, isComplete: boolean): TestResult[] {
   const running = RUNNING.exec(output);
   // A program with `harness = false` may list no tests, and then it counts as one. Cargo says so if it fails.
-  if (running === null) return [{ name: target, passed: !/error: test failed/.test(output), skipped: false }];
+  if (running === null) return [{ name: target, passed: isComplete && !/error: test failed/.test(output), skipped: false }];
   const [totals, moreTotals] = output.matchAll(TOTALS);
   const body = output.slice(running.index, totals?.index);
   const [progress = ''] = body.split(FAILURES, 1);
@@ -50,12 +50,13 @@ function targetsIn(text: string): { name: string | undefined; output: string }[]
 }
 
 /** Doc-tests are left out: they lie in the code under test, and are named by their line. */
-export function parseCargo(report: string | null): TestResult[] | null {
+export function parseCargo(report: string | null, exitCode: number | null): TestResult[] | null {
   // eslint-disable-next-line no-control-regex -- colours are control sequences
   const text = (report ?? '').replace(/\r(?=\n)|\x1b\[[\d;]*m/g, '');
   const targets = targetsIn(text);
   if (targets.length === 0) return /^error: could not compile /m.test(text) ? [failure(CARGO_BUILD)] : null;
-  const results = targets.flatMap(({ name, output }) => (name === undefined ? [] : resultsOf(name, output)));
+  const isComplete = exitCode === 0 || /^error: \d+ targets? failed:/m.test(text);
+  const results = targets.flatMap(({ name, output }, at) => name === undefined ? [] : resultsOf(name, output, isComplete || at < targets.length - 1));
   return results.length > MOST_TESTS ? null : results;
 }
 

@@ -4,7 +4,7 @@ import { asDeclared } from '../../../src/authoring/check/declarations.js';
 import { interfaceSection } from '../../../src/authoring/check/interface.js';
 import { descriptionOf, titlesWithoutTheAnswer } from '../../../src/authoring/from-repo/description.js';
 import { Dropped, PassedOver } from '../../../src/authoring/from-repo/dropped.js';
-import { chooseExamples, describeExample, wholeExample } from '../../../src/authoring/from-repo/examples.js';
+import { chooseExamples, describeExample, titleOf, wholeExample } from '../../../src/authoring/from-repo/examples.js';
 import { search } from '../../../src/authoring/from-repo/search.js';
 import { outlineOf } from '../../../src/authoring/syntax/outline.js';
 import { findCopiesIn, holdsMostOf } from '../../../src/guest/word-runs.js';
@@ -148,4 +148,13 @@ it('marks tasks as weak, and as solved by nobody or everybody', () => {
     [{ run: { agents: [{ name: 'right', kind: 'reference' }] }, trials }],
   );
   expect(listed.map(({ marks }) => marks)).toEqual([['nobody'], ['weak', 'everybody'], ['weak']]);
+});
+
+it.each([
+  ['issue_974', 'unit'],
+  ['test_issue61_empty_host', 'empty host'],
+  ['keeps the port (#123)', 'keeps the port'],
+  ['test_status_404', 'status 404'],
+])('calls the test %s "%s", with no number of an issue', (title, expected) => {
+  expect(titleOf({ titles: [title], file: 'tests/unit.rs' })).toBe(expected);
 });

@@ -3,6 +3,7 @@ import { CAUGHT, CAUGHT_AND_READ } from '../conformance.js';
 const goCode = (sign, more = '') => `package m\n${more}\nfunc Add(a, b int) int { return a ${sign} b }\n`;
 
 export const go = {
+  keepsBuild: true,
   needs: ['/usr/bin/go', 'golang-go is not installed'],
   task: {
     runner: 'go',

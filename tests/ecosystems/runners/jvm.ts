@@ -48,6 +48,7 @@ const junit4 = (name, body) => ({
 });
 
 export const maven = {
+  keepsBuild: true,
   needs: ['/usr/bin/mvn', 'maven is not installed'],
   task: {
     ...common,

@@ -31,6 +31,7 @@ class Sum(int):
 );
 
 export const unittest = {
+  keepsBuild: true,
   task: taskOn(
     'unittest',
     `import unittest, calc

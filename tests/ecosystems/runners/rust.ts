@@ -24,6 +24,7 @@ export const cargo = {
     solution: { 'src/lib.rs': rustCode('+', ADDS) },
   },
   forms: ['0 #[test] fn'],
+  keepsBuild: true,
   mixed: {
     'tests/a.rs': String.raw`use std::io::Write;
         #[test] fn writes() { std::io::stdout().write_all(b"no newline").unwrap(); }
@@ -31,10 +32,13 @@ export const cargo = {
         #[test] #[ignore = "slow, ok"] fn off() {}
         #[test] #[should_panic] fn panics() { panic!(); }`,
     'tests/b.rs': '#[test] fn exits() { std::process::abort(); }',
+    'Cargo.toml': CARGO_TOML + ['c', 'd'].map((name) => `[[test]]\nname = "${name}"\nharness = false\n`).join(''),
+    'tests/c.rs': 'fn main() {}',
+    'tests/d.rs': 'fn main() { print!("no newline"); std::process::exit(1); }',
   },
   reads: [
     ...['pass tests/a.rs > writes', 'FAIL tests/a.rs > lies', 'skip tests/a.rs > off', 'pass tests/a.rs > panics'],
-    'FAIL tests/b.rs',
+    ...['FAIL tests/b.rs', 'pass tests/c.rs', 'FAIL tests/d.rs'],
   ],
   // The fix is held to the reference's inline tests, and not to its own.
   config: {

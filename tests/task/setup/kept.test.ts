@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { mkdirSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { pack } from 'tar-stream';
@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { readConfigDocument } from '../../../src/config/load.js';
 import { KeptTree } from '../../../src/task/setup/kept-tree.js';
 import { layOut } from '../../../src/task/setup/layout.js';
+import { linkTwins } from '../../../src/task/setup/link-twins.js';
 import { SecretScan } from '../../../src/task/setup/secret-scan.js';
 import { tempDir } from '../../support/files.js';
 
@@ -95,4 +96,18 @@ test('the config, which every bundle stores, cannot spell out a password', () =>
   expect(read({ env: { INDEX: 'https://me:word@mirror.test' } })).toThrow('must hold no password');
   expect(read({ env: { INDEX: 'https://me:${WORD}@mirror.test' }, secrets: ['WORD'] })).not.toThrow();
   expect(read({ env: { INDEX: 'https://me:${WORD}@mirror.test' } })).toThrow('setup.secrets');
+});
+
+test('two installs store a file once only if its bytes and its mode agree', () => {
+  const treeOf = (files) => {
+    const root = `${tempDir()}/private`;
+    mkdirSync(root);
+    for (const [name, [text, mode]] of Object.entries(files)) writeFileSync(`${root}/${name}`, text, { mode });
+    return { root, entries: Object.entries(files).map(([name, [text]]) => [name, text.length]) };
+  };
+  const old = treeOf({ same: ['a', 0o644], edited: ['a', 0o644], program: ['a', 0o644] });
+  const own = treeOf({ same: ['a', 0o644], edited: ['b', 0o644], program: ['a', 0o755], new: ['a', 0o644] });
+  linkTwins(own, [old]);
+  expect(readdirSync(own.root).filter((name) => statSync(`${own.root}/${name}`).nlink > 1)).toEqual(['same']);
+  expect(readFileSync(`${own.root}/edited`, 'utf8')).toBe('b');
 });

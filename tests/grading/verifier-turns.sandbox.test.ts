@@ -8,14 +8,20 @@ import { describeOn } from '../support/engines.js';
 import { tempDir } from '../support/files.js';
 import { makeProject } from '../support/project.js';
 
-describeOn('bubblewrap', 'a verifier that must give way', (name) => {
-  it('gives no result for the command that was stopped, and runs the next as usual', async () => {
+const never = new AbortController().signal;
+
+async function open(name) {
     const { dir } = makeProject();
     const source = await loadTask({ tasks: `${dir}/tasks`, hiddenTests: `${dir}/hidden-tests` }, 'answer');
     const [task, engine] = [await freezeTask(source, tempDir()), await openEngine(name)];
     const limits = { cpus: 1, memoryBytes: 2 ** 30, processes: 100, diskBytes: 2 ** 26 };
     const spec = { engine, limits, runtime: await prepareRuntime(), image: await engine.image(undefined), hide: [] };
-    const never = new AbortController().signal;
+return { task, spec };
+}
+
+describeOn('bubblewrap', 'a verifier that must give way', (name) => {
+  it('gives no result for the command that was stopped, and runs the next as usual', async () => {
+    const { task, spec } = await open(name);
     const yielding = new AbortController();
     const signals = [yielding.signal, never];
     const verifier = new Verifier(spec, task, task.store, never, { attempt: (command) => command(signals.shift()) });
@@ -27,5 +33,22 @@ describeOn('bubblewrap', 'a verifier that must give way', (name) => {
       failure: null,
       exitCode: 0,
     });
+  });
+});
+
+describeOn('bubblewrap', 'a verifier that uses a build again', (name) => {
+  it('keeps nothing else, and dates only the changed files anew', async () => {
+    const { task, spec } = await open(name);
+    const verifier = new Verifier(spec, task, task.store, never);
+    onTestFinished(() => verifier.close());
+    const commitWith = (text) =>
+      task.store.commit(task.repo.commit, () => ({ put: [{ path: 'edited', mode: '100644', blob: Buffer.from(text) }] }));
+    const run = async (command, text, reusesBuild) =>
+      String((await verifier.run(command, await commitWith(text), 600_000, { reusesBuild })).log);
+    const look = 'find . /tmp ~ -name .git -prune -o -type f \\( -name "left*" -o -newer target/left \\) -print | sort';
+
+    await run('touch left /tmp/left ~/left; mkdir target; touch target/left', 'a', false);
+    expect(await run(look, 'b', true)).toBe('./edited\n./target/left\n');
+    expect(await run('ls -d target 2>/dev/null', 'b', false)).toBe('');
   });
 });
