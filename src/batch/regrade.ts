@@ -63,7 +63,7 @@ async function planRegrade(bundle: Bundle, loaded: LoadedConfig, options: Regrad
   const sources: TaskSource[] = [];
   await withTempDir(async (tempDir) => {
     for (const id of ids) {
-      if (!(await isFolder(path.join(tasks, id))))
+      if (!isFolder(path.join(tasks, id)))
         throw new InputError(
           `${tasks} has no task "${id}".`,
           'Name the config of the tasks with --config, or pick others with --task.',

@@ -1,4 +1,4 @@
-import { type Document, Lexer, LineCounter, Parser, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
+import { type CST, Composer, Document, Lexer, LineCounter, Parser, isMap, isNode, isScalar, isSeq, visit } from 'yaml';
 import { z } from 'zod';
 import { asMeant } from './as-meant.js';
 import { decoderFor } from './decoder.js';
@@ -108,7 +108,8 @@ function problemsOf(issue: z.core.$ZodIssue, schema: z.ZodType): Problem[] {
 
 /** Parses `value` as it was meant. Each issue has its cause and its cure. */
 export function check<T>(schema: z.ZodType<T>, value: unknown): z.ZodSafeParseResult<T> {
-  return schema.safeParse(asMeant(schema, value), { reportInput: true, error: wordIssue });
+  const clean = schema.safeParse(value);
+  return clean.success ? clean : schema.safeParse(asMeant(schema, value), { reportInput: true, error: wordIssue });
 }
 
 /** Validates `value`, and words each problem for the person who wrote it. */
@@ -120,11 +121,12 @@ export function validate<T>(schema: z.ZodType<T>, value: unknown, place: (path: 
 }
 
 /** Stops, before anything is built, at a file that would take the parser's stack or minutes of its time. */
-function checkShape(text: string, file: string): void {
-  const parser = new Parser();
+function* tokensOf(text: string, file: string, lines: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
   let tokens = 0;
   for (const token of new Lexer().lex(text)) {
-    Array.from(parser.next(token));
+    yield* parser.next(token);
     // Beside the collections, the stack holds the document and one scalar.
     if (parser.stack.length > DEEPEST_NESTING + 2) {
       throw new InputError(
@@ -134,6 +136,7 @@ function checkShape(text: string, file: string): void {
     }
     if (++tokens > MOST_YAML_TOKENS) throw new InputError(`${file} has too many entries.`, 'Shorten it.');
   }
+  yield* parser.end();
 }
 
 /** Where text is wanted, `3.10` and `007` mean just that, and not 3.1 and 7. */
@@ -179,7 +182,6 @@ function withEmptyKeysUnset(_key: unknown, value: unknown): unknown {
 const SYNTAX_CURE = 'Indent with spaces, and quote any value that holds ":", "#", "*" or a bracket.';
 const SYNTAX_PROBLEMS: Record<string, [cause: string, cure: string]> = {
   DUPLICATE_KEY: ['a key occurs twice', 'Keep one of the two.'],
-  MULTIPLE_DOCS: ['a second document starts here', 'Remove the "---" line.'],
   BAD_DQ_ESCAPE: ['a backslash in double quotes starts an escape', 'Use single quotes.'],
 };
 
@@ -191,9 +193,14 @@ const PASTED: [pattern: RegExp, cause: string, cure: string][] = [
 
 /** Parses YAML `text` from `file` against `schema`. Errors name the file and the line. */
 export function parseUserYaml<T>(text: string, file: string, schema: z.ZodType<T>): T {
-  checkShape(text, file);
+  return readUserYaml(text, file, schema).parsed;
+}
+
+/** Also gives the value as it is `written`, before any default or spelling is applied. */
+export function readUserYaml<T>(text: string, file: string, schema: z.ZodType<T>): { parsed: T; written: unknown } {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'error' });
+  const composer = new Composer({ merge: true, logLevel: 'error' });
+  const [document = new Document(), second] = composer.compose(tokensOf(text, file, lineCounter), true, text.length);
   const at = (offset: number | undefined): string =>
     offset === undefined ? file : `${file}:${lineCounter.linePos(offset).line}`;
   const [error] = document.errors;
@@ -204,11 +211,17 @@ export function parseUserYaml<T>(text: string, file: string, schema: z.ZodType<T
     const [cause, cure] = SYNTAX_PROBLEMS[error.code] ?? [clip(error.message, 200), SYNTAX_CURE];
     throw new InputError(`${at(error.pos[0])}: not valid YAML: ${cause}`, cure);
   }
+  if (second)
+    throw new InputError(
+      `${at(second.range[0])}: not valid YAML: a second document starts here`,
+      'Remove the "---" line.',
+    );
   const tag = offsetOfTag(document);
   if (tag !== undefined) throw new InputError(`${at(tag)}: YAML drops a leading "!".`, 'Put the value in quotes.');
-  keepSpelling(document.contents, schema, []);
-  let value: unknown;
+  let written: unknown, value: unknown;
   try {
+    written = document.toJS();
+    keepSpelling(document.contents, schema, []);
     value = document.toJS({ reviver: withEmptyKeysUnset });
   } catch (cause) {
     if (cause instanceof RangeError || messageOf(cause).startsWith('Excessive alias')) {
@@ -216,5 +229,5 @@ export function parseUserYaml<T>(text: string, file: string, schema: z.ZodType<T
     }
     throw new InputError(`${file}: not valid YAML: ${messageOf(cause)}`, 'Quote any value that starts with "*".');
   }
-  return validate(schema, value ?? {}, (path) => at(offsetOf(document, path)));
+  return { parsed: validate(schema, value ?? {}, (path) => at(offsetOf(document, path))), written };
 }

@@ -1,4 +1,5 @@
 import { lookup } from 'node:dns/promises';
+import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
 
@@ -16,7 +17,7 @@ export const systemResolver: Resolver = async (host) =>
 /** One spelling for each host: `0x7f.1`, `::ffff:127.0.0.1` and `127.0.0.1` are the same. */
 function normalHost(host: string): string {
   const name = new URL(`http://${host}`).hostname.replace(/^\[|\]$|\.$/g, '');
-  return ipaddr.isValid(name) ? ipaddr.process(name).toString() : name;
+  return isIP(name) ? ipaddr.process(name).toString() : name;
 }
 
 /** Reads `host:port`. Null if it is anything else. */

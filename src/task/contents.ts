@@ -1,5 +1,5 @@
 // What a task's folders hold, as git objects.
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { InputError } from '../common/errors.js';
 import { type FreshRepo, archiveOfCommit, makeFreshRepo } from '../repo/fresh-repo.js';
@@ -53,10 +53,11 @@ async function startingFiles(source: TaskSource, scratch: string, keptOut: strin
   return filesIn(real, source, keptOut);
 }
 
-/** Null for a task with no `files/`. */
+/** Null for a task with nothing in `files/`. */
 export async function hiddenFolderOf(source: TaskSource, keptOut: string[]): Promise<IncomingFiles | null> {
   const dir = path.join(source.hiddenDir, 'files');
-  return (await isFolder(dir)) ? filesIn(dir, { ...source, givenFiles: new Set() }, keptOut, true) : null;
+  if (!isFolder(dir) || readdirSync(dir).length === 0) return null;
+  return filesIn(dir, { ...source, givenFiles: new Set() }, keptOut, true);
 }
 
 /** Reads a task that has a repo of its own into git folders under `dir`. */

@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import picomatch from 'picomatch';
 import { InputError, codeOf, messageOf } from '../common/errors.js';
 import { suggest } from '../common/text.js';
-import { parseUserYaml, readUserText, validate } from '../common/user-files.js';
+import { readUserText, readUserYaml, validate } from '../common/user-files.js';
 import { LinkCheck, isWithin } from './links.js';
 import { type TaskSpec, snapshotId, taskSchema } from './schema.js';
 import { snapshotPath } from './snapshot.js';
@@ -30,6 +30,8 @@ export interface TaskSource {
   hiddenDir: string;
   prompt: string;
   yaml: string;
+  /** The value of `yaml`, with no defaults. */
+  written: unknown;
   spec: TaskSpec;
   /** The archive that it starts from, if it has no repo of its own. */
   snapshotFile?: string;
@@ -37,9 +39,7 @@ export interface TaskSource {
   givenFiles?: ReadonlySet<string>;
 }
 
-export async function isFolder(place: string): Promise<boolean> {
-  return (await stat(place).catch(() => null))?.isDirectory() ?? false;
-}
+export const isFolder = (place: string): boolean => existsSync(`${place}/.`);
 
 /** A path in a task's folder. The task may come from a stranger, so no link may lead out of there. */
 export function fileOfTask({ dir }: Pick<TaskSource, 'dir'>, file: string): string {
@@ -70,27 +70,27 @@ export async function loadTask({ tasks, hiddenTests }: TaskFolders, id: string):
   }
   if (yaml === null)
     throw new InputError(`${yamlFile} is missing.`, 'Create it, with at least a command under tests.hidden.');
-  const spec = parseUserYaml(yaml, yamlFile, taskSchema);
+  const { parsed: spec, written } = readUserYaml(yaml, yamlFile, taskSchema);
   if (spec.image !== undefined && spec.dockerfile !== undefined)
     throw new InputError(`${yamlFile} names both an image and a dockerfile.`, 'Remove one of them.');
   if (spec.repo && spec.snapshot)
     throw new InputError(`${yamlFile} names both a repo and a snapshot.`, 'Remove one of them.');
   const snapshot = await snapshotIdOf(dir, spec);
   const isElsewhere = (spec.repo ?? snapshot) !== undefined;
-  if (!isElsewhere && !(await isFolder(path.join(dir, 'repo'))) && !existsSync(path.join(dir, STORED_REPO))) {
+  if (!isElsewhere && !isFolder(path.join(dir, 'repo')) && !existsSync(path.join(dir, STORED_REPO))) {
     throw new InputError(
       `${path.join(dir, 'repo')} is missing.`,
       'Put the starting files there, or set "repo: { git, commit }" in task.yaml.',
     );
   }
   const hiddenDir = path.join(hiddenTests, id);
-  if (!(await isFolder(hiddenDir))) {
+  if (!isFolder(hiddenDir)) {
     throw new InputError(
       `${hiddenDir} is missing.`,
       'Create it, with the hidden tests under files/ and the fix in solution.patch.',
     );
   }
-  const source = { id, dir, hiddenDir, prompt: prompt.trim(), yaml, spec };
+  const source = { id, dir, hiddenDir, prompt: prompt.trim(), yaml, written, spec };
   return snapshot === undefined
     ? source
     : { ...source, snapshotFile: fileOfTask({ dir: hiddenTests }, snapshotPath(snapshot)) };
@@ -105,7 +105,7 @@ export async function findTaskIds(folders: TaskFolders, wanted: readonly string[
   });
   for (const name of names.sort()) {
     const dir = path.join(folders.tasks, name);
-    if (!/^(\.|__MACOSX$)/.test(name) && dir !== folders.hiddenTests && (await isFolder(dir))) ids.push(name);
+    if (!/^(\.|__MACOSX$)/.test(name) && dir !== folders.hiddenTests && isFolder(dir)) ids.push(name);
   }
   if (ids.length === 0) {
     throw new InputError(

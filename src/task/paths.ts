@@ -12,12 +12,15 @@ export function patternsOf(globs: readonly string[]): string[] {
   );
 }
 
+/** Hundreds of tasks tend to have the same few globs. */
+const compiled = new Map<string, picomatch.Matcher>();
+
 /** A folder's name stands for all that is in it. */
 export function matcherFor(globs: readonly string[]): (file: string) => boolean {
-  const matches = picomatch(
-    patternsOf(globs).flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true, flags: 's' },
-  );
+  const patterns = patternsOf(globs).flatMap((glob) => [glob, `${glob}/**`]);
+  const key = JSON.stringify(patterns);
+  const matches = compiled.get(key) ?? picomatch(patterns, { dot: true, flags: 's' });
+  compiled.set(key, matches);
   return (file) => matches(file.normalize());
 }
 

@@ -1,6 +1,5 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { parse } from 'yaml';
 import { asMeant } from '../common/as-meant.js';
 import { ExplainedError, InputError, messageOf } from '../common/errors.js';
 import { sha256 } from '../common/text.js';
@@ -80,7 +79,7 @@ async function freeze(source: TaskSource, dir: string, snapshots: Snapshots, kep
 
   // The settings as written: a default that a later release adds must not make it another task.
   // Where the files come from does not count either, since the files themselves do.
-  const written = asMeant(taskSchema, parse(source.yaml, { merge: true, logLevel: 'silent' }));
+  const written = asMeant(taskSchema, source.written);
   const settings = {
     ...(written as object),
     repo: null,

@@ -106,7 +106,10 @@ async function open({ runner, modules, tests, isDetected, spec: own, ...files })
  * `task` is a small task on the runner, `forms` are the canaries that its tests must take, and `patches` are
  * `[files, verdict and flags]` by title. `unloadable` is `[files, what the stored error must match]`.
  */
-export function describeTask(title, { needs, task, forms, hasMessages, mixed, reads, unloadable = {}, patches, keepsBuild }) {
+export function describeTask(
+  title,
+  { needs, task, forms, hasMessages, mixed, reads, unloadable = {}, patches, keepsBuild },
+) {
   const [file, cure] = needs ?? ['/'];
   describeIfPresent(title, inject('absent').bubblewrap ?? (existsSync(file) ? null : cure), () => {
     let opened;

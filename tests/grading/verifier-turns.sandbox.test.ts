@@ -11,12 +11,12 @@ import { makeProject } from '../support/project.js';
 const never = new AbortController().signal;
 
 async function open(name) {
-    const { dir } = makeProject();
-    const source = await loadTask({ tasks: `${dir}/tasks`, hiddenTests: `${dir}/hidden-tests` }, 'answer');
-    const [task, engine] = [await freezeTask(source, tempDir()), await openEngine(name)];
-    const limits = { cpus: 1, memoryBytes: 2 ** 30, processes: 100, diskBytes: 2 ** 26 };
-    const spec = { engine, limits, runtime: await prepareRuntime(), image: await engine.image(undefined), hide: [] };
-return { task, spec };
+  const { dir } = makeProject();
+  const source = await loadTask({ tasks: `${dir}/tasks`, hiddenTests: `${dir}/hidden-tests` }, 'answer');
+  const [task, engine] = [await freezeTask(source, tempDir()), await openEngine(name)];
+  const limits = { cpus: 1, memoryBytes: 2 ** 30, processes: 100, diskBytes: 2 ** 26 };
+  const spec = { engine, limits, runtime: await prepareRuntime(), image: await engine.image(undefined), hide: [] };
+  return { task, spec };
 }
 
 describeOn('bubblewrap', 'a verifier that must give way', (name) => {
@@ -42,7 +42,9 @@ describeOn('bubblewrap', 'a verifier that uses a build again', (name) => {
     const verifier = new Verifier(spec, task, task.store, never);
     onTestFinished(() => verifier.close());
     const commitWith = (text) =>
-      task.store.commit(task.repo.commit, () => ({ put: [{ path: 'edited', mode: '100644', blob: Buffer.from(text) }] }));
+      task.store.commit(task.repo.commit, () => ({
+        put: [{ path: 'edited', mode: '100644', blob: Buffer.from(text) }],
+      }));
     const run = async (command, text, reusesBuild) =>
       String((await verifier.run(command, await commitWith(text), 600_000, { reusesBuild })).log);
     const look = 'find . /tmp ~ -name .git -prune -o -type f \\( -name "left*" -o -newer target/left \\) -print | sort';

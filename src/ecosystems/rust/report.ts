@@ -18,7 +18,8 @@ const TOTALS = /^test result: (ok|FAILED)\. (\d+) passed; (\d+) failed; (\d+) ig
 function resultsOf(target: string, output: string, isComplete: boolean): TestResult[] {
   const running = RUNNING.exec(output);
   // A program with `harness = false` may list no tests, and then it counts as one. Cargo says so if it fails.
-  if (running === null) return [{ name: target, passed: isComplete && !/error: test failed/.test(output), skipped: false }];
+  if (running === null)
+    return [{ name: target, passed: isComplete && !/error: test failed/.test(output), skipped: false }];
   const [totals, moreTotals] = output.matchAll(TOTALS);
   const body = output.slice(running.index, totals?.index);
   const [progress = ''] = body.split(FAILURES, 1);
@@ -56,7 +57,9 @@ export function parseCargo(report: string | null, exitCode: number | null): Test
   const targets = targetsIn(text);
   if (targets.length === 0) return /^error: could not compile /m.test(text) ? [failure(CARGO_BUILD)] : null;
   const isComplete = exitCode === 0 || /^error: \d+ targets? failed:/m.test(text);
-  const results = targets.flatMap(({ name, output }, at) => name === undefined ? [] : resultsOf(name, output, isComplete || at < targets.length - 1));
+  const results = targets.flatMap(({ name, output }, at) =>
+    name === undefined ? [] : resultsOf(name, output, isComplete || at < targets.length - 1),
+  );
   return results.length > MOST_TESTS ? null : results;
 }
 

@@ -41,9 +41,12 @@ function hasForeignRepo({ dir, spec, snapshotFile }: TaskSource): boolean {
   return !isWithin(realpathSync(existsSync(stored) ? stored : folder), realpathSync(dir));
 }
 
+const grants = new WeakMap<SetupConfig, AllowList>();
+
 /** The entries of the task's `allow` that the config does not cover. */
 export function ownHosts(setup: SetupSpec, config: SetupConfig): string[] {
-  const granted = new AllowList(config.allow, []);
+  const granted = grants.get(config) ?? new AllowList(config.allow, []);
+  grants.set(config, granted);
   return setup.allow.filter((entry) => {
     const destination = parseDestination(entry);
     return destination === null || granted.entryFor(destination) === undefined;
