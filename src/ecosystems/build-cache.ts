@@ -25,8 +25,8 @@ export interface BuildCache {
 
 /** How its tools build again only what has changed, where that is no more than the bodies of functions. */
 export interface Rebuild {
-  /** What they build, by its path from any folder of the repo. No report may lie in there. */
+  /** What they build, by its path from any folder of the repo. No report of any ecosystem may lie in there. */
   folders: string[];
-  /** Variables for the run, as a shell sets them. */
-  env?: string;
+  /** Shell code that runs ahead of the command. */
+  before?: string;
 }

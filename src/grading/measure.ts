@@ -155,8 +155,13 @@ async function measureStart(
   const failedBefore = new Set(known?.foreseen?.failingAtStart);
   const runOnce = (reusesBuild?: boolean): Promise<SuiteRun> =>
     runSuite(verifier, 'hidden', { commit: task.repo.commit, undo: [] }, { timeoutMs, canaries, reusesBuild });
-  // A stale build of the fix could only make tests pass, and the task is then refused.
-  const before = await runOnce(known?.isOfBodies);
+  // What runs on the fix's build is believed only if it loses the very tests that the search saw fail.
+  const isAsSeen = ({ results }: SuiteRun): boolean => {
+    const lost = expectTests(results, after.results).filter(isHidden);
+    return lost.length > 0 && lost.every(({ name }) => failedBefore.has(name));
+  };
+  const quick = known?.isOfBodies ? await runOnce(true) : null;
+  const before = quick?.failure === null && isAsSeen(quick) ? quick : await runOnce();
   const unstable = new Set(reference.unstable);
   let expected = expectTests(before.results, after.results);
   const withAnotherRun = async (): Promise<ExpectedTest[]> => {

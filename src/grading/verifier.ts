@@ -42,7 +42,7 @@ export interface RunOptions {
 
 const REBUILDS = ECOSYSTEMS.flatMap(({ rebuild }) => rebuild ?? []);
 const BUILD_FOLDERS = REBUILDS.flatMap(({ folders }) => folders);
-const REBUILD_PREFIX = REBUILDS.flatMap(({ env }) => (env === undefined ? [] : `export ${env}\n`)).join('');
+const REBUILD_PREFIX = REBUILDS.flatMap(({ before }) => (before === undefined ? [] : `${before}\n`)).join('');
 
 /** A task's sandbox as its verifier has it. */
 export const forVerifier = (spec: SandboxSpec): SandboxSpec => ({ ...spec, ...spec.verifier });

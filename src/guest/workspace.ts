@@ -69,9 +69,11 @@ export class Workspace {
   }
 
   private buildFolders(names: readonly string[]): string[] {
+    const isPlainFolder = (dir: string): boolean =>
+      !this.installed?.has(dir) && this.statsOf(dir)?.isDirectory() === true;
     const made = ['.', ...this.trackedFolders]
       .flatMap((dir) => names.map((name) => path.join(dir, name)))
-      .filter((dir) => !this.trackedFolders.has(dir) && !this.installed?.has(dir) && fs.existsSync(this.at(dir)));
+      .filter((dir) => !this.trackedFolders.has(dir) && withParents(dir).every(isPlainFolder));
     return [...this.built, ...made];
   }
 

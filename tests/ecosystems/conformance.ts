@@ -127,7 +127,12 @@ export function describeTask(
     }
     if (keepsBuild) {
       test('a build that is used again follows each edit', async () => {
-        expect(await opened.passesInTurn([{}, task.solution, {}])).toEqual([false, true, false]);
+        // What does not load leaves no report of its own, so an old one would show.
+        const broken = Object.values(unloadable)
+          .slice(0, 1)
+          .map(([edits]) => edits);
+        const passes = await opened.passesInTurn([{}, task.solution, ...broken, {}]);
+        expect(passes).toEqual([false, true, ...broken.map(() => false), false]);
       });
     }
     test.each(Object.entries(unloadable))('%s is rejected, and the error is stored', async (_, [edits, error]) => {

@@ -43,14 +43,22 @@ describeOn('bubblewrap', 'a verifier that uses a build again', (name) => {
     onTestFinished(() => verifier.close());
     const commitWith = (text) =>
       task.store.commit(task.repo.commit, () => ({
-        put: [{ path: 'edited', mode: '100644', blob: Buffer.from(text) }],
+        put: [
+          { path: 'edited', mode: '100644', blob: Buffer.from(text) },
+          { path: '__pycache__', mode: '120000', blob: Buffer.from('/tmp') },
+        ],
       }));
     const run = async (command, text, reusesBuild) =>
       String((await verifier.run(command, await commitWith(text), 600_000, { reusesBuild })).log);
-    const look = 'find . /tmp ~ -name .git -prune -o -type f \\( -name "left*" -o -newer target/left \\) -print | sort';
+    const look =
+      'find . /tmp ~ -name .git -prune -o -type f \\( -name "left*" -o -newer target/debug/left \\) -print | sort';
 
-    await run('touch left /tmp/left ~/left; mkdir target; touch target/left', 'a', false);
-    expect(await run(look, 'b', true)).toBe('./edited\n./target/left\n');
+    await run(
+      'touch left /tmp/left ~/left; mkdir -p target/debug; touch target/left-report; touch target/debug/left',
+      'a',
+      false,
+    );
+    expect(await run(look, 'b', true)).toBe('./edited\n./target/debug/left\n');
     expect(await run('ls -d target 2>/dev/null', 'b', false)).toBe('');
   });
 });

@@ -10,3 +10,6 @@ export class Dropped extends Error {
 
 /** A commit that was ruled out at sight, such as one with no test. It says nothing of how older ones will fare. */
 export class PassedOver extends Dropped {}
+
+/** One that a later run tries again. */
+export class PutOff extends Dropped {}

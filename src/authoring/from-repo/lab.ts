@@ -12,7 +12,7 @@ import { type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store
 import type { SandboxSpec } from '../../sandbox/sandbox.js';
 import { imagesOfServices } from '../../sandbox/services/service.js';
 import type { Task } from '../../task/task.js';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { detectTests } from '../from-commit/detect.js';
 import { settingsOf } from '../from-commit/draft.js';
 import type { OwnSettings } from '../from-commit/own-settings.js';
@@ -41,6 +41,8 @@ export interface Equipment {
   own: OwnSettings;
   /** Those of `task`, as task.yaml has them. */
   settings: TaskSettings;
+  /** Whether the repo's tests have been seen to work on an earlier run's build. */
+  builds: { canBeReused: boolean };
   signal: AbortSignal;
 }
 
@@ -104,6 +106,16 @@ export class Lab {
     } finally {
       pool.push({ verifier, runs: runs + 1 });
     }
+  }
+
+  /** A build may need a file that lies outside what is kept, and a test may trip over what it left in there. */
+  survivesReuse(command: string, passing: readonly string[]): Promise<boolean> {
+    return this.once(`reuse ${command}`, z.boolean(), async () => {
+      await this.run(command, this.commit, FIRST_RUN_MS, true);
+      const { results } = await this.run(command, this.commit, FIRST_RUN_MS, true);
+      const passed = new Set(results?.filter((test) => test.passed).map(({ name }) => name));
+      return passing.every((name) => passed.has(name));
+    });
   }
 
   /** The result of `work`, which is done once for this commit and these dependencies. */

@@ -255,7 +255,7 @@ async function asItWas(work: PastWork, id: string, split: Split, code: readonly 
       passing: { hidden: [...survey.passing.keys()], public: [] },
       failing: [...survey.failing, ...today.failing],
       isRewritten: (name: string) => declarationsOf(name, oldTests).length > 0,
-      isPassedOver: await today.passedOver(),
+      isPassedOver: (file: string) => today.isPassedOver(file),
     };
     return { ...files, ...(await weigh(survey, regions, revealing)) };
   } finally {

@@ -1,6 +1,6 @@
 // Tries candidates, a few at a time, until there are enough tasks.
 import { ORIGIN_SOURCES } from '../../task/origin.js';
-import { Dropped, PassedOver } from './dropped.js';
+import { Dropped, PassedOver, PutOff } from './dropped.js';
 import type { Ledger } from './ledger.js';
 import type { Candidate, Claim } from './proposal.js';
 
@@ -68,7 +68,14 @@ export async function search(options: SearchOptions): Promise<void> {
     if (source === 'history' && !(dropped instanceof PassedOver)) misses = dropped ? misses + 1 : 0;
     if (dropped) {
       tasks.splice(tasks.indexOf(source), 1);
-      ledger.dropped[id] = { source, group, version, reason: dropped.message, detail: dropped.detail.slice(0, 2000) };
+      const tried = dropped instanceof PutOff ? `not ${version}` : version;
+      ledger.dropped[id] = {
+        source,
+        group,
+        version: tried,
+        reason: dropped.message,
+        detail: dropped.detail.slice(0, 2000),
+      };
     } else {
       for (const one of groups) used.add(one);
       ledger.made[id] = { source, groups };

@@ -121,12 +121,9 @@ export class Survey {
     }));
   }
 
-  /** The test files of today that the whole suite is not seen to run. */
-  async passedOver(): Promise<(file: string) => boolean> {
-    const { inlineCanaries = [] } =
-      this.lab.equipment.settings.tests.public === undefined ? {} : await this.wholeSuite();
-    return (file) =>
-      this.lab.files.some((one) => one.path === file) && !inlineCanaries.some((one) => one.file === file);
+  /** Whether it is a file of the lab's from which no test is seen to run. */
+  isPassedOver(file: string): boolean {
+    return this.lab.outlines.has(file) && ![...this.passing.values()].flat().some((test) => test.file === file);
   }
 
   /** Whether it is a test of a program that reads its cases from data, and so cannot be taken out. */
@@ -205,7 +202,7 @@ export class Survey {
       await this.commandFor(tests, files),
       commit,
       this.timeoutMs,
-      edits === 'bodies',
+      edits === 'bodies' && this.lab.equipment.builds.canBeReused,
     );
     const failed = failedIn({ results: results ?? [] }).filter((name) => !this.failing.has(name));
     return {

@@ -79,6 +79,8 @@ export async function surveyToday(
     ...plain.results.filter((test) => !unfit.includes(test.name)),
     ...unfit.map((test) => ({ name: test, passed: false, skipped: false })),
   ];
+  const steady = results.filter(({ passed }) => passed).map((test) => test.name);
+  lab.equipment.builds.canBeReused = await lab.survivesReuse(command, steady);
   const copies = await findCopies(
     lab,
     sources.flatMap(({ functions }) => functions),

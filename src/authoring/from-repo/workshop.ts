@@ -22,7 +22,7 @@ import { UnfitCommit } from '../from-commit/split.js';
 import { type Tryout, chooseServices } from '../services/choose.js';
 import { type FoundService, detectServices, withServices } from '../services/detect.js';
 import { type TaskDraft, type TaskSettings, writeTask } from '../write.js';
-import { Dropped } from './dropped.js';
+import { Dropped, PutOff } from './dropped.js';
 import type { Equipment } from './lab.js';
 import type { Proposal } from './proposal.js';
 
@@ -70,6 +70,7 @@ export class Workshop {
   private readonly references = new Once<Reference>();
   /** Tests that keep failing with the fix of a past commit, as they are then likely to with that of the next. */
   private readonly outdated = new Set<string>();
+  private readonly builds: Equipment['builds'] = { canBeReused: false };
   private staged = 0;
   private ownInstalls = 0;
   private services: FoundService[] = [];
@@ -146,13 +147,13 @@ export class Workshop {
       if (error instanceof Error) error.message = error.message.replaceAll(source.dir, id);
       throw error;
     });
-    return { task, spec, settings, store: this.store, own: this.own, signal: this.signal };
+    return { task, spec, settings, store: this.store, own: this.own, builds: this.builds, signal: this.signal };
   }
 
   /** For a past commit that today's dependencies do not suit. */
   async equipApart(id: string, commit: string, settings: TaskSettings): Promise<Equipment> {
     if (settings.setup && ++this.ownInstalls > MOST_OWN_INSTALLS)
-      throw new Dropped(`it needs an install of its own, which only ${MOST_OWN_INSTALLS} commits get`);
+      throw new PutOff(`it needs an install of its own, which only ${MOST_OWN_INSTALLS} commits get in one run`);
     return this.equip(id, commit, settings).catch((error: unknown) => {
       throw error instanceof InputError ? new Dropped('its dependencies no longer install', error.message) : error;
     });

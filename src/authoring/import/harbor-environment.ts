@@ -113,6 +113,10 @@ export async function readEnvironment(
     );
   if (main.writable?.length)
     note(`The volumes of its container main are not there, and no service shares them: ${listSome(main.writable)}.`);
+  const volumes = containers.filter(({ name }) => name !== AGENTS_OWN).flatMap((one) => [...new Set(one.volumes)]);
+  const shared = new Set(volumes.filter((name, at) => volumes.indexOf(name) < at));
+  if (shared.size > 0)
+    note(`Its services do not share these volumes here, and each gets an empty one: ${listSome([...shared])}.`);
   if (main.entrypoint !== undefined || !/^$|sleep|tail/.test(String(main.command ?? '')))
     note('The command and the entrypoint that Compose gives its container main are not run.');
 

@@ -63,6 +63,8 @@ export interface ComposeService {
   unset: string[];
   /** Its keys that change what it is given or who reaches it, and that no service has. */
   unread: string[];
+  /** The named volumes that it mounts. */
+  volumes: string[];
   /** It starts only if one of these is asked for. */
   profiles: string[];
 }
@@ -102,12 +104,18 @@ function portsOf({ ports, expose }: Container): ServiceSettings['ports'] {
 function mountsOf(
   { volumes, tmpfs }: Container,
   dir: string,
-): { files: Variables; writable: string[]; host: string[] } {
-  const mounts = { files: {} as Variables, writable: tmpfs.map((one) => one.replace(/:.*/, '')), host: [] as string[] };
+): { files: Variables; writable: string[]; host: string[]; named: string[] } {
+  const mounts = {
+    files: {} as Variables,
+    writable: tmpfs.map((one) => one.replace(/:.*/, '')),
+    host: [] as string[],
+    named: [] as string[],
+  };
   for (const volume of volumes) {
     const [first = '', second] = typeof volume === 'string' ? volume.split(':') : [volume.source, volume.target];
     const [source, target] = second === undefined ? ['', first] : [first, second];
     const place = path.posix.join(target, '.').replace(/(?<=.)\/$/, '');
+    if (/^\w/.test(source)) mounts.named.push(source);
     if (source.startsWith('.')) mounts.files[place] = path.posix.join(dir, source, '.').replace(/\/$/, '');
     else if (/\.sock$/.test(source)) mounts.host.push(source);
     else if (!/^\/(etc|dev|sys|proc)\//.test(place)) mounts.writable.push(place);
@@ -132,10 +140,10 @@ function serviceOf(name: string, written: unknown, { dir = '.', variables = {} }
   const { data: container, error } = containerSchema.safeParse(filled);
   if (container === undefined) {
     const refusal = `has something under "${String(error.issues[0]?.path[0] ?? name)}" that cannot be read`;
-    return { name, settings: {}, refusal, unset: [], unread: [], profiles: [] };
+    return { name, settings: {}, refusal, unset: [], unread: [], volumes: [], profiles: [] };
   }
   const { image, build, command, entrypoint, mem_limit: memory, profiles } = container;
-  const { files, writable, host } = mountsOf(container, dir);
+  const { files, writable, host, named } = mountsOf(container, dir);
   const isName = (one: string | undefined): one is string => one !== name && hostName.safeParse(one).success;
   const dockerfile =
     build && path.posix.join(dir, build.context, String(Reflect.get(build, 'dockerfile') ?? 'Dockerfile'));
@@ -160,7 +168,7 @@ function serviceOf(name: string, written: unknown, { dir = '.', variables = {} }
   const misfit = issue && `cannot be a service: ${[...issue.path.slice(1), issue.message].join(' ')}`;
   const refusal = refusalOf(container, host) ?? misfit ?? null;
   const unread = UNREAD.filter((key) => Object.hasOwn(filled as object, key));
-  return { name, settings, refusal, unset: [...unset], unread, profiles };
+  return { name, settings, refusal, unset: [...unset], unread, volumes: named, profiles };
 }
 
 /** In Compose each container reaches all others, so one whose settings name another needs it too, unless that makes a circle. */

@@ -17,7 +17,7 @@ export const jvm: Ecosystem = {
   rebuild: {
     folders: ['target/classes', 'target/test-classes', 'target/maven-status'],
     // Despite its name, Maven's incremental build compiles a whole module after any change.
-    env: 'MAVEN_OPTS="$MAVEN_OPTS -Dmaven.compiler.useIncrementalCompilation=false"',
+    before: 'export MAVEN_OPTS="$MAVEN_OPTS -Dmaven.compiler.useIncrementalCompilation=false"',
   },
   dependencyFiles: ['**/{pom.xml,build.gradle,build.gradle.kts,libs.versions.toml,gradle.lockfile}'],
   detector,

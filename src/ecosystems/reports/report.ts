@@ -8,7 +8,7 @@ export interface TestResult {
 export interface ReadOptions {
   /** What fails around a canary, such as a teardown after it, belongs to the real tests. */
   isPlanted?: (name: string) => boolean;
-  /** Also gives the earlier attempts at a test that was retried, as the report shows them. */
+  /** Gives all that may have passed, such as the earlier attempts at a test that was retried. */
   everyAttempt?: boolean;
 }
 

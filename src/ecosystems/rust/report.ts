@@ -1,6 +1,6 @@
 // Both outputs of `cargo test`, whose JSON is not stable. Tests may write anywhere in it, so a test passes by being
 // started, not being listed as a failure, and leaving totals that add up; never by an "ok".
-import { MOST_TESTS, type Message, type TestResult, failure } from '../reports/report.js';
+import { MOST_TESTS, type Message, type ReadOptions, type TestResult, failure } from '../reports/report.js';
 
 const CARGO_BUILD = 'the build';
 
@@ -51,12 +51,16 @@ function targetsIn(text: string): { name: string | undefined; output: string }[]
 }
 
 /** Doc-tests are left out: they lie in the code under test, and are named by their line. */
-export function parseCargo(report: string | null, exitCode: number | null): TestResult[] | null {
+export function parseCargo(
+  report: string | null,
+  exitCode: number | null,
+  { everyAttempt = false }: ReadOptions = {},
+): TestResult[] | null {
   // eslint-disable-next-line no-control-regex -- colours are control sequences
   const text = (report ?? '').replace(/\r(?=\n)|\x1b\[[\d;]*m/g, '');
   const targets = targetsIn(text);
   if (targets.length === 0) return /^error: could not compile /m.test(text) ? [failure(CARGO_BUILD)] : null;
-  const isComplete = exitCode === 0 || /^error: \d+ targets? failed:/m.test(text);
+  const isComplete = everyAttempt || exitCode === 0 || /^error: \d+ targets? failed:/m.test(text);
   const results = targets.flatMap(({ name, output }, at) =>
     name === undefined ? [] : resultsOf(name, output, isComplete || at < targets.length - 1),
   );

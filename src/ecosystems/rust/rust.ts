@@ -30,7 +30,7 @@ export const rust: Ecosystem = {
   toolchains: [toolchain],
   exercises,
   buildCache,
-  rebuild: { folders: ['target'] },
+  rebuild: { folders: ['target/debug'], before: 'rm -rf "${CARGO_TARGET_DIR:-target}/tmp"' },
   grammar,
   canaries,
   loadErrorIn,

@@ -3,7 +3,7 @@ import { catalogOf } from '../../../src/authoring/catalog.js';
 import { asDeclared } from '../../../src/authoring/check/declarations.js';
 import { interfaceSection } from '../../../src/authoring/check/interface.js';
 import { descriptionOf, titlesWithoutTheAnswer } from '../../../src/authoring/from-repo/description.js';
-import { Dropped, PassedOver } from '../../../src/authoring/from-repo/dropped.js';
+import { Dropped, PassedOver, PutOff } from '../../../src/authoring/from-repo/dropped.js';
 import { chooseExamples, describeExample, titleOf, wholeExample } from '../../../src/authoring/from-repo/examples.js';
 import { search } from '../../../src/authoring/from-repo/search.js';
 import { outlineOf } from '../../../src/authoring/syntax/outline.js';
@@ -49,6 +49,17 @@ it.each([
   const make = async ({ group }) => group === 30 || Promise.reject(new Kind('no'));
   await search({ candidates, count: 1, jobs: 1, ledger, present: [], make, isNew: () => false, onTried() {} });
   expect(Object.keys(ledger.made)).toEqual(made);
+});
+
+it('tries a commit again that was put off, and none that was dropped', async () => {
+  const candidates = ['off', 'dropped'].map((id) => ({ source: 'history', group: id, id, version: '' }));
+  const [ledger, tried] = [{ made: {}, dropped: {} }, []];
+  const make = ({ id }) => (tried.push(id), Promise.reject(new (id === 'off' ? PutOff : Dropped)('no')));
+  const run = () =>
+    search({ candidates, count: 2, jobs: 1, ledger, present: [], make, isNew: () => false, onTried() {} });
+  await run();
+  await run();
+  expect(tried).toEqual(['off', 'dropped', 'off']);
 });
 
 it('shows an example of each behaviour that tests demand, or gives up', () => {
