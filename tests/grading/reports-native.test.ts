@@ -71,10 +71,11 @@ describe.each(Object.entries(WRITERS))('%s', (format, write) => {
 test("Cargo's cases may have spaces in their names, as a harness gives them that reads them from a file", () => {
   const tests = [
     { name: 'data: URL "a, b"', passed: true },
-    { name: 'test 2 ... of 3', passed: false },
+    { name: 'test 2 of 3', passed: false },
     { name: 'plain', passed: true },
   ];
-  expect(REPORT_PARSERS.cargo(WRITERS.cargo(tests), 101)).toEqual(
+  const report = WRITERS.cargo(tests).replace('... ok', '... \nanother thread panicked\nok');
+  expect(REPORT_PARSERS.cargo(report, 101)).toEqual(
     tests.map(({ name, passed }) => ({ name: `x > ${name}`, passed, skipped: false })),
   );
 });

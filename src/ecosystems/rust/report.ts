@@ -9,8 +9,8 @@ const TARGET =
   / {5}Running (unittests )?(\S{1,300}) \((?:\S{0,500}\/)?([\w-]{1,100})-[\da-f]{16}\)$| {3}Doc-tests \S+$/gm;
 const RUNNING = /running (\d+) tests?$/m;
 const START = /test (\S{1,1000})(?: - should panic)? +\.\.\. (ignored(?=,|$))?/gm;
-/** A harness that reads its cases from a file may name them with spaces. Such a name is safe to read only on a line of its own. */
-const START_OF_CASE = /^test (\S.{0,2000}?) +\.\.\. (?:(ignored)(?:,.*)?|ok|FAILED)$/gm;
+/** A harness that reads its cases from a file may name them with spaces. This misreads more output, so it is tried second. */
+const START_OF_CASE = /test (\S.{0,1000}?) +\.\.\. (ignored(?=,|$))?/gm;
 const FAILURES = '\nfailures:\n';
 const TOTALS = /^test result: (ok|FAILED)\. (\d+) passed; (\d+) failed; (\d+) ignored;/gm;
 
