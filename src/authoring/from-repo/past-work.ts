@@ -189,7 +189,7 @@ async function onTodaysDependencies(
   open: (equipment: Equipment) => Promise<Lab>,
 ): Promise<Lab | null> {
   const settings = { ...today.lab.equipment.settings, build: own.build, tests: own.tests };
-  if (settings.setup === undefined) return null;
+  if (settings.setup === undefined && own.setup !== undefined) return null;
   const lab = await open(await workshop.equip(id, today.lab.commit, settings));
   const run = await runPlain(lab, String(own.tests.hidden)).catch((error: unknown) => {
     if (error instanceof Dropped) return null;

@@ -45,7 +45,7 @@ function usesIn({ spec: { tests } }: Task): Use[] {
 
 /** Tasks that share their snapshot's dependencies share the build of those too. */
 const snapshotOf = ({ spec, shared }: Task): Snapshot | undefined =>
-  spec.setup?.onSnapshot ? shared?.snapshot : undefined;
+  spec.setup === undefined || spec.setup.onSnapshot ? shared?.snapshot : undefined;
 
 async function planFor(task: Task, { cache, dir, call }: Use, spec: SandboxSpec): Promise<WarmPlan | null> {
   const files = new Map<string, string>();
