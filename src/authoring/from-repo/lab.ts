@@ -19,6 +19,7 @@ import type { OwnSettings } from '../from-commit/own-settings.js';
 import { type Outline, outlineOf } from '../syntax/outline.js';
 import { grammarOf } from '../syntax/parse.js';
 import type { TaskSettings } from '../write.js';
+import { TestIndex } from './test-names.js';
 
 const LARGEST_SOURCE = MiB;
 /** A compiler's cache grows with each edit, and the sandbox's disk is limited. */
@@ -49,6 +50,7 @@ export interface Equipment {
 export class Lab {
   private readonly idle: Record<'clean' | 'built', { verifier: Verifier; runs: number }[]> = { clean: [], built: [] };
   private readonly project: Project;
+  readonly index: TestIndex;
 
   private constructor(
     readonly equipment: Equipment,
@@ -57,6 +59,7 @@ export class Lab {
     readonly outlines: ReadonlyMap<string, Outline>,
   ) {
     this.project = new Project(equipment.store, files, []);
+    this.index = new TestIndex([...outlines.values()], equipment.task.isTestPath);
   }
 
   /** Reads the sources of `commit` that `isWanted` picks. */

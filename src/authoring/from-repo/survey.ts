@@ -1,5 +1,4 @@
 // What is known of a lab's tests, and what they make of an edit to its code.
-import path from 'node:path';
 import { z } from 'zod';
 import type { Failure } from '../../ecosystems/grammar.js';
 import type { TestResult } from '../../ecosystems/reports/report.js';
@@ -14,7 +13,7 @@ import { type Span, type Splice, encloses, overlaps, spliced, textAt } from '../
 import { type Coverage, measureCoverage } from './coverage.js';
 import { Dropped } from './dropped.js';
 import { FIRST_RUN_MS, type Lab } from './lab.js';
-import { declarationsOf, failingLine, hasTitles } from './test-names.js';
+import { failingLine, hasTitles } from './test-names.js';
 
 /** Many a fault is an endless loop, and the search runs no more than the whole suite. */
 const SPARE_MS = 15_000;
@@ -80,7 +79,7 @@ export class Survey {
   ): Promise<Survey> {
     const tests = [...lab.outlines.values()].flatMap((outline) => outline.tests);
     const names = plain.results.filter(({ passed }) => passed).map(({ name }) => name);
-    const passing = new Map(names.map((name) => [name, declarationsOf(name, tests)]));
+    const passing = new Map(names.map((name) => [name, lab.index.declarationsOf(name)]));
     const coverage = await measureCoverage(lab, command, sources, tests);
     const timeoutMs = SPARE_MS + TIMEOUT_FACTOR * plain.wallMs;
     return new Survey(lab, sources, passing, new Set(failedIn(plain)), coverage, copies, timeoutMs);
@@ -126,12 +125,9 @@ export class Survey {
     return this.lab.outlines.has(file) && ![...this.passing.values()].flat().some((test) => test.file === file);
   }
 
-  /** Whether it is a test of a program that reads its cases from data, and so cannot be taken out. */
-  private hasNoCode(name: string): boolean {
-    const programs = [...this.lab.outlines.values()].filter(
-      (one) => one.tests.length === 0 && !this.sources.includes(one),
-    );
-    return this.passing.has(name) && programs.some((one) => hasTitles(name, [path.posix.basename(one.path)]));
+  private isSingleTest(name: string): boolean {
+    const code = this.passing.get(name);
+    return code !== undefined && (code.length > 0 || this.lab.index.hasNoCode(name));
   }
 
   casesReaching(file: string, span: Span): number {
@@ -208,7 +204,7 @@ export class Survey {
     return {
       revealing: this.lostIn(results ?? [], report ?? '', new Set(tests)),
       // Some runners leave an empty report where the build fails.
-      isStray: !results?.length || failed.some((name) => !this.passing.get(name)?.length && !this.hasNoCode(name)),
+      isStray: !results?.length || failed.some((name) => !this.isSingleTest(name)),
       isRejected: failure === 'timeout' || failure === 'out_of_memory' || failed.some((name) => this.passing.has(name)),
     };
   }

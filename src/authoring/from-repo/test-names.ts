@@ -35,6 +35,30 @@ export function declarationsOf(name: string, tests: readonly TestCode[]): TestCo
   return tests.filter((_, at) => fits[at] === best);
 }
 
+/** The tests of some files, by their names in a report. */
+export class TestIndex {
+  private readonly tests: TestCode[];
+  private readonly programs: string[];
+
+  constructor(outlines: readonly Outline[], isTestPath: (file: string) => boolean) {
+    this.tests = outlines.flatMap(({ tests }) => tests);
+    const withTests = new Set(this.tests.map(({ file }) => path.posix.basename(file)));
+    this.programs = outlines
+      .flatMap((outline) => (isTestPath(outline.path) ? path.posix.basename(outline.path) : []))
+      .filter((file) => !withTests.has(file));
+  }
+
+  /** Whether it is of a program that reads its cases from data, and so cannot be taken out. */
+  hasNoCode(name: string): boolean {
+    return this.programs.some((file) => hasTitles(name, [file]));
+  }
+
+  /** A case's data may well hold the title of some other test. */
+  declarationsOf(name: string): TestCode[] {
+    return this.hasNoCode(name) ? [] : declarationsOf(name, this.tests);
+  }
+}
+
 /** The line of `test` that a failure's trace goes through. */
 export function failingLine({ text }: Outline, { file, own }: TestCode, failure?: Failure): number | undefined {
   const [first, last] = [lineAt(text, own.start), lineAt(text, own.end)];

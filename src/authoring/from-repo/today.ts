@@ -11,7 +11,6 @@ import { findCopies } from './copies.js';
 import { Lab } from './lab.js';
 import { takingOut } from './proposal.js';
 import { Survey, runPlain } from './survey.js';
-import { declarationsOf } from './test-names.js';
 import type { Workshop } from './workshop.js';
 
 /** Code in such folders is not the project's own work. */
@@ -57,11 +56,10 @@ export async function surveyToday(
   let lab = await open(await workshop.store.commit(null, () => ({ put: files })));
   options.onStatus(`Running the tests of ${name} twice, to find the unstable ones`);
   const [first, second] = [await runPlain(lab, command, 1), await runPlain(lab, command, 2)];
-  const tests = [...lab.outlines.values()].flatMap((outline) => outline.tests);
   const again = new Set(second.results.map((test) => test.name));
   const renamed = first.results.map((test) => test.name).filter((test) => !again.has(test));
   const unfit = [...new Set([...failedIn(first), ...failedIn(second), ...renamed])];
-  const setAside = [...new Set(unfit.flatMap((test) => declarationsOf(test, tests)))];
+  const setAside = [...new Set(unfit.flatMap((test) => lab.index.declarationsOf(test)))];
   let plain = first;
   if (setAside.length > 0) {
     options.onStatus(`Setting aside ${plural(unfit.length, 'test')} that failed or changed: ${listSome(unfit)}`);

@@ -6,6 +6,7 @@ import { descriptionOf, titlesWithoutTheAnswer } from '../../../src/authoring/fr
 import { Dropped, PassedOver, PutOff } from '../../../src/authoring/from-repo/dropped.js';
 import { chooseExamples, describeExample, titleOf, wholeExample } from '../../../src/authoring/from-repo/examples.js';
 import { search } from '../../../src/authoring/from-repo/search.js';
+import { TestIndex } from '../../../src/authoring/from-repo/test-names.js';
 import { outlineOf } from '../../../src/authoring/syntax/outline.js';
 import { findCopiesIn, holdsMostOf } from '../../../src/guest/word-runs.js';
 
@@ -168,4 +169,14 @@ it.each([
   ['test_status_404', 'status 404'],
 ])('calls the test %s "%s", with no number of an issue', (title, expected) => {
   expect(titleOf({ titles: [title], file: 'tests/unit.rs' })).toBe(expected);
+});
+
+it('takes no case of a program with its own harness for a test whose title is in its data', async () => {
+  const outlines = [
+    await outlineOf('tests/unit.rs', '#[test] fn host() {}'),
+    await outlineOf('tests/all.rs', 'fn main() {}'),
+  ];
+  const index = new TestIndex(outlines, () => true);
+  expect(index.declarationsOf('tests/unit.rs > host')).toEqual(outlines[0].tests);
+  expect(index.declarationsOf('tests/all.rs > http://host/')).toEqual([]);
 });
