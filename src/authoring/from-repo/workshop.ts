@@ -7,9 +7,9 @@ import { listSome } from '../../common/text.js';
 import { Project, type Setup } from '../../ecosystems/detection.js';
 import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import type { Experience, Experiences, Reference } from '../../grading/measure.js';
-import { diff } from '../../repo/changes.js';
 import { filesOfCommit } from '../../repo/commit-files.js';
 import type { GitStore, StoredEntry } from '../../repo/git-store.js';
+import { packedPatch } from '../../repo/packed-patch.js';
 import { type TaskFolders, loadTask } from '../../task/load.js';
 import type { Origin } from '../../task/origin.js';
 import { saveSnapshot } from '../../task/snapshot.js';
@@ -201,7 +201,7 @@ export class Workshop {
         snapshot: { id: await this.snapshotOf(snapshot), ...(isOfSnapshot && { hidden: hidden.paths }) },
         origin,
       },
-      startPatch: start === snapshot ? undefined : (await diff(store, snapshot, start)).patch,
+      startPatch: start === snapshot ? undefined : await packedPatch(store, snapshot, start),
       hiddenFiles,
       solution: proposal.fix.patch,
     };
