@@ -44,12 +44,8 @@ function withProbes(outline: Outline, helper: string, numbers: ReadonlyMap<Span 
   );
 }
 
-export async function measureCoverage(
-  lab: Lab,
-  command: string,
-  sources: readonly Outline[],
-  tests: readonly TestCode[],
-): Promise<Coverage> {
+export async function measureCoverage(lab: Lab, command: string, sources: readonly Outline[]): Promise<Coverage> {
+  const { tests } = lab.index;
   const blocks = sources.flatMap((source) => source.blocks);
   const numbers = new Map<Span | TestCode, number>(
     [blocks, tests].flatMap((all) => all.map((one, at) => [one, at] as const)),

@@ -239,8 +239,7 @@ async function asItWas(work: PastWork, id: string, split: Split, code: readonly 
     const old = oldFiles.map(({ text }) => text).join('\n');
     const oldTests: TestCode[] = [];
     for (const { path, text } of oldFiles) oldTests.push(...((await outlineOf(path, text))?.tests ?? []));
-    const tests = [...lab.outlines.values()].flatMap((outline) => outline.tests);
-    const fresh = tests.filter(
+    const fresh = lab.index.tests.filter(
       (test) => !old.includes(textAt(lab.outline(test.file).text, test.span).replaceAll('\r\n', '\n')),
     );
     const revealing = survey.lostIn(results ?? [], report ?? '', new Set(fresh));

@@ -26,7 +26,7 @@ export interface Files {
   passing: { hidden: string[]; public: string[] };
   /** Those that have been seen to fail with it. */
   failing: string[];
-  /** Whether the fix comes with a new version of this public test, so that the old one may fail. */
+  /** Whether this public test lies in a file that the fix's commit rewrites, so that the old one may fail. */
   isRewritten?: (name: string) => boolean;
   /** Whether the whole suite runs nothing of this file. */
   isPassedOver?: (file: string) => boolean;
@@ -96,9 +96,9 @@ export async function onTodaysCode(
 ): Promise<Files> {
   const { lab } = survey;
   // Those in one loop, or in one call of a helper, go together.
-  const tests = [...lab.outlines.values()]
-    .flatMap((outline) => outline.tests)
-    .filter((test) => revealing.some(({ file, span }) => file === test.file && encloses(span, test.own)));
+  const tests = lab.index.tests.filter((test) =>
+    revealing.some(({ file, span }) => file === test.file && encloses(span, test.own)),
+  );
   const { store, task } = lab.equipment;
   const edits = await takingOut(lab, tests, faults);
   const start = await lab.edit(new Map([...traces, ...edits]));

@@ -77,10 +77,9 @@ export class Survey {
     plain: PlainRun,
     copies: Survey['copies'],
   ): Promise<Survey> {
-    const tests = [...lab.outlines.values()].flatMap((outline) => outline.tests);
     const names = plain.results.filter(({ passed }) => passed).map(({ name }) => name);
     const passing = new Map(names.map((name) => [name, lab.index.declarationsOf(name)]));
-    const coverage = await measureCoverage(lab, command, sources, tests);
+    const coverage = await measureCoverage(lab, command, sources);
     const timeoutMs = SPARE_MS + TIMEOUT_FACTOR * plain.wallMs;
     return new Survey(lab, sources, passing, new Set(failedIn(plain)), coverage, copies, timeoutMs);
   }

@@ -37,7 +37,7 @@ export function declarationsOf(name: string, tests: readonly TestCode[]): TestCo
 
 /** The tests of some files, by their names in a report. */
 export class TestIndex {
-  private readonly tests: TestCode[];
+  readonly tests: readonly TestCode[];
   private readonly programs: string[];
 
   constructor(outlines: readonly Outline[], isTestPath: (file: string) => boolean) {
