@@ -19,6 +19,7 @@ import {
 import { type ExpectedTest, bestOf, expectTests } from './tally.js';
 import { TaskFault } from './task-fault.js';
 import { type WholeSuite, trimSuite } from './trimmed-suite.js';
+import type { VerifierPool } from './verifier-pool.js';
 import type { Verifier } from './verifier.js';
 
 const FIRST_RUN_TIMEOUT_MS = 30 * 60_000;
@@ -37,8 +38,8 @@ export interface Experience {
   foreseen?: Foreseen & { failingAtStart: readonly string[] };
   /** Tasks that run the same command on the same files share what it does with their reference fixes. */
   shared?: Once<Reference>;
-  /** The fix changes only the bodies of functions, so the start can be built from the build of the fix. */
-  isOfBodies?: boolean | undefined;
+  /** Where the start may run, if its fix changes only the bodies of functions. */
+  builds?: VerifierPool | undefined;
   /** For a public suite. */
   whole?: WholeSuite;
 }
@@ -153,14 +154,14 @@ async function measureStart(
   const { task } = verifier;
   const { run: after, timeoutMs, inlineCanaries: canaries } = reference;
   const failedBefore = new Set(known?.foreseen?.failingAtStart);
-  const runOnce = (reusesBuild?: boolean): Promise<SuiteRun> =>
-    runSuite(verifier, 'hidden', { commit: task.repo.commit, undo: [] }, { timeoutMs, canaries, reusesBuild });
-  // What runs on the fix's build is believed only if it loses the very tests that the search saw fail.
+  const runOnce = (builds?: VerifierPool): Promise<SuiteRun> =>
+    runSuite(verifier, 'hidden', { commit: task.repo.commit, undo: [] }, { timeoutMs, canaries, builds });
+  // What runs on an earlier build is believed only if it loses the very tests that the search saw fail.
   const isAsSeen = ({ results }: SuiteRun): boolean => {
     const lost = expectTests(results, after.results).filter(isHidden);
     return lost.length > 0 && lost.every(({ name }) => failedBefore.has(name));
   };
-  const quick = known?.isOfBodies ? await runOnce(true) : null;
+  const quick = known?.builds && (await runOnce(known.builds));
   const before = quick?.failure === null && isAsSeen(quick) ? quick : await runOnce();
   const unstable = new Set(reference.unstable);
   let expected = expectTests(before.results, after.results);

@@ -7,7 +7,8 @@ import { type Task } from '../task/task.js';
 import { isCode } from '../ecosystems/file-kinds.js';
 import { type PlantedFile, type Planting, plantCanaries } from './canaries.js';
 import { restoreInlineTests } from './inline-tests.js';
-import type { CommandRun, RunOptions, Verifier } from './verifier.js';
+import type { VerifierPool } from './verifier-pool.js';
+import type { CommandRun, Verifier } from './verifier.js';
 
 export type SuiteName = 'hidden' | 'public';
 
@@ -36,11 +37,13 @@ export interface SuiteRun extends Omit<CommandRun, 'failure'> {
   canaries: { file: string; form: string; verdict: 'failed' | 'passed' | 'missing' }[];
 }
 
-export interface SuiteOptions extends Pick<RunOptions, 'reusesBuild'> {
+export interface SuiteOptions {
   timeoutMs: number;
   canaries?: readonly Planting[];
   /** In place of the suite's own. */
   command?: string;
+  /** Runs it on the last build of the search that made the task. Never for a patch. */
+  builds?: VerifierPool | undefined;
 }
 
 export function undoing(changes: readonly Undo[]): Required<Edit> {
@@ -90,7 +93,7 @@ export async function runSuite(
   verifier: Verifier,
   suite: SuiteName,
   subject: Subject,
-  { timeoutMs, canaries = [], command: own, reusesBuild }: SuiteOptions,
+  { timeoutMs, canaries = [], command: own, builds }: SuiteOptions,
 ): Promise<SuiteRun> {
   const { task } = verifier;
   const planted: (Entry & Omit<PlantedFile, 'content'>)[] = [];
@@ -108,7 +111,9 @@ export async function runSuite(
     (text, { quietRunner }) => quietRunner?.amend(text) ?? text,
     own ?? task.spec.tests[suite] ?? '',
   );
-  const run = await verifier.run(command, commit, timeoutMs, { watched: testCode, reusesBuild });
+  const run = builds?.suits(verifier)
+    ? await builds.run(command, commit, timeoutMs, { watched: testCode, of: task })
+    : await verifier.run(command, commit, timeoutMs, { watched: testCode });
   const isPlanted = (name: string): boolean => planted.some(({ stem }) => name.includes(stem));
   const parse = REPORT_PARSERS[task.spec.tests.format];
   const reported = run.failure === null ? parse(run.report, run.exitCode, { isPlanted }) : null;

@@ -3,12 +3,14 @@ import type { SuiteBaseline } from './baseline-schema.js';
 import { failedIn, hasUnhandledError } from './run-signs.js';
 import { type Subject, runSuite } from './suite.js';
 import { type ExpectedTest, expectTests } from './tally.js';
+import type { VerifierPool } from './verifier-pool.js';
 import type { Verifier } from './verifier.js';
 
 export interface WholeSuite {
   baseline: SuiteBaseline;
   /** Runs what is left of the hidden suite's files. Null if nothing is. */
   command: string | null;
+  builds: VerifierPool | undefined;
 }
 
 const passesOf = (tests: readonly ExpectedTest[]): Map<string, number> =>
@@ -21,13 +23,12 @@ const passesOf = (tests: readonly ExpectedTest[]): Map<string, number> =>
 export async function trimSuite(
   verifier: Verifier,
   reference: Subject,
-  { baseline, command }: WholeSuite,
+  { baseline, command, builds }: WholeSuite,
   hidden: SuiteBaseline,
 ): Promise<SuiteBaseline | null> {
   if (baseline.separateCanaries.length > 0) return null;
   const canaries = baseline.inlineCanaries.filter(({ file }) => hidden.inlineCanaries.some((one) => one.file === file));
-  // Should the start's build not fit, tests fail, and the suite is measured whole.
-  const options = { timeoutMs: baseline.timeoutMs, canaries, reusesBuild: true };
+  const options = { timeoutMs: baseline.timeoutMs, canaries, builds };
   const run = command === null ? null : await runSuite(verifier, 'public', reference, { ...options, command });
   const [before, after] = [passesOf(hidden.expected), passesOf(expectTests(null, run?.results ?? []))];
   const isAsBefore =

@@ -37,7 +37,9 @@ export interface RunOptions {
    * Starts from the last command's build, for the search that makes tasks. Never for a patch, which that could mask.
    * The two commits may differ only in the bodies of functions, and in tests.
    */
-  reusesBuild?: boolean | undefined;
+  reusesBuild?: boolean;
+  /** The task that has the commit, if it is another of the same repo. */
+  of?: Task;
 }
 
 const REBUILDS = ECOSYSTEMS.flatMap(({ rebuild }) => rebuild ?? []);
@@ -87,7 +89,7 @@ export class Verifier {
     command: string,
     commit: string,
     timeoutMs: number,
-    { watched = [], reusesBuild = false }: RunOptions,
+    { watched = [], reusesBuild = false, of }: RunOptions,
     signal: AbortSignal,
   ): Promise<CommandRun> {
     signal.throwIfAborted();
@@ -103,7 +105,7 @@ export class Verifier {
     signal.addEventListener('abort', kill);
     try {
       const keep = reusesBuild ? BUILD_FOLDERS : undefined;
-      await sandbox.loadKeeping(keep, () => this.store.archive(commit), this.task.repo.gitFolder);
+      await sandbox.loadKeeping(keep, () => (of ?? this).store.archive(commit), (of ?? this.task).repo.gitFolder);
       signal.throwIfAborted();
       cancelTimer = afterRunningFor(timeoutMs, () => {
         timedOut = true;

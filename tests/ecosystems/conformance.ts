@@ -12,6 +12,7 @@ import { RUNNERS } from './runners.js';
 import { baselineFor } from '../../src/grading/baseline.js';
 import { runSuite } from '../../src/grading/suite.js';
 import { allPass, countTests } from '../../src/grading/tally.js';
+import { VerifierPool } from '../../src/grading/verifier-pool.js';
 import { Verifier } from '../../src/grading/verifier.js';
 import { verifyPatch } from '../../src/grading/verify.js';
 import { diff } from '../../src/repo/changes.js';
@@ -81,13 +82,14 @@ async function open({ runner, modules, tests, isDetected, spec: own, ...files })
     /** Whether the hidden suite passes after each of these edits, all in one sandbox and on one build. */
     async passesInTurn(all) {
       const verifier = new Verifier(spec, task, store, signal);
+      const builds = new VerifierPool({ spec, task, store, signal }, 'from the last build');
       const passes = [];
       for (const edits of all) {
         const subject = { commit: await commitOf(edits), undo: [] };
-        const { results } = await runSuite(verifier, 'hidden', subject, { timeoutMs: 500_000, reusesBuild: true });
+        const { results } = await runSuite(verifier, 'hidden', subject, { timeoutMs: 500_000, builds });
         passes.push(allPass(countTests(baseline.hidden.expected, results).hidden));
       }
-      await verifier.close();
+      await builds.close();
       return passes;
     },
     /** "accepted" or "rejected", and then the flags. */

@@ -131,7 +131,7 @@ async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Pro
     opening: `This project has ${what}.${places.join('')}`,
     examples,
     isFixSecret: true,
-    isOfBodies: true,
+    builds: lab.builds,
     revealing: observation.revealing,
     strength: await measureStrength(
       survey,

@@ -6,7 +6,8 @@ import { MiB } from '../../common/units.js';
 import { Project } from '../../ecosystems/detection.js';
 import { REPORT_PARSERS } from '../../ecosystems/reports/formats.js';
 import type { TestResult } from '../../ecosystems/reports/report.js';
-import { type CommandRun, Verifier } from '../../grading/verifier.js';
+import { VerifierPool } from '../../grading/verifier-pool.js';
+import type { CommandRun } from '../../grading/verifier.js';
 import { filesOfCommit } from '../../repo/commit-files.js';
 import { type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store.js';
 import type { SandboxSpec } from '../../sandbox/sandbox.js';
@@ -22,8 +23,6 @@ import type { TaskSettings } from '../write.js';
 import { TestIndex } from './test-names.js';
 
 const LARGEST_SOURCE = MiB;
-/** A compiler's cache grows with each edit, and the sandbox's disk is limited. */
-const MOST_RUNS_ON_A_BUILD = 50;
 export const FIRST_RUN_MS = 30 * 60_000;
 
 /** New texts by path. Null removes a file. */
@@ -48,7 +47,8 @@ export interface Equipment {
 }
 
 export class Lab {
-  private readonly idle: Record<'clean' | 'built', { verifier: Verifier; runs: number }[]> = { clean: [], built: [] };
+  private readonly clean: VerifierPool;
+  private readonly built: VerifierPool;
   private readonly project: Project;
   readonly index: TestIndex;
 
@@ -58,6 +58,8 @@ export class Lab {
     readonly files: readonly StoredEntry[],
     readonly outlines: ReadonlyMap<string, Outline>,
   ) {
+    this.clean = new VerifierPool(equipment, 'clean');
+    this.built = new VerifierPool(equipment, 'from the last build');
     this.project = new Project(equipment.store, files, []);
     this.index = new TestIndex([...outlines.values()], equipment.task.isTestPath);
   }
@@ -95,27 +97,22 @@ export class Lab {
     return String(settingsOf({ ...detected, files: [...files] }, this.equipment.own).tests.hidden);
   }
 
-  /** `reusesBuild` is for a commit that differs from the lab's only in the bodies of functions. */
-  async run(command: string, commit: string, timeoutMs: number, reusesBuild: boolean = false): Promise<TestRun> {
-    const { spec, task, store, signal } = this.equipment;
-    const pool = reusesBuild ? this.idle.built : this.idle.clean;
-    const { verifier, runs } = pool.pop() ?? { verifier: new Verifier(spec, task, store, signal), runs: 0 };
-    try {
-      const run = await verifier.run(command, commit, timeoutMs, {
-        reusesBuild: reusesBuild && runs % MOST_RUNS_ON_A_BUILD > 0,
-      });
-      const parse = REPORT_PARSERS[task.spec.tests.format];
-      return { ...run, results: run.failure === null ? parse(run.report, run.exitCode) : null };
-    } finally {
-      pool.push({ verifier, runs: runs + 1 });
-    }
+  /** For a commit that differs from the lab's only in tests and in the bodies of functions. */
+  get builds(): VerifierPool | undefined {
+    return this.equipment.builds.canBeReused ? this.built : undefined;
+  }
+
+  async run(command: string, commit: string, timeoutMs: number, pool: VerifierPool = this.clean): Promise<TestRun> {
+    const run = await pool.run(command, commit, timeoutMs);
+    const parse = REPORT_PARSERS[this.equipment.task.spec.tests.format];
+    return { ...run, results: run.failure === null ? parse(run.report, run.exitCode) : null };
   }
 
   /** A build may need a file that lies outside what is kept, and a test may trip over what it left in there. */
   survivesReuse(command: string, passing: readonly string[]): Promise<boolean> {
     return this.once(`reuse ${command}`, z.boolean(), async () => {
-      await this.run(command, this.commit, FIRST_RUN_MS, true);
-      const { results } = await this.run(command, this.commit, FIRST_RUN_MS, true);
+      await this.run(command, this.commit, FIRST_RUN_MS, this.built);
+      const { results } = await this.run(command, this.commit, FIRST_RUN_MS, this.built);
       const passed = new Set(results?.filter((test) => test.passed).map(({ name }) => name));
       return passing.every((name) => passed.has(name));
     });
@@ -137,6 +134,6 @@ export class Lab {
   }
 
   async close(): Promise<void> {
-    for (const pool of Object.values(this.idle)) for (const { verifier } of pool.splice(0)) await verifier.close();
+    for (const pool of [this.clean, this.built]) await pool.close();
   }
 }

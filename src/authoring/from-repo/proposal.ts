@@ -1,6 +1,7 @@
 // A task that a source has found, before its prompt and its tests are checked.
 import { sha256 } from '../../common/text.js';
 import type { WholeSuite } from '../../grading/trimmed-suite.js';
+import type { VerifierPool } from '../../grading/verifier-pool.js';
 import { diff } from '../../repo/changes.js';
 import type { Origin } from '../../task/origin.js';
 import type { Fix } from '../../task/task.js';
@@ -44,8 +45,8 @@ export interface Proposal extends Files {
   strength: Strength;
   /** The fix is so small that no name or text of it may be told. */
   isFixSecret?: boolean;
-  /** The fix changes only the bodies of functions. */
-  isOfBodies?: boolean;
+  /** Where its start may run, if the fix changes only the bodies of functions. */
+  builds?: VerifierPool | undefined;
 }
 
 /** Takes a further function for a task, unless another task has it. */
@@ -117,7 +118,11 @@ export async function onTodaysCode(
     settings: { ...settings, tests: { ...settings.tests, hidden: await lab.commandFor(files) } },
     failing: [...survey.failing],
     ...(settings.tests.public !== undefined && {
-      whole: { baseline: await survey.wholeSuite(), command: left.length > 0 ? await lab.commandFor(left) : null },
+      whole: {
+        baseline: await survey.wholeSuite(),
+        command: left.length > 0 ? await lab.commandFor(left) : null,
+        builds: lab.builds,
+      },
     }),
     passing: {
       hidden: namesOf((own) => own.length > 0 && own.every(({ file }) => files.includes(file))),

@@ -45,7 +45,7 @@ async function propose(survey: Survey, one: SourceFunction): Promise<Proposal> {
     heading: `Write \`${one.fullName}\``,
     opening: `\`${one.fullName}\` in \`${one.file}\` has no body yet. Write it, so that it does what its documentation says and what its callers need.`,
     examples: chooseExamples(tests, offered, [...branches, ...strength.demands], callsIt),
-    isOfBodies: true,
+    builds: lab.builds,
     revealing,
     strength,
   };

@@ -197,7 +197,7 @@ export class Survey {
       await this.commandFor(tests, files),
       commit,
       this.timeoutMs,
-      edits === 'bodies' && this.lab.equipment.builds.canBeReused,
+      edits === 'bodies' ? this.lab.builds : undefined,
     );
     const failed = failedIn({ results: results ?? [] }).filter((name) => !this.failing.has(name));
     return {

@@ -59,7 +59,7 @@ function experiencesOf(proposal: Proposal, shared: Once<Reference>, outdated: Re
   const failsInThePast = (name: string): boolean =>
     isRewritten !== undefined && (isRewritten(name) || outdated.has(name));
   return {
-    hidden: { ...of(passing.hidden, alwaysFails), shared, isOfBodies: proposal.isOfBodies },
+    hidden: { ...of(passing.hidden, alwaysFails), shared, builds: proposal.builds },
     public: { ...of(passing.public, (name) => alwaysFails(name) || failsInThePast(name)), whole },
   };
 }

@@ -16,8 +16,12 @@ export const jvm: Ecosystem = {
   tools,
   rebuild: {
     folders: ['target/classes', 'target/test-classes', 'target/maven-status'],
-    // Despite its name, Maven's incremental build compiles a whole module after any change.
-    before: 'export MAVEN_OPTS="$MAVEN_OPTS -Dmaven.compiler.useIncrementalCompilation=false"',
+    before: [
+      // Despite its name, Maven's incremental build compiles a whole module after any change.
+      'export MAVEN_OPTS="$MAVEN_OPTS -Dmaven.compiler.useIncrementalCompilation=false"',
+      // A few test classes end before the optimizing compiler pays off.
+      'export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -XX:TieredStopAtLevel=1"',
+    ].join('\n'),
   },
   dependencyFiles: ['**/{pom.xml,build.gradle,build.gradle.kts,libs.versions.toml,gradle.lockfile}'],
   detector,
