@@ -20,12 +20,20 @@ export class VerifierPool {
     return spec.image.id === this.of.spec.image.id && spec.dependencies?.id === this.of.spec.dependencies?.id;
   }
 
-  async run(command: string, commit: string, timeoutMs: number, options: RunOptions = {}): Promise<CommandRun> {
+  /** `firstBuildMs` is the timeout where a build would be reused, and there is none yet. */
+  async run(
+    command: string,
+    commit: string,
+    timeoutMs: number,
+    { firstBuildMs = timeoutMs, ...options }: RunOptions & { firstBuildMs?: number } = {},
+  ): Promise<CommandRun> {
     const { spec, task, store, signal } = this.of;
+    const reusesBuild = this.start !== 'clean';
     const { verifier, runs } = this.idle.pop() ?? { verifier: new Verifier(spec, task, store, signal), runs: 0 };
     if (runs % MOST_RUNS_ON_A_BUILD === 0) await verifier.close();
     try {
-      return await verifier.run(command, commit, timeoutMs, { ...options, reusesBuild: this.start !== 'clean' });
+      const ms = reusesBuild && !verifier.isOpen ? firstBuildMs : timeoutMs;
+      return await verifier.run(command, commit, ms, { ...options, reusesBuild });
     } finally {
       this.idle.push({ verifier, runs: runs + 1 });
     }

@@ -64,6 +64,10 @@ export class Verifier {
     this.spec = forVerifier(spec);
   }
 
+  get isOpen(): boolean {
+    return this.sandbox !== null;
+  }
+
   /** Runs the task's build, and then `command`, both within the one timeout. Throws only for what the code under test cannot cause. */
   run(command: string, commit: string, timeoutMs: number, options: RunOptions = {}): Promise<CommandRun> {
     const once = (signal: AbortSignal): Promise<CommandRun> =>
@@ -99,7 +103,8 @@ export class Verifier {
     const reportFile = `${GUEST.tmp}/${randomUUID()}`;
     const excerpt = new Excerpt();
     const log = (chunk: Buffer): void => excerpt.add(chunk);
-    const kill = (): void => void sandbox.killAll(0);
+    let killed: Promise<void> | undefined;
+    const kill = (): void => void (killed = sandbox.killAll(0));
     let cancelTimer: (() => void) | undefined;
     let timedOut = false;
     signal.addEventListener('abort', kill);
@@ -134,7 +139,10 @@ export class Verifier {
       const report = (await sandbox.readFile(reportFile, LARGEST_REPORT))?.toString() ?? null;
       const failure = timedOut ? 'timeout' : oomKilled ? 'out_of_memory' : isUnbuilt ? 'build_failed' : null;
       const rewritten = await sandbox.changedAmong(watched);
-      if (failure !== null) await this.close();
+      // An endless loop does the build no harm, and a new one takes long.
+      const keepsBuild = failure === 'timeout' && reusesBuild;
+      if (keepsBuild) await killed;
+      if (failure !== null && !(keepsBuild && sandbox.isRunning)) await this.close();
       return { failure, exitCode, wallMs, log: excerpt.toBuffer(), report, rewritten };
     } catch (error) {
       // The next command must not meet the kill that was meant for this one.

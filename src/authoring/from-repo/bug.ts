@@ -2,7 +2,7 @@
 import { wordsOf } from '../../ecosystems/source-text.js';
 import type { SourceFunction } from '../syntax/outline.js';
 import { leavesIdleName } from '../syntax/rewrite.js';
-import { type Splice, overlaps, spliced, textAt } from '../syntax/splices.js';
+import { type Splice, overlaps, textAt } from '../syntax/splices.js';
 import { Dropped } from './dropped.js';
 import { type Example, briefExample, titleOf } from './examples.js';
 import { assertNoCopy, candidateFor, groupOf, testedFunctions } from './functions.js';
@@ -109,10 +109,8 @@ function wrongFixes(survey: Survey, { file, fault, within }: Found): Variant[] {
 }
 
 async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Promise<Proposal> {
-  const { lab } = survey;
-  const edits = new Map(found.map(({ file, fault }) => [file, spliced(lab.outline(file).text, [fault])]));
-  const reaching = new Set(found.flatMap(({ file, fault }) => [...survey.reaching(file, fault)]));
-  const observation = found.length === 1 ? found[0].observation : await survey.observe(await lab.edit(edits), reaching);
+  const edits = found.map(({ file, fault }) => survey.editOf(file, fault));
+  const observation = found.length === 1 ? found[0].observation : await survey.observeAll(edits);
   assertRevealed(observation);
   const all = found.map((one) => exampleOf(survey, observation, one.observation, one.within));
   const examples = all.filter(({ test }, at) => all.findIndex((other) => other.test === test) === at);
@@ -126,12 +124,12 @@ async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Pro
     [observation, ...found.map((one) => one.observation)].flatMap((one) => [...one.revealing.keys()]),
   );
   return {
-    ...(await onTodaysCode(survey, edits, [...tests])),
+    ...(await onTodaysCode(survey, new Map(edits.map(({ file, text }) => [file, text])), [...tests])),
     heading: `Bug: ${examples.map(({ test }) => titleOf(test)).join('; ')}`,
     opening: `This project has ${what}.${places.join('')}`,
     examples,
     isFixSecret: true,
-    builds: lab.builds,
+    builds: survey.lab.builds,
     revealing: observation.revealing,
     strength: await measureStrength(
       survey,

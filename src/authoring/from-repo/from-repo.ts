@@ -1,6 +1,7 @@
 // Makes many checked tasks of one repo.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import pLimit from 'p-limit';
 import type { RunObserver } from '../../batch/observer.js';
 import { openTaskPreparer } from '../../batch/task-preparer.js';
 import type { Classification } from '../../common/classifications.js';
@@ -145,7 +146,7 @@ async function mine(
     onStatus: (line: string) => /^Checking the task /.test(line) || onStatus(line),
   };
   const preparer = await openTaskPreparer({ config, configDir: options.dir, signal, observer: quiet, defer });
-  const workshop = new Workshop(config, preparer, store, { ...settings, classification }, signal);
+  const workshop = new Workshop(config, preparer, store, { ...settings, classification }, pLimit(options.jobs), signal);
   const today = await surveyToday(workshop, stem, files, { ...quiet, defer }).catch((cause: unknown) => {
     const error = asDropped(cause);
     if (!(error instanceof Dropped)) throw error;

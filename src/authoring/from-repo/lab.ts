@@ -1,5 +1,6 @@
 // One state of a repo with its dependencies installed, on whose edits the tests are run.
 import { isUtf8 } from 'node:buffer';
+import type { LimitFunction } from 'p-limit';
 import { cachedResult } from '../../common/cache.js';
 import { VERSION } from '../../common/package.js';
 import { MiB } from '../../common/units.js';
@@ -43,6 +44,8 @@ export interface Equipment {
   settings: TaskSettings;
   /** Whether the repo's tests have been seen to work on an earlier run's build. */
   builds: { canBeReused: boolean };
+  /** The runs on edits and the checks of tasks take turns, so that `--jobs` of them are under way at most. */
+  turns: LimitFunction;
   signal: AbortSignal;
 }
 
@@ -102,8 +105,14 @@ export class Lab {
     return this.equipment.builds.canBeReused ? this.built : undefined;
   }
 
-  async run(command: string, commit: string, timeoutMs: number, pool: VerifierPool = this.clean): Promise<TestRun> {
-    const run = await pool.run(command, commit, timeoutMs);
+  async run(
+    command: string,
+    commit: string,
+    timeoutMs: number,
+    pool: VerifierPool = this.clean,
+    firstBuildMs: number = timeoutMs,
+  ): Promise<TestRun> {
+    const run = await pool.run(command, commit, timeoutMs, { firstBuildMs });
     const parse = REPORT_PARSERS[this.equipment.task.spec.tests.format];
     return { ...run, results: run.failure === null ? parse(run.report, run.exitCode) : null };
   }

@@ -165,8 +165,8 @@ async function undoneToday(
   const reaching = new Set(regions.flatMap(({ file, ...span }) => [...today.reaching(file, span)]));
   // Where any test may be affected, the commit's own show sooner that it does not come out.
   const own = new Set(split.hiddenFiles.flatMap(({ path }) => lab.outlines.get(path)?.tests ?? []));
-  if (reaching.has(null) && (await today.observe(broken, own, 'any')).isStray) return null;
-  const observation = await today.observe(broken, reaching, 'any');
+  if (reaching.has(null) && (await today.observe(broken, own)).isStray) return null;
+  const observation = await today.observe(broken, reaching);
   if (observation.isStray || observation.revealing.size === 0) return null;
   assertRevealed(observation);
   // Writing such a function again would be the same task.

@@ -28,8 +28,8 @@ async function propose(survey: Survey, one: SourceFunction): Promise<Proposal> {
   const { lab } = survey;
   assertNoTwin(lab.outline(one.file), one);
   const regions = [{ file: one.file, ...one.body }];
-  const edits = new Map([[one.file, await withStub(lab.outline(one.file), one)]]);
-  const observation = await survey.observe(await lab.edit(edits), survey.reaching(one.file, one.body));
+  const text = await withStub(lab.outline(one.file), one);
+  const observation = await survey.tryEdit({ file: one.file, text, reaching: survey.reaching(one.file, one.body) });
   assertRevealed(observation);
 
   const { revealing } = observation;
@@ -41,7 +41,7 @@ async function propose(survey: Survey, one: SourceFunction): Promise<Proposal> {
   chooseExamples(tests, offered, branches);
   const strength = await measureStrength(survey, variantsIn(survey, regions), tests, VARIANTS);
   return {
-    ...(await onTodaysCode(survey, edits, tests)),
+    ...(await onTodaysCode(survey, new Map([[one.file, text]]), tests)),
     heading: `Write \`${one.fullName}\``,
     opening: `\`${one.fullName}\` in \`${one.file}\` has no body yet. Write it, so that it does what its documentation says and what its callers need.`,
     examples: chooseExamples(tests, offered, [...branches, ...strength.demands], callsIt),

@@ -1,4 +1,5 @@
 // Tries candidates, a few at a time, until there are enough tasks.
+import { sum } from '../../common/numbers.js';
 import { ORIGIN_SOURCES } from '../../task/origin.js';
 import { Dropped, PassedOver, PutOff } from './dropped.js';
 import type { Ledger } from './ledger.js';
@@ -6,6 +7,9 @@ import type { Candidate, Claim } from './proposal.js';
 
 /** Commits get less likely to work as they get older, and each may need a setup of its own. */
 const MOST_MISSES_IN_A_ROW = 25;
+
+/** Functions wait for their runs most of the time, and the more of them wait, the more can share one. */
+const FUNCTIONS_A_JOB = 12;
 
 export interface SearchOptions {
   /** Each source's own come in the order in which they are to be tried. */
@@ -84,17 +88,19 @@ export async function search(options: SearchOptions): Promise<void> {
     options.onTried(candidate, dropped, queue.length);
   };
 
-  const running = new Set<Promise<void>>();
+  /** With how much each takes up. A commit has sandboxes of its own, and so takes a whole job. */
+  const running = new Map<Promise<void>, number>();
   try {
     for (;;) {
-      const candidate = running.size < options.jobs ? next() : undefined;
-      if (candidate) {
+      const candidate = next();
+      const size = candidate?.source === 'history' ? FUNCTIONS_A_JOB : 1;
+      if (candidate && sum([...running.values()]) + size <= options.jobs * FUNCTIONS_A_JOB) {
         const job: Promise<void> = attempt(candidate).then(() => void running.delete(job));
-        running.add(job);
+        running.set(job, size);
       } else if (running.size === 0) return;
-      else await Promise.race(running);
+      else await Promise.race(running.keys());
     }
   } finally {
-    await Promise.allSettled(running);
+    await Promise.allSettled(running.keys());
   }
 }

@@ -7,17 +7,15 @@ import { METHOD } from '../../grading/baseline.js';
 import { measureSuite } from '../../grading/measure.js';
 import { failedIn } from '../../grading/run-signs.js';
 import { Verifier } from '../../grading/verifier.js';
-import { groupBy } from '../../stats/statistics.js';
 import type { Outline, SourceFunction, TestCode } from '../syntax/outline.js';
 import { type Span, type Splice, encloses, overlaps, spliced, textAt } from '../syntax/splices.js';
 import { type Coverage, measureCoverage } from './coverage.js';
+import { Deadlines } from './deadlines.js';
 import { Dropped } from './dropped.js';
-import { FIRST_RUN_MS, type Lab } from './lab.js';
+import { FIRST_RUN_MS, type Lab, type TestRun } from './lab.js';
+import { type BodyEdit, SharedRuns, resultsByEdit } from './shared-runs.js';
 import { failingLine, hasTitles } from './test-names.js';
 
-/** Many a fault is an endless loop, and the search runs no more than the whole suite. */
-const SPARE_MS = 15_000;
-const TIMEOUT_FACTOR = 2.5;
 const MOST_PICKED = 200;
 /** With more of the tests gone, the agent's copy could no longer tell it much. */
 export const MOST_REVEALING = 40;
@@ -53,7 +51,12 @@ export interface Observation {
   isRejected: boolean;
 }
 
+const UNSEEN: Observation = { revealing: new Map(), isStray: false, isRejected: false };
+
+type Reaching = BodyEdit['reaching'];
+
 export class Survey {
+  private readonly shared: SharedRuns<Observation>;
   private readonly faultRuns = new Map<Splice, Promise<Observation>>();
   private whole: Promise<SuiteBaseline> | undefined;
 
@@ -66,8 +69,14 @@ export class Survey {
     readonly failing: ReadonlySet<string>,
     readonly coverage: Coverage,
     readonly copies: ReadonlyMap<SourceFunction, string>,
-    private readonly timeoutMs: number,
-  ) {}
+    private readonly deadlines: Deadlines,
+  ) {
+    this.shared = new SharedRuns(lab.equipment.turns, {
+      alone: (edit) => this.observeEdits([edit], this.testsIn(edit.reaching)),
+      together: (edits) => this.observeTogether(edits),
+      spoils: ({ isStray }) => isStray,
+    });
+  }
 
   /** `plain` is a run of `command`. */
   static async of(
@@ -80,8 +89,7 @@ export class Survey {
     const names = plain.results.filter(({ passed }) => passed).map(({ name }) => name);
     const passing = new Map(names.map((name) => [name, lab.index.declarationsOf(name)]));
     const coverage = await measureCoverage(lab, command, sources);
-    const timeoutMs = SPARE_MS + TIMEOUT_FACTOR * plain.wallMs;
-    return new Survey(lab, sources, passing, new Set(failedIn(plain)), coverage, copies, timeoutMs);
+    return new Survey(lab, sources, passing, new Set(failedIn(plain)), coverage, copies, new Deadlines(plain.wallMs));
   }
 
   /** The tests that reach the innermost block around `span`, or the functions in it. Any test may reach other code. */
@@ -168,7 +176,8 @@ export class Survey {
   }
 
   /** The command that runs these tests, and where the runner cannot pick them, the rest of their files. */
-  private async commandFor(tests: readonly TestCode[], files: readonly string[]): Promise<string> {
+  private async commandFor(tests: readonly TestCode[]): Promise<string> {
+    const files = [...new Set(tests.map(({ file }) => file))].sort();
     const command = await this.lab.commandFor(files);
     const { grammar } = this.lab.outline(files[0] ?? '');
     const outlines = [...this.lab.outlines.values()];
@@ -184,22 +193,31 @@ export class Survey {
     return grammar.only && canPick ? `export ${grammar.only(names)}\n${command}` : command;
   }
 
-  /** Runs on `commit` the tests in `reaching`. */
-  async observe(
-    commit: string,
-    reaching: ReadonlySet<TestCode | null>,
-    edits: 'bodies' | 'any' = 'bodies',
-  ): Promise<Observation> {
-    const tests = [...this.passing.values()].flat().filter((test) => reaching.has(test) || reaching.has(null));
-    const files = [...groupBy(tests, ({ file }) => file).keys()].sort();
-    if (files.length === 0) return { revealing: new Map(), isStray: false, isRejected: false };
-    const { results, report, failure } = await this.lab.run(
-      await this.commandFor(tests, files),
-      commit,
-      this.timeoutMs,
-      edits === 'bodies' ? this.lab.builds : undefined,
-    );
-    const failed = failedIn({ results: results ?? [] }).filter((name) => !this.failing.has(name));
+  private testsIn(reaching: Reaching): TestCode[] {
+    return [...this.passing.values()].flat().filter((test) => reaching.has(test) || reaching.has(null));
+  }
+
+  /** Gives what runs `command` on these edits, within a time. */
+  private async runnerOf(command: string, edits: readonly BodyEdit[]): Promise<(ms: number) => Promise<TestRun>> {
+    const { lab, deadlines } = this;
+    const commit = await lab.edit(new Map(edits.map(({ file, text }) => [file, text])));
+    return (ms) => lab.run(command, commit, ms, lab.builds, deadlines.longestMs);
+  }
+
+  private async observeEdits(edits: readonly BodyEdit[], tests: readonly TestCode[]): Promise<Observation> {
+    if (tests.length === 0) return UNSEEN;
+    const command = await this.commandFor(tests);
+    const [edited, unedited] = [await this.runnerOf(command, edits), await this.runnerOf(command, [])];
+    return this.observationOf(await this.deadlines.fairly(command, edited, unedited), tests);
+  }
+
+  private newlyFailed({ results }: TestRun): string[] {
+    return failedIn({ results: results ?? [] }).filter((name) => !this.failing.has(name));
+  }
+
+  private observationOf(run: TestRun, tests: readonly TestCode[]): Observation {
+    const { results, report, failure } = run;
+    const failed = this.newlyFailed(run);
     return {
       revealing: this.lostIn(results ?? [], report ?? '', new Set(tests)),
       // Some runners leave an empty report where the build fails.
@@ -208,13 +226,39 @@ export class Survey {
     };
   }
 
-  private async observeFault(file: string, fault: Splice, tests: ReadonlySet<TestCode | null>): Promise<Observation> {
-    return this.observe(await this.lab.edit(new Map([[file, spliced(this.lab.outline(file).text, [fault])]])), tests);
+  private async observeTogether(edits: readonly BodyEdit[]): Promise<Observation[] | null> {
+    const tests = edits.map(({ reaching }) => this.testsIn(reaching));
+    const run = await this.deadlines.briefly(await this.runnerOf(await this.commandFor(tests.flat()), edits));
+    const parts = resultsByEdit(run.results ?? [], this.newlyFailed(run), this.passing, edits);
+    return parts && parts.map((results, at) => this.observationOf({ ...run, results }, tests[at] ?? []));
+  }
+
+  /** Runs the tests in `reaching` on a clean copy of `commit`. */
+  async observe(commit: string, reaching: Reaching): Promise<Observation> {
+    const tests = this.testsIn(reaching);
+    if (tests.length === 0) return UNSEEN;
+    const { lab, deadlines } = this;
+    const command = await this.commandFor(tests);
+    return this.observationOf(await lab.equipment.turns(() => lab.run(command, commit, deadlines.longestMs)), tests);
+  }
+
+  /** For edits to the bodies of functions that belong together. */
+  observeAll(edits: readonly BodyEdit[]): Promise<Observation> {
+    const tests = this.testsIn(new Set(edits.flatMap(({ reaching }) => [...reaching])));
+    return this.lab.equipment.turns(() => this.observeEdits(edits, tests));
+  }
+
+  async tryEdit(edit: BodyEdit): Promise<Observation> {
+    return this.testsIn(edit.reaching).length === 0 ? UNSEEN : this.shared.try(edit);
+  }
+
+  editOf(file: string, fault: Splice): BodyEdit {
+    return { file, text: spliced(this.lab.outline(file).text, [fault]), reaching: this.reaching(file, fault) };
   }
 
   /** Each fault is run once, whether as a task's own or as a wrong variant of a fix. */
   tryFault(file: string, fault: Splice): Promise<Observation> {
-    const running = this.faultRuns.get(fault) ?? this.observeFault(file, fault, this.reaching(file, fault));
+    const running = this.faultRuns.get(fault) ?? this.tryEdit(this.editOf(file, fault));
     this.faultRuns.set(fault, running);
     return running;
   }
@@ -227,7 +271,7 @@ export class Survey {
   /** One failure rejects a variant, so where many tests reach it, the task's `own` few run first. */
   async tryVariant(file: string, fault: Splice, own: readonly TestCode[]): Promise<Observation> {
     if (this.faultRuns.has(fault) || !this.isWidelyReached(file, fault)) return this.tryFault(file, fault);
-    const quick = await this.observeFault(file, fault, new Set(own));
+    const quick = await this.lab.equipment.turns(() => this.observeEdits([this.editOf(file, fault)], own));
     return quick.isRejected || quick.isStray ? quick : this.tryFault(file, fault);
   }
 }

@@ -1,5 +1,6 @@
 // Where tasks are tried out. Only one that has passed its check is written among the user's.
 import path from 'node:path';
+import type { LimitFunction } from 'p-limit';
 import type { TaskPreparer } from '../../batch/task-preparer.js';
 import { InputError } from '../../common/errors.js';
 import { Once } from '../../common/once.js';
@@ -80,6 +81,7 @@ export class Workshop {
     private readonly preparer: TaskPreparer,
     readonly store: GitStore,
     readonly own: OwnSettings,
+    private readonly turns: LimitFunction,
     private readonly signal: AbortSignal,
   ) {
     const dir = path.join(preparer.tempDir, 'workshop');
@@ -147,7 +149,8 @@ export class Workshop {
       if (error instanceof Error) error.message = error.message.replaceAll(source.dir, id);
       throw error;
     });
-    return { task, spec, settings, store: this.store, own: this.own, builds: this.builds, signal: this.signal };
+    const { store, own, builds, turns, signal } = this;
+    return { task, spec, settings, store, own, builds, turns, signal };
   }
 
   /** For a past commit that today's dependencies do not suit. */
@@ -205,7 +208,7 @@ export class Workshop {
       hiddenFiles,
       solution: proposal.fix.patch,
     };
-    await this.check(draft, proposal);
+    await this.turns(() => this.check(draft, proposal));
     await saveSnapshot(this.folders.hiddenTests, store, snapshot);
     await writeTask(this.folders, draft);
   }
