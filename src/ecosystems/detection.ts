@@ -91,6 +91,8 @@ export interface Detector {
   /** `files` are the tests to run. With none, `anchor` is some file of the project whose whole suite is to run. */
   detect(project: Project, files: readonly string[], anchor: string): Promise<Detected | null>;
   source: RegExp;
+  /** A file that an old commit lacks, and without which today's tools cannot run the tests among `changed`. */
+  missingManifest?(project: Project, changed: readonly string[]): Promise<{ path: string; text: string } | null>;
   /** A detected setup, changed for tasks that are cut from one repo: it reads none of their code, and leaves no copy of it. */
   withoutOwnCode?(project: Project, setup: Setup): Promise<Setup> | Setup;
 }

@@ -1,4 +1,5 @@
 import { expect, it, onTestFinished } from 'vitest';
+import { VerifierPool } from '../../src/grading/verifier-pool.js';
 import { Verifier } from '../../src/grading/verifier.js';
 import { openEngine } from '../../src/sandbox/engines.js';
 import { prepareRuntime } from '../../src/sandbox/runtime.js';
@@ -60,5 +61,21 @@ describeOn('bubblewrap', 'a verifier that uses a build again', (name) => {
     );
     expect(await run(look, 'b', true)).toBe('./edited\n./target/debug/left\n');
     expect(await run('ls -d target 2>/dev/null', 'b', false)).toBe('');
+  });
+
+  it("gives the first build its own time, keeps it through an endless loop, and runs another task's files on it", async () => {
+    const [{ task, spec }, { task: other }] = [await open(name), await open(name)];
+    const pool = new VerifierPool({ spec, task, store: task.store, signal: never }, 'from the last build');
+    onTestFinished(() => pool.close());
+    const run = (command) => pool.run(command, task.repo.commit, 100, { firstBuildMs: 600_000 });
+    expect(await run('sleep 0.3; mkdir -p target/debug; echo built >target/debug/a')).toMatchObject({ exitCode: 0 });
+    expect(await run('sleep 3600')).toMatchObject({ failure: 'timeout' });
+
+    const put = [{ path: 'own', mode: '100644', blob: Buffer.from('other') }];
+    const commit = await other.store.commit(other.repo.commit, () => ({ put }));
+    const { log } = await pool.run('cat target/debug/a own', commit, 600_000, { of: other });
+    expect(String(log)).toBe('built\nother');
+    expect(pool.suits({ spec })).toBe(true);
+    expect(pool.suits({ spec: { ...spec, dependencies: { id: 'other' } } })).toBe(false);
   });
 });

@@ -2,11 +2,12 @@
 import path from 'node:path';
 import { listSome } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
+import { Project } from '../../ecosystems/detection.js';
 import { ECOSYSTEMS, mayHoldInlineTests } from '../../ecosystems/ecosystems.js';
 import { isProse } from '../../ecosystems/file-kinds.js';
 import { type Change, diff } from '../../repo/changes.js';
 import { nameClashAmong } from '../../repo/file-names.js';
-import { type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store.js';
+import { type Entry, type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store.js';
 import { ArchiveError } from '../../repo/import-files.js';
 import { isDependencyFile } from '../../task/paths.js';
 
@@ -48,6 +49,15 @@ export function ownFilesAmong(files: readonly string[], folders: readonly string
     roots.some((root) => file.startsWith(root)) || (isOwn(file) && /\/\.(snapshots|from-repo)\//.test(file));
 }
 
+async function missingManifests(store: GitStore, files: StoredEntry[], changed: string[]): Promise<StoredEntry[]> {
+  const put: Entry[] = [];
+  for (const { detector } of ECOSYSTEMS) {
+    const missing = await detector?.missingManifest?.(new Project(store, files, []), changed);
+    if (missing) put.push({ path: missing.path, mode: '100644', blob: Buffer.from(missing.text) });
+  }
+  return put.length > 0 ? store.list(await store.commit(null, () => ({ put }))) : [];
+}
+
 export async function splitCommit(
   store: GitStore,
   trees: { before: readonly StoredEntry[]; after: readonly StoredEntry[] },
@@ -68,6 +78,8 @@ export async function splitCommit(
     const entry = end.get(file);
     if (entry && isDependencyFile(file) && !options.isTest(file)) start.set(file, entry);
   }
+  const added = await missingManifests(store, [...end.values()], changedFiles());
+  for (const files of [start, end]) for (const entry of added) files.set(entry.path, entry);
 
   const changed = changedFiles();
   // A link among hidden files would be followed on this machine, so it stays in the patch, as a deleted test does.
@@ -97,6 +109,7 @@ export async function splitCommit(
   const attributes = start.get('.gitattributes');
   const usesLfs = attributes !== undefined && (await store.read(attributes.blob)).includes('filter=lfs');
   const warnings = [
+    ...added.map((entry) => `the commit has no ${entry.path}, so one was written for it`),
     ...(submodules.length > 0 ? [`submodules are left out: ${listSome(submodules)}`] : []),
     ...(usesLfs ? ['files kept in Git LFS are there only as pointers'] : []),
   ];

@@ -1,4 +1,5 @@
 import { type Detector, groupByFolder, inFolder, suiteOf } from '../detection.js';
+import { missingManifest } from './module-file.js';
 import { RUNNERS } from './runners.js';
 import { versionAskedBy } from './toolchain.js';
 
@@ -7,6 +8,7 @@ const GO_HOSTS = ['proxy.golang.org:443', 'sum.golang.org:443', 'storage.googlea
 export const detector: Detector = {
   source: /\.go$/,
   isTestFile: (file) => file.endsWith('_test.go'),
+  missingManifest,
   async detect(project, files, anchor) {
     const groups = await groupByFolder(files, anchor, (file) => project.foldersWith(['go.mod'], file)[0] ?? '.');
     const [dir = '.'] = groups[0] ?? [];

@@ -28,7 +28,11 @@ it('takes real work first, one task to a function, and goes on from its ledger',
       },
     });
   await run(4);
-  expect(Object.keys(ledger.made).sort()).toEqual(['bug-f', 'history-h2', 'history-h3', 'rebuild-g']);
+  expect(
+    Object.values(ledger.made)
+      .flatMap(({ groups }) => groups)
+      .sort(),
+  ).toEqual(['f', 'g', 'h2', 'h3']);
   await run(4, ({ group }) => group === 'h4');
   expect(tried.at(-1)).toBe('history-h4');
   await run(99);

@@ -1,0 +1,26 @@
+// Code from before Go had modules has no go.mod, and today's Go runs none of it without one.
+import path from 'node:path';
+import type { Detector } from '../detection.js';
+
+const IMPORTED = /^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w-]+\.[\w.-]+\/[^"\s]+)"/gm;
+const MOST_FILES_READ = 200;
+
+/** The module gets the path by which its files most often import each other. */
+export const missingManifest: NonNullable<Detector['missingManifest']> = async (project, changed) => {
+  const test = changed.find((file) => file.endsWith('_test.go'));
+  if (test === undefined || project.foldersWith(['go.mod'], test).length > 0) return null;
+  const sources = project.files.filter((file) => file.endsWith('.go') && !file.startsWith('vendor/'));
+  const folders = [...new Set(sources.map((file) => path.posix.dirname(file)))];
+  const rootPackage = /^package (\w+?)(?:_test)?\b/m.exec(
+    await project.read(sources.find((file) => !file.includes('/')) ?? ''),
+  )?.[1];
+  const votes = new Map<string, number>();
+  for (const file of sources.slice(0, MOST_FILES_READ))
+    for (const [, name = ''] of (await project.read(file)).matchAll(IMPORTED)) {
+      const folder = folders.find((one) => name.endsWith(`/${one}`));
+      const own = folder ? name.slice(0, -folder.length - 1) : name.endsWith(`/${rootPackage}`) && name;
+      if (own) votes.set(own, (votes.get(own) ?? 0) + 1);
+    }
+  const [[module] = ['project']] = [...votes].sort((a, b) => b[1] - a[1]);
+  return { path: 'go.mod', text: `module ${module}\n\ngo 1.16\n` };
+};
