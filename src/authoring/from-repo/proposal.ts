@@ -110,6 +110,15 @@ export async function onTodaysCode(
   const { settings } = lab.equipment;
   const namesOf = (isAmong: (own: TestCode[]) => boolean): string[] =>
     [...survey.passing].flatMap(([name, own]) => (isAmong(own) ? name : []));
+  const stays = (name: string): boolean => !lab.index.isInherited(name, tests);
+  const wholeSuite = async (): Promise<WholeSuite> => {
+    const baseline = await survey.wholeSuite();
+    return {
+      baseline: { ...baseline, expected: baseline.expected.filter(({ name }) => stays(name)) },
+      command: left.length > 0 ? await lab.commandFor(left) : null,
+      builds: lab.builds,
+    };
+  };
   return {
     snapshot: lab.commit,
     start,
@@ -117,16 +126,10 @@ export async function onTodaysCode(
     hidden: { commit: lab.commit, paths: files.filter((file) => task.isTestPath(file)) },
     settings: { ...settings, tests: { ...settings.tests, hidden: await lab.commandFor(files) } },
     failing: [...survey.failing],
-    ...(settings.tests.public !== undefined && {
-      whole: {
-        baseline: await survey.wholeSuite(),
-        command: left.length > 0 ? await lab.commandFor(left) : null,
-        builds: lab.builds,
-      },
-    }),
+    ...(settings.tests.public !== undefined && { whole: await wholeSuite() }),
     passing: {
       hidden: namesOf((own) => own.length > 0 && own.every(({ file }) => files.includes(file))),
-      public: namesOf((own) => !own.some((test) => tests.includes(test))),
+      public: namesOf((own) => !own.some((test) => tests.includes(test))).filter(stays),
     },
   };
 }

@@ -57,6 +57,15 @@ export class TestIndex {
   declarationsOf(name: string): TestCode[] {
     return this.hasNoCode(name) ? [] : declarationsOf(name, this.tests);
   }
+
+  /** Whether a class with no test of this name runs one of `tests`, as a subclass does that inherits it. */
+  isInherited(name: string, tests: readonly TestCode[]): boolean {
+    return (
+      tests.some(({ titles }) => titles.length > 1 && hasTitles(name, titles.slice(-1))) &&
+      !this.hasNoCode(name) &&
+      this.declarationsOf(name).length === 0
+    );
+  }
 }
 
 /** The line of `test` that a failure's trace goes through. */

@@ -184,3 +184,15 @@ it('takes no case of a program with its own harness for a test whose title is in
   expect(index.declarationsOf('tests/unit.rs > host')).toEqual(outlines[0].tests);
   expect(index.declarationsOf('tests/all.rs > http://host/')).toEqual([]);
 });
+
+it('knows the tests that a subclass inherits, which go when the parent loses them', async () => {
+  const classOf = (name, ...tests) =>
+    outlineOf(
+      `src/test/${name}.java`,
+      `class ${name} {\n${tests.map((test) => `@Test void ${test}() {}\n`).join('')}}`,
+    );
+  const [parent, other] = [await classOf('CartTest', 'adds', 'sums'), await classOf('OtherTest', 'adds')];
+  const index = new TestIndex([parent, other], () => true);
+  const names = ['a.BigCartTest > adds', 'a.BigCartTest > sums', 'a.CartTest > adds', 'a.OtherTest > adds'];
+  expect(names.filter((name) => index.isInherited(name, parent.tests.slice(0, 1)))).toEqual(['a.BigCartTest > adds']);
+});

@@ -1,0 +1,24 @@
+import { expect, it } from 'vitest';
+import { splitCommit } from '../../../src/authoring/from-commit/split.js';
+import { GitStore } from '../../../src/repo/git-store.js';
+import { makeHistory } from '../../support/history.js';
+
+const importing = (...names) => `package web\n\nimport (\n${names.map((name) => `\t"${name}"\n`).join('')})\n`;
+
+it.each([
+  ['its root', { 'web/a.go': importing('fmt', 'example.com/acme/shop') }, 'example.com/acme/shop'],
+  ['a folder', { 'web/a.go': '', 'b.go': 'package shop\nimport w "gopkg.in/shop.v1/web"' }, 'gopkg.in/shop.v1'],
+  ['nothing of its own', { 'web/a.go': importing('example.com/other/log') }, 'project'],
+  ['anything, and has a go.mod', { 'go.mod': 'module kept\n' }, 'kept'],
+])('names the module of a Go commit that imports %s', async (_, files, module) => {
+  const repo = makeHistory('shop');
+  const store = new GitStore(`${repo.dir}/.git`);
+  const before = await store.list(repo.commit('One', { 'a.go': 'package shop\n', ...files }));
+  const after = await store.list(repo.commit('Two', { 'a.go': 'package shop\nvar A = 1\n', 'a_test.go': '' }));
+  const rules = { isLeftOut: () => false, isTest: (file) => file.endsWith('_test.go') };
+  const { startFiles, changes, warnings } = await splitCommit(store, { before, after }, rules);
+  const text = String(await store.read(startFiles.find(({ path }) => path === 'go.mod').blob));
+  expect(text.split('\n')[0]).toBe(`module ${module}`);
+  expect(changes.map(({ path }) => path)).toEqual(['a.go']);
+  expect(warnings).toHaveLength(module === 'kept' ? 0 : 1);
+});
