@@ -38,7 +38,7 @@ export interface Experience {
   foreseen?: Foreseen & { failingAtStart: readonly string[] };
   /** Tasks that run the same command on the same files share what it does with their reference fixes. */
   shared?: Once<Reference>;
-  /** Where the start may run, if its fix changes only the bodies of functions. */
+  /** Sandboxes whose build the starting repo can reuse, since its fix changes only the bodies of functions. */
   builds?: VerifierPool | undefined;
   /** For a public suite. */
   whole?: WholeSuite;

@@ -28,6 +28,7 @@ export async function trimSuite(
 ): Promise<SuiteBaseline | null> {
   if (baseline.separateCanaries.length > 0) return null;
   const canaries = baseline.inlineCanaries.filter(({ file }) => hidden.inlineCanaries.some((one) => one.file === file));
+  // Should the reused build not fit, tests fail, and the suite is measured whole.
   const options = { timeoutMs: baseline.timeoutMs, canaries, builds };
   const run = command === null ? null : await runSuite(verifier, 'public', reference, { ...options, command });
   const [before, after] = [passesOf(hidden.expected), passesOf(expectTests(null, run?.results ?? []))];

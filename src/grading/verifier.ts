@@ -38,7 +38,7 @@ export interface RunOptions {
    * The two commits may differ only in the bodies of functions, and in tests.
    */
   reusesBuild?: boolean;
-  /** The task that has the commit, if it is another of the same repo. */
+  /** The commit is of this task, and not of the verifier's own. Both must be cut from one repo. */
   of?: Task;
 }
 

@@ -79,7 +79,11 @@ export async function splitCommit(
     if (entry && isDependencyFile(file) && !options.isTest(file)) start.set(file, entry);
   }
   const added = await missingManifests(store, [...end.values()], changedFiles());
-  for (const files of [start, end]) for (const entry of added) files.set(entry.path, entry);
+  for (const entry of added) {
+    // A commit that deletes the real one keeps it.
+    const kept = start.get(entry.path) ?? entry;
+    for (const files of [start, end]) files.set(entry.path, kept);
+  }
 
   const changed = changedFiles();
   // A link among hidden files would be followed on this machine, so it stays in the patch, as a deleted test does.

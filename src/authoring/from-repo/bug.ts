@@ -110,7 +110,9 @@ function wrongFixes(survey: Survey, { file, fault, within }: Found): Variant[] {
 
 async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Promise<Proposal> {
   const edits = found.map(({ file, fault }) => survey.editOf(file, fault));
-  const observation = found.length === 1 ? found[0].observation : await survey.observeAll(edits);
+  // The prompt quotes what a test saw, so that must come from a run of just these faults.
+  const isOwn = found.length === 1 && !found[0].observation.isShared;
+  const observation = isOwn ? found[0].observation : await survey.observeAll(edits);
   assertRevealed(observation);
   const all = found.map((one) => exampleOf(survey, observation, one.observation, one.within));
   const examples = all.filter(({ test }, at) => all.findIndex((other) => other.test === test) === at);

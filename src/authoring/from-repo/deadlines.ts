@@ -35,18 +35,21 @@ export class Deadlines {
     return result;
   }
 
-  /** For a run whose timeout is held against no edit. */
+  /** For a run in which a timeout blames no edit. */
   briefly<Result extends CommandRun>(run: Run<Result>): Promise<Result> {
     return this.timed(run, this.usualMs);
   }
 
-  /** It ends in a timeout only if `unedited`, the same command with no edit, is much quicker. */
+  /** A timeout stands only once `unedited`, the same command with no edit, has been built and timed. */
   async fairly<Result extends CommandRun>(command: string, run: Run<Result>, unedited: Run<Result>): Promise<Result> {
     const known = await this.needs.get(command);
-    const given = Math.max(this.usualMs, known === undefined ? 0 : this.after(known));
+    const given = Math.max(this.usualMs, this.after(known ?? 0));
     const first = await this.timed(run, given);
-    if (first.failure !== 'timeout' || given === this.longestMs) return first;
-    const needed = await this.needs.of(command, async () => (await unedited(this.longestMs)).wallMs);
-    return given >= Math.min(this.longestMs, FACTOR * needed) ? first : run(this.after(needed));
+    if (first.failure !== 'timeout' || known !== undefined || given === this.longestMs) return first;
+    const needed = await this.needs.of(command, async () => {
+      const { failure, wallMs } = await unedited(this.longestMs);
+      return failure === null ? wallMs : this.longestMs;
+    });
+    return run(Math.max(given, this.after(needed)));
   }
 }

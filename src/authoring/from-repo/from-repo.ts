@@ -22,7 +22,7 @@ import { issuesAt } from './issues.js';
 import { type Ledger, adoptTasks, ledgerPath, readLedger, saveLedger } from './ledger.js';
 import { type PastWork, proposePastWork } from './past-work.js';
 import { promptFor } from './prompt.js';
-import type { Candidate, Claim } from './proposal.js';
+import type { Candidate, Proposal } from './proposal.js';
 import { rebuildCandidates } from './rebuild.js';
 import { type FileRules, RepoFiles } from './repo-files.js';
 import { search } from './search.js';
@@ -79,16 +79,14 @@ const asDropped = (error: unknown): unknown =>
       ? new Dropped('git cannot read it', error.message)
       : error;
 
-async function makeTask(
-  candidate: Candidate,
-  claim: Claim,
+async function finishTask(
+  { id, source, group }: Candidate,
+  proposal: Proposal,
   work: PastWork,
   writer: Writer | null,
   name: string,
 ): Promise<void> {
-  const { id, source, group } = candidate;
   const { workshop, today } = work;
-  const proposal = await candidate.propose(claim);
   const isTestPath = (file: string): boolean =>
     today.lab.equipment.task.isTestPath(file) || proposal.hidden.paths.includes(file);
   const prompt = await promptFor(proposal, workshop.store, isTestPath, writer);
@@ -110,7 +108,10 @@ async function mine(
   save: () => void,
   defer: (cleanUp: () => Promise<void> | void) => void,
 ): Promise<void> {
-  const { config, observer, signal, settings, leaveOut } = options;
+  const { config, observer, settings, leaveOut } = options;
+  // An error that is no candidate's own ends the others that are under way too.
+  const failed = new AbortController();
+  const signal = AbortSignal.any([options.signal, failed.signal]);
   const [{ name, store }, stem] = [history, stemOf(history)];
   const onStatus = (line: string): void => observer.onStatus(line);
   const issueIn = issuesAt(options.issues, signal);
@@ -146,7 +147,8 @@ async function mine(
     onStatus: (line: string) => /^Checking the task /.test(line) || onStatus(line),
   };
   const preparer = await openTaskPreparer({ config, configDir: options.dir, signal, observer: quiet, defer });
-  const workshop = new Workshop(config, preparer, store, { ...settings, classification }, pLimit(options.jobs), signal);
+  const turns = pLimit(options.jobs);
+  const workshop = new Workshop(config, preparer, store, { ...settings, classification }, turns, signal);
   const today = await surveyToday(workshop, stem, files, { ...quiet, defer }).catch((cause: unknown) => {
     const error = asDropped(cause);
     if (!(error instanceof Dropped)) throw error;
@@ -183,10 +185,15 @@ async function mine(
       signal.throwIfAborted();
       if ([config.tasks, config.hiddenTests].some((folder) => existsSync(path.join(folder, candidate.id))))
         throw new Dropped('another task has its name');
-      await makeTask(candidate, claim, work, writer, name).catch((error: unknown) => {
+      try {
+        const proposal = await candidate.propose(claim);
+        await turns(() => finishTask(candidate, proposal, work, writer, name));
+      } catch (cause) {
         signal.throwIfAborted();
-        throw asDropped(error);
-      });
+        const error = asDropped(cause);
+        if (!(error instanceof Dropped)) failed.abort(error);
+        throw error;
+      }
     },
     onTried({ id }, dropped, left) {
       save();

@@ -44,7 +44,7 @@ export interface Equipment {
   settings: TaskSettings;
   /** Whether the repo's tests have been seen to work on an earlier run's build. */
   builds: { canBeReused: boolean };
-  /** The runs on edits and the checks of tasks take turns, so that `--jobs` of them are under way at most. */
+  /** Runs and checks take turns, so that `--jobs` of them are under way at most. */
   turns: LimitFunction;
   signal: AbortSignal;
 }
@@ -105,20 +105,25 @@ export class Lab {
     return this.equipment.builds.canBeReused ? this.built : undefined;
   }
 
-  async run(
-    command: string,
-    commit: string,
-    timeoutMs: number,
-    pool: VerifierPool = this.clean,
-    firstBuildMs: number = timeoutMs,
-  ): Promise<TestRun> {
-    const run = await pool.run(command, commit, timeoutMs, { firstBuildMs });
+  private withResults(run: CommandRun): TestRun {
     const parse = REPORT_PARSERS[this.equipment.task.spec.tests.format];
     return { ...run, results: run.failure === null ? parse(run.report, run.exitCode) : null };
   }
 
+  /** Waits for a turn. */
+  async run(command: string, commit: string, timeoutMs: number, pool: VerifierPool = this.clean): Promise<TestRun> {
+    return this.withResults(await this.equipment.turns(() => pool.run(command, commit, timeoutMs)));
+  }
+
+  /** Runs an edit to the bodies of functions, for a caller that has a turn. */
+  async runEdit(command: string, commit: string, timeoutMs: number, firstBuildMs: number): Promise<TestRun> {
+    return this.withResults(await (this.builds ?? this.clean).run(command, commit, timeoutMs, { firstBuildMs }));
+  }
+
   /** A build may need a file that lies outside what is kept, and a test may trip over what it left in there. */
-  survivesReuse(command: string, passing: readonly string[]): Promise<boolean> {
+  async survivesReuse(command: string, passing: readonly string[]): Promise<boolean> {
+    // With services, each command has a new sandbox.
+    if (this.equipment.spec.services) return false;
     return this.once(`reuse ${command}`, z.boolean(), async () => {
       await this.run(command, this.commit, FIRST_RUN_MS, this.built);
       const { results } = await this.run(command, this.commit, FIRST_RUN_MS, this.built);

@@ -45,7 +45,7 @@ export interface Proposal extends Files {
   strength: Strength;
   /** The fix is so small that no name or text of it may be told. */
   isFixSecret?: boolean;
-  /** Where its start may run, if the fix changes only the bodies of functions. */
+  /** Sandboxes with a build of the snapshot. Only a fix that changes nothing but the bodies of functions has them. */
   builds?: VerifierPool | undefined;
 }
 

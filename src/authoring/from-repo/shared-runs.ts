@@ -77,7 +77,8 @@ export class SharedRuns<Result> {
 
   private start(first: Waiting<Result>): Promise<Result[] | null> {
     const all = [first];
-    for (const other of this.waiting) if (all.every(({ edit }) => areApart(edit, other.edit))) all.push(other);
+    for (const other of this.waiting)
+      if (other !== first && all.every(({ edit }) => areApart(edit, other.edit))) all.push(other);
     const run =
       all.length > 1
         ? this.runs.together(all.map(({ edit }) => edit))

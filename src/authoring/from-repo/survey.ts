@@ -49,6 +49,8 @@ export interface Observation {
   isStray: boolean;
   /** A test that passed fails, or the run does not end. */
   isRejected: boolean;
+  /** The run had other edits too. If this one led a test into another, what the test saw is not its own doing. */
+  isShared?: boolean;
 }
 
 const UNSEEN: Observation = { revealing: new Map(), isStray: false, isRejected: false };
@@ -115,7 +117,7 @@ export class Survey {
 
   /** The baseline of all the tests, of which those of each task are a part. */
   wholeSuite(): Promise<SuiteBaseline> {
-    const { spec, task, signal } = this.lab.equipment;
+    const { spec, task, turns, signal } = this.lab.equipment;
     const foreseen = {
       passing: [...this.passing.keys()],
       mayFail: (name: string) => this.failing.has(name),
@@ -123,7 +125,8 @@ export class Survey {
     };
     return (this.whole ??= this.lab.once(`baseline ${METHOD} ${spec.runtime.id}`, suiteSchema, () => {
       const verifier = new Verifier(spec, task, task.store, signal);
-      return measureSuite(verifier, 'public', { unstable: [], results: [], foreseen }).finally(() => verifier.close());
+      const known = { unstable: [], results: [], foreseen };
+      return turns(() => measureSuite(verifier, 'public', known).finally(() => verifier.close()));
     }));
   }
 
@@ -201,14 +204,15 @@ export class Survey {
   private async runnerOf(command: string, edits: readonly BodyEdit[]): Promise<(ms: number) => Promise<TestRun>> {
     const { lab, deadlines } = this;
     const commit = await lab.edit(new Map(edits.map(({ file, text }) => [file, text])));
-    return (ms) => lab.run(command, commit, ms, lab.builds, deadlines.longestMs);
+    return (ms) => lab.runEdit(command, commit, ms, deadlines.longestMs);
   }
 
   private async observeEdits(edits: readonly BodyEdit[], tests: readonly TestCode[]): Promise<Observation> {
     if (tests.length === 0) return UNSEEN;
     const command = await this.commandFor(tests);
-    const [edited, unedited] = [await this.runnerOf(command, edits), await this.runnerOf(command, [])];
-    return this.observationOf(await this.deadlines.fairly(command, edited, unedited), tests);
+    const unedited = (ms: number): Promise<TestRun> => this.lab.runEdit(command, this.lab.commit, ms, ms);
+    const run = await this.deadlines.fairly(command, await this.runnerOf(command, edits), unedited);
+    return this.observationOf(run, tests);
   }
 
   private newlyFailed({ results }: TestRun): string[] {
@@ -230,7 +234,11 @@ export class Survey {
     const tests = edits.map(({ reaching }) => this.testsIn(reaching));
     const run = await this.deadlines.briefly(await this.runnerOf(await this.commandFor(tests.flat()), edits));
     const parts = resultsByEdit(run.results ?? [], this.newlyFailed(run), this.passing, edits);
-    return parts && parts.map((results, at) => this.observationOf({ ...run, results }, tests[at] ?? []));
+    if (parts === null) return null;
+    return parts.map((results, at) => ({
+      ...this.observationOf({ ...run, results }, tests[at] ?? []),
+      isShared: true,
+    }));
   }
 
   /** Runs the tests in `reaching` on a clean copy of `commit`. */
@@ -239,10 +247,10 @@ export class Survey {
     if (tests.length === 0) return UNSEEN;
     const { lab, deadlines } = this;
     const command = await this.commandFor(tests);
-    return this.observationOf(await lab.equipment.turns(() => lab.run(command, commit, deadlines.longestMs)), tests);
+    return this.observationOf(await lab.run(command, commit, deadlines.longestMs), tests);
   }
 
-  /** For edits to the bodies of functions that belong together. */
+  /** Runs these edits, and no others beside them. */
   observeAll(edits: readonly BodyEdit[]): Promise<Observation> {
     const tests = this.testsIn(new Set(edits.flatMap(({ reaching }) => [...reaching])));
     return this.lab.equipment.turns(() => this.observeEdits(edits, tests));

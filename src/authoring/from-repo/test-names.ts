@@ -60,8 +60,11 @@ export class TestIndex {
 
   /** Whether a class with no test of this name runs one of `tests`, as a subclass does that inherits it. */
   isInherited(name: string, tests: readonly TestCode[]): boolean {
+    const fits = ({ titles }: TestCode): boolean => titles.length > 1 && hasTitles(name, titles.slice(-1));
     return (
-      tests.some(({ titles }) => titles.length > 1 && hasTitles(name, titles.slice(-1))) &&
+      tests.some(fits) &&
+      // Another class may hand down a test of the same name.
+      this.tests.every((test) => !fits(test) || tests.includes(test)) &&
       !this.hasNoCode(name) &&
       this.declarationsOf(name).length === 0
     );

@@ -208,7 +208,7 @@ export class Workshop {
       hiddenFiles,
       solution: proposal.fix.patch,
     };
-    await this.turns(() => this.check(draft, proposal));
+    await this.check(draft, proposal);
     await saveSnapshot(this.folders.hiddenTests, store, snapshot);
     await writeTask(this.folders, draft);
   }

@@ -10,7 +10,7 @@ export const missingManifest: NonNullable<Detector['missingManifest']> = async (
   const test = changed.find((file) => file.endsWith('_test.go'));
   if (test === undefined || project.foldersWith(['go.mod'], test).length > 0) return null;
   const sources = project.files.filter((file) => file.endsWith('.go') && !file.startsWith('vendor/'));
-  const folders = [...new Set(sources.map((file) => path.posix.dirname(file)))];
+  const folders = [...new Set(sources.map((file) => path.posix.dirname(file)))].sort((a, b) => b.length - a.length);
   const rootPackage = /^package (\w+?)(?:_test)?\b/m.exec(
     await project.read(sources.find((file) => !file.includes('/')) ?? ''),
   )?.[1];

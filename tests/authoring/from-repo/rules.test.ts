@@ -193,6 +193,18 @@ it('knows the tests that a subclass inherits, which go when the parent loses the
     );
   const [parent, other] = [await classOf('CartTest', 'adds', 'sums'), await classOf('OtherTest', 'adds')];
   const index = new TestIndex([parent, other], () => true);
-  const names = ['a.BigCartTest > adds', 'a.BigCartTest > sums', 'a.CartTest > adds', 'a.OtherTest > adds'];
-  expect(names.filter((name) => index.isInherited(name, parent.tests.slice(0, 1)))).toEqual(['a.BigCartTest > adds']);
+  const names = ['a.BigCartTest > sums', 'a.CartTest > sums', 'a.BigOtherTest > adds', 'a.OtherTest > adds'];
+  expect(names.filter((name) => index.isInherited(name, parent.tests))).toEqual(['a.BigCartTest > sums']);
+});
+
+it('lets the two sources of functions take turns, with many under way for each job', async () => {
+  const candidates = ['rebuild', 'bug'].flatMap((source) =>
+    Array.from({ length: 20 }, (_, at) => ({ source, group: `${source}${at}`, id: `${source}${at}`, version: '' })),
+  );
+  const [ledger, started, sizes] = [{ made: {}, dropped: {} }, [], []];
+  const make = async ({ source }) => void started.push(source);
+  const onTried = () => sizes.push(started.length);
+  await search({ candidates, count: 16, jobs: 1, ledger, present: [], make, isNew: () => false, onTried });
+  expect(sizes[0]).toBe(12);
+  expect(started).toEqual(Array(8).fill(['rebuild', 'bug']).flat());
 });

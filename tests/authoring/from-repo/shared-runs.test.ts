@@ -68,13 +68,20 @@ describe('with a suite of 100 s, and runs that usually take 2 s', () => {
     log.length = 0;
     const run = async (edited, plain) =>
       (await deadlines.fairly('x', taking('edit', edited), taking('plain', plain))).failure;
-    return { log, run };
+    return { deadlines, log, run };
   }
 
   it('an endless loop is ended soon, and its tests are timed once', async () => {
     const { log, run } = await prepared();
     expect([await run(Infinity, 2), await run(Infinity, 2)]).toEqual(['timeout', 'timeout']);
-    expect(log).toEqual(['edit 10', 'plain 2', 'edit 10']);
+    expect(log).toEqual(['edit 10', 'plain 2', 'edit 10', 'edit 10']);
+  });
+
+  it('a build that the first run left half done is not taken for one', async () => {
+    const { deadlines } = await prepared();
+    const ends = [{ failure: 'timeout' }, { failure: null, wallMs: 1000 }, { failure: null, wallMs: 2000 }];
+    const next = async () => ends.shift();
+    expect(await deadlines.fairly('x', next, next)).toEqual({ failure: null, wallMs: 2000 });
   });
 
   it('slow tests are not taken for one', async () => {
