@@ -11,6 +11,7 @@ import { PORTABLE_NODE } from '../../sandbox/runtime.js';
 import type { SourceFunction } from '../syntax/outline.js';
 import { textAt } from '../syntax/splices.js';
 import { Dropped } from './dropped.js';
+import { groupOf } from './functions.js';
 import { FIRST_RUN_MS, type Lab } from './lab.js';
 
 /** Its own words would be found in it, so the search leaves it out. */
@@ -46,3 +47,9 @@ export async function findCopies(
   });
   return new Map(functions.flatMap((one, at) => (found[at] === undefined ? [] : [[one, found[at]]])));
 }
+
+/** The image is too large to search for each past commit, so today's finds stand in, by the function's name. */
+export const copiesOutsideRepo = (copies: ReadonlyMap<SourceFunction, string>): Map<string, string> =>
+  new Map(
+    [...copies].flatMap(([one, place]) => (place.startsWith(`${GUEST.workspace}/`) ? [] : [[groupOf(one), place]])),
+  );

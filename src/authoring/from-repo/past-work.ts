@@ -15,7 +15,7 @@ import { type SourceFunction, type TestCode, outlineOf } from '../syntax/outline
 import { grammarOf } from '../syntax/parse.js';
 import { encloses, overlaps, textAt } from '../syntax/splices.js';
 import type { TaskSettings } from '../write.js';
-import { findCopies } from './copies.js';
+import { copiesOutsideRepo, findCopies } from './copies.js';
 import { descriptionOf, entryTestFor, isChangelog, titlesWithoutTheAnswer, withoutTheAnswer } from './description.js';
 import { Dropped } from './dropped.js';
 import { briefExample, chooseExamples, wholeExample } from './examples.js';
@@ -228,8 +228,7 @@ async function asItWas(work: PastWork, id: string, split: Split, code: readonly 
     const regions = await regionsOf(lab, code);
     const touched = outlines.flatMap(({ functions }) => functions).filter((one) => isIn(regions, one));
     const survey = await Survey.of(lab, outlines, command, plain, await findCopies(lab, touched, false));
-    // The image is too large to search for each commit, and has been searched for today's functions.
-    const inImage = new Map([...today.copies].map(([one, place]) => [groupOf(one), place]));
+    const inImage = copiesOutsideRepo(today.copies);
     assertNoCopies(survey, regions, (one) => survey.copies.get(one) ?? inImage.get(groupOf(one)));
     // Where a whole file fails to load, only its new tests tell what the commit is about.
     const oldFiles = await readTexts(

@@ -46,7 +46,7 @@ export interface Runs<Result> {
   alone(edit: BodyEdit): Promise<Result>;
   /** A result for each edit, or null if the run does not tell them apart. */
   together(edits: readonly BodyEdit[]): Promise<Result[] | null>;
-  /** Whether an edit with this result would have spoilt a shared run. */
+  /** Whether an edit with this result would have spoilt a shared run, at some cost. */
   spoils(result: Result): boolean;
 }
 

@@ -76,7 +76,8 @@ export class Survey {
     this.shared = new SharedRuns(lab.equipment.turns, {
       alone: (edit) => this.observeEdits([edit], this.testsIn(edit.reaching)),
       together: (edits) => this.observeTogether(edits),
-      spoils: ({ isStray }) => isStray,
+      // A build that fails does so at once, and says nothing of the file's other edits.
+      spoils: ({ isStray, isRejected }) => isStray && isRejected,
     });
   }
 

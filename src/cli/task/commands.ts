@@ -55,7 +55,7 @@ export function addTaskCommands(program: Command): void {
       .option('--from <sources>', 'history, rebuild or bug (default: all)', names)
       .option('--writer <model>', 'a model of the config, to write the opening of each prompt')
       .option('--issues <url>', "the API of the repo's issues, to quote those that commits close")
-      .option('--jobs <n>', 'tasks to try at once (default: half the cores, and at most 8)', wholeNumber),
+      .option('--jobs <n>', 'test runs at once (default: half the cores, and at most 8)', wholeNumber),
   ).addOption(engineOption());
 
   define(task, {

@@ -2,6 +2,7 @@ import { expect, it } from 'vitest';
 import { catalogOf } from '../../../src/authoring/catalog.js';
 import { asDeclared } from '../../../src/authoring/check/declarations.js';
 import { interfaceSection } from '../../../src/authoring/check/interface.js';
+import { copiesOutsideRepo } from '../../../src/authoring/from-repo/copies.js';
 import { descriptionOf, titlesWithoutTheAnswer } from '../../../src/authoring/from-repo/description.js';
 import { Dropped, PassedOver, PutOff } from '../../../src/authoring/from-repo/dropped.js';
 import { chooseExamples, describeExample, titleOf, wholeExample } from '../../../src/authoring/from-repo/examples.js';
@@ -207,4 +208,12 @@ it('lets the two sources of functions take turns, with many under way for each j
   await search({ candidates, count: 16, jobs: 1, ledger, present: [], make, isNew: () => false, onTried });
   expect(sizes[0]).toBe(12);
   expect(started).toEqual(Array(8).fill(['rebuild', 'bug']).flat());
+});
+
+it("holds against a past commit only those of today's copies that lie outside the repo", () => {
+  const copies = new Map([
+    [{ file: 'a.js', fullName: 'parse' }, '/usr/lib/npm/a.js'],
+    [{ file: 'a.js', fullName: 'before' }, '/workspace/b.js'],
+  ]);
+  expect([...copiesOutsideRepo(copies)]).toEqual([['a.js parse', '/usr/lib/npm/a.js']]);
 });
