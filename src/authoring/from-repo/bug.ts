@@ -4,11 +4,12 @@ import type { SourceFunction } from '../syntax/outline.js';
 import { leavesIdleName } from '../syntax/rewrite.js';
 import { type Splice, overlaps, textAt } from '../syntax/splices.js';
 import { Dropped } from './dropped.js';
+import type { Observation } from './edit-runs.js';
 import { type Example, briefExample, titleOf } from './examples.js';
 import { assertNoCopy, candidateFor, groupOf, testedFunctions } from './functions.js';
 import { type Candidate, type Claim, type Proposal, assertRevealed, onTodaysCode, shuffled } from './proposal.js';
 import { type Variant, measureStrength, variantsIn } from './strength.js';
-import type { Observation, Survey } from './survey.js';
+import type { Survey } from './survey.js';
 
 const MOST_TRIES = 3;
 const VARIANTS = 2;
@@ -63,7 +64,7 @@ async function findFault(survey: Survey, one: SourceFunction): Promise<Found> {
   let [found, problem]: [Found | null, unknown] = [null, new Dropped('no test notices it')];
   for (const fault of faultsOf(survey, one).slice(0, MOST_TRIES)) {
     if (found && (survey.casesReaching(one.file, fault) < 2 || survey.isWidelyReached(one.file, fault))) continue;
-    const observation = await survey.tryFault(one.file, fault);
+    const observation = await survey.runs.tryFault(one.file, fault);
     try {
       assertRevealed(observation);
       exampleOf(survey, observation, observation, one);
@@ -109,10 +110,10 @@ function wrongFixes(survey: Survey, { file, fault, within }: Found): Variant[] {
 }
 
 async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Promise<Proposal> {
-  const edits = found.map(({ file, fault }) => survey.editOf(file, fault));
+  const edits = found.map(({ file, fault }) => survey.runs.editOf(file, fault));
   // The prompt quotes what a test saw, so that must come from a run of just these faults.
   const isOwn = found.length === 1 && !found[0].observation.isShared;
-  const observation = isOwn ? found[0].observation : await survey.observeAll(edits);
+  const observation = isOwn ? found[0].observation : await survey.runs.observeAll(edits);
   assertRevealed(observation);
   const all = found.map((one) => exampleOf(survey, observation, one.observation, one.within));
   const examples = all.filter(({ test }, at) => all.findIndex((other) => other.test === test) === at);

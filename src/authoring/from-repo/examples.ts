@@ -15,8 +15,8 @@ import {
   without,
 } from '../syntax/splices.js';
 import { Dropped } from './dropped.js';
+import type { Case } from './edit-runs.js';
 import type { Demand } from './strength.js';
-import type { Case } from './survey.js';
 import { failingLine } from './test-names.js';
 
 const LONGEST_EXAMPLE = 150;

@@ -18,12 +18,13 @@ import type { TaskSettings } from '../write.js';
 import { copiesOutsideRepo, findCopies } from './copies.js';
 import { descriptionOf, entryTestFor, isChangelog, titlesWithoutTheAnswer, withoutTheAnswer } from './description.js';
 import { Dropped } from './dropped.js';
+import type { Observation } from './edit-runs.js';
 import { briefExample, chooseExamples, wholeExample } from './examples.js';
 import { assertNoCopy, groupOf } from './functions.js';
 import { type Edits, type Equipment, FIRST_RUN_MS, Lab } from './lab.js';
 import { type Claim, type Files, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
 import { type Region, branchDemands, measureStrength, variantsIn } from './strength.js';
-import { type Observation, Survey, runPlain } from './survey.js';
+import { Survey, runPlain } from './survey.js';
 import { declarationsOf } from './test-names.js';
 import { testMatcher } from './today.js';
 import type { Workshop } from './workshop.js';
@@ -165,8 +166,8 @@ async function undoneToday(
   const reaching = new Set(regions.flatMap(({ file, ...span }) => [...today.reaching(file, span)]));
   // Where any test may be affected, the commit's own show sooner that it does not come out.
   const own = new Set(split.hiddenFiles.flatMap(({ path }) => lab.outlines.get(path)?.tests ?? []));
-  if (reaching.has(null) && (await today.observe(broken, own)).isStray) return null;
-  const observation = await today.observe(broken, reaching);
+  if (reaching.has(null) && (await today.runs.observe(broken, own)).isStray) return null;
+  const observation = await today.runs.observe(broken, reaching);
   if (observation.isStray || observation.revealing.size === 0) return null;
   assertRevealed(observation);
   // Writing such a function again would be the same task.
@@ -241,7 +242,7 @@ async function asItWas(work: PastWork, id: string, split: Split, code: readonly 
     const fresh = lab.index.tests.filter(
       (test) => !old.includes(textAt(lab.outline(test.file).text, test.span).replaceAll('\r\n', '\n')),
     );
-    const revealing = survey.lostIn(results ?? [], report ?? '', new Set(fresh));
+    const revealing = survey.runs.lostIn(results ?? [], report ?? '', new Set(fresh));
     const isStray = failedIn({ results: results ?? [] }).some((name) => survey.passing.get(name)?.length === 0);
     assertRevealed({ revealing, isStray, isRejected: true });
     const files = {

@@ -10,10 +10,11 @@ import { withoutTests } from '../syntax/rewrite.js';
 import { encloses } from '../syntax/splices.js';
 import type { TaskSettings } from '../write.js';
 import { Dropped } from './dropped.js';
+import type { Observation } from './edit-runs.js';
 import type { Example } from './examples.js';
 import type { Edits, Lab } from './lab.js';
 import type { Strength } from './strength.js';
-import { MOST_REVEALING, type Observation, type Survey } from './survey.js';
+import { MOST_REVEALING, type Survey } from './survey.js';
 
 /** Commits and files of the store that holds the repo's history. */
 export interface Files {

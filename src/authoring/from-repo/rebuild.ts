@@ -29,7 +29,11 @@ async function propose(survey: Survey, one: SourceFunction): Promise<Proposal> {
   assertNoTwin(lab.outline(one.file), one);
   const regions = [{ file: one.file, ...one.body }];
   const text = await withStub(lab.outline(one.file), one);
-  const observation = await survey.tryEdit({ file: one.file, text, reaching: survey.reaching(one.file, one.body) });
+  const observation = await survey.runs.tryEdit({
+    file: one.file,
+    text,
+    reaching: survey.reaching(one.file, one.body),
+  });
   assertRevealed(observation);
 
   const { revealing } = observation;

@@ -51,7 +51,7 @@ export async function measureStrength(
 ): Promise<Strength> {
   const strength: Strength = { variants: 0, rejected: 0, demands: [] };
   for (const { file, fault } of spread(all, most)) {
-    const { isRejected, isStray, revealing } = await survey.tryVariant(file, fault, own);
+    const { isRejected, isStray, revealing } = await survey.runs.tryVariant(file, fault, own);
     if (isRejected || !isStray) strength.variants++;
     if (isRejected) strength.rejected++;
     if (isRejected) strength.demands.push(new Set(revealing.keys()));
