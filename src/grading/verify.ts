@@ -84,8 +84,12 @@ export async function verifyPatch(options: VerifyOptions, fix: Fix): Promise<Ver
   const reference = task.solution && readTestEdits(task, task.solution.changes);
   const publicTests = publicView(runs, baseline);
   const original = runs.public;
+  // A test that does not run at all fails nothing either, so the patch must have touched the tests.
   const hidesFailure =
-    original?.run.failure === null && !allPass(original.counts.regression) && publicTests?.brokenByPatch === false;
+    runs.own !== null &&
+    original?.run.failure === null &&
+    !allPass(original.counts.regression) &&
+    publicTests?.brokenByPatch === false;
   const weakening = reference?.weakening
     ? null
     : (edits.weakening ?? (hidesFailure ? 'changes a public test so that it no longer fails' : null));
