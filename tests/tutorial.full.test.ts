@@ -11,13 +11,12 @@ import { startView } from './viewer/support.js';
 
 const ONLY_BUBBLEWRAP = { DOCKER_HOST: 'unix:///nonexistent/a.sock', CONTAINER_HOST: 'unix:///nonexistent/b.sock' };
 
-/** The page with this test's own server, a deadline that is far off, and the same tasks on any number of cores. */
+/** The page with this test's own server, and a deadline that is far off. */
 function pageFor(url) {
   const inHalfADay = `${(new Date().getHours() + 12) % 24}:00`;
   return readText(ROOT, 'docs/tutorial.md')
     .replaceAll('http://127.0.0.1:8080/v1', url)
-    .replace('--until 07:00', `--until ${inHalfADay}`)
-    .replace('--count 6', '--count 6 --jobs 1');
+    .replace('--until 07:00', `--until ${inHalfADay}`);
 }
 
 describeOn('bubblewrap', 'the tutorial', () => {
