@@ -1,7 +1,7 @@
 // Go finds what it has compiled by a digest of the sources, so no entry can stand in for a patched file.
 import type { BuildCache } from '../build-cache.js';
+import { hostedImportsIn } from './imports.js';
 
-const IMPORTS = /^import\s*(?:\([^)]*\)|.*)/gm;
 const USABLE = '{{if not (or .Error .DepsErrors)}}{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}{{end}}';
 
 export const buildCache: BuildCache = {
@@ -11,13 +11,7 @@ export const buildCache: BuildCache = {
     const manifests = [...files].filter(([file]) => !file.endsWith('.go'));
     const own = manifests.flatMap(([, text]) => /^module\s+"?([^\s"]+)/m.exec(text)?.[1] ?? []);
     const imported = [...files.values()]
-      .flatMap(
-        (text) =>
-          text
-            .match(IMPORTS)
-            ?.join()
-            .match(/(?<=")[\w-]+\.[\w./~-]+(?=")/g) ?? [],
-      )
+      .flatMap(hostedImportsIn)
       .filter((name) => !own.some((module) => `${name}/`.startsWith(`${module}/`)));
     const flags = call.match(/(?<=\s)-(?:race|trimpath|tags[= ][\w,]+)(?=\s|$)/g)?.join(' ') ?? '';
     // All of the standard library, so that tasks which import different parts of it still share one cache.

@@ -1,8 +1,8 @@
 // Code from before Go had modules has no go.mod, and today's Go runs none of it without one.
 import path from 'node:path';
 import type { Detector } from '../detection.js';
+import { hostedImportsIn } from './imports.js';
 
-const IMPORTED = /^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w-]+\.[\w.-]+\/[^"\s]+)"/gm;
 const MOST_FILES_READ = 200;
 
 /** The module gets the path by which its files most often import each other. */
@@ -16,7 +16,7 @@ export const missingManifest: NonNullable<Detector['missingManifest']> = async (
   )?.[1];
   const votes = new Map<string, number>();
   for (const file of sources.slice(0, MOST_FILES_READ))
-    for (const [, name = ''] of (await project.read(file)).matchAll(IMPORTED)) {
+    for (const name of hostedImportsIn(await project.read(file))) {
       const folder = folders.find((one) => name.endsWith(`/${one}`));
       const own = folder ? name.slice(0, -folder.length - 1) : name.endsWith(`/${rootPackage}`) && name;
       if (own) votes.set(own, (votes.get(own) ?? 0) + 1);
