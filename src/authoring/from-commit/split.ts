@@ -78,8 +78,9 @@ export async function splitCommit(
     const entry = end.get(file);
     if (entry && isDependencyFile(file) && !options.isTest(file)) start.set(file, entry);
   }
-  const added = await missingManifests(store, [...end.values()], changedFiles());
-  for (const entry of added) {
+  const missing = await missingManifests(store, [...end.values()], changedFiles());
+  const added = missing.filter((entry) => !start.has(entry.path));
+  for (const entry of missing) {
     // A commit that deletes the real one keeps it.
     const kept = start.get(entry.path) ?? entry;
     for (const files of [start, end]) files.set(entry.path, kept);

@@ -23,3 +23,15 @@ it.each([
   expect(changes.map(({ path }) => path)).toEqual(['a.go']);
   expect(warnings).toHaveLength(module === 'kept' ? 0 : 1);
 });
+
+it('keeps a go.mod that the commit deletes, and does not say that it wrote one', async () => {
+  const repo = makeHistory('shop');
+  const store = new GitStore(`${repo.dir}/.git`);
+  const before = await store.list(repo.commit('One', { 'a.go': 'package shop\n', 'go.mod': 'module kept\n' }));
+  const all = await store.list(repo.commit('Two', { 'a.go': 'package shop\nvar A = 1\n', 'a_test.go': '' }));
+  const after = all.filter(({ path }) => path !== 'go.mod');
+  const rules = { isLeftOut: () => false, isTest: (file) => file.endsWith('_test.go') };
+  const { startFiles, warnings } = await splitCommit(store, { before, after }, rules);
+  expect(startFiles).toEqual(before);
+  expect(warnings).toEqual([]);
+});
