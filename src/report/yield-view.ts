@@ -11,7 +11,7 @@ export function renderYield({ tasks, dropped }: Yield, wanted: number, screen: S
   return sections(
     `${plural(tasks.length, 'checked task')}: ${bySource.join(', ')}.`,
     tasks.length < wanted &&
-      `That is fewer than ${wanted}. A task takes a commit with tests, or a tested function of its own, and no more are left to try.`,
+      `That is fewer than ${wanted}. A task takes a commit with tests, or a tested function of its own.`,
     rows.length > 0 && table(columns, rows, screen),
   );
 }

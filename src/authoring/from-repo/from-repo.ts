@@ -25,7 +25,7 @@ import { promptFor } from './prompt.js';
 import type { Candidate, Proposal } from './proposal.js';
 import { rebuildCandidates } from './rebuild.js';
 import { type FileRules, RepoFiles } from './repo-files.js';
-import { search } from './search.js';
+import { MOST_MISSES_IN_A_ROW, search } from './search.js';
 import { surveyToday } from './today.js';
 import { Workshop } from './workshop.js';
 import { type Writer, openWriter, writerConfig } from './writer.js';
@@ -56,13 +56,20 @@ export interface Yield {
   dropped: { source: Source; reason: string; count: number }[];
 }
 
-function yieldOf({ made, dropped }: Ledger, tasksDir: string): Yield {
+function yieldOf({ made, dropped }: Ledger, tasksDir: string, untried: readonly Candidate[] = []): Yield {
   const all = Object.entries(made).map(([id, { source }]) => ({ id, source }));
   const tasks = all.filter(({ id }) => existsSync(path.join(tasksDir, id)));
   const removed = all
     .filter((task) => !tasks.includes(task))
     .map(({ source }) => ({ source, reason: 'its task was removed' }));
-  const groups = groupBy([...Object.values(dropped), ...removed], ({ source, reason }) => `${source} ${reason}`);
+  const left = untried.map(({ source }) => ({
+    source,
+    reason: `it waits for the next run, since ${MOST_MISSES_IN_A_ROW} commits in a row gave no task`,
+  }));
+  const groups = groupBy(
+    [...Object.values(dropped), ...removed, ...left],
+    ({ source, reason }) => `${source} ${reason}`,
+  );
   return {
     tasks,
     dropped: [...groups.values()]
@@ -101,13 +108,14 @@ async function finishTask(
   );
 }
 
+/** Gives the candidates that it gave up on. */
 async function mine(
   options: FromRepoOptions,
   history: History,
   ledger: Ledger,
   save: () => void,
   defer: (cleanUp: () => Promise<void> | void) => void,
-): Promise<void> {
+): Promise<Candidate[]> {
   const { config, observer, settings, leaveOut } = options;
   // An error that is no candidate's own ends the others that are under way too.
   const failed = new AbortController();
@@ -130,7 +138,7 @@ async function mine(
   save();
   const fresh = await repo.since(ledger.head, head);
   const present = yieldOf(ledger, config.tasks).tasks.map(({ source }) => source);
-  if (present.length >= options.count && fresh.size === 0) return;
+  if (present.length >= options.count && fresh.size === 0) return [];
 
   const writer =
     model &&
@@ -175,7 +183,7 @@ async function mine(
     .filter(({ source }) => options.sources.includes(source));
   const counts = [...groupBy(candidates, ({ source }) => source)].map(([source, own]) => `${own.length} ${source}`);
   onStatus(`Candidates: ${counts.join(', ') || 'none'}`);
-  await search({
+  const untried = await search({
     ...options,
     candidates,
     isNew: ({ group }) => fresh.has(group),
@@ -207,6 +215,7 @@ async function mine(
   });
   ledger.head = head;
   save();
+  return untried;
 }
 
 /** When `signal` aborts, it returns what there is so far. */
@@ -217,8 +226,9 @@ export function fromRepo(options: FromRepoOptions): Promise<Yield> {
     const ledger = await readLedger(file);
     await adoptTasks(ledger, options.config, stemOf(history));
     const cleanUps: (() => Promise<void> | void)[] = [];
+    let untried: Candidate[] = [];
     try {
-      await mine(
+      untried = await mine(
         options,
         history,
         ledger,
@@ -230,6 +240,6 @@ export function fromRepo(options: FromRepoOptions): Promise<Yield> {
     } finally {
       for (const cleanUp of cleanUps) await cleanUp();
     }
-    return yieldOf(ledger, options.config.tasks);
+    return yieldOf(ledger, options.config.tasks, untried);
   });
 }

@@ -6,7 +6,7 @@ import type { Ledger } from './ledger.js';
 import type { Candidate, Claim } from './proposal.js';
 
 /** Commits get less likely to work as they get older, and each may need a setup of its own. */
-const MOST_MISSES_IN_A_ROW = 25;
+export const MOST_MISSES_IN_A_ROW = 25;
 
 /** Functions wait for their runs most of the time, and the more of them wait, the more can share one. */
 const FUNCTIONS_A_JOB = 12;
@@ -27,7 +27,8 @@ export interface SearchOptions {
   onTried(candidate: Candidate, dropped: Dropped | null, left: number): void;
 }
 
-export async function search(options: SearchOptions): Promise<void> {
+/** Gives the commits that it left untried after too many misses, where tasks are still lacking. */
+export async function search(options: SearchOptions): Promise<Candidate[]> {
   const { ledger, count } = options;
   const used = new Set(Object.values(ledger.made).flatMap(({ groups }) => groups));
   const busy = new Set<string>();
@@ -37,11 +38,12 @@ export async function search(options: SearchOptions): Promise<void> {
     ({ id, group, version }) => !used.has(group) && ledger.dropped[id]?.version !== version,
   );
   let misses = 0;
+  const untried: Candidate[] = [];
 
   const next = (): Candidate | undefined => {
-    queue = queue.filter(
-      ({ group, source }) => !used.has(group) && (source !== 'history' || misses < MOST_MISSES_IN_A_ROW),
-    );
+    const isGivenUp = ({ source }: Candidate): boolean => source === 'history' && misses >= MOST_MISSES_IN_A_ROW;
+    untried.push(...queue.filter((one) => isGivenUp(one) && !ledger.dropped[one.id]));
+    queue = queue.filter((one) => !used.has(one.group) && !isGivenUp(one));
     const free = queue.filter(({ group }) => !busy.has(group));
     if (tasks.length >= count) return free.find((one) => options.isNew(one));
     // Real work comes first, for up to half of the tasks. The other two sources take turns.
@@ -97,7 +99,7 @@ export async function search(options: SearchOptions): Promise<void> {
       if (candidate && sum([...running.values()]) + size <= options.jobs * FUNCTIONS_A_JOB) {
         const job: Promise<void> = attempt(candidate).then(() => void running.delete(job));
         running.set(job, size);
-      } else if (running.size === 0) return;
+      } else if (running.size === 0) return tasks.length < count ? untried : [];
       else await Promise.race(running.keys());
     }
   } finally {

@@ -42,9 +42,9 @@ it('takes real work first, one task to a function, and goes on from its ledger',
 });
 
 it.each([
-  [Dropped, []],
-  [PassedOver, ['30']],
-])('gives up on the history after many commits that were tried in vain, and only then', async (Kind, made) => {
+  [Dropped, [], ['25', '26', '27', '28', '29', '30']],
+  [PassedOver, ['30'], []],
+])('gives up on the history after many commits that were tried in vain, and only then', async (Kind, made, untried) => {
   const candidates = Array.from({ length: 31 }, (_, at) => ({
     source: 'history',
     group: at,
@@ -53,8 +53,12 @@ it.each([
   }));
   const ledger = { made: {}, dropped: {} };
   const make = async ({ group }) => group === 30 || Promise.reject(new Kind('no'));
-  await search({ candidates, count: 1, jobs: 1, ledger, present: [], make, isNew: () => false, onTried() {} });
+  const run = (present) =>
+    search({ candidates, count: 1, jobs: 1, ledger, present, make, isNew: () => false, onTried() {} });
+  expect((await run([])).map(({ id }) => id)).toEqual(untried);
   expect(Object.keys(ledger.made)).toEqual(made);
+  expect(await run(made.map(() => 'history'))).toEqual([]);
+  expect(Object.keys(ledger.made)).toEqual(['30']);
 });
 
 it('tries a commit again that was put off, and none that was dropped', async () => {
