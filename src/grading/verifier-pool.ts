@@ -30,7 +30,7 @@ export class VerifierPool {
     const { spec, task, store, signal } = this.of;
     const reusesBuild = this.start !== 'clean';
     const { verifier, runs } = this.idle.pop() ?? { verifier: new Verifier(spec, task, store, signal), runs: 0 };
-    if (runs % MOST_RUNS_ON_A_BUILD === 0) await verifier.close();
+    if (reusesBuild && runs % MOST_RUNS_ON_A_BUILD === 0) await verifier.close();
     try {
       const ms = reusesBuild && !verifier.isOpen ? firstBuildMs : timeoutMs;
       return await verifier.run(command, commit, ms, { ...options, reusesBuild });

@@ -8,6 +8,7 @@ import type { Observation } from './edit-runs.js';
 import { type Example, briefExample, titleOf } from './examples.js';
 import { assertNoCopy, candidateFor, groupOf, testedFunctions } from './functions.js';
 import { type Candidate, type Claim, type Proposal, assertRevealed, onTodaysCode, shuffled } from './proposal.js';
+import { textsOf } from './shared-runs.js';
 import { type Variant, measureStrength, variantsIn } from './strength.js';
 import type { Survey } from './survey.js';
 
@@ -127,7 +128,7 @@ async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Pro
     [observation, ...found.map((one) => one.observation)].flatMap((one) => [...one.revealing.keys()]),
   );
   return {
-    ...(await onTodaysCode(survey, new Map(edits.map(({ file, text }) => [file, text])), [...tests])),
+    ...(await onTodaysCode(survey, textsOf(edits), [...tests])),
     heading: `Bug: ${examples.map(({ test }) => titleOf(test)).join('; ')}`,
     opening: `This project has ${what}.${places.join('')}`,
     examples,

@@ -2,11 +2,11 @@
 import type { Failure } from '../../ecosystems/grammar.js';
 import type { TestResult } from '../../ecosystems/reports/report.js';
 import { failedIn } from '../../grading/run-signs.js';
-import type { TestCode } from '../syntax/outline.js';
-import { type Splice, spliced, textAt } from '../syntax/splices.js';
+import type { Outline, TestCode } from '../syntax/outline.js';
+import { type Span, type Splice, spliced, textAt } from '../syntax/splices.js';
 import type { Deadlines } from './deadlines.js';
 import type { Lab, TestRun } from './lab.js';
-import { type BodyEdit, SharedRuns, resultsByEdit } from './shared-runs.js';
+import { type BodyEdit, SharedRuns, resultsByEdit, textsOf } from './shared-runs.js';
 import type { Survey } from './survey.js';
 import { failingLine, hasTitles } from './test-names.js';
 
@@ -34,8 +34,17 @@ const UNSEEN: Observation = { revealing: new Map(), isStray: false, isRejected: 
 
 type Reaching = BodyEdit['reaching'];
 
+/** The tests that run beside others. Null where that is not known, since a helper asks for it. */
+function concurrentTestsOf(outlines: readonly Outline[]): TestCode[] | null {
+  const isConcurrent = ({ grammar, text }: Outline, span: Span): boolean =>
+    grammar.concurrent?.test(textAt(text, span)) ?? false;
+  if (outlines.some((one) => one.functions.some(({ body }) => isConcurrent(one, body)))) return null;
+  return outlines.flatMap((one) => one.tests.filter(({ span }) => isConcurrent(one, span)));
+}
+
 export class EditRuns {
   private readonly lab: Lab;
+  private readonly concurrent: TestCode[] | null;
   private readonly shared: SharedRuns<Observation>;
   private readonly faultRuns = new Map<Splice, Promise<Observation>>();
 
@@ -44,6 +53,7 @@ export class EditRuns {
     private readonly deadlines: Deadlines,
   ) {
     this.lab = survey.lab;
+    this.concurrent = concurrentTestsOf([...this.lab.outlines.values()]);
     this.shared = new SharedRuns(this.lab.equipment.turns, {
       alone: (edit) => this.observeEdits([edit], this.testsIn(edit.reaching)),
       together: (edits) => this.observeTogether(edits),
@@ -57,15 +67,17 @@ export class EditRuns {
     return code !== undefined && (code.length > 0 || this.lab.index.hasNoCode(name));
   }
 
+  failuresIn(report: string | null): Failure[] {
+    const grammars = new Set(this.survey.sources.map(({ grammar }) => grammar));
+    return [...grammars].flatMap((grammar) => grammar.failuresIn(report ?? ''));
+  }
+
   /** What a run shows of the tests that pass on the lab's own commit. */
   lostIn(
     results: readonly TestResult[],
-    report: string,
+    failures: readonly Failure[],
     reaching: ReadonlySet<TestCode | null>,
   ): Observation['revealing'] {
-    const failures = [...new Set(this.survey.sources.map(({ grammar }) => grammar))].flatMap((grammar) =>
-      grammar.failuresIn(report),
-    );
     const failed = new Set(failedIn({ results: [...results] }));
     const reported = new Set(results.map(({ name }) => name));
     const lost = [...this.survey.passing].flatMap(([name, tests]) => {
@@ -95,16 +107,8 @@ export class EditRuns {
     const files = [...new Set(tests.map(({ file }) => file))].sort();
     const command = await this.lab.commandFor(files);
     const { grammar } = this.lab.outline(files[0] ?? '');
-    const outlines = [...this.lab.outlines.values()];
-    const isConcurrent = (code: string): boolean => grammar.concurrent?.test(code) ?? false;
-    const concurrent = outlines.flatMap(({ text, tests: own }) =>
-      own.filter(({ span }) => isConcurrent(textAt(text, span))),
-    );
-    const isUnsure = outlines.some(({ text, functions }) =>
-      functions.some(({ body }) => isConcurrent(textAt(text, body))),
-    );
-    const names = [...new Set([...tests, ...concurrent].map(({ titles }) => titles.at(-1) ?? ''))];
-    const canPick = !isUnsure && names.length <= MOST_PICKED && names.every((name) => /^\w+$/.test(name));
+    const names = [...new Set([...tests, ...(this.concurrent ?? [])].map(({ titles }) => titles.at(-1) ?? ''))];
+    const canPick = this.concurrent && names.length <= MOST_PICKED && names.every((name) => /^\w+$/.test(name));
     return grammar.only && canPick ? `export ${grammar.only(names)}\n${command}` : command;
   }
 
@@ -115,7 +119,7 @@ export class EditRuns {
   /** Gives what runs `command` on these edits, within a time. */
   private async runnerOf(command: string, edits: readonly BodyEdit[]): Promise<(ms: number) => Promise<TestRun>> {
     const { lab, deadlines } = this;
-    const commit = await lab.edit(new Map(edits.map(({ file, text }) => [file, text])));
+    const commit = await lab.edit(textsOf(edits));
     return (ms) => lab.runEdit(command, commit, ms, deadlines.longestMs);
   }
 
@@ -131,11 +135,15 @@ export class EditRuns {
     return failedIn({ results: results ?? [] }).filter((name) => !this.survey.failing.has(name));
   }
 
-  private observationOf(run: TestRun, tests: readonly TestCode[]): Observation {
-    const { results, report, failure } = run;
+  private observationOf(
+    run: TestRun,
+    tests: readonly TestCode[],
+    failures: readonly Failure[] = this.failuresIn(run.report),
+  ): Observation {
+    const { results, failure } = run;
     const failed = this.newlyFailed(run);
     return {
-      revealing: this.lostIn(results ?? [], report ?? '', new Set(tests)),
+      revealing: this.lostIn(results ?? [], failures, new Set(tests)),
       // Some runners leave an empty report where the build fails.
       isStray: !results?.length || failed.some((name) => !this.isSingleTest(name)),
       isRejected:
@@ -148,8 +156,9 @@ export class EditRuns {
     const run = await this.deadlines.briefly(await this.runnerOf(await this.commandFor(tests.flat()), edits));
     const parts = resultsByEdit(run.results ?? [], this.newlyFailed(run), this.survey.passing, edits);
     if (parts === null) return null;
+    const failures = this.failuresIn(run.report);
     return parts.map((results, at) => ({
-      ...this.observationOf({ ...run, results }, tests[at] ?? []),
+      ...this.observationOf({ ...run, results }, tests[at] ?? [], failures),
       isShared: true,
     }));
   }

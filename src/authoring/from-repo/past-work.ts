@@ -242,7 +242,7 @@ async function asItWas(work: PastWork, id: string, split: Split, code: readonly 
     const fresh = lab.index.tests.filter(
       (test) => !old.includes(textAt(lab.outline(test.file).text, test.span).replaceAll('\r\n', '\n')),
     );
-    const revealing = survey.runs.lostIn(results ?? [], report ?? '', new Set(fresh));
+    const revealing = survey.runs.lostIn(results ?? [], survey.runs.failuresIn(report), new Set(fresh));
     const isStray = failedIn({ results: results ?? [] }).some((name) => survey.passing.get(name)?.length === 0);
     assertRevealed({ revealing, isStray, isRejected: true });
     const files = {

@@ -8,6 +8,7 @@ import { Dropped } from './dropped.js';
 import { chooseExamples, wholeExample } from './examples.js';
 import { assertNoCopy, candidateFor, testedFunctions } from './functions.js';
 import { type Candidate, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
+import { textsOf } from './shared-runs.js';
 import { branchDemands, measureStrength, variantsIn } from './strength.js';
 import type { Survey } from './survey.js';
 
@@ -29,11 +30,8 @@ async function propose(survey: Survey, one: SourceFunction): Promise<Proposal> {
   assertNoTwin(lab.outline(one.file), one);
   const regions = [{ file: one.file, ...one.body }];
   const text = await withStub(lab.outline(one.file), one);
-  const observation = await survey.runs.tryEdit({
-    file: one.file,
-    text,
-    reaching: survey.reaching(one.file, one.body),
-  });
+  const edit = { file: one.file, text, reaching: survey.reaching(one.file, one.body) };
+  const observation = await survey.runs.tryEdit(edit);
   assertRevealed(observation);
 
   const { revealing } = observation;
@@ -45,7 +43,7 @@ async function propose(survey: Survey, one: SourceFunction): Promise<Proposal> {
   chooseExamples(tests, offered, branches);
   const strength = await measureStrength(survey, variantsIn(survey, regions), tests, VARIANTS);
   return {
-    ...(await onTodaysCode(survey, new Map([[one.file, text]]), tests)),
+    ...(await onTodaysCode(survey, textsOf([edit]), tests)),
     heading: `Write \`${one.fullName}\``,
     opening: `\`${one.fullName}\` in \`${one.file}\` has no body yet. Write it, so that it does what its documentation says and what its callers need.`,
     examples: chooseExamples(tests, offered, [...branches, ...strength.demands], callsIt),

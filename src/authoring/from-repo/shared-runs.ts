@@ -2,6 +2,7 @@
 import type { LimitFunction } from 'p-limit';
 import type { TestResult } from '../../ecosystems/reports/report.js';
 import type { TestCode } from '../syntax/outline.js';
+import type { Edits } from './lab.js';
 
 /** A file with a change in one function's body, and the tests that reach that change. Null stands for any test. */
 export interface BodyEdit {
@@ -9,6 +10,8 @@ export interface BodyEdit {
   text: string;
   reaching: ReadonlySet<TestCode | null>;
 }
+
+export const textsOf = (edits: readonly BodyEdit[]): Edits => new Map(edits.map(({ file, text }) => [file, text]));
 
 interface Waiting<Result> {
   edit: BodyEdit;
