@@ -12,7 +12,8 @@ const planOf = (cache, files, command, dir = '.') =>
   });
 
 const goFiles = (body) => ({
-  'go.mod': 'module example.com/shop\n',
+  'go.mod':
+    'module example.com/shop\nrequire github.com/google/uuid v1.6.0\nrequire (\n\tgolang.org/x/text v0.3.0\n)\n',
   'cart.go': `package shop\n\nimport (\n\t"fmt"\n\tid "github.com/google/uuid"\n\t"example.com/shop/tax"\n)\n// ${body}`,
   'tax/tax_test.go': 'package tax\nimport "golang.org/x/text/width"\n',
 });
@@ -39,6 +40,11 @@ it("Go compiles the standard library and others' packages, with the flags that c
   expect(plan.script).toMatch(
     / std github\.com\/google\/uuid golang\.org\/x\/text\/width \|[^]*go test -race \.\/warm$/,
   );
+});
+
+it('Go has one plan for commits that differ in imports which no module provides', () => {
+  const old = { ...goFiles(''), 'old.go': 'package shop\nimport "golang.org/x/net/context"\n' };
+  expect(planOf(go, old, 'go test')).toEqual(planOf(go, goFiles(''), 'go test'));
 });
 
 it('Cargo gets only the targets that a manifest needs, and its own packages are removed afterwards', () => {
