@@ -137,3 +137,35 @@ describeOn('bubblewrap', 'task from-repo', () => {
     expect(existsSync(path.join(project.dir, 'tasks', ids[1]))).toBe(false);
   }, 600_000);
 });
+
+describeOn('bubblewrap', 'a past commit whose manifest no longer works', () => {
+  const manifest = (target) =>
+    JSON.stringify({ type: 'module', scripts: { test: 'node --test' }, imports: { '#rate': target } });
+  const code = (result) => `import { rate } from '#rate';\nexport function tax(net) {\n  return ${result};\n}\n`;
+  const tests = (...cases) =>
+    `import { equal } from 'node:assert';\nimport { test } from 'node:test';\nimport { tax } from '../tax.js';\n${cases
+      .map(([net, due]) => `test('tax on ${net}', () => {\n  equal(tax(${net}), ${due});\n});\n`)
+      .join('')}`;
+
+  it("gets today's on both sides of its fix, and shares today's snapshot", async () => {
+    const repo = makeHistory();
+    repo.commit('Start', {
+      'package.json': manifest('a-package-that-is-gone'),
+      'rate.js': 'export const rate = 0.5;\n',
+      'tax.js': code('net * rate'),
+      'test/tax.test.js': tests([4, 2]),
+    });
+    const fix = repo.commit('Charge whole cents', {
+      'tax.js': code('Math.floor(net * rate)'),
+      'test/tax.test.js': tests([4, 2], [5, 2], [7, 3]),
+    });
+    repo.commit('Tidy up', { 'package.json': manifest('./rate.js'), 'tax.js': code('Math.trunc(rate * net)') });
+    const project = makeProject({ tasks: {}, config: { agents: { right: { kind: 'reference' } } } });
+    const { tasks, dropped } = await project.json(['task', 'from-repo', repo.dir, '--from', 'history']);
+    expect({ tasks, dropped }).toEqual({ tasks: [{ id: `shop-${fix.slice(0, 7)}`, source: 'history' }], dropped: [] });
+    expect(readText(project.dir, 'hidden-tests', tasks[0].id, 'solution.patch')).not.toContain('package.json');
+    expect(readdirSync(path.join(project.dir, 'hidden-tests/.snapshots'))).toHaveLength(1);
+    await project.run([]);
+    expect((await project.json(['report', 'latest'])).setups[0].bySource).toMatchObject([{ accepted: 1 }]);
+  });
+});

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { withTempDir } from '../../common/temp-dir.js';
 import { clip } from '../../common/text.js';
 import { sum } from '../../common/numbers.js';
-import { isLockFile, isProse } from '../../ecosystems/file-kinds.js';
 import { failedIn } from '../../grading/run-signs.js';
 import { type Change, countLines, diff } from '../../repo/changes.js';
 import { GitError } from '../../repo/git-process.js';
@@ -14,20 +13,18 @@ import type { Split } from '../from-commit/split.js';
 import { type SourceFunction, type TestCode, outlineOf } from '../syntax/outline.js';
 import { grammarOf } from '../syntax/parse.js';
 import { encloses, overlaps, textAt } from '../syntax/splices.js';
-import type { TaskSettings } from '../write.js';
 import { copiesOutsideRepo, findCopies } from './copies.js';
 import { descriptionOf, entryTestFor, isChangelog, titlesWithoutTheAnswer, withoutTheAnswer } from './description.js';
 import { Dropped } from './dropped.js';
 import type { Observation } from './edit-runs.js';
 import { briefExample, chooseExamples, wholeExample } from './examples.js';
 import { assertNoCopy, groupOf } from './functions.js';
-import { type Edits, type Equipment, FIRST_RUN_MS, Lab } from './lab.js';
+import { type Edits, FIRST_RUN_MS, type Lab } from './lab.js';
+import { type PastPlace, codeOf, openPast } from './past-lab.js';
 import { type Claim, type Files, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
 import { type Region, branchDemands, measureStrength, variantsIn } from './strength.js';
 import { Survey, runPlain } from './survey.js';
 import { declarationsOf } from './test-names.js';
-import { testMatcher } from './today.js';
-import type { Workshop } from './workshop.js';
 
 const MOST_LINES = 300;
 const VARIANTS = 3;
@@ -36,11 +33,7 @@ const LEAST_REJECTED = 1 / VARIANTS;
 const MOST_COPIED = 1 / 5;
 const MOST_FAILURES_SHOWN = 3;
 
-export interface PastWork {
-  workshop: Workshop;
-  today: Survey;
-  /** Throws an UnfitCommit or a Dropped if the commit's files cannot be a task. */
-  split(commit: Commit): Promise<Split>;
+export interface PastWork extends PastPlace {
   /** The text of the issue that a change names, or nothing. */
   issueIn(text: string): Promise<string>;
 }
@@ -182,41 +175,12 @@ async function undoneToday(
   return { ...files, ...(await weigh(today, regions, observation.revealing)) };
 }
 
-/** One set of dependencies for all commits saves a setup and its disk for each. Null if the tests need older ones. */
-async function onTodaysDependencies(
-  { workshop, today }: PastWork,
-  id: string,
-  own: TaskSettings,
-  open: (equipment: Equipment) => Promise<Lab>,
-): Promise<Lab | null> {
-  const settings = { ...today.lab.equipment.settings, build: own.build, tests: own.tests };
-  if (settings.setup === undefined && own.setup !== undefined) return null;
-  const lab = await open(await workshop.equip(id, today.lab.commit, settings));
-  const run = await runPlain(lab, String(own.tests.hidden)).catch((error: unknown) => {
-    if (error instanceof Dropped) return null;
-    throw error;
-  });
-  if (run && failedIn(run).every((name) => today.failing.has(name))) return lab;
-  await lab.close();
-  return null;
-}
-
-async function asItWas(work: PastWork, id: string, split: Split, code: readonly Change[]): Promise<Evidence> {
+async function asItWas(work: PastWork, id: string, past: Commit, own: Split): Promise<Evidence> {
   const { workshop, today } = work;
   const { store } = workshop;
+  const { lab, split, code, commit, before, isShared } = await openPast(work, id, past, own);
   const { start, startFiles, hiddenFiles, changes, patch } = split;
   const [sources, paths] = [code.map(({ path }) => path), hiddenFiles.map(({ path }) => path)];
-  const own = await workshop.settingsFor(startFiles, hiddenFiles, sources);
-  const remove = changes.filter(({ after }) => after === null).map(({ path }) => path);
-  const commit = await store.commit(start, () => ({ remove, put: changes.flatMap(({ after }) => after ?? []) }));
-  const [before, after] = [
-    await store.commit(start, () => ({ put: hiddenFiles })),
-    await store.commit(commit, () => ({ put: hiddenFiles })),
-  ];
-  const open = (equipment: Equipment): Promise<Lab> =>
-    Lab.open(equipment, after, (file) => sources.includes(file) || paths.includes(file));
-  const shared = await onTodaysDependencies(work, id, own, open);
-  const lab = shared ?? (await open(await workshop.equipApart(id, start, own)));
   try {
     const { settings } = lab.equipment;
     const command = String(settings.tests.hidden);
@@ -246,10 +210,10 @@ async function asItWas(work: PastWork, id: string, split: Split, code: readonly 
     const isStray = failedIn({ results: results ?? [] }).some((name) => survey.passing.get(name)?.length === 0);
     assertRevealed({ revealing, isStray, isRejected: true });
     const files = {
-      snapshot: shared ? today.lab.commit : start,
+      snapshot: isShared ? today.lab.commit : start,
       start,
       fix: { patch, commit, changes },
-      hidden: { commit: after, paths },
+      hidden: { commit: lab.commit, paths },
       settings,
       passing: { hidden: [...survey.passing.keys()], public: [] },
       failing: [...survey.failing, ...today.failing],
@@ -264,12 +228,11 @@ async function asItWas(work: PastWork, id: string, split: Split, code: readonly 
 
 export async function proposePastWork(work: PastWork, id: string, commit: Commit, claim: Claim): Promise<Proposal> {
   const split = await work.split(commit);
-  const isTest = testMatcher(work.workshop);
-  const code = split.changes.filter(({ path }) => !isTest(path) && !isProse(path) && !isLockFile(path));
+  const code = codeOf(work, split);
   if (!code.some(({ path }) => grammarOf(path))) throw new Dropped('it changes no source code');
   if (countLines(code.map(({ added, removed }) => added + removed).join('')) > MOST_LINES)
     throw new Dropped(`it changes over ${MOST_LINES} lines of code`);
-  const evidence = (await undoneToday(work, commit, split, code, claim)) ?? (await asItWas(work, id, split, code));
+  const evidence = (await undoneToday(work, commit, split, code, claim)) ?? (await asItWas(work, id, commit, split));
 
   const hiddenFiles = await readTexts(work.workshop.store, split.hiddenFiles);
   const description = descriptionOf(commit.message, split.changes, hiddenFiles);

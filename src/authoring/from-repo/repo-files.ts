@@ -1,10 +1,12 @@
 // Which of a repo's files and commits tasks may be made of.
+import { posix } from 'node:path';
 import { InputError } from '../../common/errors.js';
 import { isProse } from '../../ecosystems/file-kinds.js';
 import { mayHoldInlineTests } from '../../ecosystems/ecosystems.js';
 import { nameClashAmong } from '../../repo/file-names.js';
 import { GitError } from '../../repo/git-process.js';
 import type { StoredEntry } from '../../repo/git-store.js';
+import { isDependencyFile } from '../../task/paths.js';
 import type { SecretsChoice } from '../from-commit/from-commit.js';
 import type { Commit, History } from '../from-commit/history.js';
 import { type LikelySecret, LikelySecretScan, describeSecrets } from '../from-commit/secrets.js';
@@ -105,10 +107,21 @@ export class RepoFiles {
     return new Set(String(list).match(/\w+/g));
   }
 
+  /** Puts the manifests and lock files of `later` into those folders that `files` have. No code is among them. */
+  private withManifests(files: readonly StoredEntry[], later: readonly StoredEntry[]): StoredEntry[] {
+    const folders = new Set(files.map(({ path }) => posix.dirname(path)));
+    const manifests = later.filter(
+      ({ path }) =>
+        isDependencyFile(path) && !grammarOf(path) && !this.rules.isTest(path) && folders.has(posix.dirname(path)),
+    );
+    return [...new Map([...files, ...manifests].map((file) => [file.path, file])).values()];
+  }
+
   /** A secret that only the past holds is not asked about: the commit is dropped. */
-  async split({ sha, parents: [parent = ''] }: Commit): Promise<Split> {
+  async split({ sha, parents: [parent = ''] }: Commit, manifestsOf: readonly StoredEntry[] = []): Promise<Split> {
     const { store } = this.history;
-    const [before, after] = [await store.list(parent), await store.list(sha)];
+    const before = this.withManifests(await store.list(parent), manifestsOf);
+    const after = this.withManifests(await store.list(sha), manifestsOf);
     const options = {
       isTest: (file: string) => this.rules.isTest(file),
       isLeftOut: this.leavesOut([...before, ...after]),
