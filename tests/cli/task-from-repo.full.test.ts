@@ -5,7 +5,7 @@ import { beforeAll, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { startScriptedModel } from '../../src/models/scripted.js';
 import { describeOn } from '../support/engines.js';
-import { readText } from '../support/files.js';
+import { readText, writeFiles } from '../support/files.js';
 import { makeHistory } from '../support/history.js';
 import { startListener } from '../support/listeners.js';
 import { makeProject, sh } from '../support/project.js';
@@ -147,7 +147,7 @@ describeOn('bubblewrap', 'a past commit whose manifest no longer works', () => {
       .map(([net, due]) => `test('tax on ${net}', () => {\n  equal(tax(${net}), ${due});\n});\n`)
       .join('')}`;
 
-  it("gets today's on both sides of its fix, and shares today's snapshot", async () => {
+  const mine = async (alsoFixed, today) => {
     const repo = makeHistory();
     repo.commit('Start', {
       'package.json': manifest('a-package-that-is-gone'),
@@ -158,14 +158,38 @@ describeOn('bubblewrap', 'a past commit whose manifest no longer works', () => {
     const fix = repo.commit('Charge whole cents', {
       'tax.js': code('Math.floor(net * rate)'),
       'test/tax.test.js': tests([4, 2], [5, 2], [7, 3]),
+      ...alsoFixed,
     });
-    repo.commit('Tidy up', { 'package.json': manifest('./rate.js'), 'tax.js': code('Math.trunc(rate * net)') });
+    const tidy = { 'package.json': manifest('./rate.js'), 'tax.js': code('Math.trunc(rate * net)'), ...today };
+    repo.commit('Tidy up', tidy);
     const project = makeProject({ tasks: {}, config: { agents: { right: { kind: 'reference' } } } });
-    const { tasks, dropped } = await project.json(['task', 'from-repo', repo.dir, '--from', 'history']);
+    return {
+      project,
+      fix,
+      make: (...flags) => project.json(['task', 'from-repo', repo.dir, '--from', 'history', ...flags]),
+    };
+  };
+
+  it("gets today's on both sides of its fix, and shares today's snapshot", async () => {
+    const { project, fix, make } = await mine();
+    const { tasks, dropped } = await make();
     expect({ tasks, dropped }).toEqual({ tasks: [{ id: `shop-${fix.slice(0, 7)}`, source: 'history' }], dropped: [] });
     expect(readText(project.dir, 'hidden-tests', tasks[0].id, 'solution.patch')).not.toContain('package.json');
     expect(readdirSync(path.join(project.dir, 'hidden-tests/.snapshots'))).toHaveLength(1);
     await project.run([]);
     expect((await project.json(['report', 'latest'])).setups[0].bySource).toMatchObject([{ accepted: 1 }]);
+  });
+
+  it('keeps its own if the fix changes it', async () => {
+    const { make } = await mine({ 'package.json': manifest('another-that-is-gone') });
+    expect((await make()).dropped).toMatchObject([{ reason: 'none of its tests passes' }]);
+  });
+
+  it("keeps its own if only its hidden tests run on today's", async () => {
+    const { project, make } = await mine({}, { 'built.txt': '' });
+    const run = 'node --test --test-reporter=junit --test-reporter-destination="$TRIALBOX_REPORT"';
+    const settings = { tests: { format: 'junit', hidden: `${run} {files}`, public: `test -e built.txt && ${run}` } };
+    writeFiles(project.dir, { 'settings.yaml': JSON.stringify(settings) });
+    expect((await make('--settings', 'settings.yaml')).dropped).toMatchObject([{ reason: 'none of its tests passes' }]);
   });
 });

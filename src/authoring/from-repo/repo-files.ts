@@ -107,21 +107,22 @@ export class RepoFiles {
     return new Set(String(list).match(/\w+/g));
   }
 
-  /** Puts the manifests and lock files of `later` into those folders that `files` have. No code is among them. */
-  private withManifests(files: readonly StoredEntry[], later: readonly StoredEntry[]): StoredEntry[] {
-    const folders = new Set(files.map(({ path }) => posix.dirname(path)));
-    const manifests = later.filter(
-      ({ path }) =>
-        isDependencyFile(path) && !grammarOf(path) && !this.rules.isTest(path) && folders.has(posix.dirname(path)),
-    );
-    return [...new Map([...files, ...manifests].map((file) => [file.path, file])).values()];
+  /** Puts the manifests and lock files of `later` into the folders that both trees have. No code is among them. */
+  private withManifests(trees: readonly StoredEntry[][], later: readonly StoredEntry[]): StoredEntry[][] {
+    const folders = trees.map((files) => new Set(files.map(({ path }) => posix.dirname(path))));
+    const manifests = later
+      .filter(({ path }) => isDependencyFile(path) && !grammarOf(path) && !this.rules.isTest(path))
+      .filter(({ path }) => folders.every((own) => own.has(posix.dirname(path))));
+    return trees.map((files) => [...new Map([...files, ...manifests].map((file) => [file.path, file])).values()]);
   }
 
   /** A secret that only the past holds is not asked about: the commit is dropped. */
   async split({ sha, parents: [parent = ''] }: Commit, manifestsOf: readonly StoredEntry[] = []): Promise<Split> {
     const { store } = this.history;
-    const before = this.withManifests(await store.list(parent), manifestsOf);
-    const after = this.withManifests(await store.list(sha), manifestsOf);
+    const [before = [], after = []] = this.withManifests(
+      [await store.list(parent), await store.list(sha)],
+      manifestsOf,
+    );
     const options = {
       isTest: (file: string) => this.rules.isTest(file),
       isLeftOut: this.leavesOut([...before, ...after]),
