@@ -10,6 +10,7 @@ it.each([
   ['a folder', { 'web/a.go': '', 'b.go': 'package shop\nimport w "gopkg.in/shop.v1/web"' }, 'gopkg.in/shop.v1'],
   ['a folder named as another', { 'log/a.go': importing('a.com/shop/web/log'), 'web/log/a.go': '' }, 'a.com/shop'],
   ['its root after a comment', { 'web/a.go': 'import (\n\t"os" // (why)\n\t"a.com/shop"\n)' }, 'a.com/shop'],
+  ['its root from a program of that name', { 'shop/a.go': 'package main\nimport "a.com/shop"' }, 'a.com/shop'],
   ['nothing of its own', { 'web/a.go': importing('example.com/other/log') }, 'project'],
   ['anything, and has a go.mod', { 'go.mod': 'module kept\n' }, 'kept'],
 ])('names the module of a Go commit that imports %s', async (_, files, module) => {
