@@ -193,3 +193,45 @@ describeOn('bubblewrap', 'a past commit whose manifest no longer works', () => {
     expect((await make('--settings', 'settings.yaml')).dropped).toMatchObject([{ reason: 'none of its tests passes' }]);
   });
 });
+
+describeOn('bubblewrap', 'past commits that need a dependency which has since been dropped', () => {
+  const NAMES = ['a', 'b', 'c'];
+  const code = (name, result) => `def ${name}(net):\n    return ${result}\n`;
+  const tests = (name, checks) => `import rates\n${testsOf(name, checks)}`;
+
+  it('share one install of it', async () => {
+    const repo = makeHistory();
+    const all = (filesOf) => Object.assign({}, ...NAMES.map(filesOf));
+    const even = (name) => ({ even: `${name}(4), 2` });
+    const odd = (name) => ({ ...even(name), five: `${name}(5), 2`, seven: `${name}(7), 3` });
+    repo.commit('Start', {
+      'needs.txt': 'rates.py',
+      'tests/__init__.py': '',
+      ...all((name) => ({ [`${name}.py`]: code(name, 'net / 2'), [`tests/test_${name}.py`]: tests(name, even(name)) })),
+    });
+    for (const name of NAMES)
+      repo.commit('Charge whole cents', {
+        [`${name}.py`]: code(name, 'net // 2'),
+        [`tests/test_${name}.py`]: tests(name, odd(name)),
+      });
+    repo.commit('Drop rates', {
+      'needs.txt': 'nothing.py',
+      ...all((name) => ({
+        [`${name}.py`]: code(name, 'net >> 1'),
+        [`tests/test_${name}.py`]: testsOf(name, odd(name)),
+      })),
+    });
+    const project = makeProject({ tasks: {}, config: { agents: { right: { kind: 'reference' } } } });
+    const settings = {
+      setup: { commands: ['touch "$TRIALBOX_DEPS/$(cat needs.txt)"'], onSnapshot: true },
+      env: { PYTHONPATH: '/opt/trialbox/deps' },
+    };
+    writeFiles(project.dir, { 'settings.yaml': JSON.stringify(settings) });
+    const flags = ['--from', 'history', '--jobs', '2', '--settings', 'settings.yaml'];
+    const { tasks } = await project.json(['task', 'from-repo', repo.dir, ...flags]);
+    expect(tasks).toHaveLength(3);
+    expect(readdirSync(path.join(project.dir, 'hidden-tests/.snapshots'))).toHaveLength(1);
+    await project.run([]);
+    expect((await project.json(['report', 'latest'])).setups[0].bySource).toMatchObject([{ accepted: 3 }]);
+  });
+});

@@ -20,6 +20,7 @@ import { bugCandidates } from './bug.js';
 import { Dropped, PassedOver } from './dropped.js';
 import { issuesAt } from './issues.js';
 import { type Ledger, adoptTasks, ledgerPath, readLedger, saveLedger } from './ledger.js';
+import { PastLabs } from './past-lab.js';
 import { type PastWork, proposePastWork } from './past-work.js';
 import { promptFor } from './prompt.js';
 import type { Candidate, Proposal } from './proposal.js';
@@ -165,7 +166,8 @@ async function mine(
       'Say how to install and run its tests with --settings.',
     );
   });
-  const work = { workshop, today, issueIn, split: repo.split.bind(repo) };
+  const place = { workshop, today, split: repo.split.bind(repo) };
+  const work = { ...place, issueIn, labs: new PastLabs(place) };
   const ofHistory = (await repo.commits(head)).map((commit): Candidate => {
     const id = `${stem}-${commit.sha.slice(0, 7)}`;
     return {

@@ -1,4 +1,5 @@
 // Finds dependencies on which the tests of a past commit pass.
+import pLimit from 'p-limit';
 import { isLockFile, isProse } from '../../ecosystems/file-kinds.js';
 import { failedIn } from '../../grading/run-signs.js';
 import type { Change } from '../../repo/changes.js';
@@ -34,8 +35,16 @@ interface Past {
 
 interface PastLab extends Past {
   lab: Lab;
-  /** Whether it has today's dependencies. */
-  isShared: boolean;
+  /** The commit whose dependencies it has. */
+  snapshot: string;
+}
+
+/** A commit whose dependencies are installed, and the tests that fail on them all the same. */
+interface Install {
+  snapshot: string;
+  files: readonly StoredEntry[];
+  settings: TaskSettings;
+  failing: ReadonlySet<string>;
 }
 
 export function codeOf({ workshop }: PastPlace, { changes }: Split): Change[] {
@@ -65,43 +74,68 @@ function nullIfUnfit(error: unknown): null {
 
 const passesIn = (run: PlainRun | null): number => run?.results.filter(({ passed }) => passed).length ?? 0;
 
-/** Null if the tests need other dependencies. The `suite` must pass as many as the hidden ones, or else it does not build. */
-async function onTodaysDependencies(
-  { workshop, today }: PastPlace,
-  id: string,
-  past: Past,
-  suite?: unknown,
-): Promise<PastLab | null> {
-  const { build, tests, setup } = past.settings;
-  const settings = { ...today.lab.equipment.settings, build, tests };
-  if (settings.setup === undefined && setup !== undefined) return null;
-  const lab = await past.open(await workshop.equip(id, today.lab.commit, settings));
-  const run = (command: unknown): Promise<PlainRun | null> => runPlain(lab, String(command)).catch(nullIfUnfit);
-  const hidden = await run(tests.hidden);
-  const works = hidden !== null && failedIn(hidden).every((name) => today.failing.has(name));
-  if (works && (suite === undefined || passesIn(await run(suite)) >= passesIn(hidden)))
-    return { ...past, lab, isShared: true };
-  await lab.close();
-  return null;
-}
+/** One install for many commits saves a setup and its disk for each. */
+export class PastLabs {
+  private readonly today: Install;
+  /** Commits come newest first, so the last one that needed its own is likely to suit the next. */
+  private last: Install | undefined;
+  private readonly installing = pLimit(1);
 
-/** Some tools refuse to run unless the very versions that a manifest names are installed. */
-async function withTodaysManifests(place: PastPlace, id: string, commit: Commit, own: Split): Promise<PastLab | null> {
-  // Today's would then hold a part of the fix.
-  if (own.changes.some(({ path }) => isDependencyFile(path))) return null;
-  const split = await place.split(commit, place.today.lab.files);
-  if (split.start === own.start) return null;
-  const past = await pastOf(place, split);
-  return onTodaysDependencies(place, id, past, past.settings.tests.public);
-}
+  constructor(private readonly place: PastPlace) {
+    const { lab, failing } = place.today;
+    this.today = { snapshot: lab.commit, files: lab.files, settings: lab.equipment.settings, failing };
+  }
 
-/** One set of dependencies for all commits saves a setup and its disk for each. */
-export async function openPast(place: PastPlace, id: string, commit: Commit, split: Split): Promise<PastLab> {
-  const own = await pastOf(place, split);
-  const shared =
-    (await onTodaysDependencies(place, id, own)) ??
-    (await withTodaysManifests(place, id, commit, split).catch(nullIfUnfit));
-  if (shared) return shared;
-  const equipment = await place.workshop.equipApart(id, split.start, own.settings);
-  return { ...own, lab: await own.open(equipment), isShared: false };
+  /** Null if the tests need other dependencies. The `suite` must pass as many as the hidden ones, or else it does not build. */
+  private async asItIs(install: Install, id: string, past: Past, suite?: unknown): Promise<PastLab | null> {
+    const { build, tests, setup } = past.settings;
+    const settings = { ...install.settings, build, tests };
+    if (settings.setup === undefined && setup !== undefined) return null;
+    const lab = await past.open(await this.place.workshop.equip(id, install.snapshot, settings));
+    const run = (command: unknown): Promise<PlainRun | null> => runPlain(lab, String(command)).catch(nullIfUnfit);
+    const hidden = await run(tests.hidden);
+    const works = hidden !== null && failedIn(hidden).every((name) => install.failing.has(name));
+    if (works && (suite === undefined || passesIn(await run(suite)) >= passesIn(hidden)))
+      return { ...past, lab, snapshot: install.snapshot };
+    await lab.close();
+    return null;
+  }
+
+  /** Some tools refuse to run unless the very versions that a manifest names are installed. */
+  private async withManifestsOf(install: Install, id: string, commit: Commit, own: Split): Promise<PastLab | null> {
+    // The later ones would hold a part of the fix.
+    if (own.changes.some(({ path }) => isDependencyFile(path))) return null;
+    const split = await this.place.split(commit, install.files);
+    if (split.start === own.start) return null;
+    const past = await pastOf(this.place, split);
+    return this.asItIs(install, id, past, past.settings.tests.public);
+  }
+
+  private async apart(id: string, past: Past): Promise<PastLab> {
+    const { split, settings } = past;
+    const lab = await past.open(await this.place.workshop.equipApart(id, split.start, settings));
+    try {
+      const failing = new Set([...this.today.failing, ...failedIn(await runPlain(lab, String(settings.tests.hidden)))]);
+      this.last = { snapshot: split.start, files: split.startFiles, settings, failing };
+      return { ...past, lab, snapshot: split.start };
+    } catch (error) {
+      await lab.close();
+      throw error;
+    }
+  }
+
+  async open(id: string, commit: Commit, split: Split): Promise<PastLab> {
+    const own = await pastOf(this.place, split);
+    const tried = new Set<Install>();
+    const on = async (install: Install | undefined): Promise<PastLab | null> => {
+      if (install === undefined || tried.has(install)) return null;
+      tried.add(install);
+      return (
+        (await this.asItIs(install, id, own)) ?? this.withManifestsOf(install, id, commit, split).catch(nullIfUnfit)
+      );
+    };
+    const shared = (await on(this.today)) ?? (await on(this.last));
+    // Another commit may have made an install while this one waited.
+    return shared ?? this.installing(async () => (await on(this.last)) ?? this.apart(id, own));
+  }
 }

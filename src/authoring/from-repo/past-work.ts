@@ -20,7 +20,7 @@ import type { Observation } from './edit-runs.js';
 import { briefExample, chooseExamples, wholeExample } from './examples.js';
 import { assertNoCopy, groupOf } from './functions.js';
 import { type Edits, FIRST_RUN_MS, type Lab } from './lab.js';
-import { type PastPlace, codeOf, openPast } from './past-lab.js';
+import { type PastLabs, type PastPlace, codeOf } from './past-lab.js';
 import { type Claim, type Files, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
 import { type Region, branchDemands, measureStrength, variantsIn } from './strength.js';
 import { Survey, runPlain } from './survey.js';
@@ -34,6 +34,7 @@ const MOST_COPIED = 1 / 5;
 const MOST_FAILURES_SHOWN = 3;
 
 export interface PastWork extends PastPlace {
+  labs: PastLabs;
   /** The text of the issue that a change names, or nothing. */
   issueIn(text: string): Promise<string>;
 }
@@ -178,7 +179,7 @@ async function undoneToday(
 async function asItWas(work: PastWork, id: string, past: Commit, own: Split): Promise<Evidence> {
   const { workshop, today } = work;
   const { store } = workshop;
-  const { lab, split, code, commit, before, isShared } = await openPast(work, id, past, own);
+  const { lab, split, code, commit, before, snapshot } = await work.labs.open(id, past, own);
   const { start, startFiles, hiddenFiles, changes, patch } = split;
   const [sources, paths] = [code.map(({ path }) => path), hiddenFiles.map(({ path }) => path)];
   try {
@@ -210,7 +211,7 @@ async function asItWas(work: PastWork, id: string, past: Commit, own: Split): Pr
     const isStray = failedIn({ results: results ?? [] }).some((name) => survey.passing.get(name)?.length === 0);
     assertRevealed({ revealing, isStray, isRejected: true });
     const files = {
-      snapshot: isShared ? today.lab.commit : start,
+      snapshot,
       start,
       fix: { patch, commit, changes },
       hidden: { commit: lab.commit, paths },
