@@ -180,6 +180,15 @@ describeOn('bubblewrap', 'a past commit whose manifest no longer works', () => {
     expect((await project.json(['report', 'latest'])).setups[0].bySource).toMatchObject([{ accepted: 1 }]);
   });
 
+  it('loses the hidden test that changes its name, as today does', async () => {
+    const changing =
+      "import { describe } from 'node:test';\ndescribe('stamps', () => {\n  test(`at ${Math.random()}`, () => {});\n});\n";
+    const { project, make } = await mine({ 'test/tax.test.js': tests([4, 2], [5, 2], [7, 3]) + changing });
+    const { tasks } = await make();
+    expect(tasks).toHaveLength(1);
+    expect(readText(project.dir, 'hidden-tests', tasks[0].id, 'files/test/tax.test.js')).not.toContain('random');
+  });
+
   it('keeps its own if the fix changes it', async () => {
     const { make } = await mine({ 'package.json': manifest('another-that-is-gone') });
     expect((await make()).dropped).toMatchObject([{ reason: 'none of its tests passes' }]);

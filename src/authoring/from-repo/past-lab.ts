@@ -3,14 +3,18 @@ import pLimit from 'p-limit';
 import { isLockFile, isProse } from '../../ecosystems/file-kinds.js';
 import { failedIn } from '../../grading/run-signs.js';
 import type { Change } from '../../repo/changes.js';
-import type { StoredEntry } from '../../repo/git-store.js';
+import type { Entry, StoredEntry } from '../../repo/git-store.js';
 import { isDependencyFile } from '../../task/paths.js';
+import { readTexts } from '../check/source-text.js';
 import type { Commit } from '../from-commit/history.js';
 import { type Split, UnfitCommit } from '../from-commit/split.js';
+import { outlineOf } from '../syntax/outline.js';
+import { withoutTests } from '../syntax/rewrite.js';
 import type { TaskSettings } from '../write.js';
 import { Dropped } from './dropped.js';
 import { type Equipment, Lab } from './lab.js';
 import { type PlainRun, type Survey, runPlain } from './survey.js';
+import { declarationsOf } from './test-names.js';
 import { testMatcher } from './today.js';
 import type { Workshop } from './workshop.js';
 
@@ -52,6 +56,18 @@ export function codeOf({ workshop }: PastPlace, { changes }: Split): Change[] {
   return changes.filter(({ path }) => !isTest(path) && !isProse(path) && !isLockFile(path));
 }
 
+/** Tests that fail or change their names today are likely to have done so then, and would fail the task's check. */
+async function withoutUnstable({ workshop, today }: PastPlace, files: readonly StoredEntry[]): Promise<Entry[]> {
+  const edited = new Map<string, Buffer>();
+  for (const { path, text } of await readTexts(workshop.store, files)) {
+    const outline = await outlineOf(path, text);
+    const unstable = new Set([...today.failing].flatMap((name) => declarationsOf(name, outline?.tests ?? [])));
+    const rest = outline && unstable.size > 0 ? await withoutTests(outline, [...unstable]) : null;
+    if (rest !== null) edited.set(path, Buffer.from(rest));
+  }
+  return files.map((file) => ({ ...file, blob: edited.get(file.path) ?? file.blob }));
+}
+
 async function pastOf(place: PastPlace, split: Split): Promise<Past> {
   const { store } = place.workshop;
   const { start, startFiles, hiddenFiles, changes } = split;
@@ -61,8 +77,9 @@ async function pastOf(place: PastPlace, split: Split): Promise<Past> {
   const settings = await place.workshop.settingsFor(startFiles, hiddenFiles, sources);
   const remove = changes.filter(({ after }) => after === null).map(({ path }) => path);
   const commit = await store.commit(start, () => ({ remove, put: changes.flatMap(({ after }) => after ?? []) }));
-  const before = await store.commit(start, () => ({ put: hiddenFiles }));
-  const after = await store.commit(commit, () => ({ put: hiddenFiles }));
+  const put = await withoutUnstable(place, hiddenFiles);
+  const before = await store.commit(start, () => ({ put }));
+  const after = await store.commit(commit, () => ({ put }));
   const open: Past['open'] = (equipment) => Lab.open(equipment, after, (file) => read.has(file));
   return { split, code, commit, before, settings, open };
 }
