@@ -189,6 +189,12 @@ describeOn('bubblewrap', 'a past commit whose manifest no longer works', () => {
     expect(readText(project.dir, 'hidden-tests', tasks[0].id, 'files/test/tax.test.js')).not.toContain('random');
   });
 
+  it('keeps a hidden test that fails only today', async () => {
+    const { project, make } = await mine({}, { 'tax.js': code('net === 7 ? 0 : Math.trunc(rate * net)') });
+    const { tasks } = await make();
+    expect(readText(project.dir, 'hidden-tests', tasks[0].id, 'files/test/tax.test.js')).toContain('tax on 7');
+  });
+
   it('keeps its own if the fix changes it', async () => {
     const { make } = await mine({ 'package.json': manifest('another-that-is-gone') });
     expect((await make()).dropped).toMatchObject([{ reason: 'none of its tests passes' }]);

@@ -158,7 +158,7 @@ async function mine(
   const preparer = await openTaskPreparer({ config, configDir: options.dir, signal, observer: quiet, defer });
   const turns = pLimit(options.jobs);
   const workshop = new Workshop(config, preparer, store, { ...settings, classification }, turns, signal);
-  const today = await surveyToday(workshop, stem, files, { ...quiet, defer }).catch((cause: unknown) => {
+  const { today, unstable } = await surveyToday(workshop, stem, files, { ...quiet, defer }).catch((cause: unknown) => {
     const error = asDropped(cause);
     if (!(error instanceof Dropped)) throw error;
     throw new InputError(
@@ -166,7 +166,7 @@ async function mine(
       'Say how to install and run its tests with --settings.',
     );
   });
-  const place = { workshop, today, split: repo.split.bind(repo) };
+  const place = { workshop, today, unstable, split: repo.split.bind(repo) };
   const work = { ...place, issueIn, labs: new PastLabs(place) };
   const ofHistory = (await repo.commits(head)).map((commit): Candidate => {
     const id = `${stem}-${commit.sha.slice(0, 7)}`;

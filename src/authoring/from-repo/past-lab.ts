@@ -1,11 +1,11 @@
 // Finds dependencies on which the tests of a past commit pass.
+import { isUtf8 } from 'node:buffer';
 import pLimit from 'p-limit';
 import { isLockFile, isProse } from '../../ecosystems/file-kinds.js';
 import { failedIn } from '../../grading/run-signs.js';
 import type { Change } from '../../repo/changes.js';
 import type { Entry, StoredEntry } from '../../repo/git-store.js';
 import { isDependencyFile } from '../../task/paths.js';
-import { readTexts } from '../check/source-text.js';
 import type { Commit } from '../from-commit/history.js';
 import { type Split, UnfitCommit } from '../from-commit/split.js';
 import { outlineOf } from '../syntax/outline.js';
@@ -13,14 +13,12 @@ import { withoutTests } from '../syntax/rewrite.js';
 import type { TaskSettings } from '../write.js';
 import { Dropped } from './dropped.js';
 import { type Equipment, Lab } from './lab.js';
-import { type PlainRun, type Survey, runPlain } from './survey.js';
-import { declarationsOf } from './test-names.js';
-import { testMatcher } from './today.js';
+import { type PlainRun, runPlain } from './survey.js';
+import { type Today, testMatcher } from './today.js';
 import type { Workshop } from './workshop.js';
 
-export interface PastPlace {
+export interface PastPlace extends Today {
   workshop: Workshop;
-  today: Survey;
   /** Throws an UnfitCommit or a Dropped if the commit's files cannot be a task. */
   split(commit: Commit, manifestsOf?: readonly StoredEntry[]): Promise<Split>;
 }
@@ -43,12 +41,11 @@ interface PastLab extends Past {
   snapshot: string;
 }
 
-/** A commit whose dependencies are installed, and the tests that fail on them all the same. */
+/** A commit whose dependencies are installed. */
 interface Install {
   snapshot: string;
   files: readonly StoredEntry[];
   settings: TaskSettings;
-  failing: ReadonlySet<string>;
 }
 
 export function codeOf({ workshop }: PastPlace, { changes }: Split): Change[] {
@@ -56,16 +53,15 @@ export function codeOf({ workshop }: PastPlace, { changes }: Split): Change[] {
   return changes.filter(({ path }) => !isTest(path) && !isProse(path) && !isLockFile(path));
 }
 
-/** Tests that fail or change their names today are likely to have done so then, and would fail the task's check. */
-async function withoutUnstable({ workshop, today }: PastPlace, files: readonly StoredEntry[]): Promise<Entry[]> {
-  const edited = new Map<string, Buffer>();
-  for (const { path, text } of await readTexts(workshop.store, files)) {
-    const outline = await outlineOf(path, text);
-    const unstable = new Set([...today.failing].flatMap((name) => declarationsOf(name, outline?.tests ?? [])));
-    const rest = outline && unstable.size > 0 ? await withoutTests(outline, [...unstable]) : null;
-    if (rest !== null) edited.set(path, Buffer.from(rest));
-  }
-  return files.map((file) => ({ ...file, blob: edited.get(file.path) ?? file.blob }));
+/** A test that is unstable today is likely to have been so then, and would fail the task's check. */
+async function withoutUnstable({ workshop, unstable }: PastPlace, file: StoredEntry): Promise<Entry> {
+  const titles = unstable.filter((test) => test.file === file.path).map((test) => test.titles.join());
+  if (titles.length === 0) return file;
+  const content = await workshop.store.read(file.blob);
+  const outline = isUtf8(content) ? await outlineOf(file.path, content.toString()) : null;
+  const gone = outline?.tests.filter((test) => titles.includes(test.titles.join())) ?? [];
+  const rest = outline && gone.length > 0 ? await withoutTests(outline, gone) : null;
+  return rest === null ? file : { ...file, blob: Buffer.from(rest) };
 }
 
 async function pastOf(place: PastPlace, split: Split): Promise<Past> {
@@ -77,7 +73,7 @@ async function pastOf(place: PastPlace, split: Split): Promise<Past> {
   const settings = await place.workshop.settingsFor(startFiles, hiddenFiles, sources);
   const remove = changes.filter(({ after }) => after === null).map(({ path }) => path);
   const commit = await store.commit(start, () => ({ remove, put: changes.flatMap(({ after }) => after ?? []) }));
-  const put = await withoutUnstable(place, hiddenFiles);
+  const put = await Promise.all(hiddenFiles.map((file) => withoutUnstable(place, file)));
   const before = await store.commit(start, () => ({ put }));
   const after = await store.commit(commit, () => ({ put }));
   const open: Past['open'] = (equipment) => Lab.open(equipment, after, (file) => read.has(file));
@@ -99,8 +95,8 @@ export class PastLabs {
   private readonly installing = pLimit(1);
 
   constructor(private readonly place: PastPlace) {
-    const { lab, failing } = place.today;
-    this.today = { snapshot: lab.commit, files: lab.files, settings: lab.equipment.settings, failing };
+    const { lab } = place.today;
+    this.today = { snapshot: lab.commit, files: lab.files, settings: lab.equipment.settings };
   }
 
   /** Null if the tests need other dependencies. The `suite` must pass as many as the hidden ones, or else it does not build. */
@@ -111,7 +107,7 @@ export class PastLabs {
     const lab = await past.open(await this.place.workshop.equip(id, install.snapshot, settings));
     const run = (command: unknown): Promise<PlainRun | null> => runPlain(lab, String(command)).catch(nullIfUnfit);
     const hidden = await run(tests.hidden);
-    const works = hidden !== null && failedIn(hidden).every((name) => install.failing.has(name));
+    const works = hidden !== null && failedIn(hidden).every((name) => this.place.today.failing.has(name));
     if (works && (suite === undefined || passesIn(await run(suite)) >= passesIn(hidden)))
       return { ...past, lab, snapshot: install.snapshot };
     await lab.close();
@@ -132,8 +128,9 @@ export class PastLabs {
     const { split, settings } = past;
     const lab = await past.open(await this.place.workshop.equipApart(id, split.start, settings));
     try {
-      const failing = new Set([...this.today.failing, ...failedIn(await runPlain(lab, String(settings.tests.hidden)))]);
-      this.last = { snapshot: split.start, files: split.startFiles, settings, failing };
+      // An install on which no test passes is of no use to the next commit.
+      await runPlain(lab, String(settings.tests.hidden));
+      this.last = { snapshot: split.start, files: split.startFiles, settings };
       return { ...past, lab, snapshot: split.start };
     } catch (error) {
       await lab.close();

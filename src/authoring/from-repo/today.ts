@@ -6,6 +6,7 @@ import { TEST_PATHS } from '../../ecosystems/file-kinds.js';
 import { failedIn } from '../../grading/run-signs.js';
 import type { StoredEntry } from '../../repo/git-store.js';
 import { matcherFor } from '../../task/paths.js';
+import type { TestCode } from '../syntax/outline.js';
 import { grammarOf } from '../syntax/parse.js';
 import { findCopies } from './copies.js';
 import { Lab } from './lab.js';
@@ -27,12 +28,18 @@ export interface TodayOptions {
   defer(cleanUp: () => Promise<void>): void;
 }
 
+export interface Today {
+  today: Survey;
+  /** The tests whose names or results differed between two runs. */
+  unstable: readonly TestCode[];
+}
+
 export async function surveyToday(
   workshop: Workshop,
   name: string,
   files: readonly StoredEntry[],
   options: TodayOptions,
-): Promise<Survey> {
+): Promise<Today> {
   const isTest = testMatcher(workshop);
   const isRead = (file: string): boolean => grammarOf(file) !== undefined && !isAside(file);
   const code = files.filter((file) => isRead(file.path));
@@ -58,8 +65,11 @@ export async function surveyToday(
   const [first, second] = [await runPlain(lab, command, 1), await runPlain(lab, command, 2)];
   const again = new Set(second.results.map((test) => test.name));
   const renamed = first.results.map((test) => test.name).filter((test) => !again.has(test));
-  const unfit = [...new Set([...failedIn(first), ...failedIn(second), ...renamed])];
+  const [failedFirst, failedSecond] = [new Set(failedIn(first)), new Set(failedIn(second))];
+  const unfit = [...new Set([...failedFirst, ...failedSecond, ...renamed])];
   const setAside = [...new Set(unfit.flatMap((test) => lab.index.declarationsOf(test)))];
+  const flaky = unfit.filter((test) => failedFirst.has(test) !== failedSecond.has(test));
+  const unstable = [...renamed, ...flaky].flatMap((test) => lab.index.declarationsOf(test));
   let plain = first;
   if (setAside.length > 0) {
     options.onStatus(`Setting aside ${plural(unfit.length, 'test')} that failed or changed: ${listSome(unfit)}`);
@@ -84,5 +94,5 @@ export async function surveyToday(
     sources.flatMap(({ functions }) => functions),
     true,
   );
-  return Survey.of(lab, sources, command, { ...plain, results }, copies);
+  return { today: await Survey.of(lab, sources, command, { ...plain, results }, copies), unstable };
 }
