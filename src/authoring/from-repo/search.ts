@@ -23,7 +23,7 @@ export interface SearchOptions {
   present: readonly Candidate['source'][];
   /** Throws a Dropped if it gives no task. */
   make(candidate: Candidate, claim: Claim): Promise<void>;
-  /** The ledger has its entry by then. */
+  /** The ledger has its entry by then. `left` includes those that are under way. */
   onTried(candidate: Candidate, dropped: Dropped | null, left: number): void;
 }
 
@@ -37,6 +37,8 @@ export async function search(options: SearchOptions): Promise<Candidate[]> {
   let queue = options.candidates.filter(
     ({ id, group, version }) => !used.has(group) && ledger.dropped[id]?.version !== version,
   );
+  /** With how much each takes up. A commit has sandboxes of its own, and so takes a whole job. */
+  const running = new Map<Promise<void>, number>();
   let misses = 0;
   const untried: Candidate[] = [];
 
@@ -87,11 +89,9 @@ export async function search(options: SearchOptions): Promise<Candidate[]> {
       ledger.made[id] = { source, groups };
       delete ledger.dropped[id];
     }
-    options.onTried(candidate, dropped, queue.length);
+    options.onTried(candidate, dropped, queue.length + running.size - 1);
   };
 
-  /** With how much each takes up. A commit has sandboxes of its own, and so takes a whole job. */
-  const running = new Map<Promise<void>, number>();
   try {
     for (;;) {
       const candidate = next();

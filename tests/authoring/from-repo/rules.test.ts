@@ -221,3 +221,12 @@ it("holds against a past commit only those of today's copies that lie outside th
   ]);
   expect([...copiesOutsideRepo(copies)]).toEqual([['a.js parse', '/usr/lib/npm/a.js']]);
 });
+
+it('counts the candidates that are under way among those that are left', async () => {
+  const candidates = ['f', 'g', 'h'].map((id) => ({ source: 'bug', group: id, id, version: '' }));
+  const [ledger, left] = [{ made: {}, dropped: {} }, []];
+  const make = () => new Promise((done) => setImmediate(done));
+  const onTried = (_, __, count) => left.push(count);
+  await search({ candidates, count: 9, jobs: 1, ledger, present: [], make, isNew: () => false, onTried });
+  expect(left).toEqual([2, 1, 0]);
+});
