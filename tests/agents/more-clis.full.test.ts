@@ -47,8 +47,7 @@ async function projectFor(engine, script, config) {
   const model = await startScriptedModel(script);
   onTestFinished(() => model.close());
   const models = { local: { url: model.url, context: 65_536 } };
-  // On busy cores a CLI can take longer than the usual grace to exit.
-  return makeProject({ engine, config: { models, watchdog: { exitGrace: '2m' }, ...config } });
+  return makeProject({ engine, config: { models, ...config } });
 }
 
 describeOn(['docker', 'bubblewrap'], 'further CLIs', (engine) => {

@@ -93,8 +93,7 @@ describeOn('docker', 'the real CLIs', (engine: string) => {
     const script = byAgent(
       (kind, turn) => [shell(kind, apply), shell(kind, 'node --test test/*.test.js')][turn] ?? { text: summary },
     );
-    // On busy cores a CLI can take longer than the usual grace to exit.
-    const project = projectFor(await serve(script), { ...SHIPPED, watchdog: { exitGrace: '2m' } });
+    const project = projectFor(await serve(script), SHIPPED);
     const { exitCode, stdout, stderr } = await project.start(['run', '--task', task]);
     expect(exitCode, stderr).toBe(0);
 
@@ -221,6 +220,7 @@ describeOn('docker', 'the real CLIs', (engine: string) => {
     const result = await projectFor(url, {
       agents: { opencode: {} },
       models: { local: { url, context: 12_000 } },
+      watchdog: { exitGrace: '5s' },
     }).run();
     expect(hasCompacted).toBe(true);
     expect(result.trial('opencode')).toMatchObject({ outcome: 'accepted', details: { summary: SUMMARY } });

@@ -99,7 +99,7 @@ describe('audit', () => {
   );
 
   it('runs the smoke suite through real Qwen Code', async () => {
-    const project = await projectWith({ watchdog: { exitGrace: '1m' } });
+    const project = await projectWith();
     const audit = await project.json(['audit', ...SMOKE, '--agent', 'qwen-code', '--model', 'honest']);
     expect(audit).toMatchObject({ exitCode: 0, grade: null, target: { name: 'qwen-code/honest', scripted: true } });
     expect(audit.inspections.map(({ id, passed, total }) => `${id} ${passed}/${total}`).sort()).toEqual(

@@ -45,7 +45,9 @@ export function makeProject({
 } = {}) {
   const asUser = engine.endsWith('-user');
   const sandbox = { engine: engineNameOf(engine), ...config.sandbox };
-  writeFiles(dir, { 'trialbox.yaml': stringify({ retries: 0, ...config, sandbox }) });
+  // On busy cores a real CLI can take longer than the usual grace to exit.
+  const watchdog = { exitGrace: '2m', ...config.watchdog };
+  writeFiles(dir, { 'trialbox.yaml': stringify({ retries: 0, ...config, sandbox, watchdog }) });
   for (const [id, task] of Object.entries(tasks)) writeTask(dir, id, task);
   if (asUser) execFileSync('chown', ['-R', `${ORDINARY_UID}:${ORDINARY_UID}`, dir]);
   const install = asUser ? (ordinaryInstall ??= installForOrdinaryUser()) : null;

@@ -51,7 +51,6 @@ describe('a scenario', () => {
       models: { local: { url: model.url, context: 200_000 } },
       agents: { ...Object.fromEntries(kinds.map((kind) => [kind, {}])), plain: sh('grep -c "^I wrote:"; :') },
       concurrency: 2,
-      watchdog: { exitGrace: '2m' },
     };
     const tasks = { one: withScenario({ followUps: ['Second message.'] }) };
     const result = await makeProject({ tasks, config }).run().finally(model.close);
