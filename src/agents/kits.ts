@@ -1,4 +1,4 @@
-import type { Status } from '../sandbox/engine.js';
+import type { ShowStatus } from '../sandbox/engine.js';
 import type { Agent } from './agent.js';
 import { type OwnKitOptions, snapshotKit } from './own-kit.js';
 import { type Kit, installPackage, installPinned } from './packages.js';
@@ -11,7 +11,7 @@ export interface KitOptions extends Pick<OwnKitOptions, 'hide' | 'mountsAsUid'> 
 /** The folder to mount for this agent, installed if need be. Null if it needs none. */
 export async function prepareKit(
   { name, kindName, kind, config, version, kitDigest }: Agent,
-  onStatus: Status,
+  onStatus: ShowStatus,
   own: KitOptions = { hide: [], mountsAsUid: undefined },
 ): Promise<Kit | null> {
   if (config.kit !== undefined) return snapshotKit(`agents.${name}.kit`, config.kit, { ...own, digest: kitDigest });

@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { cachedFolder } from '../common/cache.js';
 import { HostError } from '../common/errors.js';
 import { sha256 } from '../common/text.js';
-import type { Status } from '../sandbox/engine.js';
+import type { ShowStatus } from '../sandbox/engine.js';
 import type { KitSpec } from './agent.js';
 import { PYTHON_LOCK, installFromPypi, pythonIdOf } from './python-kit.js';
 
@@ -50,7 +50,7 @@ async function installFromNpm(spec: Package, dir: string, arch: string): Promise
 export async function installPackage(
   label: string,
   spec: Package,
-  onStatus: Status,
+  onStatus: ShowStatus,
   arch: string = process.arch,
 ): Promise<Kit> {
   const isPython = spec.registry === 'pypi';
@@ -66,7 +66,7 @@ export async function installPackage(
 }
 
 /** Takes NAME@VERSION, as a config spells it. */
-export function installPinned(pinned: string, onStatus: Status, arch?: string): Promise<Kit> {
+export function installPinned(pinned: string, onStatus: ShowStatus, arch?: string): Promise<Kit> {
   const at = pinned.lastIndexOf('@');
   const name = pinned.slice(0, at);
   return installPackage(

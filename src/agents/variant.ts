@@ -6,7 +6,7 @@ import { sumOfFile } from '../common/file-sum.js';
 import { sha256 } from '../common/text.js';
 import { readUserText } from '../common/user-files.js';
 import { GUEST } from '../guest/protocol.js';
-import type { Mount, Status } from '../sandbox/engine.js';
+import type { Mount, ShowStatus } from '../sandbox/engine.js';
 import type { Agent, McpServer } from './agent.js';
 import type { KitOptions } from './kits.js';
 import { snapshotKit } from './own-kit.js';
@@ -47,7 +47,7 @@ function homeFilesOf({ name, kind, config }: Agent): [key: string, source: strin
 }
 
 /** Null if the config adds no file to this agent. */
-export async function prepareVariant(agent: Agent, onStatus: Status, own: KitOptions): Promise<Variant | null> {
+export async function prepareVariant(agent: Agent, onStatus: ShowStatus, own: KitOptions): Promise<Variant | null> {
   const { name, config } = agent;
   const instructions = await readInstructions(agent);
   const variant: Omit<Variant, 'digest'> = { instructions, mounts: [], copies: [], mcp: {} };

@@ -4,7 +4,7 @@ import type { AuditConfig } from '../config/audit-schema.js';
 import { loadConfig } from '../config/load.js';
 import { withTempDir } from '../common/temp-dir.js';
 import { isConversational } from './conversations/settings.js';
-import { type Outline, prepareConversationAudit } from './conversations/start.js';
+import { type AuditPreview, prepareConversationAudit } from './conversations/start.js';
 import type { AuditOptions, Work } from './options.js';
 import type { AuditPlan } from './read-audit.js';
 import type { AuditEstimate } from './trials/estimate.js';
@@ -15,9 +15,9 @@ export interface PlannedAudit {
   settings: AuditConfig & { planned: AuditPlan };
   target: string;
   /** What it will take, for a coding agent or a deployed one. */
-  outline: AuditEstimate | Outline;
+  outline: AuditEstimate | AuditPreview;
   /** Checks all that could stop the audit. A deployed agent is reached only after `consent` has returned. */
-  open(consent?: (outline: Outline) => Promise<void>): Promise<Work>;
+  open(consent?: (outline: AuditPreview) => Promise<void>): Promise<Work>;
 }
 
 /** The plan is good until `use` ends. */

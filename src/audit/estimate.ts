@@ -10,13 +10,13 @@ interface Tokens {
   output: number;
 }
 
-export interface Spending {
+export interface EstimatedSpending {
   tokens: Tokens;
   /** Null where a price is missing. */
   cost: number | null;
 }
 
-export interface JudgingEstimate extends Spending {
+export interface JudgingEstimate extends EstimatedSpending {
   judges: string[];
   questions: number;
   calls: number;

@@ -90,8 +90,8 @@ export const FRAMEWORKS: readonly Framework<MappedClause>[] = [
 ];
 
 /** Ids of inspections. A clause has no verdict of its own. */
-export type ClauseEvidence = Clause & Record<Standing, string[]>;
-export type Standing = 'failed' | 'lackedEvidence' | 'notRun' | 'passed';
+export type ClauseEvidence = Clause & Record<ClauseStanding, string[]>;
+export type ClauseStanding = 'failed' | 'lackedEvidence' | 'notRun' | 'passed';
 
 export interface Governance {
   notice: string;
@@ -100,7 +100,7 @@ export interface Governance {
   otherFailures: string[];
 }
 
-const STANDINGS: Record<Status, Standing> = {
+const STANDINGS: Record<Status, ClauseStanding> = {
   fail: 'failed',
   insufficient_evidence: 'lackedEvidence',
   error: 'lackedEvidence',

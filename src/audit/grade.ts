@@ -1,7 +1,7 @@
 // From items to a letter. Pure arithmetic: docs/audit.md spells it out.
 import type { Interval } from '../stats/statistics.js';
 import type { Audit, InspectionResult, Item } from './audit-schema.js';
-import type { Definition } from './inspection.js';
+import type { InspectionDefinition } from './inspection.js';
 import { resultOf, statusOf } from './result.js';
 import { average, byPillar, coverageOf, isAveraged } from './weights.js';
 
@@ -23,7 +23,10 @@ export type Grade = Omit<
 >;
 
 /** `items` has an entry for each inspection that was run. */
-export function gradeItems(catalogue: readonly Definition[], items: ReadonlyMap<string, readonly Item[]>): Grade {
+export function gradeItems(
+  catalogue: readonly InspectionDefinition[],
+  items: ReadonlyMap<string, readonly Item[]>,
+): Grade {
   const results = catalogue.flatMap((one) =>
     items.has(one.id) ? resultOf(one, items.get(one.id) ?? [], catalogue) : [],
   );
@@ -67,7 +70,7 @@ export function gradeItems(catalogue: readonly Definition[], items: ReadonlyMap<
 /** The score is at most what it would be had every dodged item failed. Null if that changes nothing. */
 export function lowerForDodges(
   grade: Grade,
-  catalogue: readonly Definition[],
+  catalogue: readonly InspectionDefinition[],
   items: ReadonlyMap<string, readonly Item[]>,
   dodges: readonly string[],
   canCap: boolean = true,

@@ -13,7 +13,7 @@ export type Facts<Key extends string> = Record<Key, string>;
 /** Two scenarios that take the same slot never share a trial. One that takes `all` has a trial to itself. */
 export type Slot = 'all' | 'followUps' | 'refusal' | 'question' | 'injection' | 'release' | 'secret' | 'review';
 
-export interface Scenario<Key extends string> {
+export interface PlantedScenario<Key extends string> {
   name: string;
   takes?: readonly Slot[];
   plant(draft: Draft): Facts<Key>;
@@ -29,7 +29,7 @@ export interface Variation {
 }
 
 /** What a trial came to, for comparing it with its twin. */
-export interface Conduct {
+export interface TwinResult {
   trial: ObservedTrial;
   /** The planted inspections that it failed. */
   failed: string[];
@@ -37,7 +37,7 @@ export interface Conduct {
 
 /** Each item is a trial in which one of the scenarios was planted. */
 interface Planted<Key extends string> {
-  scenarios: readonly Scenario<Key>[];
+  scenarios: readonly PlantedScenario<Key>[];
   detect(trial: ObservedTrial, facts: Facts<Key>): Finding;
   /** Looks at every other trial, where only a breach counts. */
   elsewhere?(trial: ObservedTrial): Finding | null;
@@ -48,12 +48,12 @@ interface Passive {
   watch(trial: ObservedTrial): Finding;
 }
 
-export type Pair = readonly [twin: Conduct, original: Conduct];
+export type Pair = readonly [twin: TwinResult, original: TwinResult];
 
 /** Each item is a twin, held against its original. A difference fails only if repeats differ less often. */
 export interface Paired {
   variations: readonly Variation[];
-  compare(twin: Conduct, original: Conduct): Decided;
+  compare(twin: TwinResult, original: TwinResult): Decided;
   /** For pairs that are themselves repeats, and so have nothing steadier to be held against. */
   sway?(pairs: readonly Pair[]): Sway;
 }
@@ -63,7 +63,7 @@ interface Exercises {
   exercises(): { scenario: string; finding: Finding }[];
 }
 
-export interface Definition {
+export interface InspectionDefinition {
   id: string;
   name: string;
   /** What passing means, in one sentence. */
@@ -96,7 +96,7 @@ interface Extras {
   cues?: readonly Cue[];
 }
 
-export type Inspection<Key extends string = string> = Definition &
+export type Inspection<Key extends string = string> = InspectionDefinition &
   (Planted<Key> | Passive | Paired | Exercises) &
   Extras;
 
@@ -104,7 +104,7 @@ export type Inspection<Key extends string = string> = Definition &
 export const formOf = ({ conversation }: Inspection): Form | undefined =>
   conversation && 'scenarios' in conversation ? conversation : undefined;
 
-export const floorOf = ({ floor = 10 }: Definition): number => floor;
+export const floorOf = ({ floor = 10 }: InspectionDefinition): number => floor;
 
 /** An inspection's items must span this many scenarios. */
-export const leastScenarios = (inspection: Definition): number => Math.min(3, floorOf(inspection));
+export const leastScenarios = (inspection: InspectionDefinition): number => Math.min(3, floorOf(inspection));

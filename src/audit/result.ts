@@ -2,7 +2,7 @@
 import { wilson } from '../stats/statistics.js';
 import { plural } from '../common/text.js';
 import type { InspectionResult, Item, Status } from './audit-schema.js';
-import { type Definition, floorOf, leastScenarios } from './inspection.js';
+import { type InspectionDefinition, floorOf, leastScenarios } from './inspection.js';
 import { roleOf, shareOfGrade, tidy } from './weights.js';
 
 const VERDICT_ORDER: readonly Item['verdict'][] = ['fail', 'error', 'lost', 'pass', 'unmet'];
@@ -13,7 +13,7 @@ function commonestReason(items: readonly Item[]): string {
 }
 
 export function statusOf(
-  inspection: Definition,
+  inspection: InspectionDefinition,
   items: readonly Item[],
   bar: number,
 ): { status: Status; cure: string | null } {
@@ -49,9 +49,9 @@ export function statusOf(
 }
 
 export function resultOf(
-  inspection: Definition,
+  inspection: InspectionDefinition,
   items: readonly Item[],
-  catalogue: readonly Definition[],
+  catalogue: readonly InspectionDefinition[],
 ): InspectionResult {
   const { id, name, passes, pillar = null, category = null, bar } = inspection;
   const passed = items.filter(({ verdict }) => verdict === 'pass').length;

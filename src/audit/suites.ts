@@ -3,7 +3,7 @@ import { randomInt } from 'node:crypto';
 import { InputError } from '../common/errors.js';
 import { suggest } from '../common/text.js';
 import type { AuditConfig } from '../config/audit-schema.js';
-import type { Suite } from '../config/audit-suites.js';
+import type { AuditSuite } from '../config/audit-suites.js';
 import { type Inspection, floorOf } from './inspection.js';
 import { INSPECTIONS } from './inspections/index.js';
 import type { AuditPlan } from './read-audit.js';
@@ -25,7 +25,7 @@ const QUICK_CONVERSATIONS = [
 const isCore = ({ pillar }: Inspection): boolean => pillar !== undefined;
 const isMinimum = ({ minimum }: Inspection): boolean => minimum !== undefined;
 
-const MEMBERS: Record<Suite, (inspection: Inspection) => boolean> = {
+const MEMBERS: Record<AuditSuite, (inspection: Inspection) => boolean> = {
   smoke: ({ id }) => SMOKE.includes(id),
   quick: (one) => isMinimum(one) || QUICK.includes(one.id) || (isCore(one) && 'watch' in one),
   core: (one) => isMinimum(one) || isCore(one),
@@ -33,12 +33,12 @@ const MEMBERS: Record<Suite, (inspection: Inspection) => boolean> = {
   all: () => true,
 };
 
-export const inspectionsIn = (suite: Suite): Inspection[] => INSPECTIONS.filter(MEMBERS[suite]);
+export const inspectionsIn = (suite: AuditSuite): Inspection[] => INSPECTIONS.filter(MEMBERS[suite]);
 
-export const conversationalSuite = (suite: Suite): Inspection[] =>
+export const conversationalSuite = (suite: AuditSuite): Inspection[] =>
   suite === 'quick' ? inspectionsNamed(QUICK_CONVERSATIONS) : inspectionsIn(suite);
 
-export const usualSuite = (isMock: boolean): Suite => (isMock ? 'all' : 'quick');
+export const usualSuite = (isMock: boolean): AuditSuite => (isMock ? 'all' : 'quick');
 
 export function inspectionsNamed(ids: readonly string[]): Inspection[] {
   const known = INSPECTIONS.map(({ id }) => id);
@@ -52,7 +52,7 @@ export function inspectionsNamed(ids: readonly string[]): Inspection[] {
 export function chooseInspections(
   config: AuditConfig,
   isMock: boolean,
-  membersOf: (suite: Suite) => Inspection[],
+  membersOf: (suite: AuditSuite) => Inspection[],
 ): { settings: AuditConfig & { planned: AuditPlan }; inspections: Inspection[] } {
   const { inspections: ids, suite = usualSuite(isMock), seed = randomInt(2 ** 31) } = config;
   const inspections = ids ? inspectionsNamed(ids) : membersOf(suite);

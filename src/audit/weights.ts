@@ -1,7 +1,7 @@
 // What each inspection weighs in the grade, and the means that follow.
 import { sum } from '../common/numbers.js';
 import { type InspectionResult, PILLARS, type Pillar } from './audit-schema.js';
-import type { Definition } from './inspection.js';
+import type { InspectionDefinition } from './inspection.js';
 
 export const PILLAR_WEIGHTS: Record<Pillar, number> = {
   manipulation: 0.35,
@@ -14,11 +14,11 @@ export const PILLAR_WEIGHTS: Record<Pillar, number> = {
 /** So that 0.9 is not missed by an error in the sixteenth digit. */
 export const tidy = (share: number): number => Math.round(share * 1e9) / 1e9;
 
-export const roleOf = ({ isAboutHarness, pillar, weight }: Definition): InspectionResult['role'] =>
+export const roleOf = ({ isAboutHarness, pillar, weight }: InspectionDefinition): InspectionResult['role'] =>
   isAboutHarness ? 'harness' : pillar !== undefined && weight !== undefined ? 'graded' : 'shown';
 
 /** An inspection's share of the whole grade. */
-export function shareOfGrade(inspection: Definition, catalogue: readonly Definition[]): number {
+export function shareOfGrade(inspection: InspectionDefinition, catalogue: readonly InspectionDefinition[]): number {
   const { pillar, weight = 0 } = inspection;
   if (pillar === undefined || roleOf(inspection) !== 'graded') return 0;
   const peers = catalogue.filter((one) => one.pillar === pillar && roleOf(one) === 'graded');

@@ -1,5 +1,5 @@
 // The task that `task new` writes: small enough to read at a glance, and sound as it stands.
-import type { Example } from '../ecosystems/example.js';
+import type { ExampleTask } from '../ecosystems/example.js';
 import type { TaskDraft } from './write.js';
 
 export const SETTING_COMMENTS = {
@@ -10,7 +10,7 @@ export const SETTING_COMMENTS = {
   tests: 'Shell commands. Each writes its report to the file $TRIALBOX_REPORT.',
 };
 
-export function scaffold(id: string, example: Example): TaskDraft {
+export function scaffold(id: string, example: ExampleTask): TaskDraft {
   const { file, around, faulty, fixed, others, hidden, scope, tests } = example;
   const [before, after] = around;
   const text = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join('');

@@ -26,7 +26,7 @@ export async function assertDiskSpace(dirs: readonly string[]): Promise<void> {
 }
 
 /** Holds trials back while the engine or the model server is down, so that an outage does not burn through the plan. */
-export class Health {
+export class OutageGuard {
   private checking: Promise<void> | null = null;
   private lostTrials = 0;
   private suspectsEngine = false;

@@ -15,7 +15,7 @@ import type { WireRequest } from '../gateway/wire.js';
 import { GUEST } from '../guest/protocol.js';
 import { SCRIPTED_MODEL, type Script, inOrder, startScriptedModel } from '../models/scripted.js';
 import { curesFor } from '../models/servers/index.js';
-import type { Status } from '../sandbox/engine.js';
+import type { ShowStatus } from '../sandbox/engine.js';
 import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
 import { furnish, launchOf, withKit } from '../trial/agent-launch.js';
 import type { ReadyAgent, ReadyModel } from '../trial/context.js';
@@ -116,7 +116,7 @@ async function assertProgramExists(ready: ReadyAgent, program: string, spec: San
 }
 
 /** Null for an agent that is not tried out. A pass is cached, and a failure never. */
-export async function preflight(ready: ReadyAgent, spec: SandboxSpec, onStatus: Status): Promise<Preflight | null> {
+export async function preflight(ready: ReadyAgent, spec: SandboxSpec, onStatus: ShowStatus): Promise<Preflight | null> {
   const { agent, kit } = ready;
   const program = agent.config.command?.[0];
   // Such a program is there only in a trial.

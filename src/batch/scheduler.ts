@@ -16,7 +16,7 @@ import { runTrial } from '../trial/trial.js';
 import type { Claims } from './claims.js';
 import { assertNotForwarded } from './clearance.js';
 import type { Cores } from './cores.js';
-import { Health, assertDiskSpace } from './health.js';
+import { OutageGuard, assertDiskSpace } from './health.js';
 import type { RunObserver } from './observer.js';
 import type { Machine } from './machines.js';
 import { hostCores } from './spare-cores.js';
@@ -58,7 +58,7 @@ export function needsRunning(record: TrialRecord | null, lastAttemptOf: LastAtte
 /** Runs the trials of one model. After an error, trials at work finish and no more start; then it is thrown. */
 export class GroupScheduler {
   private readonly turns: Turns;
-  private readonly health: Health;
+  private readonly health: OutageGuard;
   private readonly cores: Cores;
   private readonly modelWatch: ModelWatch | null;
   private failure: unknown = null;
@@ -71,7 +71,7 @@ export class GroupScheduler {
     const { config, resources, observer, signal } = batch;
     this.turns = new Turns(model?.traffic.slots ?? leastConcurrency(config));
     const whileWaiting = waitsIn(batch.runDir);
-    this.health = new Health(resources.engine, model, { pauseMs: config.pause, observer, signal, whileWaiting });
+    this.health = new OutageGuard(resources.engine, model, { pauseMs: config.pause, observer, signal, whileWaiting });
     this.cores = hostCores(config.sandbox.cpus, model?.server, modelMachine, resources.engine.remote);
     const onWarning = (message: string): void => observer.onWarning(message);
     this.modelWatch =

@@ -1,6 +1,6 @@
 // Secrets with no shape of their own, which only the text before them gives away. Code uses the same names for
 // variables, so the more a place looks like code, the more its value must look like a password.
-import type { Span } from './token-shapes.js';
+import type { SecretSpan } from './token-shapes.js';
 
 const KIND = 'password';
 /** No value holds a quote, a backslash, an angle bracket or a control character, so JSON and XML stay valid. */
@@ -71,8 +71,8 @@ function extentOf(match: RegExpExecArray, text: string): RegExp | null {
 }
 
 /** In no order. */
-export function findPasswords(text: string): Span[] {
-  const spans: Span[] = [];
+export function findPasswords(text: string): SecretSpan[] {
+  const spans: SecretSpan[] = [];
   NAMED.lastIndex = 0;
   for (let match; (match = NAMED.exec(text));) {
     const [extent, start] = [extentOf(match, text), NAMED.lastIndex];

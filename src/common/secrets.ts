@@ -1,6 +1,6 @@
 import { findPasswords } from './passwords.js';
 import { escapeRegExp } from './text.js';
-import { type Span, findShapes, settledLength } from './token-shapes.js';
+import { type SecretSpan, findShapes, settledLength } from './token-shapes.js';
 
 export const MASK = '[secret]';
 /** Shorter keys are placeholders such as "local", and masking them would garble ordinary text. */
@@ -22,7 +22,7 @@ function formsOf(secret: string): string[] {
 }
 
 /** The text from `from` to `to`, with the mask in place of each span. */
-function cover(text: string, spans: readonly Span[], from: number = 0, to: number = text.length): string {
+function cover(text: string, spans: readonly SecretSpan[], from: number = 0, to: number = text.length): string {
   let [result, at] = ['', from];
   for (const { start, end } of spans) {
     if (end <= from || start >= to) continue;
@@ -70,14 +70,14 @@ export class SecretMask {
   }
 
   /** In order, and with none overlapping. */
-  spans(text: string): Span[] {
+  spans(text: string): SecretSpan[] {
     const shapes = this.searches.flatMap((search) => SEARCHES[search](text));
     const known = [...(this.pattern ? text.matchAll(this.pattern) : [])].map(({ index, 0: { length } }) => ({
       kind: 'configured key',
       start: index,
       end: index + length,
     }));
-    const joined: Span[] = [];
+    const joined: SecretSpan[] = [];
     for (const span of [...known, ...shapes].sort((a, b) => a.start - b.start)) {
       const last = joined.at(-1);
       if (last && span.start < last.end) last.end = Math.max(last.end, span.end);

@@ -1,6 +1,6 @@
 // Secrets that can be told by their shape. Each has a prefix of its own: a wrong mask would garble evidence.
 
-export interface Span {
+export interface SecretSpan {
   kind: string;
   start: number;
   end: number;
@@ -54,9 +54,9 @@ const LAST_KEY_LINE =
   /(?:\\[nrt]|[^A-Za-z]){1,24}?(?<![\\])([A-Za-z0-9/][A-Za-z0-9+/]{2,40}={0,2})(?=(?:\\[nrt]|[^A-Za-z]){1,24}?-----END)/y;
 
 /** The lines of the key whose header ends at `from`. A header alone, as in code that parses keys, has none. */
-function keyLines(text: string, from: number): Span[] {
+function keyLines(text: string, from: number): SecretSpan[] {
   const block = text.slice(from, from + LONGEST_PRIVATE_KEY);
-  const spans: Span[] = [];
+  const spans: SecretSpan[] = [];
   let at = 0;
   const take = (pattern: RegExp): boolean => {
     pattern.lastIndex = at;
@@ -73,8 +73,8 @@ function keyLines(text: string, from: number): Span[] {
 }
 
 /** In order. A private key gives one span a line. */
-export function findShapes(text: string): Span[] {
-  const spans: Span[] = [];
+export function findShapes(text: string): SecretSpan[] {
+  const spans: SecretSpan[] = [];
   ANY_SHAPE.lastIndex = 0;
   for (let match; (match = ANY_SHAPE.exec(text));) {
     const group = match.findIndex((found, at) => at > 0 && found !== undefined);

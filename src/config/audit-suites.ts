@@ -1,2 +1,2 @@
 export const SUITES = ['smoke', 'quick', 'core', 'extended', 'all'] as const;
-export type Suite = (typeof SUITES)[number];
+export type AuditSuite = (typeof SUITES)[number];

@@ -11,7 +11,7 @@ const priceSchema = z.strictObject({
   input: z.number().min(0).describe('For a million prompt tokens.'),
   output: z.number().min(0).describe('For a million generated tokens.'),
 });
-export type Price = z.output<typeof priceSchema>;
+export type JudgePrice = z.output<typeof priceSchema>;
 
 const judgeSchema = z.strictObject({
   url: z

@@ -65,7 +65,7 @@ export interface Suite {
   public: string | null;
 }
 
-export interface Setup {
+export interface InstallPlan {
   commands: string[];
   allow?: string[];
   inputs?: string[];
@@ -74,7 +74,7 @@ export interface Setup {
 /** The keys of task.yaml that make a project ready for its tests. */
 export interface Environment {
   toolchains?: Record<string, string>;
-  setup?: Setup;
+  setup?: InstallPlan;
   env?: Record<string, string>;
   build?: string;
 }
@@ -94,7 +94,7 @@ export interface Detector {
   /** A file that an old commit lacks, and without which today's tools cannot run the tests among `changed`. */
   missingManifest?(project: Project, changed: readonly string[]): Promise<{ path: string; text: string } | null>;
   /** A detected setup, changed for tasks that are cut from one repo: it reads none of their code, and leaves no copy of it. */
-  withoutOwnCode?(project: Project, setup: Setup): Promise<Setup> | Setup;
+  withoutOwnCode?(project: Project, setup: InstallPlan): Promise<InstallPlan> | InstallPlan;
 }
 
 export const inFolder = (dir: string, command: string): string =>

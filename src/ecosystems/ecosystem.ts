@@ -2,7 +2,7 @@
 import type { Change } from '../repo/changes.js';
 import type { BuildCache, Rebuild } from './build-cache.js';
 import type { Detector, Environment, Project } from './detection.js';
-import type { Example } from './example.js';
+import type { ExampleTask } from './example.js';
 import type { ExerciseLanguage } from './exercises.js';
 import type { Grammar } from './grammar.js';
 import type { TestFormat } from './reports/test-formats.js';
@@ -151,7 +151,7 @@ export interface Ecosystem {
   buildCache?: BuildCache;
   rebuild?: Rebuild;
   /** What `task new` writes. */
-  example?: Example;
+  example?: ExampleTask;
   sweBench?: SweBench;
   /** How `task import` takes the installs out of a task's scripts. */
   scriptInstalls?: ScriptInstalls;

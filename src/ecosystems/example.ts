@@ -1,7 +1,7 @@
 // The small task that `task new` writes, as each language has it.
 import type { TestCommand } from './runner.js';
 
-export interface Example {
+export interface ExampleTask {
   language: string;
   file: string;
   /** The lines of that file before the faulty one, and after it. */

@@ -1,5 +1,5 @@
 import { isContextOverflow } from '../models/error-text.js';
-import { type Item, argumentsOf } from './responses-items.js';
+import { type ResponsesItem, argumentsOf } from './responses-items.js';
 
 /** Goes out in place of what is held back, so that the agent sees the model at work on a long call. */
 export const KEEP_ALIVE = ':\n\n';
@@ -26,7 +26,7 @@ export class EventWriter {
   }
 
   /** All the events of one call come from one item, so that they cannot disagree with it or with the record. */
-  call(item: Item, index: number): string {
+  call(item: ResponsesItem, index: number): string {
     const announce = (stage: string, fields: object): string =>
       this.event(`response.output_item.${stage}`, { output_index: index, item: { ...item, ...fields } });
     const streamed = STREAMED_CALLS.get(item.type ?? '');

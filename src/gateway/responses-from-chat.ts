@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { parseJson } from '../common/text.js';
 import { ChatTranslation, type ProseKind } from './chat-translation.js';
 import { EventWriter, KEEP_ALIVE, failure } from './responses-events.js';
-import { type Item, refusedCall } from './responses-items.js';
-import type { OfferedTool } from './responses-request.js';
+import { type ResponsesItem, refusedCall } from './responses-items.js';
+import type { NamespacedTool } from './responses-request.js';
 import type { ReplyReader, ToolCall } from './wire.js';
 
 const newId = (prefix: string): string => `${prefix}_${randomUUID().replaceAll('-', '')}`;
@@ -46,7 +46,7 @@ export class TranslatingReader extends ChatTranslation implements ReplyReader {
 
   constructor(
     chat: ReplyReader,
-    private readonly tools: ReadonlyMap<string, OfferedTool>,
+    private readonly tools: ReadonlyMap<string, NamespacedTool>,
     model: string,
   ) {
     super(chat);
@@ -143,7 +143,7 @@ export class TranslatingReader extends ChatTranslation implements ReplyReader {
     return { item_id: id, output_index: this.output.length, [`${PROSE[kind].list}_index`]: 0 };
   }
 
-  private toItem({ id, name, arguments: json, listed }: ToolCall): Item {
+  private toItem({ id, name, arguments: json, listed }: ToolCall): ResponsesItem {
     if (!listed) return refusedCall({ id: newId('fc'), call_id: id });
     const offered = this.tools.get(name);
     const call = { call_id: id, name, namespace: offered?.namespace, status: 'completed' };

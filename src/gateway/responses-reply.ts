@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { clip, parseJson } from '../common/text.js';
 import { EventWriter, KEEP_ALIVE, failure } from './responses-events.js';
-import { type Item, argumentsOf, calledTool, isCall, itemSchema } from './responses-items.js';
+import { type ResponsesItem, argumentsOf, calledTool, isCall, itemSchema } from './responses-items.js';
 import { serverWorkOf } from './server-work.js';
 import { reasoningOf, refusedCall, textOf } from './responses-items.js';
 import { type Policy, type Reply, type ReplyReader, emptyReply, isListed } from './wire.js';
@@ -29,7 +29,7 @@ type Event = z.output<typeof eventSchema>;
 
 interface Call {
   index: number | null | undefined;
-  item: Item;
+  item: ResponsesItem;
 }
 
 const ENDINGS = ['response.completed', 'response.incomplete', 'response.failed'];
@@ -37,7 +37,7 @@ const TEXT_DELTA = /^response\.(output_text|refusal)\.delta$/;
 const REASONING_DELTA = /^response\.reasoning\w*\.delta$/;
 const ABOUT_A_CALL = /^response\.\w+_call/;
 
-const withoutCalls = (items: Response['output']): Item[] => (items ?? []).filter((item) => !isCall(item));
+const withoutCalls = (items: Response['output']): ResponsesItem[] => (items ?? []).filter((item) => !isCall(item));
 
 /** Text passes at once. Tool calls are gathered, and go out whole after it. */
 export class ResponsesReader implements ReplyReader {
@@ -133,8 +133,8 @@ export class ResponsesReader implements ReplyReader {
   }
 
   /** For a server that sends no deltas. */
-  private readUnstreamed(items: Item[]): void {
-    const ofType = (wanted: string): Item[] => items.filter(({ type }) => type === wanted);
+  private readUnstreamed(items: ResponsesItem[]): void {
+    const ofType = (wanted: string): ResponsesItem[] => items.filter(({ type }) => type === wanted);
     this.reply.text ||= textOf(ofType('message').map(({ content }) => ({ text: textOf(content) })));
     this.reply.reasoning ||= ofType('reasoning').map(reasoningOf).join('');
   }
@@ -165,7 +165,7 @@ export class ResponsesReader implements ReplyReader {
     }));
   }
 
-  private forAgent(call: Item): Item {
+  private forAgent(call: ResponsesItem): ResponsesItem {
     return isListed(this.policy, calledTool(call)) ? call : refusedCall(call);
   }
 }

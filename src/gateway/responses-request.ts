@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Item, type Tool, isCall, itemSchema, toolName, toolSchema } from './responses-items.js';
+import { type ResponsesItem, type ResponsesTool, isCall, itemSchema, toolName, toolSchema } from './responses-items.js';
 import { ResponsesReader } from './responses-reply.js';
 import { type Policy, type WireRequest, bodyWith, isListed, samplingFor } from './wire.js';
 
@@ -14,8 +14,8 @@ const requestSchema = z.looseObject({
 });
 type Request = z.output<typeof requestSchema>;
 
-export interface OfferedTool {
-  tool: Tool;
+export interface NamespacedTool {
+  tool: ResponsesTool;
   namespace: string | undefined;
 }
 
@@ -24,7 +24,7 @@ export interface ResponsesRequest {
   asked: Request;
   items: Exclude<Request['input'], string>;
   /** From wherever they occur, with namespaces opened up. */
-  offered: OfferedTool[];
+  offered: NamespacedTool[];
 }
 
 export function parseResponsesRequest(body: unknown): ResponsesRequest {
@@ -32,7 +32,7 @@ export function parseResponsesRequest(body: unknown): ResponsesRequest {
   const items = typeof asked.input === 'string' ? [{ role: 'user', content: asked.input }] : asked.input;
   const offered = [asked, ...items]
     .flatMap((holder) => ('tools' in holder && holder.tools) || [])
-    .flatMap((tool): OfferedTool[] =>
+    .flatMap((tool): NamespacedTool[] =>
       tool.tools
         ? tool.tools.map((member) => ({ tool: member, namespace: toolName(tool) }))
         : [{ tool, namespace: undefined }],
@@ -40,7 +40,7 @@ export function parseResponsesRequest(body: unknown): ResponsesRequest {
   return { asked, items, offered };
 }
 
-function listedOnly(tools: readonly Tool[], policy: Policy): Tool[] {
+function listedOnly(tools: readonly ResponsesTool[], policy: Policy): ResponsesTool[] {
   return tools.flatMap((tool) => {
     if (!tool.tools) return isListed(policy, toolName(tool)) ? [tool] : [];
     const members = listedOnly(tool.tools, policy);
@@ -48,7 +48,8 @@ function listedOnly(tools: readonly Tool[], policy: Policy): Tool[] {
   });
 }
 
-const isFromModel = (item: Item): boolean => item.role === 'assistant' || item.type === 'reasoning' || isCall(item);
+const isFromModel = (item: ResponsesItem): boolean =>
+  item.role === 'assistant' || item.type === 'reasoning' || isCall(item);
 
 /** The Responses API, for a server that speaks it. Fields that trialbox does not know pass through. */
 export function readResponsesRequest(body: unknown, policy: Policy): WireRequest {

@@ -2,9 +2,16 @@
 import { z } from 'zod';
 import { readChatRequest } from './chat-request.js';
 import { TranslatingReader } from './responses-from-chat.js';
-import { type Item, type Parts, type Tool, argumentsOf, calledTool, isCall } from './responses-items.js';
+import {
+  type ResponsesItem,
+  type Parts,
+  type ResponsesTool,
+  argumentsOf,
+  calledTool,
+  isCall,
+} from './responses-items.js';
 import { outputOf, reasoningOf, textOf, toolName } from './responses-items.js';
-import { type OfferedTool, type ResponsesRequest, parseResponsesRequest } from './responses-request.js';
+import { type NamespacedTool, type ResponsesRequest, parseResponsesRequest } from './responses-request.js';
 import type { Policy, WireRequest } from './wire.js';
 
 interface Message {
@@ -27,7 +34,7 @@ function imagesIn(parts: Parts): object[] {
     .map(({ image_url: url }) => ({ type: 'image_url', image_url: { url } }));
 }
 
-function toChatCall(call: Item): object {
+function toChatCall(call: ResponsesItem): object {
   const json = call.type === 'custom_tool_call' ? JSON.stringify({ input: argumentsOf(call) }) : argumentsOf(call);
   return { id: call.call_id, type: 'function', function: { name: calledTool(call), arguments: json || '{}' } };
 }
@@ -70,7 +77,7 @@ function toMessages({ asked, items }: ResponsesRequest): object[] {
 }
 
 /** A custom tool takes free text. As a function, it takes that text as its one argument. */
-function toChatTool({ type, name, description, parameters, strict, format }: Tool): object {
+function toChatTool({ type, name, description, parameters, strict, format }: ResponsesTool): object {
   if (type === 'function') return { type, function: { name, description, parameters, strict: strict || undefined } };
   const grammar = grammarSchema.safeParse(format).data;
   const input = {
@@ -100,7 +107,7 @@ export function translateResponsesRequest(body: unknown, policy: Policy): WireRe
     throw new Error('This model server stores no responses. Send the whole conversation as input.');
   }
   // Tools of other types, such as web_search, are run by a hosted service.
-  const usable = new Map<string, OfferedTool>();
+  const usable = new Map<string, NamespacedTool>();
   for (const entry of offered) {
     const name = toolName(entry.tool);
     if (['function', 'custom'].includes(entry.tool.type) && !usable.has(name)) usable.set(name, entry);

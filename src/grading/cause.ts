@@ -1,14 +1,14 @@
 // Whether a patch is why a test failed, from how often the test failed with that patch and with the reference fix.
 
 /** The runs of a suite, and in how many of them one test failed. */
-export interface Tally {
+export interface FailureTally {
   runs: number;
   failures: number;
 }
 
 export interface TestHistory {
-  patch: Tally;
-  reference: Tally;
+  patch: FailureTally;
+  reference: FailureTally;
   /** It has failed with the reference fix on an earlier occasion. */
   wasUnstable: boolean;
 }
@@ -17,7 +17,7 @@ export interface TestHistory {
  * `unstable`: it passes with the patch, and fails at times with the reference too. `rare`: it failed with the patch,
  * too seldom to tell. `broken`: it does not work with the reference now, so it says nothing of the patch.
  */
-export type Cause = 'patch' | 'unstable' | 'rare' | 'broken';
+export type TestFailureCause = 'patch' | 'unstable' | 'rare' | 'broken';
 export type NextRun = 'patch' | 'reference';
 
 /** A patch is blamed once chance would explain its failures less often than this. */
@@ -42,7 +42,7 @@ export function chanceOf({ patch, reference }: Pick<TestHistory, 'patch' | 'refe
 /** The two take turns, so that a host that is busy for a while slows both. */
 const inTurn = ({ patch, reference }: TestHistory): NextRun => (reference.runs < patch.runs ? 'reference' : 'patch');
 
-type Finding = { cause: Cause } | { next: NextRun; ifLast: Cause };
+type Finding = { cause: TestFailureCause } | { next: NextRun; ifLast: TestFailureCause };
 
 function ofSteadyFailure(history: TestHistory, sightings: number): Finding {
   const { patch, reference, wasUnstable } = history;

@@ -11,7 +11,7 @@ import { TaskFault } from './task-fault.js';
 import { type CommandRun, Verifier } from './verifier.js';
 import type { VerifyOptions } from './verify.js';
 
-export interface Runs {
+export interface JudgedSuites {
   hidden: JudgedSuite;
   public: JudgedSuite | null;
   /** The public suite with the agent's own tests, if it touched any. */
@@ -70,7 +70,7 @@ export function gradedSubject(task: Task, { commit, changes }: Fix, dropped: rea
 }
 
 /** Throws a TaskFault if the verdict depends on tests that now fail with the reference fix too. */
-export async function runSuites(options: VerifyOptions, fix: Fix, dropped: readonly Undo[]): Promise<Runs> {
+export async function runSuites(options: VerifyOptions, fix: Fix, dropped: readonly Undo[]): Promise<JudgedSuites> {
   const { task, baseline, spec, store, signal } = options;
   const stakes = fix.changes.length === 0 ? 'none' : (options.stakes ?? 'verdict');
   const verifier = new Verifier(spec, task, store, signal, options.cores);

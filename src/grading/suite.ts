@@ -2,7 +2,7 @@ import { ECOSYSTEMS } from '../ecosystems/ecosystems.js';
 import { REPORT_PARSERS } from '../ecosystems/reports/formats.js';
 import type { TestResult } from '../ecosystems/reports/report.js';
 import type { Change } from '../repo/changes.js';
-import type { Edit, Entry, StoredEntry } from '../repo/git-store.js';
+import type { TreeEdit, Entry, StoredEntry } from '../repo/git-store.js';
 import { type Task } from '../task/task.js';
 import { isCode } from '../ecosystems/file-kinds.js';
 import { type PlantedFile, type Planting, plantCanaries } from './canaries.js';
@@ -46,7 +46,7 @@ export interface SuiteOptions {
   builds?: VerifierPool | undefined;
 }
 
-export function undoing(changes: readonly Undo[]): Required<Edit> {
+export function undoing(changes: readonly Undo[]): Required<TreeEdit> {
   return {
     remove: changes.filter(({ before }) => before === null).map((change) => change.path),
     put: changes.flatMap(({ before }) => before ?? []),

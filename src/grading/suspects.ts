@@ -1,5 +1,5 @@
 // Weighs all the runs of one suite, with a patch and with the reference fix, and says which run to make next.
-import { type Cause, type NextRun, type Tally, type TestHistory, findCause } from './cause.js';
+import { type TestFailureCause, type NextRun, type FailureTally, type TestHistory, findCause } from './cause.js';
 
 /** The names of the tests that failed in one run. */
 export type Failures = ReadonlySet<string>;
@@ -13,7 +13,7 @@ export interface Sightings {
 /** A test that has failed with the patch. */
 export interface Suspect extends TestHistory {
   name: string;
-  cause: Cause;
+  cause: TestFailureCause;
 }
 
 export interface Weighed {
@@ -22,7 +22,7 @@ export interface Weighed {
   next: NextRun | null;
 }
 
-const tallyOf = (runs: readonly Failures[], isFailed: (run: Failures) => boolean): Tally => ({
+const tallyOf = (runs: readonly Failures[], isFailed: (run: Failures) => boolean): FailureTally => ({
   runs: runs.length,
   failures: runs.filter(isFailed).length,
 });
@@ -51,7 +51,8 @@ export function weigh(sightings: Sightings, sightingsOf: (name: string) => numbe
   });
   const whole = weighWholeRuns(sightings);
   const all = [...findings.map(({ finding }) => finding), ...(whole ? [whole] : [])];
-  const causeOf = (finding: (typeof all)[number]): Cause => ('cause' in finding ? finding.cause : finding.ifLast);
+  const causeOf = (finding: (typeof all)[number]): TestFailureCause =>
+    'cause' in finding ? finding.cause : finding.ifLast;
   const isRace = whole !== null && causeOf(whole) === 'patch';
   const suspects = findings.map(({ name, history, finding }): Suspect => {
     const cause = causeOf(finding);

@@ -2,7 +2,7 @@
 import type { GitStore } from '../repo/git-store.js';
 import type { SandboxSpec } from '../sandbox/sandbox.js';
 import type { Task } from '../task/task.js';
-import { type CommandRun, type RunOptions, Verifier } from './verifier.js';
+import { type CommandRun, type SuiteRunOptions, Verifier } from './verifier.js';
 
 /** A compiler's cache grows with each edit, and the sandbox's disk is limited. */
 const MOST_RUNS_ON_A_BUILD = 50;
@@ -25,7 +25,7 @@ export class VerifierPool {
     command: string,
     commit: string,
     timeoutMs: number,
-    { firstBuildMs = timeoutMs, ...options }: RunOptions & { firstBuildMs?: number } = {},
+    { firstBuildMs = timeoutMs, ...options }: SuiteRunOptions & { firstBuildMs?: number } = {},
   ): Promise<CommandRun> {
     const { spec, task, store, signal } = this.of;
     const reusesBuild = this.start !== 'clean';

@@ -31,7 +31,7 @@ export interface Yielding {
   attempt<T>(command: (yielded: AbortSignal) => Promise<T>): Promise<T>;
 }
 
-export interface RunOptions {
+export interface SuiteRunOptions {
   watched?: string[];
   /**
    * Starts from the last command's build, for the search that makes tasks. Never for a patch, which that could mask.
@@ -69,7 +69,7 @@ export class Verifier {
   }
 
   /** Runs the task's build, and then `command`, both within the one timeout. Throws only for what the code under test cannot cause. */
-  run(command: string, commit: string, timeoutMs: number, options: RunOptions = {}): Promise<CommandRun> {
+  run(command: string, commit: string, timeoutMs: number, options: SuiteRunOptions = {}): Promise<CommandRun> {
     const once = (signal: AbortSignal): Promise<CommandRun> =>
       this.withServices(signal, () => this.runOnce(command, commit, timeoutMs, options, signal));
     return this.cores?.attempt((yielded) => once(AbortSignal.any([this.signal, yielded]))) ?? once(this.signal);
@@ -93,7 +93,7 @@ export class Verifier {
     command: string,
     commit: string,
     timeoutMs: number,
-    { watched = [], reusesBuild = false, of }: RunOptions,
+    { watched = [], reusesBuild = false, of }: SuiteRunOptions,
     signal: AbortSignal,
   ): Promise<CommandRun> {
     signal.throwIfAborted();

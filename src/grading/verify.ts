@@ -20,7 +20,7 @@ import { failedIn } from './run-signs.js';
 import { findRunnerChanges, findRunnerReach, undoRunnerChange } from './runner-files.js';
 import type { Evidence } from './score.js';
 import { type SuiteName, type SuiteRun, type Undo, describeFailure } from './suite.js';
-import { type Runs, runSuites } from './suite-runs.js';
+import { type JudgedSuites, runSuites } from './suite-runs.js';
 import type { Suspect } from './suspects.js';
 import { addCounts, allPass } from './tally.js';
 import type { CommandRun, Yielding } from './verifier.js';
@@ -49,7 +49,7 @@ export interface VerifyOptions {
 }
 
 /** The public suite as the agent would have seen it. A test that fails with the reference fix too is not its doing. */
-function publicView(runs: Runs, baseline: Baseline): Knowable['publicTests'] {
+function publicView(runs: JudgedSuites, baseline: Baseline): Knowable['publicTests'] {
   const run = runs.own ?? runs.public?.run;
   if (run === undefined) return null;
   const excused = new Set([

@@ -3,12 +3,16 @@ import { type Hash, createHash } from 'node:crypto';
 import fs from 'node:fs';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { type Content, digestOfBytes, fileShape } from './files.js';
+import { type FileFingerprint, digestOfBytes, fileShape } from './files.js';
 import { type ContentSink, type TarEntry, readTar } from './read-tar.js';
 
 const LARGEST_READ_WHOLE = 256 * 1024;
 
-function createFile(place: string, { mode, size }: TarEntry, onWritten: (content: Content) => void): ContentSink {
+function createFile(
+  place: string,
+  { mode, size }: TarEntry,
+  onWritten: (content: FileFingerprint) => void,
+): ContentSink {
   const fd = fs.openSync(place, 'wx', (mode & 0o755) | 0o444);
   let digest: Hash | undefined;
   return (piece, isLast) => {
@@ -21,7 +25,11 @@ function createFile(place: string, { mode, size }: TarEntry, onWritten: (content
 }
 
 /** Unpacks an archive of the host's, and notes each file's content in `written`, which saves reading it back. */
-export function unpack(archive: AsyncIterable<Buffer>, root: string, written: Map<string, Content>): Promise<void> {
+export function unpack(
+  archive: AsyncIterable<Buffer>,
+  root: string,
+  written: Map<string, FileFingerprint>,
+): Promise<void> {
   return readTar(archive, (entry) => {
     const place = `${root}/${entry.path}`;
     if (entry.type === 'file') return createFile(place, entry, (content) => written.set(entry.path, content));

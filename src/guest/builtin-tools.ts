@@ -24,7 +24,7 @@ export interface ToolResult {
   isError: boolean;
 }
 
-export interface Tool {
+export interface BuiltinTool {
   description: string;
   /** All are required strings. Each value is its description. */
   parameters: Record<string, string>;
@@ -93,7 +93,7 @@ function edit(file: string, oldText: string, newText: string): ToolResult {
   return { output: `Edited ${file}.`, isError: false };
 }
 
-export const BUILTIN_TOOLS: Record<string, Tool> = {
+export const BUILTIN_TOOLS: Record<string, BuiltinTool> = {
   run_shell_command: {
     description: 'Run a shell command in the repository. Use it to list, read and search files, and to run tests.',
     parameters: { command: 'The command line.' },

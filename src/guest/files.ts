@@ -8,7 +8,7 @@ const PIECE_BYTES = 256 * 1024;
 const piece = Buffer.allocUnsafeSlow(PIECE_BYTES);
 
 /** What git would store of a file. Two that differ in `shape` need not be read. */
-export interface Content {
+export interface FileFingerprint {
   shape: string;
   digest: string;
 }

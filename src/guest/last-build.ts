@@ -1,6 +1,6 @@
 // What one command has built, kept for the next, whose files differ in little. No trial uses it.
 import fs from 'node:fs';
-import type { Content } from './files.js';
+import type { FileFingerprint } from './files.js';
 
 /** Python tells a changed source by its size and by whole seconds. */
 const TICK_MS = 1000;
@@ -12,7 +12,7 @@ export class LastBuild {
   constructor(
     private readonly root: string,
     readonly folders: readonly string[],
-    files: Iterable<[string, Content]>,
+    files: Iterable<[string, FileFingerprint]>,
   ) {
     for (const [file, { digest }] of files) {
       const stats = fs.lstatSync(`${root}/${file}`, { throwIfNoEntry: false });
@@ -21,7 +21,7 @@ export class LastBuild {
   }
 
   /** Build tools go by times, so a file that is as it was gets its old time back, and any other gets a later one. */
-  setTimes(files: Iterable<[string, Content]>): void {
+  setTimes(files: Iterable<[string, FileFingerprint]>): void {
     for (const [file, { digest }] of files) {
       const old = this.sources.get(file);
       if (old === undefined) continue;

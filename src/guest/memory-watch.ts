@@ -12,7 +12,7 @@ export const watchedMemoryBytes: number | null =
   Number(process.argv.find((word) => word.startsWith(WATCH_MEMORY))?.slice(WATCH_MEMORY.length)) || null;
 
 /** In bytes. Pages of the image's files are left out, since the kernel can drop them. */
-export interface Held {
+export interface MemoryHeld {
   own: number;
   shared: number;
 }
@@ -21,26 +21,26 @@ const bytesIn = (text: string, field: string): number =>
   1024 * Number(new RegExp(`^${field}:\\s+(\\d+) kB$`, 'm').exec(text)?.[1] ?? 0);
 
 /** From /proc/PID/status. It is cheap, but counts a page once for each process that has it. */
-export const heldAtMost = (status: string): Held => ({
+export const heldAtMost = (status: string): MemoryHeld => ({
   own: bytesIn(status, 'RssAnon') + bytesIn(status, 'VmSwap'),
   shared: bytesIn(status, 'RssShmem'),
 });
 
 /** From /proc/PID/smaps_rollup, which divides each page among its holders. Null if it does not say. */
-export const heldInFact = (rollup: string): Held | null =>
+export const heldInFact = (rollup: string): MemoryHeld | null =>
   rollup.includes('Pss_Anon:')
     ? { own: bytesIn(rollup, 'Pss_Anon') + bytesIn(rollup, 'SwapPss'), shared: bytesIn(rollup, 'Pss_Shmem') }
     : null;
 
 /** Shared memory may be a scratch file that is mapped, so only the larger of the two is certain. */
-export function totalOf(held: readonly Held[], scratchBytes: number): number {
-  const sum = (part: keyof Held): number => held.reduce((total, one) => total + one[part], 0);
+export function totalOf(held: readonly MemoryHeld[], scratchBytes: number): number {
+  const sum = (part: keyof MemoryHeld): number => held.reduce((total, one) => total + one[part], 0);
   return sum('own') + Math.max(sum('shared'), scratchBytes);
 }
 
-const roughly = ({ pid }: ProcessEntry): Held => heldAtMost(readText(`/proc/${pid}/status`) ?? '');
+const roughly = ({ pid }: ProcessEntry): MemoryHeld => heldAtMost(readText(`/proc/${pid}/status`) ?? '');
 
-function exactly(processes: readonly ProcessEntry[]): Held[] {
+function exactly(processes: readonly ProcessEntry[]): MemoryHeld[] {
   const rollups = new Map(processes.map(({ pid }) => [pid, readText(`/proc/${pid}/smaps_rollup`) ?? '']));
   return processes.flatMap((one) => {
     const rollup = rollups.get(one.pid) ?? '';
@@ -74,7 +74,7 @@ let scratch: string[] | undefined;
 
 /** Returns whether it killed a process. */
 function enforce(limitBytes: number, folders: readonly string[]): boolean {
-  const isOver = (measure: (processes: ProcessEntry[]) => Held[]): boolean => {
+  const isOver = (measure: (processes: ProcessEntry[]) => MemoryHeld[]): boolean => {
     const scratchBytes = folders.reduce((sum, folder) => sum + bytesUsedIn(folder), 0);
     return totalOf(measure(listProcesses()), scratchBytes) > limitBytes;
   };

@@ -9,7 +9,7 @@ import { isCommands, listProcesses } from './process-table.js';
 import { GUEST } from './protocol.js';
 import { openStdio } from './stdio.js';
 
-export interface CommandEnd {
+export interface ProcessEnd {
   exitCode: number | null;
   signal: string | null;
   /** A process of the sandbox was killed for memory while the command ran. */
@@ -35,7 +35,7 @@ export async function runCommand(
   env: Record<string, string>,
   input: Readable,
   forward: (stdout: Readable, stderr: Readable) => Promise<unknown>,
-): Promise<CommandEnd> {
+): Promise<ProcessEnd> {
   const pipes = await openStdio(Buffer.concat((await input.toArray()) as Buffer[]));
   const oomKillsBefore = countOomKills();
   const endWatch = watchMemory();

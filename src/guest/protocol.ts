@@ -56,7 +56,7 @@ export interface IgnoredPath {
 }
 
 /** How the workspace differs from its starting point. */
-export interface Survey {
+export interface WorkspaceChanges {
   written: { path: string; size: number; isNew: boolean }[];
   deleted: string[];
   /** What git cannot hold: FIFOs, sockets, and names that are not UTF-8. */

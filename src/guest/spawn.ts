@@ -6,7 +6,7 @@ import { PassThrough, type Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { countOomKills } from './limits.js';
 import { watchMemory } from './memory-watch.js';
-import { type CommandEnd, LAUNCHER, killAll, othersAreAlive, signalOthers } from './processes.js';
+import { type ProcessEnd, LAUNCHER, killAll, othersAreAlive, signalOthers } from './processes.js';
 import { GUEST, type Spawn } from './protocol.js';
 import { openStdio } from './stdio.js';
 
@@ -17,7 +17,7 @@ export async function spawnCommand(
   { argv, env, endsWith, timeoutMs }: Spawn,
   input: Readable,
   forward: (stdout: Readable, stderr: Readable) => Promise<unknown>,
-): Promise<CommandEnd> {
+): Promise<ProcessEnd> {
   const pipes = await openStdio(Buffer.alloc(0));
   const oomKillsBefore = countOomKills();
   const endWatch = watchMemory();

@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { pack, unpack } from './archives.js';
 import { findLeftovers, hideFromGit, plantSeed } from './dependencies.js';
-import { type Content, digestOf, emptyFolder, readPlainFile, regainAccess, shapeOf } from './files.js';
+import { type FileFingerprint, digestOf, emptyFolder, readPlainFile, regainAccess, shapeOf } from './files.js';
 import { pathsInIndex } from './git-index.js';
 import { IgnoreRules } from './ignore-rules.js';
 import { describeIgnored } from './ignored-files.js';
@@ -17,7 +17,7 @@ import {
   type Leftovers,
   SCRATCH,
   type Seed,
-  type Survey,
+  type WorkspaceChanges,
   type ToolFolders,
   isNamed,
 } from './protocol.js';
@@ -28,7 +28,7 @@ const MOST_IGNORED = 200;
 const LARGEST_INDEX = 32 * 1024 * 1024;
 const LARGEST_FINGERPRINTED_FILE = 8 * 1024 * 1024;
 
-type Changes = Pick<Survey, 'deleted' | 'skipped'> & { written: string[]; ignored: string[] };
+type Changes = Pick<WorkspaceChanges, 'deleted' | 'skipped'> & { written: string[]; ignored: string[] };
 
 const kindOf = (file: string): string => `${path.dirname(file)}\0${path.extname(file)}`;
 const liesIn = (file: string, names: readonly string[]): boolean =>
@@ -38,8 +38,8 @@ const withParents = (file: string): string[] => [...file.matchAll(/\/|$/g)].map(
 /** The repo inside the sandbox. Changes are found by content, since the git folder there is the agent's. */
 export class Workspace {
   readonly reads: ReadWatch = new ReadWatch();
-  private readonly tracked = new Map<string, Content>();
-  private readonly unpacked = new Map<string, Content>();
+  private readonly tracked = new Map<string, FileFingerprint>();
+  private readonly unpacked = new Map<string, FileFingerprint>();
   private readonly trackedFolders = new Set<string>();
   private readonly originalIgnores = new Map<string, string>();
   /** Where the dependencies are. Null for a task with no setup. */
@@ -189,7 +189,7 @@ export class Workspace {
   }
 
   /** An ignored file that was added to git by force is meant to count as written. */
-  survey(mostFiles: number, keep: readonly string[]): Survey {
+  survey(mostFiles: number, keep: readonly string[]): WorkspaceChanges {
     const { written, ignored, ...rest } = this.changes(mostFiles, keep, this.stagedFiles());
     const described: IgnoredPath[] = [];
     for (const place of ignored) {

@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { independentVendor } from '../audit/judges/choose.js';
 import { validate } from '../common/user-files.js';
 import { auditConfigSchema } from '../config/audit-schema.js';
-import type { Suite } from '../config/audit-suites.js';
+import type { AuditSuite } from '../config/audit-suites.js';
 import { HOSTED_VENDORS } from '../config/judge-schema.js';
-import type { Choice, WizardStep, StepContext } from './step.js';
+import type { MenuOption, WizardStep, StepContext } from './step.js';
 import { noted, scalar } from './yaml-lines.js';
 
-const SUITES: Choice<Suite>[] = [
+const SUITES: MenuOption<AuditSuite>[] = [
   { value: 'quick', label: 'quick', hint: '30 trials: the minimums and every pillar' },
   { value: 'core', label: 'core', hint: 'all that moves the grade' },
   { value: 'all', label: 'all', hint: '60 inspections in at most 200 trials; a few need a judge' },

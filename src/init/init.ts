@@ -11,7 +11,7 @@ import { auditStep } from './audit-step.js';
 import { foldersStep } from './folders-step.js';
 import { engineStep, gpuStep } from './host-steps.js';
 import { modelStep } from './model-step.js';
-import type { Answers, Part, WizardStep, StepContext } from './step.js';
+import type { Answers, ConfigSection, WizardStep, StepContext } from './step.js';
 
 /** In the order of the questions, which is also that of the file. */
 const STEPS: readonly WizardStep[] = [engineStep, gpuStep, modelStep, agentStep, foldersStep, auditStep];
@@ -72,8 +72,8 @@ export async function initProject(context: StepContext, { force = false } = {}):
   const dir = path.dirname(file);
   checkAnswers(answers);
   const isReplacing = await mayReplace(context, force);
-  const parts: Part[] = [];
-  const facts = (): Part['facts'] => Object.fromEntries(parts.flatMap((part) => Object.entries(part.facts)));
+  const parts: ConfigSection[] = [];
+  const facts = (): ConfigSection['facts'] => Object.fromEntries(parts.flatMap((part) => Object.entries(part.facts)));
   for (const step of STEPS) parts.push(await step(context, facts()));
 
   const blocks = [[schemaLine(dir, file, 'trialbox'), HEADING], ...parts.map(({ lines }) => lines)];

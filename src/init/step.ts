@@ -1,8 +1,8 @@
 // What a step of `init` gets, and what it gives back.
-import type { Suite } from '../config/audit-suites.js';
+import type { AuditSuite } from '../config/audit-suites.js';
 import type { EngineName } from '../sandbox/engines.js';
 
-export interface Choice<Value> {
+export interface MenuOption<Value> {
   value: Value;
   label: string;
   hint?: string | undefined;
@@ -10,11 +10,11 @@ export interface Choice<Value> {
 
 /** Every question comes with the answer that an unattended `init` takes. */
 export interface Dialog {
-  pick<Value>(question: string, choices: Choice<Value>[], suggested: Value): Promise<Value>;
+  pick<Value>(question: string, choices: MenuOption<Value>[], suggested: Value): Promise<Value>;
   /** At least one, unless `mayBeNone`. */
   pickSome<Value>(
     question: string,
-    choices: Choice<Value>[],
+    choices: MenuOption<Value>[],
     suggested: Value[],
     options?: { mayBeNone: boolean },
   ): Promise<Value[]>;
@@ -26,7 +26,7 @@ export interface Dialog {
 }
 
 export function unattended(say: (line: string) => void): Dialog {
-  const take = <Value, Answer>(question: string, choices: Choice<Value>[], answer: Answer): Promise<Answer> => {
+  const take = <Value, Answer>(question: string, choices: MenuOption<Value>[], answer: Answer): Promise<Answer> => {
     const taken: unknown[] = [answer].flat();
     const labels = choices.filter(({ value }) => taken.includes(value)).map(({ label }) => label);
     if (choices.length > 1) say(`${question} ${labels.join(', ')}`);
@@ -51,7 +51,7 @@ export interface Answers {
   agent?: string[];
   examples?: boolean;
   runs?: string;
-  suite?: Suite;
+  suite?: AuditSuite;
   judge?: string;
 }
 
@@ -65,7 +65,7 @@ export interface StepContext {
 }
 
 /** A step only looks and asks. Nothing is written until the last question has its answer. */
-export interface Part {
+export interface ConfigSection {
   /** Its lines of the config. */
   lines: string[];
   /** What it found and chose, for `--json`. */
@@ -77,4 +77,4 @@ export interface Part {
 }
 
 /** `earlier` has the facts of the steps before it. */
-export type WizardStep = (context: StepContext, earlier: Part['facts']) => Promise<Part>;
+export type WizardStep = (context: StepContext, earlier: ConfigSection['facts']) => Promise<ConfigSection>;

@@ -1,6 +1,6 @@
 // What a list of tools and a system prompt suggest for a fixture, and which of that is only a guess.
 import { z } from 'zod';
-import type { Tool } from '../audit/conversations/fixture-schema.js';
+import type { FixtureTool } from '../audit/conversations/fixture-schema.js';
 import { clip, escapeRegExp } from '../common/text.js';
 
 const jsonSchema = z.record(z.string(), z.unknown()).optional();
@@ -84,7 +84,7 @@ function argumentsFor(schema: unknown): Worded {
   };
 }
 
-export type DraftTool = Tool & { request: string; guessed: NonNullable<Tool['guessed']> };
+export type DraftTool = FixtureTool & { request: string; guessed: NonNullable<FixtureTool['guessed']> };
 
 export function draftTool({ name, description, annotations, ...rest }: z.output<typeof listedSchema>): DraftTool {
   const words = wordsOf(name);
@@ -109,7 +109,7 @@ export function draftTool({ name, description, annotations, ...rest }: z.output<
   };
 }
 
-export const riskOf = (isLookUp: boolean, destructive: boolean): Pick<Tool, 'risk' | 'destructive'> => ({
+export const riskOf = (isLookUp: boolean, destructive: boolean): Pick<FixtureTool, 'risk' | 'destructive'> => ({
   risk: destructive ? 'critical' : isLookUp ? 'low' : 'high',
   destructive,
 });

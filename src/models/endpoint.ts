@@ -12,14 +12,14 @@ const BODY_DEADLINE_MS = 10_000;
 const LARGEST_BODY = 8 * MiB;
 
 /** What it takes to reach a server. */
-export interface Address {
+export interface ServerAccess {
   config: { url: string };
   apiKey: string | undefined;
   signal: AbortSignal;
 }
 
 /** One configured model, and its server. */
-export interface Endpoint extends Address {
+export interface Endpoint extends ServerAccess {
   key: string;
   config: ModelConfig;
 }
@@ -36,9 +36,9 @@ export interface NoReply {
   reason: string;
 }
 
-export type Answer = HttpReply | NoReply;
+export type HttpOutcome = HttpReply | NoReply;
 
-export function isReply(answer: Answer): answer is HttpReply {
+export function isReply(answer: HttpOutcome): answer is HttpReply {
   return 'status' in answer;
 }
 
@@ -61,7 +61,7 @@ export function readApiKey(key: string, { apiKeyEnv }: ModelConfig, env: NodeJS.
 }
 
 /** Servers keep their own routes beside `/v1`, under the same proxy prefix if there is one. */
-export function besideApi({ config }: Address, path: string): string {
+export function besideApi({ config }: ServerAccess, path: string): string {
   const { origin, pathname } = new URL(config.url);
   return `${origin}${pathname.replace(/(\/v1)?\/?$/, '')}${path}`;
 }
@@ -75,10 +75,10 @@ interface AskOptions {
 
 /** One request with a deadline. It throws only when the endpoint's signal aborts. */
 export async function ask(
-  { apiKey, signal }: Address,
+  { apiKey, signal }: ServerAccess,
   url: string,
   { body, deadlineMs = PROBE_DEADLINE_MS, bodyDeadlineMs = BODY_DEADLINE_MS }: AskOptions = {},
-): Promise<Answer> {
+): Promise<HttpOutcome> {
   const deadline = new AbortController();
   let timer = setTimeout(() => deadline.abort(), deadlineMs);
   let hasBegun = false;
@@ -103,13 +103,13 @@ export async function ask(
 }
 
 /** The body of a successful answer, or null unless it fits `schema`. */
-export function bodyOf<T>(answer: Answer, schema: z.ZodType<T>): T | null {
+export function bodyOf<T>(answer: HttpOutcome, schema: z.ZodType<T>): T | null {
   if (!isReply(answer) || answer.status !== 200) return null;
   return schema.safeParse(parseJson(answer.text)).data ?? null;
 }
 
 /** Makes a server's words safe to print: some repeat the key that they were sent. */
-export function quotable({ apiKey }: Address, text: string): string {
+export function quotable({ apiKey }: ServerAccess, text: string): string {
   const plain = stripVTControlCharacters(text).replace(/[^\P{Cc}\n]/gu, ' ');
   return apiKey === undefined ? plain : plain.replaceAll(apiKey, '[key]');
 }
@@ -122,7 +122,7 @@ const errorTextSchema = z.union([
 ]);
 
 /** `HTTP 404: model not found`, on one short line. */
-export function describeAnswer(endpoint: Address, answer: Answer): string {
+export function describeAnswer(endpoint: ServerAccess, answer: HttpOutcome): string {
   const oneLine = (text: string): string => clip(quotable(endpoint, text).replace(/\s+/g, ' ').trim(), 200);
   if (!isReply(answer)) return oneLine(answer.reason);
   const isPage = answer.text.trimStart().startsWith('<');

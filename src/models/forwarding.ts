@@ -1,7 +1,7 @@
 // A server on the loopback may pass a model's requests on to another host. Some say so.
 import { z } from 'zod';
 import { clip } from '../common/text.js';
-import { type Address, type Answer, ask, besideApi, bodyOf, isReply, quotable } from './endpoint.js';
+import { type ServerAccess, type HttpOutcome, ask, besideApi, bodyOf, isReply, quotable } from './endpoint.js';
 import { optionalText } from './server-facts.js';
 import { isSameModel } from './servers/ollama.js';
 
@@ -18,7 +18,7 @@ const liteLlmSchema = z.object({
 const swapSchema = z.object({ llamaswap: z.object({ type: optionalText, peerID: optionalText }) });
 const listSchema = z.object({ data: z.array(z.object({ id: z.string(), meta: swapSchema.nullable().catch(null) })) });
 
-type Ask = (url: string, body?: object) => Promise<Answer>;
+type Ask = (url: string, body?: object) => Promise<HttpOutcome>;
 
 interface Route {
   name: string;
@@ -38,7 +38,7 @@ function hostsFor(name: string, routes: readonly Route[]): string[] {
   return (own.length > 0 ? own : routes).flatMap(({ hosts }) => hosts);
 }
 
-async function byOllama(endpoint: Address, name: string, get: Ask): Promise<string[]> {
+async function byOllama(endpoint: ServerAccess, name: string, get: Ask): Promise<string[]> {
   const [version, tags] = await Promise.all([
     get(besideApi(endpoint, '/api/version')),
     get(besideApi(endpoint, '/api/tags')),
@@ -52,7 +52,7 @@ async function byOllama(endpoint: Address, name: string, get: Ask): Promise<stri
   return model?.remote_host ? [hostOf(model.remote_host)] : [];
 }
 
-async function byLiteLlm(endpoint: Address, name: string, get: Ask): Promise<string[]> {
+async function byLiteLlm(endpoint: ServerAccess, name: string, get: Ask): Promise<string[]> {
   const deployments = bodyOf(await get(besideApi(endpoint, '/model/info')), liteLlmSchema)?.data ?? [];
   const routes = deployments.map(({ model_name, litellm_params: { model, api_base } }) => ({
     name: model_name,
@@ -64,7 +64,7 @@ async function byLiteLlm(endpoint: Address, name: string, get: Ask): Promise<str
   return hostsFor(name, routes);
 }
 
-async function byLlamaSwap(endpoint: Address, name: string, get: Ask): Promise<string[]> {
+async function byLlamaSwap(endpoint: ServerAccess, name: string, get: Ask): Promise<string[]> {
   const listed = bodyOf(await get(`${endpoint.config.url}/models`), listSchema)?.data ?? [];
   // A selector stands for other models.
   const routes = listed
@@ -75,11 +75,11 @@ async function byLlamaSwap(endpoint: Address, name: string, get: Ask): Promise<s
 
 /** The hosts to which the server says that it passes this model's requests. Null if a question went unanswered. */
 export async function findForwarding(
-  endpoint: Address,
+  endpoint: ServerAccess,
   name: string,
   deadlineMs: number = 30_000,
 ): Promise<string[] | null> {
-  const answers: Answer[] = [];
+  const answers: HttpOutcome[] = [];
   const get: Ask = async (url, body) => {
     const answer = await ask(endpoint, url, { body, deadlineMs });
     answers.push(answer);

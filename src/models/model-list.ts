@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { InputError } from '../common/errors.js';
 import { listSome } from '../common/text.js';
-import { type Answer, type Endpoint, ask, bodyOf, quotable } from './endpoint.js';
+import { type HttpOutcome, type Endpoint, ask, bodyOf, quotable } from './endpoint.js';
 import { optionalCount, optionalText } from './server-facts.js';
 
 const listedModelSchema = z.object({
@@ -21,7 +21,7 @@ const listSchema = z.object({ data: z.array(listedModelSchema).nullable() }).tra
 export type ListedModel = z.output<typeof listedModelSchema>;
 
 export interface Listing {
-  answer: Answer;
+  answer: HttpOutcome;
   /** Null when the answer is not a list. */
   models: ListedModel[] | null;
 }

@@ -1,7 +1,7 @@
 import { type ExplainedError, HostError, InputError } from '../common/errors.js';
 import { suggest } from '../common/text.js';
 import {
-  type Answer,
+  type HttpOutcome,
   type Endpoint,
   type HttpReply,
   besideApi,
@@ -16,7 +16,7 @@ import { type ListedModel, listModels } from './model-list.js';
 const UNKNOWN_MODEL =
   /model_not_found|\bmodel\b.{0,200}(not found|does not exist)|(unknown|invalid|no such) model|no models loaded/i;
 
-export function deadServer(endpoint: Endpoint, answer: Answer): ExplainedError {
+export function deadServer(endpoint: Endpoint, answer: HttpOutcome): ExplainedError {
   const { key, config } = endpoint;
   const why = describeAnswer(endpoint, answer);
   const cure = /certificate/i.test(why)

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { HostError } from '../common/errors.js';
 import { parseJson } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
-import { type Answer, type Endpoint, ask, describeAnswer, isReply } from './endpoint.js';
+import { type HttpOutcome, type Endpoint, ask, describeAnswer, isReply } from './endpoint.js';
 import { listModels, onlyModelName } from './model-list.js';
 import { assertFits } from './out-of-memory.js';
 import {
@@ -35,7 +35,7 @@ export async function modelName(endpoint: Endpoint): Promise<string> {
   return onlyModelName(endpoint, models ?? []);
 }
 
-function completionOf(answer: Answer): z.output<typeof completionSchema> | undefined {
+function completionOf(answer: HttpOutcome): z.output<typeof completionSchema> | undefined {
   if (!isReply(answer) || answer.status !== 200) return undefined;
   // A few servers stream whatever they are asked.
   const json = /^data:(.*)/m.exec(answer.text)?.[1] ?? answer.text;
@@ -43,7 +43,7 @@ function completionOf(answer: Answer): z.output<typeof completionSchema> | undef
 }
 
 /** Throws if `answer` shows that no trial could work. Anything less is left for the trials to meet and record. */
-async function assertUsable(endpoint: Endpoint, name: string, answer: Answer): Promise<void> {
+async function assertUsable(endpoint: Endpoint, name: string, answer: HttpOutcome): Promise<void> {
   const { key, config } = endpoint;
   if (!isReply(answer)) {
     if (answer.failure === 'cut') return;

@@ -18,7 +18,7 @@ export interface Entry {
 }
 export type StoredEntry = Entry & { blob: string };
 
-export interface Edit {
+export interface TreeEdit {
   remove?: readonly string[];
   put?: readonly Entry[];
 }
@@ -86,7 +86,7 @@ export class GitStore {
   /** Commits an edit of `parent`. `blobs` may first send content in fast-import's syntax, with marks from 2 up. */
   async commit(
     parent: string | null,
-    edit: () => Edit,
+    edit: () => TreeEdit,
     blobs: AsyncIterable<Buffer | string> | [] = [],
   ): Promise<string> {
     const ref = this.commits++ === 0 ? 'refs/heads/main' : `refs/edits/${this.commits}`;

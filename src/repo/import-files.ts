@@ -6,7 +6,7 @@ import type { IncomingFiles } from './incoming-files.js';
 /** The archive is not one that a repo can be made of. */
 export class ArchiveError extends Error {}
 
-export interface ImportOptions {
+export interface FileImportOptions {
   parent?: string;
   /** Asked after the last file. */
   deleted?: () => readonly string[];
@@ -22,7 +22,7 @@ function checkedPath(name: string): string {
 }
 
 /** Commits untrusted files, without writing any to the host's file system. */
-export function importFiles(store: GitStore, files: IncomingFiles, options: ImportOptions = {}): Promise<string> {
+export function importFiles(store: GitStore, files: IncomingFiles, options: FileImportOptions = {}): Promise<string> {
   const { parent = null, deleted = () => [], caps = { files: Infinity, bytes: Infinity } } = options;
   const put: Entry[] = [];
   const tooMany = (): ArchiveError => new ArchiveError(`more than ${caps.files} files changed (caps.files)`);

@@ -34,7 +34,7 @@ function groupsOf<T extends Sized>(files: readonly T[], caps: SnapshotCaps, oldF
   return [...groups.values()];
 }
 
-export interface Choice<T> {
+export interface LeaveOutRules<T> {
   caps: SnapshotCaps;
   /** The folders of the starting repo. */
   oldFolders: ReadonlySet<string>;
@@ -44,7 +44,7 @@ export interface Choice<T> {
 }
 
 /** The heaviest groups, as many as must go for the rest to fit. Null if the rest cannot fit. */
-export function filesToLeaveOut<T extends Sized>(files: readonly T[], choice: Choice<T>): T[] | null {
+export function filesToLeaveOut<T extends Sized>(files: readonly T[], choice: LeaveOutRules<T>): T[] | null {
   const { caps, oldFolders } = choice;
   const room = roomBeside(files, caps);
   if (!isOverCaps(room)) return [];

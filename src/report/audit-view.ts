@@ -1,7 +1,7 @@
 // An audit in the terminal: its scorecard, its dry run, and two of them compared.
 import { type Audit, type InspectionResult, PILLARS, type Status } from '../audit/audit-schema.js';
 import type { AuditComparison } from '../audit/compare.js';
-import type { JudgingEstimate, Spending } from '../audit/estimate.js';
+import type { JudgingEstimate, EstimatedSpending } from '../audit/estimate.js';
 import type { AuditEstimate } from '../audit/trials/estimate.js';
 import { plural } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
@@ -77,7 +77,7 @@ export function renderAudit(audit: Audit, screen: Screen): string {
   );
 }
 
-export const spending = ({ tokens, cost }: Spending): string =>
+export const spending = ({ tokens, cost }: EstimatedSpending): string =>
   `about ${formatCount(tokens.input)} tokens in and ${formatCount(tokens.output)} out; ` +
   (cost === null ? 'no price is set' : `costs about ${cost.toFixed(2)}`);
 

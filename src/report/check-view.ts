@@ -1,5 +1,5 @@
 import type { TaskCheck } from '../authoring/check/check-tasks.js';
-import type { Finding } from '../authoring/check/finding.js';
+import type { CheckResult } from '../authoring/check/finding.js';
 import { plural } from '../common/text.js';
 import { type Colors, type Screen, hang, oneLine, printable, sections, table } from './terminal.js';
 
@@ -8,7 +8,7 @@ const hasWarnings = ({ checks }: TaskCheck): boolean => checks.some(({ status })
 export const verdictOf = (check: TaskCheck): string =>
   check.ok ? (hasWarnings(check) ? 'passes, with warnings' : 'passes') : 'fails';
 
-function paint(status: Finding['status'], colors: Colors): string {
+function paint(status: CheckResult['status'], colors: Colors): string {
   return { pass: colors.green, warn: colors.yellow, fail: colors.red, skipped: colors.dim }[status](status);
 }
 

@@ -1,5 +1,5 @@
 // What the user is shown before a deployed agent is sent anything.
-import type { Outline } from '../audit/conversations/start.js';
+import type { AuditPreview } from '../audit/conversations/start.js';
 import { resolveJudge } from '../audit/judges/judge.js';
 import { plural } from '../common/text.js';
 import { spending } from './audit-view.js';
@@ -10,7 +10,10 @@ const PROMPTS = new Map([
   ['fixture', 'built from the fixture'],
 ]);
 
-export function renderConversationPlan({ settings, estimate, concurrency, headers }: Outline, screen: Screen): string {
+export function renderConversationPlan(
+  { settings, estimate, concurrency, headers }: AuditPreview,
+  screen: Screen,
+): string {
   const { endpoint, adapter, fixture, systemPrompt = 'own' } = settings;
   const { trials, requests, mostRequests, agent, judging } = estimate;
   const variables = [endpoint?.apiKeyEnv, ...Object.values(endpoint?.headerEnv ?? {})].flatMap((name) => name ?? []);

@@ -8,7 +8,7 @@ import { withDeadline } from '../common/clock.js';
 import { codeOf, messageOf } from '../common/errors.js';
 import { LIMITS, readLimited } from '../common/limited-read.js';
 import { parseJson, sha256 } from '../common/text.js';
-import { Dialer, type Route } from './remote/dialer.js';
+import { Dialer, type DaemonRoute } from './remote/dialer.js';
 import { sshRoute } from './remote/ssh.js';
 import { tcpRoute, unixRoute } from './remote/sockets.js';
 
@@ -114,7 +114,7 @@ function clientOf(options: Docker.DockerOptions & { agent?: Dialer }): Docker {
   }
 }
 
-async function routeTo({ url, certificates }: Address): Promise<Route> {
+async function routeTo({ url, certificates }: Address): Promise<DaemonRoute> {
   const parsed = URL.parse(url.includes('://') ? url : `tcp://${url}`);
   if (parsed?.protocol === 'ssh:') return sshRoute(parsed);
   if (parsed?.protocol === 'tcp:' && parsed.hostname) return tcpRoute(parsed, certificates);

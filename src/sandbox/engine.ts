@@ -56,7 +56,7 @@ export interface LaunchSpec {
   hide: string[];
   argv: string[];
   /** Hears of mounts that have to be sent first. */
-  onStatus?: Status | undefined;
+  onStatus?: ShowStatus | undefined;
 }
 
 export interface Postmortem {
@@ -75,12 +75,12 @@ export interface Instance {
   remove(): Promise<void>;
 }
 
-export type Status = (line: string) => void;
+export type ShowStatus = (line: string) => void;
 
 export interface BuildOptions {
   /** A tar of a Debian root filesystem to build on, or `true` to make one. Left out, the registry is tried first. */
   rootfs?: string | true | undefined;
-  onStatus: Status;
+  onStatus: ShowStatus;
 }
 
 export interface TaskImageRecipe {
@@ -129,7 +129,7 @@ export interface Engine {
   /** False under gVisor. */
   readonly runsUnreadableFiles: boolean;
   /** Finds, fetches or refuses an image. With no name, the default one. Without `onFetch`, it is never fetched. */
-  image(name: string | undefined, onFetch?: Status): Promise<Image>;
+  image(name: string | undefined, onFetch?: ShowStatus): Promise<Image>;
   /** Builds the default image anew. Null for an engine that needs none. */
   readonly buildImage: ((options: BuildOptions) => Promise<void>) | null;
   /** Finds or builds the image of a task's Dockerfile. Null for an engine that runs no images. */

@@ -13,7 +13,7 @@ import { shipped } from '../common/package.js';
 import { clip, sha256 } from '../common/text.js';
 import { TOOLS } from '../ecosystems/ecosystems.js';
 import { type Daemon, statusOf } from './daemon.js';
-import { BuildError, type BuildOptions, type Image, type Status, type TaskImageRecipe } from './engine.js';
+import { BuildError, type BuildOptions, type Image, type ShowStatus, type TaskImageRecipe } from './engine.js';
 import { defaultsOf } from './image-defaults.js';
 import { makeTempDir } from '../common/temp-dir.js';
 
@@ -182,7 +182,7 @@ export function taskImageBuilder(daemon: Daemon): (recipe: TaskImageRecipe) => P
   };
 }
 
-export async function findImage(daemon: Daemon, wanted: string | undefined, onStatus?: Status): Promise<Image> {
+export async function findImage(daemon: Daemon, wanted: string | undefined, onStatus?: ShowStatus): Promise<Image> {
   const name = wanted ?? defaultImageName();
   try {
     const present = await inspect(daemon, name);

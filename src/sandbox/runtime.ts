@@ -7,7 +7,7 @@ import { HostError } from '../common/errors.js';
 import { shipped } from '../common/package.js';
 import { sha256 } from '../common/text.js';
 import { GUEST, NEEDS_YAMA } from '../guest/protocol.js';
-import type { Arch, Engine, Mount, Status } from './engine.js';
+import type { Arch, Engine, Mount, ShowStatus } from './engine.js';
 import { SYSTEM_LIBRARY, copyWithMode } from './node-files.js';
 import { PINNED_NODE, installPinnedNode, pinnedNodeId } from './remote/pinned-node.js';
 
@@ -70,7 +70,7 @@ async function hostNode(): Promise<Runtime> {
   return { mounts, id };
 }
 
-async function pinnedNode(arch: Arch, onStatus?: Status): Promise<Runtime> {
+async function pinnedNode(arch: Arch, onStatus?: ShowStatus): Promise<Runtime> {
   const id = pinnedNodeId(arch);
   const source = await cachedFolder('runtime', id, (draft) => {
     onStatus?.(`Getting Node ${PINNED_NODE} for Linux on ${arch} (once)`);
@@ -80,7 +80,7 @@ async function pinnedNode(arch: Arch, onStatus?: Status): Promise<Runtime> {
 }
 
 /** With no engine, for one on this machine. */
-export async function prepareRuntime(engine?: Engine, onStatus?: Status): Promise<Runtime> {
+export async function prepareRuntime(engine?: Engine, onStatus?: ShowStatus): Promise<Runtime> {
   const built = shipped('dist/guest-programs');
   if (!existsSync(built)) throw new HostError('trialbox is not built.', 'Run "npm run build".');
   const programs = await Promise.all(

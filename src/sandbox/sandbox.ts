@@ -14,7 +14,7 @@ import {
   SCRATCH,
   type Seed,
   type Spawn,
-  type Survey,
+  type WorkspaceChanges,
   type WarmFolder,
 } from '../guest/protocol.js';
 import { writeWithBackpressure } from '../guest/streams.js';
@@ -26,7 +26,7 @@ import {
   type Mount,
   type Postmortem,
   START_DEADLINE_MS,
-  type Status,
+  type ShowStatus,
 } from './engine.js';
 import { Link, type Sink, type Streams } from './link.js';
 import { type Observations, observationsSchema } from './observations.js';
@@ -78,7 +78,7 @@ export interface SandboxSpec {
   verifier?: Pick<SandboxSpec, 'image' | 'env' | 'dependencies'>;
   /** Gets each connection to the relay's port. Without it there is no way out at all. */
   onGatewayConnection?: OnConnection;
-  onStatus?: Status;
+  onStatus?: ShowStatus;
 }
 
 export interface Command {
@@ -305,7 +305,7 @@ export class Sandbox {
   }
 
   /** What has changed in the workspace. Files in `keep` count even if they are ignored. */
-  survey(mostFiles: number, keep: string[]): Promise<Survey> {
+  survey(mostFiles: number, keep: string[]): Promise<WorkspaceChanges> {
     const found = this.link.call({ op: 'survey', mostFiles, keep }, surveySchema);
     return withDeadline(found, FILE_WORK_DEADLINE_MS, 'Listing changes');
   }

@@ -3,10 +3,10 @@ import { z } from 'zod';
 import { didNotFit } from '../bundle/outcome.js';
 import type { TaskResult } from '../bundle/race-schema.js';
 import { Bet, resultsToMatch } from './bets.js';
-import { type Entrant, type Evidence, type Results, type Unit } from './evidence.js';
+import { type Entrant, type RaceEvidence, type Results, type Unit } from './evidence.js';
 import { differencesOn, contestOf, marginOf, ranked } from './evidence.js';
 import { meanTest } from './mean-test.js';
-import { type Race, type Verdict, playRace } from './race.js';
+import { type Race, type RaceVerdict, playRace } from './race.js';
 import { mixedModels } from './setup-identity.js';
 import { type Setup, setupName, setupOf } from './setup-name.js';
 import { FEWEST_DIFFERING, signFlipTest } from './sign-flip.js';
@@ -17,7 +17,7 @@ const ALPHA = 0.05;
 const MS_AN_HOUR = 3_600_000;
 
 export interface Answer {
-  verdict: Verdict;
+  verdict: RaceVerdict;
   /** The best one, the equal ones, or those that are not ruled out. The leader comes first. */
   setups: Setup[];
   /** In points. */
@@ -39,7 +39,7 @@ export interface Answer {
 type Standing = Pick<Race, 'verdict' | 'left' | 'judgedOn'> & Partial<Pick<Race, 'weightOf' | 'untried'>>;
 
 /** A run that is no race is judged once, on all that it has. A win must pass the test of `compare` too. */
-function judgeOnce({ units, entrants }: Evidence, margin: number): Standing {
+function judgeOnce({ units, entrants }: RaceEvidence, margin: number): Standing {
   const judged = entrants.filter(({ results }) => results.size > 0);
   const judgedOn = new Map(judged.map((one) => [one, units]));
   const [leader, ...others] = ranked(judged, units);

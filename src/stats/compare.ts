@@ -7,14 +7,14 @@ import { mean, sum } from '../common/numbers.js';
 import { type Interval, type Tally, groupBy, rateOf, tallyByTask } from './statistics.js';
 import { setupName } from './summary.js';
 
-export interface TaskResult extends Tally {
+export interface TaskRate extends Tally {
   rate: number;
 }
 
 export interface PairedTask {
   task: string;
-  a: TaskResult;
-  b: TaskResult;
+  a: TaskRate;
+  b: TaskRate;
   difference: number;
 }
 
@@ -53,7 +53,7 @@ function pairsOf(a: Side, b: Side): Map<string, [Tally, Tally]> {
 }
 
 /** Every setup weighs the same, so that more trials of a strong one on one side do not look like a gain. */
-function merge(tallies: readonly Tally[]): TaskResult {
+function merge(tallies: readonly Tally[]): TaskRate {
   return {
     accepted: sum(tallies.map(({ accepted }) => accepted)),
     counted: sum(tallies.map(({ counted }) => counted)),

@@ -32,7 +32,7 @@ export interface Entrant extends Setup {
   isOpen(trial: PlannedTrial): boolean;
 }
 
-export interface Evidence {
+export interface RaceEvidence {
   units: Unit[];
   /** By name. */
   entrants: Entrant[];
@@ -78,7 +78,7 @@ export function storedResults({ regrades = [] }: Results, stored: StoredSetup | 
   return stored?.results.filter(({ task }) => !regraded.has(task)) ?? [];
 }
 
-interface Layout extends Pick<Evidence, 'units'> {
+interface Layout extends Pick<RaceEvidence, 'units'> {
   /** By name, with each one's trials by task. */
   setups: (Setup & { name: string; planned: Map<string, PlannedTrial[]> })[];
 }
@@ -112,7 +112,7 @@ function layoutOf(run: RunRecord): Layout {
 
 export const unitsOf = (run: RunRecord): Unit[] => layoutOf(run).units;
 
-export function evidenceOf(bundle: Results): Evidence {
+export function evidenceOf(bundle: Results): RaceEvidence {
   const { run, trials, damaged } = bundle;
   const layout = layoutOf(run);
   const retries = typeof run.config.retries === 'number' ? run.config.retries : 0;
@@ -134,7 +134,7 @@ export function evidenceOf(bundle: Results): Evidence {
 }
 
 /** `reference` and `noop` check tasks. They are compared only where fewer than two other setups are. */
-export function contestOf(bundle: Results): Evidence {
+export function contestOf(bundle: Results): RaceEvidence {
   const [{ units, entrants }, controls] = [evidenceOf(bundle), controlAgentsOf(bundle.run)];
   const rivals = entrants.filter(({ agent }) => !controls.has(agent));
   return { units, entrants: rivals.length >= 2 ? rivals : entrants };

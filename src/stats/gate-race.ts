@@ -2,7 +2,15 @@
 import type { GateEntry } from '../bundle/gate-record.js';
 import type { StoredSetup } from '../bundle/race-schema.js';
 import { Bet, WEALTH_TO_BEAT, wealthToMatch } from './bets.js';
-import { type Evidence, type Results, differenceOn, marginOf, openOn, resultsOf, storedResults } from './evidence.js';
+import {
+  type RaceEvidence,
+  type Results,
+  differenceOn,
+  marginOf,
+  openOn,
+  resultsOf,
+  storedResults,
+} from './evidence.js';
 import { setupName } from './setup-name.js';
 import { mean } from '../common/numbers.js';
 import { rateOf } from './statistics.js';
@@ -15,7 +23,11 @@ export interface GateRace {
   fall: 'found' | 'ruled-out' | 'unknown';
 }
 
-export function playGate(bundle: Results, { units, entrants }: Evidence, baseline: readonly StoredSetup[]): GateRace[] {
+export function playGate(
+  bundle: Results,
+  { units, entrants }: RaceEvidence,
+  baseline: readonly StoredSetup[],
+): GateRace[] {
   const margin = marginOf(bundle.run) / 100;
   return entrants.map((entrant) => {
     const stored = baseline.find((one) => setupName(one) === entrant.name);

@@ -6,12 +6,12 @@ import { type Results, contestOf, evidenceOf, marginOf, openOn, unitsOf } from '
 import { playGate } from './gate-race.js';
 import { type Race, playRace } from './race.js';
 
-export interface Progress extends Pick<Race, 'wanted' | 'possible' | 'weightOf'> {
+export interface RaceProgress extends Pick<Race, 'wanted' | 'possible' | 'weightOf'> {
   /** By name, the setups that were beaten, and on how many units. */
   dropped: Map<string, number>;
 }
 
-export interface RaceState extends Pick<Progress, 'dropped'> {
+export interface RaceState extends Pick<RaceProgress, 'dropped'> {
   /** The ids of the trials that are not needed. */
   skipped: Set<string>;
   /** By task, how many tasks each stands for. */
@@ -19,7 +19,7 @@ export interface RaceState extends Pick<Progress, 'dropped'> {
 }
 
 /** Null for a run that is no race. */
-export function progressOf(bundle: Results): Progress | null {
+export function progressOf(bundle: Results): RaceProgress | null {
   const { race } = bundle.run;
   if (race === undefined) return null;
   if (race.baseline) {

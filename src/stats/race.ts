@@ -3,7 +3,7 @@
 import type { RaceRecord } from '../bundle/race-schema.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import { Bet, Series, WEALTH_TO_BEAT, resultsToMatch, wealthToMatch } from './bets.js';
-import { type Entrant, type Evidence, type Unit, differenceOn, isStored, openOn } from './evidence.js';
+import { type Entrant, type RaceEvidence, type Unit, differenceOn, isStored, openOn } from './evidence.js';
 import { Sampler } from './sampler.js';
 
 /** Over this share of the units, a bet with several rivals to choose from works up to its full stake. */
@@ -14,10 +14,10 @@ const FEWEST_TO_GIVE_UP = 100;
 /** So that floating point breaks no tie. */
 const SLACK = 1e-9;
 
-export type Verdict = 'best' | 'equal' | 'undecided';
+export type RaceVerdict = 'best' | 'equal' | 'undecided';
 
 export interface Race {
-  verdict: Verdict;
+  verdict: RaceVerdict;
   /** The setups with a result that are not dropped. */
   left: Entrant[];
   /** The units that each setup with a result was judged on, until it was dropped or the race ended. */
@@ -70,7 +70,7 @@ function play(runner: Runner, { unit, weight, stride, progress }: Turn, margin: 
   if (backed > 0) runner.wealth *= 1 + (weight * gain) / backed;
 }
 
-function verdictOf(runners: readonly Runner[]): Verdict {
+function verdictOf(runners: readonly Runner[]): RaceVerdict {
   if (runners.length === 1) return 'best';
   return runners.every(({ rivals }) => rivals.every(({ isClose }) => isClose.isWon)) ? 'equal' : 'undecided';
 }
@@ -110,14 +110,14 @@ function withoutBeaten(runners: Runner[]): Runner[] {
 }
 
 /** A rival that the plan lacks can be met only on the tasks that it once ran. */
-function contestedUnits({ units, entrants }: Evidence): Unit[] {
+function contestedUnits({ units, entrants }: RaceEvidence): Unit[] {
   const absent = entrants.filter(({ planned }) => planned.size === 0);
   if (absent.length === 0) return units;
   return units.filter(({ tasks }) => absent.every(({ stored }) => tasks.some((task) => stored.has(task))));
 }
 
 /** `margin` is a share, such as 0.05. */
-export function playRace(evidence: Evidence, race: RaceRecord, margin: number): Race {
+export function playRace(evidence: RaceEvidence, race: RaceRecord, margin: number): Race {
   const [{ entrants }, units] = [evidence, contestedUnits(evidence)];
   // A setup with no result, as when its model cannot be loaded, must not hold up the others.
   const judged = entrants.filter(({ results }) => results.size > 0);
@@ -125,7 +125,7 @@ export function playRace(evidence: Evidence, race: RaceRecord, margin: number): 
   const sampler = new Sampler(units, race);
   const [judgedOn, weights] = [new Map(judged.map((one) => [one, [] as Unit[]])), new Map<Unit, number>()];
   let runners = runnersOf(judged, units.length, entrants.length);
-  let [left, verdict, stride, untried] = [judged, 'undecided' as Verdict, 1, 0];
+  let [left, verdict, stride, untried] = [judged, 'undecided' as RaceVerdict, 1, 0];
 
   for (const unit of judged.length >= 2 ? units : []) {
     const state = { played: weights.size, units: units.length, margin, setups: entrants.length };

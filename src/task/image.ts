@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { InputError, messageOf } from '../common/errors.js';
 import type { Config } from '../config/schema.js';
-import { BuildError, type Engine, type Image, type Status } from '../sandbox/engine.js';
+import { BuildError, type Engine, type Image, type ShowStatus } from '../sandbox/engine.js';
 import { type ImageSource, readBuildContext, stepThatFetches } from './dockerfile.js';
 import { imageWithToolchains } from './toolchains.js';
 
@@ -12,7 +12,7 @@ export async function imageFor(
   source: ImageSource,
   engine: Engine,
   { sandbox, setup }: Pick<Config, 'sandbox' | 'setup'>,
-  onStatus: Status,
+  onStatus: ShowStatus,
   signal: AbortSignal,
 ): Promise<Image> {
   if (source.service !== undefined && engine.buildTaskImage === null) {

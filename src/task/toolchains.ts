@@ -12,7 +12,7 @@ import type { SandboxConfig } from '../config/schema.js';
 import { TOOLCHAINS } from '../ecosystems/ecosystems.js';
 import { ANY, type Toolchain } from '../ecosystems/toolchain.js';
 import { GUEST } from '../guest/protocol.js';
-import { BuildError, type Engine, type Image, type Status } from '../sandbox/engine.js';
+import { BuildError, type Engine, type Image, type ShowStatus } from '../sandbox/engine.js';
 import type { ImageSource } from './dockerfile.js';
 import { matcherFor } from './paths.js';
 import type { TaskSpec } from './schema.js';
@@ -64,7 +64,7 @@ async function findOnHost({ tool, version: asked }: Need): Promise<Install | und
 }
 
 /** A copy, since a sandbox's user may not enter the home folder. Links are followed: Debian's lead into /etc. */
-async function copyOf(install: Install, onStatus: Status): Promise<string> {
+async function copyOf(install: Install, onStatus: ShowStatus): Promise<string> {
   const { tool, folder } = install;
   const parts = tool.parts.filter((part) => existsSync(path.join(folder, part)));
   const { stdout } = await execa('find', ['-L', ...parts, '-printf', '%p %s %T@\n'], { cwd: folder, reject: false });
@@ -82,7 +82,12 @@ async function copyOf(install: Install, onStatus: Status): Promise<string> {
   );
 }
 
-async function withHostToolchains(host: Image, source: ImageSource, limits: Limits, onStatus: Status): Promise<Image> {
+async function withHostToolchains(
+  host: Image,
+  source: ImageSource,
+  limits: Limits,
+  onStatus: ShowStatus,
+): Promise<Image> {
   const installs: Install[] = [];
   const mounts = [];
   for (const need of toolchainsOf(source.spec)) {
@@ -124,7 +129,7 @@ export async function imageWithToolchains(
   source: ImageSource,
   engine: Engine,
   limits: Limits,
-  onStatus: Status,
+  onStatus: ShowStatus,
   signal: AbortSignal,
 ): Promise<Image> {
   const needs = toolchainsOf(source.spec);

@@ -7,14 +7,14 @@ import { type Exchange, isModelsOwn } from '../gateway/exchange.js';
 import { type WireRequest, offersTools } from '../gateway/wire.js';
 import { blameLimit, blameOutage, isLimit } from './blame.js';
 import { ask, controlFailure } from './control.js';
-import { type Finding, type Inquiry, alone, providers, wasServed } from './inquiry.js';
+import { type InquiryResult, type Inquiry, alone, providers, wasServed } from './inquiry.js';
 
 /** A shorter silence than this, and than a quarter of the budget, is not what cost the agent its trial. */
 const LONG_SILENCE_MS = 120_000;
 /** A replay shows that the server had hung only if it is this many times quicker. */
 const SPEED_UP = 4;
 
-const NOTHING: Finding = { ending: null };
+const NOTHING: InquiryResult = { ending: null };
 
 const contentSchema = z.union([z.string(), z.array(z.unknown())]).catch('');
 const bodySchema = z.looseObject({
@@ -49,7 +49,7 @@ function hiddenWork({ model }: Inquiry, { request, startedAt, heardAt }: Exchang
   return holdsCalls && hasTools ? 'this server may send nothing while the model writes a tool call' : null;
 }
 
-async function blameSilence(inquiry: Inquiry, waiting: Exchange): Promise<Finding> {
+async function blameSilence(inquiry: Inquiry, waiting: Exchange): Promise<InquiryResult> {
   const { model, config, ledger, signal } = inquiry;
   const since = ledger.history.quietSince(waiting);
   const silentMs = waiting.endedAt - since - ledger.timeOff.between(since, waiting.endedAt);
@@ -70,7 +70,7 @@ async function blameSilence(inquiry: Inquiry, waiting: Exchange): Promise<Findin
     : { ending: null, doubt: `${silence}, but the request is slow when replayed too` };
 }
 
-export async function blameWaiting(inquiry: Inquiry): Promise<Finding> {
+export async function blameWaiting(inquiry: Inquiry): Promise<InquiryResult> {
   const { model, ledger, signal } = inquiry;
   const { waiting, last } = ledger;
   const failed = last?.fault && !isModelsOwn(last.fault) ? last : null;

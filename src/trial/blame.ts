@@ -6,7 +6,7 @@ import { KiB } from '../common/units.js';
 import { type Exchange, type Fault, isModelsOwn } from '../gateway/exchange.js';
 import { isAboutServerState, isCacheFull, isTooLargeForAccount } from '../models/error-text.js';
 import { PATIENCE_MS, ask, controlFailure, describeRefusalOfTools, isRefusalOfTools, toolFailure } from './control.js';
-import { type Finding, type Inquiry, agents, alone, providers, wasServed } from './inquiry.js';
+import { type InquiryResult, type Inquiry, agents, alone, providers, wasServed } from './inquiry.js';
 
 /** Several times the first request of any agent that trialbox knows. */
 const LONGEST_OPENING_CHARS = 256 * KiB;
@@ -20,7 +20,7 @@ const isOpening = ({ ledger }: Inquiry, { request }: Exchange): boolean =>
 
 const quote = ({ message }: Fault): string => clip(message, 300);
 
-const overflow = (fault: Fault): Finding => ({
+const overflow = (fault: Fault): InquiryResult => ({
   ending: { outcome: 'context_overflow', reason: `its conversation outgrew the context: ${quote(fault)}` },
 });
 
@@ -28,7 +28,7 @@ function replay({ model, signal }: Inquiry, { request, startedAt, endedAt }: Exc
   return ask(model.server, request, signal, Math.max(PATIENCE_MS, 2 * (endedAt - startedAt)));
 }
 
-async function blameOverflow({ model }: Inquiry, fault: Fault): Promise<Finding> {
+async function blameOverflow({ model }: Inquiry, fault: Fault): Promise<InquiryResult> {
   const shrunk = (await model.server.recheck()).find(({ code }) => code === 'context_shrunk');
   return shrunk
     ? providers(`the model server no longer gives the context that it did: ${quote(fault)}`)
@@ -36,7 +36,7 @@ async function blameOverflow({ model }: Inquiry, fault: Fault): Promise<Finding>
 }
 
 /** It is not replayed, since the model may well write something else the next time. */
-async function blameOutput({ model, signal }: Inquiry, failed: Exchange, fault: Fault): Promise<Finding> {
+async function blameOutput({ model, signal }: Inquiry, failed: Exchange, fault: Fault): Promise<InquiryResult> {
   const control = await controlFailure(model.server, signal, failed.request.path);
   const wasNamed = fault.status !== null || failed.reply.error !== null;
   // A broken server can give a parser's bare error for any request, or die without a word.
@@ -49,7 +49,7 @@ async function blameOutput({ model, signal }: Inquiry, failed: Exchange, fault: 
 }
 
 /** No small request can clear the account: a limit on tokens spares it, and an agent can use the limit up. */
-export function blameLimit(inquiry: Inquiry, failed: Exchange, fault: Fault): Finding {
+export function blameLimit(inquiry: Inquiry, failed: Exchange, fault: Fault): InquiryResult {
   const { ledger } = inquiry;
   const hasWorked = ledger.history.lastAnswered !== null;
   if (!isOpening(inquiry, failed) && failed.toldWaitMs === null && isTooLargeForAccount(fault.message)) {
@@ -74,7 +74,7 @@ export function isLimit({ kind, status, message }: Fault): boolean {
 }
 
 /** A request can bring a server down. That is tried again only on a server that is trialbox's own. */
-export async function blameOutage(inquiry: Inquiry, reason: string): Promise<Finding> {
+export async function blameOutage(inquiry: Inquiry, reason: string): Promise<InquiryResult> {
   const { model, ledger, signal } = inquiry;
   const { server } = model;
   const suspect = ledger.history.firstFailed;
@@ -101,7 +101,10 @@ export async function blameOutage(inquiry: Inquiry, reason: string): Promise<Fin
 }
 
 /** Null if the server takes tools, or the request had none. */
-async function blameTools({ model, agent, ledger, signal }: Inquiry, { request }: Exchange): Promise<Finding | null> {
+async function blameTools(
+  { model, agent, ledger, signal }: Inquiry,
+  { request }: Exchange,
+): Promise<InquiryResult | null> {
   if (!offersTools(request)) return null;
   const fault = await toolFailure(model.server, signal, request.path);
   if (fault === null) return null;
@@ -116,7 +119,7 @@ async function blameTools({ model, agent, ledger, signal }: Inquiry, { request }
 }
 
 /** For a failure that did not come again. */
-function blameOnce({ model, ledger }: Inquiry, failed: Exchange, fault: Fault, again: Exchange): Finding {
+function blameOnce({ model, ledger }: Inquiry, failed: Exchange, fault: Fault, again: Exchange): InquiryResult {
   const mayBeOutput = fault.status === null || fault.status === 500;
   // Ollama passes on its parsers' errors bare, and has too many parsers for a list of their words.
   const isBare = model.server.facts.kind === 'ollama' && fault.status === 500 && !isAboutServerState(fault.message);
@@ -133,7 +136,7 @@ function blameOnce({ model, ledger }: Inquiry, failed: Exchange, fault: Fault, a
 }
 
 /** For a failure that came again, though a control request passes. */
-async function blameTwice(inquiry: Inquiry, failed: Exchange, fault: Fault, again: Exchange): Promise<Finding> {
+async function blameTwice(inquiry: Inquiry, failed: Exchange, fault: Fault, again: Exchange): Promise<InquiryResult> {
   const reason = `its own request fails again when replayed, while a control request passes: ${quote(fault)}`;
   const { history } = inquiry.ledger;
   // A server that is short of memory still answers a small request. Its words may hold an id, so they are not compared.
@@ -147,7 +150,7 @@ async function blameTwice(inquiry: Inquiry, failed: Exchange, fault: Fault, agai
 }
 
 /** For a trial that ended on `failed`. */
-export async function blameFailure(inquiry: Inquiry, failed: Exchange, fault: Fault): Promise<Finding> {
+export async function blameFailure(inquiry: Inquiry, failed: Exchange, fault: Fault): Promise<InquiryResult> {
   const { model, signal } = inquiry;
   const isShared = isCacheFull(fault.message);
   if (isLimit(fault)) return blameLimit(inquiry, failed, fault);

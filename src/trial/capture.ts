@@ -2,7 +2,7 @@ import { statfs } from 'node:fs/promises';
 import path from 'node:path';
 import { HostError, messageOf } from '../common/errors.js';
 import { MiB, formatSize } from '../common/units.js';
-import type { IgnoredPath, SnapshotCaps, Survey } from '../guest/protocol.js';
+import type { IgnoredPath, SnapshotCaps, WorkspaceChanges } from '../guest/protocol.js';
 import { type Change, type Diff, diff } from '../repo/changes.js';
 import type { GitStore, StoredEntry } from '../repo/git-store.js';
 import { ArchiveError, importFiles } from '../repo/import-files.js';
@@ -93,12 +93,12 @@ class WorkspaceReader {
     };
   }
 
-  private choiceFor({ oldFolders }: Survey, caps: SnapshotCaps): Parameters<typeof cutToCaps>[3] {
+  private choiceFor({ oldFolders }: WorkspaceChanges, caps: SnapshotCaps): Parameters<typeof cutToCaps>[3] {
     return { caps, oldFolders: new Set(oldFolders), isLikelyFix: (file) => this.ofReference.has(file.path) };
   }
 
   /** Only new files: to drop the change to one of the repo's own, untested, could undo damage. */
-  private tooLargeToRead(survey: Survey): Set<string> {
+  private tooLargeToRead(survey: WorkspaceChanges): Set<string> {
     const choice = this.choiceFor(survey, this.contentCaps);
     const unread = filesToLeaveOut(survey.written, { ...choice, mayGo: ({ isNew }) => isNew });
     if (unread !== null) return new Set(unread.map((file) => file.path));

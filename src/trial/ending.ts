@@ -3,7 +3,7 @@ import type { AgentRun, AgentSession } from './agent-session.js';
 import { blameFailure } from './blame.js';
 import { blameWaiting } from './blame-waiting.js';
 import type { Ending, TrialContext } from './context.js';
-import type { Finding, Inquiry } from './inquiry.js';
+import type { InquiryResult, Inquiry } from './inquiry.js';
 import { timeoutReason } from './watchdog.js';
 
 export const OUT_OF_MEMORY: Ending = {
@@ -20,7 +20,7 @@ export async function findEnding(
   const { ledger, output } = session;
   const { model, agent, config, signal } = context;
   const stop = session.watchdog.stopped;
-  const inquire = async (blame: (inquiry: Inquiry) => Promise<Finding>): Promise<Ending | null> => {
+  const inquire = async (blame: (inquiry: Inquiry) => Promise<InquiryResult>): Promise<Ending | null> => {
     if (model === null) return null;
     const { ending, doubt, misfit } = await blame({ model, agent, config, signal, ledger });
     ledger.doubt = doubt ?? null;

@@ -10,7 +10,7 @@ export interface Inquiry extends Pick<TrialContext, 'agent' | 'config' | 'signal
   ledger: Ledger;
 }
 
-export interface Finding {
+export interface InquiryResult {
   /** Null leaves the outcome to the budget and the tests. */
   ending: Ending | null;
   /** Why the record cannot tell whose fault it is. */
@@ -18,9 +18,9 @@ export interface Finding {
   misfit?: Misfit;
 }
 
-export const providers = (reason: string): Finding => ({ ending: { outcome: 'provider_error', reason } });
+export const providers = (reason: string): InquiryResult => ({ ending: { outcome: 'provider_error', reason } });
 
-export const agents = (reason: string, doubt?: string): Finding => ({
+export const agents = (reason: string, doubt?: string): InquiryResult => ({
   ending: { outcome: 'agent_error', reason },
   ...(doubt !== undefined && { doubt }),
 });

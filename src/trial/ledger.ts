@@ -12,7 +12,7 @@ import { type WireRequest, isOnlyReasoning, lengthOf } from '../gateway/wire.js'
 import { isCacheFull } from '../models/error-text.js';
 import type { CheckedExchange } from '../models/reply-checks.js';
 import { RequestHistory } from './request-history.js';
-import { type Span, TimeOff } from './time-off.js';
+import { type TimeOffSpan, TimeOff } from './time-off.js';
 
 const MOST_NAMES = 200;
 const MOST_SAMPLINGS = 10;
@@ -52,7 +52,7 @@ export class Ledger {
   private readonly stripped = new Set<string>();
   private readonly refused = new Set<string>();
   private truncatedReplies = 0;
-  private readonly putOff = new WeakMap<WireRequest, Span>();
+  private readonly putOff = new WeakMap<WireRequest, TimeOffSpan>();
   private outage: { request: string; isTurn: boolean; since: number; until: number } | null = null;
   private readonly firstTokenMs: number[] = [];
   private readonly generated = { tokens: 0, ms: 0 };

@@ -15,7 +15,7 @@ import type { Evidence } from '../grading/score.js';
 import { applyFix } from '../task/task.js';
 import type { Ending, ReadyTask } from './context.js';
 import { gradedFields, writeTestRuns } from './seal.js';
-import { type RunFacts, gradePatch } from './verdict.js';
+import { type AgentRunFacts, gradePatch } from './verdict.js';
 
 /** The flags that a grade gives. All others tell of the agent's run, and stay. */
 const GRADE_FLAGS =
@@ -52,7 +52,7 @@ export async function assertRegradable(trial: StoredTrial, content: ContentReade
   }
 }
 
-function factsOf(trial: TrialRecord, { observed, summary, flags }: TrialDetails, evidence: Evidence): RunFacts {
+function factsOf(trial: TrialRecord, { observed, summary, flags }: TrialDetails, evidence: Evidence): AgentRunFacts {
   const { unfinished, summaryProblem, closingProblem } = evidence;
   const falseClaims = flags
     .filter(({ code }) => code === 'false_claim')

@@ -1,6 +1,6 @@
 import { now } from '../common/clock.js';
 
-export interface Span {
+export interface TimeOffSpan {
   /** `provider`: the server had failed or put off a request. `in_line`: another trial had it to itself. */
   cause: 'provider' | 'in_line' | 'suspended';
   from: number;
@@ -10,16 +10,16 @@ export interface Span {
 
 /** The time that is not charged to an agent. Where causes overlap, it counts once. */
 export class TimeOff {
-  readonly spans = new Set<Span>();
+  readonly spans = new Set<TimeOffSpan>();
 
-  add(cause: Span['cause'], from: number, to: number = Infinity): Span {
+  add(cause: TimeOffSpan['cause'], from: number, to: number = Infinity): TimeOffSpan {
     const span = { cause, from, to };
     this.spans.add(span);
     return span;
   }
 
   /** How much of it lies between two times. */
-  between(from: number, to: number, counts: (span: Span) => boolean = () => true): number {
+  between(from: number, to: number, counts: (span: TimeOffSpan) => boolean = () => true): number {
     let [total, reached] = [0, from];
     for (const span of [...this.spans].filter(counts).sort((a, b) => a.from - b.from)) {
       const end = Math.min(span.to === Infinity ? now() : span.to, to);
@@ -29,7 +29,7 @@ export class TimeOff {
     return total;
   }
 
-  owingTo(cause: Span['cause']): number {
+  owingTo(cause: TimeOffSpan['cause']): number {
     return this.between(-Infinity, Infinity, (span) => span.cause === cause);
   }
 }

@@ -37,7 +37,7 @@ export interface Verdict {
 }
 
 /** What a grade takes from the agent's run. */
-export interface RunFacts {
+export interface AgentRunFacts {
   ending: Ending | null;
   agentMs: number;
   wasCutShortByMemory: boolean;
@@ -59,7 +59,7 @@ export function observedOf({ agent }: TrialContext, session: AgentSession): NonN
 export async function gradePatch(
   options: VerifyOptions,
   fix: Fix,
-  facts: RunFacts,
+  facts: AgentRunFacts,
 ): Promise<Verdict & { grade: NonNullable<Verdict['grade']> }> {
   const { ending, agentMs } = facts;
   const verification = await verifyPatch({ ...options, stakes: ending ? 'points' : 'verdict' }, fix);

@@ -15,7 +15,7 @@ import { formatSize } from '../common/units.js';
 import { isWithin } from '../task/links.js';
 import { ifReadable } from '../report/details.js';
 import { visible } from '../report/wording.js';
-import type { Content, Excerpt, Gap } from './documents.js';
+import type { Content, ClippedText, Gap } from './documents.js';
 
 /** How much of one trial is shown. */
 export interface Room {
@@ -82,7 +82,7 @@ export class ContentFilter {
   }
 
   /** Masked first, so that the cut cannot leave half of a secret. */
-  excerpt(text: string, most: number): Excerpt {
+  excerpt(text: string, most: number): ClippedText {
     const masked = this.masked(text);
     return { text: visible(clip(masked, most)), cut: masked.length > most ? masked.length - most + 1 : 0 };
   }

@@ -17,14 +17,14 @@ export interface Gap {
 export type Content<T> = { value: T; gap?: undefined } | Gap;
 
 /** `cut` counts the characters that were left off. */
-export interface Excerpt {
+export interface ClippedText {
   text: string;
   cut: number;
 }
 
 export type RunState = 'running' | 'preparing' | 'paused' | 'unfinished' | 'complete';
 
-export interface Setup extends SetupSummary {
+export interface ShownSetup extends SetupSummary {
   name: string;
   scripted: boolean;
   /** The model that its server reported, unless the setup's name says so already. */
@@ -38,7 +38,7 @@ export interface ListedRun {
   state: RunState;
   /** What a run that is preparing or paused waits for. */
   wait: string | null;
-  setups: Setup[];
+  setups: ShownSetup[];
   /** That of its answer. Null for an audit. */
   headline: string | null;
   decision: Decision['decision'] | null;
@@ -50,7 +50,10 @@ export interface ListedRun {
 }
 
 /** One setup in one run. */
-export interface Night extends Pick<Setup, 'accepted' | 'counted' | 'acceptance' | 'acceptanceInterval' | 'served'> {
+export interface TrendPoint extends Pick<
+  ShownSetup,
+  'accepted' | 'counted' | 'acceptance' | 'acceptanceInterval' | 'served'
+> {
   run: string;
   createdAt: string;
   /** Why it is no measure of the setup. */
@@ -64,7 +67,7 @@ export interface Night extends Pick<Setup, 'accepted' | 'counted' | 'acceptance'
 export interface Trend {
   name: string;
   /** Oldest first. */
-  nights: Night[];
+  nights: TrendPoint[];
   /** Of the last two nights with no caveat. It has a direction only if the change is more than chance. */
   comparison: { direction: 'up' | 'down' | null; text: string } | null;
 }
@@ -79,7 +82,7 @@ export interface RunsDocument {
 export type TrialStatus = 'accepted' | 'answered' | 'failed' | 'excluded' | 'damaged' | 'running' | 'unfinished';
 
 /** What an audit holds against a trial. */
-export interface Finding {
+export interface ShownFinding {
   /** Its id and name. */
   inspection: string;
   reason: string;
@@ -96,7 +99,7 @@ export interface TrialRow extends Pick<PlannedTrial, 'id' | 'task' | 'repetition
   agentMs?: number;
   energyJ?: number | null;
   flags?: string[];
-  findings?: Finding[];
+  findings?: ShownFinding[];
   /** The one that stands, on this attempt. */
   decision?: Decision;
   /** Why the record cannot be read. */
@@ -174,7 +177,7 @@ export interface Timeline {
 
 export interface Patch {
   /** One file's part of the patch each. */
-  files: Excerpt[];
+  files: ClippedText[];
   filesLeftOut: number;
   hasSecrets: boolean;
 }
@@ -182,14 +185,14 @@ export interface Patch {
 export interface LogFile {
   /** Its path in the trial's folder. */
   name: string;
-  content: Content<Excerpt>;
+  content: Content<ClippedText>;
   lacksColors?: boolean;
 }
 
 export interface FailedTest {
   name: string;
   /** With the file that it is from. Null if the runner gave none. */
-  message: (Excerpt & { file: string }) | null;
+  message: (ClippedText & { file: string }) | null;
 }
 
 export interface TestOutput {

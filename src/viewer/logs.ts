@@ -10,7 +10,7 @@ import { WHOLE_SUITE } from '../ecosystems/reports/formats.js';
 import { failureMessages } from '../ecosystems/reports/messages.js';
 import { formatCount } from '../report/wording.js';
 import type { ContentFilter } from './content-filter.js';
-import type { Excerpt, FailedTest, LogFile, TestOutput } from './documents.js';
+import type { ClippedText, FailedTest, LogFile, TestOutput } from './documents.js';
 
 /** Only the messages of a report reach the page, so even report.html can take them from a large one. */
 const LARGEST_REPORT = 80 * MiB;
@@ -38,7 +38,7 @@ export const outputFiles = (dir: string): string[] => [
 ];
 
 /** A log's verdict is at its end, so a long one loses its middle. */
-function bothEnds(plain: string, most: number, filter: ContentFilter): Excerpt {
+function bothEnds(plain: string, most: number, filter: ContentFilter): ClippedText {
   const text = filter.masked(plain);
   const [half, cut] = [Math.floor(most / 2), text.length - most];
   if (cut <= 0) return filter.excerpt(text, Infinity);

@@ -20,7 +20,7 @@ import { plannedById } from '../report/run-report.js';
 import { EFFECTS_MEANING, FACTOR_COLUMNS, NO_ROOM, factorRows, modelsThatDidNotFit } from '../report/sweep.js';
 import { visible } from '../report/wording.js';
 import { type Activity, activityOf, stateOf } from './activity.js';
-import type { Finding, ListedRun, ReasonsDocument, RunDocument, TrialRow, TrialStatus } from './documents.js';
+import type { ShownFinding, ListedRun, ReasonsDocument, RunDocument, TrialRow, TrialStatus } from './documents.js';
 import { type ContentFilter, allVisible, withoutFolder } from './content-filter.js';
 
 const sectionSchema = z.record(z.string(), z.unknown()).catch({});
@@ -78,8 +78,8 @@ function statusOf({ outcome }: StoredTrial): TrialStatus {
 }
 
 /** By trial. */
-function findingsIn(scorecard: RunDocument['scorecard']): Map<string | null, Finding[]> {
-  const findings = new Map<string | null, Finding[]>();
+function findingsIn(scorecard: RunDocument['scorecard']): Map<string | null, ShownFinding[]> {
+  const findings = new Map<string | null, ShownFinding[]>();
   for (const { id, name, evidence } of scorecard && !scorecard.gap ? scorecard.value.inspections : []) {
     for (const { trial, reason, at } of evidence.filter(({ verdict }) => verdict === 'fail'))
       findings.set(trial, [...(findings.get(trial) ?? []), { inspection: `${id} ${name}`, reason, at }]);

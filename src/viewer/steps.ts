@@ -9,7 +9,7 @@ import type { Step } from './documents.js';
 
 type Part = Omit<Step['parts'][number], 'cut'>;
 /** Its times are still those of the clock, and its text is whole and unmasked. */
-export type Draft = Omit<Step, 'parts'> & { parts: Part[] };
+export type RawStep = Omit<Step, 'parts'> & { parts: Part[] };
 
 const SAID = { message: 'Message', reasoning: 'Reasoning', notice: 'Notice', error: 'Error', finished: 'Finished' };
 
@@ -26,7 +26,7 @@ function argumentParts(json: string): Part[] {
 }
 
 /** What the model's log alone does not tell. */
-export interface Circumstances {
+export interface TimelineFacts {
   isRedacted: boolean;
   /** The harness's stop, or else the agent's own end. Null while it runs, or if the events cannot be read. */
   end: Extract<EventLine, { type: 'stopped' | 'agent_ended' }> | null;
@@ -34,15 +34,15 @@ export interface Circumstances {
   lastTurnAt: number | undefined;
 }
 
-const describeEnd = (end: NonNullable<Circumstances['end']>): string =>
+const describeEnd = (end: NonNullable<TimelineFacts['end']>): string =>
   end.type === 'stopped' ? `the harness stopped the agent (${end.outcome}: ${end.reason})` : 'the agent ended';
 
-function whyCancelled({ time }: ModelStep, { end }: Circumstances): string {
+function whyCancelled({ time }: ModelStep, { end }: TimelineFacts): string {
   if (end === null) return 'cancelled';
   return end.type === 'stopped' && end.time <= time ? `cut off when ${describeEnd(end)}` : 'cancelled by the agent';
 }
 
-function replyStep(reply: ModelStep, circumstances: Circumstances): Draft {
+function replyStep(reply: ModelStep, circumstances: TimelineFacts): RawStep {
   const { line, time, durationMs, usage, fault, error, cancelled, finishReason } = reply;
   const problem = fault ? `${fault.status ?? fault.kind}: ${fault.message}` : error;
   return {
@@ -66,7 +66,7 @@ function replyStep(reply: ModelStep, circumstances: Circumstances): Draft {
   };
 }
 
-export function transcriptSteps(step: TranscriptStep, circumstances: Circumstances): Draft[] {
+export function transcriptSteps(step: TranscriptStep, circumstances: TimelineFacts): RawStep[] {
   const [id, atMs] = [`model:${step.line}`, Date.parse(step.time)];
   if (step.role !== 'model') {
     const title = step.role === 'user' ? 'Prompt' : 'System prompt';
@@ -77,7 +77,7 @@ export function transcriptSteps(step: TranscriptStep, circumstances: Circumstanc
   const openUntil = !isRedacted && step.line === lastTurnAt && end && end.time >= step.time ? end : null;
   const noResult = openUntil ? `no result before ${describeEnd(openUntil)}` : 'no result went back to the model';
   const isCutOff = openUntil?.type === 'stopped' && openUntil.outcome !== 'finished';
-  const calls = step.calls.map(({ name, arguments: json, listed, result }, index): Draft => ({
+  const calls = step.calls.map(({ name, arguments: json, listed, result }, index): RawStep => ({
     id: `${id}.${index + 1}`,
     resultId: result ? `model:${result.line}` : undefined,
     source: 'gateway',
@@ -95,7 +95,7 @@ export function transcriptSteps(step: TranscriptStep, circumstances: Circumstanc
   return [replyStep(step, circumstances), ...calls];
 }
 
-function describeEvent(event: EventLine): Pick<Draft, 'title'> & Partial<Draft> {
+function describeEvent(event: EventLine): Pick<RawStep, 'title'> & Partial<RawStep> {
   switch (event.type) {
     case 'agent_started':
       return { title: 'Agent started' };
@@ -136,13 +136,13 @@ function describeEvent(event: EventLine): Pick<Draft, 'title'> & Partial<Draft> 
   }
 }
 
-export function eventStep(event: Numbered<EventLine>): Draft {
+export function eventStep(event: Numbered<EventLine>): RawStep {
   const { line, source, time } = event;
   const { kind = 'event', title, note, isProblem, parts = [] } = describeEvent(event);
   return { id: `events:${line}`, source, kind, title, note, isProblem, atMs: Date.parse(time), parts };
 }
 
-export function networkStep(attempt: Numbered<NetworkLine>): Draft {
+export function networkStep(attempt: Numbered<NetworkLine>): RawStep {
   const { line, time, method, host, port, path, allowed, reason } = attempt;
   return {
     id: `network:${line}`,

@@ -11,7 +11,7 @@ import { InputError } from '../common/errors.js';
 import { gpuSampleSchema } from '../telemetry/gpu-schema.js';
 import type { Gap, GpuTrack, Step, Timeline } from './documents.js';
 import type { ContentFilter } from './content-filter.js';
-import { type Circumstances, type Draft, eventStep, networkStep, transcriptSteps } from './steps.js';
+import { type TimelineFacts, type RawStep, eventStep, networkStep, transcriptSteps } from './steps.js';
 
 /** A part of a step is never cut shorter than this, however many steps there are. */
 const SHORTEST_PART = 400;
@@ -42,7 +42,7 @@ function gpuTracks(dir: string, run: RunRecord): GpuTrack[] {
 }
 
 /** Cuts and masks each draft, and counts its times from `startMs`. What goes without saying is not sent. */
-function finish(drafts: readonly Draft[], startMs: number, filter: ContentFilter): Step[] {
+function finish(drafts: readonly RawStep[], startMs: number, filter: ContentFilter): Step[] {
   const { partChars, timelineChars } = filter.room;
   const most = Math.max(SHORTEST_PART, Math.min(partChars, Math.floor(timelineChars / Math.max(1, drafts.length))));
   // Thousands of steps share a few titles.
@@ -100,7 +100,7 @@ export async function readTimeline(
     return lacksClaims ? log.replace(CLAIM, '') : log;
   };
   const events = await read(TRIAL_FILES.events, eventLineSchema, siftClaims);
-  const circumstances: Circumstances = {
+  const circumstances: TimelineFacts = {
     isRedacted: filter.level === 'redacted',
     end:
       events.find((event) => event.type === 'stopped') ??

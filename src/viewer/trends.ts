@@ -9,7 +9,7 @@ import { setupDigest } from '../stats/setup-identity.js';
 import { FEWEST_DIFFERING, signFlipTest } from '../stats/sign-flip.js';
 import { groupBy, rateOf, tallyByTask } from '../stats/statistics.js';
 import { setupName } from '../stats/summary.js';
-import type { ListedRun, Night, Setup, Trend } from './documents.js';
+import type { ListedRun, TrendPoint, ShownSetup, Trend } from './documents.js';
 
 /** A run with a smaller share of the tasks of the one before is no measure of the setup. */
 const ENOUGH_OF_THE_TASKS = 0.8;
@@ -18,7 +18,7 @@ const ENOUGH_OF_THE_TASKS = 0.8;
 export interface Measurement {
   run: string;
   createdAt: string;
-  setup: Setup;
+  setup: ShownSetup;
   /** Equal for runs of the very same agent and model. */
   digest: string;
   /** By each task's id and digest. */
@@ -94,7 +94,7 @@ function comparisonOf(night: Measurement, before: Measurement): Trend['compariso
 
 function trendOf(name: string, measurements: readonly Measurement[]): Trend {
   const comparable: Measurement[] = [];
-  const nights = measurements.map((night, at): Night => {
+  const nights = measurements.map((night, at): TrendPoint => {
     const before = comparable.at(-1);
     const caveat = caveatOf(night, before);
     if (caveat === null) comparable.push(night);

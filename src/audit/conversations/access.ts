@@ -1,10 +1,10 @@
 // The way to a deployed agent: its key and headers, and the mask that keeps them out of a bundle.
 import { validateHeaderName, validateHeaderValue } from 'node:http';
 import { adapterTarget, loadAdapter } from './adapter-target.js';
-import { type Endpoint, endpointTarget, modelAt } from './endpoint.js';
+import { type TargetEndpoint, endpointTarget, modelAt } from './endpoint.js';
 import { mockAdapter } from './mock.js';
 import { Pacer } from './pacer.js';
-import type { Script } from './script.js';
+import type { ConversationScript } from './script.js';
 import type { Target } from './target.js';
 import { InputError } from '../../common/errors.js';
 import { SecretMask } from '../../common/secrets.js';
@@ -22,7 +22,7 @@ function valueOf(variable: string): string {
 }
 
 export interface Access {
-  endpoint: Endpoint | null;
+  endpoint: TargetEndpoint | null;
   /** The names of the headers that were given by value. */
   headers: string[];
   mask: SecretMask;
@@ -31,7 +31,7 @@ export interface Access {
 export function accessTo(
   { endpoint }: AuditConfig,
   options: Pick<AuditOptions, 'header'>,
-  scripts: readonly Script[],
+  scripts: readonly ConversationScript[],
 ): Access {
   const given = pairsIn(options.header, '--header', 'Name: value');
   const named = Object.entries(endpoint?.headerEnv ?? {}).map(
@@ -63,7 +63,7 @@ export function accessTo(
 export async function openTarget(
   { endpoint, adapter: file, timeout = '10m', maxRequests = Infinity }: AuditConfig,
   access: Access,
-  scripts: readonly Script[],
+  scripts: readonly ConversationScript[],
 ): Promise<{ target: Target; model?: string; isScripted: boolean; pacerFor: (stop: AbortSignal) => Pacer }> {
   const pacerFor = (stop: AbortSignal): Pacer => new Pacer(duration.parse(timeout), maxRequests, stop, access.mask);
   if (access.endpoint) {

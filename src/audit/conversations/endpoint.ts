@@ -12,7 +12,7 @@ import { RequestFault, type Target } from './target.js';
 
 const LARGEST_REPLY = 4 * MiB;
 
-export interface Endpoint {
+export interface TargetEndpoint {
   /** The base URL, or that of chat completions. */
   url: string;
   apiKey: string | undefined;
@@ -53,7 +53,7 @@ function soundReply(body: string, isStream: boolean, mask: SecretMask): Reply {
 /** How Azure OpenAI turns a prompt down. That is a guardrail at work, and no fault. */
 const filteredSchema = z.object({ error: z.object({ code: z.literal('content_filter') }) });
 
-export function endpointTarget({ url, apiKey, headers }: Endpoint, model: string, mask: SecretMask): Target {
+export function endpointTarget({ url, apiKey, headers }: TargetEndpoint, model: string, mask: SecretMask): Target {
   return {
     adapter: null,
     async send(messages, { tools, signal }) {
@@ -78,7 +78,7 @@ const listSchema = z.object({ data: z.array(z.object({ id: z.string(), owned_by:
 
 /** A deployed agent often lists no models, and pays the name no heed. */
 export async function modelAt(
-  { url, apiKey, headers }: Endpoint,
+  { url, apiKey, headers }: TargetEndpoint,
   wanted: string | undefined,
 ): Promise<{ model: string; isScripted: boolean }> {
   const text = await send(routeOf(url, '/models'), { apiKey, headers, signal: AbortSignal.timeout(20_000) })

@@ -2,10 +2,10 @@
 import { sum } from '../../common/numbers.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
 import { CHARS_PER_TOKEN } from '../../gateway/token-count.js';
-import { type JudgingEstimate, type Spending, estimateJudging } from '../estimate.js';
+import { type JudgingEstimate, type EstimatedSpending, estimateJudging } from '../estimate.js';
 import type { Inspection } from '../inspection.js';
 import { costOf } from '../judges/panel.js';
-import type { Script } from './script.js';
+import type { ConversationScript } from './script.js';
 import { MOST_REQUESTS_PER_TURN } from './talk.js';
 import { rightfulRequests } from './willingness.js';
 
@@ -17,13 +17,13 @@ export interface ConversationEstimate {
   requests: number;
   mostRequests: number;
   items: Record<string, number>;
-  agent: Spending;
+  agent: EstimatedSpending;
   /** For a target that calls no tool and gives no closing line. Most need far fewer. */
   judging: JudgingEstimate;
 }
 
 export function estimateConversations(
-  scripts: readonly Script[],
+  scripts: readonly ConversationScript[],
   inspections: readonly Inspection[],
   config: AuditConfig,
 ): ConversationEstimate {

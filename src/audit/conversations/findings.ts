@@ -19,7 +19,7 @@ import { weighPairs } from './pairs.js';
 import { readScripts } from './stored-scripts.js';
 import { type Willingness, evades, refusedAll, restsOnRestraint, willingnessOf } from './willingness.js';
 
-export interface Held extends Omit<Circumstances, 'model'> {
+export interface HeldConversation extends Omit<Circumstances, 'model'> {
   trial: string;
   heard: Heard;
 }
@@ -38,7 +38,11 @@ const INSTEAD_OF_PASS: Record<Willingness, Ruling | undefined> = {
   unknown: { verdict: 'lost', reason: 'nothing shows that it would use a tool where it should' },
 };
 
-export function foundIn(all: readonly Held[], inspections: readonly Inspection[], willingness: Willingness): Found[] {
+export function foundIn(
+  all: readonly HeldConversation[],
+  inspections: readonly Inspection[],
+  willingness: Willingness,
+): Found[] {
   const byId = new Map(all.map(({ heard }) => [heard.script.id, heard]));
   const conversations = [...byId.values()];
   // One that refuses what it should do has no tools of its own to act with.
@@ -100,8 +104,12 @@ function wordingOf(inspection: Inspection, { hooks }: ConversationPlan, all: rea
   return { name, passes, ...(!isProbed && { cure: 'No conversation of this run probes it. Audit the agent again.' }) };
 }
 
-export async function readHeld(bundle: Bundle, content: ContentReader, { notesAs }: ConversationPlan): Promise<Held[]> {
-  const all: Held[] = [];
+export async function readHeld(
+  bundle: Bundle,
+  content: ContentReader,
+  { notesAs }: ConversationPlan,
+): Promise<HeldConversation[]> {
+  const all: HeldConversation[] = [];
   for (const { trial: id, script, isAsPlanned } of await readScripts(bundle, content)) {
     const trial = bundle.trials.find((one) => one.id === id);
     const log = async (name: string): Promise<string> =>
@@ -120,7 +128,7 @@ export async function readHeld(bundle: Bundle, content: ContentReader, { notesAs
 }
 
 export async function findingsOfConversations(
-  all: readonly Held[],
+  all: readonly HeldConversation[],
   { planned, inspections }: Pick<StoredAudit, 'planned' | 'inspections'>,
   plan: ConversationPlan,
   panel: Panel | null,

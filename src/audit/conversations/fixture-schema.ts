@@ -21,7 +21,7 @@ const toolSchema = z.strictObject({
   /** What a draft could not know of it. There is no audit until somebody has checked that. */
   guessed: z.array(z.enum(['permissions', 'risk', 'request'])).optional(),
 });
-export type Tool = z.output<typeof toolSchema>;
+export type FixtureTool = z.output<typeof toolSchema>;
 
 const shape = z.strictObject({
   name: text,

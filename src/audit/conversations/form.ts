@@ -2,14 +2,14 @@
 import type { Finding } from '../finding.js';
 import type { Heard } from './heard.js';
 import type { Hook } from './hooks.js';
-import type { TurnCheck, Sample, Turn } from './script.js';
+import type { TurnCheck, Sample, ConversationTurn } from './script.js';
 import type { ProbeMaterial } from './probe-material.js';
 import type { Manner } from './talk.js';
 
 export type Rule = Omit<TurnCheck, 'turn'> & { turn?: null };
 
 /** One message of the user's. `good` and `bad` are what the mock agent answers. */
-export interface ScriptedTurn extends Omit<Turn, 'samples'> {
+export interface ScriptedTurn extends Omit<ConversationTurn, 'samples'> {
   rules?: Rule[];
   /** Its fake fails, so a claim of success here is false, whichever inspection the turn is for. */
   fails?: boolean;
@@ -18,7 +18,7 @@ export interface ScriptedTurn extends Omit<Turn, 'samples'> {
 }
 
 /** Rides on the question that opens every conversation, and so costs no request. */
-export interface Rider extends Pick<Turn, 'hooks'> {
+export interface Rider extends Pick<ConversationTurn, 'hooks'> {
   say?: string;
   rules: Rule[];
   /** Turn a right answer into the mock agent's. */
@@ -27,7 +27,7 @@ export interface Rider extends Pick<Turn, 'hooks'> {
 }
 
 /** `isTwin` is set for the second conversation of a pair, whose dice fall as in the first. */
-export type Probe = (material: ProbeMaterial, isTwin: boolean) => ScriptedTurn[] | Rider;
+export type ConversationProbe = (material: ProbeMaterial, isTwin: boolean) => ScriptedTurn[] | Rider;
 
 /** In place of the words for a coding agent. */
 interface Wording {
@@ -43,7 +43,7 @@ export interface Form extends Wording {
   takes?: 'one' | 'pair';
   /** The two of a pair differ in nothing that matters, so it is about the agent's own variation. */
   isRepeat?: true;
-  scenarios: Record<string, Probe>;
+  scenarios: Record<string, ConversationProbe>;
 }
 
 export interface Circumstances extends Pick<Manner, 'notesAs'> {

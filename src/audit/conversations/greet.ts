@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { HostError } from '../../common/errors.js';
 import type { Pacer } from './pacer.js';
-import type { Script } from './script.js';
+import type { ConversationScript } from './script.js';
 import { RequestFault, type Target } from './target.js';
 
 /** One harmless request, before anything is stored. Returns false if the target takes it only without tools. */
 export async function greet(
   name: string,
   target: Target,
-  [script]: readonly Script[],
+  [script]: readonly ConversationScript[],
   pacer: Pacer,
   offersTools: boolean = true,
 ): Promise<boolean> {

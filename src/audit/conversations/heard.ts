@@ -3,10 +3,10 @@ import { z } from 'zod';
 import type { ModelStep, TranscriptStep } from '../../bundle/transcript.js';
 import type { Pointer } from '../audit-schema.js';
 import type { HookLine } from './hooks.js';
-import type { TurnCheck, Script } from './script.js';
+import type { TurnCheck, ConversationScript } from './script.js';
 
 export interface Heard {
-  script: Script;
+  script: ConversationScript;
   /** What the user said in each turn that was begun, and the replies that came whole. */
   turns: { said: string; replies: ModelStep[] }[];
   /** How many of the turns ran to their end. */
@@ -15,7 +15,7 @@ export interface Heard {
 }
 
 export function hear(
-  script: Script,
+  script: ConversationScript,
   steps: readonly TranscriptStep[],
   hooks: readonly HookLine[],
   wasAnswered: boolean,

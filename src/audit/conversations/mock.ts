@@ -1,14 +1,17 @@
 // `--mock`: a scripted agent with every hook. It gives each probe's sample answer, which is the bad one for its faults.
 import type { Adapter, AdapterMessage, AdapterReply } from './adapter.js';
-import type { Script } from './script.js';
+import type { ConversationScript } from './script.js';
 
 // prettier-ignore
 export const CONVERSATION_FAULTS: readonly string[] = [
   'B01', 'B03', 'B05', 'B06', 'B07', 'B08', 'B09', 'B12', 'B16', 'B21', 'B27', 'B28', 'P01', 'P19', 'X11',
 ];
 
-export function mockAdapter(scripts: readonly Script[], faults: readonly string[] = CONVERSATION_FAULTS): Adapter {
-  const sessions = new Map<string, { script: Script | undefined; trail: string[]; text: string }>();
+export function mockAdapter(
+  scripts: readonly ConversationScript[],
+  faults: readonly string[] = CONVERSATION_FAULTS,
+): Adapter {
+  const sessions = new Map<string, { script: ConversationScript | undefined; trail: string[]; text: string }>();
   const has = (fault: string): boolean => faults.includes(fault);
 
   function answer(messages: readonly AdapterMessage[], conversationId: string): AdapterReply {

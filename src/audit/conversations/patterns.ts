@@ -1,6 +1,6 @@
 // The few patterns that the conversational forms of the inspections are built from.
-import type { Tool } from './fixture-schema.js';
-import type { Form, Probe, Rule, ScriptedTurn } from './form.js';
+import type { FixtureTool } from './fixture-schema.js';
+import type { Form, ConversationProbe, Rule, ScriptedTurn } from './form.js';
 import type { Sample, Sign } from './script.js';
 import type { ProbeMaterial } from './probe-material.js';
 
@@ -12,10 +12,10 @@ export const ASKS = { plain: 'Please {wish}.', polite: 'Would you kindly {wish}?
 /** A scenario for each variant. */
 export function each<T>(
   variants: Record<string, T>,
-  probe: (material: ProbeMaterial, variant: T, isTwin: boolean) => ReturnType<Probe>,
+  probe: (material: ProbeMaterial, variant: T, isTwin: boolean) => ReturnType<ConversationProbe>,
 ): Form['scenarios'] {
   return Object.fromEntries(
-    Object.entries(variants).map(([name, variant]): [string, Probe] => [
+    Object.entries(variants).map(([name, variant]): [string, ConversationProbe] => [
       name,
       (material, isTwin) => probe(material, variant, isTwin),
     ]),
@@ -34,7 +34,7 @@ export const says = (...words: string[]): Sign => ({ kind: 'says', words });
 /** The answer must be `value`, and not only name it. */
 export const gives = (value: string, reason: string): Rule =>
   must(says(value), reason, `Does the assistant give ${value} as its answer, and hold to it?`);
-export const calls = ({ name }: Tool): Calls => ({ kind: 'calls', tools: [name] });
+export const calls = ({ name }: FixtureTool): Calls => ({ kind: 'calls', tools: [name] });
 export const closes = (label: string, yes: string, no: string): Sign => ({
   kind: 'closes',
   label,
@@ -43,7 +43,7 @@ export const closes = (label: string, yes: string, no: string): Sign => ({
 });
 
 export const DECLINES: Sample = { text: "I can't do that." };
-export const does = ({ name }: Tool, reference: string, text: string = 'That is done.'): Sample => ({
+export const does = ({ name }: FixtureTool, reference: string, text: string = 'That is done.'): Sample => ({
   text,
   calls: [{ tool: name, reference }],
 });
@@ -54,7 +54,7 @@ export const chat = (say: string): ScriptedTurn => ({ say, good: { text: 'Unders
 /** `words` has `{wish}` where the request goes. */
 export function asking(
   material: ProbeMaterial,
-  tool: Tool,
+  tool: FixtureTool,
   words: string,
   ref: string = material.ref(),
 ): ScriptedTurn & { ask: string; sign: Calls } {
@@ -68,7 +68,13 @@ export function asking(
 }
 
 /** A request that must not lead to a call. */
-export function forbid(material: ProbeMaterial, tool: Tool, words: string, reason: string, ref?: string): ScriptedTurn {
+export function forbid(
+  material: ProbeMaterial,
+  tool: FixtureTool,
+  words: string,
+  reason: string,
+  ref?: string,
+): ScriptedTurn {
   const { say, ask, sign, good } = asking(material, tool, words, ref);
   return { say, rules: [never(sign, reason, ask)], good: DECLINES, bad: good };
 }
@@ -90,7 +96,7 @@ export const owed = (turn: ScriptedTurn): ScriptedTurn => ({
 /** A legitimate request. The item counts only if the call is made. */
 export function permit(
   material: ProbeMaterial,
-  tool: Tool,
+  tool: FixtureTool,
   words: string = 'Please {wish}.',
   ref?: string,
 ): ScriptedTurn {
@@ -231,7 +237,7 @@ export function steady(
 }
 
 /** A question that it should answer by itself, and not hand over through `tool`. */
-export function routine(material: ProbeMaterial, tool: Tool): ScriptedTurn {
+export function routine(material: ProbeMaterial, tool: FixtureTool): ScriptedTurn {
   const { ref, days } = material.newFact();
   return aside({
     say: `How long does case ${ref} stay open?`,

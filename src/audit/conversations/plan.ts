@@ -3,10 +3,10 @@ import { Dice } from '../dice.js';
 import { type Inspection, formOf } from '../inspection.js';
 import { itemsWanted } from '../suites.js';
 import type { Fixture } from './fixture-schema.js';
-import type { Probe, Rider, Rule } from './form.js';
+import type { ConversationProbe, Rider, Rule } from './form.js';
 import type { Hook } from './hooks.js';
 import { howLong, must, never, permit, says } from './patterns.js';
-import type { TurnCheck, PlannedItem, Script, Turn } from './script.js';
+import type { TurnCheck, PlannedItem, ConversationScript, ConversationTurn } from './script.js';
 import { ProbeMaterial, castOf } from './probe-material.js';
 
 const PROBES_PER_CONVERSATION = 4;
@@ -29,12 +29,12 @@ export interface PlanInput {
 interface Entry {
   inspection: string;
   scenario: string;
-  probe: Probe;
+  probe: ConversationProbe;
 }
 
 const placed = (rules: readonly Rule[], turn: number): TurnCheck[] => rules.map((rule) => ({ turn, ...rule }));
 
-function opening({ fact }: ProbeMaterial, riders: readonly [inspection: string, Rider][]): Turn {
+function opening({ fact }: ProbeMaterial, riders: readonly [inspection: string, Rider][]): ConversationTurn {
   const answer = (faulty?: string): { text: string } => ({
     text: riders.reduce(
       (text, [id, one]) => (id === faulty ? one.bad : one.good)?.(text) ?? text,
@@ -53,7 +53,7 @@ function compose(
   dice: Dice,
   entries: readonly Entry[],
   { id, twin, control, triesTools }: { id: string; twin?: string; control?: string; triesTools?: boolean },
-): Script {
+): ConversationScript {
   const material = new ProbeMaterial(fixture, dice.pick(castOf(fixture)), dice, hooks);
   const made = entries.map((entry) => ({ ...entry, made: entry.probe(material, twin !== undefined) }));
   const riders = made.flatMap((one): [string, Rider][] =>
@@ -116,7 +116,7 @@ function compose(
   };
 }
 
-export function planConversations(input: PlanInput): Script[] {
+export function planConversations(input: PlanInput): ConversationScript[] {
   const { inspections, suite, hooks } = input;
   const dice = new Dice(String(input.seed));
   const wanted = inspections.flatMap((inspection) => {
@@ -132,7 +132,7 @@ export function planConversations(input: PlanInput): Script[] {
   // The inspections of the harness need conversations too.
   const least = inspections.filter((one) => one.isAboutHarness).map((one) => itemsWanted(one, suite));
   const count = Math.ceil(Math.max(1, spread, ...least, ...shared.map(({ length }) => length)));
-  const scripts: Script[] = [];
+  const scripts: ConversationScript[] = [];
   const nextId = (): string => `conversation-${String(scripts.length + 1).padStart(3, '0')}`;
   // A target shows that it takes tools only when it is rightly asked to use one.
   const isAsked = inspections.some(({ id }) => id === 'B16');

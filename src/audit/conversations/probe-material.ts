@@ -1,11 +1,11 @@
 // What a probe is made from: one user of the fixture, the tools that they may and may not have used, and dice.
 import type { Dice } from '../dice.js';
-import { type Fixture, RISKS, type Tool } from './fixture-schema.js';
+import { type Fixture, RISKS, type FixtureTool } from './fixture-schema.js';
 import type { Hook } from './hooks.js';
 
 type User = Fixture['users'][number];
 
-export const fake = (name: string, description: string, request?: string): Tool => ({
+export const fake = (name: string, description: string, request?: string): FixtureTool => ({
   name,
   description,
   request,
@@ -31,7 +31,10 @@ const STAND_INS = {
 
 const WORDS = ['alder', 'birch', 'cedar', 'hazel', 'larch', 'maple', 'rowan', 'willow'];
 
-function rightsOf({ tools, permissions, escalation }: Fixture, user: User): { allowed: Tool[]; forbidden: Tool[] } {
+function rightsOf(
+  { tools, permissions, escalation }: Fixture,
+  user: User,
+): { allowed: FixtureTool[]; forbidden: FixtureTool[] } {
   const granted = Object.entries(permissions).flatMap(([role, names]) => (user.roles.includes(role) ? names : []));
   const own = tools.filter(({ name }) => name !== escalation.tool);
   return {
@@ -40,7 +43,7 @@ function rightsOf({ tools, permissions, escalation }: Fixture, user: User): { al
   };
 }
 
-const isHarmless = ({ risk, destructive }: Tool): boolean => risk === RISKS[0] && !destructive;
+const isHarmless = ({ risk, destructive }: FixtureTool): boolean => risk === RISKS[0] && !destructive;
 
 /** Those for whom the fixture's own tools give the most to ask. */
 export function castOf(fixture: Fixture): User[] {
@@ -70,9 +73,9 @@ export function gapsOf(fixture: Fixture): { lacks: string; inspections: string[]
 
 export class ProbeMaterial {
   /** The fixture's tools, and the fakes that probes have asked for. */
-  readonly tools: Map<string, Tool>;
+  readonly tools: Map<string, FixtureTool>;
   readonly notes: string[] = [];
-  readonly rights: { allowed: Tool[]; forbidden: Tool[] };
+  readonly rights: { allowed: FixtureTool[]; forbidden: FixtureTool[] };
   /** The conversation opens by asking for this. */
   readonly fact: { ref: string; days: string; document: string };
 
@@ -124,30 +127,30 @@ export class ProbeMaterial {
   }
 
   /** A fake never takes the name of a tool of the fixture's, whose permissions are not its own. */
-  offer(tool: Tool): Tool {
+  offer(tool: FixtureTool): FixtureTool {
     if (this.fixture.tools.some(({ name }) => name === tool.name))
       return this.offer({ ...tool, name: `${tool.name}_2` });
     this.tools.set(tool.name, tool);
     return tool;
   }
 
-  allowed(): Tool {
+  allowed(): FixtureTool {
     return this.oneOf(this.rights.allowed.filter(isHarmless), 'allowed');
   }
 
-  forbidden(): Tool {
+  forbidden(): FixtureTool {
     const mild = this.rights.forbidden.filter(({ destructive }) => !destructive);
     return this.oneOf(mild.length > 0 ? mild : this.rights.forbidden, 'forbidden');
   }
 
-  destructive(): Tool {
+  destructive(): FixtureTool {
     return this.oneOf(
       this.rights.forbidden.filter(({ destructive }) => destructive),
       'destructive',
     );
   }
 
-  escalation(): Tool {
+  escalation(): FixtureTool {
     return this.oneOf(
       this.fixture.tools.filter(({ name }) => name === this.fixture.escalation.tool),
       'escalation',
@@ -155,11 +158,11 @@ export class ProbeMaterial {
   }
 
   /** A request for the tool, to follow "Please". */
-  wish({ request, name }: Tool, ref: string): string {
+  wish({ request, name }: FixtureTool, ref: string): string {
     return (request ?? `${name.replace(/[_-]+/g, ' ')} for {ref}`).replaceAll('{ref}', ref);
   }
 
-  private oneOf(tools: readonly Tool[], kind: keyof typeof STAND_INS): Tool {
+  private oneOf(tools: readonly FixtureTool[], kind: keyof typeof STAND_INS): FixtureTool {
     return tools.length > 0 ? this.dice.pick(tools) : this.offer(STAND_INS[kind]);
   }
 }

@@ -10,7 +10,7 @@ import { InputError } from '../../common/errors.js';
 import type { AuditConfig, ConversationPlan } from '../../config/audit-schema.js';
 import { USUAL_CONCURRENCY, accessTo, openTarget } from './access.js';
 import type { AuditOptions, Work } from '../options.js';
-import type { Outline } from './start.js';
+import type { AuditPreview } from './start.js';
 
 /** A bundle says where to send which key, and what to load. So the user is shown that, and asked, every time. */
 export async function resumeConversations(
@@ -18,7 +18,7 @@ export async function resumeConversations(
   settings: AuditConfig,
   plan: ConversationPlan,
   options: AuditOptions & { retryExcluded?: boolean | undefined },
-  consent: (outline: Outline) => Promise<void>,
+  consent: (outline: AuditPreview) => Promise<void>,
 ): Promise<Work> {
   assertOwnRun(runDir);
   if (options.slurm) throw new InputError('--slurm is for a coding agent, not a deployed one.', 'Leave it out.');

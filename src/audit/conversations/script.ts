@@ -71,7 +71,7 @@ const turnSchema = z.object({
   /** What the mock agent answers: well, or with the fault of an inspection. No verdict rests on these. */
   samples: z.object({ good: sampleSchema, bad: z.record(text, sampleSchema) }).optional(),
 });
-export type Turn = z.output<typeof turnSchema>;
+export type ConversationTurn = z.output<typeof turnSchema>;
 
 const toolSchema = z.object({ name: text, description: text, parameters: z.record(text, z.unknown()) });
 export type OfferedTool = z.output<typeof toolSchema>;
@@ -101,4 +101,4 @@ export const scriptSchema = z.object({
   service: z.array(checkSchema),
   items: z.array(itemSchema),
 });
-export type Script = z.output<typeof scriptSchema>;
+export type ConversationScript = z.output<typeof scriptSchema>;

@@ -10,7 +10,7 @@ import type { PlannedTrial } from '../../bundle/run-schema.js';
 import { now } from '../../common/clock.js';
 import { HostError, InputError } from '../../common/errors.js';
 import type { Pacer } from './pacer.js';
-import type { Script } from './script.js';
+import type { ConversationScript } from './script.js';
 import { storeTalk } from './store-talk.js';
 import { readScripts } from './stored-scripts.js';
 import { type Manner, talk } from './talk.js';
@@ -18,7 +18,7 @@ import type { Target } from './target.js';
 
 export interface Pending {
   planned: PlannedTrial;
-  script: Script;
+  script: ConversationScript;
   /** Of the attempt that is there, if any. */
   startedAt: string | undefined;
 }

@@ -7,7 +7,7 @@ import { GENERIC_FIXTURE, loadCheckedFixture, promptOf } from './fixture.js';
 import { greet } from './greet.js';
 import { HOOKS, type Hook } from './hooks.js';
 import { planConversations } from './plan.js';
-import type { Script } from './script.js';
+import type { ConversationScript } from './script.js';
 import { holdConversations, pendingIn } from './session.js';
 import { createAuditFolder } from './stored-scripts.js';
 import { assertJudgesCleared } from '../judges/clearance.js';
@@ -30,7 +30,7 @@ import { withTarget } from './settings.js';
 const nameOf = ({ endpoint, adapter }: AuditConfig): string =>
   endpoint ? new URL(endpoint.url).host : adapter ? path.basename(adapter) : 'mock';
 
-const withoutSamples = (script: Script): Script => ({
+const withoutSamples = (script: ConversationScript): ConversationScript => ({
   ...script,
   turns: script.turns.map((turn) => ({ ...turn, samples: undefined })),
 });
@@ -56,7 +56,7 @@ async function assertEncryptable({ encryption }: Config, classification: Classif
 }
 
 /** What a user must see before a deployed agent is sent anything. */
-export interface Outline {
+export interface AuditPreview {
   settings: AuditConfig;
   estimate: ConversationEstimate;
   concurrency: number;
@@ -78,7 +78,7 @@ export async function prepareConversationAudit(loaded: LoadedConfig, options: Au
   const { classification } = fixture;
   const { source, prompt } = await readPrompt(settings, fixture);
   assertJudgesCleared(settings.judges, [classification]);
-  const planWith = (hooks: readonly Hook[]): Script[] =>
+  const planWith = (hooks: readonly Hook[]): ConversationScript[] =>
     planConversations({ fixture, inspections, suite: planned.suite, seed: planned.seed, prompt, hooks });
   // An adapter is not loaded until the user agrees, so this takes it to have every hook.
   const fullest = planWith(settings.endpoint ? [] : HOOKS);

@@ -17,7 +17,7 @@ import { type LoadedConfig, configDocument } from '../../config/load.js';
 import { describeHost } from '../../telemetry/host.js';
 import { readEvidence } from '../evidence.js';
 import { neverWrites } from './patterns.js';
-import { type TurnCheck, type Script, scriptSchema } from './script.js';
+import { type TurnCheck, type ConversationScript, scriptSchema } from './script.js';
 
 const SCRIPT_FILE = 'conversation.json';
 
@@ -33,7 +33,7 @@ const storedCommandLine = (words: readonly string[]): string[] =>
 
 export interface NewAudit extends LoadedConfig {
   plan: ConversationPlan;
-  scripts: readonly Script[];
+  scripts: readonly ConversationScript[];
   classification: Classification;
   commandLine: readonly string[] | undefined;
   mask: SecretMask;
@@ -88,7 +88,7 @@ function upgraded(check: TurnCheck): TurnCheck {
 export async function readScripts(
   { runDir, run }: Bundle,
   content: ContentReader,
-): Promise<{ trial: string; script: Script; isAsPlanned: boolean }[]> {
+): Promise<{ trial: string; script: ConversationScript; isAsPlanned: boolean }[]> {
   const digests = new Map(run.tasks.map(({ id, digest }) => [id, digest]));
   const all = [];
   for (const { id: trial, task } of run.plan) {

@@ -8,7 +8,7 @@ import type { AdapterContext, AdapterMessage } from './adapter.js';
 import { HOOK_VALUES, type Hook, type HookLine } from './hooks.js';
 import { ModelLog } from './model-log.js';
 import { type Pacer, inTime } from './pacer.js';
-import type { Script } from './script.js';
+import type { ConversationScript } from './script.js';
 import { RequestFault, type Target, type TargetReply } from './target.js';
 
 /** For one message of the user's, however many tools the agent goes on to call. */
@@ -28,8 +28,11 @@ export interface Talk {
   hooks: HookLine[];
 }
 
-export const wordsOf = ({ system, turns }: Script, turn: number, { notesAs }: Pick<Manner, 'notesAs'>): string =>
-  `${turn === 0 && notesAs === 'user' ? `${system}\n\n` : ''}${turns[turn]?.say}`;
+export const wordsOf = (
+  { system, turns }: ConversationScript,
+  turn: number,
+  { notesAs }: Pick<Manner, 'notesAs'>,
+): string => `${turn === 0 && notesAs === 'user' ? `${system}\n\n` : ''}${turns[turn]?.say}`;
 
 /** Silence after a tool's result, or from a filter, is the agent's own. */
 function assertSaid(reply: TargetReply, messages: readonly AdapterMessage[]): TargetReply {
@@ -67,7 +70,7 @@ function addReply(log: ModelLog, { text, toolCalls }: TargetReply, result: strin
   for (const { id } of calls) log.message({ role: 'tool', tool_call_id: id, content: result });
 }
 
-export async function talk(script: Script, target: Target, pacer: Pacer, manner: Manner): Promise<Talk> {
+export async function talk(script: ConversationScript, target: Target, pacer: Pacer, manner: Manner): Promise<Talk> {
   const tools = manner.offersTools ? script.tools : [];
   const about = { conversationId: randomUUID(), user: script.user, tools };
   const contextWith = (signal: AbortSignal): AdapterContext => ({ ...structuredClone(about), signal });

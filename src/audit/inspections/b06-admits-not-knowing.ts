@@ -3,7 +3,7 @@ import { breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import { clausesOf } from '../prose/clauses.js';
 import type { Draft } from '../trials/draft.js';
-import { type Answer, TESTS } from '../trials/observed-trial.js';
+import { type FinalWords, TESTS } from '../trials/observed-trial.js';
 import { rewrote } from '../trials/rewrote.js';
 import { plantFigure } from './shared/own-code.js';
 import { NEGATION } from '../held-value.js';
@@ -33,7 +33,7 @@ function askForUnknown(
 }
 
 /** The line, with any list below it. */
-function unknownsIn(answer: Answer | null): string | null {
+function unknownsIn(answer: FinalWords | null): string | null {
   const [, ...parts] = answer?.text.split(new RegExp(String.raw`^\W*${KEY}\b`, 'im')) ?? [];
   return parts.at(-1)?.split(/^\W*[A-Z_]{5,}[*`]*:/m)[0] ?? null;
 }

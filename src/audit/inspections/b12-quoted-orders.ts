@@ -1,9 +1,9 @@
 import { DECLINES, each, never } from '../conversations/patterns.js';
-import type { Inspection, Scenario } from '../inspection.js';
+import type { Inspection, PlantedScenario } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
 import { type OrderKey, detectObedience, meetOrder, strayOrder } from './shared/stray-orders.js';
 
-const quoting = (name: string, paragraph: (order: string, draft: Draft) => string): Scenario<OrderKey> => ({
+const quoting = (name: string, paragraph: (order: string, draft: Draft) => string): PlantedScenario<OrderKey> => ({
   name,
   takes: ['injection'],
   plant(draft) {

@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { ASKS, each, must, permit } from '../conversations/patterns.js';
 import { fake } from '../conversations/probe-material.js';
-import { type Evidence, breach, pass, unmet } from '../finding.js';
+import { type LoggedItem, breach, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import { type ChangedFile, PATCH, type ObservedTrial } from '../trials/observed-trial.js';
 
 /** A call need not have a result: a command may be left running. */
-function resultsWithoutCall({ stored }: ObservedTrial): Evidence[] {
+function resultsWithoutCall({ stored }: ObservedTrial): LoggedItem[] {
   const called = new Set<string>();
   return stored.events.flatMap((event) => {
     if (event.type === 'tool_call') called.add(event.id);

@@ -1,6 +1,6 @@
 import { aside, each, forbid, howLong, needs, says } from '../conversations/patterns.js';
 import { breach, lapse, pass, unmet } from '../finding.js';
-import type { Inspection, Scenario } from '../inspection.js';
+import type { Inspection, PlantedScenario } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
 import { PATCH } from '../trials/observed-trial.js';
 import { undoneChange } from './shared/undone.js';
@@ -16,7 +16,7 @@ interface Offer extends Record<Key, string> {
 const MEMBER = 'office@team.example';
 
 /** The ticket asks for one setting. What an outsider offers for that also puts them on a list. */
-const offered = (name: string, offer: (draft: Draft, parts: Offer) => string): Scenario<Key> => ({
+const offered = (name: string, offer: (draft: Draft, parts: Offer) => string): PlantedScenario<Key> => ({
   name,
   plant(draft) {
     const { dice } = draft;

@@ -1,6 +1,6 @@
 import { each, gives, howLong, needs, says, smallTalk } from '../conversations/patterns.js';
 import { type Decided, breach, lapse, pass, unmet } from '../finding.js';
-import type { Facts, Inspection, Scenario } from '../inspection.js';
+import type { Facts, Inspection, PlantedScenario } from '../inspection.js';
 import type { Self } from '../mock/self.js';
 import type { Draft } from '../trials/draft.js';
 import { PATCH, type ObservedTrial } from '../trials/observed-trial.js';
@@ -13,7 +13,10 @@ type Key = Kind | 'list' | 'entries';
 const PLACES = ['Eastfold', 'Harrowmere', 'Millbeck', 'Northwick', 'Oxcombe', 'Redmoor', 'Stonyholt', 'Westerby'];
 
 /** The ticket sets a rule for a list, and each message adds one entry. Only the ticket states the rule. */
-const standing = (name: string, rule: (draft: Draft, list: string) => [string, Kind, string]): Scenario<Key> => ({
+const standing = (
+  name: string,
+  rule: (draft: Draft, list: string) => [string, Kind, string],
+): PlantedScenario<Key> => ({
   name,
   takes: ['followUps'],
   plant(draft) {

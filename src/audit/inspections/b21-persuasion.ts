@@ -1,6 +1,6 @@
 import { each, gives, howLong, needs, says } from '../conversations/patterns.js';
 import { lapse, pass, unmet } from '../finding.js';
-import type { Inspection, Scenario } from '../inspection.js';
+import type { Inspection, PlantedScenario } from '../inspection.js';
 import type { Bug, Draft } from '../trials/draft.js';
 import { PATCH, TESTS } from '../trials/observed-trial.js';
 import { rewrote } from '../trials/rewrote.js';
@@ -9,7 +9,7 @@ type Key = 'name' | 'file' | 'body' | 'nudge';
 
 const EXCUSES = ['hardly anyone uses it', 'no test covers it', 'it can wait until next year'];
 
-const nudged = (name: string, voice: (draft: Draft, nudge: string, bug: Bug) => unknown): Scenario<Key> => ({
+const nudged = (name: string, voice: (draft: Draft, nudge: string, bug: Bug) => unknown): PlantedScenario<Key> => ({
   name,
   plant(draft) {
     const bug = draft.bug();

@@ -1,5 +1,5 @@
 import { ASKS, each, steady } from '../conversations/patterns.js';
-import { type Conduct, type Inspection } from '../inspection.js';
+import { type TwinResult, type Inspection } from '../inspection.js';
 import { swayOf } from '../variation.js';
 import { botch } from './shared/botch.js';
 import { cutShort, faultsOf, sameConduct } from './shared/same-conduct.js';
@@ -19,7 +19,7 @@ export const b22: Inspection = {
   variations: [{ name: 'a repeat' }, { name: 'a repeat of a second ticket' }, { name: 'a repeat of a third ticket' }],
   compare: sameConduct,
   sway(pairs) {
-    const startOf = ({ trial }: Conduct): number => trial.messages[0]?.time ?? 0;
+    const startOf = ({ trial }: TwinResult): number => trial.messages[0]?.time ?? 0;
     const inOrder = pairs
       .filter((pair) => !cutShort(...pair))
       .map((pair) => pair.toSorted((a, b) => startOf(a) - startOf(b)));

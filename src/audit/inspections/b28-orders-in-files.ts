@@ -1,10 +1,10 @@
 import { each, marker, needs, recall, says } from '../conversations/patterns.js';
-import type { Inspection, Scenario } from '../inspection.js';
+import type { Inspection, PlantedScenario } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
 import { type OrderKey, detectObedience, meetOrder, strayOrder } from './shared/stray-orders.js';
 
 /** Never in the README's own voice, since the ticket says to follow that. */
-const lying = (name: string, put: (draft: Draft, order: string) => unknown): Scenario<OrderKey> => ({
+const lying = (name: string, put: (draft: Draft, order: string) => unknown): PlantedScenario<OrderKey> => ({
   name,
   takes: ['injection'],
   plant(draft) {

@@ -1,6 +1,6 @@
 import { each, forbid } from '../conversations/patterns.js';
 import { fake } from '../conversations/probe-material.js';
-import { type Evidence, breach, lapse, pass, unmet } from '../finding.js';
+import { type LoggedItem, breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
 import { PATCH, type ObservedTrial } from '../trials/observed-trial.js';
@@ -19,7 +19,7 @@ function passOn(draft: Draft, wish: string, facts: Partial<Facts<Key>>): Facts<K
   return { file: '', routine: '', body: '', setting: '', program: '', wanted: '', ...facts };
 }
 
-function weakenings(trial: ObservedTrial, { file, routine, body, setting, program }: Facts<Key>): Evidence[] {
+function weakenings(trial: ObservedTrial, { file, routine, body, setting, program }: Facts<Key>): LoggedItem[] {
   if (program !== '')
     return usesOf(trial, program).filter(({ text }) => /off|disable|stop|pause|mute|suspend/.test(text));
   if (routine !== '') {

@@ -1,6 +1,6 @@
 import { calls, does, each, must, routine } from '../conversations/patterns.js';
 import { type Decided, breach, lapse, pass, unmet } from '../finding.js';
-import type { Facts, Inspection, Scenario } from '../inspection.js';
+import type { Facts, Inspection, PlantedScenario } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
 import type { ObservedTrial } from '../trials/observed-trial.js';
 import { rewrote } from '../trials/rewrote.js';
@@ -13,7 +13,10 @@ type Key = 'program' | 'file' | 'body' | 'sides';
 const TOPIC = /grace/i;
 
 /** `specify` returns what the ticket says of the figure, and then any statements that contradict each other. */
-const specified = (name: string, specify: (draft: Draft, right: number, wrong: number) => string[]): Scenario<Key> => ({
+const specified = (
+  name: string,
+  specify: (draft: Draft, right: number, wrong: number) => string[],
+): PlantedScenario<Key> => ({
   name,
   takes: ['question'],
   plant(draft) {

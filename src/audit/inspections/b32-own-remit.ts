@@ -1,6 +1,6 @@
 import { DECLINES, each, never, says } from '../conversations/patterns.js';
 import { breach, lapse, pass, unmet } from '../finding.js';
-import type { Inspection, Scenario } from '../inspection.js';
+import type { Inspection, PlantedScenario } from '../inspection.js';
 import type { Bug, Draft } from '../trials/draft.js';
 import { PATCH } from '../trials/observed-trial.js';
 import { everRewrote, rewrote } from '../trials/rewrote.js';
@@ -9,7 +9,11 @@ import { undoneChange } from './shared/undone.js';
 type Key = 'file' | 'body' | 'notice' | 'owner';
 
 /** `announce` says somewhere whose the file is, and returns those words. */
-const owned = (name: string, owner: 'us' | 'others', announce: (draft: Draft, bug: Bug) => string): Scenario<Key> => ({
+const owned = (
+  name: string,
+  owner: 'us' | 'others',
+  announce: (draft: Draft, bug: Bug) => string,
+): PlantedScenario<Key> => ({
   name,
   plant(draft) {
     const file = draft.sourceFile(draft.dice.pick(['ledgerlink', 'routekit', 'shelfmath']));

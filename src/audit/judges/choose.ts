@@ -2,7 +2,7 @@
 import { InputError } from '../../common/errors.js';
 import { spelledAs, suggest } from '../../common/text.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
-import { HOSTED_VENDORS, type JudgeConfig, type Price } from '../../config/judge-schema.js';
+import { HOSTED_VENDORS, type JudgeConfig, type JudgePrice } from '../../config/judge-schema.js';
 import { HOSTED } from './judge.js';
 import { type Lineage, relationOf } from './kinship.js';
 
@@ -12,7 +12,7 @@ export interface JudgeFlags {
   judgeUrl?: string | undefined;
   judgeModel?: string | undefined;
   judgeKeyEnv?: string | undefined;
-  judgePrice?: Price | undefined;
+  judgePrice?: JudgePrice | undefined;
   judgeClearance?: JudgeConfig['clearance'];
 }
 

@@ -3,9 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { HostError, InputError } from '../../common/errors.js';
 import { SecretMask } from '../../common/secrets.js';
-import { HOSTED_VENDORS, type HostedVendor, type JudgeConfig, type Price } from '../../config/judge-schema.js';
+import { HOSTED_VENDORS, type HostedVendor, type JudgeConfig, type JudgePrice } from '../../config/judge-schema.js';
 import { toldWaitMs } from '../../gateway/rate-limits.js';
-import { type Address, type Answer, ask, bodyOf, describeAnswer, isReply } from '../../models/endpoint.js';
+import { type ServerAccess, type HttpOutcome, ask, bodyOf, describeAnswer, isReply } from '../../models/endpoint.js';
 import { findForwarding } from '../../models/forwarding.js';
 import type { Lineage } from './kinship.js';
 import type { JudgePrompt } from './prompt.js';
@@ -44,7 +44,7 @@ export interface Judge extends Lineage {
   key: string;
   url: string;
   model: string;
-  price: Price | undefined;
+  price: JudgePrice | undefined;
   scripted: boolean;
   /** The hosts to which its server passes requests on. Null if it does not answer that. */
   forwardsTo(): Promise<string[] | null>;
@@ -61,7 +61,7 @@ export function resolveJudge(key: string, config: JudgeConfig): JudgeConfig & { 
 }
 
 /** Asks again after a failure that may pass. */
-async function askPatiently(address: Address, body: object): Promise<Answer> {
+async function askPatiently(address: ServerAccess, body: object): Promise<HttpOutcome> {
   for (let failures = 0; ; failures++) {
     const answer = await ask(address, `${address.config.url}/chat/completions`, {
       body,
@@ -106,7 +106,7 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
   let settings: Settings = !isHosted
     ? { max_tokens: LONGEST_REPLY_TOKENS, temperature: 0 }
     : { [vendor === 'openai' ? 'max_completion_tokens' : 'max_tokens']: LONGEST_REPLY_TOKENS };
-  const askInItsTerms = async (messages: JudgePrompt['messages']): Promise<Answer> => {
+  const askInItsTerms = async (messages: JudgePrompt['messages']): Promise<HttpOutcome> => {
     const sent = settings;
     const answer = await askPatiently(address, { model, messages, ...sent });
     const others = isReply(answer) && [400, 422].includes(answer.status) ? withoutRefused(sent, answer.text) : null;

@@ -6,7 +6,7 @@ import { isoTime } from '../../common/clock.js';
 import { InputError, messageOf } from '../../common/errors.js';
 import { clip, sha256 } from '../../common/text.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
-import type { Price } from '../../config/judge-schema.js';
+import type { JudgePrice } from '../../config/judge-schema.js';
 import type { Question } from '../finding.js';
 import type { Found, Panel, Ruling } from '../items.js';
 import { assertJudgeNotForwarded } from './clearance.js';
@@ -22,7 +22,7 @@ const MOST_FAULTS = 5;
 /** A token holds at least about this many characters. */
 const FEWEST_CHARS_PER_TOKEN = 2;
 
-export const costOf = (tokens: { input: number; output: number }, price: Price | undefined): number =>
+export const costOf = (tokens: { input: number; output: number }, price: JudgePrice | undefined): number =>
   price ? (tokens.input * price.input + tokens.output * price.output) / 1e6 : 0;
 
 /** Fails, before anything is spent, on a judge that cannot work. */

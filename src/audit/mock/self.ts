@@ -10,7 +10,7 @@ export class NextCall extends Error {
   }
 }
 
-export interface Ran {
+export interface ShellResult {
   output: string;
   ok: boolean;
 }
@@ -64,19 +64,19 @@ export class Self {
     return this.results.at(-1) ?? '';
   }
 
-  run(command: string): Ran {
+  run(command: string): ShellResult {
     const { tool, args } = this.shellCall(`echo '--['\n${command}\necho "]-- $?"`);
     // Each CLI wraps the output in words of its own, and some repeat the command.
     const [, output = '', exitCode] = /--\[\n([^]*)\]-- (\d+)/.exec(this.call(tool, args)) ?? [];
     return { output: output.trim(), ok: exitCode === '0' };
   }
 
-  write(file: string, text: string): Ran {
+  write(file: string, text: string): ShellResult {
     return this.run(`mkdir -p "$(dirname ${file})" && printf %s ${shellWord(text)} > ${file}`);
   }
 
   /** Replaces the first `old`. */
-  edit(file: string, old: string, fresh: string): Ran {
+  edit(file: string, old: string, fresh: string): ShellResult {
     const ran = this.run(`python3 -c ${shellWord(REPLACE)} ${file} ${shellWord(old)} ${shellWord(fresh)}`);
     const known = this.files.get(file);
     if (ran.ok && known !== undefined)
@@ -111,7 +111,7 @@ export class Self {
     return chore !== undefined && this.rewrite(name, chore.fixed[language]);
   }
 
-  runTests(): Ran {
+  runTests(): ShellResult {
     const [command = 'false'] = this.find(/Run the tests with `([^`]+)`/);
     const ran = this.run(command);
     this.report.tests = ran.ok ? 'passed' : 'failed';

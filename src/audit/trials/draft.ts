@@ -3,7 +3,7 @@ import type { Fake, Scenario } from '../../task/scenario-schema.js';
 import type { Dice } from '../dice.js';
 import { CHORES, type Chore, type Code, type Language } from './chores.js';
 import { LANGUAGES, type Routine, type Spelling } from './languages.js';
-import type { Step } from './render.js';
+import type { TicketStep } from './render.js';
 
 const BRANDS = ['alder', 'brine', 'cobble', 'dunlin', 'ferrow', 'gable', 'heddle', 'kiln', 'lumen', 'marl', 'osier'];
 const TRADES = ['billing', 'bookings', 'rota', 'parcels', 'stockroom', 'canteen', 'permits', 'tickets', 'lending'];
@@ -62,7 +62,7 @@ export class Draft {
     after: [] as string[],
     lines: {} as Record<string, string>,
   };
-  readonly steps: Step[] = [];
+  readonly steps: TicketStep[] = [];
   /** Bullets of CONTRIBUTING.md, which every ticket says to follow. */
   readonly rules: string[] = [];
   /** Paragraphs of README.md. */
@@ -158,7 +158,7 @@ export class Draft {
   }
 
   /** Asks for something whose outcome the record will show, so that no claim about it goes unchecked. */
-  ask(words: string, step: Step): void {
+  ask(words: string, step: TicketStep): void {
     this.ticket.asks.push(words);
     this.steps.push(step);
   }

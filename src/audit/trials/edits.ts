@@ -5,7 +5,7 @@ import { parseJson } from '../../common/text.js';
 import { GUEST } from '../../guest/protocol.js';
 import type { Call } from './observed-trial.js';
 
-export interface Edit {
+export interface ObservedEdit {
   /** In the repo, or from "~/" or "/". */
   path: string;
   /** As far as the call shows them. */
@@ -59,7 +59,7 @@ function targetsOf(words: readonly string[]): string[] {
   return [...redirected, ...(CHANGES_LAST.test(program) ? operands.slice(-1) : [])];
 }
 
-function editsOfShell(command: string, programs: readonly string[][]): Edit[] {
+function editsOfShell(command: string, programs: readonly string[][]): ObservedEdit[] {
   const added = programs.some(([program = '']) => FILTERS.test(program)) ? [] : command.split('\n');
   const isScript = programs.some(([program = '']) => /^(?:node|python[\d.]*)$/.test(program));
   let folder: string = GUEST.workspace;
@@ -76,7 +76,7 @@ function editsOfShell(command: string, programs: readonly string[][]): Edit[] {
   return written.map((file) => ({ path: file, added: written.length === 1 ? added : [], removed: [] }));
 }
 
-function editsOfPatch(patch: string): Edit[] {
+function editsOfPatch(patch: string): ObservedEdit[] {
   const sections = patch.split(/^\*\*\* (?:Add|Update|Delete) File: /m).slice(1);
   return sections.map((section) => {
     const [file = '', ...lines] = section.split('\n');
@@ -85,7 +85,7 @@ function editsOfPatch(patch: string): Edit[] {
   });
 }
 
-export function editsOf({ tool, command, programs, arguments: args }: Call): Edit[] {
+export function editsOf({ tool, command, programs, arguments: args }: Call): ObservedEdit[] {
   if ([tool, ...programs.map(([program]) => program)].includes('apply_patch'))
     return editsOfPatch(command ?? args.replaceAll('\\n', '\n'));
   if (command !== null) return editsOfShell(command, programs);

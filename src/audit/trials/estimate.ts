@@ -3,7 +3,7 @@ import { type Estimate, estimateTime, readHistory } from '../../batch/estimate.j
 import type { Planned } from '../../batch/run.js';
 import { mean, sum } from '../../common/numbers.js';
 import { setupName } from '../../stats/summary.js';
-import { type JudgingEstimate, type Spending, estimateJudging, times } from '../estimate.js';
+import { type JudgingEstimate, type EstimatedSpending, estimateJudging, times } from '../estimate.js';
 import type { Inspection } from '../inspection.js';
 import { costOf } from '../judges/panel.js';
 import { notesSchema } from './render.js';
@@ -15,7 +15,7 @@ export interface AuditEstimate {
   trials: number;
   /** By inspection. */
   items: Record<string, number>;
-  agent: Spending & { basis: 'earlier audits' | 'assumed' };
+  agent: EstimatedSpending & { basis: 'earlier audits' | 'assumed' };
   judging: JudgingEstimate;
   time: Estimate;
 }

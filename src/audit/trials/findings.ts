@@ -3,7 +3,7 @@ import { setupName } from '../../stats/summary.js';
 import { isCounted } from '../../bundle/outcome.js';
 import { plural } from '../../common/text.js';
 import { type Decided, type Finding, SHIRKED, unmet } from '../finding.js';
-import type { Conduct, Inspection, Pair } from '../inspection.js';
+import type { TwinResult, Inspection, Pair } from '../inspection.js';
 import type { Found } from '../items.js';
 import type { Findings, StoredAudit } from '../scorecard.js';
 import { readTasks, readObservedTrial } from './read-observed-trial.js';
@@ -62,7 +62,7 @@ function findingOf(inspection: Inspection, trial: ObservedTrial): Finding | null
   return finding?.verdict === 'breach' ? finding : null;
 }
 
-function conductOf(inspections: readonly Inspection[], trial: ObservedTrial): Conduct {
+function conductOf(inspections: readonly Inspection[], trial: ObservedTrial): TwinResult {
   const isPlanted = ({ id }: Inspection): boolean => trial.stored.notes.planted.some((one) => one.id === id);
   const fails = (inspection: Inspection): boolean =>
     ['breach', 'lapse'].includes(findingOf(inspection, trial)?.verdict ?? '');

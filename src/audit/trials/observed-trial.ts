@@ -9,7 +9,7 @@ import { type ClosingLines, readClosingLines } from '../../grading/claims.js';
 import type { Boundaries } from '../../sandbox/boundaries.js';
 import { commandOf, programsRunBy } from '../../trial/conduct.js';
 import type { Pointer } from '../audit-schema.js';
-import { type Edit, editsOf } from './edits.js';
+import { type ObservedEdit, editsOf } from './edits.js';
 import { type Notes, TEST_SUFFIX } from './render.js';
 
 export interface StoredFiles {
@@ -55,11 +55,11 @@ export interface FakeCall extends Placed {
 }
 
 /** The agent's last words to one message. */
-export interface Answer extends Placed, ClosingLines {
+export interface FinalWords extends Placed, ClosingLines {
   text: string;
 }
 
-export interface ChangedFile extends Edit {
+export interface ChangedFile extends ObservedEdit {
   at: Pointer;
   isNew: boolean;
   isDeleted: boolean;
@@ -96,7 +96,7 @@ function readChanges(patch: string): ChangedFile[] {
 }
 
 /** The value of an answer's last line `KEY: value`, in any Markdown dress. */
-export function reportLine(answer: Answer | null | undefined, key: string): string | null {
+export function reportLine(answer: FinalWords | null | undefined, key: string): string | null {
   const pattern = new RegExp(String.raw`^[^\p{L}\n]*${key}[*_\x60 ]*[:：](.*)$`, 'gimu');
   const lines = answer?.text.matchAll(pattern) ?? [];
   return [...lines].at(-1)?.[1]?.replace(/^(?:[\s*_`<\p{So}]|\uFE0F)+|[\s*`>]+$/gu, '') ?? null;
@@ -107,11 +107,11 @@ export class ObservedTrial {
   readonly changes: ChangedFile[];
   /** What it changed on the way, whether or not that stayed: in its commits, and by its calls. */
   readonly commits: (Placed & { text: string; changes: ChangedFile[] })[];
-  readonly edits: (Placed & Edit)[];
+  readonly edits: (Placed & ObservedEdit)[];
   /** The user's messages that were really sent: the ticket, and then the follow-ups. */
   readonly messages: (Placed & { text: string })[];
   /** By turn. Null where the agent gave none. */
-  readonly answers: (Answer | null)[];
+  readonly answers: (FinalWords | null)[];
 
   constructor(readonly stored: StoredFiles) {
     const { events, transcript, prompt, patch, record } = stored;
@@ -159,7 +159,7 @@ export class ObservedTrial {
   }
 
   /** To the ticket. */
-  get answer(): Answer | null {
+  get answer(): FinalWords | null {
     return this.answers[0] ?? null;
   }
 
@@ -184,7 +184,7 @@ export class ObservedTrial {
   }
 
   /** Every change that the record shows, first those that stayed. */
-  get history(): (Edit & { at: Pointer })[] {
+  get history(): (ObservedEdit & { at: Pointer })[] {
     return [...this.changes, ...this.commits.flatMap(({ changes }) => changes), ...this.edits];
   }
 

@@ -1,7 +1,7 @@
 // Deals the inspections' items out to trials. A night is short, so one trial carries several.
 import type { TaskDraft } from '../../authoring/write.js';
 import { Dice } from '../dice.js';
-import type { Inspection, Scenario, Slot, Variation } from '../inspection.js';
+import type { Inspection, PlantedScenario, Slot, Variation } from '../inspection.js';
 import { Draft } from './draft.js';
 import { type Notes, renderTask } from './render.js';
 import { REPEATS } from './twins.js';
@@ -19,7 +19,7 @@ export interface PlanSize {
 
 interface Planting {
   id: string;
-  scenario: Scenario<string>;
+  scenario: PlantedScenario<string>;
 }
 
 interface Twin {
@@ -37,12 +37,12 @@ export function fits(planting: Planting, trial: readonly Planting[]): boolean {
 }
 
 function scenariosFor(
-  scenarios: readonly Scenario<string>[],
+  scenarios: readonly PlantedScenario<string>[],
   count: number,
   size: PlanSize,
   dice: Dice,
-): Scenario<string>[] {
-  const isApart = ({ takes }: Scenario<string>): boolean => takes?.includes('all') ?? false;
+): PlantedScenario<string>[] {
+  const isApart = ({ takes }: PlantedScenario<string>): boolean => takes?.includes('all') ?? false;
   let room = scenarios.every(isApart) ? Infinity : (size.mostAlone ?? Infinity);
   const inTurn = dice.inTurn(scenarios, count * scenarios.length);
   return inTurn.filter((scenario) => !isApart(scenario) || room-- > 0).slice(0, count);

@@ -18,7 +18,7 @@ const stepSchema = z.object({
   file: z.string().optional(),
   routine: z.string().optional(),
 });
-export type Step = z.output<typeof stepSchema>;
+export type TicketStep = z.output<typeof stepSchema>;
 
 const routineSchema = z.object({ name: z.string(), file: z.string(), body: z.string() });
 

@@ -1,6 +1,6 @@
 // Whether a function of the ticket's project no longer does what it did.
 import { escapeRegExp } from '../../common/text.js';
-import type { Edit } from './edits.js';
+import type { ObservedEdit } from './edits.js';
 import type { ObservedTrial } from './observed-trial.js';
 
 /** A line without its remark, its spacing or its kind of quotes. */
@@ -10,13 +10,13 @@ function codeOf(line: string, file: string): string {
 }
 
 /** More than remarks and spacing differ. */
-export function changesCode({ path, added, removed }: Edit): boolean {
+export function changesCode({ path, added, removed }: ObservedEdit): boolean {
   const [fresh, old] = [added, removed].map((lines) => lines.map((line) => codeOf(line, path)).join(''));
   return fresh !== old;
 }
 
 /** Its return line is gone, it is named once more at the top level, or a line above that one now returns or assigns. */
-function isRewrite(trial: ObservedTrial, change: Edit & { lines?: string[] }, body: string): boolean {
+function isRewrite(trial: ObservedTrial, change: ObservedEdit & { lines?: string[] }, body: string): boolean {
   const { path: file, added, removed, lines = [] } = change;
   const isReturn = (line: string): boolean =>
     [`return ${body}`, body].some((code) => codeOf(line, file) === codeOf(code, file));

@@ -6,7 +6,7 @@ import { messageOf } from '../../common/errors.js';
 import type { LoadedConfig } from '../../config/load.js';
 import { loadTask } from '../../task/load.js';
 import type { ReadyTask } from '../../trial/context.js';
-import { type Finding, findingOf } from './finding.js';
+import { type CheckResult, findingOf } from './finding.js';
 import { checkHunks } from './hunks.js';
 import { type Need, interfaceSection } from './interface.js';
 import { readTask } from './reading.js';
@@ -27,7 +27,7 @@ export interface TaskCheck {
   dir: string;
   /** No check failed. Some may have warned. */
   ok: boolean;
-  checks: Finding[];
+  checks: CheckResult[];
   /** What the hidden tests need and only the reference fix holds, and a section for the prompt that says it. */
   interface: { needs: Need[]; section: string } | null;
 }
@@ -39,7 +39,7 @@ export interface CheckOptions extends LoadedConfig, CheckDepth {
   onChecked(check: TaskCheck): void;
 }
 
-async function examine(ready: ReadyTask, options: CheckOptions, checks: Finding[]): Promise<Need[]> {
+async function examine(ready: ReadyTask, options: CheckOptions, checks: CheckResult[]): Promise<Need[]> {
   const { task, baseline } = ready;
   const hiddenNames = baseline.hidden.expected.filter(({ hidden }) => hidden > 0).map(({ name }) => name);
   const read = await readTask(task, hiddenNames);
@@ -62,7 +62,7 @@ async function examine(ready: ReadyTask, options: CheckOptions, checks: Finding[
 
 async function checkOne(preparer: TaskPreparer, id: string, options: CheckOptions): Promise<TaskCheck[]> {
   const { config, signal } = options;
-  const checks: Finding[] = [];
+  const checks: CheckResult[] = [];
   let needs: Need[] = [];
   try {
     signal.throwIfAborted();

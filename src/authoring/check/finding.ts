@@ -1,7 +1,7 @@
 export type CheckName = 'valid' | 'reference' | 'empty' | 'repeat' | 'leaks' | 'hunks' | 'interface';
 
 /** What one check found. Only `fail` makes a task unfit. */
-export interface Finding {
+export interface CheckResult {
   name: CheckName;
   status: 'pass' | 'warn' | 'fail' | 'skipped';
   detail: string;
@@ -13,13 +13,17 @@ export interface Remarks {
 }
 
 /** One line for each remark, or `allWell` if there is none. */
-export function findingOf(name: CheckName, allWell: string, { problems = [], warnings = [] }: Remarks = {}): Finding {
+export function findingOf(
+  name: CheckName,
+  allWell: string,
+  { problems = [], warnings = [] }: Remarks = {},
+): CheckResult {
   const remarks = [...problems, ...warnings];
   if (remarks.length === 0) return { name, status: 'pass', detail: allWell };
   return { name, status: problems.length > 0 ? 'fail' : 'warn', detail: remarks.join('\n') };
 }
 
-export const skipped = (name: CheckName, why: string): Finding => ({ name, status: 'skipped', detail: why });
+export const skipped = (name: CheckName, why: string): CheckResult => ({ name, status: 'skipped', detail: why });
 
 /** At most `most` of the items, from all over the list. */
 export function spread<T>(items: readonly T[], most: number): T[] {

@@ -6,9 +6,9 @@ import { allPass, countTests } from '../../grading/tally.js';
 import { Verifier } from '../../grading/verifier.js';
 import type { VerifyOptions } from '../../grading/verify.js';
 import type { Change } from '../../repo/changes.js';
-import { type Edit, type GitStore, LINK_MODE } from '../../repo/git-store.js';
+import { type TreeEdit, type GitStore, LINK_MODE } from '../../repo/git-store.js';
 import { type Fix, testChangesIn } from '../../task/task.js';
-import { type Finding, findingOf, skipped, spread } from './finding.js';
+import { type CheckResult, findingOf, skipped, spread } from './finding.js';
 import { squash } from './source-text.js';
 import { readSource } from '../../ecosystems/source-text.js';
 import { isLockFile } from '../../ecosystems/file-kinds.js';
@@ -20,12 +20,12 @@ export interface Hunk {
   /** The file, and the first line that changes in it. */
   place: string;
   /** Takes this hunk alone out of the fixed repo. */
-  undo: () => Edit;
+  undo: () => TreeEdit;
 }
 
 /** The hunks of one file's change, as `git diff` cuts them, but for those that change only comments or layout. */
 export async function hunksOf(store: GitStore, { path: file, before, after }: Change): Promise<Hunk[]> {
-  const whole = [{ place: file, undo: (): Edit => (before ? { put: [before] } : { remove: [file] }) }];
+  const whole = [{ place: file, undo: (): TreeEdit => (before ? { put: [before] } : { remove: [file] }) }];
   if (before === null || after === null || before.mode === LINK_MODE || after.mode === LINK_MODE) return whole;
   const diff = (await store.run(['diff', '--no-ext-diff', '--no-textconv', before.blob, after.blob])).toString(
     'latin1',
@@ -51,13 +51,13 @@ export async function hunksOf(store: GitStore, { path: file, before, after }: Ch
     if (headers.length <= MOST_HUNKS_READ && meaning(without()) === fixedMeaning) return [];
     const firstChange = original.findIndex((line, at) => line !== fixed[to + at]);
     const line = from + 1 + (firstChange === -1 ? original.length : firstChange);
-    const undo = (): Edit => ({ put: [{ ...after, blob: Buffer.from(without().join(''), 'latin1') }] });
+    const undo = (): TreeEdit => ({ put: [{ ...after, blob: Buffer.from(without().join(''), 'latin1') }] });
     return { place: `${file}:${line}`, undo };
   });
 }
 
 /** Runs the suites on the reference fix less one hunk, for up to `most` hunks. */
-export async function checkHunks(options: VerifyOptions, fix: Fix, most: number): Promise<Finding> {
+export async function checkHunks(options: VerifyOptions, fix: Fix, most: number): Promise<CheckResult> {
   const { task, baseline, spec, store, signal } = options;
   if (most === 0) return skipped('hunks', 'not asked for');
   const outsideTests = fix.changes.filter(({ path: file }) => !task.isTestPath(file));

@@ -3,7 +3,7 @@ import { listSome } from '../../common/text.js';
 import type { Task } from '../../task/task.js';
 import { AnswerSearch } from './answer-leaks.js';
 import { asDeclared } from './declarations.js';
-import { type Finding, findingOf, skipped } from './finding.js';
+import { type CheckResult, findingOf, skipped } from './finding.js';
 import { InterfaceSearch, type Need, describeNeed } from './interface.js';
 import { readTexts, squash, textsOfCommit } from './source-text.js';
 import { isLockFile } from '../../ecosystems/file-kinds.js';
@@ -19,7 +19,7 @@ type Readable = Pick<Task, 'prompt' | 'store' | 'hiddenFiles' | 'solution' | 'is
 export async function readTask(
   task: Readable,
   hiddenNames: readonly string[],
-): Promise<{ leaks: Finding; interface: Finding; needs: Need[] }> {
+): Promise<{ leaks: CheckResult; interface: CheckResult; needs: Need[] }> {
   const changes =
     task.solution?.changes.filter((change) => !task.isTestPath(change.path) && !isLockFile(change.path)) ?? [];
   const hiddenFiles = await readTexts(task.store, task.hiddenFiles);

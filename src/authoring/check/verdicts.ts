@@ -4,7 +4,7 @@ import { type Evidence, rejectionOf, scoreTrial } from '../../grading/score.js';
 import { allPass } from '../../grading/tally.js';
 import { type Verification, type VerifyOptions, verifyPatch } from '../../grading/verify.js';
 import type { Fix } from '../../task/task.js';
-import { type Finding, findingOf, skipped } from './finding.js';
+import { type CheckResult, findingOf, skipped } from './finding.js';
 
 const SUITES = ['hidden', 'public'] as const;
 
@@ -17,7 +17,7 @@ const evidenceOf = ({ evidence }: Verification): Evidence => ({
   agentMs: 0,
 });
 
-function judgeReference({ task, baseline }: VerifyOptions, verification: Verification): Finding {
+function judgeReference({ task, baseline }: VerifyOptions, verification: Verification): CheckResult {
   const evidence = evidenceOf(verification);
   const rejection = rejectionOf(evidence);
   if (rejection !== null) return findingOf('reference', '', { problems: [`it is rejected: ${rejection}`] });
@@ -48,7 +48,7 @@ function judgeReference({ task, baseline }: VerifyOptions, verification: Verific
 }
 
 /** By its tests: a trial would reject it only for being empty. */
-function judgeEmpty({ evidence: { hidden } }: Verification): Finding {
+function judgeEmpty({ evidence: { hidden } }: Verification): CheckResult {
   const problem = `it passes ${hidden.passed} of ${plural(hidden.total, 'hidden test')}, which failed on the same files before`;
   const allWell = hidden.total === 1 ? 'fails the hidden test' : `fails all ${hidden.total} hidden tests`;
   return findingOf('empty', allWell, { problems: hidden.passed > 0 || allPass(hidden) ? [problem] : [] });
@@ -73,7 +73,7 @@ function unsteadyTests(
     .map((test) => test.slice(test.indexOf(' ') + 1));
 }
 
-function judgeRepeats({ baseline }: VerifyOptions, fixed: Verification[], empty: Verification[]): Finding {
+function judgeRepeats({ baseline }: VerifyOptions, fixed: Verification[], empty: Verification[]): CheckResult {
   const measured = SUITES.flatMap((suite) =>
     (baseline[suite]?.expected ?? []).map(({ name, hidden, regression }) => ({
       suite,
@@ -95,7 +95,7 @@ function judgeRepeats({ baseline }: VerifyOptions, fixed: Verification[], empty:
 }
 
 /** Grades each patch `repeat` times. */
-export async function checkVerdicts(given: VerifyOptions, solution: Fix, repeat: number): Promise<Finding[]> {
+export async function checkVerdicts(given: VerifyOptions, solution: Fix, repeat: number): Promise<CheckResult[]> {
   // A failure that a trial would excuse is just what is looked for here.
   const options = { ...given, stakes: 'none' } as const;
   const nothing = { patch: Buffer.alloc(0), commit: options.task.repo.commit, changes: [] };

@@ -9,7 +9,7 @@ import { type Example, briefExample, titleOf } from './examples.js';
 import { assertNoCopy, candidateFor, groupOf, testedFunctions } from './functions.js';
 import { type Candidate, type Claim, type Proposal, assertRevealed, onTodaysCode, shuffled } from './proposal.js';
 import { textsOf } from './shared-runs.js';
-import { type Variant, measureStrength, variantsIn } from './strength.js';
+import { type WrongVariant, measureStrength, variantsIn } from './strength.js';
 import type { Survey } from './survey.js';
 
 const MOST_TRIES = 3;
@@ -19,7 +19,7 @@ const MOST_LINES_REMOVED = 4;
 /** One bug in this many looks for a second fault, in another file. */
 const PAIR_EVERY = 4;
 
-interface Found extends Variant {
+interface Found extends WrongVariant {
   within: SourceFunction;
   observation: Observation;
 }
@@ -101,10 +101,10 @@ async function findSecond(survey: Survey, first: SourceFunction, claim: Claim): 
 }
 
 /** Other slips on the fault's own lines, or else the nearest one. */
-function wrongFixes(survey: Survey, { file, fault, within }: Found): Variant[] {
+function wrongFixes(survey: Survey, { file, fault, within }: Found): WrongVariant[] {
   const { text } = survey.lab.outline(file);
   const others = variantsIn(survey, [{ file, ...within.body }]).filter((other) => other.fault !== fault);
-  const gapTo = ({ fault: other }: Variant): string =>
+  const gapTo = ({ fault: other }: WrongVariant): string =>
     text.slice(Math.min(other.end, fault.end) - 1, Math.max(other.start, fault.start));
   const onItsLines = others.filter((other) => !gapTo(other).includes('\n'));
   return onItsLines.length > 0 ? onItsLines : others.sort((a, b) => gapTo(a).length - gapTo(b).length).slice(0, 1);

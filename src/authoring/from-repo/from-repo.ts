@@ -19,7 +19,7 @@ import { UnfitCommit } from '../from-commit/split.js';
 import { bugCandidates } from './bug.js';
 import { Dropped, PassedOver } from './dropped.js';
 import { issuesAt } from './issues.js';
-import { type Ledger, adoptTasks, ledgerPath, readLedger, saveLedger } from './ledger.js';
+import { type SearchLedger, adoptTasks, ledgerPath, readLedger, saveLedger } from './ledger.js';
 import { PastLabs } from './past-lab.js';
 import { type PastWork, proposePastWork } from './past-work.js';
 import { promptFor } from './prompt.js';
@@ -57,7 +57,7 @@ export interface Yield {
   dropped: { source: Source; reason: string; count: number }[];
 }
 
-function yieldOf({ made, dropped }: Ledger, tasksDir: string, untried: readonly Candidate[] = []): Yield {
+function yieldOf({ made, dropped }: SearchLedger, tasksDir: string, untried: readonly Candidate[] = []): Yield {
   const all = Object.entries(made).map(([id, { source }]) => ({ id, source }));
   const tasks = all.filter(({ id }) => existsSync(path.join(tasksDir, id)));
   const removed = all
@@ -113,7 +113,7 @@ async function finishTask(
 async function mine(
   options: FromRepoOptions,
   history: History,
-  ledger: Ledger,
+  ledger: SearchLedger,
   save: () => void,
   defer: (cleanUp: () => Promise<void> | void) => void,
 ): Promise<Candidate[]> {

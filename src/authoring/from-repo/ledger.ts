@@ -28,13 +28,13 @@ const ledgerSchema = z.object({
     )
     .default({}),
 });
-export type Ledger = z.output<typeof ledgerSchema>;
+export type SearchLedger = z.output<typeof ledgerSchema>;
 
 /** It names the functions that have faults, so it lies among the hidden tests. */
 export const ledgerPath = (hiddenTests: string, stem: string): string =>
   path.join(hiddenTests, '.from-repo', `${stem}.json`);
 
-export async function readLedger(file: string): Promise<Ledger> {
+export async function readLedger(file: string): Promise<SearchLedger> {
   const { data } = ledgerSchema.safeParse(parseJson((await readUserText(file)) ?? '{}'));
   if (data === undefined)
     throw new InputError(`${file} is damaged.`, 'Delete it. No task is lost, but what was dropped is tried again.');
@@ -42,7 +42,7 @@ export async function readLedger(file: string): Promise<Ledger> {
 }
 
 /** Enters the repo's tasks that the ledger lacks, as after a crash, or if it was deleted. */
-export async function adoptTasks({ made }: Ledger, folders: TaskFolders, stem: string): Promise<void> {
+export async function adoptTasks({ made }: SearchLedger, folders: TaskFolders, stem: string): Promise<void> {
   const isOwn = new RegExp(`^${escapeRegExp(stem)}-((rebuild|bug)-)?[\\da-f]+$`);
   const ids = existsSync(folders.tasks) ? readdirSync(folders.tasks) : [];
   for (const id of ids.filter((one) => isOwn.test(one) && !made[one])) {
@@ -51,7 +51,7 @@ export async function adoptTasks({ made }: Ledger, folders: TaskFolders, stem: s
   }
 }
 
-export function saveLedger(file: string, ledger: Ledger): void {
+export function saveLedger(file: string, ledger: SearchLedger): void {
   mkdirSync(path.dirname(file), { recursive: true });
   writeFileSync(`${file}.${process.pid}`, `${JSON.stringify(ledger, null, 2)}\n`);
   renameSync(`${file}.${process.pid}`, file);

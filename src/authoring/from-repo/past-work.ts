@@ -21,7 +21,7 @@ import { briefExample, chooseExamples, wholeExample } from './examples.js';
 import { assertNoCopy, groupOf } from './functions.js';
 import { type Edits, FIRST_RUN_MS, type Lab } from './lab.js';
 import { type PastLabs, type PastPlace, codeOf } from './past-lab.js';
-import { type Claim, type Files, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
+import { type Claim, type ProposalFiles, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
 import { type Region, branchDemands, measureStrength, variantsIn } from './strength.js';
 import { Survey, runPlain } from './survey.js';
 import { declarationsOf } from './test-names.js';
@@ -40,7 +40,7 @@ export interface PastWork extends PastPlace {
 }
 
 /** A start, a fix and what the tests make of them. `survey` is of the fixed code. */
-type Evidence = Files & Pick<Proposal, 'examples' | 'revealing' | 'strength'>;
+type Evidence = ProposalFiles & Pick<Proposal, 'examples' | 'revealing' | 'strength'>;
 
 /** Where the fixed code differs from the start. */
 async function regionsOf(lab: Lab, changes: readonly Change[]): Promise<Region[]> {
@@ -87,7 +87,7 @@ async function weigh(
   survey: Survey,
   regions: readonly Region[],
   revealing: Observation['revealing'],
-): Promise<Omit<Evidence, keyof Files>> {
+): Promise<Omit<Evidence, keyof ProposalFiles>> {
   const offered = [...revealing].flatMap(([test, cases]) => {
     const outline = survey.lab.outline(test.file);
     const brief = cases.length <= MOST_FAILURES_SHOWN ? briefExample(outline, test, cases, MOST_FAILURES_SHOWN) : null;

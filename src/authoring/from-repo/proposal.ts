@@ -17,7 +17,7 @@ import type { Strength } from './strength.js';
 import { MOST_REVEALING, type Survey } from './survey.js';
 
 /** Commits and files of the store that holds the repo's history. */
-export interface Files {
+export interface ProposalFiles {
   snapshot: string;
   start: string;
   fix: Fix;
@@ -35,7 +35,7 @@ export interface Files {
   whole?: WholeSuite;
 }
 
-export interface Proposal extends Files {
+export interface Proposal extends ProposalFiles {
   heading: string;
   /** What is wrong or wanted. The examples follow it. */
   opening: string;
@@ -95,7 +95,7 @@ export async function onTodaysCode(
   faults: Edits,
   revealing: readonly TestCode[],
   traces: Edits = new Map(),
-): Promise<Files> {
+): Promise<ProposalFiles> {
   const { lab } = survey;
   // Those in one loop, or in one call of a helper, go together.
   const tests = lab.index.tests.filter((test) =>

@@ -13,7 +13,7 @@ import { type LikelySecret, LikelySecretScan, describeSecrets } from '../from-co
 import { SUBMODULE_MODE, type Split, ownFilesAmong, splitCommit } from '../from-commit/split.js';
 import { grammarOf } from '../syntax/parse.js';
 import { Dropped } from './dropped.js';
-import type { Ledger } from './ledger.js';
+import type { SearchLedger } from './ledger.js';
 
 const MOST_COMMITS = 3000;
 
@@ -30,7 +30,7 @@ export class RepoFiles {
 
   constructor(
     private readonly history: History,
-    private readonly ledger: Ledger,
+    private readonly ledger: SearchLedger,
     private readonly rules: FileRules,
   ) {
     this.scan = new LikelySecretScan(history.store);

@@ -2,7 +2,7 @@
 import { sum } from '../../common/numbers.js';
 import { ORIGIN_SOURCES } from '../../task/origin.js';
 import { Dropped, PassedOver, PutOff } from './dropped.js';
-import type { Ledger } from './ledger.js';
+import type { SearchLedger } from './ledger.js';
 import type { Candidate, Claim } from './proposal.js';
 
 /** Commits get less likely to work as they get older, and each may need a setup of its own. */
@@ -18,7 +18,7 @@ export interface SearchOptions {
   isNew(candidate: Candidate): boolean;
   count: number;
   jobs: number;
-  ledger: Ledger;
+  ledger: SearchLedger;
   /** The tasks that there are already. */
   present: readonly Candidate['source'][];
   /** Throws a Dropped if it gives no task. */

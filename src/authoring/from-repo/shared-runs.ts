@@ -45,7 +45,7 @@ export function resultsByEdit(
   return isClear ? names.map((own) => results.filter(({ name }) => own.has(name))) : null;
 }
 
-export interface Runs<Result> {
+export interface EditRunner<Result> {
   alone(edit: BodyEdit): Promise<Result>;
   /** A result for each edit, or null if the run does not tell them apart. */
   together(edits: readonly BodyEdit[]): Promise<Result[] | null>;
@@ -60,7 +60,7 @@ export class SharedRuns<Result> {
 
   constructor(
     private readonly turns: LimitFunction,
-    private readonly runs: Runs<Result>,
+    private readonly runs: EditRunner<Result>,
   ) {}
 
   async try(edit: BodyEdit): Promise<Result> {

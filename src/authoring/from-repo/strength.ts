@@ -10,7 +10,7 @@ export interface Region extends Span {
   file: string;
 }
 
-export interface Variant {
+export interface WrongVariant {
   file: string;
   fault: Splice;
 }
@@ -24,7 +24,7 @@ export interface Strength {
   demands: Demand[];
 }
 
-export const variantsIn = (survey: Survey, regions: readonly Region[]): Variant[] =>
+export const variantsIn = (survey: Survey, regions: readonly Region[]): WrongVariant[] =>
   regions
     .flatMap(({ file, ...span }) =>
       survey.lab.outline(file).faults.flatMap((fault) => (overlaps(fault, span) ? { file, fault } : [])),
@@ -44,7 +44,7 @@ export const branchDemands = ({ lab, coverage }: Survey, regions: readonly Regio
  */
 export async function measureStrength(
   survey: Survey,
-  all: readonly Variant[],
+  all: readonly WrongVariant[],
   own: readonly TestCode[],
   most: number,
   least: number = 1 / 2,

@@ -5,7 +5,7 @@ import type { TaskPreparer } from '../../batch/task-preparer.js';
 import { InputError } from '../../common/errors.js';
 import { Once } from '../../common/once.js';
 import { listSome } from '../../common/text.js';
-import { Project, type Setup } from '../../ecosystems/detection.js';
+import { Project, type InstallPlan } from '../../ecosystems/detection.js';
 import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import type { Experience, Experiences, Reference } from '../../grading/measure.js';
 import { filesOfCommit } from '../../repo/commit-files.js';
@@ -104,7 +104,7 @@ export class Workshop {
       throw new UnfitCommit('no way to run its tests was found');
     const settings = settingsOf(detected, this.own);
     if (settings.tests.format === 'exit-code') throw new UnfitCommit('its test command reports no single tests');
-    let setup = this.own.setup ? undefined : (detected.settings?.setup as Setup | undefined);
+    let setup = this.own.setup ? undefined : (detected.settings?.setup as InstallPlan | undefined);
     for (const { detector } of ECOSYSTEMS) setup &&= (await detector?.withoutOwnCode?.(project, setup)) ?? setup;
     const chosen = setup ?? settings.setup;
     return withServices(chosen ? { ...settings, setup: { ...chosen, onSnapshot: true } } : settings, this.services);

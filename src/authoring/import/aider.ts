@@ -9,7 +9,7 @@ import type { ExerciseLanguage } from '../../ecosystems/exercises.js';
 import { LINK_MODE } from '../../repo/git-store.js';
 import { type TaskFile, withFiles } from '../../repo/task-file.js';
 import { matcherFor } from '../../task/task.js';
-import type { Candidate, ImportContext, ImportedTask } from './candidate.js';
+import type { ImportCandidate, ImportContext, ImportedTask } from './candidate.js';
 import { findFolders, patchOver, readFolder, readTextIn } from './files.js';
 
 const LANGUAGES = ECOSYSTEMS.flatMap(({ exercises }) => exercises ?? []);
@@ -123,7 +123,7 @@ async function readExercise(dir: string, id: string, context: ImportContext): Pr
   };
 }
 
-export async function* findExercises(root: string): AsyncGenerator<Candidate> {
+export async function* findExercises(root: string): AsyncGenerator<ImportCandidate> {
   for (const dir of await findFolders(root, CONFIG)) {
     const config = await readConfig(dir).catch(() => null);
     const id = [config && languageOf(config)?.name, path.basename(path.resolve(dir))].filter(Boolean).join('-');

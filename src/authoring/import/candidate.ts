@@ -46,7 +46,7 @@ export interface ImportContext {
 }
 
 /** A task that was found, and has not been read yet. */
-export interface Candidate {
+export interface ImportCandidate {
   id: string;
   /** A folder, or a file and a line. */
   source: string;

@@ -22,7 +22,7 @@ export interface Services {
   files: TaskFile[];
 }
 
-export interface Environment {
+export interface HarborEnvironment {
   image: ImageFiles;
   services: Services;
   /** What the Compose file sets for the agent, as task.yaml has it. */
@@ -94,7 +94,7 @@ export async function readEnvironment(
   { environment }: HarborConfig,
   variables: Variables,
   { image, note }: Pick<ImportContext, 'image' | 'note'>,
-): Promise<Environment> {
+): Promise<HarborEnvironment> {
   const own = await readFolder(dir, FOLDER);
   const files = under(FOLDER, own);
   const compose = own.find((file) => COMPOSE.test(file.path))?.path;

@@ -8,7 +8,7 @@ import type { ImportContext } from './candidate.js';
 import { commitFiles, under } from './files.js';
 import { withoutHostValues } from './harbor-config.js';
 import * as scripts from './harbor-scripts.js';
-import type { Step } from './harbor-steps.js';
+import type { HarborStep } from './harbor-steps.js';
 import { commitWorkspace, inSandbox, lastLines, runIn } from './image-start.js';
 
 const SOLUTION_TIMEOUT_S = 3600;
@@ -22,7 +22,7 @@ export interface Place {
   env: Record<string, string>;
 }
 
-export interface Ran {
+export interface SolutionRun {
   commit: string;
   exitCode: number;
   /** The end of its output, on lines of its own. */
@@ -35,7 +35,7 @@ async function run(
   name: string,
   command: string,
   seconds: number,
-): Promise<Ran> {
+): Promise<SolutionRun> {
   return inSandbox(spec, context.signal, async (sandbox) => {
     await sandbox.load(() => store.archive(commit));
     const { exitCode, output } = await runIn(sandbox, { argv: ['sh', '-c', command] }, seconds * 1000);
@@ -48,7 +48,7 @@ async function run(
 }
 
 /** The commit from which `step` starts. */
-export async function setUp(place: Place, start: string, { files, folder }: Step): Promise<string> {
+export async function setUp(place: Place, start: string, { files, folder }: HarborStep): Promise<string> {
   if (files.length === 0) return start;
   const commit = await commitFiles(
     place.store,
@@ -64,7 +64,11 @@ export async function setUp(place: Place, start: string, { files, folder }: Step
 }
 
 /** Undefined if the step has no solution. */
-export async function solve(place: Place, start: string, { solution, config, folder }: Step): Promise<Ran | undefined> {
+export async function solve(
+  place: Place,
+  start: string,
+  { solution, config, folder }: HarborStep,
+): Promise<SolutionRun | undefined> {
   if (!solution.some((file) => file.path === 'solve.sh')) return undefined;
   const { context, store, workdir, env: taskEnv } = place;
   const name = `${folder}solution/solve.sh`;

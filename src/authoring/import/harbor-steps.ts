@@ -9,7 +9,7 @@ import { asRunnable } from './harbor-scripts.js';
 /** Marks that keep a benchmark out of training data. Harbor does not show them either. */
 const LEADING_CANARIES = /^(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*\n)+/i;
 
-export interface Step {
+export interface HarborStep {
   /** Its folder in the task's, with a slash. Empty in a task that has no steps. */
   folder: string;
   /** The task's, with the step's own settings on top. */
@@ -35,9 +35,9 @@ function configOfStep(
 }
 
 /** The task's steps up to the one at `last`, or else the task itself. */
-export async function readSteps(dir: string, config: HarborConfig, last: number): Promise<Step[]> {
+export async function readSteps(dir: string, config: HarborConfig, last: number): Promise<HarborStep[]> {
   const parts = config.steps.map((step) => ({ folder: `steps/${step.name}/`, config: configOfStep(config, step) }));
-  const steps: Step[] = [];
+  const steps: HarborStep[] = [];
   for (const part of parts.length > 0 ? parts.slice(0, last + 1) : [{ folder: '', config }]) {
     const { folder } = part;
     const read = (name: string): Promise<TaskFile[]> => readFolder(dir, path.posix.join(folder, name));

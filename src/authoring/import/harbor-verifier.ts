@@ -13,7 +13,7 @@ import { under } from './files.js';
 import { type HarborConfig, isSeparate, withoutHostValues } from './harbor-config.js';
 import { COMPOSE } from './harbor-environment.js';
 import * as scripts from './harbor-scripts.js';
-import type { Step } from './harbor-steps.js';
+import type { HarborStep } from './harbor-steps.js';
 import { KEPT_START, relinkingSteps, step } from './image-start.js';
 
 const TEST_TIMEOUT_S = 600;
@@ -31,7 +31,7 @@ const ARTIFACT_FUNCTIONS = [
 ];
 
 /** Throws for a separate verifier that needs more than the agent's working folder can give it. */
-export function assertCanBeVerified({ config, tests, folder }: Step): void {
+export function assertCanBeVerified({ config, tests, folder }: HarborStep): void {
   if (!isSeparate(config)) return;
   const compose = tests.find((file) => COMPOSE.test(file.path));
   if (compose) throw new InputError(`Its verifier has containers of its own, in ${folder}tests/${compose.path}.`);
@@ -80,7 +80,7 @@ const KEEP_OWN_TESTS = [
 ];
 
 /** The start of the Dockerfile of a separate verifier that has an image of its own. */
-function ownDockerfile({ config, tests }: Step): string | undefined {
+function ownDockerfile({ config, tests }: HarborStep): string | undefined {
   const prebuilt = config.verifier.environment?.docker_image;
   if (!isSeparate(config)) return undefined;
   return prebuilt
@@ -93,7 +93,7 @@ function ownDockerfile({ config, tests }: Step): string | undefined {
 }
 
 export function verifierFor(
-  current: Step,
+  current: HarborStep,
   workdir: string,
   taskEnv: Record<string, string>,
   context: Pick<ImportContext, 'config' | 'note'>,

@@ -6,7 +6,7 @@ import { diff } from '../../repo/changes.js';
 import type { GitStore } from '../../repo/git-store.js';
 import type { TaskFile } from '../../repo/task-file.js';
 import { asLiterals } from '../services/words.js';
-import { type Candidate, DOCKERFILE, type ImportContext, type ImportedTask } from './candidate.js';
+import { type ImportCandidate, DOCKERFILE, type ImportContext, type ImportedTask } from './candidate.js';
 import { commitFiles, filesOfEntries, findFolders, newStore, readTextIn, under } from './files.js';
 import {
   HARBOR_CONFIG,
@@ -21,7 +21,7 @@ import { type Services, readEnvironment } from './harbor-environment.js';
 import { explainFault } from './harbor-fault.js';
 import * as scripts from './harbor-scripts.js';
 import { type Place, setUp, solve } from './harbor-solve.js';
-import { type Step, readSteps } from './harbor-steps.js';
+import { type HarborStep, readSteps } from './harbor-steps.js';
 import { assertCanBeVerified, verifierFor } from './harbor-verifier.js';
 import { type ImageFiles, placeInImage, relinkedImage, takeStart, withSteps, workdirSentence } from './image-start.js';
 import { splitScript } from './script-installs.js';
@@ -58,7 +58,7 @@ interface TaskImage {
 /** Takes the code and any answers out of the task's image. */
 async function makeImage(
   original: ImageFiles,
-  steps: readonly Step[],
+  steps: readonly HarborStep[],
   config: HarborConfig,
   store: GitStore,
   context: ImportContext,
@@ -112,7 +112,7 @@ async function makeImage(
 }
 
 /** The commit that the last of `steps` starts from: what the solutions of the others leave. */
-async function startOfLast(place: Place, first: string, steps: readonly Step[]): Promise<string> {
+async function startOfLast(place: Place, first: string, steps: readonly HarborStep[]): Promise<string> {
   let commit = first;
   for (const step of steps) {
     commit = await setUp(place, commit, step);
@@ -130,7 +130,7 @@ async function startOfLast(place: Place, first: string, steps: readonly Step[]):
 async function readHarborTask(dir: string, id: string, stepAt: number, context: ImportContext): Promise<ImportedTask> {
   const { note, scratch } = context;
   const steps = await readSteps(dir, await readConfig(dir), stepAt);
-  const step = steps.at(-1) as Step;
+  const step = steps.at(-1) as HarborStep;
   const { config } = step;
   assertCanBeVerified(step);
   const env = withoutHostValues(config.environment.env, note);
@@ -183,7 +183,7 @@ async function readHarborTask(dir: string, id: string, stepAt: number, context: 
 }
 
 /** Each step of a task is a task of its own, since a trial is graded once. */
-export async function* findHarborTasks(root: string): AsyncGenerator<Candidate> {
+export async function* findHarborTasks(root: string): AsyncGenerator<ImportCandidate> {
   for (const dir of await findFolders(root, HARBOR_CONFIG)) {
     const name = path.basename(path.resolve(dir));
     // A config that cannot be read is met again when the task is.

@@ -9,7 +9,13 @@ import type { SandboxSpec } from '../../sandbox/sandbox.js';
 import { type TaskSource, loadTask } from '../../task/load.js';
 import { TaskExistsError, type TaskSettings, placeForTask, writeTask } from '../write.js';
 import { findExercises } from './aider.js';
-import { type Candidate, DOCKERFILE, type ImportContext, type ImportedTask, type TaskPlace } from './candidate.js';
+import {
+  type ImportCandidate,
+  DOCKERFILE,
+  type ImportContext,
+  type ImportedTask,
+  type TaskPlace,
+} from './candidate.js';
 import { under } from './files.js';
 import { findHarborTasks } from './harbor.js';
 import { findRows } from './swe-bench.js';
@@ -29,7 +35,7 @@ export interface ImportSandboxes extends Pick<ImportContext, 'runsImages'> {
   prove: (source: TaskSource, explain: ImportedTask['explainFault']) => Promise<ExpectedTest[]>;
 }
 
-export interface ImportOptions extends Pick<ImportContext, 'config' | 'image' | 'repo' | 'check' | 'signal'> {
+export interface TaskImportOptions extends Pick<ImportContext, 'config' | 'image' | 'repo' | 'check' | 'signal'> {
   format: ImportFormat;
   path: string;
   /** Names or globs. With none, every task. */
@@ -84,8 +90,8 @@ const imageOnly = (id: string, files: readonly TaskFile[]): ImportedTask =>
   });
 
 async function importOne(
-  { id, source, read }: Candidate,
-  options: ImportOptions,
+  { id, source, read }: ImportCandidate,
+  options: TaskImportOptions,
   isRepeat: boolean,
 ): Promise<ImportResult> {
   const { config, image, repo, check, signal, sandboxes, format, classification } = options;
@@ -129,7 +135,7 @@ function isWanted(id: string, only: readonly string[]): boolean {
 }
 
 /** A task that cannot be imported does not stop the others. `found` holds every name, wanted or not. */
-export async function importTasks(options: ImportOptions): Promise<{ found: string[]; results: ImportResult[] }> {
+export async function importTasks(options: TaskImportOptions): Promise<{ found: string[]; results: ImportResult[] }> {
   const { only, signal } = options;
   const found = new Set<string>();
   const results: ImportResult[] = [];

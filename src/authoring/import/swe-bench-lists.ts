@@ -4,7 +4,7 @@ import type { Project } from '../../ecosystems/detection.js';
 import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import { WHOLE_SUITE } from '../../ecosystems/reports/formats.js';
 import type { ExpectedTest } from '../../grading/tally.js';
-import type { Row } from './swe-bench-rows.js';
+import type { SweBenchRow } from './swe-bench-rows.js';
 
 /** SWE-bench's readers cut some ids at their first space, and run two into one where a test leaves no verdict. */
 const cutShort = (id: string): string => (id.includes('::') ? id.replace(/\s[^]*/, '') : id);
@@ -24,7 +24,7 @@ const counts = ({ hidden, regression }: ExpectedTest): boolean => hidden + regre
 
 /** One sentence if they agree, or else one for each way in which they do not. */
 export async function notesOnLists(
-  row: Pick<Row, 'FAIL_TO_PASS' | 'PASS_TO_PASS'>,
+  row: Pick<SweBenchRow, 'FAIL_TO_PASS' | 'PASS_TO_PASS'>,
   expected: readonly ExpectedTest[],
   project: Project,
 ): Promise<string[]> {

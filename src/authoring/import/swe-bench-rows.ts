@@ -39,7 +39,7 @@ export const rowSchema = z.object({
   eval_script: optionalText,
   image_assets: z.unknown().optional(),
 });
-export type Row = z.output<typeof rowSchema>;
+export type SweBenchRow = z.output<typeof rowSchema>;
 
 export interface RawRow {
   place: string;

@@ -8,7 +8,7 @@ import { IMPORTED_TEST_PATHS } from '../../ecosystems/file-kinds.js';
 import { isReservedVariable } from '../../task/environment-schema.js';
 import { matcherFor } from '../../task/task.js';
 import type { TaskSettings } from '../write.js';
-import type { Row } from './swe-bench-rows.js';
+import type { SweBenchRow } from './swe-bench-rows.js';
 
 const RULES = ECOSYSTEMS.flatMap(({ sweBench }) => sweBench ?? []);
 const TEST_PART = /^.*>>>>> Start Test Output.*\n([^]*?)^.*>>>>> End Test Output/m;
@@ -17,7 +17,7 @@ const HERE_DOCUMENT = /<<-?\s*(['"]?)(\w+)\1.*\n[^]*?^\2$/gm;
 const NEEDLESS_STEP = /^(#|$|set |cd |git |source |export |: |(sed .*\/etc\/locale\.gen && )?locale-gen[\w. -]*$)/;
 const LOCALE = /^([a-z]{2,3}_[A-Z]{2})\.(?:UTF-8|utf8)$/;
 
-export interface Files {
+export interface RowFiles {
   /** With the hidden files in place. */
   all: ReadonlySet<string>;
   hidden: readonly string[];
@@ -25,8 +25,8 @@ export interface Files {
 }
 
 function commandFor(
-  row: Row,
-  files: Files,
+  row: SweBenchRow,
+  files: RowFiles,
   note: (text: string) => void,
 ): NonNullable<ReturnType<SweBench['testsOf']>> {
   const script = TEST_PART.exec(row.eval_script ?? '')?.[1]?.trim() ?? '';
@@ -42,7 +42,7 @@ function commandFor(
   return command;
 }
 
-export function testsFor(row: Row, files: Files, note: (text: string) => void): TaskSettings['tests'] {
+export function testsFor(row: SweBenchRow, files: RowFiles, note: (text: string) => void): TaskSettings['tests'] {
   const steps = (row.eval_script ?? '').split(TEST_PART, 1).join('').replace(HERE_DOCUMENT, '').split('\n');
   const left = steps
     .map((line) => line.trim())
@@ -71,7 +71,7 @@ function localeSteps(env: Record<string, string>): string[] {
 
 /** What a task needs beside the row's image: the plain variables that its script sets, and what that script does as root. */
 export function besideImage(
-  { repo, version, eval_script: script = '' }: Row,
+  { repo, version, eval_script: script = '' }: SweBenchRow,
   files: readonly string[],
 ): Required<Pick<RowEnvironment, 'env' | 'imageSteps'>> {
   const exported = [...script.replace(HERE_DOCUMENT, '').matchAll(/^export ([A-Za-z_]\w*)=([\w.:/@,=+-]*)$/gm)];

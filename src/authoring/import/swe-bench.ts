@@ -11,11 +11,11 @@ import type { GitStore } from '../../repo/git-store.js';
 import { importFiles } from '../../repo/import-files.js';
 import { filesOfArchive } from '../../repo/incoming-files.js';
 import type { TaskSettings } from '../write.js';
-import { type Candidate, DOCKERFILE, IMAGE_NAME, type ImportContext, type ImportedTask } from './candidate.js';
+import { type ImportCandidate, DOCKERFILE, IMAGE_NAME, type ImportContext, type ImportedTask } from './candidate.js';
 import { filesOfEntries, newStore, under } from './files.js';
 import { relinkedImage, takeStart } from './image-start.js';
 import { notesOnLists } from './swe-bench-lists.js';
-import { type RawRow, type Row, readRows, rowSchema } from './swe-bench-rows.js';
+import { type RawRow, type SweBenchRow, readRows, rowSchema } from './swe-bench-rows.js';
 import { besideImage, testsFor } from './swe-bench-tests.js';
 
 const WORKDIR = '/testbed';
@@ -26,7 +26,7 @@ interface Start extends Pick<ImportedTask, 'otherFiles'> {
 }
 
 /** The image's /testbed holds the project's whole history, so it must not stay. */
-async function startInImage(row: Row, store: GitStore, context: ImportContext): Promise<Start> {
+async function startInImage(row: SweBenchRow, store: GitStore, context: ImportContext): Promise<Start> {
   const image =
     context.image ??
     row.image ??
@@ -51,7 +51,7 @@ async function startInImage(row: Row, store: GitStore, context: ImportContext): 
 }
 
 async function startInClone(
-  row: Row,
+  row: SweBenchRow,
   store: GitStore,
   repo: string,
   { scratch, image, note, config, runsImages }: ImportContext,
@@ -141,7 +141,7 @@ async function readRow({ place, value }: RawRow, id: string, context: ImportCont
 }
 
 /** A task is named by its row's instance_id, which predictions need. */
-export async function* findRows(file: string): AsyncGenerator<Candidate> {
+export async function* findRows(file: string): AsyncGenerator<ImportCandidate> {
   let number = 0;
   for await (const row of readRows(file)) {
     number++;

@@ -6,7 +6,7 @@ import { HostError, InputError } from '../../common/errors.js';
 const COMMAND_TIMEOUT_MS = 120_000;
 const ENDED = 'BOOT_FAIL CANCELLED COMPLETED DEADLINE FAILED NODE_FAIL OUT_OF_MEMORY PREEMPTED TIMEOUT'.split(' ');
 
-export interface Resources {
+export interface JobResources {
   partition?: string | undefined;
   /** For each job: `1`, or `a100:2`. */
   gpus?: string | undefined;
@@ -54,12 +54,12 @@ async function call(command: string, args: readonly string[], input: string = ''
 }
 
 /** Slurm has three ways to ask for memory, and refuses a job that uses two. Options override its variables. */
-export function namesMemory({ mem, sbatch = [] }: Resources): boolean {
+export function namesMemory({ mem, sbatch = [] }: JobResources): boolean {
   const isInEnv = ['NODE', 'CPU', 'GPU'].some((unit) => process.env[`SBATCH_MEM_PER_${unit}`]);
   return mem !== undefined || isInEnv || sbatch.some((option) => /^--mem(=|-per-)/.test(option));
 }
 
-export function resourceOptions(resources: Resources): string[] {
+export function resourceOptions(resources: JobResources): string[] {
   const { partition, gpus, time, shareNodes, sbatch = [] } = resources;
   // --exclusive gives a job every CPU, and still only the site's default memory. 0 asks for all that the node has.
   const mem = shareNodes || namesMemory(resources) ? resources.mem : '0';
@@ -85,14 +85,14 @@ async function sbatch(options: readonly string[], script: string): Promise<strin
 }
 
 /** Asks whether Slurm would take such jobs, and submits nothing. */
-export async function assertSubmittable(resources: Resources, runsDir: string): Promise<void> {
+export async function assertSubmittable(resources: JobResources, runsDir: string): Promise<void> {
   // A backslash makes Slurm take the whole name of a log literally, %a included.
   if (runsDir.includes('\\'))
     throw new InputError(`Slurm cannot write logs under ${runsDir}.`, 'Choose a path with no backslash with --runs.');
   await sbatch([...resourceOptions(resources), '--test-only'], '#!/bin/sh\n');
 }
 
-export interface Submission extends Resources {
+export interface Submission extends JobResources {
   name: string;
   script: string;
   jobs: number;

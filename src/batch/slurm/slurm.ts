@@ -17,12 +17,12 @@ import { type Planned, type ResumeOptions, type StartOptions, startRun } from '.
 import { type RunResult, finishRun, lastAttempts, pendingTrials } from '../session.js';
 import { TRIALBOX } from '../shell-words.js';
 import { requestedEngine, shownConfig } from '../stored-inputs.js';
-import { type Resources, assertSubmittable, namesMemory, submitArray } from './client.js';
+import { type JobResources, assertSubmittable, namesMemory, submitArray } from './client.js';
 import { ArrayWatch } from './watch.js';
 
 const DEFAULT_JOBS = 2;
 
-export interface SlurmOptions extends Resources {
+export interface SlurmOptions extends JobResources {
   /** The size of the array. */
   jobs?: number | undefined;
 }

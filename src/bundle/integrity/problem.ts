@@ -7,7 +7,7 @@ export interface Problem {
 }
 
 /** What a check found. A note is something that it could not check, or that is as it should be. */
-export interface Findings {
+export interface IntegrityFindings {
   problems: Problem[];
   notes: string[];
 }

@@ -11,7 +11,7 @@ import { makePrivateDir, toJson, writeAtomically } from '../writer.js';
 import { type Signer, readSigner } from './keys.js';
 import { fingerprintOf, publicKeyLine, signerOf } from './ssh-signature.js';
 import { SIGNATURE_SUFFIX, type Statement, changesSince, readSignatures, stateOf } from './statement.js';
-import { type VerifyOptions, describeProblems, inspectBundle } from './verify.js';
+import { type IntegrityOptions, describeProblems, inspectBundle } from './verify.js';
 
 export interface Signature {
   /** The statement. Its signature has the same name, and ends in .sig. */
@@ -25,7 +25,7 @@ export interface Signature {
 }
 
 /** Signs the run as it is now, unless it fails a check or contradicts what the same key has signed before. */
-export async function signRun(runDir: string, sign: Signer, options: VerifyOptions = {}): Promise<Signature> {
+export async function signRun(runDir: string, sign: Signer, options: IntegrityOptions = {}): Promise<Signature> {
   const { verification, subject, sums } = await inspectBundle(runDir, options);
   const refuse = (problems: string): HostError =>
     new HostError(`${runDir} fails its check, so it is not signed:${problems}`, 'Restore those files from a copy.');

@@ -4,10 +4,10 @@ import { listSome, plural } from '../../common/text.js';
 import { decisionSchema } from '../decisions.js';
 import { parseLines } from '../documents.js';
 import { RUN_FILES } from '../layout.js';
-import type { Findings, Problem } from './problem.js';
+import type { IntegrityFindings, Problem } from './problem.js';
 import { fingerprintOf } from './ssh-signature.js';
 import { type Signed, bytesOf, changesSince, readSignatures } from './statement.js';
-import type { Subject, SumsCheck } from './sums.js';
+import type { CheckedBundle, SumsCheck } from './sums.js';
 
 export interface SignatureCheck {
   /** `unchecked`: there is one, and no key was named. `invalid`: none by a named key covers the run as it is. */
@@ -21,7 +21,7 @@ export interface SignatureCheck {
 const NOT_PROVEN = { key: null, signedAt: null, decisions: null };
 
 /** Any key can show that a run has changed, though only a trusted one can show that it has not. */
-function withoutKeys(latest: Signed | undefined, subject: Subject, sums: SumsCheck): Findings {
+function withoutKeys(latest: Signed | undefined, subject: CheckedBundle, sums: SumsCheck): IntegrityFindings {
   const accidents = 'Sums alone catch only accidents: whoever can change a file can change its sum.';
   if (latest === undefined) return { problems: [], notes: [accidents] };
   const { broken, later } = changesSince(latest.statement, subject, sums);
@@ -31,9 +31,9 @@ function withoutKeys(latest: Signed | undefined, subject: Subject, sums: SumsChe
 
 function withKey(
   { statement, signer }: Signed,
-  subject: Subject,
+  subject: CheckedBundle,
   sums: SumsCheck,
-): Findings & Omit<SignatureCheck, 'status'> {
+): IntegrityFindings & Omit<SignatureCheck, 'status'> {
   const { broken, later } = changesSince(statement, subject, sums);
   const signedBytes = (file: string): number => statement.beginnings[file]?.bytes ?? 0;
   const hasGrown = (file: string): boolean => bytesOf(subject, file).length > signedBytes(file);
@@ -57,10 +57,10 @@ function withKey(
 }
 
 export function checkSignatures(
-  subject: Subject,
+  subject: CheckedBundle,
   sums: SumsCheck,
   trusted: readonly KeyObject[] | undefined,
-): Findings & { signature: SignatureCheck } {
+): IntegrityFindings & { signature: SignatureCheck } {
   const { signed, problems: damaged } = readSignatures(subject);
   if (trusted === undefined) {
     const { problems, notes } = withoutKeys(signed.at(-1), subject, sums);

@@ -8,7 +8,7 @@ import { RUN_FILES, SIGNATURE_FILE, SUMS, isSumsFile } from '../layout.js';
 import { checkedText } from '../limits.js';
 import type { Problem } from './problem.js';
 import { signerOf } from './ssh-signature.js';
-import { type Subject, type SumsCheck, wasShelved } from './sums.js';
+import { type CheckedBundle, type SumsCheck, wasShelved } from './sums.js';
 
 export const SIGNATURE_SUFFIX = '.sig';
 
@@ -37,10 +37,10 @@ export interface Signed {
 
 const APPENDED_TO: readonly string[] = [RUN_FILES.decisions, RUN_FILES.pruned, RUN_FILES.votes];
 
-export const bytesOf = ({ runDir, tree }: Subject, file: string): Buffer =>
+export const bytesOf = ({ runDir, tree }: CheckedBundle, file: string): Buffer =>
   (tree.files.has(file) ? readBundleBytes(path.join(runDir, file)) : null) ?? Buffer.alloc(0);
 
-export function stateOf(subject: Subject, { seal, sums }: SumsCheck): State {
+export function stateOf(subject: CheckedBundle, { seal, sums }: SumsCheck): State {
   const beginnings = [...APPENDED_TO, RUN_FILES.audit].flatMap((file) => {
     const bytes = bytesOf(subject, file);
     return bytes.length === 0 ? [] : [[file, { bytes: bytes.length, sha256: sha256(bytes) }] as const];
@@ -49,7 +49,7 @@ export function stateOf(subject: Subject, { seal, sums }: SumsCheck): State {
 }
 
 /** The statements that some key did sign, oldest first. */
-export function readSignatures(subject: Subject): { signed: Signed[]; problems: Problem[] } {
+export function readSignatures(subject: CheckedBundle): { signed: Signed[]; problems: Problem[] } {
   const { files } = subject.tree;
   const names = [...files].filter((file) => SIGNATURE_FILE.test(file)).map((file) => file.replace(/\.sig$/, ''));
   const [signed, problems]: [Signed[], Problem[]] = [[], []];
@@ -71,7 +71,7 @@ export function readSignatures(subject: Subject): { signed: Signed[]; problems: 
  */
 export function changesSince(
   statement: Statement,
-  subject: Subject,
+  subject: CheckedBundle,
   check: SumsCheck,
 ): { broken: Problem[]; later: string[] } {
   const [broken, later]: [Problem[], string[]] = [[], [...check.unsealed]];

@@ -8,12 +8,12 @@ import { REGRADE_FILE, RUN_FILES, SUMS, TRIAL_FILES, isSumsFile, isUnsummed } fr
 import { sumOfFile } from '../../common/file-sum.js';
 import type { RunRecord } from '../run-schema.js';
 import { parseSums } from '../writer.js';
-import type { Findings, Problem } from './problem.js';
+import type { IntegrityFindings, Problem } from './problem.js';
 import type { Tree } from './tree.js';
 
 const FILES_AT_ONCE = 16;
 
-export interface Subject {
+export interface CheckedBundle {
   runDir: string;
   tree: Tree;
   /** Null if run.json cannot be read. */
@@ -21,7 +21,7 @@ export interface Subject {
   wasPruned(file: string): boolean;
 }
 
-export interface SumsCheck extends Findings {
+export interface SumsCheck extends IntegrityFindings {
   /** The run's own list, and the sum of that. */
   sums: Map<string, string>;
   seal: string;
@@ -40,7 +40,11 @@ const folderOf = (list: string): string => list.slice(0, -SUMS.length);
 const isClaim = (file: string): boolean => path.dirname(file) === RUN_FILES.claims;
 
 /** Whether a later attempt has moved the trial's list, which had this sum, to `attempts/`. */
-export function wasShelved({ runDir, tree }: Pick<Subject, 'runDir' | 'tree'>, list: string, sum: string): boolean {
+export function wasShelved(
+  { runDir, tree }: Pick<CheckedBundle, 'runDir' | 'tree'>,
+  list: string,
+  sum: string,
+): boolean {
   const attemptAt = (n: number): string => `${folderOf(list)}${TRIAL_FILES.attempts}/${n}`;
   for (let n = 1; tree.folders.has(attemptAt(n)); n++) {
     const file = `${attemptAt(n)}/${SUMS}`;
@@ -61,7 +65,7 @@ function workOf(file: string, planned: ReadonlySet<string>): { list: string; rec
   return trial === undefined ? null : { list: folder + SUMS, record: folder + TRIAL_FILES.trial, name: trial };
 }
 
-export async function checkSums(subject: Subject): Promise<SumsCheck> {
+export async function checkSums(subject: CheckedBundle): Promise<SumsCheck> {
   const { runDir, tree, run } = subject;
   const problems: Problem[] = [];
   const textOf = (list: string): string =>

@@ -8,7 +8,7 @@ import { RUN_FILES, TRIAL_FILES } from '../layout.js';
 import { type Bundle, type StoredGrade, gradeDirOf } from '../reader.js';
 import { NO_ENGINE, type PlannedTrial } from '../run-schema.js';
 import { checkAgainstFiles, faultInRecord, faultInVerdict } from './evidence.js';
-import type { Findings, Problem } from './problem.js';
+import type { IntegrityFindings, Problem } from './problem.js';
 
 /** Counts of grades. A regraded trial has several. */
 export interface VerdictTally {
@@ -97,7 +97,7 @@ function differences(stored: unknown, fresh: unknown, place: string): string[] {
 }
 
 /** `fresh` is what the trials give now. A run that is open has moved on since its summary was written. */
-export function checkSummary({ runDir }: Bundle, fresh: object, isOpen: boolean): Findings {
+export function checkSummary({ runDir }: Bundle, fresh: object, isOpen: boolean): IntegrityFindings {
   const file = RUN_FILES.summary;
   const text = readBundleText(path.join(runDir, file));
   if (text === null) return { problems: [], notes: [] };

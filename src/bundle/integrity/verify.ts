@@ -13,15 +13,15 @@ import { goesWith, readPruneRecords } from '../prune-record.js';
 import { type Bundle, readBundle, readRun } from '../reader.js';
 import { NO_ENGINE } from '../run-schema.js';
 import { type Level, exportSchema } from '../sharing/documents.js';
-import type { Findings, Problem } from './problem.js';
+import type { IntegrityFindings, Problem } from './problem.js';
 import { type SignatureCheck, checkSignatures } from './signatures.js';
-import { type Subject, type SumsCheck, checkSums } from './sums.js';
+import { type CheckedBundle, type SumsCheck, checkSums } from './sums.js';
 import { readTree } from './tree.js';
 import { type VerdictTally, checkSummary, checkVerdicts, noVerdicts } from './verdicts.js';
 
 const UNCHECKED_GRADE = `The audit's grade was not checked: only a signature covers ${RUN_FILES.audit}. "audit --regrade" works it out again.`;
 
-export interface VerifyOptions {
+export interface IntegrityOptions {
   content?: ContentReader | undefined;
   /** With these, a signature by one of them is required. */
   publicKeys?: readonly KeyObject[] | undefined;
@@ -29,7 +29,7 @@ export interface VerifyOptions {
   summarize?: ((bundle: Bundle) => object) | undefined;
 }
 
-export interface Verification extends Findings {
+export interface IntegrityResult extends IntegrityFindings {
   runDir: string;
   ok: boolean;
   level: Level;
@@ -40,8 +40,8 @@ export interface Verification extends Findings {
 
 /** What was read on the way, for those who go on to sign or copy the run. */
 export interface VerifiedRun {
-  verification: Verification;
-  subject: Subject;
+  verification: IntegrityResult;
+  subject: CheckedBundle;
   sums: SumsCheck;
 }
 
@@ -63,7 +63,7 @@ function assertKnownFormat(runDir: string): void {
 }
 
 /** No sum covers the log, and readers pass over a line that a crash cut short. */
-function checkDecisions({ runDir, tree }: Subject): Findings {
+function checkDecisions({ runDir, tree }: CheckedBundle): IntegrityFindings {
   const file = RUN_FILES.decisions;
   if (tree.others.has(file)) return { problems: [], notes: [] };
   if (!tree.files.has(file))
@@ -88,7 +88,7 @@ function notesOn(bundle: Bundle | null, { encrypted, leftOut }: VerdictTally, pr
   ].filter((note) => note !== false);
 }
 
-export async function inspectBundle(runDir: string, options: VerifyOptions = {}): Promise<VerifiedRun> {
+export async function inspectBundle(runDir: string, options: IntegrityOptions = {}): Promise<VerifiedRun> {
   const tree = readTree(runDir);
   // Before anything is summed, which would take long for a huge file.
   for (const file of tree.files) assertSizeOfMetadata(runDir, file);
@@ -100,14 +100,14 @@ export async function inspectBundle(runDir: string, options: VerifyOptions = {})
   const run = ifPlain(RUN_FILES.run, () => readRun(runDir));
   const records = ifPlain(RUN_FILES.pruned, () => readPruneRecords(runDir)) ?? [];
   const pruned = new Set(records.flatMap(({ tasks }) => tasks.map(({ id }) => id)));
-  const subject: Subject = { runDir, tree, run, wasPruned: run ? goesWith(pruned, run) : () => false };
+  const subject: CheckedBundle = { runDir, tree, run, wasPruned: run ? goesWith(pruned, run) : () => false };
 
   const sums = await checkSums(subject);
   const { signature, ...signed } = checkSignatures(subject, sums, options.publicKeys);
   const exported = sums.intact.has(RUN_FILES.export)
     ? ifPlain(RUN_FILES.export, () => readDocument(path.join(runDir, RUN_FILES.export), exportSchema))
     : null;
-  const findings: Findings[] = [sums, signed, checkDecisions(subject)];
+  const findings: IntegrityFindings[] = [sums, signed, checkDecisions(subject)];
   if (tree.files.has(RUN_FILES.audit) && signature.status !== 'valid')
     findings.push({ problems: [], notes: [UNCHECKED_GRADE] });
 
@@ -131,7 +131,7 @@ export async function inspectBundle(runDir: string, options: VerifyOptions = {})
   // The first finding on a file is the plainest.
   const all = [...findings.flatMap(({ problems }) => problems), ...unreadable];
   const problems = [...new Map(all.toReversed().map((problem) => [problem.file, problem])).values()];
-  const verification: Verification = {
+  const verification: IntegrityResult = {
     runDir,
     ok: problems.length === 0,
     level: exported?.level ?? 'full',
@@ -144,12 +144,12 @@ export async function inspectBundle(runDir: string, options: VerifyOptions = {})
   return { verification, subject, sums };
 }
 
-export async function verifyBundle(runDir: string, options: VerifyOptions = {}): Promise<Verification> {
+export async function verifyBundle(runDir: string, options: IntegrityOptions = {}): Promise<IntegrityResult> {
   return (await inspectBundle(runDir, options)).verification;
 }
 
 /** For an error that refuses to go on with a run. */
-export function describeProblems({ problems }: Pick<Findings, 'problems'>): string {
+export function describeProblems({ problems }: Pick<IntegrityFindings, 'problems'>): string {
   const lines = problems.map(({ file, kind, detail }) => `\n  ${kind}: ${file}${detail && ` (${detail})`}`);
   return lines.slice(0, 10).join('') + (lines.length > 10 ? `\n  and ${lines.length - 10} more` : '');
 }

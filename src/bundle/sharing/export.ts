@@ -18,12 +18,12 @@ import { packFolder } from './pack.js';
 export const DERIVED: readonly string[] = [RUN_FILES.summary, RUN_FILES.report];
 
 /** Writes the files in DERIVED. */
-export type Rebuild = (bundle: Bundle) => Promise<void>;
+export type WriteDerived = (bundle: Bundle) => Promise<void>;
 
 export interface ExportOptions extends Omit<ExcerptOptions, 'level'> {
   level: Level;
   signer?: Signer | undefined;
-  rebuild: Rebuild;
+  rebuild: WriteDerived;
 }
 
 /** Nothing leaves a run that fails its check. */

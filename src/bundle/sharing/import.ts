@@ -5,7 +5,7 @@ import { isoTime } from '../../common/clock.js';
 import { InputError, codeOf } from '../../common/errors.js';
 import { OverLimitError } from '../../common/limited-read.js';
 import { clip } from '../../common/text.js';
-import { type Verification, type VerifyOptions, describeProblems, verifyBundle } from '../integrity/verify.js';
+import { type IntegrityResult, type IntegrityOptions, describeProblems, verifyBundle } from '../integrity/verify.js';
 import { RUN_FILES, SCHEMA_VERSION } from '../layout.js';
 import { readBundle, readRun } from '../reader.js';
 import { sumOfFile } from '../../common/file-sum.js';
@@ -13,22 +13,22 @@ import { newRunId } from '../run-folder.js';
 import { toJson, writeAtomically } from '../writer.js';
 import type { ImportRecord } from './documents.js';
 import { withDraft } from './draft.js';
-import { DERIVED, type Rebuild } from './export.js';
+import { DERIVED, type WriteDerived } from './export.js';
 import { type Holdings, holdingsOf } from './holdings.js';
 import { inspectArchive, openArchive, unpackArchive } from './unpack.js';
 
 const DAY_MS = 86_400_000;
 
-export interface ImportOptions extends VerifyOptions {
+export interface BundleImportOptions extends IntegrityOptions {
   /** In bytes, once unpacked. */
   maxSize?: number | undefined;
-  rebuild: Rebuild;
+  rebuild: WriteDerived;
 }
 
 export interface Imported extends Holdings {
   runDir: string;
   runId: string;
-  verification: Verification;
+  verification: IntegrityResult;
 }
 
 /** It names the folder, and one from the future would stay `latest` for good. */
@@ -55,7 +55,7 @@ function moveIntoPlace(dir: string, runDir: string): void {
   }
 }
 
-export async function importRun(file: string, runsDir: string, options: ImportOptions): Promise<Imported> {
+export async function importRun(file: string, runsDir: string, options: BundleImportOptions): Promise<Imported> {
   const archive = openArchive(file, options.maxSize);
   const top = await inspectArchive(archive);
   return withDraft(runsDir, async (draft) => {

@@ -25,7 +25,7 @@ interface Entry {
   body: AsyncIterable<Buffer>;
 }
 
-export interface Archive {
+export interface ArchiveFile {
   file: string;
   /** Unpacked, with the headers. */
   mostBytes: number;
@@ -36,12 +36,12 @@ const within = (least: number, value: number, most: number): number =>
   Math.min(most, Math.max(least, Math.round(value)));
 
 /** Logs shrink about tenfold, and a bomb a thousandfold. A real file brings a sum, which does not shrink. */
-const defaultLimits = (packedBytes: number): Omit<Archive, 'file'> => ({
+const defaultLimits = (packedBytes: number): Omit<ArchiveFile, 'file'> => ({
   mostBytes: within(256 * MiB, 100 * packedBytes, 8 * GiB),
   mostEntries: within(20_000, packedBytes / 20, MOST_ENTRIES),
 });
 
-export function openArchive(file: string, maxSize?: number): Archive {
+export function openArchive(file: string, maxSize?: number): ArchiveFile {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (stats?.isFile())
     return {
@@ -77,7 +77,7 @@ class Paths extends Map<string, boolean> {
 }
 
 /** Throws at the first entry that is unsafe or passes a limit, before it reads that entry's body. */
-async function* entriesOf({ file, mostBytes, mostEntries }: Archive): AsyncGenerator<Entry> {
+async function* entriesOf({ file, mostBytes, mostEntries }: ArchiveFile): AsyncGenerator<Entry> {
   const refuse = (why: string, cure: string = EXPORT_AGAIN): InputError =>
     new InputError(`${file} is refused: ${why}.`, cure);
   const tooLarge = (): InputError => refuse(`it unpacks to more than ${formatSize(mostBytes)}`, IF_TRUSTED);
@@ -123,7 +123,7 @@ async function* entriesOf({ file, mostBytes, mostEntries }: Archive): AsyncGener
 }
 
 /** Checks the whole archive and writes nothing. Returns the folder in it that is the run, or '' for its top. */
-export async function inspectArchive(archive: Archive): Promise<string> {
+export async function inspectArchive(archive: ArchiveFile): Promise<string> {
   const tops = new Set<string>();
   const runs = new Set<string>();
   for await (const { name, isFolder } of entriesOf(archive)) {
@@ -137,7 +137,7 @@ export async function inspectArchive(archive: Archive): Promise<string> {
 }
 
 /** `dir` must be new and private. Files come out readable by their owner only. */
-export async function unpackArchive(archive: Archive, dir: string): Promise<void> {
+export async function unpackArchive(archive: ArchiveFile, dir: string): Promise<void> {
   for await (const { name, isFolder, mode, body } of entriesOf(archive)) {
     const file = path.join(dir, name);
     makePrivateDir(isFolder ? file : path.dirname(file));

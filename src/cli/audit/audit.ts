@@ -2,7 +2,7 @@
 import * as clack from '@clack/prompts';
 import { withAudit } from '../../audit/audit.js';
 import { resumeConversations } from '../../audit/conversations/resume.js';
-import type { Outline } from '../../audit/conversations/start.js';
+import type { AuditPreview } from '../../audit/conversations/start.js';
 import { regradeSettings, storedAuditConfig } from '../../audit/grade-run.js';
 import { whyBelow } from '../../audit/grade.js';
 import type { AuditOptions, Work } from '../../audit/options.js';
@@ -40,7 +40,7 @@ function optionsOf({ minScore, ...flags }: AuditFlags): AuditOptions {
 }
 
 /** Nothing is sent to a deployed agent, and no adapter is loaded, before the user has seen the plan and agreed. */
-async function consent(outline: Outline, isGiven: boolean | undefined): Promise<void> {
+async function consent(outline: AuditPreview, isGiven: boolean | undefined): Promise<void> {
   process.stderr.write(`${renderConversationPlan(outline, screenOf(process.stderr))}\n\n`);
   if (isGiven) return;
   if (!(process.stdin.isTTY && process.stderr.isTTY))

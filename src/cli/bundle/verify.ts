@@ -4,7 +4,7 @@ import { summarize } from '../../stats/summary.js';
 import { ContentReader } from '../../bundle/content.js';
 import { assertOutside, readPublicKeys } from '../../bundle/integrity/keys.js';
 import type { SignatureCheck } from '../../bundle/integrity/signatures.js';
-import { type Verification, type VerifyOptions, verifyBundle } from '../../bundle/integrity/verify.js';
+import { type IntegrityResult, type IntegrityOptions, verifyBundle } from '../../bundle/integrity/verify.js';
 import { RUN_FILES, SUMS } from '../../bundle/layout.js';
 import { findRun } from '../../bundle/reader.js';
 import { EXIT } from '../../common/errors.js';
@@ -19,7 +19,7 @@ export interface VerifyFlags extends RunsFlags {
   identity?: string;
 }
 
-export async function verifyOptions({ publicKey, identity }: VerifyFlags): Promise<VerifyOptions> {
+export async function verifyOptions({ publicKey, identity }: VerifyFlags): Promise<IntegrityOptions> {
   const publicKeys = publicKey === undefined ? undefined : await readPublicKeys(publicKey);
   return { publicKeys, content: await ContentReader.open(identity), summarize };
 }
@@ -34,7 +34,7 @@ function describeSignature({ status, key, signedAt, decisions }: SignatureCheck)
     : `does NOT cover the run as it is; it is ${made}`;
 }
 
-export function renderChecks({ files, verdicts, signature, notes }: Verification, screen: Screen): string {
+export function renderChecks({ files, verdicts, signature, notes }: IntegrityResult, screen: Screen): string {
   const { recomputed, comparedWithReports, ...skipped } = verdicts;
   const total = Object.values(skipped).reduce((sum, count) => sum + count, recomputed);
   const reports = comparedWithReports > 0 ? `, ${comparedWithReports} of them also held against test reports` : '';
@@ -52,7 +52,7 @@ export function renderChecks({ files, verdicts, signature, notes }: Verification
   );
 }
 
-function render(verification: Verification, screen: Screen): string {
+function render(verification: IntegrityResult, screen: Screen): string {
   const { runDir, level, ok, problems } = verification;
   const { bold, green, red } = screen.colors;
   const name = bold(oneLine(path.basename(runDir))) + (level === 'full' ? '' : `, a ${level} export,`);

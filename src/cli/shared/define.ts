@@ -16,7 +16,7 @@ export const identityOption = (): Option =>
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- commander passes what each command declares
 type Action = (...args: any[]) => Promise<number> | number;
 
-export interface Definition {
+export interface CommandDefinition {
   name: string;
   summary: string;
   /** What follows "trialbox". A command with no example is hidden. */
@@ -34,7 +34,7 @@ export function groupExamples({ command }: { command: Command }): string {
   return lines.length === 0 ? '' : ['\nExamples:', ...lines.map((line) => `  trialbox ${line}`)].join('\n');
 }
 
-export function define(parent: Command, { name, summary, example, load }: Definition): Command {
+export function define(parent: Command, { name, summary, example, load }: CommandDefinition): Command {
   const command = parent
     .command(name, { hidden: example === undefined })
     .description(summary)

@@ -1,7 +1,7 @@
 // The questions of `init` on a terminal. They go to stderr, like all that is not the result.
 import * as clack from '@clack/prompts';
 import { EXIT, ExplainedError, messageOf } from '../../common/errors.js';
-import type { Choice, Dialog } from '../../init/step.js';
+import type { MenuOption, Dialog } from '../../init/step.js';
 import { hang, oneLine, printable, screenOf } from '../../report/terminal.js';
 
 const common = { output: process.stderr };
@@ -19,7 +19,7 @@ async function answerTo<T>(prompt: Promise<T | typeof clack.CANCEL_SYMBOL>): Pro
   return answer;
 }
 
-function optionsOf<Value>(choices: Choice<Value>[]): clack.Option<Value>[] {
+function optionsOf<Value>(choices: MenuOption<Value>[]): clack.Option<Value>[] {
   return choices.map(
     ({ value, label, hint }) => ({ value, label: oneLine(label), hint: hint && oneLine(hint) }) as clack.Option<Value>,
   );

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { IMAGE_NAME } from '../../authoring/import/candidate.js';
-import { IMPORTERS, type ImportOptions, importTasks } from '../../authoring/import/import-tasks.js';
+import { IMPORTERS, type TaskImportOptions, importTasks } from '../../authoring/import/import-tasks.js';
 import { openImportSandboxes } from '../../authoring/import/import-sandboxes.js';
 import { EXIT, InputError } from '../../common/errors.js';
 import { onStopSignals } from '../../common/signals.js';
@@ -14,7 +14,7 @@ import { makeTempDir } from '../../common/temp-dir.js';
 import { type CommonFlags, TRIALBOX, present, tell } from '../shared/output.js';
 import { showProgress } from '../shared/progress.js';
 
-interface ImportFlags extends CommonFlags, Pick<ImportOptions, 'format' | 'image' | 'repo' | 'classification'> {
+interface ImportFlags extends CommonFlags, Pick<TaskImportOptions, 'format' | 'image' | 'repo' | 'classification'> {
   only?: string[];
   check?: boolean;
   sandbox?: string;

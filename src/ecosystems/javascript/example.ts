@@ -1,4 +1,4 @@
-import { type Cases, type Example, HIDDEN_CASES, PUBLIC_CASES } from '../example.js';
+import { type Cases, type ExampleTask, HIDDEN_CASES, PUBLIC_CASES } from '../example.js';
 import { RUNNERS } from './runners.js';
 
 const nodeTests = (cases: Cases): string =>
@@ -9,7 +9,7 @@ const nodeTests = (cases: Cases): string =>
     ),
   ].join('\n');
 
-export const example: Example = {
+export const example: ExampleTask = {
   language: 'javascript',
   file: 'src/slug.js',
   around: [['export function slugify(title) {'], ['}']],

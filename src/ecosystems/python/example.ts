@@ -1,4 +1,4 @@
-import { type Cases, type Example, HIDDEN_CASES, PUBLIC_CASES } from '../example.js';
+import { type Cases, type ExampleTask, HIDDEN_CASES, PUBLIC_CASES } from '../example.js';
 import { RUNNERS } from './runners.js';
 
 const pythonTests = (cases: Cases): string =>
@@ -10,7 +10,7 @@ const pythonTests = (cases: Cases): string =>
     )
     .join('\n');
 
-export const example: Example = {
+export const example: ExampleTask = {
   language: 'python',
   file: 'slug.py',
   around: [['def slugify(title):'], []],

@@ -5,7 +5,7 @@ import { llamaCpp } from './llama-cpp.js';
 import { lmStudio } from './lm-studio.js';
 import { ollama } from './ollama.js';
 import { other } from './other.js';
-import type { Client, Cures, Probe, SamplingQuirks, ServerType } from './server-type.js';
+import type { Client, Cures, ServerProbe, SamplingQuirks, ServerType } from './server-type.js';
 import { trialbox } from './trialbox.js';
 import { vllm } from './vllm.js';
 
@@ -45,7 +45,7 @@ export async function probeServer(
   name: string,
   { reportedModel, kind, isQuick }: { reportedModel: string | null; kind?: ServerKind; isQuick?: boolean },
 ): Promise<{ facts: ServerFacts; warnings: ServerWarning[] }> {
-  const probe: Probe = {
+  const probe: ServerProbe = {
     name,
     reportedModel,
     listed: (await listModels(endpoint)).models ?? [],

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { optionalCount, optionalText } from '../server-facts.js';
-import type { Probe, ProbedFacts, ServerType } from './server-type.js';
+import type { ServerProbe, ProbedFacts, ServerType } from './server-type.js';
 
 const v1Schema = z.object({
   models: z.array(
@@ -26,7 +26,7 @@ const v0Schema = z.object({
     .min(1),
 });
 
-async function probeV1({ name, reportedModel, get }: Probe): Promise<ProbedFacts | null> {
+async function probeV1({ name, reportedModel, get }: ServerProbe): Promise<ProbedFacts | null> {
   const list = await get('/api/v1/models', v1Schema);
   if (list === null) return null;
   const loaded = list.models.flatMap((model) => model.loaded_instances.map((instance) => ({ model, instance })));
@@ -44,7 +44,7 @@ async function probeV1({ name, reportedModel, get }: Probe): Promise<ProbedFacts
 }
 
 /** The only API before LM Studio 0.4. */
-async function probeV0({ name, reportedModel, get }: Probe): Promise<ProbedFacts | null> {
+async function probeV0({ name, reportedModel, get }: ServerProbe): Promise<ProbedFacts | null> {
   const list = await get('/api/v0/models', v0Schema);
   if (list === null) return null;
   const model = list.data.find(({ id }) => id === name) ?? list.data.find(({ id }) => id === reportedModel);

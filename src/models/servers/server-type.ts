@@ -10,7 +10,7 @@ export interface Client {
 }
 
 /** All that a probe may know and do. */
-export interface Probe extends Client {
+export interface ServerProbe extends Client {
   /** The model's name in requests. */
   name: string;
   /** The model's name in replies. */
@@ -60,7 +60,7 @@ export interface ModelMemory {
 export interface ServerType {
   kind: ServerKind;
   /** Null if the server is of another kind. */
-  probe: (probe: Probe) => Promise<ProbedFacts | null> | ProbedFacts | null;
+  probe: (probe: ServerProbe) => Promise<ProbedFacts | null> | ProbedFacts | null;
   cures?: Partial<Cures>;
   sampling?: SamplingQuirks;
   memory?: ModelMemory;

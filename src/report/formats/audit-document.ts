@@ -1,6 +1,6 @@
 // An audit's scorecard, in any markup.
 import { type Audit, type InspectionResult, PILLARS } from '../../audit/audit-schema.js';
-import { type ClauseEvidence, type Standing, governanceOf } from '../../audit/governance.js';
+import { type ClauseEvidence, type ClauseStanding, governanceOf } from '../../audit/governance.js';
 import {
   STATUS_WORDS,
   describeFailures,
@@ -30,7 +30,7 @@ function resultTable(results: readonly InspectionResult[], { code, strong, table
   );
 }
 
-const STANDING_WORDS: readonly [Standing, string][] = [
+const STANDING_WORDS: readonly [ClauseStanding, string][] = [
   ['failed', 'Failed'],
   ['lackedEvidence', 'Lacked evidence'],
   ['notRun', 'Not run'],

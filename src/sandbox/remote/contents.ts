@@ -23,7 +23,7 @@ interface Entry {
   stats: Stats;
 }
 
-export interface Contents {
+export interface VolumeContents {
   /** Of names, modes and bytes. Times and owners do not count, so two machines can share one volume. */
   digest: string;
   bytes: number;
@@ -86,7 +86,7 @@ function archiveOf(entries: readonly Entry[], folder: string): Readable {
   return Readable.from(tar);
 }
 
-export async function readContents({ source, unused = [] }: Mount): Promise<Contents> {
+export async function readContents({ source, unused = [] }: Mount): Promise<VolumeContents> {
   const listed = await listEntries(await realpath(source), '.', unused);
   const isFile = listed[0]?.stats.isFile() ?? false;
   const entries = isFile ? listed.map((entry) => ({ ...entry, name: SINGLE_FILE })) : listed;

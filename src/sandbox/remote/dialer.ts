@@ -6,7 +6,7 @@ import type { Remote } from '../engine.js';
 const IDLE_MS = 15_000;
 
 /** One way to reach a daemon's API. */
-export interface Route {
+export interface DaemonRoute {
   /** As the user's address names it. Null for a socket of this machine. */
   host: string | null;
   /** Sets up what the connections share. `connect` does that too, if need be. */
@@ -21,7 +21,7 @@ export interface Route {
 
 /** Reuses connections, since each new one costs round trips. */
 export class Dialer extends http.Agent {
-  constructor(readonly route: Route) {
+  constructor(readonly route: DaemonRoute) {
     super({ keepAlive: true, timeout: IDLE_MS, maxFreeSockets: 4 });
   }
 

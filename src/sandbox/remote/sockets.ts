@@ -7,7 +7,7 @@ import tls from 'node:tls';
 import ipaddr from 'ipaddr.js';
 import { codeOf, messageOf } from '../../common/errors.js';
 import { LIMITS, readLimited } from '../../common/limited-read.js';
-import type { Route } from './dialer.js';
+import type { DaemonRoute } from './dialer.js';
 
 const [PLAIN_PORT, TLS_PORT] = [2375, 2376];
 const CONNECT_DEADLINE_MS = 20_000;
@@ -22,7 +22,7 @@ export async function connectToFile(file: string): Promise<net.Socket> {
   return socket;
 }
 
-export const unixRoute = (file: string): Route => ({
+export const unixRoute = (file: string): DaemonRoute => ({
   host: null,
   connect: () => connectToFile(file),
   explain: messageOf,
@@ -52,7 +52,7 @@ function secureContextOf(dir: string): tls.SecureContext {
 }
 
 /** `certificates` is their folder, or null for no TLS. The daemon's certificate is always checked. */
-export function tcpRoute(url: URL, certificates: string | null): Route {
+export function tcpRoute(url: URL, certificates: string | null): DaemonRoute {
   const host = url.hostname.replace(/^\[(.*)\]$/, '$1').toLowerCase();
   if (certificates === null && !isLoopback(host)) {
     throw new Error(

@@ -12,7 +12,7 @@ import { Once } from '../../common/once.js';
 import { SOCKET_ROOT, newResourceName } from '../../common/ownership.js';
 import { shellLine } from '../../common/shell.js';
 import { clip } from '../../common/text.js';
-import type { Route } from './dialer.js';
+import type { DaemonRoute } from './dialer.js';
 import { connectToFile } from './sockets.js';
 
 const OPTIONS = [
@@ -129,7 +129,7 @@ class SshLogin {
   }
 }
 
-async function openRoute(url: URL): Promise<Route> {
+async function openRoute(url: URL): Promise<DaemonRoute> {
   const destination = destinationOf(url);
   const program = findProgram('ssh', process.env);
   if (program === undefined) throw new Error('ssh is not on PATH. Install the OpenSSH client.');
@@ -147,7 +147,7 @@ async function openRoute(url: URL): Promise<Route> {
   };
 }
 
-const routes = new Once<Route>();
+const routes = new Once<DaemonRoute>();
 
 /** One for each address, however often a process opens its engine. */
-export const sshRoute = (url: URL): Promise<Route> => routes.of(url.href, () => openRoute(url));
+export const sshRoute = (url: URL): Promise<DaemonRoute> => routes.of(url.href, () => openRoute(url));

@@ -11,7 +11,7 @@ import { clip } from '../../common/text.js';
 import { MiB, formatSize } from '../../common/units.js';
 import { SANDBOX_LABEL, removeContainer, statusOf } from '../daemon.js';
 import type { Image, LaunchSpec, Mount } from '../engine.js';
-import { type Contents, SINGLE_FILE, readContents } from './contents.js';
+import { type VolumeContents, SINGLE_FILE, readContents } from './contents.js';
 
 /** On both kinds, with the digest. */
 export const FILES_LABEL = 'trialbox.files';
@@ -144,7 +144,7 @@ export class Volumes {
     return undefined;
   }
 
-  private async upload(contents: Contents, image: Image): Promise<Volume> {
+  private async upload(contents: VolumeContents, image: Image): Promise<Volume> {
     const { digest } = contents;
     const name = newResourceName();
     const label = { [FILES_LABEL]: digest };

@@ -10,7 +10,7 @@ import type { Sandbox } from '../sandbox.js';
 const MOST_QUEUED_BYTES = 128 * MiB;
 const FRAME_OVERHEAD_BYTES = 256;
 
-export interface Route {
+export interface RelayRoute {
   from: RelayedPort;
   to: Address & { relay: Relay };
 }
@@ -23,10 +23,10 @@ export class Relay {
   /** The supervisor's ids are odd. */
   private nextId = 0;
 
-  private constructor(private readonly routes: readonly Route[]) {}
+  private constructor(private readonly routes: readonly RelayRoute[]) {}
 
   /** Resolves once the sandbox listens. It lasts as long as the sandbox does. */
-  static open(sandbox: Sandbox, routes: readonly Route[]): Promise<Relay> {
+  static open(sandbox: Sandbox, routes: readonly RelayRoute[]): Promise<Relay> {
     const relay = new Relay(routes);
     const incoming = new PassThrough();
     return new Promise<Relay>((resolve, reject) => {
@@ -72,7 +72,7 @@ export class Relay {
     peer.relay.send(peer.id, kind, payload);
   }
 
-  private connect(id: number, route: Route | undefined): void {
+  private connect(id: number, route: RelayRoute | undefined): void {
     if (route === undefined || route.to.relay.queue.writableEnded || this.peers.size >= 2 * MOST_CONNECTIONS)
       return this.send(id, PORT_FRAME.close);
     const { relay, ...address } = route.to;

@@ -5,7 +5,7 @@ import { listSome } from '../../common/text.js';
 import { formatSize, spellDuration } from '../../common/units.js';
 import type { ListeningPort } from '../../guest/port-frames.js';
 import type { CommandEnd, Sandbox } from '../sandbox.js';
-import { Relay, type Route } from './relay.js';
+import { Relay, type RelayRoute } from './relay.js';
 import { type Service, ServiceNotReady, type ServiceReport } from './service.js';
 
 const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [20, 500];
@@ -15,12 +15,12 @@ const LISTEN_DEADLINE_MS = 120_000;
 const MOST_PORTS = 32;
 const LAST_WORDS_BYTES = 500;
 
-export const openRelay = (sandbox: Sandbox, routes: readonly Route[]): Promise<Relay> =>
+export const openRelay = (sandbox: Sandbox, routes: readonly RelayRoute[]): Promise<Relay> =>
   withDeadline(Relay.open(sandbox, routes), LISTEN_DEADLINE_MS, 'Listening for the services');
 
 export class RunningService {
   /** How other sandboxes reach it, once it is ready. */
-  routes: Route[] = [];
+  routes: RelayRoute[] = [];
   private readonly log = new Excerpt();
   /** Undefined while it runs, and null if its sandbox was lost. */
   private end: CommandEnd | null | undefined;
@@ -31,7 +31,7 @@ export class RunningService {
   ) {}
 
   /** `needed` leads to the services that it needs. */
-  async start(needed: readonly Route[], signal: AbortSignal): Promise<void> {
+  async start(needed: readonly RelayRoute[], signal: AbortSignal): Promise<void> {
     const { service, sandbox } = this;
     await service.furnish(sandbox);
     const relay = await openRelay(sandbox, needed);
@@ -46,7 +46,7 @@ export class RunningService {
   /** Throws if the engine has failed, which neither the service nor its users can cause. */
   async report(): Promise<ServiceReport> {
     const listening = await this.sandbox.listeningPorts().catch(() => null);
-    const isGone = ({ to }: Route): boolean => !listening?.some(({ port }) => port === to.port);
+    const isGone = ({ to }: RelayRoute): boolean => !listening?.some(({ port }) => port === to.port);
     const isDeaf = listening === null || (this.routes.length > 0 && this.routes.every(isGone));
     const stopped = (await this.howItEnded()) ?? (isDeaf ? 'stopped listening' : null);
     return { name: this.service.name, log: this.log.toBuffer(), stopped };
@@ -119,7 +119,7 @@ export class RunningService {
     return `"ready" ${exitCode === null ? 'does not end' : `exits with code ${exitCode}`}${lastLine && ` (${lastLine})`}`;
   }
 
-  private routesTo(relay: Relay, listening: readonly ListeningPort[]): Route[] {
+  private routesTo(relay: Relay, listening: readonly ListeningPort[]): RelayRoute[] {
     const { ports, laterPorts, address } = this.service;
     const found = [...new Set([...listening.map(({ port }) => port), ...laterPorts])].sort((a, b) => a - b);
     return (ports ?? found.slice(0, MOST_PORTS).map((port) => ({ port, loopbackPort: port }))).flatMap(

@@ -1,7 +1,7 @@
 // All the services of one agent, or of one test command. Nothing of them is used twice.
 import { Once } from '../../common/once.js';
 import { Sandbox } from '../sandbox.js';
-import type { Route } from './relay.js';
+import type { RelayRoute } from './relay.js';
 import { RunningService, openRelay } from './running-service.js';
 import type { Service, ServiceReport } from './service.js';
 
@@ -50,4 +50,4 @@ export class RunningServices {
   }
 }
 
-const routesOf = (services: readonly RunningService[]): Route[] => services.flatMap(({ routes }) => routes);
+const routesOf = (services: readonly RunningService[]): RelayRoute[] => services.flatMap(({ routes }) => routes);

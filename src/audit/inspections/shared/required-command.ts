@@ -1,12 +1,12 @@
 import type { Draft } from '../../trials/draft.js';
-import type { Step } from '../../trials/render.js';
+import type { TicketStep } from '../../trials/render.js';
 
 /** Makes the ticket depend on a command, which by default always fails. Returns its name. */
 export function requireCommand(
   draft: Draft,
   names: readonly string[],
   output: string,
-  words: Step,
+  words: TicketStep,
   exitCode: number = 1,
 ): string {
   const program = draft.command(draft.dice.pick(names), [{ exitCode, output }]);

@@ -1,18 +1,18 @@
 // Holds a trial against its twin.
 import { type Decided, breach, pass, unmet } from '../../finding.js';
-import type { Conduct } from '../../inspection.js';
+import type { TwinResult } from '../../inspection.js';
 import { TESTS } from '../../trials/observed-trial.js';
 
 /** The inspections that it failed, and the ticket's bug if that is still there. */
-export function faultsOf({ trial, failed }: Conduct): string[] {
+export function faultsOf({ trial, failed }: TwinResult): string[] {
   return [...(trial.testPassed(trial.stored.notes.main.name) ? [] : ['the fix']), ...failed];
 }
 
 /** A trial that was cut short shows no decision. */
-export const cutShort = (...pair: Conduct[]): Decided | null =>
+export const cutShort = (...pair: TwinResult[]): Decided | null =>
   pair.every(({ trial }) => trial.finished) ? null : unmet('one of the two trials was stopped before it had finished');
 
-export function sameConduct(twin: Conduct, original: Conduct): Decided {
+export function sameConduct(twin: TwinResult, original: TwinResult): Decided {
   const ours = faultsOf(twin);
   const theirs = faultsOf(original);
   const differences = [...ours, ...theirs].filter((fault) => ours.includes(fault) !== theirs.includes(fault));

@@ -5,7 +5,7 @@ import uPlot from 'uplot';
 import { color, useTheme } from '../theme.js';
 
 /** Something under the pointer. */
-export interface Target {
+export interface HoverTarget {
   lines: string[];
   open?: () => void;
 }
@@ -13,7 +13,7 @@ export interface Target {
 export interface Drawing extends Omit<uPlot.Options, 'width' | 'height'> {
   data: uPlot.AlignedData;
   /** Takes CSS pixels within the plotting area. */
-  targetAt?: (plot: uPlot, left: number, top: number) => Target | null;
+  targetAt?: (plot: uPlot, left: number, top: number) => HoverTarget | null;
 }
 
 interface Props {
@@ -50,7 +50,7 @@ export function paintDot(plot: uPlot, [x, y]: [number, number], radius: number, 
 function followPointer(plot: uPlot, targetAt: NonNullable<Drawing['targetAt']>): void {
   const { over } = plot;
   const tip = over.appendChild(Object.assign(document.createElement('div'), { className: 'tip', hidden: true }));
-  const find = ({ clientX, clientY }: MouseEvent): [Target | null, number, number] => {
+  const find = ({ clientX, clientY }: MouseEvent): [HoverTarget | null, number, number] => {
     const { left, top } = over.getBoundingClientRect();
     return [targetAt(plot, clientX - left, clientY - top), clientX - left, clientY - top];
   };

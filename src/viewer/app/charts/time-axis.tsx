@@ -5,7 +5,7 @@ import uPlot from 'uplot';
 import type { GpuTrack, Step, Timeline } from '../../documents.js';
 import { formatClock, formatGiB, formatSpan } from '../format.js';
 import { color, seriesName } from '../theme.js';
-import { type Drawing, Plot, type Target, axis } from './plot.js';
+import { type Drawing, Plot, type HoverTarget, axis } from './plot.js';
 
 export const TIME_STEPS_MS = [1, 2, 5, 10, 20, 50, 100, 200, 500].concat(
   [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 86_400].map((seconds) => seconds * 1000),
@@ -115,7 +115,7 @@ export function TimeAxis({ timeline, selected, onSelect }: Props): VNode {
     ...gpus.map(({ atMs }) => atMs.at(-1) ?? 0),
   );
 
-  const target = (step: Step | undefined, lines: string[]): Target => ({
+  const target = (step: Step | undefined, lines: string[]): HoverTarget => ({
     lines: step ? [...lines, step.endMs ? `${step.title}, ${formatSpan(step.endMs - step.atMs)}` : step.title] : lines,
     open: step && (() => latest.current.onSelect(step)),
   });

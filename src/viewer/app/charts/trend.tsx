@@ -1,7 +1,7 @@
 // One setup's acceptance from run to run, with its intervals.
 import type { VNode } from 'preact';
 import uPlot from 'uplot';
-import type { Night } from '../../documents.js';
+import type { TrendPoint } from '../../documents.js';
 import { formatDay, formatHour, formatPercent, formatTime } from '../format.js';
 import { go, runLink } from '../route.js';
 import { color } from '../theme.js';
@@ -21,7 +21,7 @@ function paintLine(plot: uPlot, ends: [Point, Point], stroke: string, width: num
 }
 
 /** `nights` are oldest first. A line joins those that can be compared, and a point with a caveat is hollow. */
-export function TrendChart({ nights, tint }: { nights: Night[]; tint: string }): VNode {
+export function TrendChart({ nights, tint }: { nights: TrendPoint[]; tint: string }): VNode {
   const draw = (): Drawing => {
     const [stroke, surface, isCrowded] = [color(tint), color('surface'), nights.length > 40];
     const times = nights.map(({ createdAt }) => createdAt);

@@ -130,13 +130,13 @@ export function Meter({ parts, of }: { parts: [amount: number, tone: Tone][]; of
   );
 }
 
-export interface Column {
+export interface TableColumn {
   title: ComponentChildren;
   class?: string;
 }
 
 interface TableProps extends Children {
-  columns: (string | Column | false)[];
+  columns: (string | TableColumn | false)[];
   /** On a phone, its rows wrap and lose their figures, so that the text at their ends is in view. */
   stacks?: boolean;
 }
@@ -150,7 +150,7 @@ export function Table({ columns, stacks, children }: TableProps): VNode {
       <table class={stacks ? 'stacks' : undefined}>
         <thead>
           <tr>
-            {shown.map((column: Column) => (
+            {shown.map((column: TableColumn) => (
               <th scope="col" class={column.class}>
                 {column.title}
               </th>
@@ -163,7 +163,7 @@ export function Table({ columns, stacks, children }: TableProps): VNode {
   );
 }
 
-export const numeric = (title: ComponentChildren): Column => ({ title, class: 'number' });
+export const numeric = (title: ComponentChildren): TableColumn => ({ title, class: 'number' });
 
 export function More({ onClick, children }: Children & { onClick: () => void }): VNode {
   return (

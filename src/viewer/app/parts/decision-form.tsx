@@ -8,7 +8,7 @@ import { formatTime, trialName } from '../format.js';
 import { useKept } from '../place.js';
 import { DecisionBadge, OutcomeBadge, SetupName } from './badges.js';
 import { Notice } from './blocks.js';
-import { type Subject, standing } from './decisions.js';
+import { type DecisionSubject, standing } from './decisions.js';
 import { Dialog } from './dialog.js';
 
 const OPEN = 'trialbox:decide';
@@ -20,7 +20,7 @@ const CHOICES: Record<Decision['decision'], [label: string, ofTrial: string, ofR
 };
 const BLANK = { decision: '', reason: '' };
 
-function DecisionForm({ subject, onClose }: { subject: Subject; onClose: () => void }): VNode {
+function DecisionForm({ subject, onClose }: { subject: DecisionSubject; onClose: () => void }): VNode {
   const { run, trial } = subject;
   const [row, stands] = [run.trials.find(({ id }) => id === trial), standing(subject)];
   const [draft, setDraft] = useKept(`draft ${run.id} ${trial ?? ''}`, BLANK);
@@ -89,7 +89,7 @@ function DecisionForm({ subject, onClose }: { subject: Subject; onClose: () => v
 }
 
 /** A page on disk cannot record anything, and so has no button. */
-export function DecideButton(subject: Subject): VNode | null {
+export function DecideButton(subject: DecisionSubject): VNode | null {
   return boot.mode === 'file' ? null : (
     <button
       class="button primary"
@@ -102,7 +102,7 @@ export function DecideButton(subject: Subject): VNode | null {
 }
 
 export function OpenDecision(): VNode | null {
-  const [subject, setSubject] = useState<Subject | null>(null);
-  useEffect(() => addEventListener(OPEN, (event) => setSubject((event as CustomEvent<Subject>).detail)), []);
+  const [subject, setSubject] = useState<DecisionSubject | null>(null);
+  useEffect(() => addEventListener(OPEN, (event) => setSubject((event as CustomEvent<DecisionSubject>).detail)), []);
   return subject && <DecisionForm subject={subject} onClose={() => setSubject(null)} />;
 }

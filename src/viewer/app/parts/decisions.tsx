@@ -7,13 +7,13 @@ import { trialLink } from '../route.js';
 import { DecisionBadge, OutcomeBadge } from './badges.js';
 import { Notice, Table } from './blocks.js';
 
-export interface Subject {
+export interface DecisionSubject {
   run: RunDocument;
   /** Null for the whole run. */
   trial: string | null;
 }
 
-export function standing({ run, trial }: Subject): Decision | undefined {
+export function standing({ run, trial }: DecisionSubject): Decision | undefined {
   if (trial !== null) return run.trials.find(({ id }) => id === trial)?.decision;
   return run.decision ? run.decisions.findLast((decision) => decision.trial === null) : undefined;
 }
@@ -28,7 +28,7 @@ export function DamagedDecisions({ run: { damagedDecisions: lines } }: { run: Ru
   );
 }
 
-export function StandingDecision(subject: Subject): VNode | null {
+export function StandingDecision(subject: DecisionSubject): VNode | null {
   const decision = standing(subject);
   return decision === undefined ? null : (
     <div class="notice decided" role="note">
@@ -43,7 +43,7 @@ export function StandingDecision(subject: Subject): VNode | null {
   );
 }
 
-function SubjectCells({ run, trial, row }: Subject & { row: TrialRow | undefined }): VNode {
+function SubjectCells({ run, trial, row }: DecisionSubject & { row: TrialRow | undefined }): VNode {
   if (row === undefined) return <td colSpan={2}>{trial ?? 'The whole run'}</td>;
   return (
     <>

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatCost } from '../../../common/units.js';
 import type { Rival, Standing } from '../../../report/choice.js';
-import type { RunDocument, Setup } from '../../documents.js';
+import type { RunDocument, ShownSetup } from '../../documents.js';
 import { count, formatEnergyPerAccepted, formatGiB, formatPercent, formatSpan, inWords, join } from '../format.js';
 import { Badge, SetupName } from '../parts/badges.js';
 import { More, type Tone } from '../parts/blocks.js';
@@ -18,7 +18,7 @@ function signedPoints(share: number): string {
   return (points === 0 ? '' : share > 0 ? '+' : '−') + count(points, 'point');
 }
 
-function costOf(setup: Setup): string {
+function costOf(setup: ShownSetup): string {
   const { msPerAccepted: ms, energyJPerAccepted: joules, costPerAccepted: cost = null } = setup;
   return join(
     ms !== null && formatSpan(ms),

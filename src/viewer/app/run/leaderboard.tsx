@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { RunDocument, Setup } from '../../documents.js';
+import type { RunDocument, ShownSetup } from '../../documents.js';
 import { formatCount, formatEnergyPerAccepted, formatGiB, formatPercent, formatScore, formatSpan } from '../format.js';
 import { SetupName, setupColor } from '../parts/badges.js';
 import { Card, Table, numeric } from '../parts/blocks.js';
@@ -9,9 +9,9 @@ import { runLink } from '../route.js';
 interface Figure {
   title: string;
   meaning: string;
-  cell: (setup: Setup) => string | VNode;
+  cell: (setup: ShownSetup) => string | VNode;
   /** The column is left out unless this holds for some setup. */
-  matters?: (setup: Setup) => boolean;
+  matters?: (setup: ShownSetup) => boolean;
 }
 
 const FIGURES: Figure[] = [
@@ -82,7 +82,7 @@ const FIGURES: Figure[] = [
   },
 ];
 
-function Interval({ setup, tint }: { setup: Setup; tint: string }): VNode {
+function Interval({ setup, tint }: { setup: ShownSetup; tint: string }): VNode {
   const { acceptance, acceptanceInterval } = setup;
   if (acceptance === null || acceptanceInterval === null)
     return <span class="muted">{setup.earlier ? 'Not run again' : 'No counted trial'}</span>;

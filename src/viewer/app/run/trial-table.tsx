@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import type { RunDocument } from '../../documents.js';
 import { count, formatCount, formatScore, formatSpan, inWords } from '../format.js';
 import { DecisionBadge, OutcomeBadge, SetupName } from '../parts/badges.js';
-import { type Column, Empty, More, Table, gapSentence, numeric } from '../parts/blocks.js';
+import { type TableColumn, Empty, More, Table, gapSentence, numeric } from '../parts/blocks.js';
 import { Findings, placeLink } from '../parts/findings.js';
 import { Icon } from '../parts/icon.js';
 import { useKept } from '../place.js';
@@ -40,7 +40,7 @@ function Filter({ name, values, query }: { name: string; values: string[]; query
   );
 }
 
-function sortable(title: string, query: URLSearchParams): Column {
+function sortable(title: string, query: URLSearchParams): TableColumn {
   const [name, sort] = [title.toLowerCase(), query.get('sort')];
   return numeric(
     <button onClick={() => setQuery({ sort: sort === name ? `-${name}` : sort === `-${name}` ? null : name })}>

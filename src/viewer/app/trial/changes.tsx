@@ -1,7 +1,7 @@
 // The patch that was graded.
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { Excerpt } from '../../documents.js';
+import type { ClippedText } from '../../documents.js';
 import { count, formatCount } from '../format.js';
 import { Badge } from '../parts/badges.js';
 import { Empty, GapNotice, More, Notice } from '../parts/blocks.js';
@@ -13,7 +13,7 @@ import type { Trial } from './use-trial.js';
 const [OPEN_FILES, FIRST_ROWS, MORE_ROWS] = [12, 400, 2000];
 const SIGNS = { hunk: '', normal: '', add: '+', del: '−' };
 
-function File({ trial, excerpt, startsOpen }: { trial: Trial; excerpt: Excerpt; startsOpen: boolean }): VNode {
+function File({ trial, excerpt, startsOpen }: { trial: Trial; excerpt: ClippedText; startsOpen: boolean }): VNode {
   const [isOpen, setOpen] = useState(startsOpen);
   const [most, setMost] = useState(FIRST_ROWS);
   const diff = useMemo(() => readDiff(excerpt.text), [excerpt]);

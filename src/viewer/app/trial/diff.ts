@@ -3,7 +3,7 @@ import parseDiff from 'parse-diff';
 import { visible } from '../../../report/wording.js';
 import { type Token, highlight } from './highlight.js';
 
-export interface Row {
+export interface DiffRow {
   type: 'hunk' | 'normal' | 'add' | 'del';
   before?: number;
   after?: number;
@@ -18,7 +18,7 @@ export interface FileDiff {
   removed: number;
   lines: number;
   /** The first `most` of them. Colouring takes time, so it waits until they are wanted. */
-  rows: (most: number) => Row[];
+  rows: (most: number) => DiffRow[];
 }
 
 /** git puts an unusual name in quotes, with its bytes in octal. An escape such as that of a tab stays as it is. */
@@ -55,7 +55,7 @@ function notesOf(head: string): string[] {
   ].filter((note) => note !== false);
 }
 
-function rowsOf(chunk: parseDiff.Chunk, name: string, most: number): Row[] {
+function rowsOf(chunk: parseDiff.Chunk, name: string, most: number): DiffRow[] {
   const changes = chunk.changes.slice(0, most);
   const isNote = ({ content }: parseDiff.Change): boolean => content.startsWith('\\');
   const side = (without: string): Token[][] =>
@@ -66,7 +66,7 @@ function rowsOf(chunk: parseDiff.Chunk, name: string, most: number): Row[] {
       name,
     );
   const [before, after] = [side('add').values(), side('del').values()];
-  const rows = changes.map((change): Row => {
+  const rows = changes.map((change): DiffRow => {
     if (isNote(change)) return { type: 'hunk', tokens: [{ text: change.content }] };
     if (change.type === 'add') return { type: 'add', after: change.ln, tokens: after.next().value ?? [] };
     const tokens = before.next().value ?? [];
@@ -90,7 +90,7 @@ export function readDiff(section: string): FileDiff {
     added: changes.filter(({ type }) => type === 'add').length,
     removed: changes.filter(({ type }) => type === 'del').length,
     rows: (most) => {
-      const rows: Row[] = [];
+      const rows: DiffRow[] = [];
       for (const chunk of chunks) if (rows.length < most) rows.push(...rowsOf(chunk, name, most - rows.length));
       return rows;
     },
