@@ -216,7 +216,7 @@ export function summarizeSetups(bundle: Summarized): SetupSummary[] {
     const own = recorded.get(name) ?? [];
     const whole = summarizeSetup(plan[0] as PlannedTrial, plan.length, own, sampling);
     const measured = race ? inRace(whole, plan, race, bundle) : whole;
-    const bySource = ratesBySource(run.tasks, own);
+    const bySource = ratesBySource(run.tasks, own, (some) => unitTallies(tallyByTask(some), sampling));
     if (bySource.length > 0) measured.bySource = bySource;
     return isDecided ? { ...measured, afterDecisions: afterDecisions(own, standing, sampling) } : measured;
   });

@@ -1,5 +1,6 @@
 import picocolors from 'picocolors';
 import { expect, it } from 'vitest';
+import { raceStateOf } from '../../src/stats/race-state.js';
 import { summarize } from '../../src/stats/summary.js';
 import { renderRun } from '../../src/report/run-view.js';
 import { makeBundle, times } from '../support/bundles.js';
@@ -17,6 +18,28 @@ it('gives no figures for a setup with no counted trial, and ranks it last', () =
   const { setups } = summarize(makeBundle({ dead: ['P', '-'], weak: ['0', '0'], strong: ['1', '0'] }));
   expect(setups.map(({ agent }) => agent)).toEqual(['strong', 'weak', 'dead']);
   expect(setups[2]).toMatchObject({ acceptance: null, acceptanceInterval: null, meanScore: null, passRates: [] });
+});
+
+it('gives a source the interval of the setup, where tasks of one origin count as one', () => {
+  const bundle = makeBundle({ one: [...times(5, '1'), ...times(5, '0')] });
+  for (const [at, task] of bundle.run.tasks.entries()) task.origin = { source: 'history', group: String(at < 5) };
+  const [{ bySource, acceptanceInterval }] = summarize(bundle).setups;
+  expect(bySource).toMatchObject([{ counted: 10, accepted: 5, acceptance: 0.5, acceptanceInterval }]);
+});
+
+it("weighs a source's tasks as a race drew them", () => {
+  // The setups differ on every fifth task. They both solve the others, of which the race runs only some.
+  const isTelling = (at) => at % 5 === 0;
+  const results = (parity) => Array.from({ length: 600 }, (_, at) => (isTelling(at) && at % 2 === parity ? '0' : '1'));
+  const bundle = makeBundle({ a: results(0), b: results(1) }, { run: { margin: 1 } });
+  const ids = bundle.run.tasks.map(({ id }) => id);
+  bundle.run.race = { seed: 1, earlier: [], alikeTasks: ids.filter((_, at) => !isTelling(at)) };
+  for (const task of bundle.run.tasks) task.origin = { source: 'history' };
+  const { weights } = raceStateOf(bundle);
+  bundle.trials = bundle.trials.filter(({ task }) => weights.get(task) > 0);
+  const [{ bySource, acceptance, accepted, counted }] = summarize(bundle).setups;
+  expect(acceptance).toBeGreaterThan(accepted / counted + 0.02);
+  expect(bySource).toMatchObject([{ accepted, counted, acceptance }]);
 });
 
 it('stays small for 5,000 repeats of one task', () => {
