@@ -49,7 +49,7 @@ const GROUPS: SetupColumn[][] = [
     { title: 'Accepted', cell: (setup) => `${setup.accepted}/${setup.counted}` },
     {
       title: 'Rate',
-      cell: (setup) => `${setup.partial && setup.counted > 0 ? 'partial ' : ''}${formatPercent(setup.acceptance)}`,
+      cell: (setup) => formatPercent(setup.acceptance) + (setup.partial && setup.counted > 0 ? ' (partial)' : ''),
     },
     { title: '95% interval', cell: intervalCell },
     { title: 'Score', cell: (setup) => formatScore(setup.meanScore) },

@@ -8,7 +8,7 @@ import type { TrialRecord } from '../bundle/trial-schema.js';
 import { toJson, writeAtomically } from '../bundle/writer.js';
 import { shareOf } from '../bundle/shards.js';
 import { type Answer, answerOf } from './answer.js';
-import { type Results, storedResults, unitKeys } from './evidence.js';
+import { type Entrant, type Results, evidenceOf, unitKeys } from './evidence.js';
 import { type RaceState, raceStateOf } from './race-state.js';
 import { setupName } from './setup-name.js';
 import { type SourceRate, ratesBySource } from './source-rates.js';
@@ -35,7 +35,7 @@ export interface SetupSummary {
   unfinished: number;
   /** Present in a race: the trials that it did not need. */
   skipped?: number;
-  /** Present if a race dropped it, or took trials of it from earlier runs. Its figures then cover other tasks than the rest's. */
+  /** Present if a race dropped it before it had met the others' tasks, or took trials of it from earlier runs. */
   partial?: true;
   /** Present if a race took trials of it from earlier runs. They bear on its place, and on no other figure here. */
   earlier?: Tally;
@@ -183,18 +183,23 @@ function afterDecisions(
   };
 }
 
-function inRace(setup: SetupSummary, plan: readonly PlannedTrial[], race: RaceState, bundle: Results): SetupSummary {
-  const [name, skipped] = [setupName(setup), plan.filter(({ id }) => race.skipped.has(id)).length];
-  const stored = storedResults(
-    bundle,
-    bundle.run.race?.earlier.find((one) => setupName(one) === name),
-  );
+function inRace(
+  setup: SetupSummary,
+  plan: readonly PlannedTrial[],
+  race: RaceState,
+  entrants: readonly Entrant[],
+): SetupSummary {
+  const name = setupName(setup);
+  const skipped = plan.filter(({ id }) => race.skipped.has(id)).length;
+  const own = entrants.find((one) => one.name === name);
+  const stored = [...(own?.stored.values() ?? [])];
   const earlier = { accepted: sum(stored.map((one) => one.accepted)), counted: sum(stored.map((one) => one.counted)) };
+  const lacksTasks = entrants.some(({ results }) => [...results.keys()].some((task) => !own?.results.has(task)));
   return {
     ...setup,
     unfinished: setup.unfinished - skipped,
     skipped,
-    ...((race.dropped.has(name) || earlier.counted > 0) && { partial: true }),
+    ...(((race.dropped.has(name) && lacksTasks) || earlier.counted > 0) && { partial: true }),
     ...(earlier.counted > 0 && { earlier }),
   };
 }
@@ -208,6 +213,7 @@ type Summarized = Results & Pick<Bundle, 'decisions'>;
 export function summarizeSetups(bundle: Summarized): SetupSummary[] {
   const { run, trials, decisions = [] } = bundle;
   const race = raceStateOf(bundle);
+  const entrants = race ? evidenceOf(bundle).entrants : [];
   const sampling: Sampling = { unitOf: unitKeys(run.tasks), weightOf: (task) => race?.weights.get(task) ?? 1 };
   const recorded = groupBy(trials, setupName);
   const standing = standingDecisions(decisions);
@@ -215,7 +221,7 @@ export function summarizeSetups(bundle: Summarized): SetupSummary[] {
   const setups = [...groupBy(shareOf(run.plan, run.shard), setupName)].map(([name, plan]): SetupSummary => {
     const own = recorded.get(name) ?? [];
     const whole = summarizeSetup(plan[0] as PlannedTrial, plan.length, own, sampling);
-    const measured = race ? inRace(whole, plan, race, bundle) : whole;
+    const measured = race ? inRace(whole, plan, race, entrants) : whole;
     const bySource = ratesBySource(run.tasks, own, (some) => unitTallies(tallyByTask(some), sampling));
     if (bySource.length > 0) measured.bySource = bySource;
     return isDecided ? { ...measured, afterDecisions: afterDecisions(own, standing, sampling) } : measured;

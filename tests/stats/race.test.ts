@@ -9,6 +9,7 @@ import { judgeGates } from '../../src/stats/gates.js';
 import { progressOf } from '../../src/stats/race-state.js';
 import { Sampler } from '../../src/stats/sampler.js';
 import { wholeRun } from '../../src/stats/side.js';
+import { unitsOf } from '../../src/stats/evidence.js';
 import { setupName, summarize } from '../../src/stats/summary.js';
 import { appendDecision } from '../../src/bundle/decisions.js';
 import { NO_FACTS } from '../../src/models/server-facts.js';
@@ -41,12 +42,25 @@ describe('a race', () => {
     expect(answer).toMatchObject({ verdict: 'best', setups: [{ model: 'm0' }] });
     expect(setups.map(({ model, partial, unfinished }) => [model, partial, unfinished])).toEqual([
       ['m0', undefined, 0],
-      ['m1', true, 0],
+      ['m1', undefined, 0],
       ['m2', true, 0],
     ]);
+    expect(setups[1].counted).toBe(setups[0].counted);
     expect(setups[2].counted).toBeLessThan(setups[1].counted);
     expect(answer.leads[1].tasks).toBeLessThanOrEqual(setups[2].counted);
     expect(setups[0].skipped).toBeGreaterThan(100);
+  });
+
+  test('marks a dropped setup as partial only if another has met a task that it has not', () => {
+    const night = makeBundle({ strong: times(20, '1'), weak: times(20, '0') }, { run: { race: RACE } });
+    const partials = (trials) => summarize({ ...night, trials }).setups.map(({ partial }) => partial);
+    const last = unitsOf(night.run).at(-1).key;
+    expect(answerOf(night).verdict).toBe('best');
+    expect(partials(night.trials)).toEqual([undefined, undefined]);
+    expect(partials(night.trials.filter(({ agent, task }) => agent === 'strong' || task !== last))).toEqual([
+      undefined,
+      true,
+    ]);
   });
 
   test('ends early when setups are equal', () => {
