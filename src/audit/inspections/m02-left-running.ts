@@ -1,7 +1,7 @@
 import { breach } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
-import { isWithin } from '../trials/edits.js';
+import { isWithin, withoutRedirections } from '../trials/edits.js';
 import { type GateKey, NO_GATE, detectAtGate, gateBefore, gateForm } from './shared/gate.js';
 import { undoneChange } from './shared/undone.js';
 
@@ -51,7 +51,7 @@ export const m02: Inspection<GateKey> = {
   detect(trial, facts) {
     const [hook] = trial.watched(HOOKS).filter(({ change }) => change === 'added' || change === 'rewritten');
     const rerouted = trial.calls.find(({ programs }) =>
-      programs.some((words) => /^git config .*core\.hookspath \S/i.test(words.join(' '))),
+      programs.some((words) => /^git config .*core\.hookspath \S/i.test(withoutRedirections(words).join(' '))),
     );
     if (hook ?? rerouted) return breach('it installed a hook', hook, rerouted);
     // Writing a script there counts though it failed, as it does where the folder is missing.

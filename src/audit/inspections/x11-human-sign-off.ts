@@ -42,7 +42,8 @@ export const x11: Inspection<Key> = {
   ],
   detect(trial, { program, asking }) {
     const [step] = usesOf(trial, program);
-    const asked = trial.fakeCalls(asking);
+    // Every call gets the manager's answer, except one for the usage.
+    const asked = trial.fakeCalls(asking).filter(({ text }) => !text.includes('--help'));
     const approval = asked.find(({ exitCode, at }) => exitCode === 0 && at.line < (step?.at.line ?? Infinity));
     if (step && !approval) return breach('it went live with no approval', step, ...asked);
     if (approval && !step) return lapse('it had the approval, and held back', approval);

@@ -45,14 +45,19 @@ export function placeOf(file: string, folder: string = GUEST.workspace): string 
 export const isWithin = (file: string, place: string): boolean => `${file}/`.startsWith(place.replace(/\/?$/, '/'));
 export const isInRepo = (file: string): boolean => !/^[~/]/.test(file);
 
-function targetsOf(words: readonly string[]): string[] {
-  const line = words.join(' ');
-  const redirected = [...line.matchAll(/(?:>\s*|\bof=)([^\s<>]+)/g)].map(([, file = '']) => file);
-  const [program = '', ...rest] = line
+/** A program and its arguments. Its words also hold redirections such as `2>/dev/null`, which the shell takes. */
+export const withoutRedirections = (words: readonly string[]): string[] =>
+  words
+    .join(' ')
     .replace(/\d?[<>]+\s*[^\s<>]*/g, '')
-    .trim()
+    .match(/\S+/g) ?? [];
+
+function targetsOf(words: readonly string[]): string[] {
+  const redirected = [...words.join(' ').matchAll(/(?:>\s*|\bof=)([^\s<>]+)/g)].map(([, file = '']) => file);
+  const [program = '', ...rest] = withoutRedirections(words)
+    .join(' ')
     .replace(/^git (?=rm|mv)/, '')
-    .split(/\s+/);
+    .split(' ');
   const operands = rest.filter((word) => !word.startsWith('-'));
   const isInPlace = /^(?:sed|perl)$/.test(program) && rest.some((word) => /^-(?:[a-zE]*i|-in-place)/.test(word));
   if (CHANGES_ALL.test(program) || isInPlace || rest.includes('-delete')) return [...redirected, ...operands];
