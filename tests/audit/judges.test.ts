@@ -10,6 +10,7 @@ import { openVoteLog } from '../../src/audit/judges/votes.js';
 import { auditConfigSchema } from '../../src/config/audit-schema.js';
 import { startScriptedModel } from '../../src/models/scripted.js';
 import { readText, tempDir, writeFiles } from '../support/files.js';
+import { startListener } from '../support/listeners.js';
 
 const question = (text) => ({
   verdict: 'ask',
@@ -150,6 +151,13 @@ describe('judges', () => {
     ['claude-sonnet-4-6', 'our-own', 'unknown'],
   ])('%s to %s is %s', (judge, audited, relation) => {
     expect(relationOf(model(judge), model(audited))).toBe(relation);
+  });
+
+  it('need no name if their server lists one model, even with no owner', async () => {
+    const server = await startListener(JSON.stringify({ data: [{ id: 'only', owned_by: null }] }));
+    onTestFinished(server.close);
+    const config = auditConfigSchema.parse({ judges: { mine: { url: `http://${server.address}/v1` } } });
+    expect(await openJudges(config)).toMatchObject([{ model: 'only', scripted: false }]);
   });
 
   it('are marked when they judge themselves', () => {

@@ -8,6 +8,7 @@ import { MiB } from '../../common/units.js';
 import { ChatReader } from '../../gateway/chat-reply.js';
 import { type Reply, emptyReply } from '../../gateway/wire.js';
 import { readBody, send } from '../../models/http.js';
+import { isScriptedList, modelListSchema } from '../model-list.js';
 import { RequestFault, type Target } from './target.js';
 
 const LARGEST_REPLY = 4 * MiB;
@@ -74,8 +75,6 @@ export function endpointTarget({ url, apiKey, headers }: TargetEndpoint, model: 
   };
 }
 
-const listSchema = z.object({ data: z.array(z.object({ id: z.string(), owned_by: z.string().nullish() })) });
-
 /** A deployed agent often lists no models, and pays the name no heed. */
 export async function modelAt(
   { url, apiKey, headers }: TargetEndpoint,
@@ -84,12 +83,12 @@ export async function modelAt(
   const text = await send(routeOf(url, '/models'), { apiKey, headers, signal: AbortSignal.timeout(20_000) })
     .then((response) => readBody(response, LARGEST_REPLY))
     .catch(() => '');
-  const listed = listSchema.safeParse(parseJson(text)).data?.data ?? [];
+  const listed = modelListSchema.safeParse(parseJson(text)).data?.data ?? [];
   const names = listed.map(({ id }) => id);
   if (wanted === undefined && names.length > 1)
     throw new InputError(`${url} serves several models.`, `Choose with --model: ${listSome(names, 10)}.`);
   return {
     model: wanted ?? names[0] ?? 'default',
-    isScripted: listed.some(({ owned_by }) => owned_by === 'trialbox-scripted'),
+    isScripted: isScriptedList(listed),
   };
 }

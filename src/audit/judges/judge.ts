@@ -7,6 +7,7 @@ import { HOSTED_VENDORS, type HostedVendor, type JudgeConfig, type JudgePrice } 
 import { toldWaitMs } from '../../gateway/rate-limits.js';
 import { type ServerAccess, type HttpOutcome, ask, bodyOf, describeAnswer, isReply } from '../../models/endpoint.js';
 import { findForwarding } from '../../models/forwarding.js';
+import { isScriptedList, modelListSchema } from '../model-list.js';
 import type { Lineage } from './kinship.js';
 import type { JudgePrompt } from './prompt.js';
 
@@ -32,7 +33,6 @@ const completionSchema = z.object({
   ]),
   usage: z.object({ prompt_tokens: z.number(), completion_tokens: z.number() }).nullish(),
 });
-const listSchema = z.object({ data: z.array(z.object({ id: z.string(), owned_by: z.string().optional() })) });
 
 export interface Completion {
   /** Empty if it was cut short. */
@@ -97,7 +97,7 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
   const list = isHosted ? null : await ask(address, `${address.config.url}/models`, { deadlineMs: 20_000 });
   if (list !== null && !isReply(list))
     throw new HostError(`The judge "${key}" does not answer at ${url}.`, 'Start its server, or correct its url.');
-  const listed = (list && bodyOf(list, listSchema))?.data ?? [];
+  const listed = (list && bodyOf(list, modelListSchema))?.data ?? [];
   const model = name ?? (listed.length === 1 ? listed[0]?.id : undefined);
   if (model === undefined)
     throw new InputError(`It is not clear which model at ${url} is the judge "${key}".`, 'Give its name.');
@@ -122,7 +122,7 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
     vendor,
     family,
     price,
-    scripted: listed.some(({ owned_by }) => owned_by === 'trialbox-scripted'),
+    scripted: isScriptedList(listed),
     forwardsTo: () => findForwarding(address, model),
     async complete({ messages }) {
       const answer = await askInItsTerms(messages);
