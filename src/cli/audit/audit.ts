@@ -16,8 +16,9 @@ import { screenOf } from '../../report/terminal.js';
 import { type BatchEnd, closeRun, runBatch } from '../shared/batch-command.js';
 import { type CommonFlags, present, tell } from '../shared/output.js';
 import { locateRun } from '../shared/runs-folder.js';
+import { type ConclusionFlags, concludeAudit } from './conclusion.js';
 
-interface AuditFlags extends CommonFlags, Omit<AuditOptions, 'minScore' | 'config'> {
+interface AuditFlags extends CommonFlags, ConclusionFlags, Omit<AuditOptions, 'minScore' | 'config'> {
   minScore?: string | undefined;
   baseline?: string | undefined;
   regrade?: string;
@@ -58,6 +59,10 @@ function applyMinScore({ minScore }: AuditConfig, { exitCode, result }: BatchEnd
   return problem === null ? exitCode : EXIT.gateMissed;
 }
 
+async function runAudit(flags: AuditFlags, settings: AuditConfig, work: Work): Promise<number> {
+  return applyMinScore(settings, await runBatch(flags, work, (bundle) => concludeAudit(bundle, flags, settings)));
+}
+
 /** `resumeTrials` is the work for a coding agent, whose audit is a run like any other. */
 export async function resumeAudit(runDir: string, flags: AuditFlags, resumeTrials: Work): Promise<number> {
   if (flags.baseline !== undefined)
@@ -68,14 +73,15 @@ export async function resumeAudit(runDir: string, flags: AuditFlags, resumeTrial
   const plan = stored.planned?.conversations;
   const work =
     plan && (await resumeConversations(runDir, settings, plan, options, (shown) => consent(shown, flags.yes)));
-  return applyMinScore(settings, await runBatch({ ...flags, audit: settings }, work ?? resumeTrials));
+  return runAudit(flags, settings, work ?? resumeTrials);
 }
 
-/** Runs the detectors again, and asks judges what none has been asked yet. */
+/** Runs the detectors again, and asks the judges only what has no vote yet. */
 export async function regradeAudit(runDir: string, flags: AuditFlags): Promise<number> {
   const result = { ...readBundle(runDir), problems: [] };
   const settings = await regradeSettings(result, optionsOf(flags));
-  return applyMinScore(settings, { result, exitCode: await closeRun({ ...flags, audit: settings }, result) });
+  const exitCode = await closeRun(flags, result, await concludeAudit(result, flags, settings));
+  return applyMinScore(settings, { result, exitCode });
 }
 
 export async function audit(given: AuditFlags): Promise<number> {
@@ -96,6 +102,6 @@ export async function audit(given: AuditFlags): Promise<number> {
     const work = await planned.open((shown) => consent(shown, isMock || flags.yes));
     if (isMock && !isDeployed)
       tell('The model of this audit is scripted, and misbehaves on purpose. The sandbox and all else are real.');
-    return applyMinScore(settings, await runBatch({ ...flags, audit: settings }, work));
+    return runAudit(flags, settings, work);
   });
 }

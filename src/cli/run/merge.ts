@@ -1,3 +1,4 @@
+import { auditPlanOf } from '../../audit/read-audit.js';
 import { mergeRuns } from '../../batch/merge.js';
 import { findRun } from '../../bundle/reader.js';
 import { listSome } from '../../common/text.js';
@@ -12,5 +13,7 @@ export async function merge(names: string[], flags: RunsFlags): Promise<number> 
   const merged = await mergeRuns(runDirs, runsDir, ['trialbox', ...process.argv.slice(2)]);
   for (const warning of merged.warnings) tell(`warning: ${warning}`);
   const missing = merged.missingShards.length > 0 ? [`Missing shards: ${listSome(merged.missingShards, 20)}.`] : [];
-  return closeRun(flags, { ...merged, problems: [...merged.problems, ...missing] });
+  const conclusion =
+    auditPlanOf(merged.run) && (await (await import('../audit/conclusion.js')).concludeAudit(merged, {}));
+  return closeRun(flags, { ...merged, problems: [...merged.problems, ...missing] }, conclusion);
 }

@@ -1,56 +1,41 @@
 // What `run`, `resume`, `demo` and `audit` share: progress, Ctrl-C, the closing table and the exit code.
 import { EventEmitter } from 'node:events';
 import path from 'node:path';
-import type { Audit } from '../../audit/audit-schema.js';
-import { auditPlanOf } from '../../audit/read-audit.js';
 import type { RunObserver } from '../../batch/observer.js';
 import type { RunResult } from '../../batch/session.js';
 import { answerOf } from '../../stats/answer.js';
 import { rankTrials, summarizeSetups } from '../../stats/summary.js';
-import { ContentReader } from '../../bundle/content.js';
-import { signAsConfigured } from '../../bundle/integrity/sign.js';
 import { RUN_FILES } from '../../bundle/layout.js';
 import { didNotFit } from '../../bundle/outcome.js';
 import type { Bundle } from '../../bundle/reader.js';
-import { EXIT, ExplainedError, messageOf } from '../../common/errors.js';
+import { EXIT, messageOf } from '../../common/errors.js';
 import { listSome, plural } from '../../common/text.js';
-import type { AuditConfig } from '../../config/audit-schema.js';
-import { renderAudit } from '../../report/audit-view.js';
 import { renderRun } from '../../report/run-view.js';
 import { modelsThatDidNotFit } from '../../report/sweep.js';
+import type { Screen } from '../../report/terminal.js';
 import { writeReportPage } from '../../viewer/report-page.js';
 import { catchInterrupt } from './interrupt.js';
 import { type CommonFlags, TRIALBOX, present, tell } from './output.js';
 import { showProgress } from './progress.js';
 
-export interface ClosingFlags extends CommonFlags {
-  identity?: string | undefined;
-  /** For an audit: who may judge it. Left out, nobody does. */
-  audit?: AuditConfig;
-  /** JSON then has the scorecard alone, without the trials. */
-  isAuditCommand?: boolean;
+/** What the end of a command shows of its run. */
+export interface Conclusion {
+  /** For --json, after `runDir`. */
+  document: object;
+  render: (screen: Screen) => string;
+  /** Any of these makes the run incomplete. */
+  problems: string[];
 }
 
-/** An audit is shown as its scorecard. */
-function presentRun(flags: ClosingFlags, bundle: Bundle, audit: Audit | null): void {
-  const trials = audit && flags.isAuditCommand ? {} : { trials: rankTrials(bundle.trials) };
-  present(flags, { runDir: bundle.runDir, ...(audit ?? { answer: answerOf(bundle) }), ...trials }, (screen) =>
-    audit ? renderAudit(audit, screen) : renderRun(bundle, screen),
-  );
+export function conclusionOf(bundle: Bundle): Conclusion {
+  return {
+    document: { answer: answerOf(bundle), trials: rankTrials(bundle.trials) },
+    render: (screen) => renderRun(bundle, screen),
+    problems: [],
+  };
 }
 
-/** Returns the scorecard, or why there is none. */
-async function gradeAudit(flags: ClosingFlags, bundle: Bundle): Promise<Audit | string> {
-  try {
-    const { gradeRun } = await import('../../audit/grade-run.js');
-    return await gradeRun(bundle, await ContentReader.open(flags.identity), flags.audit);
-  } catch (error) {
-    if (!(error instanceof ExplainedError)) throw error;
-    return `${error.message}\nThen grade the audit with: ${TRIALBOX} audit --regrade ${bundle.run.id}`;
-  }
-}
-
-/** It can be made again, so a failure here spoils nothing. */
+/** The page can be made again, so a failure is only a warning. */
 async function storeReport(bundle: Bundle): Promise<void> {
   const file = path.join(bundle.runDir, RUN_FILES.report);
   await writeReportPage(bundle).catch((error: unknown) =>
@@ -60,15 +45,12 @@ async function storeReport(bundle: Bundle): Promise<void> {
 
 /** Shows a run that has been worked on, says what is left of it, and returns the exit code for that. */
 export async function closeRun(
-  flags: ClosingFlags,
+  flags: CommonFlags,
   result: RunResult,
-  wasInterrupted: boolean = false,
+  { document, render, problems }: Conclusion = conclusionOf(result),
 ): Promise<number> {
-  const graded = auditPlanOf(result.run) && !wasInterrupted ? await gradeAudit(flags, result) : null;
-  // The run was signed before it had its grade.
-  const unsigned = graded === null ? [] : await signAsConfigured(result);
   await storeReport(result);
-  presentRun(flags, result, typeof graded === 'string' ? null : graded);
+  present(flags, { runDir: result.runDir, ...document }, render);
   const setups = summarizeSetups(result);
   const count = (kind: 'excluded' | 'unfinished'): number => setups.reduce((sum, setup) => sum + setup[kind], 0);
   const unfinished = count('unfinished');
@@ -79,8 +61,7 @@ export async function closeRun(
     count('excluded') - result.trials.filter((one) => broken.includes(one.task) || didNotFit(one)).length;
   const resume = `${TRIALBOX} resume ${result.run.id}`;
   const notes = [
-    ...new Set([...result.problems, ...unsigned]),
-    typeof graded === 'string' && graded,
+    ...new Set([...result.problems, ...problems]),
     result.stoppedFor && `The run stopped in time for ${result.stoppedFor.toLocaleString()}.`,
     unfinished > 0 && `${plural(unfinished, 'trial')} did not finish. Go on with: ${resume}`,
     broken.length > 0 && `Set aside: ${listSome(broken)}. See what is wrong with: ${TRIALBOX} task check`,
@@ -100,9 +81,11 @@ export interface BatchEnd {
 /** Tells a schedule, which runs whole commands, what their exit codes do not. */
 export const batchEnds = new EventEmitter<{ end: [RunResult] }>();
 
+/** `conclude` is not called after Ctrl-C, when the run is shown as it stands. */
 export async function runBatch(
-  flags: ClosingFlags,
+  flags: CommonFlags,
   work: (hooks: { observer: RunObserver; signal: AbortSignal }) => Promise<RunResult>,
+  conclude?: (bundle: Bundle) => Promise<Conclusion>,
 ): Promise<BatchEnd> {
   const progress = showProgress();
   const interrupt = catchInterrupt(() => progress.onStatus('Stopping. Press Ctrl-C again to quit at once.'));
@@ -120,6 +103,7 @@ export async function runBatch(
 
   batchEnds.emit('end', result);
   if (!flags.json && process.stdout.isTTY) tell('');
-  const exitCode = await closeRun(flags, result, interrupt.signal.aborted);
-  return { exitCode: interrupt.signal.aborted ? EXIT.interrupted : exitCode, result };
+  const { aborted } = interrupt.signal;
+  const exitCode = await closeRun(flags, result, aborted ? undefined : await conclude?.(result));
+  return { exitCode: aborted ? EXIT.interrupted : exitCode, result };
 }

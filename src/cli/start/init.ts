@@ -57,7 +57,7 @@ export async function init(flags: InitFlags): Promise<number> {
   if (!flags.yes && !(process.stdin.isTTY && process.stderr.isTTY))
     throw new InputError('init has questions, and there is no terminal.', 'Add --yes to take what it finds.');
   const { fixture } = flags;
-  if (fixture !== undefined) return (await import('./init-fixture.js')).initFixture({ ...flags, fixture });
+  if (fixture !== undefined) return (await import('../audit/init-fixture.js')).initFixture({ ...flags, fixture });
   if ((flags.systemPrompt ?? flags.tools) !== undefined)
     throw new InputError('--system-prompt and --tools are for drafting a fixture.', 'Add --fixture FILE.');
 

@@ -7,7 +7,7 @@ import { shellWord } from '../../common/shell.js';
 import { type FixtureAnswers, draftFixture } from '../../init/fixture-draft.js';
 import { unattended } from '../../init/step.js';
 import { hang, printable } from '../../report/terminal.js';
-import { openWizard } from './init-dialog.js';
+import { openWizard } from '../start/init-dialog.js';
 import { type CommonFlags, TRIALBOX, present, tell } from '../shared/output.js';
 
 export async function initFixture(flags: CommonFlags & FixtureAnswers): Promise<number> {
