@@ -1,17 +1,15 @@
 // Checks and copies the files of a shard, which may have come from another machine.
 import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { readBundleText } from '../bundle/documents.js';
 import { readTree } from '../bundle/integrity/tree.js';
 import { RUN_FILES, SUMS, TRIAL_FILES, isSumsFile } from '../bundle/layout.js';
 import type { Bundle } from '../bundle/reader.js';
+import { sumsIn } from '../bundle/run-folder.js';
 import { sumOfFile } from '../common/file-sum.js';
-import { type FolderWriter, makePrivateDir, parseSums } from '../bundle/writer.js';
+import { type FolderWriter, makePrivateDir } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 
 const COPY_AGAIN = 'Copy the shard again, or leave it out and let "trialbox resume" run its trials.';
-
-export const sumsIn = (dir: string): Map<string, string> => parseSums(readBundleText(path.join(dir, SUMS)) ?? '');
 
 /** Paths relative to `root`. A link is refused: it could bring any file of this machine into the merged run. */
 function walk(root: string, dir: string = ''): { files: string[]; folders: string[] } {

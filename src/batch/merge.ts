@@ -1,18 +1,18 @@
 // Joins the bundles of `run --shard i/n` into a new one that has the whole plan.
-import { copyFile, rename, rm } from 'node:fs/promises';
+import { copyFile } from 'node:fs/promises';
 import path from 'node:path';
 import { readBundleText } from '../bundle/documents.js';
 import { RUN_FILES, SUMS } from '../bundle/layout.js';
 import { isCounted, isExcluded } from '../bundle/outcome.js';
 import { type Bundle, type StoredTrial, readBundle } from '../bundle/reader.js';
-import { newRunId } from '../bundle/run-folder.js';
+import { newRunId, storeRunFolder, sumsIn } from '../bundle/run-folder.js';
 import type { RunRecord } from '../bundle/run-schema.js';
 import { isImported } from '../bundle/sharing/documents.js';
-import { FolderWriter, writeAtomically } from '../bundle/writer.js';
-import { HostError, InputError, messageOf } from '../common/errors.js';
+import { FolderWriter } from '../bundle/writer.js';
+import { InputError } from '../common/errors.js';
 import { SecretMask } from '../common/secrets.js';
 import { assertSameModels, assertSameRun, unevenness } from './merge-checks.js';
-import { assertIntact, assertPlainFiles, copyFolder, sumsIn } from './merge-files.js';
+import { assertIntact, assertPlainFiles, copyFolder } from './merge-files.js';
 import { shareOf } from '../bundle/shards.js';
 import { type RunResult, finishRun } from './session.js';
 
@@ -91,10 +91,9 @@ export async function mergeRuns(
     id: newRunId(),
     shard: null,
     warnings: [...new Set([...runs.flatMap((one) => one.warnings), ...warnings])],
+    mergedFrom: runs.map(({ id, shard }) => ({ id, shard })),
   };
-  const draft = path.join(runsDir, `.draft-${run.id}`);
-  const runDir = path.join(runsDir, run.id);
-  try {
+  const runDir = await storeRunFolder(runsDir, run, async (draft) => {
     // What is copied was masked when it was first written.
     const mask = new SecretMask([]);
     const writer = new FolderWriter(draft, mask);
@@ -103,21 +102,13 @@ export async function mergeRuns(
     await copyFolder(first.runDir, path.dirname(RUN_FILES.commandLine), copier, RUN_FILES.commandLine);
     for (const [name, sum] of sumsIn(first.runDir)) if (name.startsWith('inputs/')) writer.include(name, sum);
     writer.json(RUN_FILES.commandLine, commandLine);
-    await writeAtomically(path.join(draft, RUN_FILES.decisions), '');
     // The config is still a stranger's, and must not pass for this machine's own.
     const imported = dirs.find(isImported);
     if (imported !== undefined)
       await copyFile(path.join(imported, RUN_FILES.imported), path.join(draft, RUN_FILES.imported));
     for (const found of trials) await copyFolder(found.runDir, path.relative(found.runDir, found.trial.dir), copier);
-    await writer.seal(RUN_FILES.run, { ...run, mergedFrom: runs.map(({ id, shard }) => ({ id, shard })) });
-    await rename(draft, runDir);
-  } catch (error) {
-    await rm(draft, { recursive: true, force: true }).catch(() => undefined);
-    throw new HostError(
-      `The merged run cannot be stored in ${runsDir}: ${messageOf(error)}`,
-      'Free some space, or choose another folder with --runs.',
-    );
-  }
+    await writer.seal(RUN_FILES.run, run);
+  });
   const result = await finishRun(runDir);
   return {
     ...result,

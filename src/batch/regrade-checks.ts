@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { ContentReader } from '../bundle/content.js';
 import { SUMS, gradeDir } from '../bundle/layout.js';
 import type { Bundle } from '../bundle/reader.js';
+import { sumsIn } from '../bundle/run-folder.js';
 import type { RunRecord } from '../bundle/run-schema.js';
 import { CLASSIFICATIONS } from '../common/classifications.js';
 import { InputError } from '../common/errors.js';
@@ -11,7 +12,6 @@ import { withTempDir } from '../common/temp-dir.js';
 import type { TaskSource } from '../task/load.js';
 import { freezeTask, matcherFor } from '../task/task.js';
 import type { ReadyTask } from '../trial/context.js';
-import { sumsIn } from './merge-files.js';
 import { describeTask } from './run-record.js';
 import { storedTask } from './stored-inputs.js';
 

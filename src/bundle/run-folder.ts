@@ -13,7 +13,7 @@ import { checkedText } from './limits.js';
 import { readRegrades } from './reader.js';
 import { type RunRecord, recipientsOf } from './run-schema.js';
 import { storeTasks } from './store-tasks.js';
-import { FolderWriter, formatSums, parseSums, toJson, writeAtomically } from './writer.js';
+import { FolderWriter, formatSums, makePrivateDir, parseSums, toJson, writeAtomically } from './writer.js';
 
 /** Sorts by time, in UTC. */
 export function newRunId(date: Date = new Date()): string {
@@ -44,6 +44,35 @@ function assertReadable(run: RunRecord): void {
   }
 }
 
+/**
+ * Has `fill` write a hidden draft, which then becomes the run's folder in one step. Drafts that killed processes left
+ * are removed, since they hold content that no pruning would reach.
+ */
+export async function storeRunFolder(
+  runsDir: string,
+  { id, mergedFrom }: Pick<RunRecord, 'id' | 'mergedFrom'>,
+  fill: (draft: string) => Promise<void>,
+): Promise<string> {
+  const draft = path.join(runsDir, `.${newResourceName()}`);
+  const runDir = path.join(runsDir, id);
+  try {
+    makePrivateDir(draft);
+    for (const name of (await readdir(runsDir)).filter((entry) => isLeftover(entry.slice(1)))) {
+      await rm(path.join(runsDir, name), { recursive: true, force: true });
+    }
+    await writeAtomically(path.join(draft, RUN_FILES.decisions), '');
+    await fill(draft);
+    await rename(draft, runDir);
+    return runDir;
+  } catch (error) {
+    await rm(draft, { recursive: true, force: true }).catch(() => undefined);
+    throw new HostError(
+      `The ${mergedFrom ? 'merged run' : 'run'} cannot be stored in ${runsDir}: ${messageOf(error)}`,
+      'Free some space, or choose another folder with --runs.',
+    );
+  }
+}
+
 /** Makes the folder of a new run. It appears with run.json and all its inputs, or not at all. */
 export async function createRunFolder(
   runsDir: string,
@@ -51,32 +80,22 @@ export async function createRunFolder(
   { tasks, files, commandLine, config, mask }: RunInputs,
 ): Promise<string> {
   assertReadable(run);
-  const [draft, runDir] = [path.join(runsDir, `.${newResourceName()}`), path.join(runsDir, run.id)];
-  try {
+  return storeRunFolder(runsDir, run, async (draft) => {
     const writer = new FolderWriter(draft, mask, recipientsOf(run));
-    for (const name of (await readdir(runsDir)).filter((entry) => isLeftover(entry.slice(1)))) {
-      await rm(path.join(runsDir, name), { recursive: true, force: true });
-    }
     writer.json(RUN_FILES.commandLine, commandLine);
-    await writeAtomically(path.join(draft, RUN_FILES.decisions), '');
     if (writer.recipients.length > 0) writer.json(RUN_FILES.config, config ?? {});
     await storeTasks(writer, tasks, run, runsDir);
     for (const [name, text] of files ?? []) await writer.copy(name, [Buffer.from(text)]);
     await writer.seal(RUN_FILES.run, run);
-    await rename(draft, runDir);
-    return runDir;
-  } catch (error) {
-    await rm(draft, { recursive: true, force: true }).catch(() => undefined);
-    throw new HostError(
-      `The run cannot be stored in ${runsDir}: ${messageOf(error)}`,
-      'Free some space, or choose another folder with --runs.',
-    );
-  }
+  });
 }
+
+/** The SHA256SUMS of a run or of a folder in one. Empty if there is none. */
+export const sumsIn = (dir: string): Map<string, string> => parseSums(readBundleText(path.join(dir, SUMS)) ?? '');
 
 /** Brings the run's SHA256SUMS up to date with its finished trials and regrades. The sums of run.json and inputs/ never change. */
 export async function sealRun(runDir: string, run: RunRecord): Promise<void> {
-  const sums = parseSums(readBundleText(path.join(runDir, SUMS)) ?? '');
+  const sums = sumsIn(runDir);
   for (const { id } of run.plan) {
     const dir = path.join(RUN_FILES.trials, id);
     const name = path.join(dir, SUMS);
