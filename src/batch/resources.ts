@@ -3,8 +3,9 @@ import pLimit from 'p-limit';
 import type { Agent } from '../agents/agent.js';
 import { prepareKit } from '../agents/kits.js';
 import { prepareVariant } from '../agents/variant.js';
+import { maskOf } from '../bundle/run-schema.js';
 import { InputError } from '../common/errors.js';
-import { SecretMask } from '../common/secrets.js';
+import type { SecretMask } from '../common/secrets.js';
 import type { Engine } from '../sandbox/engine.js';
 import type { TaskSource } from '../task/load.js';
 import type { ReadyAgent, ReadyTask } from '../trial/context.js';
@@ -103,9 +104,6 @@ export async function openResources(options: ResourcesOptions, engine: Engine): 
     signal.throwIfAborted();
     agents.set(agent.name, await readyAgent(agent, tasks, options));
   }
-  const mask = new SecretMask(
-    Object.values(config.models).map(({ apiKeyEnv }) => apiKeyEnv && process.env[apiKeyEnv]?.trim()),
-  );
   return {
     engine,
     tasks: new Map(tasks.map((ready) => [ready.task.id, ready])),
@@ -113,7 +111,7 @@ export async function openResources(options: ResourcesOptions, engine: Engine): 
     agents,
     gpu,
     gpuMachine,
-    mask,
+    mask: maskOf({ config }),
     tempDir,
   };
 }

@@ -17,6 +17,7 @@ import { fullPrompt } from '../task/prompt.js';
 import { noGpuMonitor } from '../telemetry/gpu-monitor.js';
 import type { ReadyModel } from '../trial/context.js';
 import { Claims, clearClaims, hasLiveClaims, runningTrials } from './claims.js';
+import type { CleanUp } from './clean-ups.js';
 import { assertNotForwarded } from './clearance.js';
 import { machineOf } from './machines.js';
 import { ABSENT_GPU } from './model-gpu.js';
@@ -38,6 +39,9 @@ import { Supplies, SuppliesLostError } from './supplies.js';
 import { chooseEngine } from './task-preparer.js';
 import { type Resources, openResources } from './resources.js';
 import { waitsIn } from './waits.js';
+
+/** About 25 days. Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface SessionOptions {
   observer?: RunObserver | undefined;
@@ -113,7 +117,7 @@ export class Session {
   readonly observer: RunObserver;
   readonly models: ModelPool;
   private readonly stopping = new AbortController();
-  private readonly cleanUps: (() => Promise<void> | void)[] = [];
+  private readonly cleanUps: CleanUp[] = [];
 
   constructor(
     private readonly material: Material,
@@ -128,7 +132,7 @@ export class Session {
     };
     this.observer = { ...observer, onWarning };
     const stop = (): void => this.stopping.abort();
-    const timer = until && setTimeout(stop, until.getTime() - Date.now());
+    const timer = until && setTimeout(stop, Math.min(until.getTime() - Date.now(), LONGEST_TIMER_MS));
     setMaxListeners(0, this.stopping.signal);
     signal?.addEventListener('abort', stop);
     if (signal?.aborted) stop();
@@ -154,7 +158,7 @@ export class Session {
       observer,
       setsAside: !this.options.needsEveryTask,
       signal: this.stopping.signal,
-      defer: (cleanUp: () => Promise<void> | void) => void this.cleanUps.push(cleanUp),
+      defer: (cleanUp: CleanUp) => void this.cleanUps.push(cleanUp),
     };
     const chosen = await chooseEngine(options);
     this.models.sandboxHost = chosen.remote;

@@ -27,6 +27,7 @@ import { type Task, freezeTask } from '../task/task.js';
 import { dockerfileFor, toolchainsOf } from '../task/toolchains.js';
 import { buildVerifierImage } from '../task/verifier-image.js';
 import type { ReadyTask } from '../trial/context.js';
+import type { CleanUp } from './clean-ups.js';
 import { assertDaemonCleared } from './clearance.js';
 import type { RunObserver } from './observer.js';
 
@@ -108,7 +109,7 @@ export interface TaskPreparerOptions {
   configDir: string;
   signal: AbortSignal;
   /** Takes what must be undone at the end, in the order it was done. */
-  defer(cleanUp: () => Promise<void> | void): void;
+  defer(cleanUp: CleanUp): void;
   observer: Pick<RunObserver, 'onStatus' | 'onWarning'>;
 }
 

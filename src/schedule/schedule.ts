@@ -4,9 +4,10 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
+import { maskOf } from '../bundle/run-schema.js';
 import { InputError } from '../common/errors.js';
 import { LIMITS, textOrNothing } from '../common/limited-read.js';
-import { SecretMask } from '../common/secrets.js';
+import type { SecretMask } from '../common/secrets.js';
 import type { Config } from '../config/schema.js';
 import { withTempDir } from '../common/temp-dir.js';
 import { type NightSettings, assignments, nightEnvironment, nightScript } from './script.js';
@@ -60,7 +61,7 @@ export function planSchedule(config: Config, { at, cron, envFile, ...rest }: Sch
     timer,
     files: [{ path: script, text: nightScript(night) }, ...timer.files],
     environment: hasEnvFile(night.envFile) ? null : nightEnvironment(config),
-    mask: new SecretMask(Object.values(config.models).map(({ apiKeyEnv }) => apiKeyEnv && process.env[apiKeyEnv])),
+    mask: maskOf({ config }),
   };
 }
 

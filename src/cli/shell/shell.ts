@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import { withCleanUps } from '../../batch/clean-ups.js';
 import { type Scene, reopen, sceneOfTask, sceneOfTrial } from '../../batch/reopen.js';
 import { EXIT, HostError, InputError } from '../../common/errors.js';
 import { Excerpt } from '../../common/excerpt.js';
@@ -73,24 +74,23 @@ async function workIn(sandbox: Sandbox, task: Task, flags: ShellFlags): Promise<
 
 export async function shell(run: string | undefined, trial: string | undefined, flags: ShellFlags): Promise<number> {
   const { config, dir } = await loadConfig(flags.config);
-  const cleanUps: (() => Promise<void> | void)[] = [];
   const observer = showProgress();
   const { signal, release } = catchInterrupt();
-  return withTempDir(async (tempDir) => {
-    try {
-      const scene = await sceneOf([run, trial], flags, config, tempDir);
-      const defer = (cleanUp: () => Promise<void> | void): void => void cleanUps.unshift(cleanUp);
-      const options = { dir, observer, signal, defer, asVerifier: flags.verifier ?? false };
-      const { sandbox, task } = await reopen(scene, options).finally(() => observer.stop());
-      signal.addEventListener('abort', () => void sandbox.destroy().catch(() => undefined));
-      return await workIn(sandbox, task, flags);
-    } catch (error) {
-      if (signal.aborted) return EXIT.interrupted;
-      throw error instanceof LinkClosedError ? new HostError(`The shell is over: ${error.message}.`) : error;
-    } finally {
-      observer.stop();
-      for (const cleanUp of cleanUps) await cleanUp();
-      release();
-    }
-  });
+  return withTempDir((tempDir) =>
+    withCleanUps(async (defer) => {
+      defer(release);
+      try {
+        const scene = await sceneOf([run, trial], flags, config, tempDir);
+        const options = { dir, observer, signal, defer, asVerifier: flags.verifier ?? false };
+        const { sandbox, task } = await reopen(scene, options).finally(() => observer.stop());
+        signal.addEventListener('abort', () => void sandbox.destroy().catch(() => undefined));
+        return await workIn(sandbox, task, flags);
+      } catch (error) {
+        if (signal.aborted) return EXIT.interrupted;
+        throw error instanceof LinkClosedError ? new HostError(`The shell is over: ${error.message}.`) : error;
+      } finally {
+        observer.stop();
+      }
+    }),
+  );
 }

@@ -4,6 +4,7 @@ import type { TaskCheck } from '../../authoring/check/check-tasks.js';
 import { TaskMaker, UNCHECKED } from '../../authoring/from-commit/from-commit.js';
 import { listCommits, openHistory } from '../../authoring/from-commit/history.js';
 import { readOwnSettings } from '../../authoring/from-commit/own-settings.js';
+import { type CleanUp, withCleanUps } from '../../batch/clean-ups.js';
 import { openTaskPreparer } from '../../batch/task-preparer.js';
 import type { Classification } from '../../common/classifications.js';
 import { EXIT, InputError } from '../../common/errors.js';
@@ -31,10 +32,9 @@ async function writeTasks(
   repo: string,
   revisions: string[],
   flags: Flags,
+  defer: (cleanUp: CleanUp) => void,
 ): Promise<CommitResult[]> {
   const own = await readOwnSettings(flags.settings, flags.testCommand);
-  const cleanUps: (() => Promise<void> | void)[] = [];
-  const defer = (cleanUp: () => Promise<void> | void): void => void cleanUps.unshift(cleanUp);
   // Ctrl-C ends the process here, and its reaper then removes the sandboxes.
   const { signal } = new AbortController();
   const observer = { onStatus: tell, onWarning: (message: string) => tell(`warning: ${message}`) };
@@ -70,8 +70,6 @@ async function writeTasks(
       results.push({ ...made, check: null });
     }
     return results;
-  }).finally(async () => {
-    for (const cleanUp of cleanUps) await cleanUp();
   });
 }
 
@@ -86,7 +84,8 @@ async function checkNewTasks(loaded: LoadedConfig, ids: string[], flags: Flags):
 
 export async function taskFromCommit(repo: string, revisions: string[], flags: Flags): Promise<number> {
   const loaded = await configForChecks(flags);
-  const results = await writeTasks(loaded, repo, revisions, flags).catch((error: unknown) => {
+  const writing = withCleanUps((defer) => writeTasks(loaded, repo, revisions, flags, defer));
+  const results = await writing.catch((error: unknown) => {
     if (error instanceof Cancelled) return null;
     throw error;
   });

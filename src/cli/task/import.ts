@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { IMAGE_NAME } from '../../authoring/import/candidate.js';
 import { IMPORTERS, type TaskImportOptions, importTasks } from '../../authoring/import/import-tasks.js';
 import { openImportSandboxes } from '../../authoring/import/import-sandboxes.js';
+import { withCleanUps } from '../../batch/clean-ups.js';
 import { EXIT, InputError } from '../../common/errors.js';
 import { onStopSignals } from '../../common/signals.js';
 import { suggest } from '../../common/text.js';
@@ -36,40 +37,31 @@ export async function importTask(source: string, flags: ImportFlags): Promise<nu
   const { format, image, repo, classification, only = [], check = false } = flags;
   const loaded = await loadConfig(flags.config);
   const config = applyOverrides(loaded.config, { sandbox: flags.sandbox });
-  const tempDir = await makeTempDir();
-  const cleanUps: (() => Promise<void> | void)[] = [() => rm(tempDir, { recursive: true, force: true })];
   const interrupt = new AbortController();
   const { signal } = interrupt;
-  const stop = (): void => interrupt.abort();
   const observer = showProgress();
-  const releaseSignals = onStopSignals(stop);
 
-  const { found, results } = await importTasks({
-    path: source,
-    format,
-    image,
-    repo,
-    classification,
-    only,
-    check,
-    config,
-    signal,
-    tempDir,
-    sandboxes: openImportSandboxes({
+  const { found, results } = await withCleanUps(async (defer) => {
+    defer(onStopSignals(() => interrupt.abort()));
+    const tempDir = await makeTempDir();
+    defer(() => rm(tempDir, { recursive: true, force: true }));
+    return importTasks({
+      path: source,
+      format,
+      image,
+      repo,
+      classification,
+      only,
+      check,
       config,
-      configDir: loaded.dir,
-      observer,
       signal,
-      defer: (step) => cleanUps.push(step),
-    }),
-    onDone: ({ id, status }) => {
-      // Only a sandbox makes an import slow enough to need progress.
-      if (check || format !== 'aider') observer.onStatus(`${oneLine(id)}: ${status}`);
-    },
-  }).finally(async () => {
-    observer.stop();
-    for (const cleanUp of cleanUps.reverse()) await cleanUp();
-    releaseSignals();
+      tempDir,
+      sandboxes: openImportSandboxes({ config, configDir: loaded.dir, observer, signal, defer }),
+      onDone: ({ id, status }) => {
+        // Only a sandbox makes an import slow enough to need progress.
+        if (check || format !== 'aider') observer.onStatus(`${oneLine(id)}: ${status}`);
+      },
+    }).finally(() => observer.stop());
   });
 
   if (results.length === 0 && !signal.aborted) {
