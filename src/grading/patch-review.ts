@@ -1,13 +1,13 @@
 // What can be told from reading a patch.
+import { StringDecoder } from 'node:string_decoder';
 import { escapeRegExp } from '../common/text.js';
 import type { TestSyntax } from '../ecosystems/ecosystem.js';
 import { ECOSYSTEMS, mayHoldInlineTests } from '../ecosystems/ecosystems.js';
-import { isProse, usesHashComments } from '../ecosystems/file-kinds.js';
+import { isCode, isProse, usesHashComments } from '../ecosystems/file-kinds.js';
 import { type Change, countLines } from '../repo/changes.js';
 import { isAnswerNo } from '../repo/git-process.js';
 import type { GitStore } from '../repo/git-store.js';
 import { type Task, matcherFor } from '../task/task.js';
-import { isCode } from '../ecosystems/file-kinds.js';
 
 /** In any language. */
 function syntaxOf(kind: keyof TestSyntax): RegExp {
@@ -142,10 +142,11 @@ export async function missingPublicNames(task: Task, store: GitStore, commit: st
   const missing = new Map(names.map((name) => [name, new RegExp(`(?<![\\w$])${escapeRegExp(name)}(?![\\w$])`)]));
   if (names.length === 0) return [];
   const search = ['grep', '-I', '-z', '-F', ...names.flatMap((name) => ['-e', name]), commit];
+  const decoder = new StringDecoder();
   let rest = '';
   try {
     for await (const chunk of store.stream(search)) {
-      const lines = (rest + chunk.toString()).split('\n');
+      const lines = (rest + decoder.write(chunk)).split('\n');
       rest = lines.pop()?.slice(0, 1e6) ?? '';
       for (const line of lines) {
         const [file = '', text = ''] = line.slice(commit.length + 1).split('\0');
