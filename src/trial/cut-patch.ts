@@ -4,7 +4,7 @@ import { type Change, type Diff, OverCapsError, diff, measureChanges } from '../
 import type { GitStore } from '../repo/git-store.js';
 import { ArchiveError } from '../repo/import-files.js';
 import { LONGEST_CHAIN, namedIn } from './named-files.js';
-import { type CapsInput, type Sized, filesToLeaveOut, isOverCaps, roomBeside } from '../repo/within-caps.js';
+import { type LeaveOutRules, type Sized, filesToLeaveOut, isOverCaps, roomBeside } from '../repo/within-caps.js';
 
 export interface Cut extends Diff {
   /** Has just the changes of the patch. */
@@ -20,7 +20,7 @@ export async function cutToCaps(
   store: GitStore,
   base: string,
   whole: string,
-  choice: Omit<CapsInput<Sized>, 'mayGo'>,
+  choice: Omit<LeaveOutRules<Sized>, 'mayGo'>,
 ): Promise<Cut> {
   const { caps } = choice;
   try {
