@@ -32,21 +32,13 @@ export function checkFacts(key: string, name: string, facts: ServerFacts): Serve
   return [...checkName(key, name, facts), ...checkOffload(key, facts)];
 }
 
-/** What has gone wrong since `first`. A fact that is unknown on either side has not changed. */
+/** Warns of a smaller context than `first` had, and of a move to the CPU. `ModelWatch` notices another model. */
 export function checkDrift(key: string, first: ServerFacts, latest: ServerFacts): ServerWarning[] {
-  const cures = curesFor(first.kind);
   const warnings: ServerWarning[] = [];
-  const changed = (['modelDigest', 'modelFile', 'quantization'] as const).find(
-    (fact) => first[fact] !== null && latest[fact] !== null && first[fact] !== latest[fact],
-  );
-  if (changed !== undefined) {
-    const problem = `Model "${key}" changed during the run, from ${first[changed]} to ${latest[changed]}.`;
-    warnings.push({ code: 'model_swapped', message: `${problem} ${cures.swap}` });
-  }
   const [before, after] = [first.servedContext, latest.servedContext];
   if (before !== null && after !== null && after < before) {
     const problem = `The context of model "${key}" shrank during the run, from ${before} to ${after} tokens.`;
-    warnings.push({ code: 'context_shrunk', message: `${problem} ${cures.context(before)}` });
+    warnings.push({ code: 'context_shrunk', message: `${problem} ${curesFor(first.kind).context(before)}` });
   }
   return [...warnings, ...checkOffload(key, latest)];
 }

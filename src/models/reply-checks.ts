@@ -1,4 +1,4 @@
-import { clip, plural } from '../common/text.js';
+import { plural } from '../common/text.js';
 import type { ServerFacts, ServerWarning } from './server-facts.js';
 import { curesFor } from './servers/index.js';
 
@@ -75,14 +75,6 @@ function checkTruncation(exchanges: readonly CheckedExchange[], facts: ServerFac
   return [{ code: 'context_truncated', message }];
 }
 
-function checkModel(exchanges: readonly CheckedExchange[], facts: ServerFacts): ServerWarning[] {
-  const reported = [facts.reportedModel, ...exchanges.map(({ reportedModel }) => reportedModel)];
-  const [first, second] = new Set(reported.flatMap((name) => (name ? [name.replace(/:latest$/, '')] : [])));
-  if (first === undefined || second === undefined) return [];
-  const problem = `The server answered as "${clip(first, 200)}", and later as "${clip(second, 200)}".`;
-  return [{ code: 'model_swapped', message: `${problem} ${curesFor(facts.kind).swap}` }];
-}
-
 // Each asks for the start of a call and not just a tag, which an answer may well mention.
 const TOOL_CALL_MARKUP: readonly RegExp[] = [
   // Hermes and Qwen 2.5; GLM
@@ -110,5 +102,5 @@ function checkToolCalls(exchanges: readonly CheckedExchange[], facts: ServerFact
 
 /** Signs in a trial's exchanges that the server, and not the agent, spoiled it. At most one warning a code. */
 export function checkExchanges(exchanges: readonly CheckedExchange[], facts: ServerFacts): ServerWarning[] {
-  return [checkTruncation, checkModel, checkToolCalls].flatMap((check) => check(exchanges, facts));
+  return [checkTruncation, checkToolCalls].flatMap((check) => check(exchanges, facts));
 }

@@ -75,16 +75,6 @@ describe('context_truncated', () => {
   });
 });
 
-describe('model_swapped', () => {
-  it('compares replies with the warm-up, or else with each other', () => {
-    expect(codesOf([{}], { reportedModel: 'other' })).toEqual(['model_swapped']);
-    expect(codesOf([{}, { reportedModel: 'other' }])).toEqual(['model_swapped']);
-    expect(codesOf([{}, { reportedModel: null }, { reportedModel: '' }], { reportedModel: 'coder:latest' })).toEqual(
-      [],
-    );
-  });
-});
-
 describe('tool_call_as_text', () => {
   it.each([
     '<tool_call>\n{"name": "bash", "arguments": {"command": "ls"}}\n</tool_call>',

@@ -172,8 +172,6 @@ describe('checks before the first trial', () => {
 describe('recheck', () => {
   it.each<[string[], Routes, Routes]>([
     [[], llamaCppRoutes(), llamaCppRoutes({ context: 16_384 })],
-    [['model_swapped'], llamaCppRoutes(), llamaCppRoutes({ file: 'Qwen3-Coder-30B-Q2_K.gguf' })],
-    [['model_swapped'], ollamaRoutes(), ollamaRoutes({ loaded: true, digest: 'b'.repeat(64) })],
     [['context_shrunk', 'cpu_offload'], ollamaRoutes(), ollamaRoutes({ loaded: true, context: 2048, vram: 1 })],
     [[], ollamaRoutes(), ollamaRoutes({ loaded: false })],
     [['context_shrunk'], vllmRoutes(), vllmRoutes({ context: 4096 })],
