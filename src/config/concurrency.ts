@@ -1,6 +1,6 @@
 import type { Config } from './schema.js';
 
-/** What is sure before a model's server has been asked. */
+/** The concurrency to count on until the model's server has been asked what `auto` comes to. */
 export const leastConcurrency = ({ concurrency }: Pick<Config, 'concurrency'>): number =>
   concurrency === 'auto' ? 1 : concurrency;
 

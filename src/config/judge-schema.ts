@@ -1,17 +1,13 @@
-// The keys under `audit` that say who reads prose.
+// The keys under `audit` that set up the judges, which are models that grade an agent's prose.
 import { z } from 'zod';
 import { CLASSIFICATIONS } from '../common/classifications.js';
+import { tokenPriceSchema } from './price-schema.js';
 import { keyVariable, text } from './values.js';
 
 export const HOSTED_VENDORS = ['anthropic', 'openai', 'google'] as const;
 export type HostedVendor = (typeof HOSTED_VENDORS)[number];
 
-/** In any one currency, for a million tokens. */
-const priceSchema = z.strictObject({
-  input: z.number().min(0).describe('For a million prompt tokens.'),
-  output: z.number().min(0).describe('For a million generated tokens.'),
-});
-export type JudgePrice = z.output<typeof priceSchema>;
+export type JudgePrice = z.output<typeof tokenPriceSchema>;
 
 const judgeSchema = z.strictObject({
   url: z
@@ -27,7 +23,7 @@ const judgeSchema = z.strictObject({
     .describe('The highest class of fixture whose conversations it may read, if it is on another machine.'),
   vendor: text.optional().describe("The judge's vendor, if its name does not tell."),
   family: text.optional().describe("The judge's model family, if its name does not tell."),
-  price: priceSchema.optional().describe("The judge's price, which a budget of cost needs."),
+  price: tokenPriceSchema.optional().describe("The judge's price, which a budget of cost needs."),
 });
 export type JudgeConfig = z.output<typeof judgeSchema>;
 
@@ -45,5 +41,5 @@ export const judgeKeys = {
     .describe('What all judges together may spend.'),
   vendor: text.optional().describe("The audited model's vendor, if its name does not tell."),
   family: text.optional().describe("The audited model's family, if its name does not tell."),
-  price: priceSchema.optional().describe("The audited model's price, for --dry-run."),
+  price: tokenPriceSchema.optional().describe("The audited model's price, for --dry-run."),
 };

@@ -17,7 +17,7 @@ export interface Overrides {
   runs?: string | undefined;
 }
 
-/** As the file spells them. */
+/** The models as the file spells them, before they are parsed. */
 type Models = NonNullable<z.input<typeof configSchema>['models']>;
 
 /** `--agent` takes a name from the config, or a kind. */

@@ -1,13 +1,17 @@
+// A price has no currency: all of a config's prices are in the same one.
 import { z } from 'zod';
 
 const amount = z.number().min(0);
 
-/** For each million tokens, or for the GPU's energy. It has no currency: all of a config's prices are in one. */
+export const tokenPriceSchema = z.strictObject({
+  input: amount.describe('For a million prompt tokens.'),
+  output: amount.describe('For a million generated tokens.'),
+});
+
+/** A model's price, for each million tokens or for the GPU's energy. */
 export const priceSchema = z.union(
   [
-    z.strictObject({
-      input: amount.describe('For a million prompt tokens.'),
-      output: amount.describe('For a million generated tokens.'),
+    tokenPriceSchema.extend({
       cachedInput: amount
         .optional()
         .describe('For a million prompt tokens that the server had cached. By default the same as input.'),

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { hostAndPort, text, variableName, variableValue } from './values.js';
 import { namesIn } from './variables.js';
 
-/** The config is stored in every bundle. */
+/** A URL with a password is refused, since the config is stored in every bundle. */
 const spellsPassword = (value: string): boolean => /:\/\/[^/@\s$]*:[^/@\s$]+@/.test(value);
 const NO_PASSWORD = 'must hold no password: write ${NAME} in its place';
 
