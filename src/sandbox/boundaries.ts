@@ -7,12 +7,12 @@ import path from 'node:path';
 import { z } from 'zod';
 import type { Classification } from '../common/classifications.js';
 import { HostError } from '../common/errors.js';
+import { SOCKET_ROOT, newResourceName } from '../common/ownership.js';
 import { listSome } from '../common/text.js';
 import { formatSize } from '../common/units.js';
 import { SCRATCH } from '../guest/protocol.js';
 import type { Engine, Limits } from './engine.js';
 import type { Observations } from './observations.js';
-import { SOCKET_ROOT, newResourceName } from '../common/ownership.js';
 import type { Sandbox, SandboxSpec } from './sandbox.js';
 
 export const boundariesSchema = z.object({

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { chmod, copyFile, readFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
@@ -13,6 +13,7 @@ import { Cgroup, reapCgroups } from './cgroup.js';
 import type { Engine, Instance, LaunchSpec } from './engine.js';
 import { GUEST_UID } from './etc-files.js';
 import { type HostRoot, maskArgs, prepareHostRoot, systemFolderArgs } from './host-root.js';
+import { copyWithMode } from './runtime-files.js';
 import { watchedMemory } from './watched-memory.js';
 
 /** Started by root, a user namespace would only rename root. This id lies in a range that distributions leave unused. */
@@ -40,10 +41,7 @@ interface Bubblewrap {
 async function reachableCopy(program: string): Promise<string> {
   if (/^\/(usr|bin)\//.test(program)) return program;
   const name = `bwrap-${sha256(await readFile(program)).slice(0, 12)}`;
-  const dir = await cachedFolder('runtime', name, async (draft) => {
-    await copyFile(program, path.join(draft, 'bwrap'));
-    await chmod(path.join(draft, 'bwrap'), 0o755);
-  });
+  const dir = await cachedFolder('runtime', name, (draft) => copyWithMode(program, path.join(draft, 'bwrap'), 0o755));
   return path.join(dir, 'bwrap');
 }
 
@@ -52,10 +50,10 @@ function argumentsFor({ help, root }: Bubblewrap, spec: LaunchSpec, cgroup: Cgro
     ...(help.includes('--size') ? ['--size', String(bytes)] : []),
     ...['--tmpfs', dir],
   ];
-  const watched = cgroup.limits('memory') ? null : watchedMemory(spec);
+  const watched = cgroup.enforces('memory') ? null : watchedMemory(spec);
   // Set inside the user namespace, where the process count is the sandbox's own.
   const rlimits = [
-    ...(cgroup.limits('pids') ? [] : [`--nproc=${spec.limits.processes}`]),
+    ...(cgroup.enforces('pids') ? [] : [`--nproc=${spec.limits.processes}`]),
     ...(watched ? [`--data=${watched.rlimitBytes}`] : []),
   ];
   // Outer folders first, or they would cover the inner ones.
@@ -134,15 +132,15 @@ export async function openBubblewrap(ociRuntime: string | undefined): Promise<En
   const root = await prepareHostRoot();
   const run = (...args: string[]): Promise<{ failed: boolean; all: string }> =>
     execa(program, args, { ...user, cwd: '/', reject: false, all: true, stdin: 'ignore' });
-  const [version, help, trial] = await Promise.all([
+  const [version, help, testStart] = await Promise.all([
     run('--version'),
     run('--help'),
     // Binding all of / fails if any mount of the host goes away meanwhile, as when a container stops.
     run(...NAMESPACES, ...systemFolderArgs(), '--proc', '/proc', '/bin/sh', '-c', ':'),
   ]);
-  if (trial.failed) {
+  if (testStart.failed) {
     throw new Error(
-      `${trial.all?.trim() || 'bwrap cannot start'}. Allow unprivileged user namespaces: on Ubuntu 24.04, with an AppArmor profile for bwrap. docs/troubleshooting.md of trialbox has the commands.`,
+      `${testStart.all?.trim() || 'bwrap cannot start'}. Allow unprivileged user namespaces: on Ubuntu 24.04, with an AppArmor profile for bwrap. docs/troubleshooting.md of trialbox has the commands.`,
     );
   }
   const bubblewrap = { program, help: help.all, root, user };

@@ -74,10 +74,8 @@ async function removeGroup(dir: string): Promise<void> {
       if (codeOf(error) === 'ENOENT') return;
       if (codeOf(error) !== 'EBUSY') throw error;
     }
-    for (const pid of (readText(path.join(dir, 'cgroup.procs')) ?? '')
-      .split('\n')
-      .map(Number)
-      .filter((pid) => pid > 0)) {
+    const pids = (readText(path.join(dir, 'cgroup.procs')) ?? '').split('\n').map(Number);
+    for (const pid of pids.filter((one) => one > 0)) {
       try {
         process.kill(pid, 'SIGKILL');
       } catch {
@@ -112,7 +110,7 @@ export class Cgroup {
     }
   }
 
-  limits(controller: 'memory' | 'pids'): boolean {
+  enforces(controller: 'memory' | 'pids'): boolean {
     return this.applied.has(controller);
   }
 

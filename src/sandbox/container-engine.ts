@@ -16,7 +16,7 @@ import { watchedMemory } from './watched-memory.js';
 const UID = 65534;
 /** A shell as the first process reaps orphans, and needs no init program from the engine. */
 const INIT = ['/bin/sh', '-c', '"$@"; exit $?', 'sh'];
-/** What the supervisor's last words mean for the user. */
+/** The cure for each known error in the log of a sandbox that has ended. */
 const CURES: readonly (readonly [RegExp, string])[] = [
   [
     /sealed-loader: Permission denied/,
@@ -62,6 +62,9 @@ function limitsFor({ name, info }: Daemon, spec: LaunchSpec): Docker.HostConfig 
   };
 }
 
+/** A service brings its own hosts file, and so does a sandbox that has services. */
+const hasOwnHosts = ({ mounts }: LaunchSpec): boolean => mounts.some(({ target }) => target === HOSTS_FILE);
+
 function containerOptions(
   { daemon, ociRuntime, hostsFile }: Launcher,
   spec: LaunchSpec,
@@ -70,8 +73,6 @@ function containerOptions(
   const scratch = `rw,exec,nosuid,nodev,size=${spec.limits.diskBytes},mode=0755,${emptyAndOwned}`;
   // Podman would make these writable in a read-only container.
   const sealed = daemon.name === 'podman' ? ['/run', '/var/tmp'].filter((dir) => !spec.scratch.includes(dir)) : [];
-  // A service brings its own hosts file, and so does a sandbox that has services.
-  const hasServices = spec.mounts.some(({ target }) => target === HOSTS_FILE);
   return {
     name: spec.name,
     NetworkDisabled: hostsFile !== null,
@@ -89,8 +90,8 @@ function containerOptions(
       ...limitsFor(daemon, spec),
       ...(ociRuntime !== undefined && { Runtime: ociRuntime }),
       NetworkMode: 'none',
-      // Docker lets any user listen on a port such as 80 by itself.
-      ...(hasServices && daemon.name === 'podman' && { Sysctls: { 'net.ipv4.ip_unprivileged_port_start': '0' } }),
+      // Services need ports such as 80. Docker lets any user listen there by default.
+      ...(hasOwnHosts(spec) && daemon.name === 'podman' && { Sysctls: { 'net.ipv4.ip_unprivileged_port_start': '0' } }),
       IpcMode: 'private',
       ReadonlyRootfs: true,
       CapDrop: ['ALL'],
@@ -126,9 +127,9 @@ async function postmortem(container: Docker.Container, waitBroke: Promise<boolea
   }
 }
 
-function mountsOf({ hostsFile }: Launcher, { mounts }: LaunchSpec): Mount[] {
-  const hasOwn = mounts.some(({ target }) => target === HOSTS_FILE);
-  return hostsFile === null || hasOwn ? mounts : [...mounts, { source: hostsFile, target: HOSTS_FILE }];
+function mountsOf({ hostsFile }: Launcher, spec: LaunchSpec): Mount[] {
+  if (hostsFile === null || hasOwnHosts(spec)) return spec.mounts;
+  return [...spec.mounts, { source: hostsFile, target: HOSTS_FILE }];
 }
 
 async function launch(launcher: Launcher, spec: LaunchSpec): Promise<Instance> {

@@ -12,7 +12,7 @@ import { Dialer, type DaemonRoute } from './remote/dialer.js';
 import { sshRoute } from './remote/ssh.js';
 import { tcpRoute, unixRoute } from './remote/sockets.js';
 
-/** On every container, with its name. */
+/** Every container has this label. Its value is the container's name. */
 export const SANDBOX_LABEL = 'trialbox.sandbox';
 
 export type DaemonName = 'docker' | 'podman';

@@ -32,7 +32,7 @@ export interface Image {
   defaults?: ImageDefaults;
 }
 
-/** How an image expects to be started. Only a service's is. */
+/** How an image expects to be started. Only a service's image is started that way. */
 export interface ImageDefaults {
   entrypoint: string[];
   command: string[];
@@ -68,7 +68,7 @@ export interface Postmortem {
 
 /** A started container, or bubblewrap's equivalent. */
 export interface Instance {
-  /** Those of `argv`, on a remote daemon. No other process of the sandbox can open them. */
+  /** The supervisor's stdin and stdout, on a remote daemon only. No other process of the sandbox can open them. */
   stdio?: { stdin: Writable; stdout: Readable } | undefined;
   exited: Promise<void>;
   postmortem(): Promise<Postmortem>;

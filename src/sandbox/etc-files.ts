@@ -1,14 +1,14 @@
 // The files of /etc that trialbox gives a sandbox in place of the host's or the engine's.
-import { chmod, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { cachedFolder } from '../common/cache.js';
 import { sha256 } from '../common/text.js';
 import { GUEST } from '../guest/protocol.js';
 import type { Mount } from './engine.js';
+import { writeReadable } from './runtime-files.js';
 
 export const HOSTS_FILE = '/etc/hosts';
 
-/** On bubblewrap. A container has `nobody`. */
+/** The sandbox's user on bubblewrap. A container runs as `nobody` instead. */
 export const GUEST_UID = 1000;
 
 export const ETC_FILES = {
@@ -18,13 +18,10 @@ export const ETC_FILES = {
   'nsswitch.conf': 'hosts: files\n',
 };
 
-/** The folder that holds them. */
+/** Returns a cached folder that holds `files`. */
 export function prepareEtcFiles(files: Record<string, string> = ETC_FILES): Promise<string> {
   return cachedFolder('runtime', `etc-${sha256(JSON.stringify(files)).slice(0, 12)}`, async (dir) => {
-    for (const [name, text] of Object.entries(files)) {
-      await writeFile(path.join(dir, name), text);
-      await chmod(path.join(dir, name), 0o644);
-    }
+    for (const [name, text] of Object.entries(files)) await writeReadable(path.join(dir, name), text);
   });
 }
 

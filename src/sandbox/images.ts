@@ -1,5 +1,4 @@
 import { createReadStream, existsSync, readFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { machine } from 'node:os';
 import path from 'node:path';
 import { Readable } from 'node:stream';
@@ -10,12 +9,12 @@ import { z } from 'zod';
 import { withDeadline } from '../common/clock.js';
 import { HostError, codeOf, messageOf } from '../common/errors.js';
 import { shipped } from '../common/package.js';
+import { withTempDir } from '../common/temp-dir.js';
 import { clip, sha256 } from '../common/text.js';
 import { TOOLS } from '../ecosystems/ecosystems.js';
 import { type Daemon, statusOf } from './daemon.js';
 import { BuildError, type BuildOptions, type Image, type ShowStatus, type TaskImageRecipe } from './engine.js';
 import { defaultsOf } from './image-defaults.js';
-import { makeTempDir } from '../common/temp-dir.js';
 
 const ROOTFS_PACKAGES = [
   'ca-certificates,git,libatomic1,libstdc++6,procps',
@@ -71,9 +70,8 @@ async function makeRootfs(file: string): Promise<void> {
   );
 }
 
-async function importRootfs(daemon: Daemon, { rootfs, onStatus }: BuildOptions): Promise<string> {
-  const dir = await makeTempDir();
-  try {
+function importRootfs(daemon: Daemon, { rootfs, onStatus }: BuildOptions): Promise<string> {
+  return withTempDir(async (dir) => {
     const file = typeof rootfs === 'string' ? rootfs : path.join(dir, 'rootfs.tar');
     if (typeof rootfs !== 'string') {
       if (daemon.dialer && daemon.info.Architecture !== machine())
@@ -85,9 +83,7 @@ async function importRootfs(daemon: Daemon, { rootfs, onStatus }: BuildOptions):
     }
     await finish(daemon, daemon.api.importImage(createReadStream(file), ROOTFS_IMAGE));
     return `${ROOTFS_IMAGE.repo}:${ROOTFS_IMAGE.tag}`;
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+  });
 }
 
 /** Podman gives build steps the same too-high default limits as containers. */
@@ -110,18 +106,22 @@ export async function buildDefaultImage(daemon: Daemon, options: BuildOptions): 
     );
   };
   const failures: string[] = [];
-  const attempt = (work: Promise<void>): Promise<boolean> =>
-    work.then(
-      () => true,
-      (error: unknown) => failures.push(clip(messageOf(error).trim(), 500)) < 0,
-    );
+  const succeeds = async (work: Promise<void>): Promise<boolean> => {
+    try {
+      await work;
+      return true;
+    } catch (error) {
+      failures.push(clip(messageOf(error).trim(), 500));
+      return false;
+    }
+  };
 
   if (options.rootfs === undefined) {
     const base = /^ARG BASE=(\S+)/m.exec(readDockerfile())?.[1] ?? '';
     options.onStatus(`Pulling ${base}`);
-    if (await attempt(pull(daemon, base).then(() => build(base)))) return;
+    if (await succeeds(pull(daemon, base).then(() => build(base)))) return;
   }
-  if (await attempt(importRootfs(daemon, options).then((base) => build(base, 'none')))) return;
+  if (await succeeds(importRootfs(daemon, options).then((base) => build(base, 'none')))) return;
   throw new HostError(
     `The default image cannot be built.\n${failures.map((failure) => `  ${failure}`).join('\n')}`,
     'With no registry, install mmdebstrap or run "trialbox image build --rootfs FILE.tar". "--sandbox bubblewrap" needs no image.',

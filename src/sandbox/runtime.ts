@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { chmod, readFile, readdir, stat, symlink, writeFile } from 'node:fs/promises';
+import { readFile, readdir, stat, symlink } from 'node:fs/promises';
 import path from 'node:path';
 import { execa } from 'execa';
 import { cachedFolder } from '../common/cache.js';
@@ -8,8 +8,8 @@ import { shipped } from '../common/package.js';
 import { sha256 } from '../common/text.js';
 import { GUEST, NEEDS_YAMA } from '../guest/protocol.js';
 import type { Arch, Engine, Mount, ShowStatus } from './engine.js';
-import { SYSTEM_LIBRARY, copyWithMode } from './node-files.js';
 import { PINNED_NODE, installPinnedNode, pinnedNodeId } from './remote/pinned-node.js';
+import { SYSTEM_LIBRARY, copyWithMode, writeReadable } from './runtime-files.js';
 
 /** Node and trialbox's own programs, as every sandbox gets them. */
 export interface Runtime {
@@ -55,7 +55,6 @@ async function copyNode(dir: string): Promise<void> {
   // Under another name, so that an agent's `pkill -f node` spares the supervisor.
   await symlink('../bin/node', path.join(dir, 'system/js'));
   for (const [, name = '', file = ''] of stdout.matchAll(/^\s*([^/\s]+) => (\/.+) \(0x/gm)) {
-    // A Node that looks in ../lib must not find another system's C library there.
     await copyWithMode(file, path.join(dir, SYSTEM_LIBRARY.test(name) ? 'system' : 'lib', name), 0o755);
   }
 }
@@ -79,7 +78,7 @@ async function pinnedNode(arch: Arch, onStatus?: ShowStatus): Promise<Runtime> {
   return { mounts: [{ source, target: GUEST.runtime }], id };
 }
 
-/** With no engine, for one on this machine. */
+/** A remote engine gets the pinned Node. Any other, or none, gets a copy of the host's. */
 export async function prepareRuntime(engine?: Engine, onStatus?: ShowStatus): Promise<Runtime> {
   const built = shipped('dist/guest-programs');
   if (!existsSync(built)) throw new HostError('trialbox is not built.', 'Run "npm run build".');
@@ -88,10 +87,7 @@ export async function prepareRuntime(engine?: Engine, onStatus?: ShowStatus): Pr
   );
   const codeId = `guest-${sha256(JSON.stringify(programs)).slice(0, 12)}`;
   const copyPrograms = async (dir: string): Promise<void> => {
-    for (const { name, code } of programs) {
-      await writeFile(path.join(dir, name), code);
-      await chmod(path.join(dir, name), 0o644);
-    }
+    for (const { name, code } of programs) await writeReadable(path.join(dir, name), code);
   };
 
   const node = await (engine?.remote ? pinnedNode(engine.remote.arch, onStatus) : hostNode());

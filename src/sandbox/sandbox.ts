@@ -1,6 +1,7 @@
 import { PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { withDeadline } from '../common/clock.js';
+import { newResourceName } from '../common/ownership.js';
 import { clip } from '../common/text.js';
 import { SETUP_TOOLS, TOOLS, TOOL_FOLDERS } from '../ecosystems/ecosystems.js';
 import type { ListeningPort, RelayedPort } from '../guest/port-frames.js';
@@ -30,7 +31,6 @@ import {
 } from './engine.js';
 import { Link, type Sink, type Streams } from './link.js';
 import { type Observations, observationsSchema } from './observations.js';
-import { newResourceName } from '../common/ownership.js';
 import { type Runtime, supervisorArgv } from './runtime.js';
 import type { ServiceSet } from './services/service.js';
 import { type OnConnection, type Transport, openTransport } from './transport.js';
@@ -54,10 +54,10 @@ export interface Dependencies {
   warm?: WarmCache[];
 }
 
-/** What a compiler made of the dependencies. Its mount is among the others too. */
+/** What a compiler made of the dependencies. Its mount is in `Dependencies.mounts` too. */
 export interface WarmCache extends WarmFolder {
   mount: Mount;
-  /** How long that took. */
+  /** How long compiling them took. */
   coldMs: number;
 }
 
@@ -72,7 +72,7 @@ export interface SandboxSpec {
   /** For every command, on top of the usual variables. */
   env?: Record<string, string>;
   dependencies?: Dependencies;
-  /** It gets their names. Whoever needs them starts them. */
+  /** Only their host names are set up here. The caller starts them, with `RunningServices`. */
   services?: ServiceSet;
   /** What a verifier has instead, if the task gives it an image of its own. */
   verifier?: Pick<SandboxSpec, 'image' | 'env' | 'dependencies'>;
@@ -196,7 +196,14 @@ export class Sandbox {
     return this.spec.engine.remote ? REMOTE_ANSWER_DEADLINE_MS : ANSWER_DEADLINE_MS;
   }
 
-  /** Replaces the workspace with these tar archives and the dependencies, empties all scratch space, and takes that as the starting point. */
+  private envWith(added: Command['env']): Record<string, string> {
+    return { ...baseEnv(this.spec.image), ...this.spec.env, ...added };
+  }
+
+  /**
+   * Replaces the workspace with these tar archives and the dependencies, empties all scratch space, and takes that as
+   * the starting point.
+   */
   load(...archives: (() => Streams['input'])[]): Promise<void> {
     return this.loadKeeping(undefined, ...archives);
   }
@@ -232,22 +239,14 @@ export class Sandbox {
       if (bytes <= limitBytes) chunks.push(chunk);
     };
     const read = this.link.call({ op: 'read', file, limitBytes }, z.boolean(), { stdout });
-    return (await withDeadline(
-      read,
-      this.spec.engine.remote ? FILE_WORK_DEADLINE_MS : this.answerMs,
-      'Reading a file',
-    )) && bytes <= limitBytes
-      ? Buffer.concat(chunks)
-      : null;
+    const deadlineMs = this.spec.engine.remote ? FILE_WORK_DEADLINE_MS : ANSWER_DEADLINE_MS;
+    const isRead = await withDeadline(read, deadlineMs, 'Reading a file');
+    return isRead && bytes <= limitBytes ? Buffer.concat(chunks) : null;
   }
 
   /** Runs a command in the workspace, with stdin closed after its input. Nothing that it starts outlives it. */
   exec({ argv, env, stdin = '', stdout, stderr }: Command): Promise<CommandEnd> {
-    const request = {
-      op: 'exec' as const,
-      argv: [...argv],
-      env: { ...baseEnv(this.spec.image), ...this.spec.env, ...env },
-    };
+    const request = { op: 'exec' as const, argv: [...argv], env: this.envWith(env) };
     return this.link.call(request, commandEndSchema, { input: [Buffer.from(stdin)], stdout, stderr });
   }
 
@@ -259,11 +258,7 @@ export class Sandbox {
     env,
     ...command
   }: Omit<Spawn, 'env'> & Pick<Command, 'env'> & Streams): Promise<CommandEnd> {
-    const request = {
-      op: 'spawn' as const,
-      ...command,
-      env: { ...baseEnv(this.spec.image), ...this.spec.env, ...env },
-    };
+    const request = { op: 'spawn' as const, ...command, env: this.envWith(env) };
     return this.link.call(request, commandEndSchema, { input, stdout, stderr });
   }
 
@@ -349,7 +344,7 @@ export class Sandbox {
     this.link.assertOpen();
   }
 
-  /** The agent may have been cut off from the gateway, though the link is open. */
+  /** Throws if the agent has been cut off from the gateway, though the link is open. */
   assertSocketsKept(): void {
     this.transport.assertIntact();
   }

@@ -63,7 +63,7 @@ async function overSockets(name: string, { mountsAsUid }: Engine, onGateway?: On
     supervisorFlags: [],
     connect: () => connected,
     assertIntact: () => {
-      // Whoever empties /tmp brings this about.
+      // This happens when someone empties /tmp during a trial.
       if (onGateway && !existsSync(path.join(sockets, GATEWAY_SOCKET)))
         throw new Error(`the gateway's socket was removed from ${SOCKET_ROOT}`);
     },
@@ -87,7 +87,7 @@ function overStdio(onGateway?: OnConnection): Transport {
         });
         beats = setInterval(() => channels.beat(), BEAT_MS).unref();
       }),
-    // Both share one stream.
+    // The gateway shares the link's stream, so it cannot be lost by itself.
     assertIntact: () => undefined,
     close: () => Promise.resolve(clearInterval(beats)),
   };

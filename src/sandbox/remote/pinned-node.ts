@@ -9,10 +9,10 @@ import { withTempDir } from '../../common/temp-dir.js';
 import { clip, sha256 } from '../../common/text.js';
 import { GUEST } from '../../guest/protocol.js';
 import type { Arch } from '../engine.js';
-import { SYSTEM_LIBRARY, copyWithMode } from '../node-files.js';
+import { SYSTEM_LIBRARY, copyWithMode } from '../runtime-files.js';
 
 export const PINNED_NODE = '22.22.3';
-/** Later ones there do not run on the processors that some virtual machines show. */
+/** conda-forge's later builds of the C library do not run on the processors that some virtual machines show. */
 const GLIBC = '2.28';
 const LIBRARIES = ['icu=78.3', 'libuv=1.52.1', 'openssl=3.6.5', 'libzlib=1.3.2', 'libgcc=16.2.0', 'libstdcxx=16.2.0'];
 const OWN_LIBRARY = /^lib(node|icu(uc|i18n|data)|uv|ssl|crypto|z|gcc_s|stdc\+\+|atomic)\.so\.\d+$/;

@@ -1,12 +1,12 @@
 // The pinned Node has no start-up snapshot built in, and takes four times as long to start as the host's.
 // So a sandbox makes one, once, and later supervisors start from it.
-import { chmod, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { cachedFolder } from '../../common/cache.js';
 import { sha256 } from '../../common/text.js';
 import { MiB } from '../../common/units.js';
 import { GUEST } from '../../guest/protocol.js';
 import type { Image } from '../engine.js';
+import { writeReadable } from '../runtime-files.js';
 import { PORTABLE_NODE } from '../runtime.js';
 import { Sandbox, type SandboxSpec } from '../sandbox.js';
 
@@ -24,8 +24,7 @@ async function makeSnapshot(spec: SandboxSpec, dir: string): Promise<void> {
     const { exitCode } = await sandbox.exec({ argv, env: { NODE_OPTIONS: '', LD_PRELOAD: '' } });
     const bytes = exitCode === 0 ? await sandbox.readFile(blob, LARGEST_BLOB) : null;
     if (bytes === null) throw new Error('Node made no snapshot');
-    await writeFile(path.join(dir, BLOB), bytes);
-    await chmod(path.join(dir, BLOB), 0o644);
+    await writeReadable(path.join(dir, BLOB), bytes);
   } finally {
     await sandbox.destroy();
   }
@@ -35,7 +34,7 @@ async function makeSnapshot(spec: SandboxSpec, dir: string): Promise<void> {
 export async function withQuickStart(spec: SandboxSpec): Promise<Image> {
   const { engine, runtime, image } = spec;
   if (engine.remote === null) return image;
-  // An image has had a hand in it, so no other image gets it.
+  // The image that a snapshot is made in could tamper with it, so each image has its own.
   const key = sha256(JSON.stringify([runtime.id.split('/')[0], image.id, engine.remote.host, PRELOAD]));
   try {
     const source = await cachedFolder('starts', key.slice(0, 24), (draft) => makeSnapshot(spec, draft));

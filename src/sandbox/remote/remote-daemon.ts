@@ -6,8 +6,8 @@ import { messageOf } from '../../common/errors.js';
 import { type Daemon, removeContainer } from '../daemon.js';
 import { type Arch, type Instance, type LaunchSpec, type Remote, START_DEADLINE_MS } from '../engine.js';
 import type { Dialer } from './dialer.js';
-import { Fate, type Inquiries, REPORT_DEADLINE_MS } from './fate.js';
-import { type Sent, Volumes } from './volumes.js';
+import { ContainerEnd, type DaemonQueries, REPORT_DEADLINE_MS } from './container-end.js';
+import { type SentMounts, Volumes } from './volumes.js';
 import { DaemonWatch } from './watch.js';
 
 const ARCHS: Record<string, Arch> = { x86_64: 'x64', aarch64: 'arm64' };
@@ -15,7 +15,10 @@ const ARCHS: Record<string, Arch> = { x86_64: 'x64', aarch64: 'arm64' };
 const INIT = ['/bin/sh', '-c', 'exec 3<&0; "$@" <&3 3<&- & exec <&- >&- 2>&- 3<&-; wait $!', 'sh'];
 const STDOUT_FRAME = 1;
 
-function streamingOptions(options: Docker.ContainerCreateOptions, { settings }: Sent): Docker.ContainerCreateOptions {
+function streamingOptions(
+  options: Docker.ContainerCreateOptions,
+  { settings }: SentMounts,
+): Docker.ContainerCreateOptions {
   return {
     ...options,
     Entrypoint: INIT,
@@ -59,25 +62,25 @@ export class RemoteDaemon implements Remote {
   async launch(options: Docker.ContainerCreateOptions, spec: LaunchSpec): Promise<Instance> {
     const { name } = spec;
     const container = this.api.getContainer(name);
-    const fate = new Fate();
-    const unwatch = await this.watch.add(name, fate);
+    const end = new ContainerEnd();
+    const unwatch = await this.watch.add(name, end);
     let stream: Duplex | undefined;
     const remove = async (): Promise<void> => {
       // The daemon refuses while it is removing the container by itself.
       const removed = removeContainer(container).catch(async (error: unknown) => {
-        await fate.waitFor(fate.events.destroy, REPORT_DEADLINE_MS);
-        if (!fate.events.destroy.hasCome) throw error;
+        await end.waitFor(end.events.destroy, REPORT_DEADLINE_MS);
+        if (!end.events.destroy.isSet) throw error;
       });
-      await Promise.race([removed, fate.events.destroy.promise]).finally(() => {
+      await Promise.race([removed, end.events.destroy.promise]).finally(() => {
         unwatch();
         stream?.destroy();
       });
     };
-    const start = async (sent: Sent): Promise<Instance['stdio']> => {
+    const start = async (sent: SentMounts): Promise<Instance['stdio']> => {
       await this.api.createContainer(streamingOptions(options, sent));
       const attach = async (): Promise<Instance['stdio']> => {
         stream = await this.dialer.upgrade(`/containers/${name}/attach?stream=1&stdin=1&stdout=1&stderr=1`);
-        return this.follow(stream, fate);
+        return this.follow(stream, end);
       };
       const steps = [attach(), sent.assertWhole()] as const;
       await Promise.allSettled(steps);
@@ -90,8 +93,8 @@ export class RemoteDaemon implements Remote {
       const stdio = await withDeadline(start(await this.volumes.send(spec)), START_DEADLINE_MS, 'Starting the sandbox');
       return {
         stdio,
-        exited: fate.streamEnd.promise,
-        postmortem: () => fate.postmortem(this.inquiriesAbout(name)),
+        exited: end.streamEnd.promise,
+        postmortem: () => end.postmortem(this.queriesAbout(name)),
         remove,
       };
     } catch (error) {
@@ -100,21 +103,21 @@ export class RemoteDaemon implements Remote {
     }
   }
 
-  private follow(socket: Duplex, fate: Fate): Instance['stdio'] {
+  private follow(socket: Duplex, end: ContainerEnd): Instance['stdio'] {
     const [stdout, stderr] = [new PassThrough(), new PassThrough()];
-    stderr.on('data', (chunk: Buffer) => fate.note(chunk));
+    stderr.on('data', (chunk: Buffer) => end.note(chunk));
     // A write can fail because the container has just ended, so an error here proves nothing.
     socket.on('error', () => undefined).on('end', () => socket.destroy());
     socket.on('close', () => {
-      fate.streamEnd.come();
+      end.streamEnd.set();
       stdout.end();
     });
-    void fate.cut.promise.then(() => socket.destroy());
+    void end.cut.promise.then(() => socket.destroy());
     this.api.modem.demuxStream(socket, stdout, stderr);
     return { stdin: socket, stdout };
   }
 
-  private inquiriesAbout(name: string): Inquiries {
+  private queriesAbout(name: string): DaemonQueries {
     return {
       listenAgain: (onOutput) => {
         // This fails if the container has ended, and the daemon's events then say so.

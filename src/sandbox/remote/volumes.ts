@@ -13,8 +13,8 @@ import { SANDBOX_LABEL, removeContainer, statusOf } from '../daemon.js';
 import type { Image, LaunchSpec, Mount } from '../engine.js';
 import { type VolumeContents, SINGLE_FILE, readContents } from './contents.js';
 
-/** On both kinds, with the digest. */
-export const FILES_LABEL = 'trialbox.files';
+/** Both a filled volume and its marker have this label. Its value is the digest. */
+const FILES_LABEL = 'trialbox.files';
 const POINTER_LABEL = 'trialbox.volume';
 const KEPT_MS = 14 * 86_400_000;
 const ANNOUNCED_BYTES = MiB;
@@ -34,11 +34,11 @@ interface Stored {
 
 type Placed = Stored & { mount: Mount };
 
-export interface Sent {
+export interface SentMounts {
   settings: Docker.MountSettings[];
   /**
-   * For when a container holds them. Docker makes an empty volume where one is missing, and tests would then fail for
-   * no fault of the agent's.
+   * Call it once the container is created. Docker makes an empty volume where one is missing, and tests would then
+   * fail for no fault of the agent's.
    */
   assertWhole(): Promise<void>;
 }
@@ -69,7 +69,7 @@ export class Volumes {
   ) {}
 
   /** Afterwards the daemon has them all, even if someone has removed some since the last time. */
-  async send({ mounts, image, onStatus }: LaunchSpec): Promise<Sent> {
+  async send({ mounts, image, onStatus }: LaunchSpec): Promise<SentMounts> {
     const store = async (mount: Mount): Promise<Stored> => {
       const contents = await readContents(mount);
       const volume = await this.byDigest.of(contents.digest, async () => {
@@ -91,11 +91,11 @@ export class Volumes {
       return Promise.all(each);
     };
     const known = await storeAll();
-    const placed = (await this.areThere(known)) ? known : await storeAll();
+    const placed = (await this.allExist(known)) ? known : await storeAll();
     return {
       settings: placed.map(settingsOf),
       assertWhole: async () => {
-        if (!(await this.areThere(placed))) throw new Error(`a volume that it needs was removed from ${this.host}`);
+        if (!(await this.allExist(placed))) throw new Error(`a volume that it needs was removed from ${this.host}`);
       },
     };
   }
@@ -116,8 +116,8 @@ export class Volumes {
     return z.object({ Volumes: z.array(volumeSchema).nullable() }).parse(answer).Volumes ?? [];
   }
 
-  /** If not, all are forgotten, so that they are looked for anew. */
-  private async areThere(stored: readonly Stored[]): Promise<boolean> {
+  /** If one is missing, every known volume is forgotten, so that the next `send` looks them up again. */
+  private async allExist(stored: readonly Stored[]): Promise<boolean> {
     const names = stored.map(({ volume }) => volume.Name);
     const present = names.length === 0 ? [] : await this.list({ name: names });
     const lost = names.filter((name) => !present.some(({ Name }) => Name === name));
@@ -150,7 +150,8 @@ export class Volumes {
     const label = { [FILES_LABEL]: digest };
     try {
       await this.api.createVolume({ Name: name, Labels: label });
-      // Files reach a volume only through a container. This one is never started, and no image can foresee the place.
+      // Files reach a volume only through a container. This one is never started. Its mount has a random path, so no
+      // image can have put anything there.
       const container = await this.api.createContainer({
         name,
         Image: image.id,

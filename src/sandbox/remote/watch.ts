@@ -25,7 +25,7 @@ const eventSchema = z.object({
   Actor: z.object({ Attributes: z.object({ name: z.string() }) }),
 });
 
-/** Follows the daemon's events and pings it, for as long as anything is at stake. */
+/** Follows the daemon's events and pings it, for as long as any container is watched. */
 export class DaemonWatch {
   private readonly watchers = new Map<string, Watcher>();
   private events: Promise<Readable> | null = null;
@@ -38,7 +38,7 @@ export class DaemonWatch {
     private readonly dialer: Dialer,
   ) {}
 
-  /** Resolves, with what ends it, once no event of the container `name` can be missed. */
+  /** Resolves once no event of the container `name` can be missed, with the function that stops watching it. */
   async add(name: string, watcher: Watcher): Promise<() => void> {
     this.check();
     this.watchers.set(name, watcher);
@@ -46,7 +46,7 @@ export class DaemonWatch {
     return () => void this.watchers.delete(name);
   }
 
-  /** Reports a silence at once, which one who has just been woken needs to know of. */
+  /** Reports a cut at once if the daemon has been silent too long, as it has after this machine has slept. */
   check(): void {
     if (this.events === null || Date.now() - this.heardAt <= LONGEST_SILENCE_MS) return;
     this.cut(`nothing was heard from the daemon for ${LONGEST_SILENCE_MS / 1000} s`);

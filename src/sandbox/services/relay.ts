@@ -6,7 +6,7 @@ import { type Frame, readFrames, writeFrame } from '../../guest/protocol.js';
 import { writeWithBackpressure } from '../../guest/streams.js';
 import type { Sandbox } from '../sandbox.js';
 
-/** More than all windows together. Only a supervisor that has been frozen lets so much gather. */
+/** More than the flow-control windows of all connections together. Only a frozen supervisor lets so much queue up. */
 const MOST_QUEUED_BYTES = 128 * MiB;
 const FRAME_OVERHEAD_BYTES = 256;
 
@@ -20,7 +20,7 @@ export class Relay {
   private readonly queue = new PassThrough({ objectMode: true, highWaterMark: 2 ** 30 });
   private readonly peers = new Map<number, { relay: Relay; id: number }>();
   private queuedBytes = 0;
-  /** The supervisor's ids are odd. */
+  /** The host's ids are even, and the supervisor's are odd. */
   private nextId = 0;
 
   private constructor(private readonly routes: readonly RelayRoute[]) {}

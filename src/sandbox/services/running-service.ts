@@ -13,7 +13,7 @@ const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [20, 500];
 const LEAST_CHECK_MS = 30_000;
 const LISTEN_DEADLINE_MS = 120_000;
 const MOST_PORTS = 32;
-const LAST_WORDS_BYTES = 500;
+const KEPT_OUTPUT_CHARS = 500;
 
 export const openRelay = (sandbox: Sandbox, routes: readonly RelayRoute[]): Promise<Relay> =>
   withDeadline(Relay.open(sandbox, routes), LISTEN_DEADLINE_MS, 'Listening for the services');
@@ -47,8 +47,8 @@ export class RunningService {
   async report(): Promise<ServiceReport> {
     const listening = await this.sandbox.listeningPorts().catch(() => null);
     const isGone = ({ to }: RelayRoute): boolean => !listening?.some(({ port }) => port === to.port);
-    const isDeaf = listening === null || (this.routes.length > 0 && this.routes.every(isGone));
-    const stopped = (await this.howItEnded()) ?? (isDeaf ? 'stopped listening' : null);
+    const hasStoppedListening = listening === null || (this.routes.length > 0 && this.routes.every(isGone));
+    const stopped = (await this.howItEnded()) ?? (hasStoppedListening ? 'stopped listening' : null);
     return { name: this.service.name, log: this.log.toBuffer(), stopped };
   }
 
@@ -69,7 +69,7 @@ export class RunningService {
     const cancel = afterRunningFor(timeoutMs, () => (isLate = true));
     try {
       for (let waitMs = FIRST_WAIT_MS; ; waitMs = Math.min(1.2 * waitMs, LONGEST_WAIT_MS)) {
-        const found = await this.look().catch(() => 'its sandbox does not answer');
+        const found = await this.checkReady().catch(() => 'its sandbox does not answer');
         signal.throwIfAborted();
         const ended = await this.howItEnded();
         if (ended !== null) throw notReady(`${ended} before it was ready`, this.cure());
@@ -94,7 +94,7 @@ export class RunningService {
   }
 
   /** Its ports if it is ready, and else what is lacking. */
-  private async look(): Promise<ListeningPort[] | string> {
+  private async checkReady(): Promise<ListeningPort[] | string> {
     const { ports, ready, ignoresLoopback, timeoutMs } = this.service;
     const all = await this.sandbox.listeningPorts();
     const open = all.filter(({ isLoopbackOnly }) => !(ignoresLoopback && isLoopbackOnly));
@@ -105,7 +105,7 @@ export class RunningService {
     }
     if (ready === null) return open;
     let said = '';
-    const note = (chunk: Buffer): void => void (said = (said + chunk.toString()).slice(-LAST_WORDS_BYTES));
+    const note = (chunk: Buffer): void => void (said = (said + chunk.toString()).slice(-KEPT_OUTPUT_CHARS));
     const { exitCode } = await this.sandbox.spawn({
       argv: ['/bin/sh', '-c', ready],
       endsWith: 'own_group',

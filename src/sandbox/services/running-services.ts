@@ -1,4 +1,4 @@
-// All the services of one agent, or of one test command. Nothing of them is used twice.
+// All the services of one agent, or of one test command. Each gets a new sandbox, which is never reused.
 import { Once } from '../../common/once.js';
 import { Sandbox } from '../sandbox.js';
 import type { RelayRoute } from './relay.js';

@@ -6,13 +6,13 @@ export interface Service {
   name: string;
   /** Its name and its aliases. */
   hostNames: string[];
-  /** What they stand for in the sandboxes that reach it. Two services can thus have the same port. */
+  /** What those names resolve to in other sandboxes. Each service has its own, so two can use the same port. */
   address: string;
   needs: string[];
   spec: SandboxSpec;
   /** Puts its files into its new sandbox. */
   furnish(sandbox: Sandbox): Promise<void>;
-  /** Both are shell scripts. */
+  /** `start` and `ready` are shell scripts. */
   start: string;
   ready: string | null;
   /** Null if they are found when it runs. */
