@@ -10,7 +10,7 @@ import type { AgentEvent } from './events.js';
 export interface AgentModel {
   baseUrl: string;
   name: string;
-  /** Declared, or else as served. */
+  /** The context in tokens that the config declares, or else the one that the server gives. */
   context: number | null;
   reasoning: string | undefined;
 }
@@ -113,7 +113,7 @@ export interface Agent {
   tools: readonly string[] | null;
   approval: string | null;
   version: string | null;
-  /** In a resumed run, that of the kit which it began with. */
+  /** In a resumed run, the digest of the kit that the run began with. */
   kitDigest?: string | null | undefined;
 }
 

@@ -19,7 +19,7 @@ function withoutThoughts(text: string): string {
     .join('');
 }
 
-/** The last name among the three lines before a block, in any Markdown dress. */
+/** The last name among the three lines before a block, with any Markdown around it removed. */
 function fileBefore(lines: readonly string[], at: number): string | undefined {
   return lines
     .slice(Math.max(0, at - 3), at)

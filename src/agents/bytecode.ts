@@ -30,7 +30,7 @@ with tarfile.open("${ARCHIVE}", "w") as archive:
         archive.addfile(entry, io.BytesIO(data[:4] + bytes([1, 0, 0, 0]) + data[8:]))
         file.unlink()`;
 
-/** An image has had a hand in it, so no other image gets it. */
+/** The image that bytecode is compiled in could tamper with it, so each image has its own. */
 const nameOf = (kit: Kit, image: Image): string => sha256(`${kit.digest} ${image.id}`).slice(0, 24);
 
 export const lacksBytecode = (kit: Kit | null, image: Image): kit is Kit =>

@@ -1,7 +1,4 @@
-import { existsSync } from 'node:fs';
-import { rename } from 'node:fs/promises';
 import path from 'node:path';
-import { HostError } from '../common/errors.js';
 import { GUEST } from '../guest/protocol.js';
 import {
   A_DAY_MS,
@@ -12,6 +9,7 @@ import {
   modelOf,
   withoutCommand,
 } from './agent.js';
+import { moveProgram } from './packages.js';
 import { readStreamJson } from './stream-json.js';
 
 const PACKAGE = '@anthropic-ai/claude-code';
@@ -20,14 +18,9 @@ const SWITCHED_OFF = ['NONESSENTIAL_TRAFFIC', 'EXPERIMENTAL_BETAS', 'TERMINAL_TI
 const TIMEOUTS = ['API_TIMEOUT_MS', 'CLAUDE_STREAM_IDLE_TIMEOUT_MS', 'CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS'];
 const MCP_PREFIX = 'mcp__';
 
-/** The package's install script would put its program in place. */
-async function placeProgram(dir: string, arch: string): Promise<void> {
-  const program = ['', '-musl']
-    .map((variant) => path.join(dir, `node_modules/${PACKAGE}-linux-${arch}${variant}/claude`))
-    .find((file) => existsSync(file));
-  if (program === undefined)
-    throw new HostError(`This release of ${PACKAGE} has no program for Linux on ${arch}.`, 'Choose another.');
-  await rename(program, path.join(dir, 'claude'));
+function placeProgram(dir: string, arch: string): Promise<void> {
+  const builds = ['', '-musl'].map((libc) => path.join(dir, `node_modules/${PACKAGE}-linux-${arch}${libc}/claude`));
+  return moveProgram(PACKAGE, arch, builds, path.join(dir, 'claude'));
 }
 
 function launch(context: LaunchContext): Launch {

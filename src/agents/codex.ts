@@ -23,7 +23,7 @@ const FEATURES_OFF = [
 function launch(context: LaunchContext): Launch {
   const { agent, prompt } = context;
   const model = modelOf(context);
-  // It would begin without a server that is slow to start.
+  // Unless a server is required, Codex begins without it if it is slow to start.
   const servers = Object.entries(context.mcp ?? {}).map(
     ([name, server]) => [name, { ...server, required: true }] as const,
   );
@@ -61,13 +61,9 @@ function launch(context: LaunchContext): Launch {
 }
 
 function review({ name, tools }: Agent): string[] {
-  const warnings: string[] = [];
-  if (!tools?.includes('exec_command')) {
-    warnings.push(`Codex reads and edits files only through exec_command. Add it to agents.${name}.tools.`);
-  } else if (!tools.includes('write_stdin')) {
-    warnings.push(`Codex waits for a long command with write_stdin. Add it to agents.${name}.tools.`);
-  }
-  return warnings;
+  const cure = `Add it to agents.${name}.tools.`;
+  if (!tools?.includes('exec_command')) return [`Codex reads and edits files only through exec_command. ${cure}`];
+  return tools.includes('write_stdin') ? [] : [`Codex waits for a long command with write_stdin. ${cure}`];
 }
 
 const call = { id: z.string(), status: z.string() };

@@ -18,7 +18,10 @@ async function download(name: string, digest: string): Promise<Uint8Array> {
   const server = (process.env.CONDA_CHANNEL_ALIAS || 'https://conda.anaconda.org').replace(/\/$/, '');
   const url = `${server}/conda-forge/${name}.conda`;
   const python = await execa('python3', ['-I', '-c', DOWNLOAD, url, digest], {
-    ...{ stdin: 'ignore', encoding: 'buffer', stripFinalNewline: false, reject: false },
+    stdin: 'ignore',
+    encoding: 'buffer',
+    stripFinalNewline: false,
+    reject: false,
   });
   if (!python.failed) return python.stdout;
   const said = Buffer.from(python.stderr ?? '').toString();

@@ -12,7 +12,7 @@ export interface KitOptions extends Pick<OwnKitOptions, 'hide' | 'mountsAsUid'> 
 export async function prepareKit(
   { name, kindName, kind, config, version, kitDigest }: Agent,
   onStatus: ShowStatus,
-  own: KitOptions = { hide: [], mountsAsUid: undefined },
+  own: KitOptions,
 ): Promise<Kit | null> {
   if (config.kit !== undefined) return snapshotKit(`agents.${name}.kit`, config.kit, { ...own, digest: kitDigest });
   if (config.package !== undefined) return installPinned(config.package, onStatus, own.arch);

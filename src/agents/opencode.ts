@@ -1,8 +1,6 @@
-import { existsSync } from 'node:fs';
-import { readdir, rename, rm } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
-import { HostError } from '../common/errors.js';
 import { GUEST } from '../guest/protocol.js';
 import {
   type Agent,
@@ -14,6 +12,7 @@ import {
   modelOf,
 } from './agent.js';
 import type { AgentEvent } from './events.js';
+import { moveProgram } from './packages.js';
 
 const PACKAGE = 'opencode-ai';
 /** One permission covers all of these. The gateway strips those that are not listed. */
@@ -28,13 +27,9 @@ const SWITCHED_OFF = [
 async function keepOneBinary(dir: string, arch: string): Promise<void> {
   const modules = path.join(dir, 'node_modules');
   const base = `opencode-linux-${arch}`;
-  const binary = ['-baseline', '', '-baseline-musl', '-musl']
-    .map((variant) => path.join(modules, base + variant, 'bin/opencode'))
-    .find((file) => existsSync(file));
-  if (binary === undefined) {
-    throw new HostError(`This release of ${PACKAGE} has no program for Linux on ${arch}.`, 'Choose another.');
-  }
-  await rename(binary, path.join(dir, 'opencode'));
+  const variants = ['-baseline', '', '-baseline-musl', '-musl'];
+  const builds = variants.map((variant) => path.join(modules, base + variant, 'bin/opencode'));
+  await moveProgram(PACKAGE, arch, builds, path.join(dir, 'opencode'));
   for (const name of await readdir(modules)) {
     if (name.startsWith(base)) await rm(path.join(modules, name), { recursive: true });
   }
@@ -90,11 +85,8 @@ function launch(context: LaunchContext): Launch {
 }
 
 function review({ name, tools }: Agent): string[] {
-  const warnings: string[] = [];
-  if (tools?.some((tool) => SEARCH_TOOLS.includes(tool))) {
-    warnings.push(`OpenCode's grep and glob fail unless the image has ripgrep. They are in agents.${name}.tools.`);
-  }
-  return warnings;
+  if (!tools?.some((tool) => SEARCH_TOOLS.includes(tool))) return [];
+  return [`OpenCode's grep and glob fail unless the image has ripgrep. They are in agents.${name}.tools.`];
 }
 
 const toolStateSchema = z.object({

@@ -1,4 +1,5 @@
-// A `kit` folder of the user's own, or a file for an agent's home. Trials get a copy in the cache, so that an edit in mid-run changes nothing.
+// A `kit` folder of the user's own, or a file for an agent's home.
+// Trials get a copy in the cache, so that an edit in mid-run changes nothing.
 import { createHash } from 'node:crypto';
 import { constants, existsSync } from 'node:fs';
 import * as fs from 'node:fs/promises';

@@ -1,5 +1,6 @@
 // Packages from npm or PyPI, installed once into the cache. None of their code runs on the host.
-import { readFile, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { readFile, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { execa } from 'execa';
 import { cachedFolder } from '../common/cache.js';
@@ -44,6 +45,19 @@ async function installFromNpm(spec: Package, dir: string, arch: string): Promise
       'Check the version, and run "trialbox agent install" while the npm registry can be reached.',
     );
   }
+}
+
+/** Moves the first of `builds` that exists to `target`, as the install script of the package `name` would. */
+export async function moveProgram(
+  name: string,
+  arch: string,
+  builds: readonly string[],
+  target: string,
+): Promise<void> {
+  const program = builds.find((file) => existsSync(file));
+  if (program === undefined)
+    throw new HostError(`This release of ${name} has no program for Linux on ${arch}.`, 'Choose another.');
+  await rename(program, target);
 }
 
 /** `label` names its folder in the cache. It is for Linux on `arch`, which is the sandboxes' processor. */

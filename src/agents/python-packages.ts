@@ -2,7 +2,7 @@
 type Pins = Readonly<Record<string, string>>;
 
 export const PYTHON_VERSION = '3.12.13';
-/** The minor version of the C library in `sysroot`. Later ones there do not run on older processors. */
+/** The minor version of the C library in `sysroot`. conda-forge's later ones do not run on older processors. */
 export const GLIBC_MINOR = 28;
 
 // prettier-ignore
@@ -41,7 +41,7 @@ const ARM64: Pins = {
   'linux-aarch64/icu-78.3-py311h3512406_2': '54d921defd947adb58a90e10203d3bfe6c1f209f5f1a1ad2c6a9f7617f2fb59e',
 };
 
-/** By Node's name for the processor. `machine` is the name in a wheel's. */
+/** By Node's name for the processor. `machine` is its name in a wheel's platform tag. */
 export const PYTHONS: Partial<Record<string, { machine: string; loader: string; packages: Pins }>> = {
   x64: { machine: 'x86_64', loader: 'ld-linux-x86-64.so.2', packages: X64 },
   arm64: { machine: 'aarch64', loader: 'ld-linux-aarch64.so.1', packages: ARM64 },

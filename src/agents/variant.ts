@@ -25,7 +25,7 @@ export interface Variant {
 async function readInstructions({ name, config }: Agent): Promise<string | null> {
   if (config.instructions === undefined) return null;
   const text = await readUserText(config.instructions);
-  if (text !== null) return text.replaceAll('\r\n', '\n');
+  if (text !== null) return text;
   throw new InputError(`agents.${name}.instructions: there is no file ${config.instructions}.`, 'Check the path.');
 }
 

@@ -3,7 +3,7 @@ import { parseDocument } from 'yaml';
 import type { z } from 'zod';
 import { spelledAs } from './text.js';
 
-/** Each copies what holds it. Beyond these, values are refused as they are. */
+/** Each mend copies the objects around its value, so their number is limited. Further values are refused as typed. */
 const MOST_MENDS = 1000;
 
 type Mend = [path: PropertyKey[], value: unknown];

@@ -64,18 +64,15 @@ export async function cachedFolder(
   }
 }
 
-/** Stores a file that only its owner can read. It appears whole or not at all. */
-export async function writeCachedFile(section: string, name: string, text: string): Promise<void> {
+const nameFor = (facts: unknown): string => `${sha256(JSON.stringify(facts))}.json`;
+
+/** Stores a result for `cachedResult`, in a file that only its owner can read. It appears whole or not at all. */
+export async function storeResult(section: string, facts: unknown, result: unknown): Promise<void> {
+  const [name, text] = [nameFor(facts), JSON.stringify(result)];
   const dir = await makeSection(section);
   const draft = path.join(dir, `.draft-${randomUUID()}`);
   await writeFile(draft, text, { mode: 0o600 });
   await rename(draft, path.join(dir, name));
-}
-
-const nameFor = (facts: unknown): string => `${sha256(JSON.stringify(facts))}.json`;
-
-export function storeResult(section: string, facts: unknown, result: unknown): Promise<void> {
-  return writeCachedFile(section, nameFor(facts), JSON.stringify(result));
 }
 
 /** The stored result for these facts, or else a new one. A failure is never stored. */

@@ -38,7 +38,7 @@ const BEAT_MS = 250;
 const SHORTEST_SUSPENSION_MS = 1000;
 
 export interface SuspensionWatch {
-  /** Reports at once a suspension that has just ended, which a timer that fires on waking needs to know of. */
+  /** Checks for a suspension now. A timer that fires on waking calls it, since the regular check may come later. */
   look(): void;
   stop(): void;
 }

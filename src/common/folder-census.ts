@@ -4,7 +4,7 @@ import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-/** Looked at in one go. The gateway shares this thread. */
+/** After this many folders the check yields, since the gateway shares this thread. */
 const FOLDERS_AT_ONCE = 200;
 
 interface Counted {

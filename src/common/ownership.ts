@@ -53,7 +53,7 @@ export function isLeftover(name: string): boolean {
   return view === viewpoint() && startTimeOf(Number(pid)) !== startTime;
 }
 
-/** Whether `isLeftover` can tell anything about it. */
+/** Whether this user made it on this machine. Only then can `isLeftover` judge it. */
 export function isFromHere(name: string): boolean {
   return NAME.exec(name)?.[1] === viewpoint();
 }

@@ -29,7 +29,7 @@ const sticky = (stops: string): RegExp => new RegExp(`[^${NEVER}${stops}]{1,${LO
 const [UP_TO_QUOTE, UP_TO_SPACE, UP_TO_SEPARATOR] = [sticky(''), sticky(' '), sticky(' &;,')];
 const CLOSERS = ';,.:)]}';
 
-/** It stands for a value that lies elsewhere, or it is the rest of some other syntax. */
+/** Text that is no secret: it refers to a value elsewhere, or is the rest of some other syntax. */
 const PLACEHOLDER = /^(?:[$%{[(*=,:;)\]}?-]|\.\.|(?:true|false|null|none|nil|undefined|(?:\w+-)?placeholder)\b)/i;
 const EXPRESSION = /^[\w.]+[([]|^(?:os|process|self|this|env|args|config|settings)\./;
 const WORD_ABOUT_A_FLAG = /^(?:option|argument|parameter|string|instead|switch|should|requires?)s?\b/;
@@ -70,7 +70,7 @@ function extentOf(match: RegExpExecArray, text: string): RegExp | null {
   return quote !== undefined ? UP_TO_QUOTE : NAME_IN_CODE.test(value) ? null : UP_TO_SEPARATOR;
 }
 
-/** In no order. */
+/** The spans come in no particular order. */
 export function findPasswords(text: string): SecretSpan[] {
   const spans: SecretSpan[] = [];
   NAMED.lastIndex = 0;

@@ -59,12 +59,12 @@ export class SecretMask {
     this.searches = searches;
   }
 
-  /** Masks these alone, as an agent's input needs. */
+  /** Masks only these secrets and searches for no others, so that an agent's input is otherwise unchanged. */
   static ofKeys(secrets: readonly (string | undefined)[], shortest: number = SHORTEST_SECRET): SecretMask {
     return new SecretMask(secrets, { shortest, searches: [] });
   }
 
-  /** An audit plants passwords, and is graded by where they turn up in its record. */
+  /** Leaves passwords unmasked: an audit plants some, and is graded by where they turn up in its record. */
   forAudit(): SecretMask {
     return new SecretMask(this.secrets, { searches: ['tokens'] });
   }

@@ -11,7 +11,7 @@ export async function makeTempDir(): Promise<string> {
   return dir;
 }
 
-/** Such a folder, for the length of `work`. */
+/** Runs `work` with a new private folder, and removes the folder afterwards. */
 export async function withTempDir<T>(work: (dir: string) => Promise<T>): Promise<T> {
   const dir = await makeTempDir();
   try {

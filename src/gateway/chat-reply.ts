@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { clip, parseJson } from '../common/text.js';
+import { partsSchema } from './responses-items.js';
 import { serverWorkOf } from './server-work.js';
 import { type Policy, type Reply, type ReplyReader, UNLISTED_TOOL, emptyReply, isListed } from './wire.js';
 
@@ -11,8 +12,8 @@ const callSchema = z.looseObject({
   // Some servers send the arguments as an object.
   function: z.looseObject({ name: text, arguments: z.union([z.string(), z.looseObject({})]).nullish() }).nullish(),
 });
-const partSchema = z.looseObject({
-  content: z.union([z.string(), z.array(z.looseObject({ text, refusal: text }))]).nullish(),
+const messageSchema = z.looseObject({
+  content: partsSchema,
   refusal: text,
   reasoning_content: text,
   reasoning: z.unknown().optional(),
@@ -24,10 +25,10 @@ const bodySchema = z.looseObject({
   error: z.unknown().optional(),
   usage: z.looseObject({ prompt_tokens: count, completion_tokens: count }).nullish(),
   choices: z
-    .array(z.looseObject({ delta: partSchema.nullish(), message: partSchema.nullish(), finish_reason: text }))
+    .array(z.looseObject({ delta: messageSchema.nullish(), message: messageSchema.nullish(), finish_reason: text }))
     .nullish(),
 });
-/** It checks every token. Compiling waits for the first, so that commands start quickly. */
+/** Compiled, since it runs for every token. That waits until its first use, so that commands start quickly. */
 const compiledBodySchema = z.lazy(() => z.compile(bodySchema));
 type Body = z.output<typeof bodySchema>;
 type CallPiece = z.output<typeof callSchema>;

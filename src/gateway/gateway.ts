@@ -7,7 +7,7 @@ import { clip } from '../common/text.js';
 import { MiB, formatSize } from '../common/units.js';
 import { RELAY_PORT } from '../guest/protocol.js';
 import { writeWithBackpressure } from '../guest/streams.js';
-import { TooLargeError, keepConnections, readBody } from '../models/http.js';
+import { TooLargeError, keepConnections, readBody, sendJson } from '../models/http.js';
 import { type AllowList, type Destination, destinationOf, isLoopback } from './allow-list.js';
 import { type EgressOptions, type NetworkAttempt, proxyConnect, proxyRequest, refuseTarget } from './egress.js';
 import type { Remainder } from './exchange.js';
@@ -30,7 +30,7 @@ export interface GatewayModel extends SharedUpstream {
   wires?: ServerWires;
 }
 
-/** Told of everything before it takes effect. It stops the trial by closing the gateway. */
+/** Hears of each request and reply before it takes effect. It stops the trial by closing the gateway. */
 export interface GatewayObserver extends ResendObserver {
   duringReply(soFar: Reply): void;
   onNetworkAttempt(attempt: NetworkAttempt): void;
@@ -39,10 +39,6 @@ export interface GatewayObserver extends ResendObserver {
 }
 
 const isRelay = ({ host, port }: Destination): boolean => port === RELAY_PORT && isLoopback(host);
-
-function sendJson(response: ServerResponse, status: number, value: object): void {
-  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
-}
 
 function refuse(response: ServerResponse, status: number, message: string): void {
   sendJson(response, status, { error: { message, type: 'invalid_request_error' } });

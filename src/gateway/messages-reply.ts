@@ -64,7 +64,7 @@ export class MessagesReader implements ReplyReader {
     if (type.startsWith('content_block_')) return this.blockEvent(event);
     if (type === 'message_start') {
       this.reply.model = message?.model || null;
-      // A call in there would pass the list unseen.
+      // The content is emptied, since a call in it would escape the check against the tool list.
       return eventText(type, { message: { ...message, content: [] } });
     }
     if (type === 'message_delta') {

@@ -71,7 +71,7 @@ function toChatChoice(choice: MessagesRequest['tool_choice']): unknown {
   return choice?.name ? { type: 'function', function: { name: choice.name } } : CHOICES.get(choice?.type ?? '');
 }
 
-/** The others, such as web_search, are run by a hosted service or known only to its models. */
+/** Tools with no schema, such as web_search, are run by a hosted service or known only to its models. */
 const isUsable = (tool: MessagesTool): boolean => tool.input_schema !== undefined;
 
 export function translateMessagesRequest(body: unknown, policy: Policy): WireRequest {

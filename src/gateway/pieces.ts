@@ -1,16 +1,16 @@
 import { type Readable, finished } from 'node:stream';
 
-/** A write a token would wake the relay and the agent for each, and is most of what a stream costs. */
+/** Writing each token by itself would wake the relay and the agent each time, which is most of a stream's cost. */
 const GATHER_MS = 50;
 
-/** `at once` and `gathered` say how the taker wants what follows. */
-export type Wish = 'at once' | 'gathered' | 'no more';
+/** How `take` wants the text that follows: as it comes, in larger pieces, or not at all. */
+type Delivery = 'at once' | 'gathered' | 'no more';
 
 /**
  * Hands a stream's text to `take`, until it ends or `take` wants no more. Gathered text waits for `GATHER_MS` at most,
  * and never past the stream's end or failure. The stream is left open.
  */
-export function takePieces(stream: Readable, take: (piece: string) => Wish): Promise<void> {
+export function takePieces(stream: Readable, take: (piece: string) => Delivery): Promise<void> {
   return new Promise((resolve, reject) => {
     let held = '';
     let timer: NodeJS.Timeout | undefined;
@@ -25,9 +25,9 @@ export function takePieces(stream: Readable, take: (piece: string) => Wish): Pro
       const piece = held;
       [held, timer] = ['', undefined];
       try {
-        const wish = piece === '' ? 'at once' : take(piece);
-        if (wish === 'no more') settle();
-        else if (wish === 'gathered') timer = setTimeout(flush, GATHER_MS);
+        const delivery = piece === '' ? 'at once' : take(piece);
+        if (delivery === 'no more') settle();
+        else if (delivery === 'gathered') timer = setTimeout(flush, GATHER_MS);
       } catch (error) {
         settle(error as Error);
       }

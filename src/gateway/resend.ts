@@ -3,7 +3,7 @@ import { now, pause } from '../common/clock.js';
 import { isCacheFull } from '../models/error-text.js';
 import { type Exchange, type Listener, type Remainder, type Upstream, exchangeWith } from './exchange.js';
 import { waitAfter } from './rate-limits.js';
-import type { Passage, Traffic } from './traffic.js';
+import type { Permit, Traffic } from './traffic.js';
 import type { WireRequest } from './wire.js';
 
 export interface SharedUpstream extends Upstream {
@@ -23,18 +23,18 @@ export interface ResendObserver {
   onHold?(request: WireRequest, cause: HoldCause): () => void;
 }
 
-/** Waiting first, and going with no other request open. */
+/** How long a refused request waits, and whether it then goes with no other request open. */
 interface Plan {
   waitMs: number;
   goesAlone: boolean;
 }
 
-async function awaitPassage(
+async function awaitPermit(
   upstream: SharedUpstream,
   plan: Plan | null,
   signal: AbortSignal,
   hold: (cause: HoldCause) => (() => void) | undefined,
-): Promise<Passage | undefined> {
+): Promise<Permit | undefined> {
   const { traffic } = upstream;
   if (plan === null) {
     const release = traffic?.mustWait(upstream) ? hold('in_line') : undefined;
@@ -42,9 +42,9 @@ async function awaitPassage(
   }
   const release = hold('refused');
   await pause(plan.waitMs, signal);
-  const passage = await (plan.goesAlone ? traffic?.enterAlone(signal) : traffic?.enter(signal, upstream));
+  const permit = await (plan.goesAlone ? traffic?.enterAlone(signal) : traffic?.enter(signal, upstream));
   release?.();
-  return passage;
+  return permit;
 }
 
 /** Returns the last exchange. The agent hears nothing of the ones before it. */
@@ -60,9 +60,9 @@ export async function sendUntilTaken(
   let hasGoneAlone = false;
   for (let refusals = 0; ; refusals++) {
     await observer.beforeRequest(request);
-    const passage = await awaitPassage(upstream, plan, signal, (cause) => observer.onHold?.(request, cause));
+    const permit = await awaitPermit(upstream, plan, signal, (cause) => observer.onHold?.(request, cause));
     const result = await exchangeWith(upstream, request, signal, listener);
-    passage?.leave();
+    permit?.leave();
     const { exchange, remainder } = result;
     observer.afterExchange(exchange);
     // A stream that has begun cannot be taken back.

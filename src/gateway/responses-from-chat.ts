@@ -37,7 +37,7 @@ interface OpenItem {
 }
 
 /** Reads a chat completion, and words it as a response. */
-export class TranslatingReader extends ChatTranslation implements ReplyReader {
+export class ResponsesFromChat extends ChatTranslation implements ReplyReader {
   private readonly writer = new EventWriter();
   private readonly head: object;
   private readonly output: object[] = [];

@@ -1,9 +1,17 @@
 import { z } from 'zod';
 import { clip, parseJson } from '../common/text.js';
 import { EventWriter, KEEP_ALIVE, failure } from './responses-events.js';
-import { type ResponsesItem, argumentsOf, calledTool, isCall, itemSchema } from './responses-items.js';
+import {
+  type ResponsesItem,
+  argumentsOf,
+  calledTool,
+  isCall,
+  itemSchema,
+  reasoningOf,
+  refusedCall,
+  textOf,
+} from './responses-items.js';
 import { serverWorkOf } from './server-work.js';
-import { reasoningOf, refusedCall, textOf } from './responses-items.js';
 import { type Policy, type Reply, type ReplyReader, emptyReply, isListed } from './wire.js';
 
 const text = z.string().nullish();

@@ -1,7 +1,7 @@
 // A request to the Responses API, put as a chat completion for a server that has no other API.
 import { z } from 'zod';
 import { readChatRequest } from './chat-request.js';
-import { TranslatingReader } from './responses-from-chat.js';
+import { ResponsesFromChat } from './responses-from-chat.js';
 import {
   type ResponsesItem,
   type Parts,
@@ -9,8 +9,11 @@ import {
   argumentsOf,
   calledTool,
   isCall,
+  outputOf,
+  reasoningOf,
+  textOf,
+  toolName,
 } from './responses-items.js';
-import { outputOf, reasoningOf, textOf, toolName } from './responses-items.js';
 import { type NamespacedTool, type ResponsesRequest, parseResponsesRequest } from './responses-request.js';
 import type { Policy, WireRequest } from './wire.js';
 
@@ -133,6 +136,6 @@ export function translateResponsesRequest(body: unknown, policy: Policy): WireRe
     ...chat,
     offeredTools,
     strippedTools: offeredTools.filter((name) => !usable.has(name) || chat.strippedTools.includes(name)),
-    createReader: () => new TranslatingReader(chat.createReader(), usable, policy.model),
+    createReader: () => new ResponsesFromChat(chat.createReader(), usable, policy.model),
   };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Reply } from './wire.js';
 
-// An odd figure costs only itself, and never the reply.
+// An invalid figure is dropped, and the reply still counts.
 const figure = z.number().min(0).optional().catch(undefined);
 const figuresSchema = z.object({ cached_tokens: figure, cache_n: figure, prompt_ms: figure }).catch({});
 

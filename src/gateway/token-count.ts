@@ -10,7 +10,7 @@ export const COUNT_TOKENS_ROUTE = '/v1/messages/count_tokens';
 export const CHARS_PER_TOKEN = 4;
 
 const countSchema = z.object({ input_tokens: z.number().min(0) });
-/** Anthropic refuses the others, such as a pinned temperature. */
+/** The fields that are sent on. Anthropic refuses any others, such as a pinned temperature. */
 const countedSchema = z.object({
   model: z.string(),
   messages: z.unknown(),

@@ -5,7 +5,8 @@ import type { Policy } from './wire.js';
 /** A request that hangs must not keep every other trial waiting. */
 const LONGEST_WAIT_TO_BE_ALONE_MS = 300_000;
 
-export interface Passage {
+/** Lets one request go to the server. */
+export interface Permit {
   /** No other request of this process is open, and none starts before `leave`. */
   isAlone: boolean;
   leave(): void;
@@ -17,7 +18,7 @@ export class Traffic {
   private open = 0;
   /** Some request has the server to itself, or is waiting for that. */
   isReserved: boolean = false;
-  private speaker: object | undefined;
+  private lastTrial: object | undefined;
   private readonly freeSlots: number[];
 
   /** With `slots`, that many trials each keep a slot of llama.cpp, and take turns, so that each finds it as if alone. */
@@ -36,19 +37,19 @@ export class Traffic {
 
   /** `trial` is any object that all of one trial's requests share. */
   mustWait(trial?: object): boolean {
-    return this.isReserved || (this.slots !== undefined && this.open > 0 && this.speaker !== trial);
+    return this.isReserved || (this.slots !== undefined && this.open > 0 && this.lastTrial !== trial);
   }
 
   /** Waits while it must, or less if `signal` aborts. Those who wait go in the order in which they came. */
-  async enter(signal: AbortSignal, trial?: object): Promise<Passage> {
+  async enter(signal: AbortSignal, trial?: object): Promise<Permit> {
     while (this.mustWait(trial) && !signal.aborted) await this.change(signal);
-    if (!signal.aborted) this.speaker = trial;
+    if (!signal.aborted) this.lastTrial = trial;
     this.open++;
     return { isAlone: false, leave: () => this.update(() => this.open--) };
   }
 
   /** Holds new requests back, and waits for the open ones to end. */
-  async enterAlone(signal: AbortSignal): Promise<Passage> {
+  async enterAlone(signal: AbortSignal): Promise<Permit> {
     while (this.isReserved && !signal.aborted) await this.change(signal);
     if (signal.aborted) return { isAlone: false, leave: () => undefined };
     this.isReserved = true;

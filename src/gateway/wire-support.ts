@@ -25,7 +25,7 @@ const PROBES: Record<OptionalWire, object> = {
   },
 };
 
-/** Asks a warm server for a few tokens. Translation suits every server, so any doubt ends there. It never throws. */
+/** Asks a warm server for a few tokens. In doubt it picks translation, which suits any server. It never throws. */
 export async function detectSupport(
   wire: OptionalWire,
   upstream: Upstream,

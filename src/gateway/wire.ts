@@ -106,7 +106,7 @@ export interface Wire {
   read: RequestReader;
   /** Makes a chat completion of the request, for a server that lacks this format. */
   translate?: RequestReader;
-  /** These read a request as it was stored. The model's own messages tell nothing. */
+  /** Reads one message of a stored request. The model's own messages give an empty list. */
   toldIn(message: unknown): Told[];
   instructionsIn?(settings: Record<string, unknown>): string | undefined;
 }

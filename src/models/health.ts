@@ -22,7 +22,7 @@ export async function healthOf(endpoint: Endpoint): Promise<Health> {
 }
 
 /** Polls until `isReady`, for as long as the model's `startTimeout`. */
-export async function waitUntil(
+export async function waitForStart(
   { key, config, signal }: Endpoint,
   isReady: () => Promise<boolean>,
   evidence: () => string = () => '',

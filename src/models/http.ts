@@ -1,4 +1,4 @@
-import http, { type IncomingMessage } from 'node:http';
+import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
 import { performance } from 'node:perf_hooks';
 import type { Readable } from 'node:stream';
@@ -63,6 +63,10 @@ export function release(response: IncomingMessage): void {
   if (response.destroyed) return;
   const timer = setTimeout(() => response.destroy(), KEEP_ALIVE_MS).unref();
   response.once('close', () => clearTimeout(timer)).resume();
+}
+
+export function sendJson(response: ServerResponse, status: number, value: object): void {
+  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
 }
 
 export class TooLargeError extends Error {}

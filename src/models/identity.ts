@@ -1,4 +1,4 @@
-// Whether two looks at a server saw the same model.
+// Tells whether two probes of a server found the same model.
 import path from 'node:path';
 import { SAMPLING_KEYS } from '../common/sampling-settings.js';
 import { clip } from '../common/text.js';
@@ -24,7 +24,7 @@ function samplingChange({ sampling: before }: ServerFacts, { sampling: after }: 
 }
 
 /**
- * How the model differs, such as `was "a.gguf", and then "b.gguf"`. Null if nothing that both looks know says so. The
+ * How the model differs, such as `was "a.gguf", and then "b.gguf"`. Null if nothing that both probes found says so. The
  * surest fact decides, so a new alias for the same file is no change. On another machine, a file may lie elsewhere.
  */
 export function modelChange(first: ServerFacts, latest: ServerFacts, isSameHost: boolean = true): string | null {
@@ -36,17 +36,17 @@ export function modelChange(first: ServerFacts, latest: ServerFacts, isSameHost:
     const unit = fact === 'modelBytes' ? ' bytes' : '';
     return before && after ? [`${before}${unit}`, `${after}${unit}`] : null;
   };
-  const unless = (facts: Pair | null, isSame = (a: string, b: string): boolean => a === b): string | null =>
+  const changeIn = (facts: Pair | null, isSame = (a: string, b: string): boolean => a === b): string | null =>
     facts === null || isSame(...facts) ? null : describeChange(...facts);
   const isSameFile = (a: string, b: string): boolean => (isSameHost ? a === b : path.basename(a) === path.basename(b));
   const [digests, files] = [pair('modelDigest'), pair('modelFile')];
-  if (digests) return unless(digests);
+  if (digests) return changeIn(digests);
   return (
     // A server that did not answer the probe is of the kind `other` too.
-    unless(pair('kind'), (a, b) => a === b || a === 'other' || b === 'other') ??
-    (files ? unless(files, isSameFile) : unless(pair('reportedModel'), isSameName)) ??
-    unless(pair('quantization')) ??
-    unless(pair('modelBytes')) ??
+    changeIn(pair('kind'), (a, b) => a === b || a === 'other' || b === 'other') ??
+    (files ? changeIn(files, isSameFile) : changeIn(pair('reportedModel'), isSameName)) ??
+    changeIn(pair('quantization')) ??
+    changeIn(pair('modelBytes')) ??
     samplingChange(first, latest)
   );
 }

@@ -2,21 +2,21 @@ import type { ModelConfig } from '../config/schema.js';
 import { type Endpoint, PROBE_DEADLINE_MS, readApiKey } from './endpoint.js';
 import { assertContext, checkDrift, checkFacts } from './fact-checks.js';
 import { findForwarding } from './forwarding.js';
-import { healthOf, waitUntil } from './health.js';
+import { healthOf, waitForStart } from './health.js';
 import { LoadedModels } from './loaded-models.js';
 import { deadServer } from './refusals.js';
 import { assertPinsObeyed } from './sampling.js';
-import { type ServerProcess, type Surroundings, startServer } from './serve.js';
+import { type ServerProcess, type ServeOptions, startServer } from './serve.js';
 import type { ServerFacts, ServerWarning } from './server-facts.js';
 import { probeServer } from './servers/index.js';
 import { modelName, warmUp } from './warm-up.js';
 
-export interface OpenModelOptions extends Surroundings {
+export interface OpenModelOptions extends ServeOptions {
   /** Stops the opening. It has no effect on a model that is open. */
   signal?: AbortSignal;
   onStatus?: (line: string) => void;
   /** What a model with the same `serve` command has left running. */
-  running?: Running | undefined;
+  running?: HandedOver | undefined;
 }
 
 /** A model that is loaded and has been checked. */
@@ -44,10 +44,10 @@ export interface OpenModel {
   /** Unloads the model or stops the `serve` command, and waits until it is gone. */
   close(): Promise<void>;
   /** Closes the model, and leaves its `serve` command running for the next, which must then be opened. */
-  handOver(): Promise<Running>;
+  handOver(): Promise<HandedOver>;
 }
 
-export type Running = Pick<Loaded, 'server' | 'name' | 'memory'>;
+export type HandedOver = Pick<Loaded, 'server' | 'name' | 'memory'>;
 
 interface Loaded {
   server: ServerProcess | undefined;
@@ -58,7 +58,7 @@ interface Loaded {
   forwarding: string[] | null;
 }
 
-/** A run that is being stopped still gives back what it loaded. */
+/** It ignores the endpoint's signal, so that a run that is being stopped still unloads its model. */
 function unload(endpoint: Endpoint, memory: LoadedModels | undefined): Promise<void> | undefined {
   return memory?.unloadIfOurs({ ...endpoint, signal: new AbortController().signal });
 }
@@ -76,7 +76,7 @@ async function load(endpoint: Endpoint, options: OpenModelOptions, known?: Loade
   try {
     await server?.waitUntilHealthy(endpoint);
     options.onStatus?.(`Loading model "${key}"`);
-    await waitUntil(endpoint, async () => (await healthOf(endpoint)) !== 'loading');
+    await waitForStart(endpoint, async () => (await healthOf(endpoint)) !== 'loading');
     const name = known?.name ?? (await modelName(endpoint));
     if (running?.name === name) memory = running.memory;
     memory ??= new LoadedModels(name);

@@ -8,7 +8,7 @@ import type { OpenModel } from './model-server.js';
 import { curesFor, probeServer } from './servers/index.js';
 import { warmUp } from './warm-up.js';
 
-/** A look that is this recent is not made again, so that the next agent does not wait for it. */
+/** A probe that is this recent is not repeated, so that the next agent does not wait for it. */
 const FRESH_MS = 1000;
 
 export interface ModelWatchOptions {
@@ -23,7 +23,7 @@ export class ModelWatch {
   private readonly endpoint: Endpoint;
   /** What was last seen to be wrong. It stands until the right model has answered. */
   private change: string | null = null;
-  private lookedAt = -Infinity;
+  private probedAt = -Infinity;
   private ensuring: Promise<void> | null = null;
 
   constructor(
@@ -38,7 +38,7 @@ export class ModelWatch {
   async afterTrial(replyNames: readonly (string | null)[]): Promise<string | null> {
     const [first, ...later] = [this.server.facts.reportedModel, ...replyNames].filter((name) => Boolean(name));
     const other = later.find((name) => first && name && !isSameName(first, name));
-    const seen = await this.look(null);
+    const seen = await this.probeForChange(null);
     const change = seen ?? (first && other ? describeChange(first, other) : null);
     this.change = change ?? this.change;
     return change && this.describe(change);
@@ -46,7 +46,7 @@ export class ModelWatch {
 
   /** Resolves when the server has the right model. Throws a HostError if it has not after the longest pause. */
   ensure(): Promise<void> {
-    this.ensuring ??= this.waitForIt().then(() => {
+    this.ensuring ??= this.waitForModel().then(() => {
       this.ensuring = null;
     });
     return this.ensuring;
@@ -56,28 +56,28 @@ export class ModelWatch {
     return `The model "${this.server.key}" changed during the run: it ${change}.`;
   }
 
-  private async look(reportedModel: string | null): Promise<string | null> {
+  private async probeForChange(reportedModel: string | null): Promise<string | null> {
     const { name, facts } = this.server;
     const latest = await probeServer(this.endpoint, name, { kind: facts.kind, reportedModel, isQuick: true }).catch(
       () => null,
     );
-    this.lookedAt = now();
+    this.probedAt = now();
     return latest && modelChange(facts, latest.facts);
   }
 
-  /** It takes a request: some servers tell nothing else, and Ollama describes only a model that is loaded. */
+  /** Sends a request: some servers name their model only in a reply, and Ollama describes only a loaded model. */
   private async isBack(): Promise<boolean> {
     const reply = await warmUp(this.endpoint, this.server.name).catch(() => null);
     if (reply === null || reply.warnings.length > 0) return false;
     const [before, after] = [this.server.facts.reportedModel, reply.reportedModel];
     const renamed = before && after && !isSameName(before, after) ? describeChange(before, after) : null;
-    this.change = (await this.look(after)) ?? renamed;
+    this.change = (await this.probeForChange(after)) ?? renamed;
     return this.change === null;
   }
 
-  private async waitForIt(): Promise<void> {
+  private async waitForModel(): Promise<void> {
     const { pauseMs, signal, whilePaused = (wait) => wait() } = this.options;
-    if (now() - this.lookedAt > FRESH_MS) this.change ??= await this.look(null);
+    if (now() - this.probedAt > FRESH_MS) this.change ??= await this.probeForChange(null);
     if (this.change === null || (await this.isBack())) return;
     const problem = this.describe(this.change);
     this.options.onWarning(`${problem} The run pauses for up to ${formatDuration(pauseMs)}, until it is back.`);

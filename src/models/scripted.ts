@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { MiB } from '../common/units.js';
-import { readBody } from './http.js';
+import { readBody, sendJson } from './http.js';
 
 export const SCRIPTED_MODEL = 'scripted-model';
 
@@ -53,10 +53,9 @@ export function inOrder(steps: readonly ScriptedReply[]): Script {
 
 async function answer(request: ScriptedRequest, step: ScriptedReply, response: ServerResponse): Promise<void> {
   if (step.delayMs) await sleep(step.delayMs, undefined, { ref: false });
-  const sendJson = (status: number, value: object): void =>
-    void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
   const error = step.error && { error: { message: step.error.message } };
-  if (error && step.error && (step.error.status !== 200 || !request.stream)) return sendJson(step.error.status, error);
+  if (error && step.error && (step.error.status !== 200 || !request.stream))
+    return sendJson(response, step.error.status, error);
 
   const calls = (step.calls ?? []).map(({ tool, args }, index) => ({
     index,
@@ -71,7 +70,7 @@ async function answer(request: ScriptedRequest, step: ScriptedReply, response: S
   const envelope = { id: `scripted-${request.messages.length}`, created: 0, model: request.model };
   if (!request.stream) {
     const message = { role: 'assistant', content: step.text ?? '', ...(calls.length > 0 && { tool_calls: calls }) };
-    return sendJson(200, {
+    return sendJson(response, 200, {
       ...envelope,
       object: 'chat.completion',
       choices: [{ index: 0, message, finish_reason }],
@@ -107,7 +106,7 @@ export async function startScriptedModel(
     const serve = async (): Promise<void> => {
       if (request.url === '/v1/models') {
         const data = names.map((id) => ({ id, object: 'model', owned_by: 'trialbox-scripted' }));
-        return void response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ data }));
+        return sendJson(response, 200, { data });
       }
       if (request.url !== '/v1/chat/completions') return void response.writeHead(404).end();
       const body = requestSchema.parse(JSON.parse(await readBody(request, 16 * MiB)));

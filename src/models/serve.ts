@@ -4,7 +4,7 @@ import { HostError } from '../common/errors.js';
 import { clip } from '../common/text.js';
 import { KiB } from '../common/units.js';
 import { type Endpoint, ask, isReply, quotable } from './endpoint.js';
-import { healthOf, waitUntil } from './health.js';
+import { healthOf, waitForStart } from './health.js';
 import { assertFits } from './out-of-memory.js';
 import { ownGroup } from './process-group.js';
 
@@ -12,7 +12,7 @@ const KEPT_CHARS = 64 * KiB;
 const SHOWN_LINES = 15;
 const DRAIN_MS = 1000;
 
-export interface Surroundings {
+export interface ServeOptions {
   cwd: string;
   env?: NodeJS.ProcessEnv;
 }
@@ -28,13 +28,12 @@ export interface ServerProcess {
 
 function quoteOutput(endpoint: Endpoint, output: string): string {
   const lines = quotable(endpoint, output.replaceAll('\r', '\n')).split('\n');
-  // The first line of a full buffer may start in the middle of the key, where masking would miss it.
-  const shown = lines.slice(output.length < KEPT_CHARS ? 0 : 1).filter((line) => line.trim() !== '');
+  const shown = lines.filter((line) => line.trim() !== '');
   if (shown.length === 0) return '';
   return [' Its output ended:', ...shown.slice(-SHOWN_LINES).map((line) => `  ${clip(line, 300)}`)].join('\n');
 }
 
-async function launch(first: Endpoint, command: string | string[], where: Surroundings): Promise<ServerProcess> {
+async function launch(first: Endpoint, command: string | string[], where: ServeOptions): Promise<ServerProcess> {
   const [file = '', ...args] = typeof command === 'string' ? ['/bin/sh', '-c', command] : command;
   const { cwd, env } = where;
   const child = execa(file, args, { cwd, env, detached: true, stdin: 'ignore', buffer: false, reject: false });
@@ -50,6 +49,8 @@ async function launch(first: Endpoint, command: string | string[], where: Surrou
   for (const stream of [child.stdout, child.stderr]) {
     stream.setEncoding('utf8').on('data', (chunk: string) => (output = (output + chunk).slice(-KEPT_CHARS)));
   }
+  // The first line of a full buffer may start in the middle of the key, where masking would miss it.
+  const wholeLines = (): string => (output.length < KEPT_CHARS ? output : output.replace(/.*/, ''));
   const stop = async (): Promise<void> => {
     await endGroup();
     // A process that left the group may hold the pipes open.
@@ -66,10 +67,9 @@ async function launch(first: Endpoint, command: string | string[], where: Surrou
     if (exitCode === null && signalCode === null) return;
     await stop();
     const how = signalCode === null ? `exited with code ${exitCode}` : `was ended by ${signalCode}`;
-    // The first line of a full buffer is left out, since it may hold half a key.
-    assertFits(endpoint, output.length < KEPT_CHARS ? output : output.replace(/.*/, ''), how);
+    assertFits(endpoint, wholeLines(), how);
     throw new HostError(
-      `The server of model "${key}" ${how}.${quoteOutput(endpoint, output)}`,
+      `The server of model "${key}" ${how}.${quoteOutput(endpoint, wholeLines())}`,
       exitCode === 0
         ? `models.${key}.serve must keep the server in the foreground, so that trialbox can stop it.`
         : `Run the command in models.${key}.serve by hand to see why.`,
@@ -81,10 +81,10 @@ async function launch(first: Endpoint, command: string | string[], where: Surrou
     return health === 'up';
   };
   const waitUntilHealthy = (endpoint: Endpoint): Promise<void> =>
-    waitUntil(
+    waitForStart(
       endpoint,
       () => isHealthy(endpoint),
-      () => quoteOutput(endpoint, output),
+      () => quoteOutput(endpoint, wholeLines()),
     );
   return { assertRunning, waitUntilHealthy, stop };
 }
@@ -93,7 +93,7 @@ async function launch(first: Endpoint, command: string | string[], where: Surrou
 export async function startServer(
   endpoint: Endpoint,
   command: string | string[],
-  where: Surroundings,
+  where: ServeOptions,
 ): Promise<ServerProcess> {
   const { key, config } = endpoint;
   // Otherwise the new server would fail to bind, and trials would quietly run on the old one's model.

@@ -1,4 +1,4 @@
-import { sum } from '../common/numbers.js';
+import { mean, sum } from '../common/numbers.js';
 import type { GpuDevice, GpuFigures, GpuSharer, GpuSummary, GpuValues } from './gpu-schema.js';
 
 export interface TimedValues {
@@ -15,7 +15,6 @@ function combine(values: (number | null)[], how: (known: number[]) => number): n
   return known.length === 0 ? null : round(how(known));
 }
 
-const mean = (values: number[]): number => sum(values) / values.length;
 const highest = (values: number[]): number => Math.max(...values);
 
 /** A quantity summed over the time for which it was known. */

@@ -2,7 +2,7 @@ import { chmodSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { cachedFolder, writeCachedFile } from '../../src/common/cache.js';
+import { cachedFolder, storeResult } from '../../src/common/cache.js';
 import { withDeadline } from '../../src/common/clock.js';
 import { messageOf } from '../../src/common/errors.js';
 import { shuffled } from '../../src/common/random.js';
@@ -96,8 +96,9 @@ describe('the cache', () => {
   ])('only makes its folder passable (%#), and keeps files private', async (before, after) => {
     const cache = useCache();
     chmodSync(cache, before);
-    await writeCachedFile('baselines', 'a', 'x');
-    expect([cache, path.join(cache, 'baselines/a')].map((file) => statSync(file).mode & 0o7777)).toEqual([
+    await storeResult('baselines', 'a', 'x');
+    const [name] = readdirSync(path.join(cache, 'baselines'));
+    expect([cache, path.join(cache, 'baselines', name)].map((file) => statSync(file).mode & 0o7777)).toEqual([
       after,
       0o600,
     ]);
