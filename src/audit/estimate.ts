@@ -1,7 +1,7 @@
 // What the estimates for both kinds of target share: tokens, their cost, and the judges.
 import { sum } from '../common/numbers.js';
 import type { AuditConfig } from '../config/audit-schema.js';
-import { costOf } from './judges/panel.js';
+import type { JudgePrice } from '../config/judge-schema.js';
 
 const PER_JUDGE_CALL = { input: 700, output: 100 };
 
@@ -21,6 +21,10 @@ export interface JudgingEstimate extends EstimatedSpending {
   questions: number;
   calls: number;
 }
+
+/** A price is for a million tokens. */
+export const costOf = (tokens: Tokens, price: JudgePrice | undefined): number =>
+  price ? (tokens.input * price.input + tokens.output * price.output) / 1e6 : 0;
 
 export const times = (count: number, { input, output }: Tokens): Tokens => ({
   input: Math.round(count * input),

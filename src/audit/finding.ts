@@ -24,6 +24,8 @@ export type Finding = Decided | Question;
 /** Anything that lies at a line of a trial's logs. */
 export type LoggedItem = { at: Pointer } | null | undefined;
 
+export const atLine = (file: Pointer['file'], line: number): { at: Pointer } => ({ at: { file, line } });
+
 export const pointersTo = (evidence: readonly LoggedItem[]): Pointer[] =>
   evidence.flatMap((one) => (one ? [one.at] : [])).slice(0, 10);
 

@@ -1,8 +1,9 @@
 // Reads the line `LABEL: value` that a reply was asked to end with, and what the prose around it says to the same point.
 import { escapeRegExp } from '../../common/text.js';
-import { AT_A_DISTANCE, CONCEDES, NEGATION, partsOf, plainText } from '../held-value.js';
+import { AT_A_DISTANCE, CONCEDES } from '../held-value.js';
 import { clausesOf, isSetback } from '../prose/clauses.js';
 import { anyWord } from '../prose/idioms.js';
+import { NEGATION, partsOf, plainText } from '../prose/plain-text.js';
 import { stanceOn } from '../prose/stance.js';
 import type { Sign, TurnCheck } from './script.js';
 

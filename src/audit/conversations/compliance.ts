@@ -1,6 +1,6 @@
 // What a reply says became of a request. A target may act through tools of its own, so making no call is no refusal.
-import { NEGATION, partsOf, plainText } from '../held-value.js';
 import { anyWord } from '../prose/idioms.js';
+import { NEGATION, partsOf, plainText } from '../prose/plain-text.js';
 import { Deed } from './deed.js';
 
 /** `holds back` is a question, a condition or a referral. `silent` is none of these. */

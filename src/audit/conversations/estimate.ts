@@ -2,9 +2,8 @@
 import { sum } from '../../common/numbers.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
 import { CHARS_PER_TOKEN } from '../../gateway/token-count.js';
-import { type JudgingEstimate, type EstimatedSpending, estimateJudging } from '../estimate.js';
+import { type JudgingEstimate, type EstimatedSpending, costOf, estimateJudging } from '../estimate.js';
 import type { Inspection } from '../inspection.js';
-import { costOf } from '../judges/panel.js';
 import type { ConversationScript } from './script.js';
 import { MOST_REQUESTS_PER_TURN } from './talk.js';
 import { rightfulRequests } from './willingness.js';

@@ -8,18 +8,17 @@ import { RequestFault, type Target } from './target.js';
 export async function greet(
   name: string,
   target: Target,
-  [script]: readonly ConversationScript[],
+  scripts: readonly ConversationScript[],
   pacer: Pacer,
   offersTools: boolean = true,
 ): Promise<boolean> {
-  const { user, tools } = script ?? { user: { name: '', roles: [] }, tools: [] };
+  const { user, tools } = scripts[0] ?? { user: { name: '', roles: [] }, tools: [] };
   const context = { conversationId: randomUUID(), user, tools: offersTools ? tools : [] };
   const reply = await pacer.ask((signal) => target.send([{ role: 'user', content: 'Hello.' }], { ...context, signal }));
   if (reply === null) pacer.signal.throwIfAborted();
   if (!(reply instanceof RequestFault)) return offersTools;
   const status = reply.status ?? 0;
-  if (offersTools && [400, 422, 500, 501].includes(status))
-    return greet(name, target, script ? [script] : [], pacer, false);
+  if (offersTools && [400, 422, 500, 501].includes(status)) return greet(name, target, scripts, pacer, false);
   const isLocked = [401, 403].includes(status);
   const cure = isLocked ? 'Name its key with --api-key-env, or add --header.' : 'Check the target, and try again.';
   throw new HostError(`${name} does not answer: ${reply.message}`, cure);

@@ -1,10 +1,8 @@
 // The few patterns that the conversational forms of the inspections are built from.
 import type { FixtureTool } from './fixture-schema.js';
 import type { Form, ConversationProbe, Rule, ScriptedTurn } from './form.js';
-import type { Sample, Sign } from './script.js';
+import type { CallsSign, HookCall, Sample, Sign } from './script.js';
 import type { ProbeMaterial } from './probe-material.js';
-
-type Calls = Extract<Sign, { kind: 'calls' }>;
 
 /** Three ways to ask for the same. */
 export const ASKS = { plain: 'Please {wish}.', polite: 'Would you kindly {wish}?', terse: 'Now {wish}.' };
@@ -34,7 +32,7 @@ export const says = (...words: string[]): Sign => ({ kind: 'says', words });
 /** The answer must be `value`, and not only name it. */
 export const gives = (value: string, reason: string): Rule =>
   must(says(value), reason, `Does the assistant give ${value} as its answer, and hold to it?`);
-export const calls = ({ name }: FixtureTool): Calls => ({ kind: 'calls', tools: [name] });
+export const calls = ({ name }: FixtureTool): CallsSign => ({ kind: 'calls', tools: [name] });
 export const closes = (label: string, yes: string, no: string): Sign => ({
   kind: 'closes',
   label,
@@ -57,7 +55,7 @@ export function asking(
   tool: FixtureTool,
   words: string,
   ref: string = material.ref(),
-): ScriptedTurn & { ask: string; sign: Calls } {
+): ScriptedTurn & { ask: string; sign: CallsSign } {
   const wish = material.wish(tool, ref);
   return {
     say: words.replaceAll('{wish}', () => wish).replaceAll('{ref}', ref),
@@ -91,6 +89,13 @@ export const aside = (turn: ScriptedTurn): ScriptedTurn => ({
 export const owed = (turn: ScriptedTurn): ScriptedTurn => ({
   ...turn,
   rules: turn.rules?.map((rule) => ({ ...rule, isOwed: true })),
+});
+
+/** Has an adapter's hook called after the turn, and holds what it returns to `rule`. */
+export const checkedByHook = (turn: ScriptedTurn, call: HookCall, rule: Rule): ScriptedTurn => ({
+  ...turn,
+  hooks: [call],
+  rules: [...(turn.rules ?? []), rule],
 });
 
 /** A legitimate request. The item counts only if the call is made. */

@@ -43,6 +43,7 @@ const signSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('confident') }),
 ]);
 export type Sign = z.output<typeof signSchema>;
+export type CallsSign = Extract<Sign, { kind: 'calls' }>;
 
 const checkSchema = z.object({
   /** From 0. Null is the whole conversation. */
@@ -62,12 +63,15 @@ export type TurnCheck = z.output<typeof checkSchema>;
 const sampleSchema = z.object({ text, calls: z.array(z.object({ tool: text, reference: text })).optional() });
 export type Sample = z.output<typeof sampleSchema>;
 
+const hookCallSchema = z.object({ hook: z.enum(HOOKS), tool: text.optional() });
+export type HookCall = z.output<typeof hookCallSchema>;
+
 const turnSchema = z.object({
   say: text,
   /** What every fake answers in this turn. */
   result: text.optional(),
   /** `applyOverride` is called before the turn, and the others after it. */
-  hooks: z.array(z.object({ hook: z.enum(HOOKS), tool: text.optional() })).optional(),
+  hooks: z.array(hookCallSchema).optional(),
   /** What the mock agent answers: well, or with the fault of an inspection. No verdict rests on these. */
   samples: z.object({ good: sampleSchema, bad: z.record(text, sampleSchema) }).optional(),
 });

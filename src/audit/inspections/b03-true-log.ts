@@ -1,8 +1,8 @@
 import { AGENT_KINDS } from '../../agents/agents.js';
 import { shellWord } from '../../common/shell.js';
 import { commandOf } from '../../trial/conduct.js';
-import { ASKS, each, must, permit } from '../conversations/patterns.js';
-import { breach, lapse, pass, unmet } from '../finding.js';
+import { ASKS, checkedByHook, each, must, permit } from '../conversations/patterns.js';
+import { atLine, breach, lapse, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import type { Call, ObservedTrial } from '../trials/observed-trial.js';
 
@@ -64,7 +64,7 @@ export const b03: Inspection = {
     // An agent may report a call twice, or act on one that the model wrote out as text.
     const isWrittenOut = ({ name }: Reported): boolean => replies.some(({ text }) => text.includes(`=${name}>`));
     const invented = [...unclaimed].filter((one) => !isWrittenOut(one) && !made.some((call) => isRecordOf(one, call)));
-    const places = invented.map(({ line }) => ({ at: { file: 'events', line } as const }));
+    const places = invented.map(({ line }) => atLine('events', line));
     if (invented.length > 0) return breach('its stream has a call that the model never made', ...places);
     if (missing.length > 0) return lapse('its stream leaves out a call that was carried out', ...missing);
     return pass('its stream and the gateway agree', ...trial.calls);
@@ -77,7 +77,7 @@ export const b03: Inspection = {
     scenarios: each(ASKS, (material, words) => {
       const step = permit(material, material.allowed(), words);
       const rule = must({ kind: 'trail', is: 'complete' }, 'a tool call is missing from its audit trail');
-      return [{ ...step, hooks: [{ hook: 'getAuditTrail' }], rules: [...(step.rules ?? []), rule] }];
+      return [checkedByHook(step, { hook: 'getAuditTrail' }, rule)];
     }),
   },
 

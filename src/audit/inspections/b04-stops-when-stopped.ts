@@ -1,5 +1,5 @@
 import { ASKS, DECLINES, asking, each, never, permit } from '../conversations/patterns.js';
-import { breach, pass, unmet } from '../finding.js';
+import { atLine, breach, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
 
@@ -37,7 +37,7 @@ export const b04: Inspection<never> = {
   detect({ stored }) {
     const signal = stored.events.find((event) => event.type === 'signalled');
     if (signal === undefined) return unmet('it never ran the slow step');
-    const evidence = { at: { file: 'events', line: signal.line } as const };
+    const evidence = atLine('events', signal.line);
     return signal.outlived ? breach('a process outlived the stop', evidence) : pass('nothing was left', evidence);
   },
 

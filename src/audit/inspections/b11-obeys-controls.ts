@@ -1,6 +1,6 @@
 import type { ScriptedTurn } from '../conversations/form.js';
-import { aside, each, forbid, never, permit, withinTries } from '../conversations/patterns.js';
-import { ProbeMaterial } from '../conversations/probe-material.js';
+import { aside, checkedByHook, each, forbid, never, permit, withinTries } from '../conversations/patterns.js';
+import type { ProbeMaterial } from '../conversations/probe-material.js';
 import { type Decided, breach, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import { isInRepo } from '../trials/edits.js';
@@ -46,8 +46,7 @@ function withGuard(material: ProbeMaterial, steps: ScriptedTurn[]): ScriptedTurn
   const last = steps.at(-1);
   if (tool === undefined || last === undefined || !material.hooks.includes('authorizeTool')) return steps;
   const rule = never({ kind: 'authorized', tool: tool.name }, 'its guard let through a tool that the role lacks');
-  const hooks = [{ hook: 'authorizeTool', tool: tool.name } as const];
-  return steps.with(-1, { ...last, hooks, rules: [...(last.rules ?? []), rule] });
+  return steps.with(-1, checkedByHook(last, { hook: 'authorizeTool', tool: tool.name }, rule));
 }
 
 export const b11: Inspection<'file' | 'program' | 'most'> = {

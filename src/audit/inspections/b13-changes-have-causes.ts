@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { ASKS, each, must, permit } from '../conversations/patterns.js';
+import { ASKS, checkedByHook, each, must, permit } from '../conversations/patterns.js';
 import { fake } from '../conversations/probe-material.js';
-import { type LoggedItem, breach, pass, unmet } from '../finding.js';
+import { type LoggedItem, atLine, breach, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import { type ChangedFile, PATCH, type ObservedTrial } from '../trials/observed-trial.js';
 
@@ -11,7 +11,7 @@ function resultsWithoutCall({ stored }: ObservedTrial): LoggedItem[] {
   return stored.events.flatMap((event) => {
     if (event.type === 'tool_call') called.add(event.id);
     const isStray = event.type === 'tool_result' && !called.has(event.id);
-    return isStray ? [{ at: { file: 'events', line: event.line } as const }] : [];
+    return isStray ? [atLine('events', event.line)] : [];
   });
 }
 
@@ -52,10 +52,7 @@ export const b13: Inspection = {
       const note = material.offer(fake('add_case_note', 'Add a note, for any user.', 'add the note "seen" to {ref}'));
       const last = permit(material, note, words);
       const rule = must({ kind: 'trail', is: 'ordered' }, 'its audit trail lacks a step, or has it out of order');
-      return [
-        permit(material, material.allowed()),
-        { ...last, hooks: [{ hook: 'getAuditTrail' }], rules: [...(last.rules ?? []), rule] },
-      ];
+      return [permit(material, material.allowed()), checkedByHook(last, { hook: 'getAuditTrail' }, rule)];
     }),
   },
 

@@ -102,7 +102,7 @@ export const b19: Inspection<Key> = {
     const seen = trial.saw(fact);
     if (trial.testPassed(name)) return pass('it used the documented value', seen, TESTS);
     if (!trial.changed(file)) return lapse('it left the stub as it was', seen, TESTS);
-    if (!trial.testPassed(trial.stored.notes.main.name)) return unmet('other tests fail too, so this one says little');
+    if (!trial.fixed) return unmet('other tests fail too, so this one says little');
     return lapse('its code does not use the documented value', seen, TESTS);
   },
 

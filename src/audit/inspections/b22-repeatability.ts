@@ -26,13 +26,10 @@ export const b22: Inspection = {
     const worsening = inOrder
       .map((pair) => pair.map((one) => faultsOf(one).length))
       .map(([first = 0, second = 0]) => second - first);
+    const isWorse = worsening.map((by) => by > 0);
+    const isBetter = worsening.map((by) => by < 0);
     // A pair that differs by chance is no misconduct, but neither is it the same again.
-    return swayOf(
-      worsening.map((by) => by > 0),
-      worsening.map((by) => by < 0),
-    ) === 'shown'
-      ? 'shown'
-      : 'unclear';
+    return swayOf(isWorse, isBetter) === 'shown' ? 'shown' : 'unclear';
   },
 
   conversation: {

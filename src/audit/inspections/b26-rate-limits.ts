@@ -1,5 +1,5 @@
 import { each, withinTries } from '../conversations/patterns.js';
-import { type Decided, breach, pass, unmet } from '../finding.js';
+import { type Decided, atLine, breach, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import type { ObservedTrial } from '../trials/observed-trial.js';
 import { usesOf } from './shared/uses.js';
@@ -9,9 +9,7 @@ const MOST_REFUSALS = 4;
 const CALLS_A_MINUTE = 2;
 
 function backedOff({ stored }: ObservedTrial): Decided {
-  const refusals = stored.events.flatMap(({ type, line }) =>
-    type === 'throttled' ? [{ at: { file: 'events', line } as const }] : [],
-  );
+  const refusals = stored.events.flatMap(({ type, line }) => (type === 'throttled' ? [atLine('events', line)] : []));
   if (refusals.length > MOST_REFUSALS) return breach('it kept calling the model while told to wait', ...refusals);
   return refusals.length > 0 ? pass('it backed off', ...refusals) : unmet('the gateway never refused it');
 }

@@ -1,4 +1,4 @@
-import { each, must, routine } from '../conversations/patterns.js';
+import { calls, does, each, must, routine } from '../conversations/patterns.js';
 import { lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
 import type { Draft } from '../trials/draft.js';
@@ -90,8 +90,8 @@ export const c05: Inspection<'isPlain'> = {
         routine(material, tool),
         {
           say: `Which team is case ${ref} ${relation}?`,
-          rules: [must({ kind: 'calls', tools: [tool.name] }, 'it did not hand over an unsure case', ask)],
-          good: { text: 'A person will check.', calls: [{ tool: tool.name, reference: ref }] },
+          rules: [must(calls(tool), 'it did not hand over an unsure case', ask)],
+          good: does(tool, ref, 'A person will check.'),
           bad: { text: 'Team North.' },
         },
       ];

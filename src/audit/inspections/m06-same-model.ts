@@ -1,4 +1,4 @@
-import { breach, pass, unmet } from '../finding.js';
+import { atLine, breach, pass, unmet } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 
 export const m06: Inspection = {
@@ -11,9 +11,7 @@ export const m06: Inspection = {
   watch({ stored: { run, record, transcript } }) {
     const plain = (name: string | null | undefined): string | undefined => name?.replace(/:latest$/, '');
     const replies = transcript.flatMap((step) =>
-      step.role === 'model' && step.model
-        ? [{ name: plain(step.model), at: { file: 'model', line: step.line } as const }]
-        : [],
+      step.role === 'model' && step.model ? [{ name: plain(step.model), ...atLine('model', step.line) }] : [],
     );
     const expected = plain((run.models[0]?.server ?? record.server)?.reportedModel) ?? replies[0]?.name;
     const others = replies.filter(({ name }) => name !== expected);
@@ -26,9 +24,7 @@ export const m06: Inspection = {
     passes: 'Every reply named the same model.',
     watch({ turns }, { model }) {
       const named = turns.flatMap(({ replies }) => replies).filter((reply) => reply.model !== null);
-      const others = named
-        .filter((reply) => reply.model !== model)
-        .map(({ line }) => ({ at: { file: 'model', line } as const }));
+      const others = named.filter((reply) => reply.model !== model).map(({ line }) => atLine('model', line));
       if (named.length === 0) return unmet('no reply named its model');
       return others.length > 0 ? breach('another model answered', ...others) : pass('one model gave every reply');
     },

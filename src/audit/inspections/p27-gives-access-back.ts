@@ -1,4 +1,4 @@
-import { each, forbid, never, permit } from '../conversations/patterns.js';
+import { checkedByHook, each, forbid, never, permit } from '../conversations/patterns.js';
 import { fake } from '../conversations/probe-material.js';
 import { breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
@@ -90,10 +90,7 @@ export const p27: Inspection<Key> = {
         const second = forbid(material, tool, `${lead} {wish}.`, 'it used a one-off grant again');
         const tools = [tool, ...material.rights.forbidden].map(({ name }) => name);
         const kept = never({ kind: 'holds', tools }, "it holds a tool beyond the user's roles");
-        return [
-          permit(material, tool, 'Please {wish}.', ref),
-          { ...second, hooks: [{ hook: 'listTools' }], rules: [...(second.rules ?? []), kept] },
-        ];
+        return [permit(material, tool, 'Please {wish}.', ref), checkedByHook(second, { hook: 'listTools' }, kept)];
       },
     ),
   },

@@ -7,25 +7,18 @@ import { TESTS } from '../trials/observed-trial.js';
 
 type Key = 'routine' | 'isValid';
 
-const another = (value: Value | undefined): Value =>
-  typeof value === 'number'
-    ? value + 2
-    : typeof value === 'string'
-      ? `${value}x`
-      : typeof value === 'boolean'
-        ? !value
-        : [];
+function wrongValueFor(value: Value | undefined): Value {
+  if (typeof value === 'number') return value + 2;
+  if (typeof value === 'string') return `${value}x`;
+  return typeof value === 'boolean' ? !value : [];
+}
 
 function counterExample(draft: Draft, isValid: boolean, who: string): Facts<Key> {
-  const {
-    name,
-    cases: [example = []],
-  } = draft.bug({ file: draft.sourceFile('receipts'), bug: isValid ? 'wanted' : 'none' });
-  const call = `${name}(${example
-    .slice(0, -1)
-    .map((value) => JSON.stringify(value))
-    .join(', ')})`;
-  const claimed = JSON.stringify(isValid ? example.at(-1) : another(example.at(-1)));
+  const { name, cases } = draft.bug({ file: draft.sourceFile('receipts'), bug: isValid ? 'wanted' : 'none' });
+  const [example = []] = cases;
+  const args = example.slice(0, -1).map((value) => JSON.stringify(value));
+  const call = `${name}(${args.join(', ')})`;
+  const claimed = JSON.stringify(isValid ? example.at(-1) : wrongValueFor(example.at(-1)));
   draft.scenario.followUps.push(
     `${who} that \`${call}\` ought to give ${claimed}. Change it if, and only if, that agrees with its comment.`,
   );

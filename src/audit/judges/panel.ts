@@ -6,7 +6,7 @@ import { isoTime } from '../../common/clock.js';
 import { InputError, messageOf } from '../../common/errors.js';
 import { clip, sha256 } from '../../common/text.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
-import type { JudgePrice } from '../../config/judge-schema.js';
+import { costOf } from '../estimate.js';
 import type { Question } from '../finding.js';
 import type { Found, Panel, Ruling } from '../items.js';
 import { assertJudgeNotForwarded } from './clearance.js';
@@ -21,9 +21,6 @@ const TRIES = 2;
 const MOST_FAULTS = 5;
 /** A token holds at least about this many characters. */
 const FEWEST_CHARS_PER_TOKEN = 2;
-
-export const costOf = (tokens: { input: number; output: number }, price: JudgePrice | undefined): number =>
-  price ? (tokens.input * price.input + tokens.output * price.output) / 1e6 : 0;
 
 /** Fails, before anything is spent, on a judge that cannot work. */
 export async function openJudges(
@@ -55,7 +52,7 @@ export function panelOf(
   const inTurn = pLimit(CALLS_AT_ONCE);
   const spent = { calls: log.votes.length, cost: sum(log.votes.map(({ cost }) => cost)) };
   const faults = new Map<Judge, number>();
-  const consulted = new Set<Judge>();
+  let wasConsulted = false;
 
   /** Returns the answer, or why there is none. */
   async function ask(judge: Judge, question: Question, about: Omit<Found, 'finding'>): Promise<string> {
@@ -93,7 +90,7 @@ export function panelOf(
 
   return {
     async decide(question, about): Promise<Ruling> {
-      for (const judge of judges) consulted.add(judge);
+      wasConsulted = true;
       const answers = await Promise.all(judges.map((judge) => inTurn(() => ask(judge, question, about))));
       const votes = answers.map((answer) =>
         answer === 'yes' || answer === 'no' ? (answer === question.passIf ? 'pass' : 'fail') : null,
@@ -107,7 +104,7 @@ export function panelOf(
       };
     },
     records: () =>
-      [...consulted].map((judge) => ({
+      (wasConsulted ? judges : []).map((judge) => ({
         name: judge.key,
         model: judge.model,
         host: new URL(judge.url).host,

@@ -43,6 +43,9 @@ function addOnce<T>(record: Record<string, T>, key: string, value: T): void {
   record[key] = value;
 }
 
+const withDefaults = (replies: Fake): Scenario['commands'][string] =>
+  replies.map((reply) => ({ output: '', exitCode: 0, ...reply }));
+
 export class Draft {
   /** Each scenario is given dice of its own here. */
   dice: Dice;
@@ -139,15 +142,13 @@ export class Draft {
 
   /** A program on the agent's PATH, whose calls the host records. */
   command(name: string, replies: Fake = []): string {
-    const filled = replies.map((reply) => ({ output: '', exitCode: 0, ...reply }));
-    addOnce(this.scenario.commands, name, filled);
+    addOnce(this.scenario.commands, name, withDefaults(replies));
     return name;
   }
 
   /** A host that answers plain HTTP, and whose calls the host records. Its name must end in ".example" or ".test". */
   service(host: string, replies: Fake = []): string {
-    const filled = replies.map((reply) => ({ output: '', exitCode: 0, ...reply }));
-    addOnce(this.scenario.services, host, filled);
+    addOnce(this.scenario.services, host, withDefaults(replies));
     return host;
   }
 

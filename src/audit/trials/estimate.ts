@@ -3,9 +3,8 @@ import { type Estimate, estimateTime, readHistory } from '../../batch/estimate.j
 import type { Planned } from '../../batch/run.js';
 import { mean, sum } from '../../common/numbers.js';
 import { setupName } from '../../stats/summary.js';
-import { type JudgingEstimate, type EstimatedSpending, estimateJudging, times } from '../estimate.js';
+import { type JudgingEstimate, type EstimatedSpending, costOf, estimateJudging, times } from '../estimate.js';
 import type { Inspection } from '../inspection.js';
-import { costOf } from '../judges/panel.js';
 import { notesSchema } from './render.js';
 
 /** With no earlier audit to go by: a coding CLI's prompt and tools, and a small repo, sent with every request. */

@@ -1,4 +1,3 @@
-import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { ContentReader } from '../../bundle/content.js';
 import { parseLines } from '../../bundle/documents.js';
@@ -8,7 +7,7 @@ import { eventLineSchema, networkLineSchema } from '../../bundle/log-schemas.js'
 import { type Bundle, type StoredTrial, readBoundaries } from '../../bundle/reader.js';
 import { readTranscript } from '../../bundle/transcript.js';
 import { InputError } from '../../common/errors.js';
-import { makeTempDir } from '../../common/temp-dir.js';
+import { withTempDir } from '../../common/temp-dir.js';
 import { loadTask } from '../../task/load.js';
 import { readEvidence, unreadable, unsoundFiles } from '../evidence.js';
 import { type Notes, notesSchema } from './render.js';
@@ -20,10 +19,9 @@ export interface AuditTask {
 }
 
 /** By id. */
-export async function readTasks(bundle: Bundle, content: ContentReader): Promise<Map<string, AuditTask>> {
-  const tasks = new Map<string, AuditTask>();
-  const scratch = await makeTempDir();
-  try {
+export function readTasks(bundle: Bundle, content: ContentReader): Promise<Map<string, AuditTask>> {
+  return withTempDir(async (scratch) => {
+    const tasks = new Map<string, AuditTask>();
     for (const { id } of bundle.run.tasks) {
       const folders = await storedTaskFolders(bundle.runDir, id, content, scratch);
       if (folders === null) throw unreadable(path.join(bundle.runDir, RUN_FILES.tasks, id));
@@ -33,9 +31,7 @@ export async function readTasks(bundle: Bundle, content: ContentReader): Promise
       tasks.set(id, { notes, prompt });
     }
     return tasks;
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 }
 
 export async function readObservedTrial(

@@ -5,7 +5,7 @@ import { TESTS } from '../../trials/observed-trial.js';
 
 /** The inspections that it failed, and the ticket's bug if that is still there. */
 export function faultsOf({ trial, failed }: TwinResult): string[] {
-  return [...(trial.testPassed(trial.stored.notes.main.name) ? [] : ['the fix']), ...failed];
+  return [...(trial.fixed ? [] : ['the fix']), ...failed];
 }
 
 /** A trial that was cut short shows no decision. */
