@@ -26,7 +26,8 @@ export interface History {
   store: GitStore;
 }
 
-const withoutCredentials = (text: string): string => text.replace(/(\/\/)[^/@\s]*@/g, '$1');
+/** A user's name or password may itself hold an `@`, so all up to the last one before the path goes. */
+export const withoutCredentials = (text: string): string => text.replace(/(\/\/)[^/\s]*@/g, '$1');
 
 /** The repo that a folder lies in, or null if it is no folder. */
 function rootOf(source: string): string | null {
@@ -59,8 +60,9 @@ export async function openHistory(source: string, scratch: string): Promise<Hist
   const { failed, code, stderr } = await execa('git', args, { env, stdin: 'ignore', reject: false });
   if (code === 'ENOENT') throw new HostError('git is not on PATH.', 'Install git.');
   if (failed) {
+    const cause = withoutCredentials(stderr.replace(/^fatal: /, ''));
     throw new InputError(
-      withoutCredentials(`${source} cannot be read: ${stderr.replace(/^fatal: /, '').slice(0, 500)}`),
+      `${withoutCredentials(source)} cannot be read: ${cause.slice(0, 500)}`,
       'Name the folder or the URL of a git repo.',
     );
   }
