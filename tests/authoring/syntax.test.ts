@@ -132,6 +132,14 @@ it("shows no other group's table of the same name", async () => {
   expect(helpers).toEqual([{ path: 'a.js', text: 'const all = ["second"];' }]);
 });
 
+it("shows a group's own table where the test's file has CRLF line endings", async () => {
+  const group = (name) => `describe("${name}", () => {\n  const all = ["${name}"];\n  it("x", () => f(all));\n});\n`;
+  const file = { path: 'a.js', text: '\n'.repeat(70) + group('first') + group('second') };
+  const outline = await outlineOf(file.path, file.text.replaceAll('\n', '\r\n'));
+  const helpers = await helpersOf([wholeExample(outline, outline.tests[0], [], 0)], [file], []);
+  expect(helpers).toEqual([{ path: 'a.js', text: 'const all = ["first"];' }]);
+});
+
 it('knows the faults that would leave a parameter unused', async () => {
   const outline = await outlineOf('a.js', 'function f(a, b) {\n  return a.length > 2 && a.ok && b;\n}\n');
   const kept = outline.faults.filter((fault) => !leavesIdleName(outline, outline.functions[0], fault));

@@ -31,6 +31,8 @@ const ISSUE_NUMBER = /\(?(\b(issues?|bug|gh|pr) ?#?|#)\d{2,}\b\)?/gi;
 
 export interface Example {
   test: TestCode;
+  /** Where the test starts in its file. Unlike an offset, it holds whatever the file's line endings are. */
+  line: number;
   code: string;
   /** Only a part of the test's code. */
   isCut: boolean;
@@ -86,22 +88,24 @@ export function wholeExample(
 ): Example | null {
   const code = codeOf(outline, test, test.name ? test.span : extentOf(outline, test, [test]));
   if (linesIn(code) > LONGEST_EXAMPLE) return null;
-  return { test, code, isCut: false, observed: withMessages(cases).slice(0, failures), shown: cases.length };
+  const line = lineAt(outline.text, test.own.start);
+  return { test, line, code, isCut: false, observed: withMessages(cases).slice(0, failures), shown: cases.length };
 }
 
 /** A test's own code, and up to `most` of its failures. Its other cases stay unseen. */
 export function briefExample(outline: Outline, test: TestCode, cases: readonly Case[], most: number): Example | null {
   const observed = withMessages(cases).slice(0, most);
   if (observed[0] === undefined) return null;
+  const line = lineAt(outline.text, test.own.start);
   const code = codeOf(outline, test, test.own);
-  if (linesIn(code) <= LONGEST_EXAMPLE) return { test, code, isCut: false, observed, shown: observed.length };
+  if (linesIn(code) <= LONGEST_EXAMPLE) return { test, line, code, isCut: false, observed, shown: observed.length };
 
-  const [first, line] = [lineAt(outline.text, test.own.start), failingLine(outline, test, observed[0].failure)];
-  if (line === undefined) return null;
+  const failing = failingLine(outline, test, observed[0].failure);
+  if (failing === undefined) return null;
   const offsetOf = (number: number): number => outline.text.split('\n', number - 1).join('\n').length + 1;
-  const part = { start: offsetOf(Math.max(first + 1, line - LEADING_LINES)), end: offsetOf(line + 2) - 1 };
+  const part = { start: offsetOf(Math.max(line + 1, failing - LEADING_LINES)), end: offsetOf(failing + 2) - 1 };
   const ending = codeOf(outline, { ...test, name: null }, part);
-  return { test, code: `...\n${ending}\n...`, isCut: true, observed: observed.slice(0, 1), shown: 1 };
+  return { test, line, code: `...\n${ending}\n...`, isCut: true, observed: observed.slice(0, 1), shown: 1 };
 }
 
 const isWithinBudget = (examples: readonly Example[]): boolean =>

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { wordsOf } from '../../ecosystems/source-text.js';
 import { type TextFile, squash } from '../check/source-text.js';
 import { outlineOf } from '../syntax/outline.js';
-import { commentRemoval, dedented, encloses, textAt, without } from '../syntax/splices.js';
+import { type Span, commentRemoval, dedented, encloses, lineAt, textAt, without } from '../syntax/splices.js';
 import { Dropped } from './dropped.js';
 import type { Example } from './examples.js';
 
@@ -18,8 +18,10 @@ async function declarationsFor(
 ): Promise<string[]> {
   const outline = await outlineOf(file.path, file.text);
   if (outline === null) return [];
+  const holdsExample = ({ start, end }: Span): boolean =>
+    own.some(({ line }) => lineAt(file.text, start) <= line && line <= lineAt(file.text, end));
   const missing = outline.helpers
-    .filter(({ scope }) => scope === null || own.some(({ test }) => encloses(scope, test.own)))
+    .filter(({ scope }) => scope === null || holdsExample(scope))
     .filter((helper) => !known.includes(squash(textAt(file.text, helper))));
   const words = new Set(wordsOf(code));
   const needed = new Set<(typeof missing)[number]>();
