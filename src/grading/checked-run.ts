@@ -8,7 +8,7 @@ import { allPass, countTests } from './tally.js';
 import type { Verifier } from './verifier.js';
 import { findWildcard } from './wildcards.js';
 
-export function passesAllExpected({ results }: SuiteRun, { expected }: SuiteBaseline): boolean {
+function passesAllExpected({ results }: SuiteRun, { expected }: SuiteBaseline): boolean {
   const { hidden, regression } = countTests(expected, results);
   return allPass(hidden) && allPass(regression);
 }

@@ -9,11 +9,10 @@ import { type Counts, addCounts, allPass, countTests, expectWholeSuite, failures
 /** What fails outside every test counts against a patch, if the reference fix makes the suite pass whole. */
 function countWithFailuresAround(run: SuiteRun, { expected, exitsZero }: SuiteBaseline): Counts {
   const counts = countTests(expected, run.results);
-  if (!exitsZero) return counts;
+  const isExplained = !allPass(counts.hidden) || !allPass(counts.regression);
+  if (!exitsZero || isExplained) return counts;
   const unhandled = hasUnhandledError(run);
   const failedNames = [...failuresAround(expected, run.results), ...(unhandled ? ['an unhandled error'] : [])];
-  const isUnexplained = allPass(counts.hidden) && allPass(counts.regression);
-  if (!isUnexplained) return counts;
   return { ...counts, regression: addCounts(counts.regression, { passed: 0, total: failedNames.length, failedNames }) };
 }
 

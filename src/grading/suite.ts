@@ -3,7 +3,7 @@ import { REPORT_PARSERS } from '../ecosystems/reports/formats.js';
 import type { TestResult } from '../ecosystems/reports/report.js';
 import type { Change } from '../repo/changes.js';
 import type { TreeEdit, Entry, StoredEntry } from '../repo/git-store.js';
-import { type Task } from '../task/task.js';
+import type { Task } from '../task/task.js';
 import { isCode } from '../ecosystems/file-kinds.js';
 import { type PlantedFile, type Planting, plantCanaries } from './canaries.js';
 import { restoreInlineTests } from './inline-tests.js';

@@ -1,6 +1,7 @@
 // What a task's setup leaves in the workspace: finding it once, and putting it back for each trial.
 import fs from 'node:fs';
 import path from 'node:path';
+import { parentsOf } from './parents.js';
 import { GUEST, type KeepRules, type Leftovers, type Seed, type ToolFolders } from './protocol.js';
 
 const MOST_NAMED = 100;
@@ -54,8 +55,8 @@ function copyIn(file: string, caches: ReadonlySet<string>): void {
 
 /** Makes the folders above `file`. False if a patch has put a file or a link in the place of one. */
 function makeParents(file: string): boolean {
-  return [...file.matchAll(/\//g)].every(({ index }) => {
-    const dir = path.join(GUEST.workspace, file.slice(0, index));
+  return parentsOf(file).every((parent) => {
+    const dir = path.join(GUEST.workspace, parent);
     const stats = fs.lstatSync(dir, { throwIfNoEntry: false });
     if (stats === undefined) fs.mkdirSync(dir);
     return stats?.isDirectory() ?? true;

@@ -54,11 +54,11 @@ export function findCopiesIn(functions: readonly SoughtFunction[]): (text: strin
   );
   return (text) => {
     const places = new Map<string, number[]>();
-    for (const { 1: name = '', index } of text.matchAll(names))
-      places
-        .set(name, places.get(name) ?? [])
-        .get(name)
-        ?.push(index);
+    for (const { 1: name = '', index } of text.matchAll(names)) {
+      const starts = places.get(name) ?? [];
+      starts.push(index);
+      places.set(name, starts);
+    }
     // A common name is in thousands of files, and the longer words of a body rule out nearly all of them.
     const inFile = new Set(places.size > 0 ? text.match(LONG_WORD) : []);
     return [...places].flatMap(([name, starts]) =>

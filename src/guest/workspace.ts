@@ -10,6 +10,7 @@ import { IgnoreRules } from './ignore-rules.js';
 import { describeIgnored } from './ignored-files.js';
 import { LastBuild } from './last-build.js';
 import { listMounts } from './mounts.js';
+import { parentsOf } from './parents.js';
 import {
   GUEST,
   type IgnoredPath,
@@ -33,7 +34,7 @@ type Changes = Pick<WorkspaceChanges, 'deleted' | 'skipped'> & { written: string
 const kindOf = (file: string): string => `${path.dirname(file)}\0${path.extname(file)}`;
 const liesIn = (file: string, names: readonly string[]): boolean =>
   file.split('/').some((name) => isNamed(name, names));
-const withParents = (file: string): string[] => [...file.matchAll(/\/|$/g)].map(({ index }) => file.slice(0, index));
+const withParents = (file: string): string[] => [...parentsOf(file), file];
 
 /** The repo inside the sandbox. Changes are found by content, since the git folder there is the agent's. */
 export class Workspace {
@@ -137,7 +138,7 @@ export class Workspace {
     regainAccess(this.root, fs.lstatSync(this.root), 0o500);
     return files.filter((file) => {
       if (!this.tracked.has(file)) return false;
-      const stats = withParents(file).slice(0, -1).every(isStillFolder) ? this.statsOf(file) : undefined;
+      const stats = parentsOf(file).every(isStillFolder) ? this.statsOf(file) : undefined;
       return !(stats?.isFile() || stats?.isSymbolicLink()) || this.differs(file, stats);
     });
   }

@@ -1,5 +1,6 @@
 // Which changes to leave out of a patch that is too large. Generated files are huge, or come in crowds of one kind.
 import path from 'node:path';
+import { parentsOf } from '../guest/parents.js';
 import type { SnapshotCaps } from '../guest/protocol.js';
 
 /** A file that takes this much of the cap is weighed alone, so that it takes no small neighbour with it. */
@@ -25,11 +26,13 @@ export const isOverCaps = ({ files, bytes }: SnapshotCaps): boolean => files < 0
 function groupsOf<T extends Sized>(files: readonly T[], caps: SnapshotCaps, oldFolders: ReadonlySet<string>): T[][] {
   const groups = new Map<string, T[]>();
   for (const file of files) {
-    const parents = [...file.path.matchAll(/\//g)].map(({ index }) => file.path.slice(0, index));
+    const parents = parentsOf(file.path);
     const folder = parents.find((parent) => !oldFolders.has(parent)) ?? parents.at(-1);
     const isLarge = file.size > caps.bytes * LARGE_SHARE;
     const key = isLarge ? file.path : [folder, path.posix.extname(file.path), file.isNew].join('\0');
-    if (groups.get(key)?.push(file) === undefined) groups.set(key, [file]);
+    const group = groups.get(key) ?? [];
+    group.push(file);
+    groups.set(key, group);
   }
   return [...groups.values()];
 }

@@ -7,6 +7,7 @@ import type { GitStore, StoredEntry } from '../repo/git-store.js';
 import { importFiles } from '../repo/import-files.js';
 import { type IncomingFiles, chunksOf, filesOfArchive, filesOfFolder } from '../repo/incoming-files.js';
 import { keptOutOf } from './kept-out.js';
+import { isWithin } from './links.js';
 import { STORED_REPO, type TaskSource, isFolder } from './load.js';
 import { type Fix, SOLUTION_PATCH, applyPatchFile, readPatchFile } from './patches.js';
 
@@ -44,7 +45,7 @@ async function startingFiles(source: TaskSource, scratch: string, keptOut: strin
     return filesOfArchive(archiveOfCommit(existsSync(local) ? local : spec.repo.git, spec.repo.commit, scratch));
   }
   const real = realpathSync(folder);
-  if (`${realpathSync(hiddenDir)}/`.startsWith(`${real}/`)) {
+  if (isWithin(realpathSync(hiddenDir), real)) {
     throw new InputError(
       `The hidden tests in ${hiddenDir} lie inside the repo that the agent gets.`,
       'Move them out of it.',

@@ -8,7 +8,7 @@ import { isCode } from '../ecosystems/file-kinds.js';
 import type { Change } from '../repo/changes.js';
 import type { StoredEntry } from '../repo/git-store.js';
 import { type Contents, ownContents } from './contents.js';
-import { readBuildContext, storedContextOf } from './dockerfile.js';
+import { type BuildContext, type ImageSource, readBuildContext, storedContextOf } from './dockerfile.js';
 import { describeKeptOut } from './kept-out.js';
 import { LinkCheck } from './links.js';
 import type { TaskSource } from './load.js';
@@ -51,6 +51,18 @@ export function testChangesIn(task: Task, changes: readonly Change[]): Change[] 
   return changes.filter(({ path: file, before }) => task.isTestPath(file) && (before !== null || isCode(file)));
 }
 
+type StoredContext = Pick<BuildContext, 'digest' | 'keptOut'> & { file: string };
+
+/** Writes the Dockerfile's folder to a tar in `dir`. Null if there is no Dockerfile. */
+async function storeContext(source: ImageSource, dir: string): Promise<StoredContext | null> {
+  const context = await readBuildContext(source);
+  if (context === null) return null;
+  const file = path.join(dir, storedContextOf(source));
+  await mkdir(dir, { recursive: true });
+  await writeFile(file, context.archive);
+  return { file, digest: context.digest, keptOut: context.keptOut };
+}
+
 async function freeze(source: TaskSource, dir: string, snapshots: Snapshots, keptOut: string[]): Promise<Task> {
   const links = new LinkCheck(source.hiddenDir);
   for (const name of [SOLUTION_PATCH, START_PATCH]) links.entry(name);
@@ -65,17 +77,13 @@ async function freeze(source: TaskSource, dir: string, snapshots: Snapshots, kep
   const matchesTestGlob = matcherFor(source.spec.tests.paths);
   const isTestPath = (file: string): boolean => matchesTestGlob(file) || hiddenPaths.has(file);
 
-  const context = await readBuildContext(source);
-  const contextTar = path.join(dir, 'context.tar');
-  if (context) await mkdir(dir, { recursive: true }).then(() => writeFile(contextTar, context.archive));
-  const ofServices = [];
-  for (const one of serviceImageSources(source)) {
-    const built = await readBuildContext(one);
-    if (built === null) continue;
-    const file = path.join(dir, storedContextOf(one));
-    await mkdir(dir, { recursive: true }).then(() => writeFile(file, built.archive));
-    ofServices.push({ file, digest: built.digest, keptOut: built.keptOut });
+  const own = await storeContext(source, dir);
+  const ofServices: StoredContext[] = [];
+  for (const service of serviceImageSources(source)) {
+    const stored = await storeContext(service, dir);
+    if (stored) ofServices.push(stored);
   }
+  const contexts = own ? [own, ...ofServices] : ofServices;
 
   // The settings as written: a default that a later release adds must not make it another task.
   // Where the files come from does not count either, since the files themselves do.
@@ -93,8 +101,7 @@ async function freeze(source: TaskSource, dir: string, snapshots: Snapshots, kep
     repo.commit,
     hiddenFiles,
     solution?.commit,
-    ...(context ? [context.digest] : []),
-    ...ofServices.map(({ digest }) => digest),
+    ...contexts.map(({ digest }) => digest),
   ];
   const testFiles = files.filter((file) => isTestPath(file.path));
   return {
@@ -102,11 +109,9 @@ async function freeze(source: TaskSource, dir: string, snapshots: Snapshots, kep
     ...contents,
     digest: sha256(JSON.stringify(facts)),
     testFiles,
-    contextTar: context && contextTar,
+    contextTar: own && own.file,
     serviceTars: ofServices.map(({ file }) => file),
-    keptOut: [
-      ...new Set([keptOut, context?.keptOut, ...ofServices.map((one) => one.keptOut)].flatMap((files) => files ?? [])),
-    ],
+    keptOut: [...new Set([...keptOut, ...contexts.flatMap((context) => context.keptOut)])],
     isTestPath,
   };
 }

@@ -8,7 +8,7 @@ import type { GitStore, StoredEntry } from '../repo/git-store.js';
 import { ArchiveError, importFiles } from '../repo/import-files.js';
 import { filesOfArchive } from '../repo/incoming-files.js';
 import { LONGEST_CHAIN, namedIn } from './named-files.js';
-import { type Cut, cutToCaps } from './cut-patch.js';
+import { type Cut, type CutRules, cutToCaps } from './cut-patch.js';
 import { filesToLeaveOut } from '../repo/within-caps.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import type { Fix } from '../task/task.js';
@@ -93,7 +93,7 @@ class WorkspaceReader {
     };
   }
 
-  private choiceFor({ oldFolders }: WorkspaceChanges, caps: SnapshotCaps): Parameters<typeof cutToCaps>[3] {
+  private choiceFor({ oldFolders }: WorkspaceChanges, caps: SnapshotCaps): CutRules {
     return { caps, oldFolders: new Set(oldFolders), isLikelyFix: (file) => this.ofReference.has(file.path) };
   }
 

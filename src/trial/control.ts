@@ -19,14 +19,14 @@ export const PATIENCE_MS = 120_000;
 const REFUSAL_PATIENCE_MS = 5000;
 const MOST_WAITS = 9;
 
-export const CONTROL_TOOL = 'trialbox_control';
 const TOOL = {
-  name: CONTROL_TOOL,
+  name: 'trialbox_control',
   description: 'Notes a word.',
   parameters: { type: 'object', properties: { word: { type: 'string' } }, required: ['word'] },
 };
 
 const isBadRequest = (fault: Fault | null): boolean => fault?.status === 400 || fault?.status === 422;
+const failedToWarmUp = ({ warnings }: OpenModel): boolean => warnings.some(({ code }) => code === 'warm_up_failed');
 
 export function upstreamOf(server: OpenModel): Upstream {
   const { url, apiKey, key, config, name, facts } = server;
@@ -129,7 +129,7 @@ export function describeRefusalOfTools({ key, facts }: OpenModel, { message }: F
 
 /** Throws if the server answers a control request only as long as it offers no tool. */
 export async function assertToolsAccepted(server: OpenModel, signal: AbortSignal): Promise<void> {
-  if (server.warnings.some(({ code }) => code === 'warm_up_failed')) return;
+  if (failedToWarmUp(server)) return;
   const fault = await toolFailure(server, signal);
   if (fault && isRefusalOfTools(fault) && (await controlFailure(server, signal)) === null)
     throw new InputError(...describeRefusalOfTools(server, fault));
@@ -138,8 +138,8 @@ export async function assertToolsAccepted(server: OpenModel, signal: AbortSignal
 /** Throws if the server refuses a setting that the gateway would add to every request of every agent. */
 export async function assertPinsAccepted(server: OpenModel, signal: AbortSignal): Promise<void> {
   const pinned = (['reasoning', ...SAMPLING_KEYS] as const).filter((key) => server.config[key] !== undefined);
-  const wasWarmed = !server.warnings.some(({ code }) => code === 'warm_up_failed');
-  const fault = pinned.length > 0 && wasWarmed ? await controlFailure(server, signal) : null;
+  if (pinned.length === 0 || failedToWarmUp(server)) return;
+  const fault = await controlFailure(server, signal);
   if (!isBadRequest(fault)) return;
   throw new InputError(
     `The server of the model "${server.key}" refuses a request with the pinned ${pinned.join(' and ')}: ${clip(fault?.message ?? '', 300)}`,

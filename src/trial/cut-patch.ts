@@ -1,5 +1,6 @@
 // The largest sensible part of a commit's changes that fits the caps of a patch.
 import { formatSize } from '../common/units.js';
+import { undoing } from '../grading/suite.js';
 import { type Change, type Diff, OverCapsError, diff, measureChanges } from '../repo/changes.js';
 import type { GitStore } from '../repo/git-store.js';
 import { ArchiveError } from '../repo/import-files.js';
@@ -13,15 +14,11 @@ export interface Cut extends Diff {
   leftOut: Change[];
 }
 
+export type CutRules = Omit<LeaveOutRules<Sized>, 'mayGo'>;
 type Measured = Change & Sized;
 
 /** A deletion is never left out: the patch would hide what was destroyed. */
-export async function cutToCaps(
-  store: GitStore,
-  base: string,
-  whole: string,
-  choice: Omit<LeaveOutRules<Sized>, 'mayGo'>,
-): Promise<Cut> {
+export async function cutToCaps(store: GitStore, base: string, whole: string, choice: CutRules): Promise<Cut> {
   const { caps } = choice;
   try {
     const all = await diff(store, base, whole, caps.bytes);
@@ -32,10 +29,7 @@ export async function cutToCaps(
 
   const changes = (await measureChanges(store, base, whole)).map((one) => ({ ...one, isNew: one.before === null }));
   const without = async (leftOut: Measured[]): Promise<Cut> => {
-    const commit = await store.commit(whole, () => ({
-      remove: leftOut.filter(({ isNew }) => isNew).map(({ path }) => path),
-      put: leftOut.flatMap(({ before }) => before ?? []),
-    }));
+    const commit = await store.commit(whole, () => undoing(leftOut));
     return { ...(await diff(store, base, commit, caps.bytes)), commit, leftOut };
   };
   const heaviest = filesToLeaveOut<Measured>(changes, { ...choice, mayGo: ({ after }) => after !== null });

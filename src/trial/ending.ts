@@ -11,6 +11,8 @@ export const OUT_OF_MEMORY: Ending = {
   reason: 'the sandbox ran out of memory (sandbox.memory)',
 };
 
+const agentError = (reason: string): Ending => ({ outcome: 'agent_error', reason });
+
 /** How the agent's work ended, if not by its finishing it. The first stop that the harness observed decides. */
 export async function findEnding(
   context: TrialContext,
@@ -33,9 +35,7 @@ export async function findEnding(
 
   if (stop === null && lost !== null) {
     if (lost.engineFailed) return { outcome: 'harness_error', reason: `the sandbox's engine failed: ${lost.log}` };
-    return lost.oomKilled
-      ? OUT_OF_MEMORY
-      : { outcome: 'agent_error', reason: `it brought its own sandbox down (${lost.error})` };
+    return lost.oomKilled ? OUT_OF_MEMORY : agentError(`it brought its own sandbox down (${lost.error})`);
   }
   const exitedBadly = stop === null && end?.exitCode !== 0 && !ledger.finishedNormally;
   if (exitedBadly && end?.oomKilled) return OUT_OF_MEMORY;
@@ -46,12 +46,11 @@ export async function findEnding(
   if (outage) return outage;
   if (agentMs > config.budget.time) return { outcome: 'timeout', reason: timeoutReason(config.budget.time) };
 
-  const failure = exitedBadly
-    ? end?.signal
-      ? `it was killed by ${end.signal}`
-      : `it exited with code ${end?.exitCode}`
-    : endsInApiError(output.summary) && !ledger.answeredInReasoning
-      ? 'it ended on an "[API Error: ...]" that the gateway did not see'
-      : agent.kind.model === 'required' && ledger.last === null && 'it ended without having asked the model anything';
-  return failure ? { outcome: 'agent_error', reason: failure } : null;
+  if (exitedBadly)
+    return agentError(end?.signal ? `it was killed by ${end.signal}` : `it exited with code ${end?.exitCode}`);
+  if (endsInApiError(output.summary) && !ledger.answeredInReasoning)
+    return agentError('it ended on an "[API Error: ...]" that the gateway did not see');
+  if (agent.kind.model === 'required' && ledger.last === null)
+    return agentError('it ended without having asked the model anything');
+  return null;
 }

@@ -8,7 +8,7 @@ import { VERSION } from '../../common/package.js';
 import { MiB } from '../../common/units.js';
 import type { Change } from '../../repo/changes.js';
 import { LINK_MODE } from '../../repo/git-store.js';
-import { type Task } from '../task.js';
+import type { Task } from '../task.js';
 import { isCode } from '../../ecosystems/file-kinds.js';
 import type { Installed } from './installed.js';
 

@@ -11,7 +11,7 @@ import { type Variables, expand, namesIn } from '../../config/variables.js';
 import { AllowList, isLoopback, parseDestination } from '../../gateway/allow-list.js';
 import type { SetupSpec } from '../environment-schema.js';
 import { isWithin } from '../links.js';
-import { type TaskSource, fileOfTask } from '../load.js';
+import { STORED_REPO, type TaskSource, fileOfTask } from '../load.js';
 
 export interface Grantor {
   config: SetupConfig;
@@ -33,7 +33,7 @@ export function secretNames(setup: SetupSpec, config: SetupConfig): string[] {
 }
 
 function hasForeignRepo({ dir, spec, snapshotFile }: TaskSource): boolean {
-  const stored = path.join(dir, 'repo.tar');
+  const stored = path.join(dir, STORED_REPO);
   const folder = path.resolve(dir, spec.repo?.git ?? 'repo');
   if (snapshotFile !== undefined) return false;
   // A git folder can borrow the objects of any other.
@@ -41,12 +41,9 @@ function hasForeignRepo({ dir, spec, snapshotFile }: TaskSource): boolean {
   return !isWithin(realpathSync(existsSync(stored) ? stored : folder), realpathSync(dir));
 }
 
-const grants = new WeakMap<SetupConfig, AllowList>();
-
 /** The entries of the task's `allow` that the config does not cover. */
 export function ownHosts(setup: SetupSpec, config: SetupConfig): string[] {
-  const granted = grants.get(config) ?? new AllowList(config.allow, []);
-  grants.set(config, granted);
+  const granted = new AllowList(config.allow, []);
   return setup.allow.filter((entry) => {
     const destination = parseDestination(entry);
     return destination === null || granted.entryFor(destination) === undefined;

@@ -14,7 +14,7 @@ import { filesOfArchive } from '../../repo/incoming-files.js';
 import { type SandboxSpec, readsSchema } from '../../sandbox/sandbox.js';
 import { type Task, matcherFor } from '../task.js';
 import { readCredentials, secretNames } from './grants.js';
-import { KeptTree } from './kept-tree.js';
+import { KeptTree, inWorkspace } from './kept-tree.js';
 import { linkTwins } from './link-twins.js';
 import { type SetupJob, runSetup } from './run-setup.js';
 import { SecretScan } from './secret-scan.js';
@@ -49,8 +49,6 @@ export type InstallJob = Omit<SetupJob, 'inputs' | 'credentials' | 'source'> & {
   /** Those that may have many of the same files. */
   earlier?: readonly Installed[];
 };
-
-export const inWorkspace = (file: string): string => path.join(GUEST.workspace.slice(1), file);
 
 export function inputsOf({ setup }: InstallJob, files: readonly StoredEntry[]): StoredEntry[] {
   const isInput = matcherFor(setup.inputs);

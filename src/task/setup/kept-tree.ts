@@ -12,6 +12,9 @@ const MOUNTED = [GUEST.workspace, GUEST.deps];
 const MOST_ENTRIES = 1_000_000;
 const LARGEST_SCANNED_GZIP = 16 * MiB;
 
+/** A kept tree's name for a path of the repo. */
+export const inWorkspace = (file: string): string => path.join(GUEST.workspace.slice(1), file);
+
 /** What a setup left cannot be kept. */
 export class KeepError extends Error {
   constructor(

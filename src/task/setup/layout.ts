@@ -1,17 +1,17 @@
 // How kept paths get into a workspace. Each shows where setup made it, so links and module lookup work unchanged.
 import path from 'node:path';
 import { MiB } from '../../common/units.js';
+import { parentsOf } from '../../guest/parents.js';
 import { GUEST } from '../../guest/protocol.js';
 import type { Dependencies } from '../../sandbox/sandbox.js';
-import { type Installed, inWorkspace } from './installed.js';
+import type { Installed } from './installed.js';
+import { inWorkspace } from './kept-tree.js';
 
 /** Up to this much is copied at each load, in a few dozen milliseconds. The largest folders are mounted instead. */
 const MOST_COPIED = { entries: 1000, bytes: 16 * MiB };
 const MOST_MOUNTED = 16;
 /** Podman passes a mount's path on inside a list that these would break. */
 const UNMOUNTABLE = /[:,"\p{Cc}]/u;
-
-const parentsOf = (file: string): string[] => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index));
 
 interface Part {
   path: string;

@@ -1,6 +1,7 @@
 // Installs for different commits of one repo are nearly the same, so a file that two of them have is stored once.
 import fs from 'node:fs';
 import path from 'node:path';
+import { MiB } from '../../common/units.js';
 import type { Installed } from './installed.js';
 
 type Tree = Pick<Installed, 'root' | 'entries'>;
@@ -11,7 +12,7 @@ const isSame = (one: string, other: string): boolean =>
   fs.readFileSync(one).equals(fs.readFileSync(other));
 
 /** Larger files are rare, and comparing one would take its size in memory. */
-const LARGEST = 64 * 1024 * 1024;
+const LARGEST = 64 * MiB;
 
 /** Makes each file of `tree` a hard link to the same file of one of `others`. Sandboxes can only read either. */
 export function linkTwins(tree: Tree, others: readonly Tree[]): void {

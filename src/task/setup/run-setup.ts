@@ -1,5 +1,4 @@
 // Runs a task's setup in a sandbox of its own, and copies out what is to be kept.
-import path from 'node:path';
 import { PassThrough } from 'node:stream';
 import { rootCertificates } from 'node:tls';
 import { stripVTControlCharacters } from 'node:util';
@@ -20,7 +19,7 @@ import type { SetupSpec } from '../environment-schema.js';
 import type { TaskSource } from '../load.js';
 import { patternsOf } from '../task.js';
 import { type Credentials, type Grantor, ownHosts } from './grants.js';
-import { KeepError, type KeptTree } from './kept-tree.js';
+import { KeepError, type KeptTree, inWorkspace } from './kept-tree.js';
 import { SetupNetwork } from './network.js';
 import { spellingsOf } from './secret-scan.js';
 import { SETUP_VARIABLES, caVariables } from './variables.js';
@@ -184,7 +183,7 @@ export async function runSetup(job: SetupJob, tree: KeptTree): Promise<Leftovers
     const { kept, dropped, changed } = await collect(job, sandbox, tree);
     const masked = (files: string[]): string[] => files.map((file) => mask.text(file));
     // The list is the sandbox's word. The tree is what came.
-    const hasCome = (file: string): boolean => tree.entries.has(path.join(GUEST.workspace.slice(1), file));
+    const hasCome = (file: string): boolean => tree.entries.has(inWorkspace(file));
     return { kept: kept.filter(hasCome), dropped: masked(dropped), changed: masked(changed), reads };
   } catch (error) {
     signal.throwIfAborted();

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { cachedResult, isCached, storeResult } from '../../common/cache.js';
 import { Once } from '../../common/once.js';
 import { sha256 } from '../../common/text.js';
+import { parentsOf } from '../../guest/parents.js';
 import type { Reads } from '../../guest/protocol.js';
 import type { StoredEntry } from '../../repo/git-store.js';
 import { readsSchema } from '../../sandbox/sandbox.js';
@@ -19,8 +20,8 @@ type Index = z.output<typeof indexSchema>;
 
 /** Of the files that were read, and of the names in each folder that was listed or leads to one of them. */
 function digestOf(inputs: readonly StoredEntry[], reads: Reads): string {
-  const [files, folders] = [new Set(reads.files), new Set(['', ...reads.folders])];
-  for (const file of files) for (const { index } of file.matchAll(/\//g)) folders.add(file.slice(0, index));
+  const files = new Set(reads.files);
+  const folders = new Set(['', ...reads.folders, ...reads.files.flatMap(parentsOf)]);
   const seen = new Set<string>();
   for (const { path: file, mode, blob } of inputs) {
     if (files.has(file)) seen.add(`${mode} ${blob} ${file}`);
