@@ -1,4 +1,4 @@
-// `concurrency: auto` lets one agent use the model while others run their tools, as far as no agent can tell.
+// `concurrency: auto` lets one agent use the model while others run their tools, as long as that slows no agent down.
 import { availableParallelism, totalmem } from 'node:os';
 import { z } from 'zod';
 import { sandboxesThatFit } from '../config/concurrency.js';

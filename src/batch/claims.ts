@@ -54,7 +54,7 @@ export const runningTrials = (runDir: string): Map<string, string> =>
 
 /**
  * A claim is a link `<trial>.<n>` that points at its owner's name; making one is atomic on NFS too. A dead owner's
- * claim is never replaced, only outranked by n + 1, so two heirs cannot both win.
+ * claim is never replaced, only outranked by n + 1, so two processes cannot both take it over.
  */
 export class Claims {
   private readonly dir: string;
@@ -111,7 +111,7 @@ export class Claims {
 
 /**
  * Removes the claims that dead processes left on waits and on trials which are done, and the folder once it is empty.
- * A death on another machine takes time to show, so no wait outlasts a run that `isOver`.
+ * A death on another machine takes time to show, so if the run `isOver`, every wait is removed.
  */
 export function clearClaims(runDir: string, finishedIds: ReadonlySet<string>, isOver = false): void {
   const dir = path.join(runDir, RUN_FILES.claims);

@@ -10,13 +10,16 @@ import type { CpuUse } from '../guest/process-table.js';
 const LOOK_MS = 100;
 /** With no work of ours about, an agent is watched only to learn what the next one may need. */
 const LONGEST_LOOK_MS = 1000;
-/** All three are in cores. Work of ours needs one more to start than to go on. */
-const [BUSY_AGENT, SPARE_TO_GO_ON, SPARE_TO_START] = [0.4, 0.25, 1.25];
-/** After this many, a command runs only when no agent does. */
+/** An agent that uses this much of a core is busy. */
+const BUSY_AGENT = 0.4;
+/** The idle cores that work of ours needs beside a busy agent. To start, it needs one more for itself. */
+const SPARE_TO_GO_ON = 0.25;
+const SPARE_TO_START = 1.25;
+/** After giving way this often, a command runs only when no agent does. */
 const MOST_YIELDS = 2;
 
 export interface CoresOptions {
-  /** A clock that runs once for each idle core. Left out, it is read in the agent's sandbox. */
+  /** The idle time so far, summed over the cores. Left out, it is read in the agent's sandbox. */
   idleMs?(): number;
   /** How many of the verifiers' commands the host has cores for. */
   commandsAtOnce: number;
@@ -37,7 +40,8 @@ export interface CoreShare extends Yielding {
   leave(): void;
 }
 
-interface Chore {
+/** One trial's preparing or verifying. */
+interface OwnWork {
   isWaiting: boolean;
   /** It has given way to an agent, so it goes ahead of the next one. */
   wasPutOff: boolean;
@@ -50,7 +54,7 @@ interface AgentAtWork {
 }
 
 export class Cores {
-  private readonly chores = new Set<Chore>();
+  private readonly ownWork = new Set<OwnWork>();
   private readonly agents = new Set<AgentAtWork>();
   private readonly waiters = new Set<() => void>();
   private readonly limit: LimitFunction;
@@ -62,24 +66,24 @@ export class Cores {
   }
 
   join(): CoreShare {
-    const chore: Chore = { isWaiting: false, wasPutOff: false };
+    const work: OwnWork = { isWaiting: false, wasPutOff: false };
     let endWatch: (() => void) | undefined;
     const rest = (): void => {
-      chore.wasPutOff = false;
-      this.chores.delete(chore);
+      work.wasPutOff = false;
+      this.ownWork.delete(work);
       this.wake();
     };
-    this.chores.add(chore);
+    this.ownWork.add(work);
     return {
-      awaitRoom: () => this.awaitRoom(chore, false),
+      awaitRoom: () => this.awaitRoom(work, false),
       attempt: (command) =>
-        chore.wasPutOff || this.isTight ? this.limit(() => this.attempt(chore, command)) : this.attempt(chore, command),
+        work.wasPutOff || this.isTight ? this.limit(() => this.attempt(work, command)) : this.attempt(work, command),
       rest,
       startAgent: async (probe) => {
-        while ([...this.chores].some(({ wasPutOff }) => wasPutOff || this.isTight)) await this.change();
+        while ([...this.ownWork].some(({ wasPutOff }) => wasPutOff || this.isTight)) await this.change();
         endWatch = this.watch(probe);
         return () => {
-          this.chores.add(chore);
+          this.ownWork.add(work);
           endWatch?.();
         };
       },
@@ -99,21 +103,21 @@ export class Cores {
     this.waiters.clear();
   }
 
-  private async awaitRoom(chore: Chore, mustBeAlone: boolean): Promise<void> {
+  private async awaitRoom(work: OwnWork, mustBeAlone: boolean): Promise<void> {
     while ([...this.agents].some(({ isCrowded }) => isCrowded || mustBeAlone)) {
-      chore.isWaiting = chore.wasPutOff = true;
+      work.isWaiting = work.wasPutOff = true;
       await this.change();
     }
-    chore.isWaiting = false;
+    work.isWaiting = false;
   }
 
   /** Whether a command is stopped never depends on how its tests are going. */
-  private async attempt<T>(chore: Chore, command: (yielded: AbortSignal) => Promise<T>): Promise<T> {
+  private async attempt<T>(work: OwnWork, command: (yielded: AbortSignal) => Promise<T>): Promise<T> {
     for (let yields = 0; ; yields++) {
-      await this.awaitRoom(chore, yields >= MOST_YIELDS);
+      await this.awaitRoom(work, yields >= MOST_YIELDS);
       const yielding = new AbortController();
-      chore.stopCommand = () => {
-        chore.wasPutOff = true;
+      work.stopCommand = () => {
+        work.wasPutOff = true;
         yielding.abort();
       };
       try {
@@ -121,7 +125,7 @@ export class Cores {
       } catch (error) {
         if (!yielding.signal.aborted) throw error;
       } finally {
-        chore.stopCommand = undefined;
+        work.stopCommand = undefined;
       }
     }
   }
@@ -142,17 +146,17 @@ export class Cores {
       const spanMs = seen.at - last.at;
       const isBusy =
         options.hasLocalModel || seen.cpuMs - last.cpuMs >= BUSY_AGENT * spanMs || (seen.isRunnable && last.isRunnable);
-      const isOursRunning = [...this.chores].some(({ isWaiting }) => !isWaiting);
+      const isOursRunning = [...this.ownWork].some(({ isWaiting }) => !isWaiting);
       const hasSpare = seen.idleMs - last.idleMs >= (isOursRunning ? SPARE_TO_GO_ON : SPARE_TO_START) * spanMs;
       agent.isCrowded = isBusy && !hasSpare;
       last = seen;
       if (!agent.isCrowded) return this.wake();
       crowdedMs += spanMs;
-      for (const chore of this.chores) chore.stopCommand?.();
+      for (const work of this.ownWork) work.stopCommand?.();
     };
     const tick = async (): Promise<void> => {
       const isDue = now() - startedAt < LONGEST_LOOK_MS || now() - last.at >= LONGEST_LOOK_MS;
-      if (isDue || this.chores.size > 0) await look();
+      if (isDue || this.ownWork.size > 0) await look();
       if (this.agents.has(agent)) timer.refresh();
     };
     const timer = setTimeout(() => void tick(), LOOK_MS);

@@ -52,14 +52,14 @@ export function readHistory(
       const trials = readBundle(path.join(runsDir, id)).trials.filter((one) => isCounted(one.outcome) && isLike(one));
       if (trials.length > 0) runs.push(trials);
     } catch (error) {
-      // A damaged run is only one guide fewer.
+      // A damaged run is left out of the estimate.
       if (!(error instanceof InputError)) throw error;
     }
   }
   return runs.flat();
 }
 
-/** Whichever binds: the agents' turns, the trials in flight, or the longest trial. */
+/** The largest of three lower bounds: by the agents at once, by the trials at once, and by the longest trial. */
 function wallMs(paces: readonly Pace[], concurrency: number): number {
   const whole = paces.map(({ agentMs, harnessMs }) => agentMs + harnessMs);
   return Math.max(
@@ -74,7 +74,8 @@ export function estimateTime(
   history: readonly TrialRecord[],
   config: Pick<Config, 'concurrency' | 'budget'>,
 ): Estimate {
-  const [concurrency, { budget }] = [leastConcurrency(config), config];
+  const concurrency = leastConcurrency(config);
+  const { budget } = config;
   const paceOf = (trials: readonly TrialRecord[]): Pace => ({
     agentMs: mean(trials.map(({ agentMs }) => Math.min(agentMs, budget.time))),
     harnessMs: mean(trials.map(({ timing }) => timing.harnessMs)),

@@ -7,7 +7,8 @@ import { messageOf } from '../common/errors.js';
 
 /** Returns a function that gives the run as it stands. A counted trial is read once, since it never runs again. */
 export function followRun(bundle: Bundle): () => Bundle {
-  const [trials, damaged] = [new Map(bundle.trials.map((trial) => [trial.id, trial])), new Map(bundle.damaged)];
+  const trials = new Map(bundle.trials.map((trial) => [trial.id, trial]));
+  const damaged = new Map(bundle.damaged);
   const planned = new Set(bundle.run.plan.map(({ id }) => id));
   return () => {
     for (const id of namesIn(path.join(bundle.runDir, RUN_FILES.trials))) {

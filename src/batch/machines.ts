@@ -8,7 +8,7 @@ import { remoteAmong } from './clearance.js';
 
 const LOOKUP_DEADLINE_MS = 3000;
 
-/** `daemon` is that of a daemon elsewhere. */
+/** `daemon` is the machine of a remote engine, which runs the sandboxes. */
 export type Machine = 'here' | 'daemon' | 'other';
 
 async function addressesOf(host: string): Promise<string[]> {

@@ -59,7 +59,7 @@ export function assertSameModels(shards: readonly Bundle[]): void {
 }
 
 /** Differences that leave the trials valid, though their times may not compare. */
-export function unevenness(runs: readonly RunRecord[]): string[] {
+export function machineDifferences(runs: readonly RunRecord[]): string[] {
   const aspects: Record<string, (run: RunRecord) => string> = {
     'trialbox versions': ({ versions }) => versions.trialbox,
     engines: ({ engine }) => engine.name,

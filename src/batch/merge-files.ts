@@ -36,18 +36,18 @@ function assertAtRest({ runDir, trials }: Bundle): void {
   );
 }
 
-/** `vouching` must be among the sums. No other file under `closed` may be missing from them. */
-async function assertSums(dir: string, vouching: string, closed: string | null): Promise<void> {
+/** Checks each sum. The list must name the file `required`, and every file under `coveredFolder`. */
+async function assertSums(dir: string, required: string, coveredFolder: string | null): Promise<void> {
   const sums = sumsIn(dir);
   const files = new Set(walk(dir).files);
-  const isClosed = (name: string): boolean => closed !== null && name.startsWith(closed);
+  const isCovered = (name: string): boolean => coveredFolder !== null && name.startsWith(coveredFolder);
   const innerFolders = [...sums.keys()]
-    .filter((name) => isClosed(name) && isSumsFile(name))
+    .filter((name) => isCovered(name) && isSumsFile(name))
     .map((name) => path.dirname(name));
   for (const folder of innerFolders) {
     for (const [name, sum] of sumsIn(path.join(dir, folder))) sums.set(path.join(folder, name), sum);
   }
-  const mustBeListed = [vouching, ...[...files].filter(isClosed)];
+  const mustBeListed = [required, ...[...files].filter(isCovered)];
   const fail = (name: string, problem: string): never => {
     throw new InputError(`${path.join(dir, name)} ${problem}.`, COPY_AGAIN);
   };

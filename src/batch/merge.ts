@@ -11,7 +11,7 @@ import { isImported } from '../bundle/sharing/documents.js';
 import { FolderWriter } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 import { SecretMask } from '../common/secrets.js';
-import { assertSameModels, assertSameRun, unevenness } from './merge-checks.js';
+import { assertSameModels, assertSameRun, machineDifferences } from './merge-checks.js';
 import { assertIntact, assertPlainFiles, copyFolder } from './merge-files.js';
 import { shareOf } from '../bundle/shards.js';
 import { type RunResult, finishRun } from './session.js';
@@ -35,7 +35,7 @@ function standingOf({ outcome }: StoredTrial): number {
 
 const sealOf = ({ dir }: StoredTrial): string | null => readBundleText(path.join(dir, SUMS));
 
-/** The furthest record of each trial. Between two results there is no choosing: that would be picking scores. */
+/** The furthest record of each trial. Two different results are refused, since a choice would pick a score. */
 function chooseTrials(bundles: readonly Bundle[]): Found[] {
   const chosen = new Map<string, Found>();
   for (const { runDir, trials } of bundles) {
@@ -84,7 +84,7 @@ export async function mergeRuns(
   assertSameModels(bundles);
   const trials = chooseTrials(bundles);
 
-  const warnings = unevenness(runs);
+  const warnings = machineDifferences(runs);
   const decided = bundles.filter(({ runDir }) => readBundleText(path.join(runDir, RUN_FILES.decisions)));
   const run: RunRecord = {
     ...first.run,

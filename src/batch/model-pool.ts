@@ -26,7 +26,7 @@ export interface ModelPoolOptions {
 }
 
 const serverOf = ({ url, serve, apiKeyEnv }: ModelConfig): string => JSON.stringify([url, serve, apiKeyEnv]);
-/** Models with the same one, such as two temperatures of a sweep, are the same weights in memory. */
+/** Equal for models that share their weights in memory, such as two temperatures of a sweep. */
 const weightsOf = (model: ModelConfig): string => JSON.stringify([serverOf(model), model.name]);
 
 /** The run's models. Only one is kept loaded at a time, since the next needs the VRAM and has figures of its own. */
@@ -34,7 +34,7 @@ export class ModelPool {
   /** The machine that runs the sandboxes, if that is not this one. */
   sandboxHost: Remote | null = null;
   private readonly open = new Map<string, ReadyModel>();
-  /** By their weights, with what the server said. */
+  /** What the server said of each model that did not fit, by `weightsOf`. */
   private readonly tooLarge = new Map<string, string>();
   private warm: string | null = null;
 
@@ -42,7 +42,7 @@ export class ModelPool {
 
   /** Checks every server that is already up, and starts that of the first model that fits, which is left warm. */
   async check(keys: readonly string[]): Promise<void> {
-    // A missing key need not wait for its server to be started.
+    // A missing key is reported before any server is started.
     for (const [key, model] of Object.entries(this.options.config.models))
       if (keys.includes(key)) readApiKey(key, model, process.env);
     let refusal: DoesNotFitError | undefined;

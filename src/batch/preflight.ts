@@ -1,4 +1,4 @@
-// Finds out before the night starts that an agent cannot work here.
+// Finds out before the first trial that an agent cannot work here.
 import path from 'node:path';
 import { z } from 'zod';
 import type { Agent } from '../agents/agent.js';
@@ -101,11 +101,8 @@ async function assertProgramExists(ready: ReadyAgent, program: string, spec: San
   const sandbox = await Sandbox.prepare(withKit(spec, ready));
   try {
     await furnish(sandbox, ready, {});
-    if (
-      (await sandbox.exec({ argv: withProgramsOf(GUEST.kit, ['/bin/sh', '-c', 'command -v "$0"', program]) }))
-        .exitCode === 0
-    )
-      return;
+    const argv = withProgramsOf(GUEST.kit, ['/bin/sh', '-c', 'command -v "$0"', program]);
+    if ((await sandbox.exec({ argv })).exitCode === 0) return;
   } finally {
     await sandbox.destroy();
   }
@@ -119,7 +116,7 @@ async function assertProgramExists(ready: ReadyAgent, program: string, spec: San
 export async function preflight(ready: ReadyAgent, spec: SandboxSpec, onStatus: ShowStatus): Promise<Preflight | null> {
   const { agent, kit } = ready;
   const program = agent.config.command?.[0];
-  // Such a program is there only in a trial.
+  // A program in the task's repo exists only in a trial.
   if (program !== undefined && isInRepo(program)) return null;
   // The supervisor itself was started by /bin/sh.
   if (program !== undefined && !/^(\/bin\/)?sh$/.test(program)) await assertProgramExists(ready, program, spec);
@@ -142,7 +139,7 @@ export async function preflight(ready: ReadyAgent, spec: SandboxSpec, onStatus: 
     return exercise(ready, spec);
   };
   const result = await cachedResult('preflights', facts, resultSchema, check);
-  // That part of the cache may have been emptied since the pass.
+  // The check also caches the kit's bytecode, which may have been removed since it passed.
   return lacksBytecode(kit, spec.image) ? check() : result;
 }
 

@@ -30,13 +30,15 @@ export interface RoundOptions {
  */
 export function* groupsOfRace(options: RoundOptions): Generator<Group> {
   const { read, isRunnable, fewest, deadline, onStatus, clock = Date.now } = options;
-  const [offered, announced] = [new Set<string>(), new Set<string>()];
+  const offered = new Set<string>();
+  const announced = new Set<string>();
   let [done, workMs, loadMs] = [0, 0, 0];
   const models = modelsOf(read().run.plan);
   yield* byModel(options.retries);
   for (let round = 0; ; round++) {
-    // A trial that ends between the two looks is then in one of them.
-    const [taken, results] = [options.taken(), read()];
+    // Claims are read before results, so that a trial which ends in between is in one of the two.
+    const taken = options.taken();
+    const results = read();
     const progress = progressOf(results);
     for (const [name, units] of progress?.dropped ?? []) {
       if (!announced.has(name)) onStatus(`${name} is dropped: it is clearly beaten after ${plural(units, 'task')}.`);

@@ -7,9 +7,10 @@ import { formatDuration } from '../common/units.js';
 import { type RunResult, type SessionOptions, finishRun } from './session.js';
 import { SuppliesLostError } from './supplies.js';
 
-/** The first also lets whatever is removing the files finish. */
-const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [500, 60_000];
-/** With no trial judged in between, the files are being removed as fast as they are made. */
+/** The first wait also lets whatever is removing the files finish. */
+const FIRST_WAIT_MS = 500;
+const LONGEST_WAIT_MS = 60_000;
+/** After this many with no trial judged, the files are being removed as fast as they are made. */
 const MOST_REBUILDS_IN_A_ROW = 3;
 
 /** Calls `resume` until it gets through, for up to `pauseMs`. Throws if it is given up. */

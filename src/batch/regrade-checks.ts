@@ -39,7 +39,7 @@ export function nextGrade({ runDir, regrades = [] }: Bundle): number {
   throw new InputError(`The record in ${gradeDir(runDir, grade)} is missing.`, 'Restore it from a copy.');
 }
 
-/** The task as it is now, for the agents that got the bundle's copy. Throws if the prompt is another. */
+/** The task as it is now, with the list of files that the agents were given. Throws if its prompt has changed. */
 export async function asGivenToAgents(
   bundle: Bundle,
   source: TaskSource,

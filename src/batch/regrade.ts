@@ -22,7 +22,7 @@ import { Claims, clearClaims } from './claims.js';
 import { assertProtected } from './plan.js';
 import { asGivenToAgents, chooseTasks, describeRegraded, nextGrade } from './regrade-checks.js';
 import { describeEngine, driftOf } from './run-record.js';
-import { type Material, type RunResult, Session, type SessionOptions, finishRun } from './session.js';
+import { type SessionInputs, type RunResult, Session, type SessionOptions, finishRun } from './session.js';
 import { configForPatches } from './stored-inputs.js';
 import type { Resources } from './resources.js';
 
@@ -42,7 +42,7 @@ interface Regrade {
   grade: number;
   trials: StoredTrial[];
   content: ContentReader;
-  material: Material;
+  inputs: SessionInputs;
 }
 
 /** Limits are the run's own, so that only the tasks differ between the grades. */
@@ -73,12 +73,12 @@ async function planRegrade(bundle: Bundle, loaded: LoadedConfig, options: Regrad
     }
   });
   await assertProtected(sources, config);
-  const material = { config, configDir: loaded.dir, sources, agents: [] };
-  return { bundle, trials, content, material, grade: nextGrade(bundle) };
+  const inputs = { config, configDir: loaded.dir, sources, agents: [] };
+  return { bundle, trials, content, inputs, grade: nextGrade(bundle) };
 }
 
 async function gradeAll(regrade: Regrade, resources: Resources, session: Session): Promise<void> {
-  const { bundle, grade, trials, content, material } = regrade;
+  const { bundle, grade, trials, content, inputs } = regrade;
   const { observer, signal } = session;
   const gradeOne = async (trial: StoredTrial, attempt: number = 0): Promise<void> => {
     const ready = resources.tasks.get(trial.task);
@@ -92,7 +92,7 @@ async function gradeAll(regrade: Regrade, resources: Resources, session: Session
       observer.onTrialEnd({ ...record, dir: trial.dir }, false);
     } catch (error) {
       if (signal.aborted || error instanceof ExplainedError) throw error;
-      if (attempt >= material.config.retries)
+      if (attempt >= inputs.config.retries)
         throw new HostError(`${trial.id} cannot be graded again: ${messageOf(error)}`, 'No grade has changed.');
       await rm(dir, { recursive: true, force: true });
       await gradeOne(trial, attempt + 1);
@@ -103,7 +103,7 @@ async function gradeAll(regrade: Regrade, resources: Resources, session: Session
   observer.onStart({ runDir: bundle.runDir, total: trials.length, pending: trials.length });
   // Every sandbox that has been started is waited for, so that none outlives a failure.
   const failures: unknown[] = [];
-  const limit = pLimit(leastConcurrency(material.config) + 1);
+  const limit = pLimit(leastConcurrency(inputs.config) + 1);
   const work = async (trial: StoredTrial): Promise<void> => {
     if (failures.length === 0 && !signal.aborted) await gradeOne(trial).catch((error: unknown) => failures.push(error));
   };
@@ -112,7 +112,7 @@ async function gradeAll(regrade: Regrade, resources: Resources, session: Session
   if (failures.length > 0) throw failures[0] as Error;
 }
 
-async function carryOut(regrade: Regrade, session: Session): Promise<void> {
+async function storeRegrade(regrade: Regrade, session: Session): Promise<void> {
   const { bundle, grade, trials } = regrade;
   const { run, runDir } = bundle;
   const resources = await session.prepare([]);
@@ -127,11 +127,11 @@ async function carryOut(regrade: Regrade, session: Session): Promise<void> {
   }
 
   const folders = [runDir, ...run.plan.map(({ id }) => trialDir(runDir, id))].map((dir) => gradeDir(dir, grade));
-  const takeBack = async (): Promise<void> => {
+  const removeFolders = async (): Promise<void> => {
     for (const dir of folders) await rm(dir, { recursive: true, force: true });
   };
   // A regrade that was killed has left its folders, which never counted.
-  await takeBack();
+  await removeFolders();
   try {
     await gradeAll(regrade, resources, session);
     const writer = new FolderWriter(gradeDir(runDir, grade), resources.mask, recipientsOf(run));
@@ -153,7 +153,7 @@ async function carryOut(regrade: Regrade, session: Session): Promise<void> {
     };
     await writer.seal(REGRADE_FILE, record);
   } catch (error) {
-    await takeBack().catch(() => undefined);
+    await removeFolders().catch(() => undefined);
     throw error;
   }
 }
@@ -174,8 +174,8 @@ export async function regradeRun(
     isAlone = wanted.every((id) => claims.take(id));
     if (!isAlone) throw new HostError(`Another process is working on ${runDir}.`, 'Wait for it to end.');
     const regrade = await planRegrade(readBundle(runDir), loaded, options);
-    const session = new Session(regrade.material, { ...options, needsEveryTask: true });
-    await carryOut(regrade, session).finally(() => session.close());
+    const session = new Session(regrade.inputs, { ...options, needsEveryTask: true });
+    await storeRegrade(regrade, session).finally(() => session.close());
   } finally {
     for (const id of wanted) claims.release(id);
     claims.close();

@@ -21,8 +21,7 @@ import { driftOf } from './run-record.js';
 import { configForPatches, storedTask } from './stored-inputs.js';
 import { type TaskPreparerOptions, chooseEngine, openTaskPreparer } from './task-preparer.js';
 
-/** What a sandbox is to hold. */
-export interface Scene {
+export interface SandboxContents {
   config: Config;
   source: TaskSource;
   /** A patch, the task's reference fix, or nothing. */
@@ -31,19 +30,19 @@ export interface Scene {
   recorded?: RunRecord['tasks'][number] | undefined;
 }
 
-export async function sceneOfTask(config: Config, name: string, withSolution: boolean): Promise<Scene> {
+export async function contentsForTask(config: Config, name: string, withSolution: boolean): Promise<SandboxContents> {
   const [id = name, ...others] = await findTaskIds(config, [name]);
   if (others.length > 0) throw new InputError(`"${name}" fits ${others.length + 1} tasks.`, `Name one, such as ${id}.`);
   return { config, source: await loadTask(config, id), change: withSolution ? 'solution' : null };
 }
 
 /** The task and the limits are the run's own. */
-export async function sceneOfTrial(
+export async function contentsForTrial(
   runDir: string,
   name: string,
   own: Config,
   { identity, sandbox, tempDir }: { identity?: string | undefined; sandbox?: string | undefined; tempDir: string },
-): Promise<Scene> {
+): Promise<SandboxContents> {
   assertOwnRun(runDir);
   const bundle = readBundle(runDir);
   const trial = findTrial(bundle, name);
@@ -72,9 +71,12 @@ export interface ReopenOptions extends Omit<TaskPreparerOptions, 'config' | 'con
   asVerifier: boolean;
 }
 
-/** It has no gateway and no kit. All that it starts is handed to `defer`. */
-export async function reopen(scene: Scene, options: ReopenOptions): Promise<{ sandbox: Sandbox; task: Task }> {
-  const { config, source, change, recorded } = scene;
+/** The sandbox has no gateway and no kit. `defer` gets what stops it and its services. */
+export async function reopen(
+  contents: SandboxContents,
+  options: ReopenOptions,
+): Promise<{ sandbox: Sandbox; task: Task }> {
+  const { config, source, change, recorded } = contents;
   const { observer, signal, asVerifier } = options;
   const engine = await chooseEngine({ config, sources: [source], observer, signal });
   const preparer = await openTaskPreparer({ ...options, config, configDir: options.dir }, engine);

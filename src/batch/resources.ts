@@ -31,6 +31,7 @@ export interface Resources extends SampledGpu {
 export interface ResourcesOptions extends TaskPreparerOptions {
   sources: readonly TaskSource[];
   agents: readonly Agent[];
+  /** A task that cannot be made ready is set aside, and does not stop the run. */
   setsAside: boolean;
   observer: RunObserver;
 }
@@ -83,9 +84,8 @@ async function readyAgent(
   const variant = await prepareVariant(agent, onStatus, own);
   const ready = { agent, variant, kit: await prepareKit(agent, onStatus, own) };
   let promptTokens: number | null = null;
-  for (const spec of new Map(
-    tasks.map((task) => [JSON.stringify([task.spec.image.id, task.spec.env]), task.spec]),
-  ).values()) {
+  const distinctSpecs = new Map(tasks.map(({ spec }) => [JSON.stringify([spec.image.id, spec.env]), spec]));
+  for (const spec of distinctSpecs.values()) {
     promptTokens = (await preflight(ready, spec, onStatus))?.promptTokens ?? null;
   }
   return { ...ready, promptTokens };

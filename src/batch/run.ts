@@ -16,21 +16,14 @@ import { openEngine } from '../sandbox/engines.js';
 import { withTempDir } from '../common/temp-dir.js';
 import { reapLeftovers } from '../sandbox/reaper.js';
 import { type TaskSource, loadTasks } from '../task/load.js';
+import { lastAttempts, pendingTrials } from './pending.js';
 import { assertProtected, planTrials } from './plan.js';
 import { shareOf } from '../bundle/shards.js';
 import { type RaceOptions, assertRaceable, withRace } from './race-plan.js';
 import { rebuildAfter } from './rebuild.js';
 import { describeRun, driftOf, keylessDocument } from './run-record.js';
 import { assertSameKit, assertSameModel } from './same-setups.js';
-import {
-  type Material,
-  type RunResult,
-  Session,
-  type SessionOptions,
-  finishRun,
-  lastAttempts,
-  pendingTrials,
-} from './session.js';
+import { type SessionInputs, type RunResult, Session, type SessionOptions, finishRun } from './session.js';
 import { waitsIn } from './waits.js';
 import { orIdentity, originalTask, shownConfig, storedConfig, storedEngine, storedTask } from './stored-inputs.js';
 import { SuppliesLostError } from './supplies.js';
@@ -42,7 +35,7 @@ export interface PlanOptions extends Overrides {
   agentKinds?: ReadonlyMap<string, AgentKind> | undefined;
 }
 
-export interface Planned extends Material {
+export interface Planned extends SessionInputs {
   configFile?: string | undefined;
   seed: number;
   plan: PlannedTrial[];
@@ -115,7 +108,7 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
   } catch (error) {
     await session.close();
     if (runDir === undefined) throw error;
-    return await goOnAfter(error, runDir, config, { ...options, agentKinds: kindsOf(planned.agents) });
+    return await resumeIfFilesLost(error, runDir, config, { ...options, agentKinds: kindsOf(planned.agents) });
   } finally {
     await session.close();
   }
@@ -155,12 +148,12 @@ export async function resumeRun(runDir: string, options: ResumeOptions = {}): Pr
     assertOwnModules(config.agents, (await loadConfig(options.config)).config.agents);
   const withKinds = { ...options, agentKinds: await withModules(config.agents, options.agentKinds) };
   return runStored(bundle, pending, config, withKinds).catch((error: unknown) =>
-    goOnAfter(error, runDir, config, withKinds),
+    resumeIfFilesLost(error, runDir, config, withKinds),
   );
 }
 
-/** Throws `error` again, unless it is that files were removed which a new session can make again. */
-function goOnAfter(error: unknown, runDir: string, config: Config, options: ResumeOptions): Promise<RunResult> {
+/** Goes on in a new session if `error` says that files were removed, and otherwise throws it. */
+function resumeIfFilesLost(error: unknown, runDir: string, config: Config, options: ResumeOptions): Promise<RunResult> {
   if (!(error instanceof SuppliesLostError)) throw error;
   const resume = (): Promise<RunResult> => {
     const bundle = readBundle(runDir);
@@ -192,7 +185,7 @@ async function runStored(
 async function runPending(
   bundle: Bundle,
   pending: readonly PlannedTrial[],
-  { config, sources }: Pick<Material, 'config' | 'sources'>,
+  { config, sources }: Pick<SessionInputs, 'config' | 'sources'>,
   options: ResumeOptions,
 ): Promise<RunResult> {
   const { agentKinds = AGENT_KINDS } = options;

@@ -2,7 +2,6 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { trialDir } from '../bundle/layout.js';
-import { isExcluded } from '../bundle/outcome.js';
 import { readRegrades, readTrial } from '../bundle/reader.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
 import type { TrialRecord } from '../bundle/trial-schema.js';
@@ -19,6 +18,7 @@ import type { Cores } from './cores.js';
 import { OutageGuard, assertDiskSpace } from './health.js';
 import type { RunObserver } from './observer.js';
 import type { Machine } from './machines.js';
+import { type LastAttemptOf, needsRunning } from './pending.js';
 import { hostCores } from './spare-cores.js';
 import type { Spending } from './spending.js';
 import type { Supplies, TrialSupplies } from './supplies.js';
@@ -29,9 +29,6 @@ import { waitsIn } from './waits.js';
 /** Beside the agents at work, one trial is being prepared and one verified. */
 export const TRIALS_BESIDE = 2;
 const LOOK_AGAIN_MS = 500;
-
-/** The last attempt that a trial may have, after it has ended in this way. */
-export type LastAttemptOf = (record: TrialRecord) => number;
 
 export interface Batch {
   runDir: string;
@@ -46,13 +43,8 @@ export interface Batch {
   lastAttemptOf: LastAttemptOf;
   /** Stay until trials that other processes have taken are finished, and take over if those die. */
   waitForOthers: boolean;
-  /** How many the run had when its tasks were read. */
+  /** How many regrades the run had when its tasks were read. */
   regrades: number;
-}
-
-export function needsRunning(record: TrialRecord | null, lastAttemptOf: LastAttemptOf): boolean {
-  if (record === null || record.outcome === 'interrupted') return true;
-  return isExcluded(record.outcome) && record.attempt < lastAttemptOf(record);
 }
 
 /** Runs the trials of one model. After an error, trials at work finish and no more start; then it is thrown. */
@@ -86,7 +78,8 @@ export class GroupScheduler {
 
   async run(trials: readonly PlannedTrial[]): Promise<void> {
     for (let queue = [...trials]; queue.length > 0 && !this.isStopping;) {
-      const [next, taken] = [queue.values(), [] as PlannedTrial[]];
+      const next = queue.values();
+      const taken = [] as PlannedTrial[];
       const work = async (): Promise<void> => {
         for (const trial of next) if (!this.isStopping && !(await this.claimAndRun(trial))) taken.push(trial);
       };
@@ -130,12 +123,13 @@ export class GroupScheduler {
 
   private async attempt(planned: PlannedTrial, dir: string): Promise<TrialRecord | null> {
     const { runDir, config, resources, observer, log, signal } = this.batch;
-    const [task, agent] = [resources.tasks.get(planned.task), resources.agents.get(planned.agent)];
+    const task = resources.tasks.get(planned.task);
+    const agent = resources.agents.get(planned.agent);
     if (task === undefined || agent === undefined)
       throw new Error('the plan names a task or an agent that the run lacks');
     const ticket = this.turns.take();
     const cores = this.cores.join();
-    const supplies = this.watched(this.batch.supplies.of(task, agent));
+    const supplies = this.stoppingOnLoss(this.batch.supplies.of(task, agent));
     const ensureFit = async (): Promise<void> => {
       this.batch.spending.assertAllows(planned);
       await this.health.ensure();
@@ -187,7 +181,7 @@ export class GroupScheduler {
       if (record) trialLog.info({ outcome: record.outcome, attempt: record.attempt }, 'trial ended');
       return record;
     } catch (error) {
-      // That would explain any failure.
+      // Files that were removed would explain any failure, so their loss is reported first.
       await supplies.assertWhole();
       throw error;
     } finally {
@@ -196,8 +190,8 @@ export class GroupScheduler {
     }
   }
 
-  /** A loss that one trial finds at its end stops the others from starting. */
-  private watched(supplies: TrialSupplies): TrialSupplies {
+  /** When one trial finds that files were removed, no other trial starts. */
+  private stoppingOnLoss(supplies: TrialSupplies): TrialSupplies {
     const stop = (error: unknown): never => {
       this.failure = error;
       throw error;

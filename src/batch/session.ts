@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import type { Agent } from '../agents/agent.js';
 import { reviewAgent } from '../agents/agents.js';
 import { signAsConfigured } from '../bundle/integrity/sign.js';
-import { isCounted, isExcluded, isRetried } from '../bundle/outcome.js';
+import { isCounted, isExcluded } from '../bundle/outcome.js';
 import { type Bundle, readBundle } from '../bundle/reader.js';
 import { sealRun } from '../bundle/run-folder.js';
 import { openRunLog } from '../bundle/run-log.js';
@@ -11,6 +11,7 @@ import { type PlannedTrial, type RunRecord, recipientsOf } from '../bundle/run-s
 import { ExplainedError, messageOf } from '../common/errors.js';
 import { leastConcurrency } from '../config/concurrency.js';
 import type { Config } from '../config/schema.js';
+import { CHARS_PER_TOKEN } from '../gateway/token-count.js';
 import { DoesNotFitError } from '../models/out-of-memory.js';
 import type { TaskSource } from '../task/load.js';
 import { fullPrompt } from '../task/prompt.js';
@@ -23,15 +24,14 @@ import { machineOf } from './machines.js';
 import { ABSENT_GPU } from './model-gpu.js';
 import { ModelPool } from './model-pool.js';
 import { type RunObserver, SILENT, completeObserver } from './observer.js';
-import { shareOf } from '../bundle/shards.js';
+import { lastAttempts, pendingTrials, trialsInScope } from './pending.js';
 import { assertRoom } from './preflight.js';
 import { followRun } from './follow-run.js';
 import { groupsOfRace } from './race-rounds.js';
 import { groupsInOrder } from './rounds.js';
 import { assertSameModel } from './same-setups.js';
-import { type Batch, GroupScheduler, type LastAttemptOf, TRIALS_BESIDE, needsRunning } from './scheduler.js';
+import { type Batch, GroupScheduler, TRIALS_BESIDE } from './scheduler.js';
 import { recordSetAside } from './set-aside.js';
-import { neededTrials } from '../stats/race-state.js';
 import { mixedModels } from '../stats/setup-identity.js';
 import { writeSummary } from '../stats/summary.js';
 import { Spending, assertPriced } from './spending.js';
@@ -57,11 +57,11 @@ export interface SessionOptions {
   retryExcluded?: boolean | undefined;
   /** A task that cannot be made ready stops all, and is not set aside. */
   needsEveryTask?: boolean | undefined;
-  /** On by default. */
+  /** Stay until the trials that other processes have taken are finished. On by default. */
   waitForOthers?: boolean | undefined;
 }
 
-export interface Material {
+export interface SessionInputs {
   config: Config;
   configDir: string;
   sources: readonly TaskSource[];
@@ -73,24 +73,6 @@ export interface RunResult extends Bundle {
   problems: string[];
   /** The deadline, if trials were left because of it. */
   stoppedFor?: Date | undefined;
-}
-
-export function lastAttempts(bundle: Bundle, retries: number, retryExcluded: boolean): LastAttemptOf {
-  const broken = new Set(bundle.run.setAside?.map(({ id }) => id));
-  const again = bundle.trials.filter(({ outcome, task }) => retryExcluded && isExcluded(outcome) && !broken.has(task));
-  const spent = new Map(again.map(({ id, attempt }) => [id, attempt]));
-  return (trial) => (spent.get(trial.id) ?? 0) + (isRetried(trial) ? retries : 0) + 1;
-}
-
-export function pendingTrials(
-  bundle: Bundle,
-  lastAttemptOf: LastAttemptOf,
-  shard?: RunRecord['shard'],
-): PlannedTrial[] {
-  const records = new Map(bundle.trials.map((trial) => [trial.id, trial]));
-  // The jobs of a race all work at its front, since only a complete beginning can decide it.
-  const share = bundle.run.race ? neededTrials(bundle) : shareOf(bundle.run.plan, shard ?? bundle.run.shard);
-  return share.filter(({ id }) => !bundle.damaged.has(id) && needsRunning(records.get(id) ?? null, lastAttemptOf));
 }
 
 /** Writes what is derived from the trials, and reads the run back. */
@@ -120,7 +102,7 @@ export class Session {
   private readonly cleanUps: CleanUp[] = [];
 
   constructor(
-    private readonly material: Material,
+    private readonly inputs: SessionInputs,
     private readonly options: SessionOptions,
   ) {
     const { signal, until } = options;
@@ -136,7 +118,7 @@ export class Session {
     setMaxListeners(0, this.stopping.signal);
     signal?.addEventListener('abort', stop);
     if (signal?.aborted) stop();
-    this.models = new ModelPool({ ...material, observer: this.observer, signal: this.stopping.signal });
+    this.models = new ModelPool({ ...inputs, observer: this.observer, signal: this.stopping.signal });
     this.cleanUps.push(() => {
       clearTimeout(timer);
       signal?.removeEventListener('abort', stop);
@@ -151,10 +133,10 @@ export class Session {
   /** Fails, with one clear message, on anything that would fail these trials. The quick checks come first. */
   async prepare(trials: readonly PlannedTrial[], checkModels: boolean = true): Promise<Resources> {
     const { observer } = this;
-    assertPriced(this.material.config, this.options.maxCost);
-    for (const agent of this.material.agents) for (const warning of reviewAgent(agent)) observer.onWarning(warning);
+    assertPriced(this.inputs.config, this.options.maxCost);
+    for (const agent of this.inputs.agents) for (const warning of reviewAgent(agent)) observer.onWarning(warning);
     const options = {
-      ...this.material,
+      ...this.inputs,
       observer,
       setsAside: !this.options.needsEveryTask,
       signal: this.stopping.signal,
@@ -163,7 +145,7 @@ export class Session {
     const chosen = await chooseEngine(options);
     this.models.sandboxHost = chosen.remote;
     if (checkModels) await this.models.check([...new Set(trials.flatMap(({ model }) => model ?? []))]);
-    for (const { server } of this.models.checked) await assertNotForwarded(this.material.sources, server);
+    for (const { server } of this.models.checked) await assertNotForwarded(this.inputs.sources, server);
     const earlier = new Set(this.warnings);
     const resources = await openResources(options, chosen);
     // What was said while tasks were got ready may name their files, so run.json must not keep it.
@@ -180,9 +162,9 @@ export class Session {
     return resources;
   }
 
-  /** `regrades` is how many the run had when its tasks were read. */
+  /** `regrades` is how many regrades the run had when its tasks were read. */
   async execute(runDir: string, resources: Resources, regrades: number = 0): Promise<RunResult> {
-    const { config } = this.material;
+    const { config } = this.inputs;
     const { shard, until, retryExcluded = false, waitForOthers = true } = this.options;
     const { signal } = this.stopping;
     const bundle = readBundle(runDir);
@@ -190,7 +172,8 @@ export class Session {
     const pending = pendingTrials(bundle, lastAttemptOf, shard);
     const isReady = ({ task }: PlannedTrial): boolean => resources.tasks.has(task);
     const runLog = openRunLog(runDir, resources.mask, recipientsOf(bundle.run));
-    const [claims, { log }] = [new Claims(runDir), runLog];
+    const { log } = runLog;
+    const claims = new Claims(runDir);
     this.cleanUps.push(
       () => runLog.close(),
       () => claims.close(),
@@ -214,7 +197,7 @@ export class Session {
     log.info({ pending: pending.length, engine: resources.engine.name }, 'session started');
     this.observer.onStart({
       runDir,
-      total: (bundle.run.race ? neededTrials(bundle) : shareOf(bundle.run.plan, shard ?? bundle.run.shard)).length,
+      total: trialsInScope(bundle, shard).length,
       pending: pending.length,
       gpu: resources.gpu,
       isRace: bundle.run.race !== undefined,
@@ -226,7 +209,8 @@ export class Session {
     );
     let measuredIdleWith: ReadyModel | null = null;
     const excluded = new Set(bundle.trials.flatMap(({ id, outcome }) => (isExcluded(outcome) ? id : [])));
-    const [deadline, read] = [until?.getTime() ?? null, followRun(bundle)];
+    const deadline = until?.getTime() ?? null;
+    const read = followRun(bundle);
     const groups = bundle.run.race
       ? groupsOfRace({
           read,
@@ -261,7 +245,7 @@ export class Session {
         await scheduler.run(trials);
       } catch (error) {
         if (error instanceof SuppliesLostError) {
-          await supplies.dropRemains();
+          await supplies.removeIncomplete();
           throw error;
         }
         if (error instanceof DoesNotFitError) {
@@ -269,7 +253,7 @@ export class Session {
           await recordSetAside(batch, trials, error);
           continue;
         }
-        // One model's failure does not cost the others their night.
+        // The other models still run after one has failed.
         log.error(error instanceof ExplainedError ? { error: error.message } : { err: error }, 'group given up');
         if (!signal.aborted) failed.set(key, messageOf(error));
       }
@@ -283,7 +267,7 @@ export class Session {
   /** For a run whose trials are left to other processes: only this one knows why a task was set aside. */
   async leaveToOthers(runDir: string, resources: Resources): Promise<RunResult> {
     const claims = new Claims(runDir);
-    const batch = { runDir, config: this.material.config, resources, claims, observer: SILENT, lastAttemptOf: () => 1 };
+    const batch = { runDir, config: this.inputs.config, resources, claims, observer: SILENT, lastAttemptOf: () => 1 };
     const trials = pendingTrials(readBundle(runDir), batch.lastAttemptOf).filter(
       ({ task }) => !resources.tasks.has(task),
     );
@@ -300,7 +284,9 @@ export class Session {
   }
 
   private assertRoomIn(model: ReadyModel, { agents }: Resources): void {
-    const taskTokens = Math.ceil(Math.max(...this.material.sources.map(({ prompt }) => fullPrompt(prompt).length)) / 4);
+    const taskTokens = Math.ceil(
+      Math.max(...this.inputs.sources.map(({ prompt }) => fullPrompt(prompt).length)) / CHARS_PER_TOKEN,
+    );
     for (const ready of agents.values())
       if (ready.promptTokens !== null) assertRoom(ready, ready.promptTokens + taskTokens, model);
   }

@@ -6,7 +6,8 @@ import type { PlannedTrial } from '../bundle/run-schema.js';
 import { startAttempt } from '../bundle/trial-folder.js';
 import type { DoesNotFitError } from '../models/out-of-memory.js';
 import { type SetAside, sealSetAside } from '../trial/set-aside.js';
-import { type Batch, needsRunning } from './scheduler.js';
+import { needsRunning } from './pending.js';
+import type { Batch } from './scheduler.js';
 
 /** Records these trials as excluded, with no model loaded for them. */
 export async function recordSetAside(

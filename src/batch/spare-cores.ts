@@ -20,7 +20,7 @@ export function idleMsIn(stat: string, cores: ReadonlySet<number>): number {
     .reduce((sum, [, , idle, ioWait]) => sum + 10 * (Number(idle) + Number(ioWait)), 0);
 }
 
-/** Returns a clock that runs once for each idle core. */
+/** Returns a function that gives the idle time so far, summed over the cores. */
 function idleClock(): () => number {
   const allowed = /^Cpus_allowed_list:(.*)/m.exec(readText('/proc/self/status') ?? '')?.[1] ?? '';
   const cores = new Set(coresIn(allowed));

@@ -74,7 +74,7 @@ export function requestedEngine({ run }: Bundle): string {
   return usableEngine(sandboxSchema.safeParse(run.config.sandbox).data?.engine ?? 'auto', run.id);
 }
 
-/** With the commands that run.json withholds. */
+/** The run's config, with the commands that run.json withholds put back. */
 export async function storedConfig(
   bundle: Bundle,
   { content, configFile = bundle.run.configFile }: InputOptions,

@@ -7,7 +7,7 @@ import { HostError } from '../common/errors.js';
 import { FolderCensus } from '../common/folder-census.js';
 import type { ReadyAgent, ReadyTask } from '../trial/context.js';
 
-/** It ends a session. The next one makes the files again. */
+/** Ends a session. The next session makes the files again. */
 export class SuppliesLostError extends HostError {
   constructor(readonly folder: string) {
     super(`Files that the run needs were removed from ${folder}.`);
@@ -26,7 +26,7 @@ function foldersOf({ task, spec }: ReadyTask): string[] {
   ];
 }
 
-/** Those of one trial. Both throw a SuppliesLostError. */
+/** The files that one trial needs. Both checks throw a SuppliesLostError. */
 export interface TrialSupplies {
   /** Quick, and sees only whole folders go. */
   assertPresent(): void;
@@ -73,8 +73,8 @@ export class Supplies {
     };
   }
 
-  /** The cache takes a folder that is there for a whole one, so what is left of one must go. */
-  async dropRemains(): Promise<void> {
+  /** The cache assumes that a folder which exists is whole, so one that has lost files must go. */
+  async removeIncomplete(): Promise<void> {
     for (const census of this.censuses.values())
       if (!census.isGone && (await census.lacksFiles())) await rm(census.root, { recursive: true, force: true });
   }

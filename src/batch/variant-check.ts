@@ -1,4 +1,5 @@
-// A variant that never reaches the model would be judged as good as none, for a whole night.
+// Checks that an agent passes its instructions, skills and MCP tools on to the model. If it did not, a run would
+// find that they make no difference.
 import path from 'node:path';
 import { mcpToolsOf } from '../agents/agents.js';
 import { InputError } from '../common/errors.js';

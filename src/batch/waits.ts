@@ -22,7 +22,7 @@ function quietly(act: () => unknown): void {
   try {
     act();
   } catch {
-    // See above.
+    // The wait is then not shown.
   }
 }
 
@@ -30,7 +30,8 @@ export const waitsIn =
   (runDir: string): WhileWaiting =>
   async ({ kind, name }, work) => {
     // Several processes may wait for the same thing, and each must show for as long as it waits.
-    const [claims, id] = [new Claims(runDir), ['', kind, encodeURIComponent(name), randomUUID()].join(WAIT_MARK)];
+    const claims = new Claims(runDir);
+    const id = ['', kind, encodeURIComponent(name), randomUUID()].join(WAIT_MARK);
     quietly(() => claims.take(id));
     try {
       return await work();

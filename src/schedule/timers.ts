@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { execa } from 'execa';
 import { HostError, InputError } from '../common/errors.js';
-import { cronWord, systemdWord } from '../batch/shell-words.js';
+import { cronWord, systemdWord } from './quoting.js';
 
 export interface TimerSettings {
   name: string;

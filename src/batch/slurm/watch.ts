@@ -1,8 +1,7 @@
 // Follows a job array from the login node, by asking Slurm and by reading the bundle that the jobs write.
-import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readBundleText } from '../../bundle/documents.js';
+import { namesIn, readBundleText } from '../../bundle/documents.js';
 import { RUN_FILES, TRIAL_FILES, trialDir } from '../../bundle/layout.js';
 import { readBundle, readTrial } from '../../bundle/reader.js';
 import type { PlannedTrial } from '../../bundle/run-schema.js';
@@ -11,11 +10,10 @@ import { hasPassed, now } from '../../common/clock.js';
 import { messageOf } from '../../common/errors.js';
 import { clip } from '../../common/text.js';
 import type { RunObserver } from '../observer.js';
-import { type LastAttemptOf, needsRunning } from '../scheduler.js';
-import { pendingTrials } from '../session.js';
+import { type LastAttemptOf, needsRunning, pendingTrials } from '../pending.js';
 import { type Job, type JobArray, cancelJobs, hasEnded, listJobs } from './client.js';
 
-/** Looks grow rarer as a run goes on, to spare the controller. */
+/** Slurm is asked less often as a run goes on, to spare its controller. */
 const SOONEST_LOOK_MS = 1000;
 const LATEST_LOOK_MS = 30_000;
 /** Longer than the usual KillWait, after which Slurm kills a cancelled job. */
@@ -33,15 +31,7 @@ export interface WatchOptions {
   until: Date | undefined;
 }
 
-/** Listing a folder makes an NFS client look again, where opening a file could meet a cached "no such file". */
-function namesIn(dir: string): string[] {
-  try {
-    return readdirSync(dir);
-  } catch {
-    return [];
-  }
-}
-
+/** The folder is listed first, since an NFS client may have cached "no such file" for the record. */
 function recordIn(dir: string): TrialRecord | null {
   try {
     return namesIn(dir).includes(TRIAL_FILES.trial) ? readTrial(dir) : null;
@@ -61,7 +51,7 @@ export class ArrayWatch {
   readonly deaths = new Map<number, string>();
   private readonly states = new Map<number, string>();
   private left: Set<string>;
-  private cancelledAt: number | null = null;
+  private isCancelled = false;
   private lastWarning = '';
 
   constructor(
@@ -87,7 +77,7 @@ export class ArrayWatch {
       // Jobs that are still in the queue would start for nothing.
       const isOver = this.isComplete || hasPassed(until);
       if (isOver && live?.every(({ state }) => state === 'PENDING')) await this.cancel();
-      if (signal?.aborted || this.cancelledAt !== null) stopAt = Math.min(stopAt, now() + CANCEL_WAIT_MS);
+      if (signal?.aborted || this.isCancelled) stopAt = Math.min(stopAt, now() + CANCEL_WAIT_MS);
       if (stopAt < Infinity) await sleep(SOONEST_LOOK_MS);
       else {
         const waitMs = Math.min(LATEST_LOOK_MS, Math.max(SOONEST_LOOK_MS, (now() - startedAt) / 60));
@@ -98,10 +88,10 @@ export class ArrayWatch {
   }
 
   private async cancel(): Promise<void> {
-    if (this.cancelledAt !== null) return;
+    if (this.isCancelled) return;
     try {
       await cancelJobs(this.array);
-      this.cancelledAt = now();
+      this.isCancelled = true;
     } catch (error) {
       this.warn(error);
     }
@@ -117,8 +107,7 @@ export class ArrayWatch {
       this.options.observer.onStatus(`Job ${this.array.id}_${job.index}: ${state}`);
       // A job that died may have been requeued since.
       if (!hasEnded(job)) this.deaths.delete(job.index);
-      else if (job.state !== 'COMPLETED' && this.cancelledAt === null)
-        this.deaths.set(job.index, this.describeDeath(job));
+      else if (job.state !== 'COMPLETED' && !this.isCancelled) this.deaths.set(job.index, this.describeDeath(job));
     }
     return jobs?.filter((job) => !hasEnded(job)) ?? null;
   }
