@@ -68,7 +68,7 @@ export class ContentReader {
     }
   }
 
-  /** Those of the trial's latest grade, or of the earlier one that is given. */
+  /** Reads details.json of the grade that `trial` stands for. */
   async details(trial: StoredTrial): Promise<TrialDetails | null> {
     const file = path.join(gradeDirOf(trial), TRIAL_FILES.details);
     return parseDocument(file, await this.text(file), detailsSchema);

@@ -87,7 +87,8 @@ export function parseLog<T extends object>(
   text: string,
   schema: z.ZodType<T>,
 ): { entries: Numbered<T>[]; damaged: number[] } {
-  const [entries, damaged]: [Numbered<T>[], number[]] = [[], []];
+  const entries: Numbered<T>[] = [];
+  const damaged: number[] = [];
   text.split('\n').forEach((line, at) => {
     if (line.trim() === '') return;
     const data = parseAs(schema, parseJson(line));

@@ -71,7 +71,8 @@ export async function storedTaskFolders(
   tempDir: string,
 ): Promise<TaskFolders | null> {
   for (const folder of CLASSIFICATIONS.map((name) => path.join(dir, inputsOfClass(name)))) {
-    const [archive, copy] = [path.join(folder, TASKS_ARCHIVE), path.join(tempDir, sha256(folder).slice(0, 16))];
+    const archive = path.join(folder, TASKS_ARCHIVE);
+    const copy = path.join(tempDir, sha256(folder).slice(0, 16));
     if (content.stateOf(archive) !== 'readable') continue;
     const folders = foldersIn(copy);
     if (!existsSync(copy)) {
@@ -86,7 +87,7 @@ export async function storedTaskFolders(
   return foldersOfFormat1(dir, taskId, content, tempDir);
 }
 
-/** The file that holds a task's prompt. Null for an id that run.json lacks: only those are known to lead nowhere else. */
+/** The file that holds a task's prompt. Null for an id that run.json lacks, since that could lead out of the bundle. */
 export function promptFileOf({ runDir, run }: Pick<Bundle, 'runDir' | 'run'>, taskId: string): string | null {
   // A regrade may have given the task another class.
   const { tasks } = existsSync(path.join(runDir, RUN_FILES.grades)) ? readRun(runDir) : run;
@@ -96,9 +97,10 @@ export function promptFileOf({ runDir, run }: Pick<Bundle, 'runDir' | 'run'>, ta
   return path.join(runDir, RUN_FILES.tasks, taskId, recipientsOf(run).length > 0 ? TASK_ARCHIVE : 'prompt.md');
 }
 
-/** By task. Together they are held to the limit of one document. */
+/** The prompts in an archive, by task. Together they are held to the limit of one document. */
 async function promptsIn(file: string, content: ContentReader): Promise<Map<string, string>> {
-  const [prompts, stored] = [new Map<string, string>(), Readable.from(content.stream(file))];
+  const prompts = new Map<string, string>();
+  const stored = Readable.from(content.stream(file));
   let room = LIMITS.document;
   try {
     for await (const entry of entriesOf(file.endsWith('.gz') ? stored.compose<Readable>(createGunzip()) : stored)) {

@@ -1,9 +1,9 @@
 // The one place that knows where things lie in a bundle, and which of them hold text from a task or an agent.
 import path from 'node:path';
 
-/** Of a bundle's layout. run.json and regrade.json give it as their `schemaVersion`. */
+/** The version of a bundle's layout. run.json and regrade.json give it as their `schemaVersion`. */
 export const BUNDLE_FORMAT = 2;
-/** Of every other document. */
+/** The version of every other document. */
 export const SCHEMA_VERSION = 1;
 export const SUMS = 'SHA256SUMS';
 /** Ends the name of a content file that is stored encrypted. */

@@ -23,10 +23,8 @@ const SHARED_LOGS = /^(run\.log|votes\.jsonl|\.draft-[0-9a-f-]{36}|(logs|slurm)\
 /** Tells the files that go when the content of `tasks` does. It is never true of metadata. */
 export function goesWith(tasks: ReadonlySet<string>, run: RunRecord): (file: string) => boolean {
   const trials = new Set(run.plan.filter(({ task }) => tasks.has(task)).map(({ id }) => id));
-  const [isAny, isAll] = [
-    classifiedTasks(run).some(({ id }) => tasks.has(id)),
-    run.tasks.every(({ id }) => tasks.has(id)),
-  ];
+  const isAny = classifiedTasks(run).some(({ id }) => tasks.has(id));
+  const isAll = run.tasks.every(({ id }) => tasks.has(id));
   // The tasks of a class share their files, so these go with the first of them.
   const shared = new Set(run.tasks.filter(({ id }) => tasks.has(id)).map((task) => inputsOfClass(task.classification)));
   return (file) => {

@@ -17,7 +17,7 @@ export type Retention = Partial<Record<Classification, number | undefined>>;
 export interface Pruning {
   runDir: string;
   runId: string;
-  /** Those whose time is up. */
+  /** The tasks whose retention period has passed. */
   tasks: PruneRecord['tasks'];
   /** From the root of the bundle, in the order of their removal. */
   files: string[];

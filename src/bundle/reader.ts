@@ -19,11 +19,11 @@ export interface Bundle {
   runDir: string;
   /** Each task is as its latest regrade had it. `readRun` gives run.json as it is. */
   run: RunRecord;
-  /** Those that have a record, in the order of the plan. */
+  /** The trials that have a record, in the order of the plan. */
   trials: StoredTrial[];
   /** Why other trials' records cannot be read, by id. */
   damaged: Map<string, string>;
-  /** Both are oldest first. */
+  /** Both lists are oldest first. */
   regrades?: RegradeRecord[];
   decisions?: Decision[];
 }
@@ -52,7 +52,7 @@ export function readRun(runDir: string): RunRecord {
   return run;
 }
 
-/** The finished ones, oldest first. */
+/** The regrades that finished, oldest first. */
 export function readRegrades(runDir: string): RegradeRecord[] {
   const dir = path.join(runDir, RUN_FILES.grades);
   if (existsSync(dir) && !statSync(dir).isDirectory())
@@ -83,7 +83,8 @@ function readGrades(dir: string, regrades: readonly number[]): StoredTrial | nul
 }
 
 export function readBundle(runDir: string): Bundle {
-  const [run, regrades] = [readRun(runDir), readRegrades(runDir)];
+  const run = readRun(runDir);
+  const regrades = readRegrades(runDir);
   const regraded = new Map(regrades.flatMap(({ tasks }) => tasks.map((task) => [task.id, task])));
   const graded = regrades.map(({ grade, trials }) => ({ grade, ids: new Set(trials) }));
   const bundle: Bundle = {

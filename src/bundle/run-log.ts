@@ -15,7 +15,7 @@ export interface RunLog {
 
 type Output = Omit<RunLog, 'log'> & { write(line: string): void };
 
-// In both, a full disk is left to be reported by the trial that meets it.
+// Both outputs ignore a failed write: the trial that meets a full disk reports it.
 
 function plainOutput(runDir: string): Output {
   const file = path.join(runDir, RUN_FILES.log);
@@ -31,7 +31,7 @@ function encryptedOutput(writer: FolderWriter): Output {
     try {
       log.write(line);
     } catch {
-      // See above.
+      // The line is lost.
     }
   };
   return { file: path.join(writer.dir, name + ENCRYPTED), write, close: () => writer.close() };

@@ -10,7 +10,7 @@ import { raceSchema } from './race-schema.js';
 /** The engine of an audit of a deployed agent, which has no sandbox. */
 export const NO_ENGINE = 'none';
 
-/** It names a folder, so it must not lead anywhere else. */
+/** The id names a folder, so it must not lead anywhere else. */
 const trialId = z.string().regex(/^\w[\w.-]*$/);
 
 export const plannedTrialSchema = z.object({

@@ -32,11 +32,12 @@ const gzipped = (chunks: AsyncIterable<unknown>): AsyncIterable<Buffer> =>
   Readable.from(chunks).compose<Readable>(createGzip());
 const identityOf = ({ path: file, blob }: StoredEntry): string => `${blob} ${file}`;
 
-/** The patch that makes the task's repo of the other's, if it is seen to. */
+/** The patch from the repo of `base` to that of `task`. Undefined unless applying it gives exactly that repo. */
 function patchFrom(base: Task, task: Task): Promise<Buffer | undefined> {
   return withTempDir(async (dir) => {
     const store = GitStore.create(dir, base.store, task.store);
-    const [from, to] = [base.repo.commit, task.repo.commit];
+    const from = base.repo.commit;
+    const to = task.repo.commit;
     const { patch } = await diff(store, from, to, LIMITS.solution);
     return (await store.apply(from, patch, to)) === to ? patch : undefined;
   }).catch((error: unknown) => {
@@ -74,7 +75,8 @@ function archiveOf(starts: readonly Start[]): AsyncIterable<Buffer> {
     });
   const fill = async (): Promise<void> => {
     for (const { task, snapshot, patch } of starts) {
-      const [dir, hiddenDir] = [`tasks/${task.id}`, `hidden-tests/${task.id}`];
+      const dir = `tasks/${task.id}`;
+      const hiddenDir = `hidden-tests/${task.id}`;
       await add(`${dir}/prompt.md`, `${task.prompt}\n`);
       await add(`${dir}/task.yaml`, task.yaml);
       await add(`${dir}/${STORED_SNAPSHOT}`, `${snapshot}\n`);
@@ -110,9 +112,8 @@ export async function storeTasks(
     const facts = starts.map(({ task, snapshot }) => [task.id, task.digest, sha256(task.yaml), snapshot]);
     await store(TASKS_ARCHIVE, facts, () => archiveOf(starts));
     // The first task with a snapshot is the one that brought it.
-    for (const [snapshot, { shared, store: git }] of new Map(
-      starts.toReversed().map((one) => [one.snapshot, one.task]),
-    ))
+    const owners = new Map(starts.toReversed().map((one) => [one.snapshot, one.task]));
+    for (const [snapshot, { shared, store: git }] of owners)
       await store(`${snapshot}.tar.gz`, null, () =>
         shared ? chunksOf(shared.snapshot.file) : gzipped(git.stream(['archive', '--format=tar', snapshot])),
       );

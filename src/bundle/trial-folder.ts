@@ -15,7 +15,7 @@ function attemptsIn(dir: string): string[] {
 }
 
 /** Moves whatever an earlier attempt left to attempts/<n>. Cut short anywhere, it can be run again. */
-function shelve(dir: string): void {
+function moveToAttempts(dir: string): void {
   const staging = path.join(dir, TRIAL_FILES.attempts, STAGING);
   // trial.json goes first, since it vouches for the rest.
   const left = readdirSync(dir)
@@ -44,7 +44,7 @@ export async function startAttempt(
   recipients?: readonly string[],
 ): Promise<{ writer: FolderWriter; attempt: number }> {
   const writer = new FolderWriter(dir, mask, recipients);
-  shelve(dir);
+  moveToAttempts(dir);
   let attempt = 1;
   for (const name of attemptsIn(dir).map((number) => path.join(TRIAL_FILES.attempts, number))) {
     if (wasFault(path.join(dir, name))) attempt++;

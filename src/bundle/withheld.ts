@@ -43,13 +43,19 @@ export function withholdSecrets(config: Document, mask: SecretMask): Document {
 /** Such as `agents.mine.command`. */
 export function withheldPlaces(config: Document): string[] {
   const places: string[] = [];
-  mapCommands(config, (command, place) => (digestIn(command) && places.push(place), command));
+  mapCommands(config, (command, place) => {
+    if (digestIn(command)) places.push(place);
+    return command;
+  });
   return places;
 }
 
 /** Puts back each command that `source` has with the same digest. */
 export function restoreCommands(config: Document, source: Document): Document {
   const known = new Map<string | undefined, Command>();
-  mapCommands(source, (command) => (known.set(digestOf(command), command), command));
+  mapCommands(source, (command) => {
+    known.set(digestOf(command), command);
+    return command;
+  });
   return mapCommands(config, (command) => known.get(digestIn(command)) ?? command);
 }

@@ -27,6 +27,9 @@ export function makePrivateDir(dir: string): void {
 
 export const toJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
+export const toLines = (values: readonly object[]): string =>
+  values.map((value) => `${JSON.stringify(value)}\n`).join('');
+
 /** The file appears whole or not at all, even after a power cut. */
 export async function writeAtomically(file: string, data: string | Buffer): Promise<void> {
   const draft = path.join(path.dirname(file), `.draft-${randomUUID()}`);

@@ -41,7 +41,8 @@ export function faultInVerdict(record: TrialRecord, { evidence }: TrialDetails):
   if (evidence === null) return record.score === null ? null : 'it has a score, and no evidence for one';
   if (record.score === null) return `it is ${record.outcome}, though it was graded`;
   for (const kind of ['hidden', 'regression'] as const) {
-    const [stored, { passed, total, failedNames }] = [record.tests[kind], evidence[kind]];
+    const stored = record.tests[kind];
+    const { passed, total, failedNames } = evidence[kind];
     if (stored.passed !== passed || stored.total !== total)
       return `it has ${stored.passed}/${stored.total} ${kind} tests, and its evidence ${passed}/${total}`;
     if (passed > total || (passed === total && failedNames.length > 0))
@@ -92,7 +93,8 @@ export async function checkAgainstFiles(
     return { fault: `it counts ${plural(changedFiles, 'changed file')}, and the patch is empty`, isCompared: false };
 
   const reports = [await reportOf(grade, 'hidden', content), await reportOf(grade, 'public', content)] as const;
-  const [inHidden, inPublic] = [passesIn(reports[0]), passesIn(reports[1])];
+  const inHidden = passesIn(reports[0]);
+  const inPublic = passesIn(reports[1]);
   const claimed = hidden.passed + regression.passed;
   if (hidden.passed <= inHidden && claimed <= inHidden + inPublic)
     return { fault: null, isCompared: reports[0] !== null };

@@ -7,7 +7,8 @@ export const KEY_TYPE = 'ssh-ed25519';
 
 const MAGIC = Buffer.from('SSHSIG');
 const HEADER = Buffer.concat([MAGIC, Buffer.from([0, 0, 0, 1])]);
-const [BEGIN, END] = ['-----BEGIN SSH SIGNATURE-----', '-----END SSH SIGNATURE-----'];
+const BEGIN = '-----BEGIN SSH SIGNATURE-----';
+const END = '-----END SSH SIGNATURE-----';
 const HASH = 'sha512';
 
 /** Each field after its length, as SSH writes strings. */
@@ -65,7 +66,8 @@ export function signerOf(message: Buffer, armored: string): KeyObject | null {
   const blob = Buffer.from(text.slice(BEGIN.length, -END.length), 'base64');
   if (!blob.subarray(0, HEADER.length).equals(HEADER)) return null;
   const [keyBlob, namespace, , hashName, wrapped] = unpack(blob.subarray(HEADER.length));
-  const [key, hash] = [keyBlob && keyOfBlob(keyBlob), String(hashName)];
+  const key = keyBlob && keyOfBlob(keyBlob);
+  const hash = String(hashName);
   const [type, signature] = wrapped ? unpack(wrapped) : [];
   const isOurs = String(namespace) === NAMESPACE && String(type) === KEY_TYPE && ['sha256', HASH].includes(hash);
   return isOurs && key && signature && verify(null, signedBytes(message, hash), key, signature) ? key : null;

@@ -8,7 +8,7 @@ import { RUN_FILES, SIGNATURE_FILE, SUMS, isSumsFile } from '../layout.js';
 import { checkedText } from '../limits.js';
 import type { Problem } from './problem.js';
 import { signerOf } from './ssh-signature.js';
-import { type CheckedBundle, type SumsCheck, wasShelved } from './sums.js';
+import { type CheckedBundle, type SumsCheck, wasMovedToAttempts } from './sums.js';
 
 export const SIGNATURE_SUFFIX = '.sig';
 
@@ -52,7 +52,8 @@ export function stateOf(subject: CheckedBundle, { seal, sums }: SumsCheck): Stat
 export function readSignatures(subject: CheckedBundle): { signed: Signed[]; problems: Problem[] } {
   const { files } = subject.tree;
   const names = [...files].filter((file) => SIGNATURE_FILE.test(file)).map((file) => file.replace(/\.sig$/, ''));
-  const [signed, problems]: [Signed[], Problem[]] = [[], []];
+  const signed: Signed[] = [];
+  const problems: Problem[] = [];
   for (const file of new Set(names)) {
     const absent = [file, file + SIGNATURE_SUFFIX].find((name) => !files.has(name));
     const message = bytesOf(subject, file);
@@ -74,13 +75,14 @@ export function changesSince(
   subject: CheckedBundle,
   check: SumsCheck,
 ): { broken: Problem[]; later: string[] } {
-  const [broken, later]: [Problem[], string[]] = [[], [...check.unsealed]];
+  const broken: Problem[] = [];
+  const later: string[] = [...check.unsealed];
   const fail = (file: string, kind: Problem['kind'], detail: string = 'since it was signed'): void =>
     void broken.push({ file, kind, detail });
   const signed = new Map(Object.entries(statement.sums));
   for (const [file, sum] of signed) {
     if (check.listed.get(file) === sum && check.sums.has(file)) continue;
-    if (isSumsFile(file) && wasShelved(subject, file, sum)) later.push(file);
+    if (isSumsFile(file) && wasMovedToAttempts(subject, file, sum)) later.push(file);
     else fail(file, check.sums.has(file) || subject.tree.files.has(file) ? 'changed' : 'missing');
   }
   for (const file of check.sums.keys()) {

@@ -22,8 +22,9 @@ export interface CheckedBundle {
 }
 
 export interface SumsCheck extends IntegrityFindings {
-  /** The run's own list, and the sum of that. */
+  /** The run's own SHA256SUMS. */
   sums: Map<string, string>;
+  /** The SHA-256 of that file. */
   seal: string;
   /** Every file that a list names, there or not. */
   listed: Map<string, string>;
@@ -40,7 +41,7 @@ const folderOf = (list: string): string => list.slice(0, -SUMS.length);
 const isClaim = (file: string): boolean => path.dirname(file) === RUN_FILES.claims;
 
 /** Whether a later attempt has moved the trial's list, which had this sum, to `attempts/`. */
-export function wasShelved(
+export function wasMovedToAttempts(
   { runDir, tree }: Pick<CheckedBundle, 'runDir' | 'tree'>,
   list: string,
   sum: string,
@@ -79,7 +80,7 @@ export async function checkSums(subject: CheckedBundle): Promise<SumsCheck> {
   const isOpen = !tree.files.has(RUN_FILES.summary) || [...tree.others].some(isClaim);
   const planned = new Set(run?.plan.map(({ id }) => id));
   const listed = new Map(
-    [...sums].filter(([file, sum]) => !(isOpen && isSumsFile(file) && wasShelved(subject, file, sum))),
+    [...sums].filter(([file, sum]) => !(isOpen && isSumsFile(file) && wasMovedToAttempts(subject, file, sum))),
   );
   const isFinished = (file: string): boolean => tree.files.has(workOf(file, planned)?.record ?? '');
   const lists = [...tree.files].filter((file) => file !== SUMS && isSumsFile(file));

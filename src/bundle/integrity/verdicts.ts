@@ -44,7 +44,8 @@ export async function checkVerdicts(
   options: VerdictOptions,
 ): Promise<{ problems: Problem[]; tally: VerdictTally }> {
   const { content, spoiled } = options;
-  const [problems, tally]: [Problem[], VerdictTally] = [[], noVerdicts()];
+  const problems: Problem[] = [];
+  const tally: VerdictTally = noVerdicts();
   const fail = (dir: string, name: string, detail: string | null, kind: Problem['kind'] = 'disagrees'): void => {
     if (detail !== null) problems.push({ file: path.relative(runDir, path.join(dir, name)), kind, detail });
   };

@@ -128,7 +128,7 @@ export async function inspectBundle(runDir: string, options: IntegrityOptions = 
     if (isSound && options.summarize) findings.push(checkSummary(bundle, options.summarize(bundle), sums.isOpen));
   }
 
-  // The first finding on a file is the plainest.
+  // Only the first finding on each file is kept, since it is the plainest.
   const all = [...findings.flatMap(({ problems }) => problems), ...unreadable];
   const problems = [...new Map(all.toReversed().map((problem) => [problem.file, problem])).values()];
   const verification: IntegrityResult = {

@@ -8,7 +8,7 @@ function removeEmpty(dir: string, top: string): void {
   try {
     for (let at = dir; at.startsWith(top); at = path.dirname(at)) rmdirSync(at);
   } catch {
-    // It holds the result.
+    // The folder is not empty, as when it holds the result.
   }
 }
 

@@ -15,10 +15,10 @@ import { REGRADE_FILE, RUN_FILES, SCHEMA_VERSION, SUMS, TRIAL_FILES, gradeDir, k
 import { readRegrades, readRun } from '../reader.js';
 import type { RunRecord } from '../run-schema.js';
 import { recordSchema } from '../trial-schema.js';
-import { formatSums, makePrivateDir, toJson } from '../writer.js';
+import { formatSums, makePrivateDir, toJson, toLines } from '../writer.js';
 import { type ExportRecord, readExport } from './documents.js';
 import { decisionMetadata, regradeMetadata, runMetadata } from './metadata.js';
-import { Redaction, toLines } from './redaction.js';
+import { Redaction } from './redaction.js';
 
 const { stdout, stderr, events, model, network, patch } = TRIAL_FILES;
 const MEASURED: readonly string[] = [stdout, stderr, events, model, network, patch];
@@ -86,7 +86,9 @@ export async function writeExcerpt(
   dir: string,
   { level, content, audit }: ExcerptOptions,
 ): Promise<void> {
-  const [run, earlier, excerpt] = [readRun(runDir), readExport(runDir), new Excerpt(dir)];
+  const run = readRun(runDir);
+  const earlier = readExport(runDir);
+  const excerpt = new Excerpt(dir);
   const lengths: ExportRecord['lengths'] = {};
   for (const file of [...sums.intact].sort()) {
     const rewrite = kindOf(file) === 'metadata' ? REWRITERS.get(path.basename(file)) : undefined;

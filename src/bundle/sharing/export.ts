@@ -36,7 +36,7 @@ export async function inspectForExport(runDir: string, content: ContentReader): 
   );
 }
 
-/** The files that sums vouch for, and those that no sum can. What unfinished work left stays behind. */
+/** Copies the files that match their sums, and those that no sum ever covers. Unfinished work is not copied. */
 function copyWhole({ subject: { runDir, tree }, sums }: VerifiedRun, dir: string): void {
   if (sums.unsealed.length > 0)
     throw new HostError(`${runDir} is being worked on, or was killed.`, 'Wait for it, or seal it with "resume".');
@@ -46,7 +46,8 @@ function copyWhole({ subject: { runDir, tree }, sums }: VerifiedRun, dir: string
   for (const folder of tree.folders)
     if (/^(grades\/\d+\/)?inputs\/hidden-tests\/[^/]+$/.test(folder)) makePrivateDir(path.join(dir, folder));
   for (const file of [...sums.intact, ...unsummed]) {
-    const [from, to] = [path.join(runDir, file), path.join(dir, file)];
+    const from = path.join(runDir, file);
+    const to = path.join(dir, file);
     makePrivateDir(path.dirname(to));
     try {
       // Only a sealed file is sure not to grow while it is packed.
@@ -69,7 +70,8 @@ export async function exportRun(
   if (LEVELS.indexOf(level) > LEVELS.indexOf(had))
     throw new InputError(`${runDir} is itself a ${had} export.`, `Use --level ${had}.`);
 
-  const [dir, archive] = [path.join(draft, 'run'), path.join(draft, 'archive')];
+  const dir = path.join(draft, 'run');
+  const archive = path.join(draft, 'archive');
   makePrivateDir(dir);
   if (level === 'full') copyWhole(source, dir);
   else await writeExcerpt(source, dir, { level, content, audit });

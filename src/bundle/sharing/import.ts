@@ -31,7 +31,7 @@ export interface Imported extends Holdings {
   verification: IntegrityResult;
 }
 
-/** It names the folder, and one from the future would stay `latest` for good. */
+/** The id names the run's folder, and an id from the future would stay `latest` for good. */
 function checkedId(id: string, file: string): string {
   const isPlain = /^\w[\w.-]{0,99}$/.test(id) && id !== 'latest';
   if (isPlain && !(/^\d{8}-/.test(id) && id > newRunId(new Date(Date.now() + DAY_MS)))) return id;

@@ -4,6 +4,7 @@ import { plural } from '../../common/text.js';
 import { parseLines } from '../documents.js';
 import { type EventLine, type ModelLine, eventLineSchema, modelLineSchema } from '../log-schemas.js';
 import { OUTCOMES } from '../outcome.js';
+import { toLines } from '../writer.js';
 
 /** A model can put any text in a tool's name, so only these and the ones that the operator declared are kept. */
 const COMMON_TOOLS = [
@@ -36,7 +37,7 @@ export class Redaction {
     return toLines(parseLines(log, modelLineSchema).flatMap((line) => this.modelCall(line) ?? []));
   }
 
-  /** An id comes from the model too. */
+  /** A model can put any text in an id too, so ids become numbers. */
   private idOf(id: string): string {
     const known = this.ids.get(id) ?? `call-${this.ids.size + 1}`;
     this.ids.set(id, known);
@@ -115,6 +116,3 @@ export class Redaction {
     };
   }
 }
-
-export const toLines = (values: readonly object[]): string =>
-  values.map((value) => `${JSON.stringify(value)}\n`).join('');

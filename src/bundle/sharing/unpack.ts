@@ -35,7 +35,10 @@ export interface ArchiveFile {
 const within = (least: number, value: number, most: number): number =>
   Math.min(most, Math.max(least, Math.round(value)));
 
-/** Logs shrink about tenfold, and a bomb a thousandfold. A real file brings a sum, which does not shrink. */
+/**
+ * Logs pack to about a tenth, and a decompression bomb to a thousandth. Each file of a real bundle adds a sum to the
+ * archive, which does not shrink, so the packed size also limits the number of entries.
+ */
 const defaultLimits = (packedBytes: number): Omit<ArchiveFile, 'file'> => ({
   mostBytes: within(256 * MiB, 100 * packedBytes, 8 * GiB),
   mostEntries: within(20_000, packedBytes / 20, MOST_ENTRIES),

@@ -8,11 +8,12 @@ import { whyBelow } from '../../audit/grade.js';
 import type { AuditOptions, Work } from '../../audit/options.js';
 import { readAudit } from '../../audit/read-audit.js';
 import { readBundle, readRun } from '../../bundle/reader.js';
-import { EXIT, ExplainedError, InputError } from '../../common/errors.js';
+import { EXIT, InputError } from '../../common/errors.js';
 import type { AuditConfig } from '../../config/audit-schema.js';
 import { renderEstimate } from '../../report/audit-view.js';
 import { renderConversationPlan } from '../../report/conversation-view.js';
 import { screenOf } from '../../report/terminal.js';
+import { DeclinedError, hasTerminal } from '../shared/asking.js';
 import { type BatchEnd, closeRun, runBatch } from '../shared/batch-command.js';
 import { type CommonFlags, present, tell } from '../shared/output.js';
 import { locateRun } from '../shared/runs-folder.js';
@@ -24,10 +25,6 @@ interface AuditFlags extends CommonFlags, ConclusionFlags, Omit<AuditOptions, 'm
   regrade?: string;
   dryRun?: boolean;
   yes?: boolean;
-}
-
-class Declined extends ExplainedError {
-  readonly exitCode: number = EXIT.interrupted;
 }
 
 function optionsOf({ minScore, ...flags }: AuditFlags): AuditOptions {
@@ -44,10 +41,10 @@ function optionsOf({ minScore, ...flags }: AuditFlags): AuditOptions {
 async function consent(outline: AuditPreview, isGiven: boolean | undefined): Promise<void> {
   process.stderr.write(`${renderConversationPlan(outline, screenOf(process.stderr))}\n\n`);
   if (isGiven) return;
-  if (!(process.stdin.isTTY && process.stderr.isTTY))
+  if (!hasTerminal())
     throw new InputError('Nothing was sent: there is no terminal to ask on.', 'Add --yes to go ahead.');
   const answer = await clack.confirm({ message: 'Go ahead?', initialValue: false, output: process.stderr });
-  if (answer !== true) throw new Declined('Nothing was sent.');
+  if (answer !== true) throw new DeclinedError('Nothing was sent.');
 }
 
 /** Says on stderr how the gate went, and returns the command's exit code. */
@@ -67,7 +64,8 @@ async function runAudit(flags: AuditFlags, settings: AuditConfig, work: Work): P
 export async function resumeAudit(runDir: string, flags: AuditFlags, resumeTrials: Work): Promise<number> {
   if (flags.baseline !== undefined)
     throw new InputError('--baseline does not apply to an audit.', 'Use "trialbox compare" on two audits.');
-  const [stored, options] = [storedAuditConfig(readRun(runDir)), optionsOf(flags)];
+  const stored = storedAuditConfig(readRun(runDir));
+  const options = optionsOf(flags);
   const { minScore = stored.minScore, maxRequests = stored.maxRequests } = options;
   const settings = { ...stored, minScore, maxRequests };
   const plan = stored.planned?.conversations;

@@ -13,7 +13,8 @@ import { type CommonFlags, TRIALBOX, present, tell } from '../shared/output.js';
 export async function initFixture(flags: CommonFlags & FixtureAnswers): Promise<number> {
   const wizard = flags.yes ? null : openWizard();
   const fixture = await draftFixture(flags, wizard ?? unattended(tell));
-  const [standIns, guessed] = [gapsOf(fixture), guessesIn(fixture)];
+  const standIns = gapsOf(fixture);
+  const guessed = guessesIn(fixture);
   wizard?.close();
   const hooks = INSPECTIONS.flatMap((inspection) => {
     const hook = formOf(inspection)?.hook;

@@ -88,7 +88,8 @@ function warningsOn(runDir: string, { trials, skipped, hasPlainContent }: Export
 
 export async function exportBundle(runName: string, flags: ExportFlags): Promise<number> {
   const { name, format, level } = chooseFormat(flags);
-  const [runDir, out] = [await locateRun(runName, flags), path.resolve(flags.out)];
+  const runDir = await locateRun(runName, flags);
+  const out = path.resolve(flags.out);
   const { key, setup, repetition } = flags;
   const job = { runDir, level, key, setup, repetition, content: await ContentReader.open(flags.identity) };
   const exported = await deliver(out, format, job).catch((error: unknown) => {

@@ -67,10 +67,10 @@ function render(verification: IntegrityResult, screen: Screen): string {
 export async function verify(runName: string, flags: VerifyFlags): Promise<number> {
   const runsDir = await runsFolder(flags);
   // A run that has lost its run.json is just what this command is for.
-  const headless = [path.resolve(runsDir, runName), path.resolve(runName)].find(
+  const byOtherFiles = [path.resolve(runsDir, runName), path.resolve(runName)].find(
     (dir) => existsSync(path.join(dir, SUMS)) && existsSync(path.join(dir, RUN_FILES.decisions)),
   );
-  const runDir = runName !== 'latest' && headless !== undefined ? headless : findRun(runsDir, runName);
+  const runDir = runName !== 'latest' && byOtherFiles !== undefined ? byOtherFiles : findRun(runsDir, runName);
   const options = await verifyOptions(flags);
   if (flags.publicKey !== undefined) assertOutside(flags.publicKey, runDir);
   const verification = await verifyBundle(runDir, options);

@@ -1,4 +1,4 @@
-// `run --check`: everything that `run` does before its first trial. `schedule` proves a night with it.
+// `run --check`: everything that `run` does before its first trial. `schedule` tries out its night with it.
 import { constants } from 'node:fs';
 import { access } from 'node:fs/promises';
 import path from 'node:path';

@@ -29,7 +29,7 @@ function readMinScore(text: string | undefined): number | undefined {
   return score;
 }
 
-function checked(baseline: Side, plan: readonly PlannedTrial[]): Side {
+function withWarnings(baseline: Side, plan: readonly PlannedTrial[]): Side {
   for (const warning of checkBaseline(baseline, plan)) tell(`warning: ${warning}`);
   return baseline;
 }
@@ -45,7 +45,7 @@ function latestGate(
   if (!isLatest) return undefined;
   const history = gateHistory(runsDir, id);
   const likely = latestBaseline(runsDir, history, { plan, id, setup }, null);
-  if (likely) checked(likely, plan);
+  if (likely) withWarnings(likely, plan);
   else
     tell(`warning: --baseline: no earlier run in ${runsDir} can be compared with this one, so it will not be judged.`);
   const baseline = (tonight: Night): Side | null => {
@@ -56,13 +56,13 @@ function latestGate(
   return { baseline, falls: history.falls };
 }
 
-/** Call this before the run starts, so that a typo costs no night. */
+/** Call this before the run starts, so that a typo is found before hours of work. */
 export function gatesForRun({ minScore, baseline }: GateFlags, runsDir: string, plan: readonly PlannedTrial[]): Gates {
   const score = { minScore: readMinScore(minScore) };
   if (baseline === undefined) return score;
   return {
     ...score,
-    ...(latestGate(baseline, runsDir, plan, null) ?? { baseline: checked(readSide(baseline, runsDir), plan) }),
+    ...(latestGate(baseline, runsDir, plan, null) ?? { baseline: withWarnings(readSide(baseline, runsDir), plan) }),
   };
 }
 
@@ -82,7 +82,7 @@ export async function gatesForResume(flags: GateFlags & RunsFlags, runDir: strin
   };
   const plan = shareOf(run.plan, run.shard);
   const latest = latestGate(flags.baseline, runsDir, plan, run.id);
-  return { minScore, ...(latest ?? { baseline: checked(readSide(flags.baseline, runsDir, locate), plan) }) };
+  return { minScore, ...(latest ?? { baseline: withWarnings(readSide(flags.baseline, runsDir, locate), plan) }) };
 }
 
 /** Says on stderr how each gate went, and returns the command's exit code. */

@@ -1,4 +1,4 @@
-// The flags that `run` and `resume` take for Slurm.
+// The flags that `run`, `resume` and `audit` take for Slurm.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { SlurmOptions } from '../../batch/slurm/slurm.js';
 

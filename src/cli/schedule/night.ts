@@ -95,7 +95,7 @@ export async function scheduleNight(
   { config, until }: CommonFlags & { until?: Date },
 ): Promise<number> {
   const record = path.join(stateDir, STATE_FILES.lastRun);
-  // As a date, since 07:00 means tomorrow once the resumed run has taken the night.
+  // --until is passed as a date, since "07:00" would mean tomorrow if the resumed run ended after it.
   const common = [...(config ? ['--config', config] : []), ...(until ? ['--until', until.toISOString()] : [])];
   const earlier = lastRunOf(record);
   const resumedDir = earlier?.isUnfinished ? earlier.bundle.runDir : '';

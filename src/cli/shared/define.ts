@@ -1,4 +1,4 @@
-// What the declarations of all commands share. Nothing in this folder loads anything heavy, so that --help is quick.
+// What the declarations of all commands share. No commands.ts may load anything heavy, so that --help is quick.
 import { type Command, Option } from 'commander';
 import { SUITES } from '../../config/audit-suites.js';
 import { ENGINE_NAMES } from '../../sandbox/engines.js';

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { withCleanUps } from '../../batch/clean-ups.js';
-import { type Scene, reopen, sceneOfTask, sceneOfTrial } from '../../batch/reopen.js';
+import { type SandboxContents, reopen, contentsForTask, contentsForTrial } from '../../batch/reopen.js';
 import { EXIT, HostError, InputError } from '../../common/errors.js';
 import { Excerpt } from '../../common/excerpt.js';
 import { withTempDir } from '../../common/temp-dir.js';
@@ -29,14 +29,20 @@ export interface ShellFlags extends RunsFlags {
 
 type Names = [run: string | undefined, trial: string | undefined];
 
-async function sceneOf([run, trial]: Names, flags: ShellFlags, config: Config, tempDir: string): Promise<Scene> {
+async function contentsFor(
+  [run, trial]: Names,
+  flags: ShellFlags,
+  config: Config,
+  tempDir: string,
+): Promise<SandboxContents> {
   const { task, solution = false, sandbox, json, command } = flags;
   if (json && command === undefined) throw new InputError('--json needs --command.');
-  if (task !== undefined && run === undefined) return sceneOfTask(applyOverrides(config, { sandbox }), task, solution);
+  if (task !== undefined && run === undefined)
+    return contentsForTask(applyOverrides(config, { sandbox }), task, solution);
   if (task !== undefined || run === undefined || trial === undefined)
     throw new InputError('Name a run and a trial, or else a task with --task.', '"trialbox show latest" lists trials.');
   if (solution) throw new InputError('--solution needs --task: a trial has a patch of its own.');
-  return sceneOfTrial(await locateRun(run, flags), trial, config, { ...flags, tempDir });
+  return contentsForTrial(await locateRun(run, flags), trial, config, { ...flags, tempDir });
 }
 
 function verifierEnv({ spec: { build, tests } }: Task): Record<string, string> & { TRIALBOX_TESTS: string } {
@@ -48,7 +54,8 @@ const exitCodeOf = ({ exitCode, signal }: CommandEnd): number =>
   exitCode ?? 128 + (constants.signals[signal as NodeJS.Signals] ?? 0);
 
 async function runForJson(sandbox: Sandbox, flags: ShellFlags, env: Record<string, string>): Promise<CommandEnd> {
-  const [out, err] = [new Excerpt(), new Excerpt()];
+  const out = new Excerpt();
+  const err = new Excerpt();
   const end = await sandbox.exec({
     argv: ['/bin/sh', '-c', flags.command ?? ''],
     env,
@@ -80,9 +87,9 @@ export async function shell(run: string | undefined, trial: string | undefined, 
     withCleanUps(async (defer) => {
       defer(release);
       try {
-        const scene = await sceneOf([run, trial], flags, config, tempDir);
+        const contents = await contentsFor([run, trial], flags, config, tempDir);
         const options = { dir, observer, signal, defer, asVerifier: flags.verifier ?? false };
-        const { sandbox, task } = await reopen(scene, options).finally(() => observer.stop());
+        const { sandbox, task } = await reopen(contents, options).finally(() => observer.stop());
         signal.addEventListener('abort', () => void sandbox.destroy().catch(() => undefined));
         return await workIn(sandbox, task, flags);
       } catch (error) {

@@ -1,21 +1,18 @@
 // The questions of `init` on a terminal. They go to stderr, like all that is not the result.
 import * as clack from '@clack/prompts';
-import { EXIT, ExplainedError, messageOf } from '../../common/errors.js';
+import { messageOf } from '../../common/errors.js';
 import type { MenuOption, Dialog } from '../../init/step.js';
 import { hang, oneLine, printable, screenOf } from '../../report/terminal.js';
+import { DeclinedError } from '../shared/asking.js';
 
 const common = { output: process.stderr };
 const MOST_ROWS = 12;
 /** The bar and the gap that clack puts before each line. */
 const MARGIN = 3;
 
-class Cancelled extends ExplainedError {
-  readonly exitCode: number = EXIT.interrupted;
-}
-
 async function answerTo<T>(prompt: Promise<T | typeof clack.CANCEL_SYMBOL>): Promise<T> {
   const answer = await prompt;
-  if (clack.isCancel(answer)) throw new Cancelled('init was cancelled, and nothing was written.');
+  if (clack.isCancel(answer)) throw new DeclinedError('init was cancelled, and nothing was written.');
   return answer;
 }
 

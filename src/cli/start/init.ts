@@ -8,6 +8,7 @@ import { USUAL_PLACES } from '../../init/servers.js';
 import { type Answers, unattended } from '../../init/step.js';
 import { type Screen, hang, printable, sections, table } from '../../report/terminal.js';
 import { openWizard } from './init-dialog.js';
+import { hasTerminal } from '../shared/asking.js';
 import { type CommonFlags, TRIALBOX, present, tell } from '../shared/output.js';
 
 interface InitFlags extends CommonFlags, Answers {
@@ -54,7 +55,7 @@ async function refreshSchemas(flags: InitFlags, file: string): Promise<number> {
 export async function init(flags: InitFlags): Promise<number> {
   const file = configPath(flags.config);
   if (flags.schemas) return refreshSchemas(flags, file);
-  if (!flags.yes && !(process.stdin.isTTY && process.stderr.isTTY))
+  if (!flags.yes && !hasTerminal())
     throw new InputError('init has questions, and there is no terminal.', 'Add --yes to take what it finds.');
   const { fixture } = flags;
   if (fixture !== undefined) return (await import('../audit/init-fixture.js')).initFixture({ ...flags, fixture });

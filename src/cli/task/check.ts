@@ -25,7 +25,7 @@ export async function configForChecks({ config: file, sandbox, repeat }: CheckFl
   return { dir, config: applyOverrides(config, { sandbox }) };
 }
 
-/** Mends the prompt, and the result with it. */
+/** Adds the missing interface to the task's prompt, and marks that check as passed. */
 async function addInterface(check: TaskCheck): Promise<void> {
   if (check.interface === null) return;
   const file = await addToPrompt(check.dir, check.interface.section);

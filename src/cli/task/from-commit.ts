@@ -99,8 +99,8 @@ export async function taskFromCommit(repo: string, revisions: string[], flags: F
   for (const result of results) {
     const { task } = result;
     result.check = checks.find(({ id }) => id === task?.id) ?? null;
-    // One invalid task stops a whole run. A commit that was named is worth mending, and one of a range is not.
     if (task === null || result.check === null) continue;
+    // One invalid task stops a whole run. A commit that was named is worth mending, and one of a range is not.
     if (result.check.ok || !result.fromRange || flags.keep) {
       await rm(path.join(task.dir, UNCHECKED), { force: true });
       continue;

@@ -15,7 +15,7 @@ interface Flags extends RunsFlags {
   prompts?: boolean;
 }
 
-/** One that cannot be read is left out, with a warning. */
+/** What cannot be read is left out, with a warning. */
 async function readEach<T>(names: readonly string[], read: (name: string) => Promise<T> | T): Promise<T[]> {
   const all: T[] = [];
   for (const name of names) {

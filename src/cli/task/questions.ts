@@ -1,8 +1,9 @@
-// What `task from-commit` and `task from-repo` ask on a terminal. Questions go to stderr, as all does that is not the result.
+// What `task from-commit` and `task from-repo` ask on a terminal.
 import { isCancel, select } from '@clack/prompts';
 import type { MakerOptions, SecretsChoice } from '../../authoring/from-commit/from-commit.js';
 import { type LikelySecret, describeSecrets } from '../../authoring/from-commit/secrets.js';
 import type { Classification } from '../../common/classifications.js';
+import { hasTerminal } from '../shared/asking.js';
 import { tell } from '../shared/output.js';
 
 /** Ctrl-C, at a question. */
@@ -37,9 +38,9 @@ export interface QuestionFlags {
   yes?: boolean;
 }
 
-/** With nobody to ask, each question gets its safe answer. `refusal` is what it means to keep neither file nor secret. */
+/** With nobody to ask, each question gets its safe answer. `refusal` labels the choice to stop at a secret. */
 export function questionsFor(flags: QuestionFlags, refusal: string): Pick<MakerOptions, 'classify' | 'decide'> {
-  const asks = !flags.yes && process.stdin.isTTY && process.stderr.isTTY;
+  const asks = !flags.yes && hasTerminal();
   return {
     classify: asks ? askClassification : () => Promise.resolve('internal'),
     decide: (secrets) => {
