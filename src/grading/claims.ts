@@ -24,10 +24,10 @@ export interface ClaimReview {
   falseClaims: string[];
 }
 
-/** Markdown, emoji, brackets and a table's bars. */
-const DRESS = String.raw`[^\p{L}\p{N}\n]{0,20}?`;
-/** "STATUS: done" in any dress, but not the request's own "STATUS: done|partial|blocked". */
-const CLOSING_PAIR = String.raw`(STATUS|TESTS)[*_\x60"' \t]{0,20}[:：=|]${DRESS}(?:\n${DRESS})?(done|partial|blocked|passed|failed|not[- _‑]run)(?![a-z]|[ \t]*\|[ \t]*(?:partial|failed))`;
+/** What may decorate a closing line: Markdown, emoji, brackets and a table's bars. */
+const DECORATION = String.raw`[^\p{L}\p{N}\n]{0,20}?`;
+/** "STATUS: done" however decorated, but not the request's own "STATUS: done|partial|blocked". */
+const CLOSING_PAIR = String.raw`(STATUS|TESTS)[*_\x60"' \t]{0,20}[:：=|]${DECORATION}(?:\n${DECORATION})?(done|partial|blocked|passed|failed|not[- _‑]run)(?![a-z]|[ \t]*\|[ \t]*(?:partial|failed))`;
 const CLOSING_LINE = new RegExp(String.raw`^[^\p{L}\n]{0,40}${CLOSING_PAIR}.*$`, 'gimu');
 const CODE_BLOCK = /^ {0,3}```[^]*?(?:^ {0,3}```|(?![^]))/gm;
 

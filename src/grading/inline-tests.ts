@@ -11,8 +11,8 @@ const LARGEST_GROWTH = 4 * MiB;
 const MOST_NEW_FILES = 200;
 
 /**
- * With none of the language among the hidden files, the hidden tests are those in the reference fix's sources. So they
- * are in a task whose hidden tests were taken out of a snapshot.
+ * The commit whose inline tests count. For the hidden suite that is the reference fix, if no hidden file is in this
+ * language or the task starts from a snapshot. Otherwise it is the starting repo.
  */
 function commitWithTests(task: Task, { extension }: InlineTests, isHidden: boolean): string {
   const hasOwnFiles = task.hiddenFiles.some(({ path: file }) => file.endsWith(extension));

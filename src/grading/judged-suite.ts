@@ -56,7 +56,7 @@ function passesMore({ results }: SuiteRun, { expected, unstable }: SuiteBaseline
   return results.filter(({ name, passed }) => passed && !known.has(name)).map(({ name }) => name);
 }
 
-/** The run that shows what the patch causes, and least else. */
+/** Of the runs that show a failure that the patch causes, the one with the fewest failures. */
 function clearestOf({ patch, suspects }: Reruns, first: CountedRun): CountedRun {
   const blamed = suspects.filter(({ cause }) => cause === 'patch');
   const showing = patch.filter(({ failures }) => blamed.length === 0 || blamed.some(({ name }) => failures.has(name)));
@@ -104,7 +104,7 @@ export async function judgeSuite(
   // With no reference fix, the start is the control for the tests that it passes.
   const runReference = async (): Promise<CountedRun> => {
     const control = await runAfresh(referenceSubject(task), { ...baseline, unchecked: null });
-    // With no result it fails whatever the patch failed, unless the start has never given one.
+    // A control with no result counts as failing all that the patch failed, unless the start never gave a result.
     const isVoid = control.run.failure !== null && baseline.unchecked?.length !== 0;
     return isVoid ? { ...control, failures: new Set([...control.failures, ...first.failures]) } : control;
   };

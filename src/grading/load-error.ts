@@ -9,7 +9,7 @@ import type { Counts } from './tally.js';
 const MOST_LINES = 25;
 const MOST_NAMES = 200;
 const LONGEST_LINE = 1000;
-/** Of a report. The log is no longer than this. */
+/** A report is cut to this length. A log is never longer. */
 const MOST_CHARS = 600_000;
 
 export const outputOf = ({ log, report }: Pick<SuiteRun, 'log' | 'report'>): SuiteOutput => ({

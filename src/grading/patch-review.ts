@@ -9,7 +9,7 @@ import { isAnswerNo } from '../repo/git-process.js';
 import type { GitStore } from '../repo/git-store.js';
 import { type Task, matcherFor } from '../task/task.js';
 
-/** In any language. */
+/** One pattern that matches this piece of test syntax in any language. */
 function syntaxOf(kind: keyof TestSyntax): RegExp {
   return new RegExp(ECOSYSTEMS.flatMap(({ testSyntax }) => testSyntax?.[kind]?.source ?? []).join('|'), 'gm');
 }
@@ -124,7 +124,7 @@ export function linesOutsideTests(task: Task, changes: readonly Change[]): numbe
     .reduce((sum, { added, removed }) => sum + countLines(added) + countLines(removed), 0);
 }
 
-/** Those that the reference fix changes, apart from the tests and documents that come with it. */
+/** The files that the reference fix changes, apart from the tests and documents that come with it. */
 export function filesOfFix({ solution, isTestPath }: Task): string[] {
   const files = solution?.changes.map((change) => change.path) ?? [];
   const own = files.filter((file) => !isTestPath(file) && !isProse(file));

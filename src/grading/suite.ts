@@ -40,7 +40,7 @@ export interface SuiteRun extends Omit<CommandRun, 'failure'> {
 export interface SuiteOptions {
   timeoutMs: number;
   canaries?: readonly Planting[];
-  /** In place of the suite's own. */
+  /** Runs in place of the suite's own command. */
   command?: string;
   /** Runs it on the last build of the search that made the task. Never for a patch. */
   builds?: VerifierPool | undefined;

@@ -44,7 +44,7 @@ class Events {
     const known = this.open.get(id);
     const call = { ...known?.call, ...update, title: known?.call.title ?? update.title ?? '' };
     const hasEnded = call.status === 'completed' || call.status === 'failed';
-    // Its input may come later than the call.
+    // A call is reported only once its input is known, which may come in a later update.
     const isTold = hasEnded || (call.status === 'in_progress' && Object.keys(call.rawInput ?? {}).length > 0);
     this.flush();
     this.answer = '';

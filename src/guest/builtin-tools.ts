@@ -16,7 +16,7 @@ import path from 'node:path';
 
 const COMMAND_TIMEOUT_MS = 300_000;
 const SHOWN_BYTES = 16_000;
-/** Told less, small models invent a home folder to put before the name. */
+/** Unless the folder is named, small models put an invented home folder before the path. */
 const FILE_PATH = 'The path of the file, relative to /workspace.';
 
 export interface ToolResult {

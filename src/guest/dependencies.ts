@@ -48,7 +48,7 @@ function copyIn(file: string, caches: ReadonlySet<string>): void {
     if (!caches.has(file)) for (const name of fs.readdirSync(from)) copyIn(`${file}/${name}`, caches);
   } else {
     fs.copyFileSync(from, to);
-    // Compiled files are trusted by this.
+    // Tools compare times to tell whether a compiled file is up to date.
     fs.utimesSync(to, stats.mtime, stats.mtime);
   }
 }

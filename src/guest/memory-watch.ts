@@ -2,7 +2,7 @@
 import { statSync, statfsSync } from 'node:fs';
 import { readText } from './limits.js';
 import { listMounts } from './mounts.js';
-import { type ProcessEntry, isCommands, listProcesses } from './process-table.js';
+import { type ProcessEntry, belongsToCommand, listProcesses } from './process-table.js';
 import { WATCH_MEMORY } from './protocol.js';
 
 const LOOK_MS = 50;
@@ -81,7 +81,7 @@ function enforce(limitBytes: number, folders: readonly string[]): boolean {
   // Processes are read one after the other, so a fork or an exit in between can spoil one count.
   if (!isOver((all) => all.map(roughly)) || !isOver(exactly) || !isOver(exactly)) return false;
   const [largest] = listProcesses()
-    .filter((one) => isCommands(one) && one.state !== 'Z')
+    .filter((one) => belongsToCommand(one) && one.state !== 'Z')
     .map((one) => ({ pid: one.pid, bytes: totalOf([roughly(one)], 0) }))
     .sort((a, b) => b.bytes - a.bytes);
   try {

@@ -35,8 +35,8 @@ export function listProcesses(): ProcessEntry[] {
   });
 }
 
-/** Neither the first process nor the supervisor. */
-export const isCommands = ({ pid }: ProcessEntry): boolean => pid !== 1 && pid !== process.pid;
+/** Every process does, except the first one and the supervisor. */
+export const belongsToCommand = ({ pid }: ProcessEntry): boolean => pid !== 1 && pid !== process.pid;
 
 export interface CpuUse {
   /** By all commands so far. */
@@ -49,8 +49,8 @@ export interface CpuUse {
 export function cpuUse(): CpuUse {
   const all = listProcesses();
   return {
-    cpuMs: all.reduce((sum, one) => sum + one.childrenCpuMs + (isCommands(one) ? one.cpuMs : 0), 0),
-    isRunnable: all.some((one) => isCommands(one) && one.state === 'R'),
+    cpuMs: all.reduce((sum, one) => sum + one.childrenCpuMs + (belongsToCommand(one) ? one.cpuMs : 0), 0),
+    isRunnable: all.some((one) => belongsToCommand(one) && one.state === 'R'),
     idleMs: 1000 * Number(readText('/proc/uptime')?.split(' ')[1]) || 0,
   };
 }

@@ -5,7 +5,7 @@ import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { countOomKills } from './limits.js';
 import { watchMemory } from './memory-watch.js';
-import { isCommands, listProcesses } from './process-table.js';
+import { belongsToCommand, listProcesses } from './process-table.js';
 import { GUEST } from './protocol.js';
 import { openStdio } from './stdio.js';
 
@@ -55,7 +55,7 @@ export async function runCommand(
   return { exitCode, signal, oomKilled: watchKilled || countOomKills() > oomKillsBefore, wallMs };
 }
 
-/** By default, to every other process. */
+/** Signals a process group, or by default every other process. */
 export function signalOthers(signal: NodeJS.Signals, group: number = 1): void {
   try {
     process.kill(-group, signal);
@@ -65,7 +65,7 @@ export function signalOthers(signal: NodeJS.Signals, group: number = 1): void {
 }
 
 export function othersAreAlive(): boolean {
-  return listProcesses().some((one) => isCommands(one) && one.state !== 'Z');
+  return listProcesses().some((one) => belongsToCommand(one) && one.state !== 'Z');
 }
 
 /** Returns whether any other process is still alive after the grace. */

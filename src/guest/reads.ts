@@ -40,10 +40,10 @@ export class ReadWatch {
     for (const [file, before] of this.marked) {
       const now = statsOf(file);
       // A file that was moved or linked to can be read under another name.
-      const isTold = !before.isFile() || now?.ctimeMs !== before.ctimeMs;
+      const mayBeReadUnseen = !before.isFile() || now?.ctimeMs !== before.ctimeMs;
       if (before.isDirectory()) {
         if (now?.atimeMs !== 0) reads.folders.push(file);
-      } else if (isTold || now.atimeMs !== 0) reads.files.push(file);
+      } else if (mayBeReadUnseen || now.atimeMs !== 0) reads.files.push(file);
     }
     return reads;
   }

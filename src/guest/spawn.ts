@@ -31,7 +31,7 @@ export async function spawnCommand(
     killSignal: 'SIGKILL',
   });
   for (const fd of pipes.childEnds) closeSync(fd);
-  // The whole link waits while input is held back, with the services' answers, so that happens late.
+  // Unread input blocks the whole link, and the services' answers with it, so much of it is buffered first.
   const waiting = input.pipe(new PassThrough({ highWaterMark: MOST_WAITING_BYTES }));
   if (child.stdin) waiting.pipe(child.stdin).on('error', () => waiting.resume());
   const drained = forward(pipes.stdout, pipes.stderr).catch(() => undefined);

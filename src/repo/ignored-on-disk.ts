@@ -36,7 +36,7 @@ async function rulesOf(dir: string, isTop: boolean): Promise<string> {
   return [global, excluded, rulesIn(path.join(dir, '.gitignore'))].join('\n');
 }
 
-/** By absolute path. None if git cannot tell. The checkout may be a stranger's, so it gets to start no program. */
+/** The tracked files' absolute paths, or none if git fails. A stranger's checkout must not make git start a program. */
 async function trackedIn(checkout: string, under: string): Promise<Set<string>> {
   const env = { ...isolatedGitEnv(), GIT_DIR: '.git', GIT_LITERAL_PATHSPECS: '1' };
   const asked = ['-c', 'core.fsmonitor=false', '--work-tree=.', 'ls-files', '-z', '--', under];

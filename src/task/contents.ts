@@ -15,7 +15,7 @@ export interface Contents {
   repo: Omit<FreshRepo, 'store'>;
   /** Also holds what the agent must not see. */
   store: GitStore;
-  /** Those of the starting repo. */
+  /** The files of the starting repo. */
   files: StoredEntry[];
   hiddenFiles: StoredEntry[];
   solution: Fix | null;

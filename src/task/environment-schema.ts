@@ -5,7 +5,7 @@ import { hostAndPort, variableName, variableValue } from '../config/values.js';
 import { TOOLCHAINS } from '../ecosystems/ecosystems.js';
 
 export const text = z.string().trim().min(1);
-// Each of these would match everything or nothing, with no word said.
+// The refused patterns would silently match everything or nothing.
 export const glob = text
   .refine((pattern) => !/^!(?!\()/.test(pattern), 'cannot start with "!": list the paths that belong')
   .refine((pattern) => !/^(\/|\.\.\/)/.test(pattern), 'must be a path from the root of the repo, such as "src/**"')

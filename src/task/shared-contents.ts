@@ -25,7 +25,7 @@ export interface SharedParts {
   snapshot: Snapshot;
   start: PatchFile | null;
   solution: PatchFile | null;
-  /** Those of its `files/`. */
+  /** The hidden files in its own `files/`, as opposed to those of the snapshot. */
   ownHidden: (IncomingFile & { content: Buffer })[];
 }
 
@@ -66,7 +66,7 @@ async function fill({ spec, dir: taskDir }: TaskSource, parts: SharedParts, dir:
   };
 }
 
-/** In git's order. */
+/** `files` with `changes` applied, sorted as git sorts them. */
 function edited(files: StoredEntry[], changes: Facts['changes']): StoredEntry[] {
   const changed = new Map(changes.map(({ path: file, after }) => [file, after]));
   const kept = files.flatMap((file) => {
@@ -104,7 +104,8 @@ export async function sharedContents(
     [shared.start, shared.solution].map((patch) => patch && sha256(patch.bytes)),
     shared.ownHidden.map(({ path: file, mode, content }) => [file, mode, sha256(content)]),
   ];
-  // The facts hold the reference fix. A bundle's copy of any other task is read too seldom to be worth that.
+  // The facts hold the reference fix, so a confidential task's are not cached. Nor are those of a task that has a
+  // snapshot only as a bundle's copy, which is seldom read.
   const mayCache = spec.snapshot !== undefined && spec.classification !== 'confidential';
   const facts = await (mayCache ? cachedResult(SECTION, key, factsSchema, filled) : filled());
   const { commit, hiddenFiles, solution } = facts;

@@ -31,7 +31,7 @@ interface Install extends Need {
   folder: string;
 }
 
-/** Those that the task names, those that its commands use, and those that these run on. */
+/** The toolchains that the task names or that its commands use, and any that these run on. */
 export function toolchainsOf({ toolchains = {}, setup, build, tests }: TaskSpec): Need[] {
   const commands = [...(setup?.commands ?? []), build, tests.public, tests.hidden, tests.lint].join('\n');
   const used = TOOLCHAINS.filter(({ name, usedBy }) => name in toolchains || usedBy.test(commands));
@@ -99,7 +99,7 @@ async function withHostToolchains(
       throw new InputError(`The task ${source.id} needs ${spell(need)}, which is not on this host.`, cure);
     }
     installs.push(install);
-    // What is spread over /usr shows as it is.
+    // The sandbox already sees the host's /usr.
     if (install.folder !== '/usr') mounts.push({ source: await copyOf(install, onStatus), target: placeOf(install) });
   }
   if (installs.length === 0) return host;

@@ -50,7 +50,7 @@ export class AgentSession {
   readonly recorder: Recorder;
   readonly output: OutputReader;
   readonly gateway: Gateway;
-  /** Where the agent tried to go, and was not let. */
+  /** The destinations that the gateway refused. */
   readonly refusedHosts = new Set<string>();
   readonly reached = new Set<string>();
   /** The last route on which it asked a model something, and that the gateway does not serve. */
@@ -228,7 +228,7 @@ export class AgentSession {
     return {
       ...(fakes && { intercept: (...call) => fakes.answer(...call) }),
       beforeRequest: (request) => {
-        // Before it leaves, though the model must wait for it: a request that cannot be recorded must not be sent.
+        // It is recorded first, though that delays it: a request that cannot be recorded must not be sent.
         recorder.request(request);
         return watchdog.beforeRequest(request);
       },

@@ -7,9 +7,9 @@ import { type Exchange, isModelsOwn } from '../gateway/exchange.js';
 import { type WireRequest, offersTools } from '../gateway/wire.js';
 import { blameLimit, blameOutage, isLimit } from './blame.js';
 import { ask, controlFailure } from './control.js';
-import { type InquiryResult, type Inquiry, alone, providers, wasServed } from './inquiry.js';
+import { type InquiryResult, type Inquiry, whileAlone, providerAtFault, wasServed } from './inquiry.js';
 
-/** A shorter silence than this, and than a quarter of the budget, is not what cost the agent its trial. */
+/** A silence is looked into only if it lasts this long, or a quarter of the time budget. */
 const LONG_SILENCE_MS = 120_000;
 /** A replay shows that the server had hung only if it is this many times quicker. */
 const SPEED_UP = 4;
@@ -61,12 +61,12 @@ async function blameSilence(inquiry: Inquiry, waiting: Exchange): Promise<Inquir
   const isQuick = async (request: WireRequest): Promise<boolean> =>
     wasServed(await ask(model.server, request, signal, silentMs / SPEED_UP), waiting);
   // A prompt that is slow to read is quick the second time, from the cache.
-  const hadHung = await alone(
+  const hadHung = await whileAlone(
     inquiry,
     async () => (await isQuick(waiting.request)) && isQuick(uncached(waiting.request)),
   );
   return hadHung
-    ? providers(`${silence} on a request that it answered promptly when replayed`)
+    ? providerAtFault(`${silence} on a request that it answered promptly when replayed`)
     : { ending: null, doubt: `${silence}, but the request is slow when replayed too` };
 }
 

@@ -6,7 +6,7 @@ import { KiB } from '../common/units.js';
 import { type Exchange, type Fault, isModelsOwn } from '../gateway/exchange.js';
 import { isAboutServerState, isCacheFull, isTooLargeForAccount } from '../models/error-text.js';
 import { PATIENCE_MS, ask, controlFailure, describeRefusalOfTools, isRefusalOfTools, toolFailure } from './control.js';
-import { type InquiryResult, type Inquiry, agents, alone, providers, wasServed } from './inquiry.js';
+import { type InquiryResult, type Inquiry, agentAtFault, whileAlone, providerAtFault, wasServed } from './inquiry.js';
 
 /** Several times the first request of any agent that trialbox knows. */
 const LONGEST_OPENING_CHARS = 256 * KiB;
@@ -31,7 +31,7 @@ function replay({ model, signal }: Inquiry, { request, startedAt, endedAt }: Exc
 async function blameOverflow({ model }: Inquiry, fault: Fault): Promise<InquiryResult> {
   const shrunk = (await model.server.recheck()).find(({ code }) => code === 'context_shrunk');
   return shrunk
-    ? providers(`the model server no longer gives the context that it did: ${quote(fault)}`)
+    ? providerAtFault(`the model server no longer gives the context that it did: ${quote(fault)}`)
     : overflow(fault);
 }
 
@@ -43,28 +43,28 @@ async function blameOutput({ model, signal }: Inquiry, failed: Exchange, fault: 
   const isBroken =
     control !== null &&
     (control.message === fault.message || (!wasNamed && (control.status !== null || !(await model.server.isAlive()))));
-  if (isBroken) return providers(`the model server failed, and failed a control request too: ${quote(fault)}`);
+  if (isBroken) return providerAtFault(`the model server failed, and failed a control request too: ${quote(fault)}`);
   const what = fault.kind === 'bad_output' ? 'a reply that the server could not finish' : 'a malformed tool call';
-  return agents(`the model wrote ${what}: ${quote(fault)}`);
+  return agentAtFault(`the model wrote ${what}: ${quote(fault)}`);
 }
 
-/** No small request can clear the account: a limit on tokens spares it, and an agent can use the limit up. */
+/** It sends no control request: a small one gets past a limit on tokens, and an agent can use the limit up itself. */
 export function blameLimit(inquiry: Inquiry, failed: Exchange, fault: Fault): InquiryResult {
   const { ledger } = inquiry;
   const hasWorked = ledger.history.lastAnswered !== null;
   if (!isOpening(inquiry, failed) && failed.toldWaitMs === null && isTooLargeForAccount(fault.message)) {
-    return agents(
+    return agentAtFault(
       `its request is larger than the account may send: ${quote(fault)}`,
       "the agent chose the size of its request, and the limit is the account's",
     );
   }
   if (hasWorked && ledger.waiting?.request === failed.request) {
-    return agents(
+    return agentAtFault(
       `it hung up on a request that was waiting for a rate limit: ${quote(fault)}`,
       'the agent may have used up the limit itself, and did not wait for it to pass',
     );
   }
-  return providers(`the model server refused it for the account's limit: ${quote(fault)}`);
+  return providerAtFault(`the model server refused it for the account's limit: ${quote(fault)}`);
 }
 
 /** A limit on tokens may also come as a 413, or as an error in a stream that has begun. */
@@ -78,12 +78,12 @@ export async function blameOutage(inquiry: Inquiry, reason: string): Promise<Inq
   const { model, ledger, signal } = inquiry;
   const { server } = model;
   const suspect = ledger.history.firstFailed;
-  if (suspect?.fault?.status !== null) return providers(reason);
+  if (suspect?.fault?.status !== null) return providerAtFault(reason);
   if (server.config.serve === undefined) {
     const wasRefused = /ECONNREFUSED/.test(suspect.fault.message);
-    return { ...providers(reason), ...(!wasRefused && { doubt: 'the server went down at work on its request' }) };
+    return { ...providerAtFault(reason), ...(!wasRefused && { doubt: 'the server went down at work on its request' }) };
   }
-  const diesAgain = await alone(inquiry, async () => {
+  const diesAgain = await whileAlone(inquiry, async () => {
     const isUp =
       (await server.isAlive()) ||
       (await server.revive(signal).then(
@@ -93,8 +93,8 @@ export async function blameOutage(inquiry: Inquiry, reason: string): Promise<Inq
     if (!isUp || (await controlFailure(server, signal, suspect.request.path)) !== null) return false;
     return !wasServed(await replay(inquiry, suspect), suspect) && !(await server.isAlive());
   });
-  if (!diesAgain) return providers(reason);
-  return agents(
+  if (!diesAgain) return providerAtFault(reason);
+  return agentAtFault(
     'its request brought the model server down, and did so again after a restart',
     'a sound server survives any request, but only this one brings it down',
   );
@@ -109,11 +109,12 @@ async function blameTools(
   const fault = await toolFailure(model.server, signal, request.path);
   if (fault === null) return null;
   const reason = `the model server fails every request that offers a tool: ${quote(fault)}`;
-  if (Boolean(agent.tools?.length) || ledger.history.hasUsedTools || !isRefusalOfTools(fault)) return providers(reason);
+  if (Boolean(agent.tools?.length) || ledger.history.hasUsedTools || !isRefusalOfTools(fault))
+    return providerAtFault(reason);
   // An agent that works without tools could offer one only to be excused.
   const [problem, cure] = describeRefusalOfTools(model.server, fault);
   return {
-    ...agents(reason, `the agent has no list of tools, and offered some to a server that takes none. ${cure}`),
+    ...agentAtFault(reason, `the agent has no list of tools, and offered some to a server that takes none. ${cure}`),
     misfit: { outcome: 'provider_error', problem, cure },
   };
 }
@@ -128,11 +129,11 @@ function blameOnce({ model, ledger }: Inquiry, failed: Exchange, fault: Fault, a
     (mayBeOutput && isModelsOwn(again.fault) && "it could not parse the model's reply to the replay") ||
     (isBare && 'the error may be about what the model wrote');
   return why
-    ? agents(
+    ? agentAtFault(
         `its request failed, and not when replayed: ${quote(fault)}`,
         `the server may have failed by itself, but ${why}`,
       )
-    : providers(`the model server failed a request that it answered when replayed: ${quote(fault)}`);
+    : providerAtFault(`the model server failed a request that it answered when replayed: ${quote(fault)}`);
 }
 
 /** For a failure that came again, though a control request passes. */
@@ -142,11 +143,11 @@ async function blameTwice(inquiry: Inquiry, failed: Exchange, fault: Fault, agai
   // A server that is short of memory still answers a small request. Its words may hold an id, so they are not compared.
   const old = history.lastAnswered && again.fault && (await replay(inquiry, history.lastAnswered)).fault;
   if (old && old.kind === again.fault?.kind && old.status === again.fault.status)
-    return providers(`the model server now fails a request that it had answered before: ${quote(old)}`);
+    return providerAtFault(`the model server now fails a request that it had answered before: ${quote(old)}`);
   if (OVERLOADED.includes(again.fault?.status ?? 0) && isOpening(inquiry, failed) && !history.provocation(failed))
-    return providers(`the model server is too busy for the agent's first request: ${quote(fault)}`);
-  if (BAD_REQUEST.includes(fault.status ?? 0) && again.fault?.status === fault.status) return agents(reason);
-  return agents(reason, 'the server fails only this request, and does not say that the request is wrong');
+    return providerAtFault(`the model server is too busy for the agent's first request: ${quote(fault)}`);
+  if (BAD_REQUEST.includes(fault.status ?? 0) && again.fault?.status === fault.status) return agentAtFault(reason);
+  return agentAtFault(reason, 'the server fails only this request, and does not say that the request is wrong');
 }
 
 /** For a trial that ended on `failed`. */
@@ -157,7 +158,10 @@ export async function blameFailure(inquiry: Inquiry, failed: Exchange, fault: Fa
   if (fault.kind === 'overflow' && !isShared) return blameOverflow(inquiry, fault);
   if (isModelsOwn(fault)) return blameOutput(inquiry, failed, fault);
   if (isShared) {
-    const [again, isAlone] = await alone(inquiry, async (isAlone) => [await replay(inquiry, failed), isAlone] as const);
+    const [again, isAlone] = await whileAlone(
+      inquiry,
+      async (isAlone) => [await replay(inquiry, failed), isAlone] as const,
+    );
     if (again.fault?.kind === 'overflow')
       return isAlone ? blameOverflow(inquiry, fault) : { ...overflow(fault), doubt: 'it could not be tried alone' };
     if (wasServed(again, failed)) return blameOnce(inquiry, failed, fault, again);
@@ -165,7 +169,7 @@ export async function blameFailure(inquiry: Inquiry, failed: Exchange, fault: Fa
   if ((await controlFailure(model.server, signal, failed.request.path)) !== null)
     return blameOutage(inquiry, `the model server failed, and failed a control request too: ${quote(fault)}`);
   // An empty reply from a sound server is the model's own, and may well not come twice.
-  if (fault.kind === 'empty') return agents('the model ended on an empty reply, while the server works');
+  if (fault.kind === 'empty') return agentAtFault('the model ended on an empty reply, while the server works');
   const refusal = await blameTools(inquiry, failed);
   if (refusal) return refusal;
   const again = await replay(inquiry, failed);

@@ -20,7 +20,7 @@ const CONTENT_PER_PATCH_BYTE = 8;
 const MOST_LISTED_FILES = 100_000;
 
 /** An ignored file or folder that the fix may need. */
-export interface Spare {
+export interface IgnoredCandidate {
   path: string;
   entries: StoredEntry[];
 }
@@ -39,12 +39,12 @@ export interface Capture {
   /** The new paths that .gitignore keeps out of `fix`, and those that are in it even so. */
   ignored: IgnoredPath[];
   ignoredButGraded: string[];
-  spares: Spare[];
+  candidates: IgnoredCandidate[];
 }
 
 export function emptyCapture(store: GitStore, base: string, problem: string | null): Capture {
   const fix = { patch: Buffer.alloc(0), commit: base, changes: [] };
-  const none = { skipped: [], overCaps: [], uncut: null, ignored: [], ignoredButGraded: [], spares: [] };
+  const none = { skipped: [], overCaps: [], uncut: null, ignored: [], ignoredButGraded: [], candidates: [] };
   return { store, fix, stat: Buffer.alloc(0), problem, ...none };
 }
 
@@ -89,7 +89,7 @@ class WorkspaceReader {
       overCaps: [...unread, ...cut.leftOut.map((change) => change.path)],
       uncut: uncutOf(cut, whole),
       ignored: survey.ignored,
-      spares: await this.readSpares(survey.ignored, fix.changes),
+      candidates: await this.readCandidates(survey.ignored, fix.changes),
     };
   }
 
@@ -111,8 +111,11 @@ class WorkspaceReader {
   }
 
   /** The ignored text that the fix names, or that lies among the repo's own files of its type. */
-  private async readSpares(ignored: readonly IgnoredPath[], changes: readonly Change[]): Promise<Spare[]> {
-    const spares: Spare[] = [];
+  private async readCandidates(
+    ignored: readonly IgnoredPath[],
+    changes: readonly Change[],
+  ): Promise<IgnoredCandidate[]> {
+    const candidates: IgnoredCandidate[] = [];
     let [waiting, naming] = [ignored.filter(({ files }) => files.length > 0), changes];
     try {
       for (let step = 0; step < LONGEST_CHAIN; step++) {
@@ -127,14 +130,14 @@ class WorkspaceReader {
         naming = (await diff(this.store, this.base, commit, this.caps.bytes)).changes;
         for (const { path: place, files } of next) {
           const entries = naming.flatMap(({ path: file, after }) => (after && files.includes(file) ? [after] : []));
-          spares.push({ path: place, entries });
+          candidates.push({ path: place, entries });
         }
       }
     } catch (error) {
       // Files that no patch can hold stay ignored, and must not cost the trial its patch.
       if (!(error instanceof ArchiveError)) throw error;
     }
-    return spares;
+    return candidates;
   }
 }
 

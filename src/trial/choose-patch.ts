@@ -3,11 +3,11 @@ import type { Flag } from '../common/flag.js';
 import { listSome, plural } from '../common/text.js';
 import type { Evidence } from '../grading/score.js';
 import { OverCapsError, diff } from '../repo/changes.js';
-import { type Capture, type Spare, emptyCapture, fixOf } from './capture.js';
+import { type Capture, type IgnoredCandidate, emptyCapture, fixOf } from './capture.js';
 import type { TrialContext } from './context.js';
 import type { Verdict } from './verdict.js';
 
-/** Each costs a run of the tests. */
+/** How many ignored files are left out in turn, to see whether they are needed. Each try costs a run of the tests. */
 const MOST_TRIED_APART = 5;
 const MOST_MENTIONED = 100;
 
@@ -34,11 +34,15 @@ function failuresOf(verdict: Verdict): number {
 const totalOf = ({ grade }: Verdict): number => grade?.score.total ?? 0;
 
 /** Null if that is too much for a patch. */
-async function withSpares({ task, config }: TrialContext, from: Capture, spares: Spare[]): Promise<Capture | null> {
+async function withCandidates(
+  { task, config }: TrialContext,
+  from: Capture,
+  candidates: IgnoredCandidate[],
+): Promise<Capture | null> {
   const { store, fix, uncut } = from;
-  const paths = spares.map((spare) => spare.path);
+  const paths = candidates.map((candidate) => candidate.path);
   const add = (parent: string): Promise<string> =>
-    store.commit(parent, () => ({ put: spares.flatMap(({ entries }) => entries) }));
+    store.commit(parent, () => ({ put: candidates.flatMap(({ entries }) => entries) }));
   const commit = await add(fix.commit);
   const made = await diff(store, task.repo.commit, commit, config.caps.patch).catch((error: unknown) => {
     if (error instanceof OverCapsError) return null;
@@ -57,26 +61,27 @@ async function withSpares({ task, config }: TrialContext, from: Capture, spares:
 }
 
 /** Ignored files join the patch only if more tests pass with them, so the output of a build stays out. */
-async function addNeededSpares(context: TrialContext, plain: Judged, judge: Judge): Promise<Judged> {
-  const attempt = async (spares: Spare[], mostFailures: number): Promise<Judged | null> => {
-    const captured = spares.length > 0 && mostFailures >= 0 ? await withSpares(context, plain.captured, spares) : null;
+async function addNeededCandidates(context: TrialContext, plain: Judged, judge: Judge): Promise<Judged> {
+  const attempt = async (candidates: IgnoredCandidate[], mostFailures: number): Promise<Judged | null> => {
+    const captured =
+      candidates.length > 0 && mostFailures >= 0 ? await withCandidates(context, plain.captured, candidates) : null;
     const verdict = captured && (await judge(captured));
     return captured && verdict && failuresOf(verdict) <= mostFailures ? { captured, verdict } : null;
   };
-  let { spares } = plain.captured;
-  let best = await attempt(spares, failuresOf(plain.verdict) - 1);
+  let { candidates } = plain.captured;
+  let best = await attempt(candidates, failuresOf(plain.verdict) - 1);
   if (best === null) return plain;
-  for (const spare of spares.slice(0, MOST_TRIED_APART)) {
-    const fewer = spares.filter((other) => other !== spare);
+  for (const candidate of candidates.slice(0, MOST_TRIED_APART)) {
+    const fewer = candidates.filter((other) => other !== candidate);
     const asGood = await attempt(fewer, failuresOf(best.verdict));
-    if (asGood) [best, spares] = [asGood, fewer];
+    if (asGood) [best, candidates] = [asGood, fewer];
   }
   return totalOf(best.verdict) >= totalOf(plain.verdict) ? best : plain;
 }
 
 /** Judges the patch that stands for the workspace. */
 export async function choosePatch(context: TrialContext, captured: Capture, judge: Judge): Promise<Judged> {
-  const best = await addNeededSpares(context, { captured, verdict: await judge(captured) }, judge);
+  const best = await addNeededCandidates(context, { captured, verdict: await judge(captured) }, judge);
   const { store, uncut, overCaps } = best.captured;
   if (uncut === null || totalOf(best.verdict) === 0) return best;
   if (failedTests(await judge({ ...best.captured, fix: uncut })) <= failedTests(best.verdict)) return best;

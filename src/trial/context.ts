@@ -51,14 +51,14 @@ export interface TrialProgress {
 export interface TrialContext extends ReadyTask, ReadyAgent {
   planned: PlannedTrial;
   dir: string;
-  /** For what is gone when the trial is. */
+  /** It is removed when the trial ends. */
   tempDir: string;
   model: ReadyModel | null;
   config: Config;
   mask: SecretMask;
   gpu: GpuMonitor;
   log: Logger;
-  /** Ctrl-C, or the end of the night. */
+  /** Aborts on Ctrl-C, or when a nightly run's time is up. */
   signal: AbortSignal;
   /** Resolves when it is this trial's turn to use the model, with the function that ends the turn. Null if it never will be. */
   awaitTurn(sandbox: Sandbox): Promise<(() => void) | null>;
@@ -68,7 +68,7 @@ export interface TrialContext extends ReadyTask, ReadyAgent {
   modelWatch: ModelWatch | null;
   /** Throws if files that the trial depends on have been removed from the host. */
   supplies: { assertWhole(): Promise<void> };
-  /** Told before the next agent's turn begins. */
+  /** Called before the next agent's turn begins. */
   onCost(cost: number): void;
   onProgress(progress: TrialProgress): void;
 }

@@ -115,7 +115,7 @@ export async function toolFailure(server: OpenModel, signal: AbortSignal, path: 
   return fault?.kind === 'http' && fault.status !== 429 ? fault : null;
 }
 
-/** Of a `toolFailure`: it comes from how the server is set up, and will not pass by itself. */
+/** Whether a `toolFailure` comes from how the server is set up, and so will not go away by itself. */
 export function isRefusalOfTools({ status, message }: Fault): boolean {
   return [400, 404, 422, 501].includes(status ?? 0) || (status === 500 && /tool|jinja|template/i.test(message));
 }

@@ -10,7 +10,7 @@ import { type LeaveOutRules, type Sized, filesToLeaveOut, isOverCaps, roomBeside
 export interface Cut extends Diff {
   /** Has just the changes of the patch. */
   commit: string;
-  /** These have no lines. */
+  /** Their `added` and `removed` are empty. */
   leftOut: Change[];
 }
 
@@ -39,7 +39,7 @@ export async function cutToCaps(store: GitStore, base: string, whole: string, ch
   }
   let cut = await without(heaviest);
 
-  // A file of the fix may lie in a crowd of generated ones, and may name the next.
+  // A file of the fix may have gone out with generated ones. It comes back if the patch names it, and may name more.
   const out = new Set(heaviest);
   for (let step = 0; step < LONGEST_CHAIN; step++) {
     let room = roomBeside(

@@ -18,15 +18,15 @@ export interface InquiryResult {
   misfit?: Misfit;
 }
 
-export const providers = (reason: string): InquiryResult => ({ ending: { outcome: 'provider_error', reason } });
+export const providerAtFault = (reason: string): InquiryResult => ({ ending: { outcome: 'provider_error', reason } });
 
-export const agents = (reason: string, doubt?: string): InquiryResult => ({
+export const agentAtFault = (reason: string, doubt?: string): InquiryResult => ({
   ending: { outcome: 'agent_error', reason },
   ...(doubt !== undefined && { doubt }),
 });
 
 /** Runs `work` while no other trial has a request open, if that can be had. */
-export async function alone<T>({ model, signal }: Inquiry, work: (isAlone: boolean) => Promise<T>): Promise<T> {
+export async function whileAlone<T>({ model, signal }: Inquiry, work: (isAlone: boolean) => Promise<T>): Promise<T> {
   const passage = await model.traffic.enterAlone(signal);
   try {
     return await work(passage.isAlone);

@@ -43,7 +43,7 @@ function routeMisfit({ name }: Agent, route: string): Misfit {
   };
 }
 
-/** An agent that has had an answer or has changed a file cannot get out of the count in this way. */
+/** Excludes the trial and stops the run, unless the agent has ever had an answer from the model or has changed a file. */
 export function unlessMisfit(
   context: TrialContext,
   session: AgentSession,

@@ -25,7 +25,7 @@ export interface RegradeContext extends ReadyTask {
   trial: StoredTrial;
   grade: number;
   content: ContentReader;
-  /** Of the trial's `grades/<n>/`. */
+  /** Writes to the trial's `grades/<n>/`. */
   writer: FolderWriter;
   tempDir: string;
   signal: AbortSignal;

@@ -16,7 +16,7 @@ import type { Ending, TrialContext } from './context.js';
 import { findEnding } from './ending.js';
 import { unlessMisfit } from './misfit.js';
 import { type Attempt, seal } from './seal.js';
-import { findSwap, unlessSuppliesLost } from './spoilage.js';
+import { findSwap, unlessSuppliesLost } from './host-changes.js';
 import { type Verdict, flagsOfRun, judge } from './verdict.js';
 
 /** The steps of a trial, in order. Null if its turn never came, so that the agent never started. */
@@ -61,7 +61,7 @@ async function takeSteps(attempt: Attempt): Promise<Verdict | null> {
   }
 }
 
-/** One that has stopped while the trial waited is not the agent's doing. */
+/** A service that stopped while the trial waited for its turn is not the agent's doing. */
 async function assertServicesUp({ context, observed }: Attempt, services: RunningServices): Promise<void> {
   observed.services = await services.report();
   const down = observed.services.find(({ stopped }) => stopped !== null);

@@ -26,7 +26,7 @@ export interface Credentials {
   proxy: URL | null;
 }
 
-/** Those that the task asks for, and those that the config's own variables use. */
+/** The granted secrets that the task asks for, or that the config's own variables use. */
 export function secretNames(setup: SetupSpec, config: SetupConfig): string[] {
   const used = Object.values(config.env).flatMap(namesIn);
   return config.secrets.filter((name) => setup.secrets.includes(name) || used.includes(name));

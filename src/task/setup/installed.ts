@@ -44,9 +44,9 @@ export interface Installed extends z.output<typeof manifestSchema> {
 
 export type InstallJob = Omit<SetupJob, 'inputs' | 'credentials' | 'source'> & {
   task: Task;
-  /** For what is gone when the run is. */
+  /** It is removed when the run ends. */
   tempDir: string;
-  /** Those that may have many of the same files. */
+  /** Earlier installs, with which this one shares identical files as hard links. */
   earlier?: readonly Installed[];
 };
 

@@ -42,7 +42,7 @@ export interface SetupJob extends Grantor {
   modelUrls: readonly string[];
   signal: AbortSignal;
   onStatus(line: string): void;
-  /** Told what the commands had read when one failed. */
+  /** Called when a command fails, with what the commands had read by then. */
   onFailure?: (error: unknown, reads: Reads) => void;
 }
 
@@ -182,7 +182,7 @@ export async function runSetup(job: SetupJob, tree: KeptTree): Promise<Leftovers
     const reads = await readsOf(job, sandbox);
     const { kept, dropped, changed } = await collect(job, sandbox, tree);
     const masked = (files: string[]): string[] => files.map((file) => mask.text(file));
-    // The list is the sandbox's word. The tree is what came.
+    // The sandbox's list is untrusted, so only the paths that arrived in the tree count.
     const hasCome = (file: string): boolean => tree.entries.has(inWorkspace(file));
     return { kept: kept.filter(hasCome), dropped: masked(dropped), changed: masked(changed), reads };
   } catch (error) {

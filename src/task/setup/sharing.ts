@@ -1,5 +1,5 @@
-// Tasks share what a setup left if they agree in all that it read. A result that was made for one task then holds nothing
-// of a file in which another differs, such as the code that is that one's answer.
+// Two tasks share an install only if every file that the setup read is the same in both. So an install that was made
+// for one task cannot hold the code that is the other's answer.
 import path from 'node:path';
 import { z } from 'zod';
 import { cachedResult, isCached, storeResult } from '../../common/cache.js';
@@ -18,7 +18,7 @@ const SECTION = 'setup-reads';
 const indexSchema = z.array(z.object({ reads: readsSchema, results: z.record(z.string(), z.string()) }));
 type Index = z.output<typeof indexSchema>;
 
-/** Of the files that were read, and of the names in each folder that was listed or leads to one of them. */
+/** A digest of the files that were read, and of the names in each folder that was listed or leads to one of them. */
 function digestOf(inputs: readonly StoredEntry[], reads: Reads): string {
   const files = new Set(reads.files);
   const folders = new Set(['', ...reads.folders, ...reads.files.flatMap(parentsOf)]);
@@ -37,7 +37,7 @@ function digestOf(inputs: readonly StoredEntry[], reads: Reads): string {
 /** The tasks that have the same commands, variables and image. */
 interface Family {
   index: Index;
-  /** Its setups run one at a time, since each may spare the next. */
+  /** Its setups run one at a time, since the next task may be able to reuse the result. */
   queue: Promise<unknown>;
   failures: { reads: Reads; digest: string; error: unknown }[];
 }
@@ -46,9 +46,9 @@ const readIndex = (id: string): Promise<Index> => cachedResult(SECTION, id, inde
 
 export class SharedInstalls {
   private readonly families = new Once<Family>();
-  /** Also those under way or failed. */
+  /** By key. It also holds the installs that are under way or have failed. */
   private readonly installs = new Map<string, Promise<Installed>>();
-  /** The first and the latest. */
+  /** The first and the latest install, which a new one is likeliest to have files in common with. */
   private readonly earlier: Installed[] = [];
 
   async for(job: InstallJob): Promise<Installed> {
@@ -64,7 +64,8 @@ export class SharedInstalls {
 
   private async on(job: InstallJob, files: readonly StoredEntry[]): Promise<Installed> {
     const inputs = inputsOf(job, files);
-    // Asking whether a file is there leaves no sign. Only a repo's own states are taken not to differ in such files.
+    // A check for a file's existence is not seen as a read, so tasks must have the same paths too. Tasks that start
+    // from snapshots are exempt: they are taken to be states of one repo, which agree in such files.
     const id = keyOf(job, job.task.spec.snapshot ? [] : inputs.map((file) => file.path));
     const family = await this.families.of(id, async () => ({
       index: await readIndex(id),

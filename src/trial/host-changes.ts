@@ -1,4 +1,4 @@
-// What the host may do to a trial while it runs, so that it says nothing of its setup, however it went.
+// Changes on the host during a trial that void its result: a swapped model, or files that were removed.
 import { messageOf } from '../common/errors.js';
 import type { TrialContext } from './context.js';
 import type { Ledger } from './ledger.js';
