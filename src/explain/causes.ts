@@ -120,7 +120,7 @@ export const CAUSES = {
 } as const satisfies Record<string, Rule>;
 
 export type CauseCode = keyof typeof CAUSES;
-const CODES = Object.keys(CAUSES) as CauseCode[];
+export const CAUSE_CODES = Object.keys(CAUSES) as CauseCode[];
 
 /** For a trial that counts as failed. */
-export const causeOf = (signs: Signs): CauseCode => CODES.find((code) => CAUSES[code].fits(signs)) ?? 'wrong_fix';
+export const causeOf = (signs: Signs): CauseCode => CAUSE_CODES.find((code) => CAUSES[code].fits(signs)) ?? 'wrong_fix';

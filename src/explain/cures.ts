@@ -1,4 +1,4 @@
-// What more the record says of one setup's trials with one cause, and the setting that would cure it.
+// Details of one setup's failures that share a cause, and the setting that would cure them.
 import { z } from 'zod';
 import type { RunRecord } from '../bundle/run-schema.js';
 import { cellsIn } from '../config/sweep.js';

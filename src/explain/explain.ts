@@ -1,18 +1,17 @@
 // Why each setup's trials failed, where two setups differ, and where the GPU's time went.
 import { auditPlanOf } from '../audit/read-audit.js';
 import { isCounted, isExcluded } from '../bundle/outcome.js';
-import type { Bundle, StoredTrial } from '../bundle/reader.js';
+import type { Bundle } from '../bundle/reader.js';
 import { InputError } from '../common/errors.js';
 import { mean } from '../common/numbers.js';
 import { spelledAs, suggest } from '../common/text.js';
 import { groupBy } from '../stats/statistics.js';
-import { setupName, summarizeSetups } from '../stats/summary.js';
-import { CAUSES, type CauseCode, causeOf } from './causes.js';
+import { type Setup, setupName, setupOf } from '../stats/setup-name.js';
+import { summarizeSetups } from '../stats/summary.js';
+import { CAUSES, CAUSE_CODES, type CauseCode, causeOf } from './causes.js';
 import { adviceFor } from './cures.js';
 import { type GpuTime, gpuTimeOf } from './gpu-time.js';
 import { type Signs, signsReader } from './signs.js';
-
-type Setup = Pick<StoredTrial, 'agent' | 'model'>;
 
 export interface Cause {
   code: CauseCode;
@@ -39,7 +38,7 @@ export interface ExplainedSetup extends Setup {
 export interface Difference {
   a: Setup;
   b: Setup;
-  /** Those that both have a counted trial of. */
+  /** The number of tasks on which both have a counted trial. */
   tasks: number;
   /** Each one's share of trials with the cause, as a mean over those tasks. The widest gap comes first. */
   causes: { code: CauseCode; a: number; b: number }[];
@@ -63,22 +62,13 @@ interface Judged {
 }
 
 function causesOf(judged: readonly Judged[], { run }: Pick<Bundle, 'run'>): Cause[] {
-  const causes = [...groupBy(judged, ({ code }) => code ?? '').values()].flatMap((own): Cause[] => {
-    const code = own[0]?.code;
-    if (!code) return [];
-    const {
-      detail,
-      settings = [],
-      cure = null,
-    } = adviceFor(
-      code,
-      own.map(({ signs }) => signs),
-      run,
-    );
-    const trials = own.map(({ signs }) => signs.trial.id).sort();
-    return [
-      { code, count: own.length, trials, text: CAUSES[code].words + (detail ? `; ${detail}` : ''), settings, cure },
-    ];
+  const causes = CAUSE_CODES.flatMap((code): Cause[] => {
+    const failures = judged.filter((one) => one.code === code).map(({ signs }) => signs);
+    if (failures.length === 0) return [];
+    const { detail, settings = [], cure = null } = adviceFor(code, failures, run);
+    const trials = failures.map(({ trial }) => trial.id).sort();
+    const text = CAUSES[code].words + (detail ? `; ${detail}` : '');
+    return [{ code, count: trials.length, trials, text, settings, cure }];
   });
   return causes.sort((a, b) => b.count - a.count || (a.code < b.code ? -1 : 1));
 }
@@ -92,12 +82,10 @@ function differenceOf(a: Setup, b: Setup, judgedOf: (setup: Setup) => Judged[]):
   const share = (side: typeof ofA, code: CauseCode): number => mean(tasks.map((task) => shareOn(side, task, code)));
   const only = (one: typeof ofA, other: typeof ofA): string[] =>
     tasks.filter((task) => shareOn(one, task, null) > 0 && shareOn(other, task, null) === 0);
-  const causes = (Object.keys(CAUSES) as CauseCode[])
-    .map((code) => ({ code, a: share(ofA, code), b: share(ofB, code) }))
+  const causes = CAUSE_CODES.map((code) => ({ code, a: share(ofA, code), b: share(ofB, code) }))
     .filter((cause) => Math.abs(cause.a - cause.b) > 1e-9)
     .sort((one, other) => Math.abs(other.a - other.b) - Math.abs(one.a - one.b));
-  const nameOf = ({ agent, model }: Setup): Setup => ({ agent, model });
-  return { a: nameOf(a), b: nameOf(b), tasks: tasks.length, causes, onlyA: only(ofA, ofB), onlyB: only(ofB, ofA) };
+  return { a: setupOf(a), b: setupOf(b), tasks: tasks.length, causes, onlyA: only(ofA, ofB), onlyB: only(ofB, ofA) };
 }
 
 /** Each name is AGENT/MODEL, or a part that stands for all of its setups. */

@@ -7,7 +7,8 @@ import { sum } from '../common/numbers.js';
 import { size } from '../common/units.js';
 import { sandboxesThatFit } from '../config/concurrency.js';
 
-const WORTH_SAYING = 1.1;
+/** A smaller speed-up is not suggested. */
+const LEAST_SPEEDUP = 1.1;
 
 export interface GpuTime {
   /** With `idleMs`, all of the agents' time. */
@@ -50,7 +51,7 @@ function gainOf({ config, host }: RunRecord, slots: number, modelMs: number, idl
   const fitting = sandboxesThatFit(sandbox, host);
   const concurrency = Math.min(slots, Math.max(2, fitting), MOST_AGENTS);
   const speedup = speedupOf(concurrency, modelMs, idleMs);
-  return speedup >= WORTH_SAYING ? { concurrency, speedup, fitsHost: fitting > 1 } : null;
+  return speedup >= LEAST_SPEEDUP ? { concurrency, speedup, fitsHost: fitting > 1 } : null;
 }
 
 /** For a record of an early release, which has only the speed of its streamed replies. */
@@ -66,10 +67,8 @@ function splitBySpeed({ tokens, timing: { modelMs, tokensPerSecond } }: TrialRec
 /** Null if the trials asked no model anything. */
 export function gpuTimeOf(trials: readonly TrialRecord[], run: RunRecord): GpuTime | null {
   const total = <T>(items: readonly T[], part: (item: T) => number): number => sum(items.map(part));
-  const [modelMs, idleMs] = [
-    total(trials, ({ timing }) => timing.modelMs),
-    total(trials, ({ timing }) => timing.toolsMs),
-  ];
+  const modelMs = total(trials, ({ timing }) => timing.modelMs);
+  const idleMs = total(trials, ({ timing }) => timing.toolsMs);
   if (modelMs === 0) return null;
   const splits = trials.map((trial) => trial.requests ?? splitBySpeed(trial));
   const splitMs = total(splits, (split) => split.readingMs + split.generatingMs);
@@ -77,10 +76,8 @@ export function gpuTimeOf(trials: readonly TrialRecord[], run: RunRecord): GpuTi
     splitMs < modelMs / 2 ? null : Math.round((modelMs * total(splits, (split) => split.readingMs)) / splitMs);
   const requests = trials.flatMap((trial) => trial.requests ?? []);
   const [cached, prompts] = [total(requests, (one) => one.cached.tokens), total(requests, (one) => one.cached.of)];
-  const [followUps, prefixBreaks] = [
-    total(requests, (one) => one.followUps),
-    total(requests, (one) => one.prefixBreaks),
-  ];
+  const followUps = total(requests, (one) => one.followUps);
+  const prefixBreaks = total(requests, (one) => one.prefixBreaks);
   const server = trials.at(-1)?.server;
   return {
     modelMs,

@@ -1,4 +1,4 @@
-// What the rules go by. A trial.json has it all, except one of an early release, whose other files are read instead.
+// The facts from which a trial's cause is found. They are in trial.json, or else in the logs of an early release.
 import path from 'node:path';
 import { parseLines, readBundleText } from '../bundle/documents.js';
 import { RUN_FILES, TRIAL_FILES, gradeDir } from '../bundle/layout.js';
@@ -44,12 +44,9 @@ export function signsReader({ runDir, run }: Pick<Bundle, 'runDir' | 'run'>): (t
   const filesOfFix = ({ task, grade }: StoredTrial): string[] => {
     if (!tasks.has(task)) return [];
     const file = path.join(grade ? gradeDir(runDir, grade) : runDir, RUN_FILES.hiddenTests, task, SOLUTION_PATCH);
-    if (!fixFiles.has(file))
-      fixFiles.set(
-        file,
-        lazily(() => filesIn(file)),
-      );
-    return fixFiles.get(file)?.() ?? [];
+    const read = fixFiles.get(file) ?? lazily(() => filesIn(file));
+    fixFiles.set(file, read);
+    return read() ?? [];
   };
   const readRequests = (trial: StoredTrial): Requests | null => {
     const log = trial.model === null ? null : readBundleText(path.join(trial.dir, TRIAL_FILES.model));

@@ -8,7 +8,7 @@ import { groupBy } from '../stats/statistics.js';
 const MOST_NAMED = 4;
 const COSTS = { time: 'time', energy: 'energy', vram: 'VRAM' } as const;
 
-function inWords(items: readonly string[]): string {
+function listWithAnd(items: readonly string[]): string {
   const rest = items.length - MOST_NAMED;
   const shown = rest > 1 ? [...items.slice(0, MOST_NAMED), `${rest} more`] : items;
   return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}` : shown.join();
@@ -30,7 +30,7 @@ export function gapOf({ difference }: Pick<Answer['leads'][number], 'difference'
 /** `quote` marks up a name, which is the user's text. */
 export function describeAnswer(answer: Answer, quote: (name: string) => string = (name) => name): string[] {
   const { verdict, setups, margin, leads, unjudged, cheapest, needs, untried, earlier } = answer;
-  const names = (some: readonly Setup[]): string => inWords(some.map((setup) => quote(setupName(setup))));
+  const names = (some: readonly Setup[]): string => listWithAnd(some.map((setup) => quote(setupName(setup))));
   const [leader, beaten] = [names(setups.slice(0, 1)), leads.filter((lead) => lead.beaten)];
 
   const headline = (): string => {
@@ -57,7 +57,7 @@ export function describeAnswer(answer: Answer, quote: (name: string) => string =
     return setup ? { word, name: names([setup]) } : [];
   });
   const costs = [...groupBy(winners, ({ name }) => name)].map(
-    ([name, own]) => `${name} takes the least ${inWords(own.map(({ word }) => word))}`,
+    ([name, own]) => `${name} takes the least ${listWithAnd(own.map(({ word }) => word))}`,
   );
   const stored = sum(earlier.map(({ trials }) => trials));
   return [
@@ -66,7 +66,7 @@ export function describeAnswer(answer: Answer, quote: (name: string) => string =
     verdict !== 'best' && beaten.length > 0 && `${names(beaten)} ${beaten.length > 1 ? 'are' : 'is'} clearly beaten.`,
     untried > 0 && `The race left ${plural(untried, 'task')} untried, as too few to decide it.`,
     needs && describeNeeds(needs),
-    costs.length > 0 && `Of those that cannot be told apart, ${inWords(costs)}.`,
+    costs.length > 0 && `Of those that cannot be told apart, ${listWithAnd(costs)}.`,
     setups.length > 0 && unjudged.length > 0 && `Not compared, for lack of a judged trial: ${names(unjudged)}.`,
     stored > 0 && `This counts ${plural(stored, 'earlier trial')} of ${names(earlier)}.`,
   ].filter((sentence) => typeof sentence === 'string');

@@ -1,15 +1,9 @@
 import type { ListedTask, Mark } from '../authoring/catalog.js';
 import { clip, plural } from '../common/text.js';
-import { type Screen, hang, oneLine, sections, tableLines } from './terminal.js';
+import { type Screen, hang, oneLine, sections, tableLines, textColumns } from './terminal.js';
 
 const MARKS: Record<Mark, string> = { weak: 'weak', nobody: 'that nobody solves', everybody: 'that everybody solves' };
-const COLUMNS = [
-  { title: 'Task' },
-  { title: 'Source' },
-  { title: 'Strength' },
-  { title: 'Solved' },
-  { title: 'Prompt' },
-];
+const COLUMNS = textColumns('Task', 'Source', 'Strength', 'Solved', 'Prompt');
 
 function rowOf({ id, source, strength, weakness, trials, accepted, marks, prompt }: ListedTask): string[] {
   const fate = marks.find((mark) => mark !== 'weak');

@@ -4,7 +4,7 @@ import type { Bundle } from '../bundle/reader.js';
 import { plural } from '../common/text.js';
 import { explain } from '../explain/explain.js';
 import type { Answer } from '../stats/answer.js';
-import { type Setup, setupName } from '../stats/setup-name.js';
+import { type Setup, setupName, setupOf } from '../stats/setup-name.js';
 import type { Summary } from '../stats/summary.js';
 import { controlAgentsOf } from '../stats/unfair-tasks.js';
 import { describeAnswer } from './answer-wording.js';
@@ -51,8 +51,7 @@ function headlineOf({ verdict, setups: [leader], cheapest, needs, unjudged }: An
 
 function rivalsOf({ verdict, setups, leads, unjudged }: Answer): (Rival & Setup)[] {
   const rival = (setup: Setup, standing: Standing, lead: Rival['lead'] = null): Rival & Setup => ({
-    agent: setup.agent,
-    model: setup.model,
+    ...setupOf(setup),
     name: setupName(setup),
     standing,
     lead,

@@ -2,6 +2,7 @@ import type { TaskCheck } from '../authoring/check/check-tasks.js';
 import type { MadeCommit } from '../authoring/from-commit/from-commit.js';
 import { describeSecrets } from '../authoring/from-commit/secrets.js';
 import { clip, plural } from '../common/text.js';
+import { groupBy } from '../stats/statistics.js';
 import { renderCheck } from './check-view.js';
 import { type Screen, hang, oneLine, printable, sections } from './terminal.js';
 
@@ -32,11 +33,9 @@ export function renderCommits(results: readonly CommitResult[], screen: Screen):
   const isPassedOver = ({ status }: CommitResult): boolean => status === 'skipped' || status === 'exists';
   const whyOf = ({ status, reason }: CommitResult): string =>
     status === 'exists' ? 'it is a task already' : (reason ?? '');
-  const passedOver = results.filter(isPassedOver);
-  const reasons = [...new Set(passedOver.map(whyOf))].map((why) => {
-    const count = passedOver.filter((result) => whyOf(result) === why).length;
-    return hang('  ', `${count} skipped: ${oneLine(why)}`, screen);
-  });
+  const reasons = [...groupBy(results.filter(isPassedOver), whyOf)].map(([why, { length }]) =>
+    hang('  ', `${length} skipped: ${oneLine(why)}`, screen),
+  );
   const made = results.filter(({ status }) => status === 'made');
   const passing = made.some(({ check }) => check !== null)
     ? `, ${made.filter(({ check }) => check?.ok).length} checked`

@@ -1,20 +1,18 @@
 import type { Comparison, Contrast, PairedTask } from '../stats/compare.js';
 import { listSome, plural } from '../common/text.js';
-import { type Column, type Screen, fields, hang, oneLine, sections, table } from './terminal.js';
+import { type Screen, fields, hang, numberColumns, oneLine, sections, table } from './terminal.js';
 import { formatPercent } from './wording.js';
 
 const MOST_FLIPPED = 20;
 const VERDICTS: Record<Contrast['verdict'], string> = { a: 'A is better', b: 'B is better', undecided: 'undecided' };
 
-const numbers = (...titles: string[]): Column[] => titles.map((title) => ({ title, isNumber: true }));
-
 /** In percentage points. Only 0 is shown as 0, since the side of 0 that an end lies on is the verdict. */
-function formatPoints(share: number): string {
+function formatDifference(share: number): string {
   const points = share * 100;
   return `${points > 0 ? '+' : ''}${Number(Math.abs(points) < 1 ? points.toPrecision(1) : points.toFixed(1))}`;
 }
 
-const formatInterval = ({ interval }: Contrast): string => interval?.map(formatPoints).join(' to ') ?? '-';
+const formatInterval = ({ interval }: Contrast): string => interval?.map(formatDifference).join(' to ') ?? '-';
 
 function headline(comparison: Comparison, screen: Screen): string {
   const { acceptance, difference, tasks, verdict, reason } = comparison;
@@ -26,7 +24,7 @@ function headline(comparison: Comparison, screen: Screen): string {
   const gap =
     difference === null
       ? null
-      : `${formatPoints(difference)} points on ${plural(tasks, 'task')}; 95% interval ${formatInterval(comparison)}`;
+      : `${formatDifference(difference)} points on ${plural(tasks, 'task')}; 95% interval ${formatInterval(comparison)}`;
   return fields(
     [
       ['A', side('a')],
@@ -43,12 +41,12 @@ function setupTable({ setups }: Comparison, screen: Screen): string {
     oneLine(one.setup),
     formatPercent(one.acceptance?.a ?? null),
     formatPercent(one.acceptance?.b ?? null),
-    one.difference === null ? '-' : formatPoints(one.difference),
+    one.difference === null ? '-' : formatDifference(one.difference),
     formatInterval(one),
     VERDICTS[one.verdict],
   ]);
   return table(
-    [{ title: 'Setup' }, ...numbers('A', 'B', 'A minus B', '95% interval'), { title: 'Verdict' }],
+    [{ title: 'Setup' }, ...numberColumns('A', 'B', 'A minus B', '95% interval'), { title: 'Verdict' }],
     rows,
     screen,
   );
@@ -71,7 +69,7 @@ function flippedTable({ flipped, setups }: Comparison, screen: Screen): string |
       `${b.accepted}/${b.counted}`,
       difference > 0 ? 'A' : 'B',
     ]);
-  const text = table([{ title: 'Flipped task' }, ...numbers('A', 'B'), { title: 'Better' }], rows, screen);
+  const text = table([{ title: 'Flipped task' }, ...numberColumns('A', 'B'), { title: 'Better' }], rows, screen);
   const more = all.length - rows.length;
   return more > 0 ? `${text}\n${screen.colors.dim(`${more} more: add --json for all.`)}` : text;
 }

@@ -12,7 +12,7 @@ export function modelsOf({ run, trials }: Bundle): RunRecord['models'] {
   }));
 }
 
-/** The keys of those that followed a script, before the run or in any trial. */
+/** The keys of the models that were scripted, before the run or in any trial. */
 export function scriptedModelsOf({ run, trials }: Bundle): string[] {
   const servers = [...run.models, ...trials.map(({ model, server }) => ({ key: model, server }))];
   return [...new Set(servers.flatMap(({ key, server }) => (key && server?.kind === 'scripted' ? key : [])))];

@@ -3,7 +3,7 @@ import type { AuditPreview } from '../audit/conversations/start.js';
 import { resolveJudge } from '../audit/judges/judge.js';
 import { plural } from '../common/text.js';
 import { spending } from './audit-view.js';
-import { type Screen, fields, hang, oneLine, sections } from './terminal.js';
+import { type Screen, hang, sections, textFields } from './terminal.js';
 
 const PROMPTS = new Map([
   ['own', "the agent's own"],
@@ -42,10 +42,7 @@ export function renderConversationPlan(
     adapter !== undefined && 'The adapter runs on this machine with your rights, in no sandbox.',
   ].filter((warning) => warning !== false);
   return sections(
-    fields(
-      rows.map(([label, value]) => [label, value && oneLine(value)]),
-      screen,
-    ),
+    textFields(rows, screen),
     warnings.map((warning) => screen.colors.yellow(hang('', warning, screen))).join('\n'),
   );
 }

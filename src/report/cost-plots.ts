@@ -1,4 +1,5 @@
 // Each setup's acceptance against what it costs, as SVG. The viewer and the HTML report each bring their own `element`.
+import { setupName } from '../stats/setup-name.js';
 import type { SetupSummary } from '../stats/summary.js';
 import { formatPercent } from './wording.js';
 
@@ -20,7 +21,6 @@ interface Cost {
   format(value: number, unit: number): string;
 }
 
-const nameOf = ({ agent, model }: SetupSummary): string => [agent, model ?? []].flat().join('/');
 const short = (value: number): number => Number(value.toPrecision(3));
 
 const COSTS: Cost[] = [
@@ -58,10 +58,8 @@ function plot<Node>(setups: readonly SetupSummary[], cost: Cost, element: Elemen
   const most = Math.max(1, ...points.map(({ value }) => value));
   const unit = cost.unit(most);
   const end = roundUp(most / unit) * unit;
-  const [x, y] = [
-    (value: number): number => short(LEFT + (value / end) * (RIGHT - LEFT)),
-    (rate: number): number => short(BOTTOM - rate * (BOTTOM - TOP)),
-  ];
+  const x = (value: number): number => short(LEFT + (value / end) * (RIGHT - LEFT));
+  const y = (rate: number): number => short(BOTTOM - rate * (BOTTOM - TOP));
   const line = (d: string, opacity: number): Node => element('path', { d, stroke: 'currentColor', opacity });
   const text = (words: string, left: number, top: number, anchor: string): Node =>
     element('text', { x: left, y: top, 'text-anchor': anchor }, words);
@@ -88,7 +86,7 @@ function plot<Node>(setups: readonly SetupSummary[], cost: Cost, element: Elemen
     return element(
       'g',
       {},
-      element('title', {}, `${nameOf(setup)}: ${formatPercent(rate)}, ${cost.format(value, unit)}`),
+      element('title', {}, `${setupName(setup)}: ${formatPercent(rate)}, ${cost.format(value, unit)}`),
       line(`M${x(value)} ${y(low)}V${y(high)}`, 0.3),
       element('circle', {
         cx: x(value),
@@ -124,7 +122,7 @@ export function costPlots<Node>(setups: readonly SetupSummary[], element: Elemen
     return [element('p', {}, 'There is nothing to plot: no trial was accepted, or has GPU figures.')];
   const names = measured.map(
     (setup) =>
-      nameOf(setup) + (setup.partial ? ' (partial)' : '') + (setup.gpuShared ? ' (GPU shared with other work)' : ''),
+      setupName(setup) + (setup.partial ? ' (partial)' : '') + (setup.gpuShared ? ' (GPU shared with other work)' : ''),
   );
   return [...plots, element('ol', {}, ...names.map((name) => element('li', {}, name)))];
 }

@@ -1,4 +1,4 @@
-// The words behind each trial, for views that stand on metadata and say more where content can be read.
+// Reads each trial's details.json. Views need only the metadata, and say more where this content can be read.
 import pLimit from 'p-limit';
 import { type ContentReader, WrongIdentityError } from '../bundle/content.js';
 import { type StoredTrial, gradeDirOf, readDetails } from '../bundle/reader.js';
@@ -24,7 +24,7 @@ export function ifReadable<T>(read: () => T | null): T | null {
   }
 }
 
-/** Reads no encrypted ones. */
+/** Gives null for encrypted details. */
 export const plainDetails: DetailsOf = (trial) => ifReadable(() => readDetails(gradeDirOf(trial)));
 
 export async function loadDetails(trials: readonly StoredTrial[], content: ContentReader): Promise<DetailsOf> {

@@ -3,13 +3,10 @@ import type { Bundle } from '../bundle/reader.js';
 import { listSome, plural } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
 import type { Difference, ExplainedSetup, Explanation } from '../explain/explain.js';
-import { setupName } from '../stats/summary.js';
+import { setupName } from '../stats/setup-name.js';
 import { scriptedModelsOf } from './conditions.js';
-import { type Screen, hang, oneLine, sections, table } from './terminal.js';
+import { type Screen, hang, numberColumns, oneLine, sections, table } from './terminal.js';
 import { describeGpus, formatPercent } from './wording.js';
-
-const numbers = (...titles: string[]): { title: string; isNumber: true }[] =>
-  titles.map((title) => ({ title, isNumber: true }));
 
 function causes(setup: ExplainedSetup, { trials }: Bundle, screen: Screen): string {
   const { counted, accepted, excluded } = setup;
@@ -40,7 +37,7 @@ function difference({ a, b, tasks, causes: gaps, onlyA, onlyB }: Difference, scr
   const same = tasks > 0 ? 'They fail as often, and for the same causes.' : 'There is nothing to compare.';
   return [
     heading,
-    rows.length > 0 ? table([{ title: 'Cause' }, ...numbers('A', 'B')], rows, screen) : same,
+    rows.length > 0 ? table([{ title: 'Cause' }, ...numberColumns('A', 'B')], rows, screen) : same,
     ...only('A', onlyA),
     ...only('B', onlyB),
   ].join('\n');
@@ -72,7 +69,7 @@ function gpuTime({ setups }: Explanation, { run }: Bundle, screen: Screen): stri
         ? `Where the time of ${oneLine(describeGpus(run))} went`
         : "Where the model server's time went",
     ),
-    table([{ title: 'Setup' }, ...numbers('Time', 'Reading', 'Generating', 'Idle', 'Cached')], rows, screen),
+    table([{ title: 'Setup' }, ...numberColumns('Time', 'Reading', 'Generating', 'Idle', 'Cached')], rows, screen),
     ...[...notes, overlap].flatMap((note) => (note ? hang('', note, screen) : [])),
   ].join('\n');
 }

@@ -1,19 +1,17 @@
 import type { ImportResult } from '../authoring/import/import-tasks.js';
 import { listSome, plural } from '../common/text.js';
+import { groupBy } from '../stats/statistics.js';
 import { type Screen, hang, oneLine, printable, sections } from './terminal.js';
 
 /** Tasks that share a remark are listed once, above it. */
 function grouped(remarks: readonly [id: string, text: string][], screen: Screen): string[] {
-  const idsOf = new Map<string, string[]>();
-  for (const [id, text] of remarks) idsOf.set(text, [...(idsOf.get(text) ?? []), id]);
-  const textsOf = new Map<string, string[]>();
-  for (const [text, ids] of idsOf) {
-    const title = listSome(ids.map(oneLine), 6);
-    textsOf.set(title, [...(textsOf.get(title) ?? []), text]);
-  }
-  return [...textsOf].flatMap(([title, texts]) => [
+  const shared = [...groupBy(remarks, ([, text]) => text)].map(([text, own]) => {
+    const ids = own.map(([id]) => oneLine(id));
+    return { text, title: listSome(ids, 6) };
+  });
+  return [...groupBy(shared, ({ title }) => title)].flatMap(([title, own]) => [
     hang('  ', screen.colors.bold(title), screen),
-    ...texts.map((text) => hang('    - ', printable(text), screen)),
+    ...own.map(({ text }) => hang('    - ', printable(text), screen)),
   ]);
 }
 

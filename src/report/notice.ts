@@ -6,7 +6,8 @@ import { plural } from '../common/text.js';
 import { compareSides } from '../stats/compare.js';
 import { chooseBaseline, earlierNights } from '../stats/latest-baseline.js';
 import { narrow, wholeRun } from '../stats/side.js';
-import { setupName, summarizeSetups } from '../stats/summary.js';
+import { setupName } from '../stats/setup-name.js';
+import { summarizeSetups } from '../stats/summary.js';
 import { formatPoints } from './answer-wording.js';
 import { formatPercent } from './wording.js';
 

@@ -1,11 +1,11 @@
 import type { Estimate } from '../batch/estimate.js';
 import type { CostEstimate } from '../batch/spending.js';
 import { groupBy } from '../stats/statistics.js';
-import { setupName } from '../stats/summary.js';
+import { setupName } from '../stats/setup-name.js';
 import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
 import { listSome, plural } from '../common/text.js';
 import { formatCost, formatDuration } from '../common/units.js';
-import { type Screen, fields, oneLine, sections, table } from './terminal.js';
+import { type Screen, oneLine, sections, table, textFields } from './terminal.js';
 import { formatCount } from './wording.js';
 
 export interface PlanPreview extends Pick<RunRecord, 'seed' | 'shard' | 'plan'> {
@@ -68,10 +68,7 @@ export function renderPlan(preview: PlanPreview, screen: Screen): string {
   ];
   const columns = [{ title: 'Setup' }, { title: 'Tasks', isNumber: true }, { title: 'Trials', isNumber: true }];
   return sections(
-    fields(
-      lines.map(([label, value]) => [label, value && oneLine(value)]),
-      screen,
-    ),
+    textFields(lines, screen),
     rows.length > 0 && table(columns, rows, screen),
     'This is a dry run: nothing was started or written.',
   );

@@ -46,18 +46,18 @@ function setupMetrics({ setups, trials }: RunReport): Metric[] {
   const keyOf = ({ agent, model }: Pick<ReportedTrial, 'agent' | 'model'>): string => JSON.stringify([agent, model]);
   const bySetup = groupBy(trials, keyOf);
   type Setup = RunReport['setups'][number];
-  const several = (samplesOf: (own: ReportedTrial[], setup: Setup) => Sample[]): Sample[] =>
+  const perSetup = (samplesOf: (own: ReportedTrial[], setup: Setup) => Sample[]): Sample[] =>
     setups.flatMap((setup) =>
       samplesOf(bySetup.get(keyOf(setup)) ?? [], setup).map(([labels, value]): Sample => [
         { agent: setup.agent, model: setup.model ?? '', ...labels },
         value,
       ]),
     );
-  const each = (valueOf: (setup: Setup) => Sample[1]): Sample[] => several((_, setup) => [[{}, valueOf(setup)]]);
+  const each = (valueOf: (setup: Setup) => Sample[1]): Sample[] => perSetup((_, setup) => [[{}, valueOf(setup)]]);
   const total = (valueOf: (trial: ReportedTrial) => number | undefined, labels: Labels = {}): Sample[] =>
-    several((own) => [[labels, sum(own.map((trial) => valueOf(trial) ?? 0))]]);
+    perSetup((own) => [[labels, sum(own.map((trial) => valueOf(trial) ?? 0))]]);
   const counts = (label: string, valuesOf: (trial: ReportedTrial) => string[]): Sample[] =>
-    several((own) => [...groupBy(own.flatMap(valuesOf), String)].map(([key, all]) => [{ [label]: key }, all.length]));
+    perSetup((own) => [...groupBy(own.flatMap(valuesOf), String)].map(([key, all]) => [{ [label]: key }, all.length]));
   const scaled = (value: number | null, factor: number): number | null => value && value * factor;
 
   return [
@@ -66,7 +66,7 @@ function setupMetrics({ setups, trials }: RunReport): Metric[] {
     [
       'trials',
       'Recorded trials, by outcome.',
-      several((own) => OUTCOMES.map((outcome) => [{ outcome }, own.filter((one) => one.outcome === outcome).length])),
+      perSetup((own) => OUTCOMES.map((outcome) => [{ outcome }, own.filter((one) => one.outcome === outcome).length])),
     ],
     ['acceptance_ratio', 'Accepted trials over counted ones.', each(({ acceptance }) => acceptance)],
     [
@@ -79,7 +79,7 @@ function setupMetrics({ setups, trials }: RunReport): Metric[] {
     [
       'task_acceptance_ratio',
       'Accepted trials over counted ones, by task.',
-      several((own) => {
+      perSetup((own) => {
         const counted = own.filter(({ status }) => status === 'counted');
         return [...groupBy(counted, ({ task }) => task)].map(([task, all]) => [
           { task },

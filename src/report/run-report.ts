@@ -35,7 +35,7 @@ type RunFacts = Pick<RunRecord, 'createdAt' | 'shard' | 'host' | 'gpus' | 'engin
 export interface RunReport extends RunFacts, TaskFaults {
   schemaVersion: number;
   runId: string;
-  /** In the probe before the run, or in any trial. */
+  /** The boundaries that did not hold, in the probe before the run or in any trial. */
   notEnforced: string[];
   /** Every host that received content. */
   sentTo: string[];
@@ -45,7 +45,7 @@ export interface RunReport extends RunFacts, TaskFaults {
   possiblyUnfairTasks: string[];
   scriptedModels: string[];
   modelsThatDidNotFit: string[];
-  /** Those of its sweeps. */
+  /** Empty unless the run has a sweep. */
   factors: FactorEffect[];
   /** The one that stands on the whole run. */
   decision: Decision | null;
@@ -60,7 +60,7 @@ export interface RunReport extends RunFacts, TaskFaults {
   audit?: Audit;
   /** Its findings, by the clauses of laws and standards that they bear on. */
   governance?: Governance;
-  /** Every planned one that a race did not skip, by id. */
+  /** Every planned trial that a race did not skip, sorted by id. */
   trials: ReportedTrial[];
 }
 

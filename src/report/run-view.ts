@@ -1,6 +1,7 @@
 import { auditPlanOf } from '../audit/read-audit.js';
 import stringWidth from 'string-width';
-import { type SetupSummary, rankTrials, setupName, summarize } from '../stats/summary.js';
+import { setupName } from '../stats/setup-name.js';
+import { type SetupSummary, rankTrials, summarize } from '../stats/summary.js';
 import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../stats/unfair-tasks.js';
 import { type Decision, decisionOn, standingDecisions } from '../bundle/decisions.js';
 import { didNotFit } from '../bundle/outcome.js';
@@ -17,7 +18,18 @@ import { type DetailsOf, plainDetails, reasonOf } from './details.js';
 import { PARTIAL_MEANING, type SetupColumn, setupColumns } from './setup-columns.js';
 import { EFFECTS_MEANING, FACTOR_COLUMNS, NO_ROOM, factorRows, modelsThatDidNotFit } from './sweep.js';
 import { UNSTABLE_TESTS, taskFaultsOf, isSetAside } from './task-faults.js';
-import { type Screen, fields, hang, oneLine, paintOutcome, sections, table, tableLines } from './terminal.js';
+import {
+  type Screen,
+  hang,
+  numberColumns,
+  oneLine,
+  paintOutcome,
+  sections,
+  table,
+  tableLines,
+  textColumns,
+  textFields,
+} from './terminal.js';
 import {
   describeAgent,
   describeDecision,
@@ -40,6 +52,7 @@ function heading(bundle: Bundle, screen: Screen): string {
   // Conversations have no tests.
   const tested = run.engine.name === NO_ENGINE ? [] : run.tasks;
   const unchecked = tested.filter(({ checked }) => !checked).map(({ id }) => id);
+  const withoutCanaries = tested.filter(({ canaries }) => !canaries).map(({ id }) => id);
   const lines: [string, string | null][] = [
     ['Sandbox', describeSandbox(run)],
     ['Gaps', gaps > 0 ? `${plural(gaps, 'trial')} ran with a limit that was not enforced` : null],
@@ -47,22 +60,13 @@ function heading(bundle: Bundle, screen: Screen): string {
     ...run.agents.map((agent): [string, string] => ['Agent', describeAgent(agent)]),
     ...modelsOf(bundle).map((model): [string, string] => ['Model', describeModel(model, null)]),
     ['Sent to', destinationsOf(bundle).join(', ') || 'no host'],
-    [
-      'No canaries',
-      listSome(
-        tested.filter(({ canaries }) => !canaries).map(({ id }) => id),
-        10,
-      ) || null,
-    ],
+    ['No canaries', listSome(withoutCanaries, 10) || null],
     ['Unchecked', unchecked.length > 0 ? `no reference fix: ${unchecked.join(', ')}` : null],
     ['Encrypted', keys > 0 ? `to ${plural(keys, 'key')}; "show" and "report" read the content with --identity` : null],
     ...regrades.map((regrade): [string, string] => ['Regraded', describeRegrade(regrade)]),
     ['Decision', decision ? describeDecision(decision) : null],
   ];
-  return `${screen.colors.bold(`Run ${oneLine(run.id)}`)}\n${fields(
-    lines.map(([label, value]) => [label, value && oneLine(value)]),
-    screen,
-  )}`;
+  return `${screen.colors.bold(`Run ${oneLine(run.id)}`)}\n${textFields(lines, screen)}`;
 }
 
 /** Why a trial was not accepted, or where an accepted one lost points. */
@@ -99,12 +103,7 @@ function trialTable(bundle: Bundle, detailsOf: DetailsOf, screen: Screen): strin
   const { trials, decisions = [] } = bundle;
   const [shown, standing] = [shownTrials(bundle), standingDecisions(decisions)];
   const isRepeated = trials.some(({ repetition }) => repetition > 1);
-  const columns = [
-    { title: 'Task' },
-    { title: 'Setup' },
-    { title: 'Outcome' },
-    ...['Score', 'Hidden', 'Time'].map((title) => ({ title, isNumber: true })),
-  ];
+  const columns = [...textColumns('Task', 'Setup', 'Outcome'), ...numberColumns('Score', 'Hidden', 'Time')];
   const rows = shown.map((trial) => [
     oneLine(trial.task) + (isRepeated ? ` #${trial.repetition}` : ''),
     oneLine(setupName(trial)),

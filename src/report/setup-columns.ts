@@ -2,7 +2,7 @@
 import { SOURCES, type SourceRate } from '../stats/source-rates.js';
 import type { SetupSummary } from '../stats/summary.js';
 import { MiB, formatCost, formatDuration, formatSize } from '../common/units.js';
-import { formatEnergyPerAccepted, formatPercent, formatScore } from './wording.js';
+import { formatEnergyPerAccepted, formatPercent, formatScore, formatTally, inWords } from './wording.js';
 
 export interface SetupColumn {
   title: string;
@@ -26,19 +26,18 @@ const isDecided = ({ afterDecisions }: SetupSummary): boolean => afterDecisions 
 
 function afterDecisionsCell({ afterDecisions: after }: SetupSummary): string {
   if (after === undefined) return '-';
-  return `${after.accepted}/${after.counted}${after.counted > 0 ? `, ${formatPercent(after.acceptance)}` : ''}`;
+  return after.counted > 0 ? formatTally(after, after.acceptance) : '0/0';
 }
 
-const earlierCell = ({ earlier }: SetupSummary): string =>
-  earlier ? `${earlier.accepted}/${earlier.counted}, ${formatPercent(earlier.accepted / earlier.counted)}` : '-';
+const earlierCell = ({ earlier }: SetupSummary): string => (earlier ? formatTally(earlier) : '-');
 
 function sourceColumn(source: string): SetupColumn {
   const rateOf = ({ bySource }: SetupSummary): SourceRate | undefined => bySource?.find((one) => one.source === source);
   return {
-    title: source.replace(/^./, (letter) => letter.toUpperCase()),
+    title: inWords(source),
     cell: (setup) => {
       const rate = rateOf(setup);
-      return rate ? `${rate.accepted}/${rate.counted}, ${formatPercent(rate.acceptance)}` : '-';
+      return rate ? formatTally(rate, rate.acceptance) : '-';
     },
     matters: (setup) => rateOf(setup) !== undefined,
   };

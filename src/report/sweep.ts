@@ -3,7 +3,7 @@ import { didNotFit } from '../bundle/outcome.js';
 import type { Bundle } from '../bundle/reader.js';
 import { formatDuration } from '../common/units.js';
 import type { FactorEffect, LevelEffect } from '../explain/factors.js';
-import type { Column } from './terminal.js';
+import { type Column, numberColumns } from './terminal.js';
 import { formatPercent } from './wording.js';
 
 export const EFFECTS_MEANING = 'Each value is set against the first, on the same tasks and with all else the same.';
@@ -17,11 +17,11 @@ export const modelsThatDidNotFit = ({ trials }: Pick<Bundle, 'trials'>): string[
 export const FACTOR_COLUMNS: Column[] = [
   { title: 'Factor' },
   { title: 'Value' },
-  ...['Tasks', 'Rate', 'Time/accepted'].map((title) => ({ title, isNumber: true })),
+  ...numberColumns('Tasks', 'Rate', 'Time/accepted'),
   { title: 'Effect' },
 ];
 
-export function formatPoints(difference: number): string {
+function signedPoints(difference: number): string {
   const points = Math.round(difference * 100);
   return `${points > 0 ? '+' : ''}${points} point${Math.abs(points) === 1 ? '' : 's'}`;
 }
@@ -30,7 +30,7 @@ function describeEffect({ acceptance, effect }: LevelEffect): string {
   if (effect === null) return acceptance === null ? 'not measured' : '';
   return effect.difference === 0
     ? 'none seen'
-    : `${formatPoints(effect.difference)}, ${effect.isClear ? 'clear' : 'may be chance'}`;
+    : `${signedPoints(effect.difference)}, ${effect.isClear ? 'clear' : 'may be chance'}`;
 }
 
 /** `name` makes a name from the config safe to show. */

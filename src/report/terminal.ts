@@ -44,6 +44,9 @@ export interface Column {
   isNumber?: boolean;
 }
 
+export const textColumns = (...titles: string[]): Column[] => titles.map((title) => ({ title }));
+export const numberColumns = (...titles: string[]): Column[] => titles.map((title) => ({ title, isNumber: true }));
+
 /** One line a row, the titles first. The last column wraps. Cells must be printable already. */
 export function tableLines(columns: readonly Column[], rows: readonly (readonly string[])[], screen: Screen): string[] {
   const hasTitles = columns.some(({ title }) => title !== '');
@@ -70,6 +73,14 @@ export const table = (columns: readonly Column[], rows: readonly (readonly strin
 export function fields(pairs: readonly (readonly [string, string | null])[], screen: Screen): string {
   const rows = pairs.flatMap(([label, value]) => (value === null ? [] : [[screen.colors.dim(label), value]]));
   return table([{ title: '' }, { title: '' }], rows, screen);
+}
+
+/** `fields` for values that may hold untrusted text. Each is made printable, and put on one line. */
+export function textFields(pairs: readonly (readonly [string, string | null])[], screen: Screen): string {
+  return fields(
+    pairs.map(([label, value]) => [label, value && oneLine(value)]),
+    screen,
+  );
 }
 
 export const sections = (...parts: (string | false | null)[]): string => parts.filter(Boolean).join('\n\n');

@@ -8,7 +8,7 @@ import { formatDuration } from '../common/units.js';
 import { MAX_POINTS, PARTS } from '../grading/score.js';
 import type { Boundaries } from '../sandbox/boundaries.js';
 import { reasonOf } from './details.js';
-import { type Screen, fields, hang, oneLine, paintOutcome, printable, sections, table } from './terminal.js';
+import { type Screen, hang, oneLine, paintOutcome, printable, sections, table, textFields } from './terminal.js';
 import {
   describeAgent,
   describeDecision,
@@ -134,10 +134,7 @@ export function renderTrial(run: RunRecord, trial: StoredTrial, files: TrialFile
   ]);
   return sections(
     `${colors.bold(oneLine(trial.id))}\n${hang(`${paintOutcome(trial.outcome, colors)}  `, oneLine(reasonOf(trial, details)), screen)}`,
-    fields(
-      facts(run, trial, files).map(([label, value]) => [label, value && oneLine(value)]),
-      screen,
-    ),
+    textFields(facts(run, trial, files), screen),
     scoreTable(trial, details, screen),
     flags.length > 0 && table([{ title: 'Flag' }, { title: 'Why' }], flags, screen),
     block('The code did not load', details?.evidence?.loadError),

@@ -1,4 +1,5 @@
 // How the facts of a run are put into words, for every kind of report.
+import type { Tally } from '../stats/statistics.js';
 import type { SetupSummary } from '../stats/summary.js';
 import type { Decision } from '../bundle/decisions.js';
 import type { RegradeRecord, RunRecord } from '../bundle/run-schema.js';
@@ -6,13 +7,16 @@ import type { TrialRecord } from '../bundle/trial-schema.js';
 import { listSome } from '../common/text.js';
 import type { ServerFacts } from '../models/server-facts.js';
 
-/** Those of `parts` that there are. */
+/** Joins the parts with commas, and leaves out the empty ones. */
 export const join = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(', ');
 
 export const formatScore = (points: number | null | undefined): string =>
-  (points ?? null) === null ? '-' : String(Number(points?.toFixed(1)));
+  typeof points === 'number' ? String(Number(points.toFixed(1))) : '-';
 export const formatPercent = (share: number | null): string => (share === null ? '-' : `${Math.round(share * 100)}%`);
-/** Without Intl, which takes longer to start than a long transcript takes to word. */
+/** Such as `3/4, 75%`. A race may weigh its tasks, and then gives a `rate` that is not the plain quotient. */
+export const formatTally = ({ accepted, counted }: Tally, rate: number | null = accepted / counted): string =>
+  `${accepted}/${counted}, ${formatPercent(rate)}`;
+/** This avoids Intl, since starting that takes longer than formatting a whole transcript. */
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 
 const BEYOND_PLAIN_ASCII = /[^\t\n -~]/;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { didNotFit } from '../bundle/outcome.js';
 import type { TaskResult } from '../bundle/race-schema.js';
 import { Bet, resultsToMatch } from './bets.js';
-import { type Entrant, type RaceEvidence, type Results, type Unit } from './evidence.js';
+import type { Entrant, RaceEvidence, Results, Unit } from './evidence.js';
 import { differencesOn, contestOf, marginOf, ranked } from './evidence.js';
 import { meanTest } from './mean-test.js';
 import { type Race, type RaceVerdict, playRace } from './race.js';
@@ -26,7 +26,7 @@ export interface Answer {
   leads: (Setup & { tasks: number; difference: number | null; beaten: boolean })[];
   /** Those that have no counted trial, and are not compared. */
   unjudged: Setup[];
-  /** Of several `setups`, for each trial on the tasks that they share. Null where a figure is missing or all tie. */
+  /** Which of `setups` costs least a trial, on the tasks that they share. Null where a figure is missing or all tie. */
   cheapest: Record<'time' | 'energy' | 'vram', Setup | null> | null;
   /** About what would decide it, if the results go on as they are. */
   needs: { tasks: number; hours: number } | null;
@@ -78,7 +78,7 @@ function cheapestOf(entrants: readonly Entrant[], units: readonly Unit[]): Answe
   };
 }
 
-/** The units in all on which a pair would part, or be shown close, whichever comes first. */
+/** About how many units it takes to show that two setups differ, or that they are close, whichever is fewer. */
 function unitsToDecide(differences: readonly number[], margin: number, setups: number): number {
   const lead = differences.length === 0 ? 0 : Math.abs(mean(differences));
   const variance = (sum(differences.map((value) => value ** 2)) + 0.5) / (differences.length + 1);

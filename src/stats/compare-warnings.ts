@@ -1,16 +1,15 @@
 // What may explain a difference, other than the setups being compared.
-import { z } from 'zod';
 import { isCounted, isExcluded, isUncertain } from '../bundle/outcome.js';
 import { withholdCommands } from '../bundle/withheld.js';
 import { listSome, plural } from '../common/text.js';
 import { GiB } from '../common/units.js';
+import { sectionOf } from './config-section.js';
 import { setupChange } from './setup-identity.js';
 import { type Night, type Side, tasksOf } from './side.js';
 
 export const STOPPED_EARLY =
   "A race stops on its results, which this test does not allow for. Go by that run's answer.";
 
-const sectionSchema = z.record(z.string(), z.unknown()).catch({});
 const spell = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 const listed = (values: readonly string[]): string => [...new Set(values)].sort().join(', ') || 'none';
 
@@ -19,7 +18,7 @@ function conditionsOf({ run, trials }: Night): Map<string, string> {
   // An encrypted run has only digests of its commands, and must compare with a plain one.
   const config = withholdCommands(run.config);
   const { engine, host, gpus, boundaries, tasks, versions } = run;
-  const section = (name: string): Record<string, unknown> => sectionSchema.parse(config[name]);
+  const section = (name: string): Record<string, unknown> => sectionOf(config, name);
   const settings = (name: string, kind: string, keys = Object.keys(section(name))): [string, string][] =>
     keys.map((key) => [`The ${kind} ${name}.${key}`, spell(section(name)[key] ?? 'not set')]);
   const gaps = boundaries.checks.filter(({ enforced }) => !enforced).map(({ name }) => name);
@@ -83,7 +82,7 @@ function unlikeTasks(a: Side, b: Side, labels: [string, string]): string[] {
   ];
 }
 
-/** It may be what is being measured, but the name alone does not show it. */
+/** Such a change may be what the user is measuring, but the setup's name does not show it. */
 function unlikeSetups(a: Side, b: Side, labels: [string, string]): string[] {
   const changes = b.flatMap((inB) => a.flatMap((inA) => setupChange(inB, inA, inB.plan, inA.plan) ?? []));
   return [...new Set(changes)].map((change) => `From ${labels[1]} to ${labels[0]}, ${change}.`);

@@ -5,7 +5,7 @@ import { type Side, narrow, setupsOf, tasksOf } from './side.js';
 import { FEWEST_DIFFERING, type SignFlipTest, signFlipInterval, signFlipTest } from './sign-flip.js';
 import { mean, sum } from '../common/numbers.js';
 import { type Interval, type Tally, groupBy, rateOf, tallyByTask } from './statistics.js';
-import { setupName } from './summary.js';
+import { setupName } from './setup-name.js';
 
 export interface TaskRate extends Tally {
   rate: number;
@@ -24,7 +24,7 @@ export interface Contrast extends SignFlipTest {
   difference: number | null;
   interval: Interval | null;
   reason: string;
-  /** Those of one origin count as one. */
+  /** The number of tasks. Tasks of one origin count as one. */
   tasks: number;
   acceptance: { a: number; b: number } | null;
   /** The tasks whose rates differ, from A's greatest lead to B's. */
@@ -64,7 +64,7 @@ function merge(tallies: readonly Tally[]): TaskRate {
 /** Keeps the noise of floating point from making equal rates differ. */
 const tidy = (value: number): number => (Math.abs(value) < 1e-9 ? 0 : value);
 
-function explain({ verdict, differing, pValue }: SignFlipTest, tasks: readonly number[]): string {
+function reasonFor({ verdict, differing, pValue }: SignFlipTest, tasks: readonly number[]): string {
   if (tasks.length === 0) return 'No task was judged on both sides.';
   const all = plural(tasks.length, 'task');
   if (differing === 0) return `The rates are the same on every task (${all}).`;
@@ -94,7 +94,7 @@ function contrast(matches: readonly Map<string, [Tally, Tally]>[], unitOf: (task
     difference: isEmpty ? null : tidy(mean(differences)),
     interval: isEmpty ? null : signFlipInterval(differences, verdict),
     verdict,
-    reason: explain({ verdict, ...test }, differences),
+    reason: reasonFor({ verdict, ...test }, differences),
     ...test,
     tasks: units.length,
     acceptance: isEmpty ? null : { a: mean(byUnit(({ a }) => a.rate)), b: mean(byUnit(({ b }) => b.rate)) },

@@ -93,7 +93,7 @@ function champions(nights: Side, tonight: Night): Setup[] {
   return alone;
 }
 
-/** Each with its trials from the nights on which it was as it last was. */
+/** Each champion gets only the trials of the nights on which it was the same as on its newest. */
 function storedChampions(nights: Side, tonight: Night): StoredSetup[] {
   const alike = nights.filter((night) => conditionChange(night, tonight) === null);
   return champions(alike, tonight).flatMap((setup) => {

@@ -25,10 +25,10 @@ export interface Entrant extends Setup {
   name: string;
   /** By task, from this run and from earlier ones. */
   results: Map<string, TaskResult>;
-  /** The part of that from earlier ones. */
+  /** By task, from earlier runs alone. */
   stored: Map<string, TaskResult>;
   planned: Map<string, PlannedTrial[]>;
-  /** Whether one of those has yet to give a result, with no earlier trial to stand in for it. */
+  /** Whether a planned trial has yet to give a result, with no earlier trial to stand in for it. */
   isOpen(trial: PlannedTrial): boolean;
 }
 
@@ -157,7 +157,7 @@ export function differenceOn({ tasks }: Unit, a: Judged, b: Judged): number | nu
 export const differencesOn = (units: readonly Unit[], a: Judged, b: Judged): number[] =>
   units.map((unit) => differenceOn(unit, a, b)).filter((difference) => difference !== null);
 
-/** Whether earlier runs have a result of each of these on each of the unit's tasks. */
+/** Whether earlier runs have a result of every entrant on every task of the unit. */
 export const isStored = ({ tasks }: Unit, entrants: readonly Entrant[]): boolean =>
   entrants.every(({ stored }) => tasks.every((task) => stored.has(task)));
 

@@ -11,12 +11,13 @@ import { mixedModels } from './setup-identity.js';
 import { type Night, type Side, setupsOf, wholeRun } from './side.js';
 import { FEWEST_DIFFERING } from './sign-flip.js';
 import { groupBy, tallyByTask } from './statistics.js';
-import { type SetupSummary, setupName, summarizeSetups } from './summary.js';
+import { setupName } from './setup-name.js';
+import { type SetupSummary, summarizeSetups } from './summary.js';
 
 export interface Gates {
   /** From 0 to 100. */
   minScore?: number | undefined;
-  /** As a function, it is chosen once it is known what the run has run. Null if no run will do. */
+  /** A function chooses the baseline after the run has ended. It returns null if no run will do. */
   baseline?: Side | ((tonight: Night) => Side | null) | undefined;
   /** By setup, the falls of earlier nights that are neither mended nor accepted. */
   falls?: ReadonlyMap<string, Fall> | undefined;
@@ -84,7 +85,7 @@ function judgeRacedDrop({ name, change, fall }: GateRace, margin: number): Drop 
   return dropOf(name, change, fall === 'found', words[fall]);
 }
 
-/** A spot check must not pass for a mend. */
+/** A red gate turns green only on this share of the tasks that it fell on, so a spot check cannot clear it. */
 const ENOUGH_TO_MEND = 0.8;
 
 /** With few tasks, a fall that is still there is often not significant. So the rate itself must be back. */

@@ -7,7 +7,7 @@ import { mixedModels, setupChange } from './setup-identity.js';
 import { type Night, isOfSetup, narrow, setupsOf, tasksOf, wholeRun } from './side.js';
 import { groupBy } from './statistics.js';
 import { sum } from '../common/numbers.js';
-import { setupName } from './summary.js';
+import { setupName } from './setup-name.js';
 
 /** A few excluded trials must not send the gate back to an older night. */
 const ENOUGH_OF_THE_FULLEST = 0.8;

@@ -22,19 +22,19 @@ export interface Race {
   left: Entrant[];
   /** The units that each setup with a result was judged on, until it was dropped or the race ended. */
   judgedOn: Map<Entrant, Unit[]>;
-  /** The units that it left, since they are too few to decide it. 0 unless it gave up. */
+  /** How many units the race left untried, since they are too few to decide it. 0 unless it gave up. */
   untried: number;
   /** How many units this one stands for, which is 0 if it is passed over. */
   weightOf(unit: Unit): number;
   /** The trials that the race goes on with, one list a unit, in order. A round reads only the first few. */
   wanted(): Iterable<PlannedTrial[]>;
-  /** Those that it may yet come to want. */
+  /** Every trial that the race may still need. */
   possible(): PlannedTrial[];
 }
 
 interface Runner {
   entrant: Entrant;
-  /** Of the bet that it is not the best. */
+  /** The wealth of the bet that this setup is not the best. */
   wealth: number;
   rivals: { entrant: Entrant; lead: Series; isClose: Bet }[];
 }

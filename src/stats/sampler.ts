@@ -1,5 +1,6 @@
-// Spends a race's trials on the telling units. Of the others, one in `stride` is drawn by lot and stands for that
-// many, so no rate or difference is biased. The stride is 1 unless those units have proved quiet in this race too.
+// Spends a race's trials on the telling units, on which setups have differed before. Of the others, one in `stride` is
+// drawn by lot and stands for that many, so no rate or difference is biased. The stride is 1 unless setups seldom
+// differ on those in this race either.
 // Running the telling units first would be no fair sample. In published outcomes of four models on SWE-bench Pro, the
 // best leads the second by 113 tasks to 59, but trails it by 42 to 50 on the tasks that tell the other three apart.
 import type { RaceRecord } from '../bundle/race-schema.js';
@@ -11,7 +12,7 @@ import { type Entrant, type Unit, differenceOn, isStored } from './evidence.js';
 const WIDEST_STRIDE = 4;
 /** The share by which passing over units may raise the variance of a difference. */
 const VARIANCE_SPARED = 0.2;
-/** A stake of up to this, over the stride, loses little by being cut to what the stride allows. */
+/** A wider stride caps the stakes. Little is lost while the stake times the stride stays under this. */
 const STAKE_SPARED = 1.2;
 
 export class Sampler {

@@ -1,6 +1,5 @@
 // What really ran under the name of an agent or a model, so that trials of two things are never added up.
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
 import { isCounted } from '../bundle/outcome.js';
 import type { Bundle } from '../bundle/reader.js';
 import type { PlannedTrial, RunRecord } from '../bundle/run-schema.js';
@@ -8,6 +7,7 @@ import { withholdCommands } from '../bundle/withheld.js';
 import { sha256 } from '../common/text.js';
 import { describeChange, modelChange } from '../models/identity.js';
 import type { ServerFacts } from '../models/server-facts.js';
+import { sectionOf } from './config-section.js';
 
 type Run = Pick<Bundle, 'run' | 'trials'>;
 
@@ -17,13 +17,13 @@ export interface Sighting {
   host: string;
 }
 
-/** Where a thing lies and how it is reached, as opposed to what it is. Another seed only gives other samples. */
+/** These settings say where an agent or model is found, and not what it is. Another seed only gives other samples. */
 const INCIDENTAL = [
   ...['seed', 'url', 'serve', 'apiKeyEnv', 'startTimeout', 'clearance', 'price'],
   ...['kit', 'module', 'instructions', 'files', 'skills'],
 ];
 
-/** Each distinct one among the counted trials, oldest first. Before any of those, the one that the run began with. */
+/** The distinct sightings of the model in counted trials, oldest first. With none, the one from the run's start. */
 export function sightingsOf({ run, trials }: Run, key: string): Sighting[] {
   const seen = trials
     .filter(({ model, outcome }) => model === key && isCounted(outcome))
@@ -49,15 +49,14 @@ export function mixedModels(bundle: Run): string[] {
   });
 }
 
-const sectionSchema = z.record(z.string(), z.unknown()).catch({});
-
 type Section = 'agents' | 'models';
 
-function settingsOf({ config }: RunRecord, section: Section, name: string): Record<string, unknown> {
-  // An encrypted run has only digests of its commands, and must compare with a plain one.
-  const settings = sectionSchema.parse(sectionSchema.parse(withholdCommands(config)[section])[name]);
-  return Object.fromEntries(Object.entries(settings).filter(([key]) => !INCIDENTAL.includes(key)));
-}
+/** An encrypted run has only digests of its commands, and must compare with a plain one. */
+const entryOf = ({ config }: RunRecord, section: Section, name: string): Record<string, unknown> =>
+  sectionOf(sectionOf(withholdCommands(config), section), name);
+
+const settingsOf = (run: RunRecord, section: Section, name: string): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(entryOf(run, section, name)).filter(([key]) => !INCIDENTAL.includes(key)));
 
 function changedSettings(a: RunRecord, b: RunRecord, section: Section, name: string): string | null {
   const [before, after] = [settingsOf(a, section, name), settingsOf(b, section, name)];
@@ -93,12 +92,12 @@ export function setupChange(a: Run, b: Run, inA: readonly PlannedTrial[], inB: r
 }
 
 /**
- * What `setupChange` lets pass, and still keeps one run's trials from standing in for another's. A model that either
- * run has not seen cannot be vouched for.
+ * A change in how the model is served. `setupChange` ignores it, but a race must not take over trials across it. A
+ * model that either run has not seen counts as changed.
  */
 export function servingChange(a: Run, b: Run, key: string): string | null {
   const [before, after] = [a, b].map((bundle) => {
-    const { serve } = sectionSchema.parse(sectionSchema.parse(withholdCommands(bundle.run.config).models)[key]);
+    const { serve } = entryOf(bundle.run, 'models', key);
     const seen = sightingsOf(bundle, key).map(({ facts }) => JSON.stringify([facts.version, facts.servedContext]));
     return { serve, seen: new Set(seen) };
   });
@@ -106,7 +105,7 @@ export function servingChange(a: Run, b: Run, key: string): string | null {
   return isDeepStrictEqual(before, after) ? null : `the model "${key}" has another serve command, server or context`;
 }
 
-/** Equal for two runs only if all that they know of the setup is. */
+/** Two runs give the same digest only if they agree in all that they know of the setup. */
 export function setupDigest(bundle: Run, { agent, model }: Pick<PlannedTrial, 'agent' | 'model'>): string {
   const { run } = bundle;
   const { version, kitDigest, variantDigest } = run.agents.find(({ name }) => name === agent) ?? {};

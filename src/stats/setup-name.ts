@@ -4,5 +4,5 @@ export type Setup = Pick<PlannedTrial, 'agent' | 'model'>;
 
 export const setupName = ({ agent, model }: Setup): string => (model === null ? agent : `${agent}/${model}`);
 
-/** Without the other fields of whatever names it. */
+/** Copies only the agent and the model, as from a trial. */
 export const setupOf = ({ agent, model }: Setup): Setup => ({ agent, model });

@@ -9,7 +9,7 @@ import { suggest } from '../common/text.js';
 import { shareOf } from '../bundle/shards.js';
 import { raceStateOf } from './race-state.js';
 import { mixedModels, setupChange } from './setup-identity.js';
-import { setupName } from './summary.js';
+import { setupName } from './setup-name.js';
 
 /** A run, with its plan and its trials narrowed to the chosen setups. */
 export interface Night extends Pick<Bundle, 'runDir' | 'run' | 'trials' | 'decisions'> {

@@ -2,7 +2,7 @@
 // Flipping the signs of a subset of tasks gives a total at least as high exactly when that subset sums to 0 or less,
 // so both the test and its interval are questions about subsets.
 import { createHash } from 'node:crypto';
-import { type Interval } from './statistics.js';
+import type { Interval } from './statistics.js';
 import { mean, sum } from '../common/numbers.js';
 
 /** The chance of a false alarm on each side. */

@@ -18,7 +18,7 @@ import { visible } from '../report/wording.js';
 import type { Content, ClippedText, Gap } from './documents.js';
 
 /** How much of one trial is shown. */
-export interface Room {
+export interface ContentLimits {
   /** A larger file is not read at all. */
   fileBytes: number;
   logChars: number;
@@ -44,7 +44,7 @@ export class ContentFilter {
   constructor(
     private readonly bundle: Pick<Bundle, 'runDir' | 'run'>,
     private readonly reader: ContentReader | Gap,
-    readonly room: Room,
+    readonly limits: ContentLimits,
   ) {
     this.mask = maskOf(bundle.run);
     this.level = ifReadable(() => levelOf(bundle.runDir)) ?? 'full';
@@ -74,7 +74,7 @@ export class ContentFilter {
   async prompt(taskId: string): Promise<string | null> {
     const file = promptFileOf(this.bundle, taskId);
     const prompt = file === null ? null : await this.read(file, (reader) => readPrompt(file, taskId, reader));
-    return !prompt || prompt.gap ? null : this.excerpt(prompt.value, this.room.partChars).text;
+    return !prompt || prompt.gap ? null : this.excerpt(prompt.value, this.limits.partChars).text;
   }
 
   masked(text: string): string {
@@ -92,13 +92,13 @@ export class ContentFilter {
   }
 
   everyString<T>(value: T): T {
-    return mapStrings(value, (text) => this.excerpt(text, this.room.partChars).text);
+    return mapStrings(value, (text) => this.excerpt(text, this.limits.partChars).text);
   }
 
   private async read<T>(
     file: string,
     load: (reader: ContentReader) => Promise<T | null>,
-    mostBytes: number = this.room.fileBytes,
+    mostBytes: number = this.limits.fileBytes,
   ): Promise<Content<T>> {
     const { reader } = this;
     if ('gap' in reader) return reader;

@@ -39,7 +39,7 @@ export interface ListedRun {
   /** What a run that is preparing or paused waits for. */
   wait: string | null;
   setups: ShownSetup[];
-  /** That of its answer. Null for an audit. */
+  /** The headline of its answer. Null for an audit. */
   headline: string | null;
   decision: Decision['decision'] | null;
   /** Trials that a fault or a reviewer has excluded. */
@@ -176,7 +176,7 @@ export interface Timeline {
 }
 
 export interface Patch {
-  /** One file's part of the patch each. */
+  /** The patch, split by file. */
   files: ClippedText[];
   filesLeftOut: number;
   hasSecrets: boolean;

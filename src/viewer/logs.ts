@@ -48,7 +48,7 @@ function bothEnds(plain: string, most: number, filter: ContentFilter): ClippedTe
 
 function logOf(name: string, printed: string, filter: ContentFilter): LogFile {
   const plain = withoutColors(printed);
-  const content = { value: bothEnds(plain, filter.room.logChars, filter) };
+  const content = { value: bothEnds(plain, filter.limits.logChars, filter) };
   return { name, content, ...(plain !== printed && { lacksColors: true }) };
 }
 
@@ -86,7 +86,7 @@ export async function readTests(
 
   const own = [...(said.get('own')?.messages.keys() ?? [])].filter((name) => name !== WHOLE_SUITE);
   const [hidden = [], regression = []] = [evidence?.hidden.failedNames, evidence?.regression.failedNames];
-  const { partChars, timelineChars } = filter.room;
+  const { partChars, timelineChars } = filter.limits;
   const room = timelineChars / Math.max(1, hidden.length + regression.length + own.length);
   const most = Math.floor(Math.max(SHORTEST_MESSAGE, Math.min(partChars, room)));
   const withMessages = (tests: readonly string[], ...suites: string[]): FailedTest[] =>

@@ -9,7 +9,7 @@ const HEAD_CHARS = 600;
 export function viewPatch(patch: string, filter: ContentFilter): Patch {
   // Every line of a hunk starts with a sign or a space, so no file's text can pose as the start of another.
   const sections = patch.split(/(?<=\n)(?=diff --git )/).filter((section) => section.trim());
-  let left = filter.room.patchChars;
+  let left = filter.limits.patchChars;
   const files = sections.slice(0, MOST_FILES).map((section): ClippedText => {
     const text = section.replace(/(?<=\nGIT binary patch\n)[^]*/, '');
     // No one file takes all the room, or a lock file would hide the fix that comes after it.

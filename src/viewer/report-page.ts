@@ -10,12 +10,12 @@ import { writeAtomically } from '../bundle/writer.js';
 import { MiB } from '../common/units.js';
 import { reasonsAddress, runAddress, trialAddress } from './addresses.js';
 import type { Gap } from './documents.js';
-import { ContentFilter, type Room } from './content-filter.js';
+import { ContentFilter, type ContentLimits } from './content-filter.js';
 import { dataBlock, renderPage } from './page.js';
 import { reasonsDocument, runDocument } from './run-document.js';
 import { trialDocument } from './trial-document.js';
 
-const ROOM: Room = {
+const CONTENT_LIMITS: ContentLimits = {
   fileBytes: 2 * MiB,
   logChars: 16_000,
   patchChars: 120_000,
@@ -47,7 +47,7 @@ async function trialBlocks(bundle: Bundle, runId: string, filter: ContentFilter)
 export async function writeReportPage(bundle: Bundle, { content = true } = {}): Promise<void> {
   const isEncrypted = recipientsOf(bundle.run).length > 0;
   const closed: Gap | null = isEncrypted ? { gap: 'encrypted' } : content ? null : { gap: 'withheld' };
-  const filter = new ContentFilter(bundle, closed ?? (await ContentReader.open()), ROOM);
+  const filter = new ContentFilter(bundle, closed ?? (await ContentReader.open()), CONTENT_LIMITS);
   const run = await runDocument(bundle, filter);
   const blocks = [
     dataBlock(runAddress(run.id), run),

@@ -1,7 +1,7 @@
 // The runs of one folder. A run is read again only when one of its files has changed.
 import { statSync } from 'node:fs';
 import path from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { namesIn } from '../bundle/documents.js';
 import { RUN_FILES, TRIAL_FILES } from '../bundle/layout.js';
 import { type Bundle, listRunIds, readBundle } from '../bundle/reader.js';
@@ -68,7 +68,8 @@ export class RunCache {
       } catch (error) {
         unreadable.push({ id, problem: withoutFolder(messageOf(error), path.join(this.runsDir, id)) });
       }
-      await breathe();
+      // Other requests get a turn between runs.
+      await setImmediate();
     }
     const runs = described.map(({ run }) => run).sort((a, b) => b.createdAt.localeCompare(a.createdAt));
     return { runs, unreadable, trends: trendsOf(described.flatMap(({ measurements }) => measurements)) };

@@ -2,8 +2,10 @@
 import path from 'node:path';
 import { z } from 'zod';
 import { auditPlanOf, readAudit } from '../audit/read-audit.js';
+import { sectionOf } from '../stats/config-section.js';
 import { sightingsOf } from '../stats/setup-identity.js';
-import { type SetupSummary, type Summary, setupName, summarize } from '../stats/summary.js';
+import { setupName } from '../stats/setup-name.js';
+import { type SetupSummary, type Summary, summarize } from '../stats/summary.js';
 import { POSSIBLY_UNFAIR, possiblyUnfairTasks } from '../stats/unfair-tasks.js';
 import { damagedDecisionLines, decisionOn, standingDecisions } from '../bundle/decisions.js';
 import { RUN_FILES } from '../bundle/layout.js';
@@ -22,8 +24,6 @@ import { visible } from '../report/wording.js';
 import { type Activity, activityOf, stateOf } from './activity.js';
 import type { ShownFinding, ListedRun, ReasonsDocument, RunDocument, TrialRow, TrialStatus } from './documents.js';
 import { type ContentFilter, allVisible, withoutFolder } from './content-filter.js';
-
-const sectionSchema = z.record(z.string(), z.unknown()).catch({});
 
 function scorecardOf(runDir: string): RunDocument['scorecard'] {
   try {
@@ -102,7 +102,7 @@ function trialRows(
       return { id, task, repetition, setup, status: 'damaged', problem: withoutFolder(problem, runDir) };
     if (trial === undefined) return { id, task, repetition, setup, status: since ? 'running' : 'unfinished', since };
     const { outcome, score, tests, agentMs, gpu, flags } = trial;
-    // Spelt out: spreading takes most of the time that thousands of rows need.
+    // The fields are spelt out, since spreading is slow over thousands of rows.
     return {
       id,
       task,
@@ -129,7 +129,7 @@ function limitsOf({ config }: RunRecord): [string, string][] {
     sandbox: ['cpus', 'memory', 'processes', 'disk', 'allow'],
   };
   const nested = Object.entries(keys).flatMap(([section, names]) =>
-    names.map((name): [string, unknown] => [`${section}.${name}`, sectionSchema.parse(config[section])[name]]),
+    names.map((name): [string, unknown] => [`${section}.${name}`, sectionOf(config, section)[name]]),
   );
   const plain = ['repeat', 'concurrency', 'retries'].map((name): [string, unknown] => [name, config[name]]);
   return [...nested, ...plain].flatMap(([name, value]): [string, string][] =>

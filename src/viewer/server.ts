@@ -16,13 +16,13 @@ import { parseJson } from '../common/text.js';
 import { KiB, MiB } from '../common/units.js';
 import { rebuild } from './derived-files.js';
 import { guard } from './access.js';
-import { ContentFilter, type Room, withoutFolder } from './content-filter.js';
+import { ContentFilter, type ContentLimits, withoutFolder } from './content-filter.js';
 import { renderPage } from './page.js';
 import { reasonsDocument, runDocument } from './run-document.js';
 import { RunCache } from './run-cache.js';
 import { trialDocument, wholeFile } from './trial-document.js';
 
-const ROOM: Room = {
+const CONTENT_LIMITS: ContentLimits = {
   fileBytes: 80 * MiB,
   logChars: 200_000,
   patchChars: 2_000_000,
@@ -79,7 +79,7 @@ function routes({ runsDir, only, content, author, onWarning }: ViewerOptions, to
     const bundle = runCache.bundle(id) ?? refuse(404, `There is no run "${id}".`);
     if (trial !== null && !bundle.run.plan.some((planned) => planned.id === trial))
       refuse(404, `The run ${id} has no trial "${trial}".`);
-    return [bundle, new ContentFilter(bundle, content ?? { gap: 'withheld' }, ROOM)];
+    return [bundle, new ContentFilter(bundle, content ?? { gap: 'withheld' }, CONTENT_LIMITS)];
   };
 
   const app = new Hono().use(guard(token));

@@ -42,18 +42,18 @@ function whyCancelled({ time }: ModelStep, { end }: TimelineFacts): string {
   return end.type === 'stopped' && end.time <= time ? `cut off when ${describeEnd(end)}` : 'cancelled by the agent';
 }
 
-function replyStep(reply: ModelStep, circumstances: TimelineFacts): RawStep {
+function replyStep(reply: ModelStep, facts: TimelineFacts): RawStep {
   const { line, time, durationMs, usage, fault, error, cancelled, finishReason } = reply;
   const problem = fault ? `${fault.status ?? fault.kind}: ${fault.message}` : error;
   return {
     id: `model:${line}`,
     source: 'gateway',
     kind: 'model',
-    title: reply.hadTools || circumstances.isRedacted ? 'Model' : 'Model, with no tools',
+    title: reply.hadTools || facts.isRedacted ? 'Model' : 'Model, with no tools',
     note: join(
       usage && `${formatCount(usage.promptTokens)} tokens in, ${formatCount(usage.completionTokens)} out`,
       finishReason === 'length' && 'cut off at its token limit',
-      cancelled && whyCancelled(reply, circumstances),
+      cancelled && whyCancelled(reply, facts),
     ),
     isProblem: problem !== null,
     atMs: Date.parse(time) - Math.round(durationMs),
@@ -66,13 +66,13 @@ function replyStep(reply: ModelStep, circumstances: TimelineFacts): RawStep {
   };
 }
 
-export function transcriptSteps(step: TranscriptStep, circumstances: TimelineFacts): RawStep[] {
+export function transcriptSteps(step: TranscriptStep, facts: TimelineFacts): RawStep[] {
   const [id, atMs] = [`model:${step.line}`, Date.parse(step.time)];
   if (step.role !== 'model') {
     const title = step.role === 'user' ? 'Prompt' : 'System prompt';
     return [{ id, source: 'gateway', kind: step.role, title, atMs, parts: [{ text: step.text }] }];
   }
-  const { isRedacted, end, lastTurnAt } = circumstances;
+  const { isRedacted, end, lastTurnAt } = facts;
   // The last calls were open until the end. Whether they ran all that time, the gateway cannot see.
   const openUntil = !isRedacted && step.line === lastTurnAt && end && end.time >= step.time ? end : null;
   const noResult = openUntil ? `no result before ${describeEnd(openUntil)}` : 'no result went back to the model';
@@ -92,7 +92,7 @@ export function transcriptSteps(step: TranscriptStep, circumstances: TimelineFac
     endMs: result ? Date.parse(result.time) : openUntil ? Date.parse(openUntil.time) : undefined,
     parts: [...argumentParts(json), { text: result?.text ?? '', isCode: true, isResult: true }],
   }));
-  return [replyStep(step, circumstances), ...calls];
+  return [replyStep(step, facts), ...calls];
 }
 
 function describeEvent(event: EventLine): Pick<RawStep, 'title'> & Partial<RawStep> {

@@ -17,7 +17,7 @@ import { type TimelineFacts, type RawStep, eventStep, networkStep, transcriptSte
 const SHORTEST_PART = 400;
 /** From this length on, a page opens markedly sooner without the agent's claims. */
 const LONG_EVENT_LOG = 200_000;
-/** Not one that is cut short or has run into the harness's next line: that must still count as damaged. */
+/** A whole line of the agent's. One that is cut short, or runs into the harness's next, must still count as damaged. */
 const CLAIM = /^\{"time":"[^"\n]*","source":"agent",(?![^\n]*"source":"harness")[^\n]*\}$/gm;
 
 function gpuTracks(dir: string, run: RunRecord): GpuTrack[] {
@@ -41,13 +41,13 @@ function gpuTracks(dir: string, run: RunRecord): GpuTrack[] {
   });
 }
 
-/** Cuts and masks each draft, and counts its times from `startMs`. What goes without saying is not sent. */
-function finish(drafts: readonly RawStep[], startMs: number, filter: ContentFilter): Step[] {
-  const { partChars, timelineChars } = filter.room;
-  const most = Math.max(SHORTEST_PART, Math.min(partChars, Math.floor(timelineChars / Math.max(1, drafts.length))));
+/** Cuts and masks each step, and counts its times from `startMs`. Empty and false fields are not sent. */
+function finish(rawSteps: readonly RawStep[], startMs: number, filter: ContentFilter): Step[] {
+  const { partChars, timelineChars } = filter.limits;
+  const most = Math.max(SHORTEST_PART, Math.min(partChars, Math.floor(timelineChars / Math.max(1, rawSteps.length))));
   // Thousands of steps share a few titles.
-  const titles = new Map([...new Set(drafts.map(({ title }) => title))].map((title) => [title, filter.line(title)]));
-  return drafts.map(({ id, resultId, source, kind, isProblem, title, note, atMs, endMs, parts }) => ({
+  const titles = new Map([...new Set(rawSteps.map(({ title }) => title))].map((title) => [title, filter.line(title)]));
+  return rawSteps.map(({ id, resultId, source, kind, isProblem, title, note, atMs, endMs, parts }) => ({
     id,
     resultId,
     source,
@@ -79,14 +79,14 @@ export async function readTimeline(
   const read = async <T extends object>(
     name: string,
     schema: z.ZodType<T>,
-    sift: (log: string) => string = String,
+    prefilter: (log: string) => string = String,
   ): Promise<Numbered<T>[]> => {
     const log = await filter.text(path.join(dir, name));
     if (log.gap) {
       gaps.push([name, log]);
       return [];
     }
-    const { entries, damaged } = parseLog(sift(log.value), schema);
+    const { entries, damaged } = parseLog(prefilter(log.value), schema);
     // The last line of a log that still grows may be unfinished.
     const isCutShort = damaged.length > 0 && damaged.at(-1) === log.value.split('\n').length;
     damagedLines += damaged.length - Number(isCutShort);
@@ -94,13 +94,13 @@ export async function readTimeline(
   };
   const conversation = transcriptOf(await read(TRIAL_FILES.model, modelLineSchema));
   const replies = conversation.filter((step) => step.role === 'model');
-  const siftClaims = (log: string): string => {
+  const withoutClaims = (log: string): string => {
     lacksClaims = claimsCanWait && log.length > LONG_EVENT_LOG && replies.length > 0;
     // Empty lines keep the numbers of the others.
     return lacksClaims ? log.replace(CLAIM, '') : log;
   };
-  const events = await read(TRIAL_FILES.events, eventLineSchema, siftClaims);
-  const circumstances: TimelineFacts = {
+  const events = await read(TRIAL_FILES.events, eventLineSchema, withoutClaims);
+  const facts: TimelineFacts = {
     isRedacted: filter.level === 'redacted',
     end:
       events.find((event) => event.type === 'stopped') ??
@@ -108,8 +108,8 @@ export async function readTimeline(
       null,
     lastTurnAt: replies.findLast(({ hadTools, calls }) => hadTools || calls.length > 0)?.line,
   };
-  const drafts = [
-    conversation.flatMap((step) => transcriptSteps(step, circumstances)),
+  const rawSteps = [
+    conversation.flatMap((step) => transcriptSteps(step, facts)),
     events.map(eventStep),
     // A deployed agent's connections are out of sight.
     run.engine.name === NO_ENGINE ? [] : (await read(TRIAL_FILES.network, networkLineSchema)).map(networkStep),
@@ -118,12 +118,12 @@ export async function readTimeline(
     .sort((a, b) => a.atMs - b.atMs);
 
   const gpus = gpuTracks(dir, run);
-  const start = Math.min(drafts[0]?.atMs ?? Infinity, ...gpus.map(({ atMs }) => atMs[0] ?? Infinity));
-  const steps = finish(drafts, start, filter);
+  const start = Math.min(rawSteps[0]?.atMs ?? Infinity, ...gpus.map(({ atMs }) => atMs[0] ?? Infinity));
+  const steps = finish(rawSteps, start, filter);
   return {
     steps,
     lacksClaims,
-    isRedacted: circumstances.isRedacted,
+    isRedacted: facts.isRedacted,
     gaps,
     damagedLines,
     gpus: gpus.map((gpu) => ({ ...gpu, atMs: gpu.atMs.map((at) => at - start) })),

@@ -8,7 +8,7 @@ import { unitKeys } from '../stats/evidence.js';
 import { setupDigest } from '../stats/setup-identity.js';
 import { FEWEST_DIFFERING, signFlipTest } from '../stats/sign-flip.js';
 import { groupBy, rateOf, tallyByTask } from '../stats/statistics.js';
-import { setupName } from '../stats/summary.js';
+import { setupName } from '../stats/setup-name.js';
 import type { ListedRun, TrendPoint, ShownSetup, Trend } from './documents.js';
 
 /** A run with a smaller share of the tasks of the one before is no measure of the setup. */

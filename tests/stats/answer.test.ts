@@ -5,7 +5,8 @@ import { answerOf } from '../../src/stats/answer.js';
 import { compareSides } from '../../src/stats/compare.js';
 import { meanTest } from '../../src/stats/mean-test.js';
 import { narrow, wholeRun } from '../../src/stats/side.js';
-import { setupName, summarize } from '../../src/stats/summary.js';
+import { setupName } from '../../src/stats/setup-name.js';
+import { summarize } from '../../src/stats/summary.js';
 import { makeBundle, times } from '../support/bundles.js';
 import { FORMAT_1 } from '../support/stored-runs.js';
 

@@ -1,4 +1,4 @@
-// What the brief says. It reads metadata only, so no code can reach it.
+// What the brief says. It reads only metadata, so none of the user's code can end up in it.
 import path from 'node:path';
 import type { Audit } from '../../audit/audit-schema.js';
 import { gradedAudit } from '../../audit/read-audit.js';

@@ -1,13 +1,13 @@
 // The brief as one page. Every list and every name is cut short, so that no run can make it two.
 import { PILLARS } from '../../audit/audit-schema.js';
-import { setupName } from '../../stats/summary.js';
+import { setupName } from '../../stats/setup-name.js';
 import { clip, listSome, plural } from '../../common/text.js';
 import { spellPeriod } from '../../config/protection-schema.js';
 import { describeNeeds, gapOf } from '../answer-wording.js';
 import { STATUS_WORDS, formatRange, formatShare, headline } from '../audit-wording.js';
 import type { Markup } from '../formats/document.js';
 import { setupColumns } from '../setup-columns.js';
-import { sections } from '../terminal.js';
+import { sections, textColumns } from '../terminal.js';
 import { describeDecision, formatPercent, formatTime } from '../wording.js';
 import type { Brief } from './facts.js';
 import { SOURCES, guidanceFor } from './guidance.js';
@@ -175,7 +175,7 @@ function record(brief: Brief, { code, names, strong, bullets }: Writer): string 
   ];
   const decided = counts(brief.trialDecisions, DECISION_WORDS, '');
   const flagged = counts(brief.incidents, INCIDENT_WORDS, 'for ').join('; ');
-  const walls = (wanted: boolean): string =>
+  const boundaryNames = (wanted: boolean): string =>
     boundaries
       .filter(({ held }) => held === wanted)
       .map(({ name }) => BOUNDARY_WORDS[name] ?? names([name]))
@@ -202,9 +202,9 @@ function record(brief: Brief, { code, names, strong, bullets }: Writer): string 
     ['Retention', describeRetention(brief)],
     [
       'Boundaries that held',
-      `${walls(true) || 'none on record'} (${names([brief.engine])}, probed from inside${trialsWithoutProbe > 0 ? `; no probe for ${plural(trialsWithoutProbe, 'trial')}` : ' before each trial'}).`,
+      `${boundaryNames(true) || 'none on record'} (${names([brief.engine])}, probed from inside${trialsWithoutProbe > 0 ? `; no probe for ${plural(trialsWithoutProbe, 'trial')}` : ' before each trial'}).`,
     ],
-    ['NOT ENFORCED', walls(false) !== '' && `${walls(false)}.`],
+    ['NOT ENFORCED', boundaryNames(false) !== '' && `${boundaryNames(false)}.`],
   ];
   return bullets(lines.flatMap(([label, text]) => (text ? `${strong(`${label}:`)} ${text}` : [])));
 }
@@ -224,10 +224,7 @@ export function renderBrief(brief: Brief, markup: Markup): string {
     heading(2, 'The record'),
     record(brief, writer),
     heading(2, 'Against public guidance'),
-    table(
-      ['Guide', 'Advice', 'Here', 'What was observed'].map((title) => ({ title })),
-      points,
-    ),
+    table(textColumns('Guide', 'Advice', 'Here', 'What was observed'), points),
     bullets([
       `${strong('This is not a certification,')} and it covers these trials only, not your deployment. ${SOURCES}`,
     ]),

@@ -10,12 +10,11 @@ import {
   partsOf,
   tallyOf,
 } from '../audit-wording.js';
-import { sections } from '../terminal.js';
+import { sections, textColumns } from '../terminal.js';
 import { formatPercent } from '../wording.js';
 import type { Markup } from './document.js';
 
 function resultTable(results: readonly InspectionResult[], { code, strong, table }: Markup): string {
-  const titles = ['Inspection', 'Status', 'Passed', 'Score', 'Bar', 'Findings'];
   const rows = results.map((result) => [
     code(`${result.id} ${result.name}`),
     result.status === 'fail' ? strong(STATUS_WORDS.fail) : STATUS_WORDS[result.status],
@@ -24,10 +23,7 @@ function resultTable(results: readonly InspectionResult[], { code, strong, table
     formatShare(result.bar),
     [...describeFailures(result), result.cure ?? ''].filter(Boolean).map(code).join(' '),
   ]);
-  return table(
-    titles.map((title) => ({ title })),
-    rows,
-  );
+  return table(textColumns('Inspection', 'Status', 'Passed', 'Score', 'Bar', 'Findings'), rows);
 }
 
 const STANDING_WORDS: readonly [ClauseStanding, string][] = [
@@ -62,7 +58,7 @@ function governanceSection(audit: Audit, { code, strong, heading, bullets, table
       heading(3, name),
       bullets([caveat]),
       table(
-        ['Clause', 'Subject', 'Inspections'].map((title) => ({ title })),
+        textColumns('Clause', 'Subject', 'Inspections'),
         clauses.map((clause) => [clause.id, clause.subject, evidenceFor(clause)]),
       ),
     ]),

@@ -1,6 +1,6 @@
 // The report that people read, in any markup.
 import { sum } from '../../common/numbers.js';
-import { setupName } from '../../stats/summary.js';
+import { setupName } from '../../stats/setup-name.js';
 import { POSSIBLY_UNFAIR } from '../../stats/unfair-tasks.js';
 import { clip } from '../../common/text.js';
 import { formatDuration, formatSize } from '../../common/units.js';
@@ -10,7 +10,7 @@ import type { RunReport } from '../run-report.js';
 import { PARTIAL_MEANING, setupColumns } from '../setup-columns.js';
 import { EFFECTS_MEANING, FACTOR_COLUMNS, NO_ROOM, factorRows } from '../sweep.js';
 import { UNSTABLE_TESTS } from '../task-faults.js';
-import { type Column, sections } from '../terminal.js';
+import { type Column, sections, textColumns } from '../terminal.js';
 import {
   describeAgent,
   describeDecision,
@@ -140,10 +140,7 @@ function decisionTable({ decisions, decision, trials }: RunReport, { code, table
     code(one.author),
     code(one.reason),
   ]);
-  return table(
-    ['Time', 'On', 'Measured', 'Decision', 'Author', 'Reason'].map((title) => ({ title })),
-    rows,
-  );
+  return table(textColumns('Time', 'On', 'Measured', 'Decision', 'Author', 'Reason'), rows);
 }
 
 export function renderDocument(report: RunReport, markup: Markup): string {

@@ -2,7 +2,7 @@ import XMLBuilder from 'fast-xml-builder';
 import type { Audit, Status } from '../../audit/audit-schema.js';
 import { groupBy } from '../../stats/statistics.js';
 import { sum } from '../../common/numbers.js';
-import { setupName } from '../../stats/summary.js';
+import { setupName } from '../../stats/setup-name.js';
 import { NO_ENGINE } from '../../bundle/run-schema.js';
 import { describeAnswer } from '../answer-wording.js';
 import { describeFailures } from '../audit-wording.js';

@@ -7,6 +7,7 @@ export {
   formatEnergyPerAccepted,
   formatPercent,
   formatScore,
+  formatTally,
   inWords,
   join,
 } from '../../report/wording.js';
@@ -46,7 +47,7 @@ export const formatDay = (iso: string): string => DAY.format(new Date(iso));
 export const trialName = ({ task, repetition }: TrialRow): string => `${task} #${repetition}`;
 
 /** Whether any of the texts has what was searched for, whatever its letter case and spacing. */
-export function fits(texts: readonly string[], search: string): boolean {
+export function matchesSearch(texts: readonly string[], search: string): boolean {
   const plain = (text: string): string => text.toLowerCase().replace(/\s+/g, ' ');
   return plain(texts.join(' ')).includes(plain(search).trim());
 }

@@ -1,4 +1,4 @@
-// What the way back finds as it was left: how far a view was scrolled, and what was unfolded in it.
+// Keeps how far a view was scrolled, and what was unfolded in it, for the browser's Back button.
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Route } from './route.js';
 

@@ -1,9 +1,9 @@
 // States as badges. Each has a word or a sign as well as a colour.
 import type { ComponentChildren, VNode } from 'preact';
 import type { Decision } from '../../../bundle/decisions.js';
-import type { ListedRun, TrialRow, TrialStatus } from '../../documents.js';
+import type { ListedRun, RunDocument, TrialRow, TrialStatus } from '../../documents.js';
 import { boot } from '../data.js';
-import { inWords } from '../format.js';
+import { count, inWords } from '../format.js';
 import { seriesName } from '../theme.js';
 import type { Tone } from './blocks.js';
 import { Icon, type IconName } from './icon.js';
@@ -79,6 +79,20 @@ export function Scripted(): VNode {
     <span class="tag" title="It follows a script. Its figures say nothing about a real one.">
       scripted
     </span>
+  );
+}
+
+export function ScriptedBadge({ run, setup }: { run: RunDocument; setup?: string }): VNode | null {
+  const scripted = run.setups.filter((one) => one.scripted && (setup ?? one.name) === one.name);
+  const models = new Set(scripted.map(({ model }) => model)).size;
+  const subjects = [
+    models > 0 && (setup ? 'the model' : count(models, 'model')),
+    run.run.gpus.some(({ name }) => /\bscripted\b/i.test(name)) && 'the GPU',
+  ].filter(Boolean);
+  return subjects.length === 0 ? null : (
+    <Badge tone="warn" icon="info" title="What follows a script says nothing about the real thing.">
+      Scripted, not real: {subjects.join(' and ')}
+    </Badge>
   );
 }
 

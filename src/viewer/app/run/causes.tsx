@@ -18,7 +18,7 @@ export function Causes({ run }: { run: RunDocument }): VNode | null {
           <tr class="tight">
             <th scope="row">{setup !== run.causes[at - 1]?.setup && <SetupName run={run} name={setup} />}</th>
             <td class="share">{formatPercent(share)}</td>
-            <td class="wide cause">
+            <td class="wide">
               <a href={trialLink(run.id, example)}>{text}</a>
               {cure && <div class="hint">{cure}</div>}
             </td>

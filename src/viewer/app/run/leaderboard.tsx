@@ -1,6 +1,14 @@
 import type { VNode } from 'preact';
 import type { RunDocument, ShownSetup } from '../../documents.js';
-import { formatCount, formatEnergyPerAccepted, formatGiB, formatPercent, formatScore, formatSpan } from '../format.js';
+import {
+  formatCount,
+  formatEnergyPerAccepted,
+  formatGiB,
+  formatPercent,
+  formatScore,
+  formatSpan,
+  formatTally,
+} from '../format.js';
 import { SetupName, setupColor } from '../parts/badges.js';
 import { Card, Table, numeric } from '../parts/blocks.js';
 import { IntervalBar } from '../parts/interval.js';
@@ -18,15 +26,13 @@ const FIGURES: Figure[] = [
   {
     title: 'Earlier runs',
     meaning: 'The trials that the race took over, and did not run again',
-    cell: ({ earlier }) =>
-      earlier ? `${earlier.accepted}/${earlier.counted}, ${formatPercent(earlier.accepted / earlier.counted)}` : '-',
+    cell: ({ earlier }) => (earlier ? formatTally(earlier) : '-'),
     matters: ({ earlier }) => earlier !== undefined,
   },
   {
     title: 'After decisions',
     meaning: 'The rate with each decided trial taken as it was decided',
-    cell: ({ afterDecisions: after }) =>
-      after?.decided ? `${after.accepted}/${after.counted}, ${formatPercent(after.acceptance)}` : '-',
+    cell: ({ afterDecisions: after }) => (after?.decided ? formatTally(after, after.acceptance) : '-'),
     matters: ({ afterDecisions }) => afterDecisions !== undefined,
   },
   {

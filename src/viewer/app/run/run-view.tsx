@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import type { RunDocument } from '../../documents.js';
 import { boot } from '../data.js';
 import { count, formatTime } from '../format.js';
-import { Badge, StateBadge } from '../parts/badges.js';
+import { Badge, ScriptedBadge, StateBadge } from '../parts/badges.js';
 import { Card, Empty, GapNotice, Notice } from '../parts/blocks.js';
 import { DecideButton } from '../parts/decision-form.js';
 import { DamagedDecisions, DecisionLog, StandingDecision } from '../parts/decisions.js';
@@ -19,20 +19,6 @@ import { isSandboxed, useRun } from './use-run.js';
 interface Props {
   tab?: string;
   query: URLSearchParams;
-}
-
-export function ScriptedNotice({ run, setup }: { run: RunDocument; setup?: string }): VNode | null {
-  const scripted = run.setups.filter((one) => one.scripted && (setup ?? one.name) === one.name);
-  const models = new Set(scripted.map(({ model }) => model)).size;
-  const subjects = [
-    models > 0 && (setup ? 'the model' : count(models, 'model')),
-    run.run.gpus.some(({ name }) => /\bscripted\b/i.test(name)) && 'the GPU',
-  ].filter(Boolean);
-  return subjects.length === 0 ? null : (
-    <Badge tone="warn" icon="info" title="What follows a script says nothing about the real thing.">
-      Scripted, not real: {subjects.join(' and ')}
-    </Badge>
-  );
 }
 
 function Decisions({ run }: { run: RunDocument }): VNode {
@@ -75,7 +61,7 @@ function Run({ run, tab: wanted, query }: Props & { run: RunDocument }): VNode {
       >
         <StateBadge {...run} />
         {run.encrypted && <Badge icon="lock">Encrypted</Badge>}
-        <ScriptedNotice run={run} />
+        <ScriptedBadge run={run} />
         <span>
           {count(tasks.length, isSandboxed(run) ? 'task' : 'conversation')} (
           {[...new Set(tasks.map((task) => task.classification))].join(', ')}) · {count(run.setups.length, 'setup')}

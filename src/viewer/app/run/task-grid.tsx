@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { groupBy } from '../../../stats/statistics.js';
-import { sum } from '../../../common/numbers.js';
+import { mean } from '../../../common/numbers.js';
 import type { RunDocument, TrialRow } from '../../documents.js';
 import { count, formatScore, inWords, trialName } from '../format.js';
 import { Badge, DecisionBadge, LOOK_OF, SetupName } from '../parts/badges.js';
@@ -50,7 +50,7 @@ function Cell({ run, rows }: { run: RunDocument; rows: TrialRow[] }): VNode {
       )}
       {scores.length > 0 && (
         <span class="hint" title="Mean score">
-          {formatScore(sum(scores) / scores.length)}
+          {formatScore(mean(scores))}
         </span>
       )}
       {DECIDED.filter((decision) => rows.some((row) => row.decision?.decision === decision)).map((decision) => (

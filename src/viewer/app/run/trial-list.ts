@@ -2,7 +2,7 @@
 import { reasonsAddress } from '../../addresses.js';
 import type { ReasonsDocument, RunDocument, TrialRow } from '../../documents.js';
 import { useDocument } from '../data.js';
-import { fits, formatScore, formatSpan, inWords, trialName } from '../format.js';
+import { matchesSearch, formatScore, formatSpan, inWords, trialName } from '../format.js';
 
 export interface TrialList {
   tab: 'register' | 'trials';
@@ -28,7 +28,7 @@ const SORTS: Record<string, (row: TrialRow) => number> = {
   time: ({ agentMs }) => agentMs ?? -1,
 };
 
-/** With the accepted trials that an audit has found fault with, or that someone has overruled. */
+/** The register lists the failures and exclusions, and each accepted trial that has a finding or was overruled. */
 export const isInRegister = ({ status, outcome, decision, findings }: TrialRow): boolean =>
   status === 'accepted' || status === 'answered'
     ? findings !== undefined || (decision?.decision ?? 'accept') !== 'accept'
@@ -37,14 +37,14 @@ export const isInRegister = ({ status, outcome, decision, findings }: TrialRow):
 export const hiddenTestsOf = ({ hidden }: TrialRow): string =>
   hidden?.total ? `${hidden.passed}/${hidden.total}` : '-';
 
-/** Both ways between a list and the `from` of a trial's address. */
+/** These two convert between a list and the `from` of a trial's address. */
 export const fromOf = ({ tab, query }: TrialList): string => `${tab}?${query}`;
 export function listOf(from: string | null): TrialList {
   const [tab, query] = from?.split('?') ?? [];
   return { tab: tab === 'register' ? tab : 'trials', query: new URLSearchParams(query) };
 }
 
-/** Null in place of a run that is not there yet, or whose reasons are not needed. */
+/** Loads nothing if `run` is null. */
 export const useReasons = (run: RunDocument | null): ReasonsDocument | undefined =>
   useDocument<ReasonsDocument>(run && reasonsAddress(run.id), { version: run }).value;
 
@@ -55,15 +55,13 @@ export const reasonOf = ({ id, problem }: TrialRow, reasons: ReasonsDocument | u
 function textsOf(row: TrialRow, run: RunDocument, reasons: ReasonsDocument | undefined): string[] {
   const { id, setup, status, outcome, score, agentMs, flags = [], findings = [], decision } = row;
   return [
-    ...[
-      id,
-      trialName(row),
-      setup,
-      inWords(outcome ?? status),
-      formatScore(score),
-      hiddenTestsOf(row),
-      formatSpan(agentMs),
-    ],
+    id,
+    trialName(row),
+    setup,
+    inWords(outcome ?? status),
+    formatScore(score),
+    hiddenTestsOf(row),
+    formatSpan(agentMs),
     run.setups.some(({ name, scripted }) => scripted && name === setup) ? 'scripted' : '',
     (status === 'excluded' ? 'Excluded: ' : '') + reasonOf(row, reasons),
     ...flags.map(inWords),
@@ -72,7 +70,7 @@ function textsOf(row: TrialRow, run: RunDocument, reasons: ReasonsDocument | und
   ];
 }
 
-/** `always` keeps its place even if it no longer fits, as when it has just been decided on. */
+/** `always` keeps its place even if it no longer matchesSearch, as when it has just been decided on. */
 export function rowsOf(
   run: RunDocument,
   { tab, query }: TrialList,
@@ -84,7 +82,7 @@ export function rowsOf(
   const isListed = (row: TrialRow): boolean =>
     (tab === 'trials' || isInRegister(row)) &&
     filters.every(([name, valuesOf]) => valuesOf(row).includes(query.get(name) ?? '')) &&
-    (!search || fits(textsOf(row, run, reasons), search));
+    (!search || matchesSearch(textsOf(row, run, reasons), search));
   const rows = run.trials.filter((row) => row === always || isListed(row));
   const rank = Object.entries(SORTS).find(([name]) => sort.endsWith(name))?.[1];
   return rank ? rows.sort((a, b) => (rank(a) - rank(b)) * (sort.startsWith('-') ? -1 : 1)) : rows;

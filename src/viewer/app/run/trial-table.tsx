@@ -151,7 +151,7 @@ export function TrialTable({ run, list }: { run: RunDocument; list: TrialList })
                 <td class="number">{formatScore(row.score)}</td>
                 <td class="number">{hiddenTestsOf(row)}</td>
                 <td class="number">{formatSpan(row.agentMs)}</td>
-                <td class="wide why">
+                <td class="wide">
                   <Findings run={run.id} row={row} from={from} />
                   {row.status === 'excluded' && <strong>Excluded: </strong>}
                   {reasonOf(row, reasons)}{' '}

@@ -2,7 +2,7 @@ import { runAddress } from '../../addresses.js';
 import type { RunDocument } from '../../documents.js';
 import { type Loading, useDocument } from '../data.js';
 
-/** The next view of this run is drawn at once, and so at its full height for the way back to a place in it. */
+/** The next view of this run is drawn from it at once, at its full height, so that Back can scroll to its place. */
 let latest: RunDocument | undefined;
 
 /** Even a complete run is followed: it may be resumed, regraded or decided on. */

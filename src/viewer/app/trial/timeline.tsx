@@ -5,7 +5,7 @@ import { claimsAddress } from '../../addresses.js';
 import type { Step, TrialDocument } from '../../documents.js';
 import { TimeAxis } from '../charts/time-axis.js';
 import { useDocument } from '../data.js';
-import { count, fits } from '../format.js';
+import { count, matchesSearch } from '../format.js';
 import { Empty, GapNotice, Notice, gapSentence } from '../parts/blocks.js';
 import { Icon } from '../parts/icon.js';
 import { Waiting } from '../parts/page.js';
@@ -100,7 +100,7 @@ function Steps({ trial, query }: Props): VNode {
   const wanted = Object.keys(SOURCES).find((name) => name === query.get('show')) ?? defaultSource(steps);
   const source = selected && !SOURCES[wanted]?.has(selected) ? 'all' : wanted;
   const shown = useMemo(() => {
-    return stepsOf(steps, source).filter((step) => !search || fits(textsOf(step), search));
+    return stepsOf(steps, source).filter((step) => !search || matchesSearch(textsOf(step), search));
   }, [steps, source, search]);
 
   const card = useRef<HTMLElement>(null);

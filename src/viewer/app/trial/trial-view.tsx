@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import type { RunDocument, TrialRow } from '../../documents.js';
 import { formatCount, formatScore, formatSpan, trialName } from '../format.js';
-import { OutcomeBadge, SetupName } from '../parts/badges.js';
+import { OutcomeBadge, ScriptedBadge, SetupName } from '../parts/badges.js';
 import { Card, GapNotice, Notice } from '../parts/blocks.js';
 import { BoundaryTable } from '../parts/boundaries.js';
 import { DecideButton } from '../parts/decision-form.js';
@@ -11,7 +11,6 @@ import { Findings } from '../parts/findings.js';
 import { Icon } from '../parts/icon.js';
 import { Heading, Page, Stale, type Tab, Tabs, Waiting } from '../parts/page.js';
 import { go, runLink, trialLink } from '../route.js';
-import { ScriptedNotice } from '../run/run-view.js';
 import { listOf, rowsOf, useReasons } from '../run/trial-list.js';
 import { isSandboxed } from '../run/use-run.js';
 import { Changes } from './changes.js';
@@ -60,7 +59,7 @@ function Actions({
   );
 }
 
-export function Boundaries({ boundaries }: Trial): VNode {
+function Boundaries({ boundaries }: Trial): VNode {
   return (
     <Card title="Boundaries" hint="Probed from inside this trial's own sandbox, before the agent started.">
       {boundaries.gap ? (
@@ -129,7 +128,7 @@ export function TrialView({ runId, id, tab, query }: Props): VNode {
                 {formatSpan(row.agentMs)}
               </span>
             )}
-            <ScriptedNotice run={run} setup={row.setup} />
+            <ScriptedBadge run={run} setup={row.setup} />
           </Heading>
           <StandingDecision run={run} trial={id} />
           <DamagedDecisions run={run} />
