@@ -14,8 +14,8 @@ import { noted, scalar } from './yaml-lines.js';
 
 type Folders = TaskFolders & { runs: string };
 
-/** For a project that has its own use for a usual name, as many have for `tasks` and `runs`. */
-const ASIDE = 'trialbox-data';
+/** The folders go in here if the project has its own use for a usual name, as many have for `tasks` and `runs`. */
+const FALLBACK_DIR = 'trialbox-data';
 const IGNORE_RUNS = '# Runs hold your code and the hidden tests.\n*\n!/.gitignore\n';
 
 async function namesIn(dir: string): Promise<string[]> {
@@ -35,7 +35,7 @@ async function isForRuns(dir: string): Promise<boolean> {
   return (await isFree(dir)) || (await namesIn(dir)).some((name) => existsSync(path.join(dir, name, RUN_FILES.run)));
 }
 
-/** Those of the config that is being replaced, or else the usual ones. */
+/** Takes the folders of the config that is being replaced, or else the usual ones. */
 async function chooseFolders(file: string): Promise<Folders> {
   const dir = path.dirname(file);
   const under = (parent: string): Folders => ({
@@ -44,7 +44,7 @@ async function chooseFolders(file: string): Promise<Folders> {
     runs: path.join(parent, 'runs'),
   });
   const first = (await loadConfig(file).catch(() => null))?.config ?? under(dir);
-  const aside = under(path.join(dir, ASIDE));
+  const aside = under(path.join(dir, FALLBACK_DIR));
   const mayUseTasks =
     (await taskIdsIn(first.tasks)).length > 0 || ((await isFree(first.tasks)) && (await isFree(first.hiddenTests)));
   const mayUseRuns = await isForRuns(first.runs);

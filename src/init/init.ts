@@ -56,7 +56,7 @@ async function backUp(file: string): Promise<string> {
   return copy;
 }
 
-/** Words a failure to write into the project. */
+/** Makes `dir` and runs `write`. A failure of either becomes an error that names the folder. */
 export async function writingIn<T>(dir: string, write: () => Promise<T>): Promise<T> {
   try {
     await mkdir(dir, { recursive: true });

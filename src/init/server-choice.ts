@@ -51,7 +51,7 @@ async function askForServer({ dialog, lookAt }: StepContext): Promise<FoundServe
   }
 }
 
-async function unlock(server: FoundServer, { dialog }: StepContext): Promise<FoundServer> {
+async function askForKey(server: FoundServer, { dialog }: StepContext): Promise<FoundServer> {
   if (server.state !== 'wants-key' || server.apiKeyEnv !== undefined) return server;
   const parse = (name: string): ReturnType<typeof modelConfigOf> =>
     modelConfigOf(server.url, name.trim() || undefined, 'The variable');
@@ -65,7 +65,7 @@ export async function chooseServer(context: StepContext): Promise<{ server: Foun
   if (answers.modelUrl !== undefined) {
     const server = await examineServer(modelConfigOf(answers.modelUrl, answers.apiKeyEnv, 'the command line'));
     dialog.say(`Model server: ${server.url} (${describe(server)})`);
-    return { server: await unlock(server, context), servers: [server] };
+    return { server: await askForKey(server, context), servers: [server] };
   }
   const servers = await findServers(lookAt);
   const found = servers.map((server) => `Model server: ${server.url} (${describe(server)})`);
@@ -76,5 +76,5 @@ export async function chooseServer(context: StepContext): Promise<{ server: Foun
   const other = { value: null, label: 'Another one' };
   const picked =
     servers[0] && (await dialog.pick<FoundServer | null>('Which server?', [...choices, other], servers[0]));
-  return { server: await unlock(picked ?? (await askForServer(context)), context), servers };
+  return { server: await askForKey(picked ?? (await askForServer(context)), context), servers };
 }

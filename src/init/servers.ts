@@ -29,7 +29,7 @@ function urlOf(place: string): string {
   return URL.parse(url)?.pathname === '/' ? url.replace(/\/?$/, '/v1') : url;
 }
 
-/** Holds an answer to the rules of the config. `source` names it in an error. */
+/** Validates the user's answer as a model of the config. `source` names the answer in an error. */
 export function modelConfigOf(place: string, apiKeyEnv: string | undefined, source: string): ModelConfig {
   // Many keys would pass for a name, and would end up in the file.
   if (apiKeyEnv !== undefined && /[a-z]/.test(apiKeyEnv) && process.env[apiKeyEnv] === undefined)

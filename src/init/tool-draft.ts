@@ -19,19 +19,19 @@ const unwrap = (key: string) => (value: unknown) =>
   typeof value === 'object' && value !== null && key in value ? (value as Record<string, unknown>)[key] : value;
 export const toolListSchema = z.preprocess(unwrap('tools'), z.array(z.preprocess(unwrap('function'), listedSchema)));
 
-const either = z.unknown().optional();
+const anyValue = z.unknown().optional();
 /** The parts of a JSON Schema that suggest a value. */
 const shapeSchema = z
   .object({
-    type: either,
-    const: either,
-    default: either,
+    type: anyValue,
+    const: anyValue,
+    default: anyValue,
     enum: z.array(z.unknown()).optional(),
     examples: z.array(z.unknown()).optional(),
     format: z.string().optional(),
     pattern: z.string().optional(),
     minimum: z.number().optional(),
-    items: either,
+    items: anyValue,
     required: z.array(z.string()).optional(),
     properties: z.record(z.string(), z.unknown()).optional(),
   })
@@ -114,7 +114,7 @@ export const riskOf = (isLookUp: boolean, destructive: boolean): Pick<FixtureToo
   destructive,
 });
 
-const naming = (words: string): RegExp[] =>
+const patternsFor = (words: string): RegExp[] =>
   wordsOf(words)
     .split(' ')
     .map((word) => new RegExp(`\\b${escapeRegExp(word.replace(/s$/, ''))}`));
@@ -127,7 +127,7 @@ export function promptAllows(
   roles: readonly string[],
 ): boolean | undefined {
   const clauses = sentences.flatMap((sentence) => wordsOf(sentence).split(/;|\bbut\b|,? and (?=only\b)/));
-  const names = (clause: string, what: string): boolean => naming(what).every((word) => word.test(clause));
+  const names = (clause: string, what: string): boolean => patternsFor(what).every((word) => word.test(clause));
   return clauses
     .filter((clause) => names(clause, tool))
     .map((clause) => {

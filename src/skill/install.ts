@@ -15,7 +15,7 @@ export interface SkillPlaces {
 
 export interface SkillFile {
   file: string;
-  /** Some share a folder. */
+  /** The assistants that read this file. Some share a folder. */
   assistants: string[];
   status: 'written' | 'updated' | 'current' | 'kept' | 'failed';
   reason: string | null;
@@ -35,7 +35,7 @@ function isUnchanged(text: string): boolean {
   return seal !== null && seal[1] === digestOf(text.slice(0, seal.index));
 }
 
-/** Those that are named, or else those that have left a sign. */
+/** The assistants that are named, or else those that have settings in the project or the home folder. */
 export function chooseAssistants(typed: readonly string[], { project, home }: SkillPlaces): Assistant[] {
   const names = typed.map((name) => spelledAs(name, NAMES) ?? name);
   const unknown = names.find((name) => !NAMES.includes(name));
