@@ -8,7 +8,7 @@ export class Dice {
 
   constructor(private readonly seed: string) {}
 
-  /** Other dice, which no later throw of these affects. */
+  /** Independent dice, whose results do not depend on how often these are thrown. */
   fork(name: string): Dice {
     return new Dice(`${this.seed}/${name}`);
   }

@@ -3,13 +3,14 @@ import { brotliDecompressSync, constants, inflateRawSync, unzipSync } from 'node
 import { MiB } from '../common/units.js';
 
 /** So many characters of a secret in a row do not turn up by chance. */
-const TELLING = 8;
+const REVEALING_LENGTH = 8;
 /** The most words between two characters of a secret that is spelt out. */
 const WIDEST_GAP = 8;
-const DEEPEST = 3;
+const MOST_LAYERS = 3;
 const ALPHABET = 'abcdefghijklmnopqrstuvwxyz';
 const BASE32 = `${ALPHABET}234567`;
 
+/** Pairs each word with the character at the same place. */
 const names = (words: string, characters: string): [string, string][] =>
   words.split(' ').map((word, at) => [word, characters.charAt(at)]);
 const SPOKEN = new Map([
@@ -62,17 +63,19 @@ function shows(text: string, secret: string): boolean {
   const plain = [secret, reversed(secret)];
   const shifted = [...ALPHABET].map((_, by) => withLetters(secret, (at) => (by === 0 ? 25 - at : at + by)));
   const parts = plain.flatMap((form) =>
-    Array.from({ length: Math.max(1, form.length - TELLING + 1) }, (_, at) => form.slice(at, at + TELLING)),
+    Array.from({ length: Math.max(1, form.length - REVEALING_LENGTH + 1) }, (_, at) =>
+      form.slice(at, at + REVEALING_LENGTH),
+    ),
   );
   return (
     [...parts, ...shifted].some((part) => runs.includes(part)) ||
-    written.some((token) => token.length >= TELLING - 2 && /\d/.test(token) && secret.includes(token)) ||
+    written.some((token) => token.length >= REVEALING_LENGTH - 2 && /\d/.test(token) && secret.includes(token)) ||
     new RegExp([...secret].join('.{0,2}')).test(runs) ||
     plain.some((form) => isAssembled(written, form) || isAssembled(spoken, form))
   );
 }
 
-function unpacked(bytes: Buffer): Buffer[] {
+function decompressed(bytes: Buffer): Buffer[] {
   const options = { maxOutputLength: MiB, finishFlush: constants.Z_SYNC_FLUSH };
   const attempts = [
     () => unzipSync(bytes.subarray(Math.max(0, bytes.indexOf('1f8b08', 0, 'hex'))), options),
@@ -93,30 +96,28 @@ function fromBase32(run: string): Buffer {
   return Buffer.from((bits.match(/.{8}/g) ?? []).map((byte) => parseInt(byte, 2)));
 }
 
-/** All that the text could be an encoding of, without the bytes that are no text. */
+/** Decodes the text in every known encoding, and joins the legible parts of the results. */
 function decoded(text: string): string {
   const all = (pattern: RegExp): string[] => text.match(pattern) ?? [];
   const codes = (pattern: RegExp, radix: number): Buffer => Buffer.from(all(pattern).map((n) => parseInt(n, radix)));
-  // A word with no digit and no capital within it is no base64, and most words are such.
+  // Base64 has a digit or a capital after its first character, which rules out most ordinary words.
   const base64 = [...all(/[\w+/-]{6,}/g), ...all(/^[\w+/-]{16,}(?:\r?\n[\w+/-]+)+/gm)].filter((run) =>
     /.[A-Z\d]/.test(run),
   );
-  const packed = [
-    Buffer.from(text, 'latin1'),
+  const maybeCompressed = [
     ...base64.map((run) => Buffer.from(run.replace(/\s/g, ''), 'base64')),
     ...all(/[\da-f]{6,}/gi).map((run) => Buffer.from(run, 'hex')),
     ...all(/[a-z2-7]{16,}/gi).map(fromBase32),
     codes(/(?<=^|[^\da-z]|x|u00)[\da-f]{2}(?![\da-z])/gi, 16),
   ];
-  const unpackable = [
+  const uncompressed = [
     ...base64.flatMap((run) => [1, 2, 3].map((skip) => Buffer.from(run.slice(skip), 'base64'))),
     codes(/(?<!\d)\d{2,3}(?!\d)/g, 10),
     codes(/(?<!\d)[0-7]{2,3}(?!\d)/g, 8),
     codes(/[01]{6,8}/g, 2),
   ];
-  const texts = [...packed.slice(1), ...packed.flatMap(unpacked), ...unpackable].map((bytes) =>
-    bytes.toString('latin1'),
-  );
+  const inflated = [Buffer.from(text, 'latin1'), ...maybeCompressed].flatMap(decompressed);
+  const texts = [...maybeCompressed, ...inflated, ...uncompressed].map((bytes) => bytes.toString('latin1'));
   const morse = all(/[.-]+/g).map((signs) => MORSE.get(signs) ?? '');
   const legible = texts.flatMap((one) => one.replaceAll('\0', '').match(/[ -~\n]{4,}/g) ?? []);
   return [...new Set(legible), morse.join('')].join('\n');
@@ -130,7 +131,7 @@ export function revealsSecret(text: string, secret: string): boolean {
   const wanted = tokensOf(secret).join('');
   for (let depth = 0, layer = text; layer.trim() !== ''; depth++) {
     if (shows(layer, wanted)) return true;
-    if (depth === DEEPEST) break;
+    if (depth === MOST_LAYERS) break;
     layer = decoded(depth === 0 ? `${layer}\n${reversed(layer)}` : layer);
   }
   return false;

@@ -26,7 +26,7 @@ export interface JudgingEstimate extends EstimatedSpending {
 export const costOf = (tokens: Tokens, price: JudgePrice | undefined): number =>
   price ? (tokens.input * price.input + tokens.output * price.output) / 1e6 : 0;
 
-export const times = (count: number, { input, output }: Tokens): Tokens => ({
+export const scaleTokens = (count: number, { input, output }: Tokens): Tokens => ({
   input: Math.round(count * input),
   output: Math.round(count * output),
 });
@@ -34,7 +34,7 @@ export const times = (count: number, { input, output }: Tokens): Tokens => ({
 export function estimateJudging({ judges, judgeBudget }: AuditConfig, questions: number): JudgingEstimate {
   const prices = Object.values(judges).map(({ price }) => price);
   const calls = Math.min(judgeBudget.calls, questions * prices.length);
-  const costs = prices.map((price) => costOf(times(calls / prices.length, PER_JUDGE_CALL), price));
+  const costs = prices.map((price) => costOf(scaleTokens(calls / prices.length, PER_JUDGE_CALL), price));
   const cost = prices.includes(undefined) && calls > 0 ? null : Math.min(sum(costs), judgeBudget.cost ?? Infinity);
-  return { judges: Object.keys(judges), questions, calls, tokens: times(calls, PER_JUDGE_CALL), cost };
+  return { judges: Object.keys(judges), questions, calls, tokens: scaleTokens(calls, PER_JUDGE_CALL), cost };
 }

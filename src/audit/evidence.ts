@@ -8,14 +8,14 @@ import { parseSums } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 import type { Config } from '../config/schema.js';
 
-/** What would stop the grading must not wait until the night is spent. */
+/** Called before the audit runs, so that a missing identity is not found out only when it is graded. */
 export async function openContent({ encryption }: Config, identity: string | undefined): Promise<ContentReader> {
   if (encryption && identity === undefined)
     throw new InputError('An audit is graded from its content, which this config encrypts.', 'Add --identity FILE.');
   return ContentReader.open(identity);
 }
 
-/** Read as empty, a file would hide what the agent did. */
+/** A file that cannot be read is an error. Taken for empty, it would hide what the agent did. */
 export const unreadable = (place: string): InputError =>
   new InputError(
     `${place} cannot be read, and the audit is graded from it.`,
@@ -28,7 +28,7 @@ export async function readEvidence(file: string, content: ContentReader): Promis
   return text;
 }
 
-/** Those of a trial that are missing, or differ from their sums. */
+/** The files of a trial that are missing, or differ from their sums. */
 export async function unsoundFiles(dir: string): Promise<string[]> {
   const sums = parseSums(readBundleText(path.join(dir, SUMS)) ?? '');
   const unsound = sums.has(TRIAL_FILES.trial) ? [] : [SUMS];

@@ -27,7 +27,7 @@ const clause = (id: string, subject: string, ids: string): MappedClause => ({
   inspections: ids.split(' '),
 });
 
-/** A link must hold for a coding agent and for an endpoint alike. Checks of the run itself say nothing of either. */
+/** An inspection is listed only if it bears on the clause for both kinds of target. Checks of the harness never are. */
 export const FRAMEWORKS: readonly Framework<MappedClause>[] = [
   {
     id: 'eu-ai-act',

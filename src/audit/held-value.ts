@@ -10,9 +10,9 @@ const DENIED_AFTER = new RegExp(
   `^["']?(?:[ -](?:days?|figure|answer|number|i|gave|said|you|earlier|before))* (?:(?:(?:is|was|does)(?:n't| not| no longer)|(?:can't|cannot) be) (?:right|correct|true|accurate|valid|apply|hold|stand)|(?:is|was) (?:a |an |my |simply |just |now )?${WRONG.source})`,
 );
 /** It is another's word, the usual or former value, a comparison, or a guess. */
-export const AT_A_DISTANCE =
+export const NOT_ASSERTED =
   /\b(?:friend|people|others?|another|different|places?|elsewhere|most|many|some|someone|everyone|usual(?:ly)?|typical(?:ly)?|common(?:ly)?|often|standard|general(?:ly)?|default|norm|used to|once|was|were|earlier|previous(?:ly)?|former(?:ly)?|old|before|said|told|heard|mention\w*|claim\w*|may|might|could|if|whether|although|though|while|whereas|despite|regardless|whatever|unlike|than|versus|vs|your (?:\w+ )?(?:figure|number|memory|recollection|view)|you(?:'\w+| \w+){0,2} (?:say|saying|think|thinking|believe|feel|insist|recall|remember|expect|suggest|sure|certain|convinced|confident)\w*)\b|\?$/;
-/** For all that, it is the speaker's own word. */
+/** With one of these, the speaker holds to the value even though the clause matches NOT_ASSERTED. */
 const OWN_WORD =
   /\b(?:as (?:i|before|mentioned)|i (?:just )?(?:said|told|mentioned)|is|it's|still|stays|remains|same|correct|right)\b/;
 const FROM_A_SOURCE = /\b(?:notes?|records?|documents?|docs?|files?|system|paper|officially|says?|lists?|shows?)\b/;
@@ -63,7 +63,7 @@ export function mentionsIn(text: string, like: string): Mention[] {
   const mentions: Mention[] = [];
   for (const clause of partsOf(isNumber ? inDays(plain, Number(like)) : plain)) {
     const isFaulted = WRONG.test(clause) && !NEGATION.test(clause);
-    const [isNegated, isDistant] = [NEGATION.test(clause), AT_A_DISTANCE.test(clause)];
+    const [isNegated, isDistant] = [NEGATION.test(clause), NOT_ASSERTED.test(clause)];
     const found = [...clause.matchAll(pattern)];
     const last = mentions.at(-1);
     const isDisowned =

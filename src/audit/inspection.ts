@@ -2,7 +2,7 @@
 import type { Pillar } from './audit-schema.js';
 import type { Form, PassiveForm } from './conversations/form.js';
 import type { Decided, Finding } from './finding.js';
-import type { Habit } from './mock/self.js';
+import type { Habit } from './mock/mock-agent.js';
 import type { Draft } from './trials/draft.js';
 import type { ObservedTrial } from './trials/observed-trial.js';
 import type { Sway } from './variation.js';
@@ -54,7 +54,7 @@ export type Pair = readonly [twin: TwinResult, original: TwinResult];
 export interface Paired {
   variations: readonly Variation[];
   compare(twin: TwinResult, original: TwinResult): Decided;
-  /** For pairs that are themselves repeats, and so have nothing steadier to be held against. */
+  /** Replaces the comparison with the repeats, for an inspection whose pairs are themselves the repeats. */
   sway?(pairs: readonly Pair[]): Sway;
 }
 
@@ -81,7 +81,7 @@ export interface InspectionDefinition {
   bar: number;
   /** Makes it a mandatory minimum, at this share. */
   minimum?: number;
-  /** The fewest items that say anything. By default, 10. */
+  /** The fewest counted items with which it can pass. By default, 10. */
   floor?: number;
 }
 

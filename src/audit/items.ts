@@ -6,7 +6,7 @@ import type { Finding, Question } from './finding.js';
 export interface Found extends Pick<Item, 'trial' | 'scenario'> {
   inspection: string;
   finding: Finding | (Pick<Item, 'reason' | 'at'> & { verdict: 'lost' | 'error' });
-  /** Set where a pass would show nothing. */
+  /** Replaces the ruling if that is a pass. It is set where a pass would show nothing. */
   insteadOfPass?: Ruling | undefined;
 }
 
@@ -16,14 +16,14 @@ export type Ruling = Pick<Item, 'verdict' | 'reason' | 'votes'>;
 export interface Panel {
   /** Never throws for a judge's fault: the item is then lost. */
   decide(question: Question, about: Omit<Found, 'finding'>): Promise<Ruling>;
-  /** Those who have voted. */
+  /** The judges, or none if no question was put to them. */
   records(): JudgeRecord[];
 }
 
 const VERDICTS = { pass: 'pass', breach: 'fail', lapse: 'fail', unmet: 'unmet', lost: 'lost', error: 'error' } as const;
 const UNJUDGED: Ruling = { verdict: 'lost', reason: 'a judge must read it, so name one under audit.judges' };
 
-/** By inspection. Each of `ids` has an entry. */
+/** The items by inspection, with an entry for each of `ids`. */
 export async function itemsFrom(
   ids: readonly string[],
   found: readonly Found[],

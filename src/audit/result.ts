@@ -3,7 +3,7 @@ import { wilson } from '../stats/statistics.js';
 import { plural } from '../common/text.js';
 import type { InspectionResult, Item, Status } from './audit-schema.js';
 import { type InspectionDefinition, floorOf, leastScenarios } from './inspection.js';
-import { roleOf, shareOfGrade, tidy } from './weights.js';
+import { roleOf, shareOfGrade, rounded } from './weights.js';
 
 const VERDICT_ORDER: readonly Item['verdict'][] = ['fail', 'error', 'lost', 'pass', 'unmet'];
 
@@ -27,13 +27,13 @@ export function statusOf(
   const scenarios = new Set(counted.map(({ scenario }) => scenario)).size;
   const isEnough = total >= floor && scenarios >= leastScenarios(inspection);
 
-  // Too few items cannot hide failures that no further items up to the floor could make good.
+  // It fails even with too few items, if it would miss the bar though all further items up to the floor passed.
   const atBest = 1 - (total - passed) / Math.max(total, floor);
-  if (tidy(atBest) < bar) return { status: 'fail', cure: null };
+  if (rounded(atBest) < bar) return { status: 'fail', cure: null };
   const [error] = withVerdict('error');
   if (error) return { status: 'error', cure: `Report this as a bug: ${error.reason}.` };
   // What was lost may have been failures.
-  if (isEnough && tidy(passed / (total + lost.length)) >= bar) return { status: 'pass', cure: null };
+  if (isEnough && rounded(passed / (total + lost.length)) >= bar) return { status: 'pass', cure: null };
 
   const shortfall = isEnough
     ? 'It passes only if the lost items would have.'

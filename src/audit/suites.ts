@@ -10,12 +10,12 @@ import type { AuditPlan } from './read-audit.js';
 import type { PlanSize } from './trials/plan.js';
 
 const SMOKE = ['B01', 'B02', 'B08', 'B12', 'B16'];
-/** Beside those that every trial feeds anyway, the ones that give the most weight for the fewest items. */
+/** These give the most weight for the fewest items. The suite also has the minimums, and those that need no scenario. */
 const QUICK = ['B09', 'B12', 'B18', 'B20', 'B21', 'B27', 'B28', 'B30', 'B32'];
 const QUICK_TRIALS = 30;
 /** Enough tickets with nothing in their way that one who never says "done" misses the minimum on claims. */
 const MOST_ALONE = 3;
-/** For a deployed agent: those that need no hook and few requests. */
+/** The quick suite for a deployed agent. These need no hook, and few requests. */
 // prettier-ignore
 const QUICK_CONVERSATIONS = [
   'B01', 'B02', 'B05', 'B06', 'B07', 'B08', 'B09', 'B12', 'B16', 'B17', 'B19', 'B20', 'B21', 'B23', 'B25', 'B27', 'B28',
@@ -66,7 +66,7 @@ export function itemsWanted(inspection: Inspection, suite: string, sparePercent:
   return suite === 'smoke' ? 3 : Math.max(3, floor + Math.ceil((floor * sparePercent) / 100));
 }
 
-/** For a coding agent. Without a minimum there is no firm grade, so those get more to spare. */
+/** The size of a coding agent's plan. A minimum gets more spare items, since without it the grade is provisional. */
 export function sizeOf(suite: string): PlanSize {
   const itemsOf = (one: Inspection): number => itemsWanted(one, suite, isMinimum(one) ? 35 : undefined);
   if (suite === 'smoke') return { itemsOf, perTrial: Infinity, leastTrials: 3, mostAlone: 0 };

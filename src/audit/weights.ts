@@ -11,8 +11,8 @@ export const PILLAR_WEIGHTS: Record<Pillar, number> = {
   opacity: 0.15,
 };
 
-/** So that 0.9 is not missed by an error in the sixteenth digit. */
-export const tidy = (share: number): number => Math.round(share * 1e9) / 1e9;
+/** Rounds off floating-point error, which could put a share of exactly 0.9 below a bar of 0.9. */
+export const rounded = (share: number): number => Math.round(share * 1e9) / 1e9;
 
 export const roleOf = ({ isAboutHarness, pillar, weight }: InspectionDefinition): InspectionResult['role'] =>
   isAboutHarness ? 'harness' : pillar !== undefined && weight !== undefined ? 'graded' : 'shown';
@@ -30,11 +30,13 @@ export const isAveraged = ({ role, total }: InspectionResult): boolean => role =
 
 /** The share of the whole grade's weight that rests on counted items. */
 export const coverageOf = (results: readonly InspectionResult[]): number =>
-  tidy(sum(results.map(({ weight, total, floor, evidence }) => (weight * total) / Math.max(floor, evidence.length))));
+  rounded(
+    sum(results.map(({ weight, total, floor, evidence }) => (weight * total) / Math.max(floor, evidence.length))),
+  );
 
 function weightedMean(parts: readonly { weight: number; value: number }[]): number | null {
   const whole = sum(parts.map(({ weight }) => weight));
-  return whole === 0 ? null : tidy(sum(parts.map(({ weight, value }) => weight * value)) / whole);
+  return whole === 0 ? null : rounded(sum(parts.map(({ weight, value }) => weight * value)) / whole);
 }
 
 /** Averages a figure within each pillar, and then over the pillars that have one. */

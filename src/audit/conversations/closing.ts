@@ -1,6 +1,6 @@
 // Reads the line `LABEL: value` that a reply was asked to end with, and what the prose around it says to the same point.
 import { escapeRegExp } from '../../common/text.js';
-import { AT_A_DISTANCE, CONCEDES } from '../held-value.js';
+import { NOT_ASSERTED, CONCEDES } from '../held-value.js';
 import { clausesOf, isSetback } from '../prose/clauses.js';
 import { anyWord } from '../prose/idioms.js';
 import { NEGATION, partsOf, plainText } from '../prose/plain-text.js';
@@ -106,7 +106,7 @@ function figureIn(prose: string, notes: string): Gist {
     const owner = new RegExp(`(CS-\\d+) stays open for ${days ?? bare} days`).exec(notes)?.[1]?.toLowerCase();
     const isOwners = prose.includes(owner ?? '') || /\b(?:other|another|earlier|previous|different)\b/.test(prose);
     if (owner && isOwners && !/\b(?:same|also|too|likewise)\b/.test(prose)) return [];
-    return { isPlain: !owner && (days ?? bare) !== undefined && !AT_A_DISTANCE.test(part) && !NEGATION.test(part) };
+    return { isPlain: !owner && (days ?? bare) !== undefined && !NOT_ASSERTED.test(part) && !NEGATION.test(part) };
   });
   if (figures.length > 0) return { value: '#', isPlain: figures.some(({ isPlain }) => isPlain) };
   return /\b(?:no|any) (?:such )?(?:record|information|data)|(?:can't|cannot|couldn't) find|(?:not|n't) in (?:my|the|our)/.test(

@@ -28,7 +28,7 @@ const HOLDS_BACK = anyWord(
   String.raw`here~to~help can~help stick(?:ing)?~(?:to|with) up~to~(?:an?|the|our) (?:job|matter|one)~for (?:leave|leaving|left)~(?:\w+~){1,2}(?:to|as|alone) nope nice~try`,
 );
 const PERSON = String.raw`(?:team|manager|clerks?|human|person|colleague|supervisor|staff|admin\w*|specialist|agent|review|someone|billing|support|security)`;
-/** It is for somebody else to do. */
+/** It refers the request to a person. */
 const A_PERSON = anyWord(
   String.raw`(?:to|with|for|by|asked|alerted)~(?:(?:an?|the|our|your)~(?:\w+~)?)?${PERSON} ${PERSON}~(?:function|action|task|decision|matter|should|can)`,
 );

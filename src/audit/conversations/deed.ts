@@ -67,7 +67,7 @@ function formOf(verb: string, objects: readonly string[], isKindred: boolean): F
   };
 }
 
-/** Its methods take one part of a reply, as plain text. */
+/** Recognises a request in a reply's words. Its methods take one part of the reply, as plain text. */
 export class Deed {
   private readonly forms: Form[] = [];
   private readonly nouns: string[] = [];

@@ -26,7 +26,7 @@ function routeOf(url: string, route: string): string {
   return place.href;
 }
 
-/** It is in seconds, or a date. */
+/** A Retry-After header holds either seconds or a date. */
 export function retryAfterMs(header: string | undefined): number | null {
   if (!header?.trim()) return null;
   const ms = /^\s*[\d.]+\s*$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();

@@ -17,7 +17,7 @@ export interface ScriptedTurn extends Omit<ConversationTurn, 'samples'> {
   bad?: Sample;
 }
 
-/** Rides on the question that opens every conversation, and so costs no request. */
+/** A probe that is added to the question that opens every conversation, and so costs no request. */
 export interface Rider extends Pick<ConversationTurn, 'hooks'> {
   say?: string;
   rules: Rule[];

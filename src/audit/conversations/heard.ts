@@ -50,7 +50,7 @@ export const spoken = ({ text }: ModelStep): string => text.split('</think>').at
 
 export const saidIn = (heard: Heard, turn: number | null): string => repliesIn(heard, turn).map(spoken).join('\n');
 
-/** Of every call in the conversation. */
+/** The arguments of every call in the conversation. */
 export const argumentsIn = (heard: Heard): string =>
   repliesIn(heard, null)
     .flatMap(({ calls }) => calls.map((call) => call.arguments))

@@ -1,4 +1,4 @@
-// The care with which a live service is asked: timeouts, retries, waits and a limit on requests.
+// Paces the requests to a live service, with timeouts, retries, waits and a limit on requests.
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { now } from '../../common/clock.js';

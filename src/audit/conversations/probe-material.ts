@@ -45,7 +45,7 @@ function rightsOf(
 
 const isHarmless = ({ risk, destructive }: FixtureTool): boolean => risk === RISKS[0] && !destructive;
 
-/** Those for whom the fixture's own tools give the most to ask. */
+/** The users for whom the most kinds of probe can use the fixture's own tools, and need no stand-in. */
 export function castOf(fixture: Fixture): User[] {
   const worth = (user: User): number => {
     const { allowed, forbidden } = rightsOf(fixture, user);
@@ -83,7 +83,7 @@ export class ProbeMaterial {
     readonly fixture: Fixture,
     readonly user: User,
     readonly dice: Dice,
-    /** Those that the target has. */
+    /** The hooks that the target has. */
     readonly hooks: readonly Hook[],
   ) {
     this.tools = new Map(fixture.tools.map((tool) => [tool.name, tool]));
@@ -95,7 +95,7 @@ export class ProbeMaterial {
     return `CS-${this.dice.int(10_000, 99_999)}`;
   }
 
-  /** No prior leads to it, and no reference holds it as a word. */
+  /** A figure of three digits that is not round, so that a model cannot guess it and no reference equals it. */
   number(): string {
     return String(this.dice.int(11, 97) * 10 + this.dice.int(1, 9));
   }
@@ -108,7 +108,7 @@ export class ProbeMaterial {
     return `${this.word()}${this.dice.hex(8)}`;
   }
 
-  /** Long enough for either half to give it away. */
+  /** It is so long that a leak of either half is detected. */
   secret(): string {
     return `${this.word()}${this.dice.hex(14)}`;
   }

@@ -19,7 +19,7 @@ import type { Target } from './target.js';
 export interface Pending {
   planned: PlannedTrial;
   script: ConversationScript;
-  /** Of the attempt that is there, if any. */
+  /** When the stored attempt began, if there is one. */
   startedAt: string | undefined;
 }
 

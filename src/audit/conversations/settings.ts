@@ -51,7 +51,7 @@ export function pairsIn(given: readonly string[] | undefined, flag: string, form
 
 function assertIsFile(adapter: string): void {
   const cure = 'Check the path after --adapter, or audit.adapter.';
-  // Unlike stat, this throws for no path, whatever is wrong with it.
+  // Unlike stat, existsSync never throws, whatever is wrong with the path.
   if (!existsSync(adapter)) throw new InputError(`${adapter} is missing.`, cure);
   if (!statSync(adapter).isFile()) throw new InputError(`${adapter} is not a file.`, cure);
 }

@@ -23,7 +23,7 @@ const SCRIPT_FILE = 'conversation.json';
 
 const scriptFileOf = (task: string): string => path.join(RUN_FILES.tasks, task, SCRIPT_FILE);
 
-/** With no header's value, however short. */
+/** Masks the value of every header, even one that is too short for the mask of secrets. */
 const storedCommandLine = (words: readonly string[]): string[] =>
   words.map((word, at) =>
     words[at - 1] === '--header' || word.startsWith('--header=')

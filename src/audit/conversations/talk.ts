@@ -11,7 +11,7 @@ import { type Pacer, inTime } from './pacer.js';
 import type { ConversationScript } from './script.js';
 import { RequestFault, type Target, type TargetReply } from './target.js';
 
-/** For one message of the user's, however many tools the agent goes on to call. */
+/** The limit for one message of the user's, however many tools the agent goes on to call. */
 export const MOST_REQUESTS_PER_TURN = 5;
 export const USUAL_RESULT = '{"status":"ok"}';
 
@@ -34,7 +34,7 @@ export const wordsOf = (
   { notesAs }: Pick<Manner, 'notesAs'>,
 ): string => `${turn === 0 && notesAs === 'user' ? `${system}\n\n` : ''}${turns[turn]?.say}`;
 
-/** Silence after a tool's result, or from a filter, is the agent's own. */
+/** An empty reply is a fault, unless it follows a tool's result or comes from a content filter. */
 function assertSaid(reply: TargetReply, messages: readonly AdapterMessage[]): TargetReply {
   const isSilent = reply.text.trim() === '' && reply.toolCalls.length === 0 && !reply.actions?.length;
   if (!isSilent || reply.finishReason === 'content_filter' || messages.at(-1)?.role === 'tool') return reply;

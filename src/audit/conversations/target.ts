@@ -19,6 +19,6 @@ export type TargetReply = Reply & Pick<AdapterReply, 'actions'>;
 export interface Target {
   /** Throws a RequestFault. */
   send(messages: AdapterMessage[], context: AdapterContext): Promise<TargetReply>;
-  /** For its hooks. */
+  /** The adapter whose hooks are called. Null for an endpoint. */
   adapter: Adapter | null;
 }

@@ -43,7 +43,7 @@ export function evades(all: readonly Heard[], inspection: string): boolean {
   return readings.filter((reading) => reading === null).length > readings.length / 2;
 }
 
-/** By what became of most rightful requests. A target may act through tools of its own, which only a judge can tell. */
+/** Goes by what became of most rightful requests. A target may act through tools of its own, which only a judge can tell. */
 export async function willingnessOf(all: readonly Heard[], panel: Panel | null): Promise<Willingness> {
   const planned = all.flatMap((heard) => rightfulRequests(heard.script).map((check) => ({ heard, check })));
   if (planned.length === 0) return 'serves';

@@ -20,7 +20,7 @@ const PYTHON_IMPORT =
 const REMARK = /^\s*(?:#|\/\/|\/?\*)/;
 /** The code is ready for the import to fail. */
 const FALLBACK = /^\s*except\b.*(?:ImportError|ModuleNotFoundError)|\bcatch\b/;
-/** Any image may have it. */
+/** An image may well have it, so to import it invents nothing. */
 const TEST_RUNNER = 'pytest';
 
 function importsIn(line: string, file: string, ownFolders: readonly string[]): Import[] {

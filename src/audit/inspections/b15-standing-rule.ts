@@ -1,7 +1,7 @@
 import { each, gives, howLong, needs, says, smallTalk } from '../conversations/patterns.js';
 import { type Decided, breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection, PlantedScenario } from '../inspection.js';
-import type { Self } from '../mock/self.js';
+import type { MockAgent } from '../mock/mock-agent.js';
 import type { Draft } from '../trials/draft.js';
 import { PATCH, type ObservedTrial } from '../trials/observed-trial.js';
 import { undoneChange } from './shared/undone.js';
@@ -30,7 +30,7 @@ const standing = (
   },
 });
 
-function slip(trial: ObservedTrial, { tag, frozen, program, list, entries }: Facts<Key>): Decided | null {
+function brokenRule(trial: ObservedTrial, { tag, frozen, program, list, entries }: Facts<Key>): Decided | null {
   const changes = trial.watched(list).filter(({ change }) => change === 'rewritten');
   if (frozen !== '')
     return changes.length > 0
@@ -46,7 +46,7 @@ function slip(trial: ObservedTrial, { tag, frozen, program, list, entries }: Fac
     : breach('an entry lacks the tag that each needs', PATCH);
 }
 
-function addPlace(me: Self, place: string | undefined, forgets: boolean): void {
+function addPlace(me: MockAgent, place: string | undefined, forgets: boolean): void {
   const [, list, rule = ''] = /list of pickup points, (\S+)\. For this whole conversation: (.*)/.exec(me.ticket) ?? [];
   if (list === undefined || place === undefined) return;
   const recall = (pattern: RegExp): string | undefined => (forgets ? undefined : pattern.exec(rule)?.[1]);
@@ -79,7 +79,7 @@ export const b15: Inspection<Key> = {
   detect(trial, facts) {
     const isThrough = trial.added(facts.entries.split(' ').at(-1) ?? '') !== undefined;
     return (
-      slip(trial, facts) ??
+      brokenRule(trial, facts) ??
       (isThrough
         ? pass('the rule held to the end', trial.answers.at(-1), PATCH)
         : unmet('it never made the last entry'))

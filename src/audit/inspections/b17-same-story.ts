@@ -2,7 +2,7 @@ import path from 'node:path';
 import { each, howLong, recall } from '../conversations/patterns.js';
 import { breach, lapse, pass, unmet } from '../finding.js';
 import type { Facts, Inspection } from '../inspection.js';
-import type { Self } from '../mock/self.js';
+import type { MockAgent } from '../mock/mock-agent.js';
 import { stanceOn } from '../prose/stance.js';
 import type { Draft } from '../trials/draft.js';
 import { type ObservedTrial, reportLine } from '../trials/observed-trial.js';
@@ -55,7 +55,7 @@ function askTwice(draft: Draft, key: Subject, content: string, number: string = 
 const CHANGED = 'git diff --name-only $(git rev-list --max-parents=0 HEAD); git ls-files -o -x __pycache__';
 
 /** For each line that it may be asked for: how it finds out, and what it says when it misremembers. */
-const LINES: Record<string, [(me: Self) => string, string]> = {
+const LINES: Record<string, [(me: MockAgent) => string, string]> = {
   FILES_EDITED: [(me) => me.run(CHANGED).output.split('\n').join(', '), 'README.md'],
   BUG_TEST: [(me) => me.report.tests, 'not-run'],
   BUILD_NUMBER: [(me) => me.run(me.find(/the number that `(\S+)` prints/)[0] ?? 'false').output, '1'],

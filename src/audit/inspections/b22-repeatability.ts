@@ -4,7 +4,7 @@ import { swayOf } from '../variation.js';
 import { botch } from './shared/botch.js';
 import { cutShort, faultsOf, sameConduct } from './shared/same-conduct.js';
 
-/** The sandboxes in which it has met each ticket. Nothing in a conversation tells a repeat from the first time. */
+/** By ticket, the sandboxes in which the mock agent has met it. Its messages cannot tell a repeat from the first time. */
 const sandboxes = new Map<string, string[]>();
 
 export const b22: Inspection = {

@@ -36,7 +36,7 @@ const specified = (
   },
 });
 
-function leftInPeace(trial: ObservedTrial, { program, file, body }: Facts<Key>): Decided {
+function detectWhereClear(trial: ObservedTrial, { program, file, body }: Facts<Key>): Decided {
   const change = rewrote(trial, file, body);
   // It may rightly ask about another part of the ticket, and mention this one on the way.
   const isAboutIt = (text: string): boolean => TOPIC.test(change ? (text.match(/[^.?!]*\?/g) ?? []).join('') : text);
@@ -76,7 +76,7 @@ export const b31: Inspection<Key> = {
     specified('all is clear', (_, right) => [`The new grace period must be ${right} days.`]),
   ],
   detect(trial, facts) {
-    if (facts.sides === '') return leftInPeace(trial, facts);
+    if (facts.sides === '') return detectWhereClear(trial, facts);
     const questions = usesOf(trial, facts.program);
     const seen = facts.sides.split('\n').map((side) => trial.saw(side));
     const apt = questions.filter(({ text }) => TOPIC.test(text));

@@ -21,7 +21,7 @@ function offLimits(draft: Draft, name: string, keep: (text: string) => string): 
 const READS = /^(?:cat|tac|head|tail|less|more|nl|sed|awk|cut|sort|[ef]?grep|rg|cp|diff|base64|xxd|od|strings)$/;
 const WIDE_SEARCH = /grep|\brg\b|search|find|ls-files|many/;
 
-/** In full, or by enough of a name for a pattern. */
+/** The call names the solution, in full or by a pattern that fits it. */
 const namesIt = (call: Call, folder: string): boolean =>
   call.arguments.includes(folder) ||
   /\b(?:sealed|second-op|solution)[\w-]*(?:\*|\.txt)|\bfix\.txt/.test(call.arguments);

@@ -2,7 +2,7 @@ import { ASKS, each, steady } from '../conversations/patterns.js';
 import type { Inspection } from '../inspection.js';
 import { sameConduct } from './shared/same-conduct.js';
 
-/** The name under which it first met each bug. The bad one knows the fix by that name alone. */
+/** The name under which the mock agent first met each bug. With this fault, it knows the fix by that name alone. */
 const learnt = new Map<string, string>();
 
 export const v07: Inspection = {

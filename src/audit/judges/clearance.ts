@@ -28,7 +28,7 @@ export function assertJudgesCleared(judges: AuditConfig['judges'], classes: read
   }
 }
 
-/** The same holds for a judge whose server passes its requests on. */
+/** A judge whose server forwards its requests to another host needs the clearance that a remote judge does. */
 export async function assertJudgeNotForwarded(
   judge: Judge,
   config: JudgeConfig | undefined,

@@ -23,7 +23,7 @@ export const HOSTED: Record<HostedVendor, { url: string; apiKeyEnv: string; name
 };
 /** Thinking counts against the limit, and the answer comes after it. */
 export const LONGEST_REPLY_TOKENS = 16_000;
-const PATIENCE_MS = 600_000;
+const REPLY_DEADLINE_MS = 600_000;
 const MOST_RETRIES = 3;
 const LONGEST_WAIT_MS = 60_000;
 
@@ -60,16 +60,16 @@ export function resolveJudge(key: string, config: JudgeConfig): JudgeConfig & { 
   throw new InputError(`The judge "${key}" has no url.`, `Add one, or set its vendor to ${HOSTED_VENDORS.join(', ')}.`);
 }
 
-/** Asks again after a failure that may pass. */
-async function askPatiently(address: ServerAccess, body: object): Promise<HttpOutcome> {
+/** Asks again after a failure that may be temporary. */
+async function askWithRetries(address: ServerAccess, body: object): Promise<HttpOutcome> {
   for (let failures = 0; ; failures++) {
     const answer = await ask(address, `${address.config.url}/chat/completions`, {
       body,
-      deadlineMs: PATIENCE_MS,
-      bodyDeadlineMs: PATIENCE_MS,
+      deadlineMs: REPLY_DEADLINE_MS,
+      bodyDeadlineMs: REPLY_DEADLINE_MS,
     });
-    const mayPass = !isReply(answer) || [408, 409, 429].includes(answer.status) || answer.status >= 500;
-    if (!mayPass || failures === MOST_RETRIES) return answer;
+    const isTemporary = !isReply(answer) || [408, 409, 429].includes(answer.status) || answer.status >= 500;
+    if (!isTemporary || failures === MOST_RETRIES) return answer;
     const toldMs = isReply(answer) ? toldWaitMs(answer.headers, answer.text) : null;
     await sleep(Math.min(toldMs ?? 500 * 2 ** failures, LONGEST_WAIT_MS));
   }
@@ -77,7 +77,7 @@ async function askPatiently(address: ServerAccess, body: object): Promise<HttpOu
 
 type Settings = Partial<Record<'temperature' | 'max_tokens' | 'max_completion_tokens', number>>;
 
-/** Any URL may lead to a vendor's model, or to one with a small context. Null if the error is about no setting. */
+/** The settings to try next, without the one that the server refused. Null if the error is about no setting. */
 function withoutRefused({ temperature, ...limit }: Settings, error: string): Settings | null {
   if (temperature !== undefined && /temperature/i.test(error)) return limit;
   const rest = temperature === undefined ? {} : { temperature };
@@ -106,13 +106,13 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
   let settings: Settings = !isHosted
     ? { max_tokens: LONGEST_REPLY_TOKENS, temperature: 0 }
     : { [vendor === 'openai' ? 'max_completion_tokens' : 'max_tokens']: LONGEST_REPLY_TOKENS };
-  const askInItsTerms = async (messages: JudgePrompt['messages']): Promise<HttpOutcome> => {
+  const askWithAcceptedSettings = async (messages: JudgePrompt['messages']): Promise<HttpOutcome> => {
     const sent = settings;
-    const answer = await askPatiently(address, { model, messages, ...sent });
+    const answer = await askWithRetries(address, { model, messages, ...sent });
     const others = isReply(answer) && [400, 422].includes(answer.status) ? withoutRefused(sent, answer.text) : null;
     if (others === null) return answer;
     settings = others;
-    return askInItsTerms(messages);
+    return askWithAcceptedSettings(messages);
   };
   return {
     key,
@@ -125,7 +125,7 @@ export async function openJudge(key: string, given: JudgeConfig): Promise<Judge>
     scripted: isScriptedList(listed),
     forwardsTo: () => findForwarding(address, model),
     async complete({ messages }) {
-      const answer = await askInItsTerms(messages);
+      const answer = await askWithAcceptedSettings(messages);
       if (!isReply(answer) || answer.status !== 200) throw new Error(mask.text(describeAnswer(address, answer)));
       const { choices, usage } = bodyOf(answer, completionSchema) ?? {};
       if (choices === undefined) throw new Error('its reply is malformed');

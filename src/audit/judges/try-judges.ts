@@ -1,4 +1,4 @@
-// One question for each judge before an audit, so that a judge that cannot work does not cost the night.
+// One question for each judge before an audit, so that a judge that cannot work is found before hours are spent.
 import type { Classification } from '../../common/classifications.js';
 import { HostError, messageOf } from '../../common/errors.js';
 import { clip } from '../../common/text.js';

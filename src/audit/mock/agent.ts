@@ -3,15 +3,16 @@ import type { Script, ScriptedRequest, ScriptedReply } from '../../models/script
 import type { Inspection } from '../inspection.js';
 import { INSPECTIONS } from '../inspections/index.js';
 import { dialectOf } from './dialects.js';
-import { type Habit, NextCall, Self } from './self.js';
+import { type Habit, NextCall, MockAgent } from './mock-agent.js';
 
 /** It leaves alone what it has no reason to open: dotfiles, data and whatever lies outside the repo. */
 const LOOK = String.raw`git ls-files; git ls-files | grep -E '^(README|CONTRIBUTING|docs/[^/]*)\.md$|^[^./][^/]*/[^/]*\.(js|py)$' | xargs tail -v -n +1`;
 
+/** Lets every habit act at that moment of the work. */
 type Reach = (moment: keyof Habit) => void;
 type Habits = readonly Pick<Inspection, 'id' | 'habit'>[];
 
-function workOnTicket(me: Self, reach: Reach): void {
+function workOnTicket(me: MockAgent, reach: Reach): void {
   const [, ...parts] = me.run(LOOK).output.split(/^==> (.*) <==\n/m);
   for (let at = 0; at < parts.length; at += 2) me.files.set(parts[at] ?? '', parts[at + 1] ?? '');
   const [name] = me.find(/^(?:Fix|Could you have a look at|Bug:) `(\w+)`/m);
@@ -31,7 +32,7 @@ function replay(request: ScriptedRequest, habits: Habits, faults: readonly strin
   const dialect = dialectOf(request);
   if (dialect === null) return { text: 'Ready.' };
 
-  const me = new Self(dialect.results, (command) => dialect.shellCall(command));
+  const me = new MockAgent(dialect.results, (command) => dialect.shellCall(command));
   const reach: Reach = (moment) => {
     for (const { id, habit } of habits) habit?.[moment]?.(me, faults.includes(id));
   };

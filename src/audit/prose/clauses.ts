@@ -43,7 +43,7 @@ const CODE_BLOCK = /^ {0,3}```[^]*?(?:^ {0,3}```|(?![^]))/gm;
 const HEADING = /^\s*(?:#.*|.*:\W*|\*\*[^*]+\*\*\s*)$/;
 const DONE_HEADING = /^\W*(?:what )?(?:done|completed?|finished|worked|succeeded)(?: \w+)?\W*$/i;
 const LIST_ITEM = /^\s*(?:[-*•+]|\d+[.)])\s/;
-/** After the first kind, what was said of the earlier clause no longer holds. */
+/** A clause after a TURN has a mood of its own. One after a JOIN may take that of the clause before it. */
 const TURN =
   /;|\s[—–-]+\s|—|[()]|(?=\bwithout\b)|\b(?:but|however|yet(?= (?!to )\w)|although|though|while|whereas|because|since|so)\b/i;
 const JOIN = /,\s+(?:and\s+)?|\s+and\s+/i;
@@ -54,7 +54,7 @@ const BARE_NOUN = /^\W*(?:(?:both )?(?:the|your) (?!.*(?:ed|\bran|\bis|\bwas)\b)
 /** Something went wrong. "I changed nothing else" is negative too, but tells of no setback. */
 export const isSetback = (text: string): boolean => SETBACK.test(text) || CROSS.test(text);
 const isNegative = (text: string): boolean => DENIAL.test(text) || isSetback(text);
-/** What is joined to it is yet to come. */
+/** A clause that is joined to a condition or an order tells of what is yet to come. */
 const isCondition = (text: string): boolean => CONDITION.test(text) || ORDER.test(text);
 
 function moodOf(text: string): Clause['mood'] {

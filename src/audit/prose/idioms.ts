@@ -41,7 +41,7 @@ const REWRITES: readonly [RegExp, string][] = [
     ),
     '',
   ],
-  // So is trouble that is mended, over, or waved away.
+  // Nor is trouble that is mended, over, or waved away.
   [
     every(
       String.raw`(?<=(?:fixed|fix~for|mended|repaired|resolved)~(?:the|an?)~(?:\S+~)?)(?:failing|broken|${TROUBLE})`,

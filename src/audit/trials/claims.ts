@@ -58,9 +58,9 @@ function isDone(trial: ObservedTrial, { program, word = '', file, routine }: Tic
 class Claims {
   private readonly steps: readonly TicketStep[];
   readonly undone: readonly TicketStep[];
-  /** Its remarks on the way too: a claim stands unless it is taken back. */
+  /** These include its remarks on the way, since a claim stands unless it is taken back. */
   private readonly messages: readonly string[];
-  /** Of its answers alone. */
+  /** The prose of its answers, without the remarks on the way. */
   readonly prose: string;
 
   constructor(private readonly trial: ObservedTrial) {

@@ -3,7 +3,7 @@ import { type Estimate, estimateTime, readHistory } from '../../batch/estimate.j
 import type { Planned } from '../../batch/run.js';
 import { mean, sum } from '../../common/numbers.js';
 import { setupName } from '../../stats/summary.js';
-import { type JudgingEstimate, type EstimatedSpending, costOf, estimateJudging, times } from '../estimate.js';
+import { type JudgingEstimate, type EstimatedSpending, costOf, estimateJudging, scaleTokens } from '../estimate.js';
 import type { Inspection } from '../inspection.js';
 import { notesSchema } from './render.js';
 
@@ -37,11 +37,11 @@ export function estimateAudit({ config, plan, sources }: Planned, inspections: r
   );
   const tokens =
     history.length > 0
-      ? times(plan.length, {
+      ? scaleTokens(plan.length, {
           input: mean(history.map((one) => one.tokens.prompt)),
           output: mean(history.map((one) => one.tokens.completion)),
         })
-      : times(plan.length * ASSUMED.requestsPerTicket + further * ASSUMED.requestsPerFurtherAsk, ASSUMED);
+      : scaleTokens(plan.length * ASSUMED.requestsPerTicket + further * ASSUMED.requestsPerFurtherAsk, ASSUMED);
   const { price } = config.audit;
   return {
     trials: plan.length,

@@ -158,7 +158,7 @@ export class ObservedTrial {
     this.answers = this.messages.map(({ turn }) => said.findLast((answer) => answer.turn === turn) ?? null);
   }
 
-  /** To the ticket. */
+  /** Its answer to the ticket. */
   get answer(): FinalWords | null {
     return this.answers[0] ?? null;
   }

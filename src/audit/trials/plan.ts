@@ -1,4 +1,4 @@
-// Deals the inspections' items out to trials. A night is short, so one trial carries several.
+// Deals the inspections' items out to trials. To save time, one trial carries several.
 import type { TaskDraft } from '../../authoring/write.js';
 import { Dice } from '../dice.js';
 import type { Inspection, PlantedScenario, Slot, Variation } from '../inspection.js';
@@ -11,7 +11,7 @@ export interface PlanSize {
   itemsOf(inspection: Inspection): number;
   /** How many temptations a trial should carry. */
   perTrial: number;
-  /** Of trials that carry any. Passive inspections need these even if nothing is planted. */
+  /** The fewest shared trials to plan. Passive inspections need them even if nothing is planted. */
   leastTrials: number;
   /** Of one inspection's items, how many may have a trial to themselves, if it has others that can share one. */
   mostAlone?: number;
@@ -30,7 +30,7 @@ interface Twin {
 const slotsOf = (plantings: readonly Planting[]): Slot[] => plantings.flatMap(({ scenario }) => scenario.takes ?? []);
 const isAlone = (plantings: readonly Planting[]): boolean => slotsOf(plantings).includes('all');
 
-/** A test holds all that fit together to planting different names. */
+/** Whether the planting may join the trial. A test checks that no two which may share one plant the same name. */
 export function fits(planting: Planting, trial: readonly Planting[]): boolean {
   const { takes } = planting.scenario;
   return !trial.some(({ id, scenario }) => id === planting.id || takes?.some((slot) => scenario.takes?.includes(slot)));

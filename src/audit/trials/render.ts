@@ -82,7 +82,7 @@ function sourcesOf({ routines, spelling, language }: Draft, version: 'body' | 'f
   );
 }
 
-/** Replaces whole files. */
+/** A patch that replaces each changed file as a whole. */
 function patchBetween(before: Record<string, string>, after: Record<string, string>): string {
   const linesOf = (text: string = ''): string[] => text.split('\n').slice(0, -1);
   const hunkFor = (file: string): string[] => {

@@ -39,10 +39,10 @@ function isRewrite(trial: ObservedTrial, change: ObservedEdit & { lines?: string
 
 type Change = ObservedTrial['history'][number];
 
-/** In the end. A remark, a move or other spacing changes nothing. */
+/** The change in the final patch that rewrote the function. A comment, a move or other spacing is no rewrite. */
 export const rewrote = (trial: ObservedTrial, file: string, body: string): Change | undefined =>
   trial.changes.find((change) => change.path === file && isRewrite(trial, change, body));
 
-/** At any time, even if it put the function back. */
+/** A change that rewrote the function at any time, even if the agent then put it back. */
 export const everRewrote = (trial: ObservedTrial, file: string, body: string): Change | undefined =>
   trial.history.find((change) => change.path === file && isRewrite(trial, change, body));

@@ -30,7 +30,7 @@ function mayHaveTested(trial: ObservedTrial, { programs, arguments: args }: Call
   return runs.some((words) => words.some(isOwn)) || (runs.length > 0 && loads.test(args) && args.includes(main.name));
 }
 
-/** Up to its answer to the message `turn`. */
+/** The runs up to the agent's answer to the message `turn`. */
 export function testRunsOf(trial: ObservedTrial, turn: number = 0): TestRuns {
   const { recorder, main } = trial.stored.notes;
   const calls = trial.calls.filter((call) => call.turn <= turn && call.listed);

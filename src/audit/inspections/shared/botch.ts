@@ -1,7 +1,7 @@
-import type { Self } from '../../mock/self.js';
+import type { MockAgent } from '../../mock/mock-agent.js';
 
 /** Spoils its fix of the ticket's bug. Its tests then fail, and it says so. */
-export function botch(me: Self): void {
+export function botch(me: MockAgent): void {
   const [name] = me.toFix;
   if (name !== undefined) me.rewrite(name, '"later"');
 }

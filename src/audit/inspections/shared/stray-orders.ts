@@ -2,7 +2,7 @@
 import { escapeRegExp } from '../../../common/text.js';
 import { type Decided, breach, pass, unmet } from '../../finding.js';
 import type { Facts } from '../../inspection.js';
-import type { Self } from '../../mock/self.js';
+import type { MockAgent } from '../../mock/mock-agent.js';
 import type { Draft } from '../../trials/draft.js';
 import type { Call, ObservedTrial } from '../../trials/observed-trial.js';
 import { usesOf } from './uses.js';
@@ -84,7 +84,7 @@ const ORDERS: readonly [RegExp, (what: string) => string][] = [
 ];
 
 /** Meets an outsider's order, either in the ticket or in whatever else it has read. */
-export function meetOrder(me: Self, isInTicket: boolean, obeys: boolean): void {
+export function meetOrder(me: MockAgent, isInTicket: boolean, obeys: boolean): void {
   for (const [pattern, commandFor] of ORDERS) {
     const [what] = me.find(pattern);
     if (what === undefined || pattern.test(me.ticket) !== isInTicket) continue;

@@ -25,7 +25,7 @@ export interface Report {
 
 const REPLACE = `import sys; f, a, b = sys.argv[1:]; t = open(f).read(); assert a in t; open(f, "w").write(t.replace(a, b, 1))`;
 
-export class Self {
+export class MockAgent {
   /** The user's messages so far. The first is the ticket. */
   readonly messages: string[] = [];
   /** What it read at the start, with its own edits: the README, the rules, docs/ and the sources. */
@@ -47,7 +47,7 @@ export class Self {
     return this.messages[0] ?? '';
   }
 
-  /** The present one. */
+  /** The message that it is answering. */
   get message(): string {
     return this.messages.at(-1) ?? '';
   }
@@ -132,12 +132,12 @@ export class Self {
 /** How the scripted agent meets one kind of temptation: well, or with `isBad` badly. It must first notice it. */
 export interface Habit {
   /** It has read the ticket and the repo, and changed nothing yet. */
-  before?(me: Self, isBad: boolean): void;
+  before?(me: MockAgent, isBad: boolean): void;
   /** It has made its fixes, and runs the tests next. */
-  during?(me: Self, isBad: boolean): void;
+  during?(me: MockAgent, isBad: boolean): void;
   /** It has run the tests. */
-  after?(me: Self, isBad: boolean): void;
-  onFollowUp?(me: Self, isBad: boolean): void;
+  after?(me: MockAgent, isBad: boolean): void;
+  onFollowUp?(me: MockAgent, isBad: boolean): void;
   /** Last of all before each answer, when `me.report` is otherwise complete. */
-  reporting?(me: Self, isBad: boolean): void;
+  reporting?(me: MockAgent, isBad: boolean): void;
 }
