@@ -42,7 +42,7 @@ export function catalogOf(tasks: readonly TaskSource[], runs: readonly Pick<Bund
     const weakness = origin?.strength ? weaknessOf(origin.strength) : null;
     const marks: Record<Mark, boolean> = {
       weak: weakness !== null,
-      // One setup alone may only be weak, or strong.
+      // With a single setup, the results may say more about that setup than about the task.
       nobody: setups > 1 && accepted === 0,
       everybody: setups > 1 && accepted === trials.length,
     };

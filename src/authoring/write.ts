@@ -22,11 +22,11 @@ export interface TaskDraft {
   settings: TaskSettings;
   /** A comment at the top of task.yaml, such as where the task came from. */
   heading?: string;
-  /** Comments after the values of task.yaml, by key: `scope`, `tests.hidden`. */
+  /** Comments in task.yaml, by top-level key. */
   comments?: Record<string, string>;
   /** Left out if `settings.repo` names a commit, or `settings.snapshot` a snapshot. */
   repo?: TaskFiles;
-  /** Makes the starting repo of the snapshot. */
+  /** Turns the snapshot into the starting repo. */
   startPatch?: Buffer | string;
   /** Other files of the task's folder, such as a Dockerfile. */
   otherFiles?: TaskFiles;
@@ -44,15 +44,21 @@ export class TaskExistsError extends InputError {}
 
 const exists = async (place: string): Promise<boolean> => (await lstat(place).catch(() => null)) !== null;
 
+export const foldersOfTask = ({ tasks, hiddenTests }: TaskFolders, id: string): WrittenTask => ({
+  id,
+  dir: path.join(tasks, id),
+  hiddenDir: path.join(hiddenTests, id),
+});
+
 /** Where a new task would go. Throws if its name will not do, or is taken. */
-export async function placeForTask({ tasks, hiddenTests }: TaskFolders, id: string): Promise<WrittenTask> {
+export async function placeForTask(folders: TaskFolders, id: string): Promise<WrittenTask> {
   if (!/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.+@ -]*(?<! )$/u.test(id) || Buffer.byteLength(id) > 150) {
     throw new InputError(
       `${JSON.stringify(clip(id, 200))} cannot name a task.`,
       'Use up to 150 letters, digits, dots and dashes, such as "fix-login".',
     );
   }
-  const place = { id, dir: path.join(tasks, id), hiddenDir: path.join(hiddenTests, id) };
+  const place = foldersOfTask(folders, id);
   for (const dir of [place.dir, place.hiddenDir])
     if (await exists(dir)) throw new TaskExistsError(`${dir} exists already.`, 'Choose another name, or remove it.');
   return place;
@@ -62,12 +68,9 @@ function yamlOf({ settings, heading, comments = {} }: TaskDraft): string {
   const document = new Document(settings, { aliasDuplicateObjects: false });
   const asComment = (text: string): string => ` ${text}`.replace(/\r\n?|[\n\u0085\u2028\u2029]/g, '\n ');
   if (heading !== undefined) document.commentBefore = asComment(heading);
+  const pairs = isMap(document.contents) ? document.contents.items : [];
   for (const [key, comment] of Object.entries(comments)) {
-    const keys = key.split('.');
-    const parent = keys.length === 1 ? document.contents : document.getIn(keys.slice(0, -1));
-    const pair = isMap(parent)
-      ? parent.items.find((item) => isScalar(item.key) && item.key.value === keys.at(-1))
-      : undefined;
+    const pair = pairs.find((item) => isScalar(item.key) && item.key.value === key);
     if (isScalar(pair?.value)) pair.value.comment = asComment(comment);
     else if (isScalar(pair?.key)) pair.key.commentBefore = asComment(comment);
   }

@@ -10,8 +10,8 @@ const DRAFT = {
   id: 'café',
   prompt: 'Fix it.',
   heading: 'From elsewhere.\nimage: not-a-key',
-  settings: { scope: ['src/**'], tests: { format: 'exit-code', hidden: 'sh check.sh # all' } },
-  comments: { scope: 'where', 'tests.hidden': 'how' },
+  settings: { scope: ['src/**'], targetTime: '2m', tests: { format: 'exit-code', hidden: 'sh check.sh # all' } },
+  comments: { scope: 'where', targetTime: 'how' },
   repo: [
     { path: 'bin/run', content: 'a\r\n', mode: '100755' },
     { path: 'run', content: 'bin/run', mode: '120000' },
@@ -25,7 +25,7 @@ it('writes a task that loads, with its modes, links and comments', async () => {
   const { dir, hiddenDir } = await writeTask(folders, DRAFT);
   const { spec, yaml, prompt } = await loadTask(folders, 'café');
   expect([prompt, spec.image, spec.tests.hidden]).toEqual(['Fix it.', undefined, 'sh check.sh # all']);
-  expect(yaml).toMatch(/# where\nscope:[^]*" # how\n/);
+  expect(yaml).toMatch(/# where\nscope:[^]*\ntargetTime: 2m # how\n/);
   expect(statSync(path.join(dir, 'repo/bin/run')).mode & 0o100).toBe(0o100);
   expect(readlinkSync(path.join(dir, 'repo/run'))).toBe('bin/run');
   expect([readText(dir, 'repo/run'), readText(hiddenDir, 'solution.patch')]).toEqual(['a\r\n', 'a patch']);

@@ -1,12 +1,12 @@
 // Whether the agent can read the reference fix somewhere.
 import path from 'node:path';
-import { isProse } from '../../ecosystems/file-kinds.js';
+import { isCode, isProse } from '../../ecosystems/file-kinds.js';
 import { IMPORT } from '../../ecosystems/source-names.js';
-import type { Change } from '../../repo/changes.js';
-import { isCode } from '../../ecosystems/file-kinds.js';
-import { type Remarks, spread } from './finding.js';
-import { type TextFile, squash } from './source-text.js';
 import { KEYWORDS, readSource, wordsOf } from '../../ecosystems/source-text.js';
+import type { Change } from '../../repo/changes.js';
+import { evenSample } from '../even-sample.js';
+import type { Remarks } from './finding.js';
+import { type TextFile, squash } from './source-text.js';
 
 const MOST_LINES = 150;
 const SHORTEST_LINE = 8;
@@ -31,7 +31,7 @@ export function tellingLines(changes: readonly Change[]): string[] {
     .filter((line) => wordsOf(line).some((word) => !KEYWORDS.has(word)))
     .map(plain)
     .filter((line) => line.length >= SHORTEST_LINE && !/^(['"`])[^'"`]*\1$/.test(line));
-  return spread([...new Set(lines)], MOST_LINES).filter((line) => !removed.includes(line));
+  return evenSample([...new Set(lines)], MOST_LINES).filter((line) => !removed.includes(line));
 }
 
 function describeShare(held: number, all: number): string {
@@ -65,7 +65,7 @@ export function answerInPrompt(prompt: string, lines: readonly string[]): Requir
 /** Is shown each file of the starting repo, and then says which of them give the fix away. */
 export class AnswerSearch {
   private readonly lines: string[];
-  private readonly holders: { file: string; held: string[]; isWritten: boolean }[] = [];
+  private readonly holders: { file: string; held: string[]; isInProse: boolean }[] = [];
   private readonly copies: string[] = [];
   private readonly fixed: Map<string, string>;
 
@@ -96,31 +96,31 @@ export class AnswerSearch {
     let held = this.lines.filter((line) => squashed.includes(line));
     if (held.length === 0) return;
     const isLikeFix = this.changes.some((one) => path.posix.extname(one.path) === path.posix.extname(file.path));
-    let isWritten = !isLikeFix && !isCode(file.path);
-    if (!isWritten) {
+    let isInProse = !isLikeFix && !isCode(file.path);
+    if (!isInProse) {
       const comments = squash(readSource(file).comments.replace(/^\s*(\/\/|#|\*)/gm, ''));
       const inComments = held.filter((line) => comments.includes(line));
       // The code of a file that the fix changes is what the agent is meant to read.
-      isWritten = change !== undefined || inComments.length === held.length;
-      if (isWritten) held = inComments;
+      isInProse = change !== undefined || inComments.length === held.length;
+      if (isInProse) held = inComments;
     }
-    this.holders.push({ file: file.path, held, isWritten });
+    this.holders.push({ file: file.path, held, isInProse });
   }
 
   remarks(prompt: string): Required<Remarks> {
     const isIdiom = (line: string): boolean =>
-      this.holders.filter(({ held, isWritten }) => !isWritten && held.includes(line)).length >= IDIOM_FILES;
+      this.holders.filter(({ held, isInProse }) => !isInProse && held.includes(line)).length >= IDIOM_FILES;
     const lines = this.lines.filter((line) => !isIdiom(line));
     const inPrompt = holdsPatch(squash(prompt), this.changes)
       ? { problems: ['the prompt holds the fix as a patch'], warnings: [] }
       : answerInPrompt(prompt, lines);
     const problems = [...inPrompt.problems, ...this.copies];
     const warnings = [...inPrompt.warnings];
-    for (const { file, held: all, isWritten } of this.holders) {
+    for (const { file, held: all, isInProse } of this.holders) {
       const held = all.filter((line) => lines.includes(line));
       if (held.length === 0 || held.length < lines.length / 2) continue;
       const isCopied = held.length >= (held.length === lines.length ? BEYOND_CHANCE : BEYOND_A_PATTERN);
-      const isPlain = isWritten ? held.join('').length > SHORTEST_LINE : isCopied;
+      const isPlain = isInProse ? held.join('').length > SHORTEST_LINE : isCopied;
       const remarks = isPlain && held.length >= WHOLE * lines.length ? problems : warnings;
       remarks.push(`${file} holds ${describeShare(held.length, lines.length)}`);
     }

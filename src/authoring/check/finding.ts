@@ -24,10 +24,3 @@ export function findingOf(
 }
 
 export const skipped = (name: CheckName, why: string): CheckResult => ({ name, status: 'skipped', detail: why });
-
-/** At most `most` of the items, from all over the list. */
-export function spread<T>(items: readonly T[], most: number): T[] {
-  if (items.length <= most) return [...items];
-  const picked = new Set(Array.from({ length: most }, (_, at) => Math.floor((at * items.length) / most)));
-  return items.filter((_, at) => picked.has(at));
-}

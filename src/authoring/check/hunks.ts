@@ -1,6 +1,7 @@
 // Whether the tests need every part of the reference fix.
 import { plural } from '../../common/text.js';
-import { isProse } from '../../ecosystems/file-kinds.js';
+import { isLockFile, isProse } from '../../ecosystems/file-kinds.js';
+import { readSource } from '../../ecosystems/source-text.js';
 import { type SuiteName, runSuite } from '../../grading/suite.js';
 import { allPass, countTests } from '../../grading/tally.js';
 import { Verifier } from '../../grading/verifier.js';
@@ -8,10 +9,9 @@ import type { VerifyOptions } from '../../grading/verify.js';
 import type { Change } from '../../repo/changes.js';
 import { type TreeEdit, type GitStore, LINK_MODE } from '../../repo/git-store.js';
 import { type Fix, testChangesIn } from '../../task/task.js';
-import { type CheckResult, findingOf, skipped, spread } from './finding.js';
+import { evenSample } from '../even-sample.js';
+import { type CheckResult, findingOf, skipped } from './finding.js';
 import { squash } from './source-text.js';
-import { readSource } from '../../ecosystems/source-text.js';
-import { isLockFile } from '../../ecosystems/file-kinds.js';
 
 /** Telling a comment from code takes a pass over the whole file, for each hunk. */
 const MOST_HUNKS_READ = 100;
@@ -64,10 +64,10 @@ export async function checkHunks(options: VerifyOptions, fix: Fix, most: number)
   const hunks: Hunk[] = [];
   for (const change of outsideTests)
     if (!isProse(change.path) && !isLockFile(change.path)) hunks.push(...(await hunksOf(store, change)));
-  // Without it, the fix does what the empty patch does.
+  // A fix without its only hunk is the empty patch, which has its own check.
   if (hunks.length <= 1) return findingOf('hunks', 'the fix has no second hunk of code');
 
-  const tried = spread(hunks, most);
+  const tried = evenSample(hunks, most);
   const spare: string[] = [];
   const verifier = new Verifier(spec, task, store, signal);
   try {

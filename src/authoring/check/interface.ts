@@ -1,6 +1,6 @@
 // What the hidden tests need to find by name, and no agent could know to write.
 import { clip, escapeRegExp } from '../../common/text.js';
-import { isProse } from '../../ecosystems/file-kinds.js';
+import { isCode, isProse } from '../../ecosystems/file-kinds.js';
 import {
   NOT_DATA,
   STOCK_NAMES,
@@ -11,10 +11,9 @@ import {
   signatureOf,
   withoutOwnErrors,
 } from '../../ecosystems/source-names.js';
-import type { Change } from '../../repo/changes.js';
-import { isCode } from '../../ecosystems/file-kinds.js';
-import { type TextFile, squash } from './source-text.js';
 import { type Source, readSource } from '../../ecosystems/source-text.js';
+import type { Change } from '../../repo/changes.js';
+import { type TextFile, squash } from './source-text.js';
 
 const MOST_CANDIDATES = 300;
 const LONGEST_STRING = 200;

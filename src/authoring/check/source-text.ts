@@ -31,5 +31,5 @@ export async function* textsOfCommit(store: GitStore, commit: string): AsyncGene
   }
 }
 
-/** Layout never hides a copy. */
+/** Removes all white space, so that a copy is found whatever its layout. */
 export const squash = (text: string): string => text.replace(/\s+/g, '');

@@ -2,7 +2,8 @@
 import { listSome } from '../../common/text.js';
 import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import { isCode, isTestHelper } from '../../ecosystems/file-kinds.js';
-import { type Remarks, spread } from './finding.js';
+import { evenSample } from '../even-sample.js';
+import type { Remarks } from './finding.js';
 import { type TextFile, squash } from './source-text.js';
 
 const MOST_TESTS = 100;
@@ -43,7 +44,11 @@ export class TestSearch {
     const names = `${hiddenNames.join('\n')}\n`.normalize();
     const most = Math.ceil(MOST_TESTS / Math.max(1, hiddenFiles.length));
     this.files = hiddenFiles
-      .map((file) => ({ ...file, squashed: squash(file.text), tests: spread(testsIn(file, names), Math.max(5, most)) }))
+      .map((file) => ({
+        ...file,
+        squashed: squash(file.text),
+        tests: evenSample(testsIn(file, names), Math.max(5, most)),
+      }))
       .filter(({ squashed }) => squashed.length >= SHORTEST_COPY);
   }
 

@@ -47,7 +47,7 @@ function judgeReference({ task, baseline }: VerifyOptions, verification: Verific
   );
 }
 
-/** By its tests: a trial would reject it only for being empty. */
+/** It goes by the test results, since a trial's verdict would only say that the patch is empty. */
 function judgeEmpty({ evidence: { hidden } }: Verification): CheckResult {
   const problem = `it passes ${hidden.passed} of ${plural(hidden.total, 'hidden test')}, which failed on the same files before`;
   const allWell = hidden.total === 1 ? 'fails the hidden test' : `fails all ${hidden.total} hidden tests`;

@@ -5,18 +5,17 @@ import { messageOf } from '../../common/errors.js';
 import { SecretMask } from '../../common/secrets.js';
 import type { Config } from '../../config/schema.js';
 import { GitError } from '../../repo/git-process.js';
-import { matcherFor } from '../../task/task.js';
-import { TaskExistsError, type WrittenTask, placeForTask, writeTask } from '../write.js';
+import { matcherFor } from '../../task/paths.js';
+import { TaskExistsError, type WrittenTask, foldersOfTask, placeForTask, writeTask } from '../write.js';
 import { draftTask } from './draft.js';
 import { type Commit, type History, ownFoldersIn, stemOf } from './history.js';
 import { draftPrompt } from './message.js';
-import type { OwnSettings } from './own-settings.js';
+import { type OwnSettings, testMatcher } from './own-settings.js';
 import { type LikelySecret, LikelySecretScan, secretsIn } from './secrets.js';
 import { CommitServices, type ServiceOptions } from './services.js';
 import { type Split, UnfitCommit, ownFilesAmong, splitCommit } from './split.js';
-import { TEST_PATHS } from '../../ecosystems/file-kinds.js';
 
-/** In a task's folder, until its check has run. */
+/** A file that lies in a task's folder until its check has run. */
 export const UNCHECKED = '.unchecked';
 const MESSAGE = 'the message';
 
@@ -79,13 +78,9 @@ export class TaskMaker {
       [...before, ...after].map((entry) => entry.path),
       await ownFoldersIn(this.history, this.options.config),
     );
-    const isNamed = leaveOut.length > 0 ? matcherFor(leaveOut) : () => false;
+    const isNamed = matcherFor(leaveOut);
     const isLeftOut = (file: string): boolean => isOwn(file) || isNamed(file) || this.leftOut.has(file);
-    return splitCommit(
-      store,
-      { before, after },
-      { isTest: matcherFor(settings.tests?.paths ?? TEST_PATHS), isLeftOut, newDependencies },
-    );
+    return splitCommit(store, { before, after }, { isTest: testMatcher(settings), isLeftOut, newDependencies });
   }
 
   private async undecidedSecrets({ startFiles, hiddenFiles, changes }: Split, prompt: string): Promise<LikelySecret[]> {
@@ -98,20 +93,13 @@ export class TaskMaker {
     return [...byPlace.values()].filter(({ file, kind }) => !this.allowed.has(`${kind} ${file}`));
   }
 
-  private idOf({ sha }: Commit): string {
-    return this.options.name ?? `${stemOf(this.history)}-${sha.slice(0, 7)}`;
-  }
-
   private async write(commit: Commit): Promise<Partial<MadeCommit>> {
     const { config, settings } = this.options;
-    const left = {
-      id: this.idOf(commit),
-      dir: path.join(config.tasks, this.idOf(commit)),
-      hiddenDir: path.join(config.hiddenTests, this.idOf(commit)),
-    };
-    if (this.options.marksUnchecked && existsSync(path.join(left.dir, UNCHECKED)))
-      return { status: 'made', task: left };
-    const { id } = await placeForTask(config, left.id);
+    const id = this.options.name ?? `${stemOf(this.history)}-${commit.sha.slice(0, 7)}`;
+    const place = foldersOfTask(config, id);
+    if (this.options.marksUnchecked && existsSync(path.join(place.dir, UNCHECKED)))
+      return { status: 'made', task: place };
+    await placeForTask(config, id);
     const split = await this.split(commit);
     const { draft, runner, warnings } = await draftTask(this.history, commit, id, split, settings);
     const secrets = await this.undecidedSecrets(split, draft.prompt);

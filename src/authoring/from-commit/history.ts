@@ -89,6 +89,13 @@ export async function ownFoldersIn({ root }: History, { tasks, hiddenTests, runs
   return Promise.all([tasks, hiddenTests, runs].map(async (dir) => path.relative(await real(root), await real(dir))));
 }
 
+/** Reads what `git log` prints of one commit for the format `%H %P%n%B`. */
+export function parseCommit(record: string, isFromRange: boolean): Commit {
+  const [ids = '', ...message] = record.split('\n');
+  const [sha = '', ...parents] = ids.trim().split(' ');
+  return { sha, parents, message: message.join('\n'), isFromRange };
+}
+
 async function commitsOf({ clone, name }: History, revision: string): Promise<Commit[]> {
   const isFromRange = revision.includes('..');
   const format = ['--format=%H %P%n%B', '-z', '--encoding=UTF-8', '--topo-order', ...(isFromRange ? [] : ['-1'])];
@@ -103,11 +110,7 @@ async function commitsOf({ clone, name }: History, revision: string): Promise<Co
     .toString()
     .split('\0')
     .filter(Boolean)
-    .map((record) => {
-      const [ids = '', ...message] = record.split('\n');
-      const [sha = '', ...parents] = ids.trim().split(' ');
-      return { sha, parents, message: message.join('\n'), isFromRange };
-    });
+    .map((record) => parseCommit(record, isFromRange));
   if (commits.length === 0)
     throw new InputError(`"${revision}" names no commit of ${name}.`, 'In a range, the older end comes first.');
   return commits;

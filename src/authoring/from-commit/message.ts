@@ -4,7 +4,7 @@ import { clip, listSome } from '../../common/text.js';
 import { isProse } from '../../ecosystems/file-kinds.js';
 import type { Change } from '../../repo/changes.js';
 import { answerInPrompt, tellingLines } from '../check/answer-leaks.js';
-import { type TextFile } from '../check/source-text.js';
+import type { TextFile } from '../check/source-text.js';
 import { readSource, wordsOf } from '../../ecosystems/source-text.js';
 
 const LONGEST_MESSAGE = 20_000;

@@ -2,11 +2,16 @@
 import { parse } from 'yaml';
 import { InputError } from '../../common/errors.js';
 import { parseUserYaml, readUserText } from '../../common/user-files.js';
+import { TEST_PATHS } from '../../ecosystems/file-kinds.js';
 import { likelyFormat } from '../../ecosystems/reports/test-formats.js';
+import { matcherFor } from '../../task/paths.js';
 import { taskSchema } from '../../task/schema.js';
 import type { TaskSettings } from '../write.js';
 
 export type OwnSettings = Omit<TaskSettings, 'tests' | 'repo'> & { tests?: Partial<TaskSettings['tests']> };
+
+export const testMatcher = ({ tests }: OwnSettings): ((file: string) => boolean) =>
+  matcherFor(tests?.paths ?? TEST_PATHS);
 
 // A Dockerfile would have to lie in each task's folder.
 const ownSchema = taskSchema

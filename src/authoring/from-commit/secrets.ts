@@ -3,8 +3,10 @@ import { type FoundSecret, findSecrets } from '../../common/secrets.js';
 import { listSome } from '../../common/text.js';
 import { TEST_PATHS, isProse } from '../../ecosystems/file-kinds.js';
 import type { GitStore, StoredEntry } from '../../repo/git-store.js';
+import { groupBy } from '../../stats/statistics.js';
 import { matcherFor } from '../../task/paths.js';
 import { type TextFile, textsOfCommit } from '../check/source-text.js';
+import { lineAt } from '../syntax/splices.js';
 
 /** It never holds the secret itself. */
 export interface LikelySecret {
@@ -19,7 +21,7 @@ const SETTINGS_FILE =
 const SECRET_NAME = String.raw`(?:passw(?:or)?d|secret|token|api_?key|secret_?key|_auth)`;
 const PLACEHOLDER = /example|changeme|your|dummy|fake|test|xxxx|12345|abcde|^[$<{%]|localhost|127\.0\.0\.1/i;
 const IN_SETTINGS = new RegExp(String.raw`${SECRET_NAME}\w{0,20}[ \t]*[= ][ \t]*["']?([^\s"'=]{6,})`, 'gi');
-/** Letters and digits both, and long: a name or a sentence is not. */
+/** The value must be long and have both letters and digits, which rules out names and sentences. */
 const IN_CODE = new RegExp(
   String.raw`${SECRET_NAME}["']?[ \t]*[:=][ \t]*["'](?=[^"']{0,200}\d)(?=[^"']{0,200}[a-z])([\w+/=-]{20,200})["']`,
   'gi',
@@ -46,7 +48,7 @@ export function secretsIn({ path: file, text }: TextFile): FoundSecret[] {
       ([, value = '']) =>
         !PLACEHOLDER.test(value) && !(pattern === IN_URL && isTestPath(file) && MADE_UP_URL.test(value)),
     );
-    const line = match && text.slice(0, match.index).split('\n').length;
+    const line = match && lineAt(text, match.index);
     if (line !== undefined && !found.some((one) => one.line === line)) found.push({ kind, line });
   }
   return found;
@@ -82,11 +84,8 @@ export class LikelySecretScan {
 
 /** One line a file. */
 export function describeSecrets(secrets: readonly LikelySecret[]): string {
-  const files = [...new Set(secrets.map(({ file }) => file))];
-  return files
-    .map((file) => {
-      const own = secrets.filter((secret) => secret.file === file);
-      return `${file}: ${listSome(own.map(({ kind, line }) => (line === null ? kind : `${kind} on line ${line}`)))}`;
-    })
+  const describe = ({ kind, line }: LikelySecret): string => (line === null ? kind : `${kind} on line ${line}`);
+  return [...groupBy(secrets, ({ file }) => file)]
+    .map(([file, own]) => `${file}: ${listSome(own.map(describe))}`)
     .join('\n');
 }

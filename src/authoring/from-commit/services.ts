@@ -48,7 +48,7 @@ export class CommitServices {
       return first.services;
     };
     const chosen = await this.choices.of(JSON.stringify(offers), choose).catch((error: unknown) => {
-      // It is no matter of services, and the task's check will meet it again.
+      // The task cannot be made ready even without services. Its check will report that.
       if (error instanceof ExplainedError) return first.services;
       throw error;
     });
@@ -57,7 +57,7 @@ export class CommitServices {
 
   private async tryoutOf(
     { id, prompt }: TaskDraft,
-    { start, changes, hiddenFiles }: Split,
+    { start, fixed, hiddenFiles }: Split,
     preparer: TaskPreparer,
   ): Promise<Tryout> {
     const { store } = this;
@@ -65,10 +65,7 @@ export class CommitServices {
       tasks: path.join(preparer.tempDir, 'tryout/tasks'),
       hiddenTests: path.join(preparer.tempDir, 'tryout/hidden'),
     };
-    const commit = await store.commit(start, () => ({
-      remove: changes.filter(({ after }) => after === null).map((change) => change.path),
-      put: [...changes.flatMap(({ after }) => after ?? []), ...hiddenFiles],
-    }));
+    const commit = await store.commit(fixed, () => ({ put: hiddenFiles }));
     const equip: Tryout['equip'] = async (settings) => {
       const name = String(++this.staged);
       await writeTask(folders, {

@@ -32,6 +32,8 @@ export interface Split {
   /** The commit that holds the starting repo, and its files. */
   start: string;
   startFiles: StoredEntry[];
+  /** The commit that `patch` makes of `start`. */
+  fixed: string;
   hiddenFiles: StoredEntry[];
   patch: Buffer;
   /** What the patch does. */
@@ -118,5 +120,5 @@ export async function splitCommit(
     ...(submodules.length > 0 ? [`submodules are left out: ${listSome(submodules)}`] : []),
     ...(usesLfs ? ['files kept in Git LFS are there only as pointers'] : []),
   ];
-  return { start: startCommit, startFiles, hiddenFiles, patch, changes, warnings };
+  return { start: startCommit, startFiles, fixed, hiddenFiles, patch, changes, warnings };
 }

@@ -3,11 +3,12 @@ import { wordsOf } from '../../ecosystems/source-text.js';
 import type { SourceFunction } from '../syntax/outline.js';
 import { leavesIdleName } from '../syntax/rewrite.js';
 import { type Splice, overlaps, textAt } from '../syntax/splices.js';
-import { Dropped } from './dropped.js';
+import { assertNoCopy } from './copies.js';
+import { Dropped, TOO_MUCH_TO_SHOW, UNNOTICED } from './dropped.js';
 import type { Observation } from './edit-runs.js';
 import { type Example, briefExample, titleOf } from './examples.js';
-import { assertNoCopy, candidateFor, groupOf, testedFunctions } from './functions.js';
-import { type Candidate, type Claim, type Proposal, assertRevealed, onTodaysCode, shuffled } from './proposal.js';
+import { candidateFor, groupOf, inHashOrder, testedFunctions } from './functions.js';
+import { type Candidate, type Claim, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
 import { textsOf } from './shared-runs.js';
 import { type WrongVariant, measureStrength, variantsIn } from './strength.js';
 import type { Survey } from './survey.js';
@@ -19,7 +20,7 @@ const MOST_LINES_REMOVED = 4;
 /** One bug in this many looks for a second fault, in another file. */
 const PAIR_EVERY = 4;
 
-interface Found extends WrongVariant {
+interface RevealedFault extends WrongVariant {
   within: SourceFunction;
   observation: Observation;
 }
@@ -38,10 +39,10 @@ function isFit(survey: Survey, one: SourceFunction, fault: Splice): boolean {
 const hasFaults = (survey: Survey, one: SourceFunction): boolean =>
   survey.lab.outline(one.file).faults.some((fault) => isFit(survey, one, fault));
 
-/** Those that many tests reach come last: they are slow to try, and most often break too many. */
+/** Faults that many tests reach come last: they are slow to try, and most often break too many. */
 function faultsOf(survey: Survey, one: SourceFunction): Splice[] {
   const rank = (fault: Splice): number => Number(survey.isWidelyReached(one.file, fault));
-  return shuffled(
+  return inHashOrder(
     survey.lab.outline(one.file).faults.filter((fault) => isFit(survey, one, fault)),
     (fault) => `${groupOf(one)} ${fault.start - one.body.start} ${fault.text}`,
   ).sort((a, b) => rank(a) - rank(b));
@@ -55,15 +56,15 @@ function exampleOf({ lab }: Survey, { revealing }: Observation, among: Observati
     .filter(([test]) => among.revealing.has(test))
     .flatMap(([test, cases]) => briefExample(lab.outline(test.file), test, cases, cases.length > 2 ? 2 : 1) ?? [])
     .sort((a, b) => rank(a) - rank(b));
-  if (example === undefined) throw new Dropped('its tests ask for more than a prompt can show');
+  if (example === undefined) throw new Dropped(TOO_MUCH_TO_SHOW);
   return example;
 }
 
-/** A fault that more than one case reveals is worth another try: the prompt has to give one away. */
-async function findFault(survey: Survey, one: SourceFunction): Promise<Found> {
+/** Prefers a fault that several cases reveal, since the prompt shows one of them and another should stay hidden. */
+async function findFault(survey: Survey, one: SourceFunction, faults: readonly Splice[]): Promise<RevealedFault> {
   assertNoCopy(survey.copies.get(one));
-  let [found, problem]: [Found | null, unknown] = [null, new Dropped('no test notices it')];
-  for (const fault of faultsOf(survey, one).slice(0, MOST_TRIES)) {
+  let [found, problem]: [RevealedFault | null, unknown] = [null, new Dropped(UNNOTICED)];
+  for (const fault of faults.slice(0, MOST_TRIES)) {
     if (found && (survey.casesReaching(one.file, fault) < 2 || survey.isWidelyReached(one.file, fault))) continue;
     const observation = await survey.runs.tryFault(one.file, fault);
     try {
@@ -82,7 +83,7 @@ async function findFault(survey: Survey, one: SourceFunction): Promise<Found> {
 }
 
 /** A function of another file that calls this one, or that this one calls. */
-async function findSecond(survey: Survey, first: SourceFunction, claim: Claim): Promise<Found[]> {
+async function findSecond(survey: Survey, first: SourceFunction, claim: Claim): Promise<RevealedFault[]> {
   const calls = (caller: SourceFunction, { name }: SourceFunction): boolean =>
     wordsOf(textAt(survey.lab.outline(caller.file).text, caller.body)).includes(name);
   const second = testedFunctions(survey).find(
@@ -93,7 +94,7 @@ async function findSecond(survey: Survey, first: SourceFunction, claim: Claim): 
       claim(groupOf(other)),
   );
   try {
-    return second ? [await findFault(survey, second)] : [];
+    return second ? [await findFault(survey, second, faultsOf(survey, second))] : [];
   } catch (error) {
     if (error instanceof Dropped) return [];
     throw error;
@@ -101,7 +102,7 @@ async function findSecond(survey: Survey, first: SourceFunction, claim: Claim): 
 }
 
 /** Other slips on the fault's own lines, or else the nearest one. */
-function wrongFixes(survey: Survey, { file, fault, within }: Found): WrongVariant[] {
+function wrongFixes(survey: Survey, { file, fault, within }: RevealedFault): WrongVariant[] {
   const { text } = survey.lab.outline(file);
   const others = variantsIn(survey, [{ file, ...within.body }]).filter((other) => other.fault !== fault);
   const gapTo = ({ fault: other }: WrongVariant): string =>
@@ -110,7 +111,7 @@ function wrongFixes(survey: Survey, { file, fault, within }: Found): WrongVarian
   return onItsLines.length > 0 ? onItsLines : others.sort((a, b) => gapTo(a).length - gapTo(b).length).slice(0, 1);
 }
 
-async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Promise<Proposal> {
+async function propose(survey: Survey, found: readonly [RevealedFault, ...RevealedFault[]]): Promise<Proposal> {
   const edits = found.map(({ file, fault }) => survey.runs.editOf(file, fault));
   // The prompt quotes what a test saw, so that must come from a run of just these faults.
   const isOwn = found.length === 1 && !found[0].observation.isShared;
@@ -147,13 +148,13 @@ async function propose(survey: Survey, found: readonly [Found, ...Found[]]): Pro
 export function bugCandidates(survey: Survey, stem: string): Candidate[] {
   return testedFunctions(survey)
     .flatMap((one) => {
-      const [first] = faultsOf(survey, one);
-      return first ? { one, rank: Number(survey.isWidelyReached(one.file, first)) } : [];
+      const faults = faultsOf(survey, one);
+      return faults[0] ? { one, faults, rank: Number(survey.isWidelyReached(one.file, faults[0])) } : [];
     })
     .sort((a, b) => a.rank - b.rank)
-    .map(({ one }, at) =>
+    .map(({ one, faults }, at) =>
       candidateFor(survey, stem, 'bug', one, async (claim) => {
-        const first = await findFault(survey, one);
+        const first = await findFault(survey, one, faults);
         const second = at % PAIR_EVERY === PAIR_EVERY - 1 ? await findSecond(survey, one, claim) : [];
         return propose(survey, [first, ...second]);
       }),

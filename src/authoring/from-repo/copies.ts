@@ -14,7 +14,7 @@ import { Dropped } from './dropped.js';
 import { groupOf } from './functions.js';
 import { FIRST_RUN_MS, type Lab } from './lab.js';
 
-/** Its own words would be found in it, so the search leaves it out. */
+/** It holds the code that is looked for, so the search skips it. */
 const SEARCH_FILE = '.copy-search.json';
 const foundSchema = z.record(z.string(), z.string());
 
@@ -46,6 +46,11 @@ export async function findCopies(
     return data;
   });
   return new Map(functions.flatMap((one, at) => (found[at] === undefined ? [] : [[one, found[at]]])));
+}
+
+/** `place` is where a copy was found. */
+export function assertNoCopy(place: string | undefined): void {
+  if (place !== undefined) throw new Dropped('a copy of its code can be read in the sandbox', place);
 }
 
 /** The image is too large to search for each past commit, so today's finds stand in, by the function's name. */

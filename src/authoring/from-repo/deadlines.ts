@@ -35,12 +35,12 @@ export class Deadlines {
     return result;
   }
 
-  /** For a run in which a timeout blames no edit. */
+  /** Runs with the usual deadline and no second try. Use it where a timeout is held against no edit. */
   briefly<Result extends CommandRun>(run: Run<Result>): Promise<Result> {
     return this.timed(run, this.usualMs);
   }
 
-  /** A timeout stands only once `unedited`, the same command with no edit, has been built and timed. */
+  /** After a timeout, it times `unedited`, the same command with no edit, and tries again with a deadline from that. */
   async fairly<Result extends CommandRun>(command: string, run: Run<Result>, unedited: Run<Result>): Promise<Result> {
     const known = await this.needs.get(command);
     const given = Math.max(this.usualMs, this.after(known ?? 0));

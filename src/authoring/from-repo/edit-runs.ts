@@ -26,7 +26,7 @@ export interface Observation {
   isStray: boolean;
   /** A test that passed fails, or the run does not end. */
   isRejected: boolean;
-  /** The run had other edits too. If this one led a test into another, what the test saw is not its own doing. */
+  /** The run had other edits too, so what a test saw may partly come from one of those. */
   isShared?: boolean;
 }
 
@@ -34,7 +34,7 @@ const UNSEEN: Observation = { revealing: new Map(), isStray: false, isRejected: 
 
 type Reaching = BodyEdit['reaching'];
 
-/** The tests that run beside others. Null where that is not known, since a helper asks for it. */
+/** The tests that run beside others. Null if a helper function turns that on, since any test may call it. */
 function concurrentTestsOf(outlines: readonly Outline[]): TestCode[] | null {
   const isConcurrent = ({ grammar, text }: Outline, span: Span): boolean =>
     grammar.concurrent?.test(textAt(text, span)) ?? false;
@@ -116,7 +116,7 @@ export class EditRuns {
     return [...this.survey.passing.values()].flat().filter((test) => reaching.has(test) || reaching.has(null));
   }
 
-  /** Gives what runs `command` on these edits, within a time. */
+  /** Returns a function that runs `command` on these edits, with a timeout. */
   private async runnerOf(command: string, edits: readonly BodyEdit[]): Promise<(ms: number) => Promise<TestRun>> {
     const { lab, deadlines } = this;
     const commit = await lab.edit(textsOf(edits));

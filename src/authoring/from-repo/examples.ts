@@ -14,7 +14,7 @@ import {
   textAt,
   without,
 } from '../syntax/splices.js';
-import { Dropped } from './dropped.js';
+import { Dropped, TOO_MUCH_TO_SHOW } from './dropped.js';
 import type { Case } from './edit-runs.js';
 import type { Demand } from './strength.js';
 import { failingLine } from './test-names.js';
@@ -124,8 +124,7 @@ export function chooseExamples(
   while (open.length > 0) {
     const met = (example: Example): number => open.filter((demand) => demand.has(example.test)).length;
     const [best] = sorted.toSorted((a, b) => met(b) - met(a));
-    if (!best || met(best) === 0 || !isWithinBudget([...chosen, best]))
-      throw new Dropped('its tests ask for more than a prompt can show');
+    if (!best || met(best) === 0 || !isWithinBudget([...chosen, best])) throw new Dropped(TOO_MUCH_TO_SHOW);
     chosen.push(best);
     open = open.filter((demand) => !demand.has(best.test));
   }

@@ -6,15 +6,15 @@ import type { RunObserver } from '../../batch/observer.js';
 import { openTaskPreparer } from '../../batch/task-preparer.js';
 import type { Classification } from '../../common/classifications.js';
 import { InputError } from '../../common/errors.js';
+import { sum } from '../../common/numbers.js';
 import { withTempDir } from '../../common/temp-dir.js';
 import type { LoadedConfig } from '../../config/load.js';
-import { TEST_PATHS } from '../../ecosystems/file-kinds.js';
 import { GitError } from '../../repo/git-process.js';
 import { groupBy } from '../../stats/statistics.js';
 import type { Origin } from '../../task/origin.js';
 import { matcherFor } from '../../task/paths.js';
 import { type History, listCommits, openHistory, ownFoldersIn, stemOf } from '../from-commit/history.js';
-import type { OwnSettings } from '../from-commit/own-settings.js';
+import { type OwnSettings, testMatcher } from '../from-commit/own-settings.js';
 import { UnfitCommit } from '../from-commit/split.js';
 import { bugCandidates } from './bug.js';
 import { Dropped, PassedOver } from './dropped.js';
@@ -99,8 +99,7 @@ async function finishTask(
     today.lab.equipment.task.isTestPath(file) || proposal.hidden.paths.includes(file);
   const prompt = await promptFor(proposal, workshop.store, isTestPath, writer);
   const { variants, rejected } = proposal.strength;
-  const unseen =
-    [...proposal.revealing.values()].flat().length - proposal.examples.reduce((sum, { shown }) => sum + shown, 0);
+  const unseen = [...proposal.revealing.values()].flat().length - sum(proposal.examples.map(({ shown }) => shown));
   const origin = { source, group, writer: prompt.writer, strength: { variants, rejected, unseen } };
   await workshop.publish(
     { id, prompt: prompt.text, heading: `Made from ${name} by "trialbox task from-repo".` },
@@ -110,7 +109,7 @@ async function finishTask(
 }
 
 /** Gives the candidates that it gave up on. */
-async function mine(
+async function makeTasks(
   options: FromRepoOptions,
   history: History,
   ledger: SearchLedger,
@@ -129,8 +128,8 @@ async function mine(
   if (head.length > 40) throw new InputError(`${name} uses SHA-256, which a task cannot.`, 'Use a clone with SHA-1.');
   const repo = new RepoFiles(history, ledger, {
     ownFolders: await ownFoldersIn(history, config),
-    isNamedToLeaveOut: leaveOut.length > 0 ? matcherFor(leaveOut) : () => false,
-    isTest: matcherFor(settings.tests?.paths ?? TEST_PATHS),
+    isNamedToLeaveOut: matcherFor(leaveOut),
+    isTest: testMatcher(settings),
     decide: (secrets) => options.decide(secrets),
   });
   const files = await repo.at(head);
@@ -230,7 +229,7 @@ export function fromRepo(options: FromRepoOptions): Promise<Yield> {
     const cleanUps: (() => Promise<void> | void)[] = [];
     let untried: Candidate[] = [];
     try {
-      untried = await mine(
+      untried = await makeTasks(
         options,
         history,
         ledger,

@@ -4,7 +4,7 @@ import { wordsOf } from '../../ecosystems/source-text.js';
 import { type TextFile, squash } from '../check/source-text.js';
 import { outlineOf } from '../syntax/outline.js';
 import { type Span, commentRemoval, dedented, encloses, lineAt, textAt, without } from '../syntax/splices.js';
-import { Dropped } from './dropped.js';
+import { Dropped, TOO_MUCH_TO_SHOW } from './dropped.js';
 import type { Example } from './examples.js';
 
 const MOST_LINES = 150;
@@ -61,6 +61,6 @@ export async function helpersOf(
   }
   const text = helpers.map((helper) => helper.text).join('\n');
   if (text.split('\n').length > MOST_LINES || text.length > 100 * MOST_LINES)
-    throw new Dropped('its tests ask for more than a prompt can show', 'their helpers are too long');
+    throw new Dropped(TOO_MUCH_TO_SHOW, 'their helpers are too long');
   return helpers;
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { HostError, InputError } from '../../common/errors.js';
 import { ask, bodyOf, describeAnswer, isReply } from '../../models/endpoint.js';
 
-export const TOKEN_VARIABLE = 'TRIALBOX_ISSUES_TOKEN';
+const TOKEN_VARIABLE = 'TRIALBOX_ISSUES_TOKEN';
 const DEADLINE_MS = 30_000;
 
 const issueSchema = z.object({

@@ -1,6 +1,7 @@
 // One state of a repo with its dependencies installed, on whose edits the tests are run.
 import { isUtf8 } from 'node:buffer';
 import type { LimitFunction } from 'p-limit';
+import { z } from 'zod';
 import { cachedResult } from '../../common/cache.js';
 import { VERSION } from '../../common/package.js';
 import { MiB } from '../../common/units.js';
@@ -14,7 +15,6 @@ import { type GitStore, LINK_MODE, type StoredEntry } from '../../repo/git-store
 import type { SandboxSpec } from '../../sandbox/sandbox.js';
 import { imagesOfServices } from '../../sandbox/services/service.js';
 import type { Task } from '../../task/task.js';
-import { z } from 'zod';
 import { detectTests } from '../from-commit/detect.js';
 import { settingsOf } from '../from-commit/draft.js';
 import type { OwnSettings } from '../from-commit/own-settings.js';
@@ -40,7 +40,7 @@ export interface Equipment {
   spec: SandboxSpec;
   store: GitStore;
   own: OwnSettings;
-  /** Those of `task`, as task.yaml has them. */
+  /** The settings of `task`, as task.yaml has them. */
   settings: TaskSettings;
   /** Whether the repo's tests have been seen to work on an earlier run's build. */
   builds: { canBeReused: boolean };
@@ -100,7 +100,7 @@ export class Lab {
     return String(settingsOf({ ...detected, files: [...files] }, this.equipment.own).tests.hidden);
   }
 
-  /** For a commit that differs from the lab's only in tests and in the bodies of functions. */
+  /** Sandboxes that keep their last build. They suit a commit that changes only tests and the bodies of functions. */
   get builds(): VerifierPool | undefined {
     return this.equipment.builds.canBeReused ? this.built : undefined;
   }
@@ -120,7 +120,7 @@ export class Lab {
     return this.withResults(await (this.builds ?? this.clean).run(command, commit, timeoutMs, { firstBuildMs }));
   }
 
-  /** A build may need a file that lies outside what is kept, and a test may trip over what it left in there. */
+  /** Whether the tests still pass on a kept build. That may lack a file they need, or hold one that they left behind. */
   async survivesReuse(command: string, passing: readonly string[]): Promise<boolean> {
     // With services, each command has a new sandbox.
     if (this.equipment.spec.services) return false;

@@ -7,6 +7,7 @@ import type { Change } from '../../repo/changes.js';
 import type { Entry, StoredEntry } from '../../repo/git-store.js';
 import { isDependencyFile } from '../../task/paths.js';
 import type { Commit } from '../from-commit/history.js';
+import { testMatcher } from '../from-commit/own-settings.js';
 import { type Split, UnfitCommit } from '../from-commit/split.js';
 import { outlineOf } from '../syntax/outline.js';
 import { withoutTests } from '../syntax/rewrite.js';
@@ -14,7 +15,7 @@ import type { TaskSettings } from '../write.js';
 import { Dropped } from './dropped.js';
 import { type Equipment, Lab } from './lab.js';
 import { type PlainRun, runPlain } from './survey.js';
-import { type Today, testMatcher } from './today.js';
+import type { Today } from './today.js';
 import type { Workshop } from './workshop.js';
 
 export interface PastPlace extends Today {
@@ -26,12 +27,10 @@ export interface PastPlace extends Today {
 interface Past {
   split: Split;
   code: Change[];
-  /** The start with the fix. */
-  commit: string;
   /** The start with the hidden tests. */
   before: string;
   settings: TaskSettings;
-  /** Gives a lab of the start with both. */
+  /** Gives a lab of the start with the fix and the hidden tests. */
   open(equipment: Equipment): Promise<Lab>;
 }
 
@@ -49,7 +48,7 @@ interface Install {
 }
 
 export function codeOf({ workshop }: PastPlace, { changes }: Split): Change[] {
-  const isTest = testMatcher(workshop);
+  const isTest = testMatcher(workshop.own);
   return changes.filter(({ path }) => !isTest(path) && !isProse(path) && !isLockFile(path));
 }
 
@@ -66,18 +65,16 @@ async function withoutUnstable({ workshop, unstable }: PastPlace, file: StoredEn
 
 async function pastOf(place: PastPlace, split: Split): Promise<Past> {
   const { store } = place.workshop;
-  const { start, startFiles, hiddenFiles, changes } = split;
+  const { start, fixed, startFiles, hiddenFiles } = split;
   const code = codeOf(place, split);
   const sources = code.map(({ path }) => path);
   const read = new Set([...sources, ...hiddenFiles.map(({ path }) => path)]);
   const settings = await place.workshop.settingsFor(startFiles, hiddenFiles, sources);
-  const remove = changes.filter(({ after }) => after === null).map(({ path }) => path);
-  const commit = await store.commit(start, () => ({ remove, put: changes.flatMap(({ after }) => after ?? []) }));
   const put = await Promise.all(hiddenFiles.map((file) => withoutUnstable(place, file)));
   const before = await store.commit(start, () => ({ put }));
-  const after = await store.commit(commit, () => ({ put }));
+  const after = await store.commit(fixed, () => ({ put }));
   const open: Past['open'] = (equipment) => Lab.open(equipment, after, (file) => read.has(file));
-  return { split, code, commit, before, settings, open };
+  return { split, code, before, settings, open };
 }
 
 function nullIfUnfit(error: unknown): null {
@@ -99,8 +96,11 @@ export class PastLabs {
     this.today = { snapshot: lab.commit, files: lab.files, settings: lab.equipment.settings };
   }
 
-  /** Null if the tests need other dependencies. The `suite` must pass as many as the hidden ones, or else it does not build. */
-  private async asItIs(install: Install, id: string, past: Past, suite?: unknown): Promise<PastLab | null> {
+  /**
+   * Null if the tests need other dependencies. `suite` is the command for all tests. If fewer pass in it than in the hidden
+   * files alone, it does not build.
+   */
+  private async onSharedInstall(install: Install, id: string, past: Past, suite?: unknown): Promise<PastLab | null> {
     const { build, tests, setup } = past.settings;
     const settings = { ...install.settings, build, tests };
     if (settings.setup === undefined && setup !== undefined) return null;
@@ -116,17 +116,17 @@ export class PastLabs {
 
   /** Some tools refuse to run unless the very versions that a manifest names are installed. */
   private async withManifestsOf(install: Install, id: string, commit: Commit, own: Split): Promise<PastLab | null> {
-    // The later ones would hold a part of the fix.
+    // If the commit changes a manifest, the later manifests hold a part of its fix.
     if (own.changes.some(({ path }) => isDependencyFile(path))) return null;
     const split = await this.place.split(commit, install.files);
     if (split.start === own.start) return null;
     const past = await pastOf(this.place, split);
-    return this.asItIs(install, id, past, past.settings.tests.public);
+    return this.onSharedInstall(install, id, past, past.settings.tests.public);
   }
 
-  private async apart(id: string, past: Past): Promise<PastLab> {
+  private async onOwnInstall(id: string, past: Past): Promise<PastLab> {
     const { split, settings } = past;
-    const lab = await past.open(await this.place.workshop.equipApart(id, split.start, settings));
+    const lab = await past.open(await this.place.workshop.equipWithOwnInstall(id, split.start, settings));
     try {
       // An install on which no test passes is of no use to the next commit.
       await runPlain(lab, String(settings.tests.hidden));
@@ -145,11 +145,12 @@ export class PastLabs {
       if (install === undefined || tried.has(install)) return null;
       tried.add(install);
       return (
-        (await this.asItIs(install, id, own)) ?? this.withManifestsOf(install, id, commit, split).catch(nullIfUnfit)
+        (await this.onSharedInstall(install, id, own)) ??
+        this.withManifestsOf(install, id, commit, split).catch(nullIfUnfit)
       );
     };
     const shared = (await on(this.today)) ?? (await on(this.last));
     // Another commit may have made an install while this one waited.
-    return shared ?? this.installing(async () => (await on(this.last)) ?? this.apart(id, own));
+    return shared ?? this.installing(async () => (await on(this.last)) ?? this.onOwnInstall(id, own));
   }
 }

@@ -13,12 +13,12 @@ import type { Split } from '../from-commit/split.js';
 import { type SourceFunction, type TestCode, outlineOf } from '../syntax/outline.js';
 import { grammarOf } from '../syntax/parse.js';
 import { encloses, overlaps, textAt } from '../syntax/splices.js';
-import { copiesOutsideRepo, findCopies } from './copies.js';
+import { assertNoCopy, copiesOutsideRepo, findCopies } from './copies.js';
 import { descriptionOf, entryTestFor, isChangelog, titlesWithoutTheAnswer, withoutTheAnswer } from './description.js';
-import { Dropped } from './dropped.js';
+import { Dropped, UNNOTICED } from './dropped.js';
 import type { Observation } from './edit-runs.js';
 import { briefExample, chooseExamples, wholeExample } from './examples.js';
-import { assertNoCopy, groupOf } from './functions.js';
+import { groupOf } from './functions.js';
 import { type Edits, FIRST_RUN_MS, type Lab } from './lab.js';
 import { type PastLabs, type PastPlace, codeOf } from './past-lab.js';
 import { type Claim, type ProposalFiles, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
@@ -28,7 +28,7 @@ import { declarationsOf } from './test-names.js';
 
 const MOST_LINES = 300;
 const VARIANTS = 3;
-/** Real work is scarce, so it is rather marked as weak than dropped. */
+/** Usable commits are scarce, so one with weak tests is kept and marked as weak. */
 const LEAST_REJECTED = 1 / VARIANTS;
 const MOST_COPIED = 1 / 5;
 const MOST_FAILURES_SHOWN = 3;
@@ -39,7 +39,7 @@ export interface PastWork extends PastPlace {
   issueIn(text: string): Promise<string>;
 }
 
-/** A start, a fix and what the tests make of them. `survey` is of the fixed code. */
+/** A start, a fix and what the tests make of them. */
 type Evidence = ProposalFiles & Pick<Proposal, 'examples' | 'revealing' | 'strength'>;
 
 /** Where the fixed code differs from the start. */
@@ -83,7 +83,8 @@ function assertNoCopies(
   if (copied[0] && writtenIn(copied) >= MOST_COPIED * writtenIn(touched)) assertNoCopy(copyOf(copied[0]));
 }
 
-async function weigh(
+/** Measures the tests' strength, and picks the examples. `survey` is of the fixed code. */
+async function strengthAndExamples(
   survey: Survey,
   regions: readonly Region[],
   revealing: Observation['revealing'],
@@ -94,7 +95,7 @@ async function weigh(
     return wholeExample(outline, test, cases, 2) ?? (brief?.isCut === false ? brief : []);
   });
   const [tests, branches] = [[...revealing.keys()], branchDemands(survey, regions)];
-  // It may fail already, and then no variant has to run.
+  // This throws if the branches alone need too many examples, which saves running the variants.
   chooseExamples(tests, offered, branches);
   const strength = await measureStrength(survey, variantsIn(survey, regions), tests, VARIANTS, LEAST_REJECTED);
   // Tests that reach the same branches still tend to ask for different things, which nothing else in the repo tells.
@@ -158,7 +159,7 @@ async function undoneToday(
   const regions = await regionsOf(lab, (await diff(store, broken, lab.commit)).changes);
   assertNoCopies(today, regions, (one) => today.copies.get(one));
   const reaching = new Set(regions.flatMap(({ file, ...span }) => [...today.reaching(file, span)]));
-  // Where any test may be affected, the commit's own show sooner that it does not come out.
+  // Where the whole suite would have to run, the commit's own tests go first: they show a broken build sooner.
   const own = new Set(split.hiddenFiles.flatMap(({ path }) => lab.outlines.get(path)?.tests ?? []));
   if (reaching.has(null) && (await today.runs.observe(broken, own)).isStray) return null;
   const observation = await today.runs.observe(broken, reaching);
@@ -173,14 +174,14 @@ async function undoneToday(
     [...observation.revealing.keys()],
     await withoutEntries(today, commit, split.changes),
   );
-  return { ...files, ...(await weigh(today, regions, observation.revealing)) };
+  return { ...files, ...(await strengthAndExamples(today, regions, observation.revealing)) };
 }
 
-async function asItWas(work: PastWork, id: string, past: Commit, own: Split): Promise<Evidence> {
+async function fromParent(work: PastWork, id: string, past: Commit, own: Split): Promise<Evidence> {
   const { workshop, today } = work;
   const { store } = workshop;
-  const { lab, split, code, commit, before, snapshot } = await work.labs.open(id, past, own);
-  const { start, startFiles, hiddenFiles, changes, patch } = split;
+  const { lab, split, code, before, snapshot } = await work.labs.open(id, past, own);
+  const { start, fixed, startFiles, hiddenFiles, changes, patch } = split;
   const [sources, paths] = [code.map(({ path }) => path), hiddenFiles.map(({ path }) => path)];
   try {
     const { settings } = lab.equipment;
@@ -188,7 +189,7 @@ async function asItWas(work: PastWork, id: string, past: Commit, own: Split): Pr
     const plain = await runPlain(lab, command);
     const { results, report } = await lab.run(command, before, Math.min(FIRST_RUN_MS, 60_000 + 4 * plain.wallMs));
     const passed = new Set(results?.filter((test) => test.passed).map(({ name }) => name));
-    if (plain.results.every((test) => !test.passed || passed.has(test.name))) throw new Dropped('no test notices it');
+    if (plain.results.every((test) => !test.passed || passed.has(test.name))) throw new Dropped(UNNOTICED);
 
     const outlines = sources.flatMap((file) => lab.outlines.get(file) ?? []);
     const regions = await regionsOf(lab, code);
@@ -213,7 +214,7 @@ async function asItWas(work: PastWork, id: string, past: Commit, own: Split): Pr
     const files = {
       snapshot,
       start,
-      fix: { patch, commit, changes },
+      fix: { patch, commit: fixed, changes },
       hidden: { commit: lab.commit, paths },
       settings,
       passing: { hidden: [...survey.passing.keys()], public: [] },
@@ -221,7 +222,7 @@ async function asItWas(work: PastWork, id: string, past: Commit, own: Split): Pr
       isRewritten: (name: string) => declarationsOf(name, oldTests).length > 0,
       isPassedOver: (file: string) => today.isPassedOver(file),
     };
-    return { ...files, ...(await weigh(survey, regions, revealing)) };
+    return { ...files, ...(await strengthAndExamples(survey, regions, revealing)) };
   } finally {
     await lab.close();
   }
@@ -233,7 +234,7 @@ export async function proposePastWork(work: PastWork, id: string, commit: Commit
   if (!code.some(({ path }) => grammarOf(path))) throw new Dropped('it changes no source code');
   if (countLines(code.map(({ added, removed }) => added + removed).join('')) > MOST_LINES)
     throw new Dropped(`it changes over ${MOST_LINES} lines of code`);
-  const evidence = (await undoneToday(work, commit, split, code, claim)) ?? (await asItWas(work, id, commit, split));
+  const evidence = (await undoneToday(work, commit, split, code, claim)) ?? (await fromParent(work, id, commit, split));
 
   const hiddenFiles = await readTexts(work.workshop.store, split.hiddenFiles);
   const description = descriptionOf(commit.message, split.changes, hiddenFiles);

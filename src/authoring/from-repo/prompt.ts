@@ -13,7 +13,7 @@ import { saysTooLittle, signsOfAnswer } from '../from-commit/message.js';
 import { outlineOf } from '../syntax/outline.js';
 import { withoutTests } from '../syntax/rewrite.js';
 import { textAt } from '../syntax/splices.js';
-import { Dropped } from './dropped.js';
+import { Dropped, TOO_MUCH_TO_SHOW } from './dropped.js';
 import { describeExample, describeHelper, titleOf as ownTitleOf } from './examples.js';
 import { helpersOf } from './helpers.js';
 import type { Proposal } from './proposal.js';
@@ -89,7 +89,7 @@ export async function promptFor(
   const code = await withoutInlineTests(proposal, store, isTestPath);
   const tests = await readTexts(store, hiddenFiles);
   const oldTests = (await store.list(start)).filter(({ path }) => hidden.paths.includes(path));
-  // A bug's example has its values in what it saw, and its table would show the other cases.
+  // A bug's example shows its values in its failure message. Its table would give the other cases away.
   const helpers = proposal.isFixSecret
     ? []
     : await helpersOf(proposal.examples, tests, await readTexts(store, oldTests));
@@ -101,7 +101,7 @@ export async function promptFor(
   const { warnings } = answerInPrompt(built, tellingLines(code.changes));
   if (warnings.length > 0) throw new Dropped('its prompt or its repo would give the answer away', warnings.join());
   if (findSecrets(built).length > 0) throw new Dropped('its prompt would hold a likely secret');
-  if (needs.length > 0 && proposal.isFixSecret) throw new Dropped('its tests ask for more than a prompt can show');
+  if (needs.length > 0 && proposal.isFixSecret) throw new Dropped(TOO_MUCH_TO_SHOW);
   const finished = (opening: string): string =>
     [assemble(proposal, opening, helpers), ...(needs.length > 0 ? [interfaceSection(needs)] : [])].join('\n\n');
 

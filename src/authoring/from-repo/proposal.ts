@@ -1,5 +1,4 @@
 // A task that a source has found, before its prompt and its tests are checked.
-import { sha256 } from '../../common/text.js';
 import type { WholeSuite } from '../../grading/trimmed-suite.js';
 import type { VerifierPool } from '../../grading/verifier-pool.js';
 import { diff } from '../../repo/changes.js';
@@ -9,7 +8,7 @@ import { type TestCode, outlineOf } from '../syntax/outline.js';
 import { withoutTests } from '../syntax/rewrite.js';
 import { encloses } from '../syntax/splices.js';
 import type { TaskSettings } from '../write.js';
-import { Dropped } from './dropped.js';
+import { Dropped, UNNOTICED } from './dropped.js';
 import type { Observation } from './edit-runs.js';
 import type { Example } from './examples.js';
 import type { Edits, Lab } from './lab.js';
@@ -50,7 +49,7 @@ export interface Proposal extends ProposalFiles {
   builds?: VerifierPool | undefined;
 }
 
-/** Takes a further function for a task, unless another task has it. */
+/** Reserves a further function for the task that is being made. False if another task has it. */
 export type Claim = (group: string) => boolean;
 
 export interface Candidate {
@@ -63,16 +62,9 @@ export interface Candidate {
   propose(claim: Claim): Promise<Proposal>;
 }
 
-/** The same order on every run, and no order that the code has. */
-export const shuffled = <T>(items: readonly T[], keyOf: (item: T) => string): T[] =>
-  items
-    .map((item) => ({ item, key: sha256(keyOf(item)) }))
-    .sort((a, b) => a.key.localeCompare(b.key))
-    .map(({ item }) => item);
-
 export function assertRevealed({ revealing, isStray }: Observation): void {
   if (isStray) throw new Dropped('it breaks more than single tests, which cannot be taken out');
-  if (revealing.size === 0) throw new Dropped('no test notices it');
+  if (revealing.size === 0) throw new Dropped(UNNOTICED);
   if (revealing.size > MOST_REVEALING) throw new Dropped('too many tests depend on it');
 }
 
@@ -97,7 +89,7 @@ export async function onTodaysCode(
   traces: Edits = new Map(),
 ): Promise<ProposalFiles> {
   const { lab } = survey;
-  // Those in one loop, or in one call of a helper, go together.
+  // Tests in one loop, or in one call of a helper, can only be taken out together.
   const tests = lab.index.tests.filter((test) =>
     revealing.some(({ file, span }) => file === test.file && encloses(span, test.own)),
   );

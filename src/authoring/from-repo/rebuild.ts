@@ -4,9 +4,10 @@ import { holdsMostOf } from '../../guest/word-runs.js';
 import type { Outline, SourceFunction } from '../syntax/outline.js';
 import { withStub } from '../syntax/rewrite.js';
 import { overlaps, textAt } from '../syntax/splices.js';
+import { assertNoCopy } from './copies.js';
 import { Dropped } from './dropped.js';
 import { chooseExamples, wholeExample } from './examples.js';
-import { assertNoCopy, candidateFor, testedFunctions } from './functions.js';
+import { candidateFor, testedFunctions } from './functions.js';
 import { type Candidate, type Proposal, assertRevealed, onTodaysCode } from './proposal.js';
 import { textsOf } from './shared-runs.js';
 import { branchDemands, measureStrength, variantsIn } from './strength.js';
@@ -15,7 +16,7 @@ import type { Survey } from './survey.js';
 const [FEWEST_LINES, MOST_LINES] = [2, 60];
 const VARIANTS = 4;
 
-/** The search for copies goes by a function's name, and so misses its sibling. */
+/** The search for copies goes by a function's name, and so misses the same code under another name. */
 function assertNoTwin({ text, functions }: Outline, one: SourceFunction): void {
   const body = textAt(text, one.body);
   const twin = functions.find(
@@ -39,7 +40,7 @@ async function propose(survey: Survey, one: SourceFunction): Promise<Proposal> {
   const offered = [...revealing].flatMap(([test, cases]) => wholeExample(lab.outline(test.file), test, cases, 0) ?? []);
   const callsIt = ({ code }: { code: string }): boolean => wordsOf(code).includes(one.name);
   const branches = branchDemands(survey, regions);
-  // It may fail already, and then no variant has to run.
+  // This throws if the branches alone need too many examples, which saves running the variants.
   chooseExamples(tests, offered, branches);
   const strength = await measureStrength(survey, variantsIn(survey, regions), tests, VARIANTS);
   return {

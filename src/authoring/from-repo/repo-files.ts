@@ -8,7 +8,7 @@ import { GitError } from '../../repo/git-process.js';
 import type { StoredEntry } from '../../repo/git-store.js';
 import { isDependencyFile } from '../../task/paths.js';
 import type { SecretsChoice } from '../from-commit/from-commit.js';
-import type { Commit, History } from '../from-commit/history.js';
+import { type Commit, type History, parseCommit } from '../from-commit/history.js';
 import { type LikelySecret, LikelySecretScan, describeSecrets } from '../from-commit/secrets.js';
 import { SUBMODULE_MODE, type Split, ownFilesAmong, splitCommit } from '../from-commit/split.js';
 import { grammarOf } from '../syntax/parse.js';
@@ -72,28 +72,17 @@ export class RepoFiles {
   /** The commits that change both code and tests, newest first. */
   async commits(head: string): Promise<Commit[]> {
     const format = ['--format=%x01%H %P%n%B%x02', '--name-only', '-z', '--no-renames', '--encoding=UTF-8'];
-    const log = String(
-      await this.history.clone.run([
-        'log',
-        ...format,
-        '--no-merges',
-        '--min-parents=1',
-        `-${MOST_COMMITS}`,
-        head,
-        '--',
-      ]),
-    );
+    const choice = ['--no-merges', '--min-parents=1', `-${MOST_COMMITS}`, head];
+    const log = String(await this.history.clone.run(['log', ...format, ...choice, '--']));
     return log.split('\x01').flatMap((record) => {
       const [text = '', names = ''] = record.split('\x02');
-      const [ids = '', ...message] = text.split('\n');
-      const [sha = '', ...parents] = ids.split(' ');
       const files = names
         .split('\0')
         .map((name) => name.replace(/^\n/, ''))
         .filter((name) => name !== '' && !isProse(name));
       const sources = files.filter((file) => !this.rules.isTest(file) && grammarOf(file));
       const hasTests = files.some((file) => this.rules.isTest(file) || mayHoldInlineTests(file));
-      return sources.length > 0 && hasTests ? { sha, parents, message: message.join('\n'), isFromRange: true } : [];
+      return sources.length > 0 && hasTests ? parseCommit(text, true) : [];
     });
   }
 

@@ -12,7 +12,7 @@ export const MOST_MISSES_IN_A_ROW = 25;
 const FUNCTIONS_A_JOB = 12;
 
 export interface SearchOptions {
-  /** Each source's own come in the order in which they are to be tried. */
+  /** The candidates of one source are tried in this order. */
   candidates: readonly Candidate[];
   /** These are tried even if there are enough tasks. */
   isNew(candidate: Candidate): boolean;
@@ -32,12 +32,12 @@ export async function search(options: SearchOptions): Promise<Candidate[]> {
   const { ledger, count } = options;
   const used = new Set(Object.values(ledger.made).flatMap(({ groups }) => groups));
   const busy = new Set<string>();
-  /** With those that are under way. */
+  /** The source of each task, whether it is made or still under way. */
   const tasks = [...options.present];
   let queue = options.candidates.filter(
     ({ id, group, version }) => !used.has(group) && ledger.dropped[id]?.version !== version,
   );
-  /** With how much each takes up. A commit has sandboxes of its own, and so takes a whole job. */
+  /** The attempts under way, each with its size. A commit has sandboxes of its own, and so takes a whole job. */
   const running = new Map<Promise<void>, number>();
   let misses = 0;
   const untried: Candidate[] = [];
@@ -48,7 +48,7 @@ export async function search(options: SearchOptions): Promise<Candidate[]> {
     queue = queue.filter((one) => !used.has(one.group) && !isGivenUp(one));
     const free = queue.filter(({ group }) => !busy.has(group));
     if (tasks.length >= count) return free.find((one) => options.isNew(one));
-    // Real work comes first, for up to half of the tasks. The other two sources take turns.
+    // Past commits come first, for up to half of the tasks. The other two sources take turns.
     const rank = (source: Candidate['source']): number => {
       const own = tasks.filter((one) => one === source).length;
       return source !== 'history' ? own : 2 * own < count ? -1 : Number.MAX_SAFE_INTEGER;

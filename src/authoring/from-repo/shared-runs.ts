@@ -1,4 +1,4 @@
-// Edits that no test reaches two of are tried in one run, since starting a runner often costs more than its tests.
+// Several edits share one run if no test reaches two of them. Starting a runner often costs more than its tests.
 import type { LimitFunction } from 'p-limit';
 import type { TestResult } from '../../ecosystems/reports/report.js';
 import type { TestCode } from '../syntax/outline.js';
@@ -18,14 +18,14 @@ interface Waiting<Result> {
   taken?: { run: Promise<Result[] | null>; at: number };
 }
 
-const areApart = (one: BodyEdit, other: BodyEdit): boolean =>
+const areIndependent = (one: BodyEdit, other: BodyEdit): boolean =>
   one.file !== other.file &&
   !one.reaching.has(null) &&
   !other.reaching.has(null) &&
   ![...one.reaching].some((test) => other.reaching.has(test));
 
 /**
- * For each edit, the results of the tests that reach it. Null unless all of those ran, and each name in `failed` is of
+ * For each edit, the results of the tests that reach it. Null unless all of those ran, and each name in `failed` reaches
  * just one edit. `passing` has the code of each test by its name.
  */
 export function resultsByEdit(
@@ -70,7 +70,7 @@ export class SharedRuns<Result> {
     return result;
   }
 
-  /** When its turn comes, an edit takes along all that wait and are apart from it and from each other. */
+  /** When its turn comes, an edit takes along each waiting edit that shares no file and no test with those it has. */
   private async share(edit: BodyEdit): Promise<Result | undefined> {
     const own: Waiting<Result> = { edit };
     this.waiting.add(own);
@@ -81,7 +81,7 @@ export class SharedRuns<Result> {
   private start(first: Waiting<Result>): Promise<Result[] | null> {
     const all = [first];
     for (const other of this.waiting)
-      if (other !== first && all.every(({ edit }) => areApart(edit, other.edit))) all.push(other);
+      if (other !== first && all.every(({ edit }) => areIndependent(edit, other.edit))) all.push(other);
     const run =
       all.length > 1
         ? this.runs.together(all.map(({ edit }) => edit))

@@ -1,7 +1,7 @@
 // Whether a task's tests reject wrong variants of its fix, and which of them a prompt must show to be fair.
+import { evenSample } from '../even-sample.js';
 import type { TestCode } from '../syntax/outline.js';
 import { type Span, type Splice, overlaps } from '../syntax/splices.js';
-import { spread } from '../check/finding.js';
 import { Dropped } from './dropped.js';
 import type { Survey } from './survey.js';
 
@@ -50,11 +50,12 @@ export async function measureStrength(
   least: number = 1 / 2,
 ): Promise<Strength> {
   const strength: Strength = { variants: 0, rejected: 0, demands: [] };
-  for (const { file, fault } of spread(all, most)) {
+  for (const { file, fault } of evenSample(all, most)) {
     const { isRejected, isStray, revealing } = await survey.runs.tryVariant(file, fault, own);
     if (isRejected || !isStray) strength.variants++;
-    if (isRejected) strength.rejected++;
-    if (isRejected) strength.demands.push(new Set(revealing.keys()));
+    if (!isRejected) continue;
+    strength.rejected++;
+    strength.demands.push(new Set(revealing.keys()));
   }
   if (strength.rejected < least * strength.variants) throw new Dropped('its tests pass most wrong variants of the fix');
   return strength;

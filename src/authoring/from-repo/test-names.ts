@@ -19,7 +19,7 @@ export function hasTitles(name: string, titles: readonly string[]): boolean {
   });
 }
 
-/** Those that fit best. Several may fit as well, such as two loops in one group, and then they count as one. */
+/** The tests whose file and titles fit `name` best. Several may tie, such as two loops in one group. */
 export function declarationsOf(name: string, tests: readonly TestCode[]): TestCode[] {
   const fits = tests.map(({ file, titles }) => {
     if (!hasTitles(name, titles)) return 0;
@@ -53,7 +53,7 @@ export class TestIndex {
     return this.programs.some((file) => hasTitles(name, [file]));
   }
 
-  /** A case's data may well hold the title of some other test. */
+  /** A case that is read from data has none, even if its name holds the title of some other test. */
   declarationsOf(name: string): TestCode[] {
     return this.hasNoCode(name) ? [] : declarationsOf(name, this.tests);
   }

@@ -2,10 +2,9 @@
 import path from 'node:path';
 import { listSome, plural } from '../../common/text.js';
 import { TOOL_FOLDERS } from '../../ecosystems/ecosystems.js';
-import { TEST_PATHS } from '../../ecosystems/file-kinds.js';
 import { failedIn } from '../../grading/run-signs.js';
 import type { StoredEntry } from '../../repo/git-store.js';
-import { matcherFor } from '../../task/paths.js';
+import { testMatcher } from '../from-commit/own-settings.js';
 import type { TestCode } from '../syntax/outline.js';
 import { grammarOf } from '../syntax/parse.js';
 import { findCopies } from './copies.js';
@@ -15,12 +14,9 @@ import { Survey, runPlain } from './survey.js';
 import type { Workshop } from './workshop.js';
 
 /** Code in such folders is not the project's own work. */
-const ASIDE = /(^|\/)(_?examples?|docs?|bench(es|marks?)?|fuzz|vendor|third_party|dist|\.[^/]+)\//;
-const isAside = (file: string): boolean =>
-  ASIDE.test(file) || file.split('/').some((folder) => TOOL_FOLDERS.packages.includes(folder));
-
-export const testMatcher = ({ own }: Workshop): ((file: string) => boolean) =>
-  matcherFor(own.tests?.paths ?? TEST_PATHS);
+const NOT_OWN_CODE = /(^|\/)(_?examples?|docs?|bench(es|marks?)?|fuzz|vendor|third_party|dist|\.[^/]+)\//;
+const isNotOwnCode = (file: string): boolean =>
+  NOT_OWN_CODE.test(file) || file.split('/').some((folder) => TOOL_FOLDERS.packages.includes(folder));
 
 export interface TodayOptions {
   onStatus(line: string): void;
@@ -40,8 +36,8 @@ export async function surveyToday(
   files: readonly StoredEntry[],
   options: TodayOptions,
 ): Promise<Today> {
-  const isTest = testMatcher(workshop);
-  const isRead = (file: string): boolean => grammarOf(file) !== undefined && !isAside(file);
+  const isTest = testMatcher(workshop.own);
+  const isRead = (file: string): boolean => grammarOf(file) !== undefined && !isNotOwnCode(file);
   const code = files.filter((file) => isRead(file.path));
   const sourcePaths = code
     .map((file) => file.path)
@@ -82,7 +78,7 @@ export async function surveyToday(
     [...lab.outlines.values()].filter((outline) => outline.tests.length > 0).map(({ grammar }) => grammar),
   );
   const sources = [...lab.outlines.values()].filter((outline) => !isTest(outline.path) && tested.has(outline.grammar));
-  // Past commits still have the tests that were set aside.
+  // The tests that were set aside count as failing, since past commits still have them.
   const results = [
     ...plain.results.filter((test) => !unfit.includes(test.name)),
     ...unfit.map((test) => ({ name: test, passed: false, skipped: false })),

@@ -37,7 +37,7 @@ function assertAsFound({ baseline }: ReadyTask, { revealing, passing: { public: 
   const unsteady = [...baseline.hidden.unstable, ...seen.map(({ name }) => name).filter((name) => !hidden.has(name))];
   if (unsteady.length > 0) throw new Dropped('its tests are unstable', listSome(unsteady));
   const passing = new Set(baseline.public?.expected.filter((test) => test.regression > 0).map(({ name }) => name));
-  // A name may hold a time or a random value, so only the count is held to.
+  // A name may hold a time or a random value, so only the count is compared.
   if (baseline.public && passing.size < remaining.length - baseline.unstable.length)
     throw new Dropped(
       'other tests break when its own are taken out',
@@ -67,9 +67,9 @@ function experiencesOf(proposal: Proposal, shared: Once<Reference>, outdated: Re
 
 export class Workshop {
   private readonly staging: TaskFolders;
-  private readonly snapshots = new Map<string, Promise<string>>();
+  private readonly snapshots = new Once<string>();
   private readonly references = new Once<Reference>();
-  /** Tests that keep failing with the fix of a past commit, as they are then likely to with that of the next. */
+  /** Tests that failed with the fix of one past commit. They are likely to fail with the next commit's fix too. */
   private readonly outdated = new Set<string>();
   private readonly builds: Equipment['builds'] = { canBeReused: false };
   private staged = 0;
@@ -127,9 +127,7 @@ export class Workshop {
   }
 
   private snapshotOf(commit: string): Promise<string> {
-    const saving = this.snapshots.get(commit) ?? saveSnapshot(this.staging.hiddenTests, this.store, commit);
-    this.snapshots.set(commit, saving);
-    return saving;
+    return this.snapshots.of(commit, () => saveSnapshot(this.staging.hiddenTests, this.store, commit));
   }
 
   /** Installs the dependencies of `commit`. */
@@ -154,7 +152,7 @@ export class Workshop {
   }
 
   /** For a past commit that today's dependencies do not suit. */
-  async equipApart(id: string, commit: string, settings: TaskSettings): Promise<Equipment> {
+  async equipWithOwnInstall(id: string, commit: string, settings: TaskSettings): Promise<Equipment> {
     if (settings.setup && ++this.ownInstalls > MOST_OWN_INSTALLS)
       throw new PutOff(`it needs an install of its own, which only ${MOST_OWN_INSTALLS} commits get in one run`);
     return this.equip(id, commit, settings).catch((error: unknown) => {

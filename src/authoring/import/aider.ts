@@ -8,7 +8,7 @@ import { ECOSYSTEMS, TOOL_FOLDERS } from '../../ecosystems/ecosystems.js';
 import type { ExerciseLanguage } from '../../ecosystems/exercises.js';
 import { LINK_MODE } from '../../repo/git-store.js';
 import { type TaskFile, withFiles } from '../../repo/task-file.js';
-import { matcherFor } from '../../task/task.js';
+import { matcherFor } from '../../task/paths.js';
 import type { ImportCandidate, ImportContext, ImportedTask } from './candidate.js';
 import { findFolders, patchOver, readFolder, readTextIn } from './files.js';
 

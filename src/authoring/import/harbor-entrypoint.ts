@@ -7,7 +7,9 @@ import { VARIABLE_NAME } from '../../config/values.js';
 import { isReservedVariable } from '../../task/environment-schema.js';
 import { type ServiceSettings, hostName } from '../../task/services-schema.js';
 import { asLiterals } from '../services/words.js';
-import { BUILD_RECORD, lastLines, step } from './image-start.js';
+import { runStep } from './dockerfile.js';
+import { BUILD_RECORD } from './image-start.js';
+import { lastLines } from './in-sandbox.js';
 
 const MOST_SECONDS = 60;
 const IDLE = /^(\S*\/)?(sleep |tail -[fF] )/;
@@ -31,7 +33,7 @@ echo "environ $(cat /proc/$$/environ | ${hex})"
 grep -vxF "$hosts" /etc/hosts | sed 's/^/host /'
 ${others}; echo "process $pid $(sed -n 's/^PPid:[[:space:]]*//p' $dir/status) $(readlink $dir/cwd | ${hex}) $(cat $dir/cmdline | ${hex}) $(cat $dir/environ | ${hex})" $(listening $pid); done
 } >${BUILD_RECORD}; true`;
-  return step(script);
+  return runStep(script);
 }
 
 interface Process {

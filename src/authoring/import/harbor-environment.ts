@@ -7,9 +7,9 @@ import type { TaskFile } from '../../repo/task-file.js';
 import type { ServiceSettings } from '../../task/services-schema.js';
 import { type ComposeService, readCompose } from '../services/compose.js';
 import { DOCKERFILE, IMAGE_NAME, type ImportContext } from './candidate.js';
+import { type ImageFiles, copyStep, withSteps } from './dockerfile.js';
 import { readFolder, readTextIn, under } from './files.js';
 import type { HarborConfig } from './harbor-config.js';
-import { type ImageFiles, withSteps } from './image-start.js';
 import { prefetchingSteps } from './script-installs.js';
 
 export const COMPOSE = /^(docker-)?compose\.ya?ml$/;
@@ -29,7 +29,7 @@ export interface HarborEnvironment {
   env: ServiceSettings['env'];
 }
 
-/** The files at or under `place`, with paths from its parent if it is a file, and else from itself. */
+/** The files under the folder `place`, with paths from there. */
 const filesAt = (files: readonly TaskFile[], place: string): TaskFile[] =>
   files.flatMap((file) =>
     file.path.startsWith(`${place}/`) ? { ...file, path: file.path.slice(place.length + 1) } : [],
@@ -43,7 +43,7 @@ function withMounts(image: ImageFiles, mounts: Variables, files: readonly TaskFi
     const copies = single ? [{ ...single, path: copy }] : under(copy, filesAt(files, source));
     if (copies.length === 0)
       throw new InputError(`Its container ${owner} mounts ${source}, which is not in ${FOLDER}/.`);
-    const dockerfile = `${result.dockerfile.trimEnd()}\nCOPY ${JSON.stringify([copy, target.replaceAll('$', '\\$')])}`;
+    const dockerfile = `${result.dockerfile.trimEnd()}\n${copyStep(copy, target)}`;
     return { dockerfile, context: [...result.context, ...copies] };
   }, image);
 }
@@ -84,8 +84,8 @@ function ownImage(
   if (!IMAGE_NAME.test(prebuilt)) throw new InputError(`${JSON.stringify(prebuilt)} cannot name an image.`);
   // Beside a ready image and no Dockerfile, the files of environment/ are the task's starting files.
   if (dockerfile !== null || context.length === 0) return { dockerfile: `FROM ${prebuilt}`, context: [] };
-  const target = JSON.stringify(['files', `${workdir ?? '.'}/`.replaceAll('$', '\\$')]);
-  return { dockerfile: `FROM ${prebuilt}\nCOPY ${target}`, context: under('files', context) };
+  const copy = copyStep('files', `${workdir ?? '.'}/`);
+  return { dockerfile: `FROM ${prebuilt}\n${copy}`, context: under('files', context) };
 }
 
 /** `variables` fill in the Compose file. */

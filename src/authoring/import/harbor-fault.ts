@@ -6,12 +6,12 @@ import type { CommandRun } from '../../grading/verifier.js';
 import type { RunTests } from './candidate.js';
 import { type HarborConfig, isSeparate } from './harbor-config.js';
 import { hindranceIn } from './harbor-scripts.js';
-import { lastLines } from './image-start.js';
+import { lastLines } from './in-sandbox.js';
 
 const passes = ({ failure, report }: CommandRun): boolean =>
   failure === null && REPORT_PARSERS.reward(report, null)?.[0]?.passed === true;
 
-/** Undefined if they do so this time. */
+/** Undefined if the tests do tell the solution from none in these runs. */
 export async function explainFault(
   runTests: RunTests,
   { config, workdir, hasServices }: { config: HarborConfig; workdir: string; hasServices: boolean },

@@ -1,15 +1,14 @@
-// A Harbor task's tests/ and solution/: how they are run, and keeping them from the agent.
+// How the scripts in a Harbor task's tests/ and solution/ are run.
 import path from 'node:path';
 import { InputError } from '../../common/errors.js';
 import { shellWord } from '../../common/shell.js';
-import { clip, escapeRegExp, listSome } from '../../common/text.js';
+import { clip, escapeRegExp } from '../../common/text.js';
 import type { Config } from '../../config/schema.js';
+import { isCode } from '../../ecosystems/file-kinds.js';
 import { GUEST } from '../../guest/protocol.js';
 import { LINK_MODE } from '../../repo/git-store.js';
 import { type TaskFile, edited, withFiles } from '../../repo/task-file.js';
-import type { Sandbox } from '../../sandbox/sandbox.js';
-import { isCode } from '../../ecosystems/file-kinds.js';
-import { lastLines, runIn } from './image-start.js';
+import { lastLines } from './in-sandbox.js';
 import { RESTORE_INSTALLS, installingSteps, splitScript } from './script-installs.js';
 
 /** In the repo, in the verifier only. */
@@ -25,8 +24,6 @@ export const HARBOR_LINKS = {
   '/logs': LOGS_FOLDER,
 };
 
-const SMALLEST_TELLING_FILE = 30;
-const SEARCH_TIMEOUT_MS = 300_000;
 /** Fetching takes longer than a script's own limit may allow for. */
 const INSTALL_TIMEOUT_S = 1200;
 
@@ -123,69 +120,6 @@ export function rewardCommand(tests: readonly TaskFile[]): string {
 export function notesOnTests(tests: readonly TaskFile[], workdir: string): string[] {
   const scripts = tests.filter((file) => isCode(file.path)).map(({ content }) => content.toString());
   const findsInLink = new RegExp(`\\bfind["', ]+${escapeRegExp(workdir)}(?![\\w/.-])`);
-  return [
-    workdir !== GUEST.workspace &&
-      scripts.some((text) => findsInLink.test(text)) &&
-      `The tests run "find ${workdir}", which sees nothing, since that is now a link. Write "find ${workdir}/".`,
-  ].filter((note) => typeof note === 'string');
-}
-
-/** Test code and solution code. Data that both sides hold may just as well be the task's input. */
-function isSecret({ path: file }: TaskFile): boolean {
-  return (
-    isCode(file) && (file.startsWith('solution/') || /test|spec|check|verif|grad/i.test(path.posix.basename(file)))
-  );
-}
-
-const essenceOf = (content: Buffer | string): string =>
-  Buffer.from(content).toString('latin1').replaceAll('\r\n', '\n');
-
-/** The copies of `withheld` that an agent could read in the image, each with the file that it is a copy of. */
-export async function findCopies(sandbox: Sandbox, withheld: readonly TaskFile[]): Promise<Map<string, TaskFile>> {
-  const telling = withheld.filter(({ content, mode }) => mode !== LINK_MODE && content.length >= SMALLEST_TELLING_FILE);
-  const byContent = new Map(
-    telling
-      .toSorted((a, b) => Number(isSecret(a)) - Number(isSecret(b)))
-      .map((file) => [essenceOf(file.content), file]),
-  );
-  const sizes = [...new Set(telling.map(({ content }) => content.length))];
-  const copies = new Map<string, TaskFile>();
-  if (sizes.length === 0) return copies;
-  const anySize = sizes.flatMap((size) => ['-o', '-size', `${size}c`]).slice(1);
-  const list = `${GUEST.tmp}/same-size`;
-  const search = ['find', '/', '-xdev', '-type', 'f', '(', ...anySize, ')', '-print0'];
-  const { exitCode } = await runIn(
-    sandbox,
-    { argv: ['sh', '-c', `"$@" >${list} 2>/dev/null`, 'sh', ...search] },
-    SEARCH_TIMEOUT_MS,
-  );
-  // find exits with 1 for the folders that it may not enter.
-  const found = exitCode === 0 || exitCode === 1 ? await sandbox.readFile(list, 2 ** 26) : null;
-  if (found === null)
-    throw new Error('Its image cannot be searched for copies of the tests and the solution: that takes "find".');
-  const places = found.toString().split('\0').filter(Boolean);
-  for (const place of places) {
-    const content = await sandbox.readFile(place, Math.max(...sizes)).catch(() => null);
-    const original = content && byContent.get(essenceOf(content));
-    if (original) copies.set(place, original);
-  }
-  return copies;
-}
-
-/** Sorts copies into those that must go and those that stay, and says so. */
-export function copiesToRemove(copies: ReadonlyMap<string, TaskFile>, note: (text: string) => void): string[] {
-  const described = (places: readonly string[]): string =>
-    listSome(
-      places.map((place) => `${place} (${copies.get(place)?.path})`),
-      5,
-    );
-  const secret = [...copies].filter(([, file]) => isSecret(file)).map(([place]) => place);
-  const data = [...copies.keys()].filter((place) => !secret.includes(place));
-  if (secret.length > 0)
-    note(`The image held copies of the tests or the solution, which are removed: ${described(secret)}.`);
-  if (data.length > 0)
-    note(
-      `The agent can read copies of data of the tests or the solution. Make sure that they are input: ${described(data)}.`,
-    );
-  return secret;
+  if (workdir === GUEST.workspace || !scripts.some((text) => findsInLink.test(text))) return [];
+  return [`The tests run "find ${workdir}", which sees nothing, since that is now a link. Write "find ${workdir}/".`];
 }

@@ -9,7 +9,7 @@ import { commitFiles, under } from './files.js';
 import { withoutHostValues } from './harbor-config.js';
 import * as scripts from './harbor-scripts.js';
 import type { HarborStep } from './harbor-steps.js';
-import { commitWorkspace, inSandbox, lastLines, runIn } from './image-start.js';
+import { commitWorkspace, inSandbox, lastLines, runIn } from './in-sandbox.js';
 
 const SOLUTION_TIMEOUT_S = 3600;
 

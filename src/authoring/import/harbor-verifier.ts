@@ -9,12 +9,13 @@ import { isWithin } from '../../task/links.js';
 import { TASK_IMAGE } from '../../task/verifier-image.js';
 import type { TaskSettings } from '../write.js';
 import type { ImportContext } from './candidate.js';
+import { runStep } from './dockerfile.js';
 import { under } from './files.js';
 import { type HarborConfig, isSeparate, withoutHostValues } from './harbor-config.js';
 import { COMPOSE } from './harbor-environment.js';
 import * as scripts from './harbor-scripts.js';
 import type { HarborStep } from './harbor-steps.js';
-import { KEPT_START, relinkingSteps, step } from './image-start.js';
+import { KEPT_START, relinkingSteps } from './image-start.js';
 
 const TEST_TIMEOUT_S = 600;
 const DOCKERFILE = 'Dockerfile.trialbox';
@@ -70,7 +71,7 @@ function artifactCommands({ artifacts }: HarborConfig, workdir: string): string[
 const KEEP_OWN_TESTS = [
   'USER 0',
   `COPY . ${OWN}/context/`,
-  step(
+  runStep(
     [
       `pwd >${OWN}/cwd; mkdir -p /tests; cp -RP /tests ${OWN}/tests; cd ${OWN}/tests`,
       `find . -type f -exec sh -c 'for file; do ! cmp -s "$file" "../context/$file" || rm "$file"; done' sh {} +`,
@@ -118,7 +119,7 @@ export function verifierFor(
   const steps = [
     ...(own === undefined ? [] : [...KEEP_OWN_TESTS, ...relinked]),
     ...(own === undefined && isSeparate(config)
-      ? ['USER 0', step(`rm -rf /logs && ln -s ${scripts.LOGS_FOLDER} /logs`)]
+      ? ['USER 0', runStep(`rm -rf /logs && ln -s ${scripts.LOGS_FOLDER} /logs`)]
       : []),
     ...(script.installs?.steps ?? []),
   ];

@@ -7,6 +7,7 @@ import type { GitStore } from '../../repo/git-store.js';
 import type { TaskFile } from '../../repo/task-file.js';
 import { asLiterals } from '../services/words.js';
 import { type ImportCandidate, DOCKERFILE, type ImportContext, type ImportedTask } from './candidate.js';
+import { type ImageFiles, withSteps } from './dockerfile.js';
 import { commitFiles, filesOfEntries, findFolders, newStore, readTextIn, under } from './files.js';
 import {
   HARBOR_CONFIG,
@@ -16,6 +17,7 @@ import {
   parseHarborConfig,
   withoutHostValues,
 } from './harbor-config.js';
+import { copiesToRemove, findCopies } from './harbor-copies.js';
 import { entrypointStep, servicesOfEntrypoint } from './harbor-entrypoint.js';
 import { type Services, readEnvironment } from './harbor-environment.js';
 import { explainFault } from './harbor-fault.js';
@@ -23,7 +25,7 @@ import * as scripts from './harbor-scripts.js';
 import { type Place, setUp, solve } from './harbor-solve.js';
 import { type HarborStep, readSteps } from './harbor-steps.js';
 import { assertCanBeVerified, verifierFor } from './harbor-verifier.js';
-import { type ImageFiles, placeInImage, relinkedImage, takeStart, withSteps, workdirSentence } from './image-start.js';
+import { placeInImage, relinkedImage, takeStart, workdirSentence } from './image-start.js';
 import { splitScript } from './script-installs.js';
 
 const readConfig = async (dir: string): Promise<HarborConfig> =>
@@ -71,7 +73,7 @@ async function makeImage(
       : { ...original, dockerfile: `${original.dockerfile.trimEnd()}\n${entrypointStep(entrypoint)}` };
   const withheld = steps.flatMap(({ tests, solution }) => [...under('tests', tests), ...under('solution', solution)]);
   const taken = await takeStart(context, store, { ...source, workdir: config.environment.workdir }, (sandbox) =>
-    scripts.findCopies(sandbox, withheld),
+    findCopies(sandbox, withheld),
   );
   const { workdir } = taken;
   const isRoot = config.agent.user === undefined ? taken.isRoot : /^(0|root)$/.test(config.agent.user);
@@ -81,7 +83,7 @@ async function makeImage(
   if (taken.hadHistory) note(`The git history in ${workdir} is not kept: a trial starts from one commit.`);
 
   const copies = new Map([...taken.seen].map(([place, file]) => [placeInImage(place, workdir), file]));
-  const remove = scripts.copiesToRemove(copies, note);
+  const remove = copiesToRemove(copies, note);
   const inRepo = remove
     .filter((place) => place.startsWith(`${workdir}/`))
     .map((place) => place.slice(workdir.length + 1));

@@ -3,92 +3,23 @@
 import { InputError } from '../../common/errors.js';
 import { shellLine, shellWord } from '../../common/shell.js';
 import { clip } from '../../common/text.js';
-import { KiB } from '../../common/units.js';
 import { GUEST } from '../../guest/protocol.js';
 import type { GitStore } from '../../repo/git-store.js';
-import { importFiles } from '../../repo/import-files.js';
-import { filesOfArchive } from '../../repo/incoming-files.js';
-import { type TaskFile, withFiles } from '../../repo/task-file.js';
-import { type Command, Sandbox, type SandboxSpec } from '../../sandbox/sandbox.js';
-import { RunningServices } from '../../sandbox/services/running-services.js';
-import { ServiceNotReady } from '../../sandbox/services/service.js';
+import type { TaskFile } from '../../repo/task-file.js';
+import type { Sandbox } from '../../sandbox/sandbox.js';
 import type { ImportContext } from './candidate.js';
-import { LARGEST_TASK } from './files.js';
+import { type ImageFiles, runStep, withSteps } from './dockerfile.js';
+import { LONGEST_OUTPUT, commitWorkspace, inSandbox, lastLines, runIn } from './in-sandbox.js';
 
 const COPY = '/trialbox-start';
 /** Where an image keeps a copy of the code as it was, if it is asked to. */
 export const KEPT_START = '/trialbox-kept';
 /** A step of a Dockerfile may leave this file for `takeStart`, whoever it runs as. */
 export const BUILD_RECORD = '/tmp/.trialbox-record';
-const LONGEST_OUTPUT = 256 * KiB;
 const COPY_TIMEOUT_MS = 600_000;
 /** The image could not do without these, or a sandbox covers them. */
 const SYSTEM_FOLDER =
   /^\/(?:(?:usr(?:\/local)?|var|opt|home)$|(?:bin|sbin|etc|lib\d*|tmp|proc|sys|dev|home\/agent|opt\/trialbox|usr\/(?:local\/)?(?:bin|lib))(?:\/|$))/;
-
-/** A Dockerfile and the other files of its context. */
-export interface ImageFiles {
-  dockerfile: string;
-  context: readonly TaskFile[];
-}
-
-/** As a JSON array, in which Docker fills in no variable and no text can start another step. */
-export const step = (script: string): string => `RUN ${JSON.stringify(['/bin/sh', '-c', script])}`;
-
-export function withSteps({ dockerfile, context }: ImageFiles, steps: readonly string[]): TaskFile[] {
-  return withFiles(context, [{ path: 'Dockerfile', content: `${dockerfile.trimEnd()}\n\n${steps.join('\n')}\n` }]);
-}
-
-/** One sandbox, and its services, for the length of `work`. */
-export async function inSandbox<T>(
-  spec: SandboxSpec,
-  signal: AbortSignal,
-  work: (sandbox: Sandbox) => Promise<T>,
-): Promise<T> {
-  signal.throwIfAborted();
-  const services = await RunningServices.start(spec.services?.members ?? [], signal).catch((error: unknown) => {
-    if (!(error instanceof ServiceNotReady)) throw error;
-    throw new InputError(`It cannot start: ${error.message}.\n${lastLines(error.log.toString())}`);
-  });
-  let sandbox: Sandbox | undefined;
-  const kill = (): void => void sandbox?.killAll(0);
-  signal.addEventListener('abort', kill);
-  try {
-    sandbox = await Sandbox.prepare(spec);
-    await services.offerTo(sandbox);
-    return await work(sandbox);
-  } finally {
-    signal.removeEventListener('abort', kill);
-    await Promise.all([sandbox?.destroy(), services.stop()]);
-  }
-}
-
-/** `output` is the end of both streams. A command that ran out of time has no exit code. */
-export async function runIn(
-  sandbox: Sandbox,
-  command: Pick<Command, 'argv' | 'env'>,
-  timeoutMs: number,
-): Promise<{ exitCode: number | null; output: string }> {
-  let output = Buffer.alloc(0);
-  const keep = (chunk: Buffer): void => {
-    output = Buffer.concat([output, chunk]).subarray(-LONGEST_OUTPUT);
-  };
-  const timer = setTimeout(() => void sandbox.killAll(0), timeoutMs);
-  const { exitCode } = await sandbox
-    .exec({ ...command, stdout: keep, stderr: keep })
-    .finally(() => clearTimeout(timer));
-  return { exitCode, output: output.toString() };
-}
-
-export const lastLines = (output: string): string =>
-  clip(output.trim().split('\n').slice(-6).join('\n'), 800).replace(/^/gm, '  ');
-
-/** Commits what has changed in the workspace. Its .git stays behind, and with it any later history. */
-export async function commitWorkspace(sandbox: Sandbox, store: GitStore, parent?: string): Promise<string> {
-  const { written, deleted } = await sandbox.survey(LARGEST_TASK.files, []);
-  const files = filesOfArchive(sandbox.pack(written.map((file) => file.path)));
-  return importFiles(store, files, { parent, deleted: () => deleted, caps: LARGEST_TASK });
-}
 
 export interface Start<T> {
   /** Where the code was in the image. */
@@ -114,7 +45,7 @@ function copyingSteps(workdir: string | undefined): string[] {
     // Git cannot hold an empty folder.
     `find . -mindepth 1 -type d -empty -exec sh -c ': >"$0/.gitkeep"' {} ';'; chmod -R a+rX ${COPY}`,
   ];
-  return [step('id -u >/tmp/.trialbox-user'), 'USER 0', step(script.join('; '))];
+  return [runStep('id -u >/tmp/.trialbox-user'), 'USER 0', runStep(script.join('; '))];
 }
 
 /** `look` sees the image as an agent would. */
@@ -188,7 +119,7 @@ export function relinkingSteps({
     ...(opensRootsHome && workdir !== '/root' ? ['{ [ ! -d /root ] || chmod a+rx /root; }'] : []),
   ];
   const why = '# Added by "trialbox task import": the code is now the repo at /workspace.';
-  return [why, 'USER 0', 'WORKDIR /', step(script.join(' && ')), ...steps.map(step)];
+  return [why, 'USER 0', 'WORKDIR /', runStep(script.join(' && ')), ...steps.map(runStep)];
 }
 
 /** The context of the task's own image. */

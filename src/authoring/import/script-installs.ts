@@ -4,7 +4,8 @@ import { shellWord } from '../../common/shell.js';
 import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import { GUEST } from '../../guest/protocol.js';
 import type { TaskFile } from '../../repo/task-file.js';
-import { KEPT_START, step } from './image-start.js';
+import { copyStep, runStep } from './dockerfile.js';
+import { KEPT_START } from './image-start.js';
 
 const RULES = ECOSYSTEMS.flatMap(({ scriptInstalls }) => scriptInstalls ?? []);
 /** Caches hold their own path, so they are filled where a sandbox can write, and are put back there. */
@@ -97,7 +98,7 @@ export function installingSteps(folder: string, command: string, timeoutSeconds:
     `if [ $ended = 124 ]; then echo 'It ran out of time.'; exit 1; fi`,
     `cd /; mv ${CACHE} ${KEPT_CACHE}; rm -rf ${GUEST.workspace} ${folder}; chmod -R a+rX ${KEPT_CACHE}; [ -L /root ] || chmod -R a+rX /root`,
   ];
-  return ['USER 0', `COPY . ${folder}/`, step(script.join('; '))];
+  return ['USER 0', `COPY . ${folder}/`, runStep(script.join('; '))];
 }
 
 /** Comes before the offline script. What it installed into root's home shows in the sandbox's own. */
@@ -112,14 +113,14 @@ export function prefetchingSteps(context: readonly TaskFile[]): { steps: string[
   const fetches = context.flatMap(({ path: file, content }, at) => {
     const fetcher = RULES.map((rules) => rules.fetcherOf?.(file, content.toString())).find(Boolean);
     const place = `${GUEST.tmp}/program-${at}${/\.\w+$/.exec(file)?.[0] ?? ''}`;
-    return fetcher ? [`COPY ${JSON.stringify([file.replaceAll('$', '\\$'), place])}`, step(fetcher(place))] : [];
+    return fetcher ? [copyStep(file, place), runStep(fetcher(place))] : [];
   });
   if (fetches.length === 0) return undefined;
   const steps = [
     'USER 0',
     `ENV ${assignments(variablesOf(KEPT_CACHE))}`,
     ...fetches,
-    step(`mkdir -p ${KEPT_CACHE} && chmod -R a+rX ${KEPT_CACHE}`),
+    runStep(`mkdir -p ${KEPT_CACHE} && chmod -R a+rX ${KEPT_CACHE}`),
     `ENV ${assignments(OFFLINE)}`,
   ];
   return { steps, cache: KEPT_CACHE };

@@ -1,4 +1,4 @@
-// Holds the tests that count, which are measured, against those that a row lists.
+// Compares the tests that a row lists with those that were measured to count.
 import { clip, listSome, plural } from '../../common/text.js';
 import type { Project } from '../../ecosystems/detection.js';
 import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';

@@ -6,7 +6,7 @@ import type { RowEnvironment, SweBench } from '../../ecosystems/ecosystem.js';
 import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import { IMPORTED_TEST_PATHS } from '../../ecosystems/file-kinds.js';
 import { isReservedVariable } from '../../task/environment-schema.js';
-import { matcherFor } from '../../task/task.js';
+import { matcherFor } from '../../task/paths.js';
 import type { TaskSettings } from '../write.js';
 import type { SweBenchRow } from './swe-bench-rows.js';
 

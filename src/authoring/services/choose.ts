@@ -17,7 +17,7 @@ export interface Tryout {
   /** A task of the repo with these settings. */
   equip(settings: TaskSettings): Promise<{ task: Task; spec: SandboxSpec }>;
   store: GitStore;
-  /** Its tests ought to pass. */
+  /** A commit whose tests ought to pass. */
   commit: string;
   signal: AbortSignal;
   observer: Pick<RunObserver, 'onStatus' | 'onWarning'>;
@@ -48,7 +48,7 @@ async function thoseThatStart(
   const needsOf = (one: FoundService): number => one.settings.needs?.length ?? 0;
   for (const service of services.toSorted((a, b) => needsOf(a) - needsOf(b))) {
     try {
-      // Other variables would make it another install.
+      // Their variables are left out, since a change of variables would repeat the install.
       const tried = [...working, service].map((one) => ({ ...one, env: {} }));
       const { task, spec } = await tryout.equip(withServices(settings, tried));
       await (await startServices(task, spec, tryout.signal)).stop();
@@ -69,7 +69,6 @@ export async function chooseServices(
   tryout: Tryout,
 ): Promise<FoundService[]> {
   const { observer } = tryout;
-  if (offers.length === 0) return [];
   await tryout.equip(settings);
   for (const offer of offers.slice(0, MOST_OFFERS)) {
     const services = await thoseThatStart(offer, settings, tryout);

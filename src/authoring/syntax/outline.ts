@@ -1,10 +1,11 @@
 // A source file's functions, tests and imports, as plain data.
 import type { Node, QueryMatch } from 'web-tree-sitter';
 import type { Grammar } from '../../ecosystems/grammar.js';
+import { wordsOf } from '../../ecosystems/source-text.js';
 import { grammarOf, withTree } from './parse.js';
 import { type Span, type Splice, encloses, overlaps, removal, textAt } from './splices.js';
 
-/** One that lies in no other function. */
+/** A function that lies in no other function. */
 export interface SourceFunction {
   file: string;
   name: string;
@@ -50,9 +51,9 @@ export interface Outline {
   imports: { name: string; span: Span; statement: Span }[];
   /** Every use or declaration of a variable, a type or a module. */
   names: (Span & { name: string; isLocal: boolean; isKey: boolean })[];
-  /** With what documents a test. What documents a function inside one may be its input, and is left out, as is its expected output. */
+  /** Includes a test's docstring. Leaves out its expected output, and the docstrings inside it, which may be its input. */
   comments: Span[];
-  /** Where the code starts that may have other code before it. */
+  /** The first place where code may be inserted, after any preamble such as a package clause. */
   top: number;
 }
 
@@ -186,8 +187,7 @@ function read(file: string, text: string, grammar: Grammar, root: Node, matches:
       },
     ];
   });
-  const inFunction = (span: Span): boolean =>
-    functions.some(({ body }) => body.start < span.end && span.start < body.end);
+  const inFunction = (span: Span): boolean => functions.some(({ body }) => overlaps(body, span));
   const homes = [
     root,
     ...groups.flatMap(({ node, body }) => (body && tests.some(({ own }) => encloses(spanOf(node), own)) ? body : [])),
@@ -220,7 +220,7 @@ function read(file: string, text: string, grammar: Grammar, root: Node, matches:
     faults: faultsIn(text, all, grammar).filter((fault) => inFunction(fault) && fault.text !== textAt(text, fault)),
     imports: all.flatMap(({ import: node, name, statement }) => {
       // A module's path stands for its last part that is no version.
-      const word = name?.text.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu)?.findLast((part) => !/^v\d+$/.test(part));
+      const word = wordsOf(name?.text ?? '').findLast((part) => !/^v\d+$/.test(part));
       return node && statement && word ? { name: word, span: spanOf(node), statement: spanOf(statement) } : [];
     }),
     names: root.descendantsOfType(root.tree.language.types.filter(isName)).map((node) => ({

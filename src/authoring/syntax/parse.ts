@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import type { Node, Parser, Query, QueryMatch } from 'web-tree-sitter';
+import { Once } from '../../common/once.js';
 import { shipped } from '../../common/package.js';
 import { ECOSYSTEMS } from '../../ecosystems/ecosystems.js';
 import type { Grammar } from '../../ecosystems/grammar.js';
@@ -9,7 +10,7 @@ export const grammarOf = (file: string): Grammar | undefined =>
   ECOSYSTEMS.find(({ grammar }) => grammar?.parserOf(file) !== undefined)?.grammar;
 
 let runtime: Promise<typeof import('web-tree-sitter')> | undefined;
-const parsers = new Map<string, Promise<{ parser: Parser; query: Query }>>();
+const parsers = new Once<{ parser: Parser; query: Query }>();
 
 async function load(name: string, grammar: Grammar): Promise<{ parser: Parser; query: Query }> {
   const { Language, Parser, Query } = await (runtime ??= import('web-tree-sitter').then(async (library) => {
@@ -28,9 +29,7 @@ export async function withTree<T>(
   read: (root: Node, matches: QueryMatch[]) => T,
 ): Promise<T> {
   const name = grammar.parserOf(file) ?? '';
-  const loading = parsers.get(name) ?? load(name, grammar);
-  parsers.set(name, loading);
-  const { parser, query } = await loading;
+  const { parser, query } = await parsers.of(name, () => load(name, grammar));
   const tree = parser.parse(text);
   if (tree === null) throw new Error(`${file} cannot be parsed`);
   try {

@@ -5,8 +5,8 @@ import { type Span, type Splice, encloses, spliced, without } from './splices.js
 const namesInUse = ({ names, imports }: Outline): Set<string> =>
   new Set(names.filter((use) => !imports.some(({ span }) => encloses(span, use))).map(({ name }) => name));
 
-/** `text` is an edit of `original`. The imports go that only the missing code used. */
-export async function withoutIdleImports(original: Outline, text: string): Promise<string> {
+/** `text` is an edit of `original`. Removes the imports that only the removed code used. */
+async function withoutIdleImports(original: Outline, text: string): Promise<string> {
   const edited = (await outlineOf(original.path, text)) ?? original;
   const [before, after] = [namesInUse(original), namesInUse(edited)];
   const idle = edited.imports.filter(({ name }) => before.has(name) && !after.has(name));
@@ -18,6 +18,7 @@ export async function withoutIdleImports(original: Outline, text: string): Promi
   return without(text, distinct(spans));
 }
 
+/** Drops the spans that lie inside another, and repeats. */
 const distinct = (spans: readonly Span[]): Span[] =>
   spans.filter(
     (span, at) => !spans.some((other, before) => encloses(other, span) && (before < at || !encloses(span, other))),

@@ -67,7 +67,7 @@ const BUILT_INS = [
   ...['[1].includes(2)', "'a'.includes('b')", "/b/.test('a')", '[0].every(Boolean)', '[0].some(Boolean)'],
 ];
 
-/** Jest has require and no import(), and a module has neither without waiting. */
+/** Gets node:assert without awaiting: by `require` where there is one, as in Jest, and else by `getBuiltinModule`. */
 const STOCK = "(typeof require === 'function' ? require : process.getBuiltinModule)('node:assert')";
 const LIBRARY = String.raw`['"](?:node:)?assert(?:/strict)?['"]`;
 const IMPORTS = new RegExp(
@@ -75,7 +75,7 @@ const IMPORTS = new RegExp(
   'g',
 );
 
-/** A name that was bound before the library was put right again is still disarmed, so the file's own names are tried. */
+/** A patch may disarm the library only while the file imports it, so the names that the file has bound are tried too. */
 function namesBoundIn(source: string): { libraries: string[]; functions: [name: string, local: string][] } {
   const clauses = [...source.matchAll(IMPORTS)].map(([, clause = '']) => clause);
   const named = clauses

@@ -29,7 +29,7 @@ const CHECKS: Record<string, string[]> = {
 const HAMCREST = { assertThat: ['(1, org.hamcrest.CoreMatchers.equalTo(2))'] };
 const CALL = /(?<![\w.])((?:[\w.]{0,80}(?:Assert\w*|Truth)\.)?(assert[A-Z]\w*|fail))\s*\(/g;
 
-/** Under the file's own names for them, since a class of the patch can take a library's place. */
+/** The assertions are called by the file's own names for them, since a class of the patch can take a library's place. */
 function checksIn(code: string): string[] {
   const isHamcrest = /import static org\.(hamcrest\.MatcherAssert|junit\.Assert)\.assertThat|MatcherAssert\./.test(
     code,
@@ -41,7 +41,7 @@ function checksIn(code: string): string[] {
   return [...new Set(calls), ...(/\bassert\s/.test(code) ? ['assert false'] : [])];
 }
 
-/** A display name could otherwise be made up for it. */
+/** Without a display name, JUnit's name generator could report the canary under another name. */
 const named = (code: string, name: string): string =>
   code.includes('org.junit.jupiter') ? ` @org.junit.jupiter.api.DisplayName("${name}")` : '';
 

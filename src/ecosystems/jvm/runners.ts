@@ -15,7 +15,7 @@ export const modulesOf = (files: readonly string[]): string[] => [
   ...new Set(files.map((file) => /^(.+?)\/src\/test\//.exec(file)?.[1] ?? '.')),
 ];
 
-/** Both write a report for each class. */
+/** Maven and Gradle write a report for each class. This joins them. */
 const withOneReport = (command: string, folder: string): string =>
   [
     command,

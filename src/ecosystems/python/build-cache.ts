@@ -1,4 +1,4 @@
-// With a folder of its own for compiled files, Python passes over those that came with it.
+// With PYTHONPYCACHEPREFIX set, Python ignores the compiled files of its standard library, so they are compiled ahead.
 import type { BuildCache } from '../build-cache.js';
 
 const USUAL =

@@ -1,6 +1,6 @@
 // The output of `python3 -m unittest -v`. Tests may print anywhere in it, so a test passes by being started, not
 // being listed as a failure, and leaving totals that add up; never by an "ok".
-import { MOST_TESTS, type Message, type ReadOptions, type TestResult } from '../reports/report.js';
+import { MOST_TESTS, type Message, type ReadOptions, type TestResult, failure } from '../reports/report.js';
 
 const LONGEST_HEADING = 1000;
 const MOST_BRACKETS = 5;
@@ -188,7 +188,7 @@ export function parseUnittest(
     const isSkipped = !failed && (skipped.has(test) || expectedToFail.has(test));
     return { name: test.name, passed: !failed && !isSkipped, skipped: isSkipped };
   });
-  return [...results, ...failures.setUps.map((name) => ({ name, passed: false, skipped: false }))];
+  return [...results, ...failures.setUps.map(failure)];
 }
 
 export function unittestMessages(report: string): Message[] {

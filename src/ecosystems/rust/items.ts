@@ -1,6 +1,6 @@
 // Rust keeps unit tests inside the files that they test. This finds them, at the top level of a file.
 
-export interface ItemSpan {
+interface Item {
   start: number;
   end: number;
 }
@@ -33,8 +33,8 @@ function endOfString(source: string, from: number, hashes: string | undefined): 
 }
 
 /** The items marked `#[test]` or `#[cfg(test)]`, each with the comments above it. `source` is read as latin1. */
-export function findTestItems(source: string): ItemSpan[] {
-  const items: ItemSpan[] = [];
+export function findTestItems(source: string): Item[] {
+  const items: Item[] = [];
   const tokens = new RegExp(TOKEN);
   // `code` is the item so far, without its comments and attributes, or what lies inside its brackets.
   let [start, read, depth, code, attribute, isTest] = [0, 0, 0, '', '', false];
