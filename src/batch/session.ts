@@ -181,7 +181,7 @@ export class Session {
     const supplies = await Supplies.count([...resources.tasks.values()], [...resources.agents.values()]);
     const batch: Batch = {
       supplies,
-      spending: new Spending(config, this.options.maxCost, bundle.trials),
+      spending: new Spending(config, this.options.maxCost, bundle),
       runDir,
       config,
       resources,

@@ -1,6 +1,8 @@
 // What a run will cost, and what it has cost against --max-cost.
+import { trialDir } from '../bundle/layout.js';
+import type { Bundle } from '../bundle/reader.js';
 import type { PlannedTrial } from '../bundle/run-schema.js';
-import type { TrialRecord } from '../bundle/trial-schema.js';
+import { earlierAttempts } from '../bundle/trial-folder.js';
 import { HostError, InputError } from '../common/errors.js';
 import { mean, sum } from '../common/numbers.js';
 import { formatCost } from '../common/units.js';
@@ -50,9 +52,11 @@ export class Spending {
   constructor(
     private readonly config: Config,
     private readonly limit: number | undefined,
-    earlier: readonly TrialRecord[],
+    { runDir, run, trials }: Bundle,
   ) {
-    this.spent = sum(earlier.map(({ cost }) => cost ?? 0));
+    // An attempt that was tried again has been paid for too.
+    const replaced = run.plan.flatMap(({ id }) => earlierAttempts(trialDir(runDir, id)));
+    this.spent = sum([...trials, ...replaced].map(({ cost }) => cost ?? 0));
   }
 
   add(cost: number): void {

@@ -4,6 +4,7 @@ import type { SecretMask } from '../common/secrets.js';
 import { TRIAL_FILES } from './layout.js';
 import { isExcluded } from './outcome.js';
 import { readTrial } from './reader.js';
+import type { TrialRecord } from './trial-schema.js';
 import { sumOfFile } from '../common/file-sum.js';
 import { FolderWriter, makePrivateDir } from './writer.js';
 
@@ -27,14 +28,16 @@ function moveToAttempts(dir: string): void {
   renameSync(staging, path.join(dir, TRIAL_FILES.attempts, String(attemptsIn(dir).length + 1)));
 }
 
-function wasFault(dir: string): boolean {
-  try {
-    const record = readTrial(dir);
-    return record !== null && isExcluded(record.outcome);
-  } catch {
-    // A damaged attempt must not stand in the way of the next.
-    return false;
-  }
+/** The records of the attempts at a trial that a later one has replaced. */
+export function earlierAttempts(dir: string): TrialRecord[] {
+  return attemptsIn(dir).flatMap((number) => {
+    try {
+      return readTrial(path.join(dir, TRIAL_FILES.attempts, number)) ?? [];
+    } catch {
+      // A damaged attempt must not stand in the way of the next.
+      return [];
+    }
+  });
 }
 
 /** An empty folder for the next attempt at a trial. Earlier attempts are kept, and only faults count among them. */
@@ -45,9 +48,8 @@ export async function startAttempt(
 ): Promise<{ writer: FolderWriter; attempt: number }> {
   const writer = new FolderWriter(dir, mask, recipients);
   moveToAttempts(dir);
-  let attempt = 1;
+  const attempt = 1 + earlierAttempts(dir).filter(({ outcome }) => isExcluded(outcome)).length;
   for (const name of attemptsIn(dir).map((number) => path.join(TRIAL_FILES.attempts, number))) {
-    if (wasFault(path.join(dir, name))) attempt++;
     for (const entry of readdirSync(path.join(dir, name), { recursive: true, withFileTypes: true })) {
       const file = path.join(entry.parentPath, entry.name);
       if (entry.isFile()) writer.include(path.relative(dir, file), await sumOfFile(file));
