@@ -116,7 +116,7 @@ export async function startRun(planned: Planned, options: StartOptions = {}): Pr
 
 /** The trials that a plain `resume` would run. */
 export function trialsLeft(bundle: Bundle): PlannedTrial[] {
-  return pendingTrials(bundle, lastAttempts(bundle, shownConfig(bundle).retries, false));
+  return resumable(bundle, shownConfig(bundle).retries, {});
 }
 
 function resumable(bundle: Bundle, retries: number, { retryExcluded = false, shard }: ResumeOptions): PlannedTrial[] {
