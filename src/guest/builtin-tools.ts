@@ -79,17 +79,19 @@ async function runShell(command: string): Promise<ToolResult> {
 }
 
 function edit(file: string, oldText: string, newText: string): ToolResult {
-  const text = readFileSync(file, 'utf8');
+  // As latin1, every byte outside the edit is written back as it was, whatever the file's encoding.
+  const text = readFileSync(file, 'latin1');
+  const [old = '', fresh = ''] = [oldText, newText].map((part) => Buffer.from(part).toString('latin1'));
   // Models write LF, whatever the file has.
   const inFileStyle = (part: string): string => (text.includes('\r\n') ? part.replace(/\r?\n/g, '\r\n') : part);
-  const parts = text.split(text.includes(oldText) ? oldText : inFileStyle(oldText));
-  if (oldText === '' || parts.length !== 2) {
+  const parts = text.split(text.includes(old) ? old : inFileStyle(old));
+  if (old === '' || parts.length !== 2) {
     return {
       output: `old_string must occur exactly once in ${file}, and occurs ${parts.length - 1} times.`,
       isError: true,
     };
   }
-  writeFileSync(file, parts.join(inFileStyle(newText)));
+  writeFileSync(file, parts.join(inFileStyle(fresh)), 'latin1');
   return { output: `Edited ${file}.`, isError: false };
 }
 
