@@ -17,7 +17,7 @@ import { SCRIPTED_MODEL, type Script, inOrder, startScriptedModel } from '../mod
 import { curesFor } from '../models/servers/index.js';
 import type { ShowStatus } from '../sandbox/engine.js';
 import { Sandbox, type SandboxSpec } from '../sandbox/sandbox.js';
-import { furnish, launchOf, withKit } from '../trial/agent-launch.js';
+import { fillHome, launchOf, withKit } from '../trial/agent-launch.js';
 import type { ReadyAgent, ReadyModel } from '../trial/context.js';
 import { assertVariantArrives } from './variant-check.js';
 
@@ -72,7 +72,7 @@ async function exercise(ready: ReadyAgent, spec: SandboxSpec): Promise<Preflight
       model: agentModel,
       solutionPatch: null,
     });
-    await furnish(sandbox, ready, launch);
+    await fillHome(sandbox, ready, launch);
     const command = { ...launch, stdout: keep, stderr: keep };
     const deadlineMs = lacksBytecode(kit, spec.image) ? COMPILING_DEADLINE_MS : DEADLINE_MS;
     const end = await withDeadline(sandbox.exec(command), deadlineMs, 'it');
@@ -100,7 +100,7 @@ async function assertProgramExists(ready: ReadyAgent, program: string, spec: San
   const { agent } = ready;
   const sandbox = await Sandbox.prepare(withKit(spec, ready));
   try {
-    await furnish(sandbox, ready, {});
+    await fillHome(sandbox, ready, {});
     const argv = withProgramsOf(GUEST.kit, ['/bin/sh', '-c', 'command -v "$0"', program]);
     if ((await sandbox.exec({ argv })).exitCode === 0) return;
   } finally {

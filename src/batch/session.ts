@@ -18,7 +18,7 @@ import { fullPrompt } from '../task/prompt.js';
 import { noGpuMonitor } from '../telemetry/gpu-monitor.js';
 import type { ReadyModel } from '../trial/context.js';
 import { Claims, clearClaims, hasLiveClaims, runningTrials } from './claims.js';
-import type { CleanUp } from './clean-ups.js';
+import type { CleanUp } from '../common/clean-ups.js';
 import { assertNotForwarded } from './clearance.js';
 import { machineOf } from './machines.js';
 import { ABSENT_GPU } from './model-gpu.js';

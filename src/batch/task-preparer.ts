@@ -27,7 +27,7 @@ import { type Task, freezeTask } from '../task/task.js';
 import { dockerfileFor, toolchainsOf } from '../task/toolchains.js';
 import { buildVerifierImage } from '../task/verifier-image.js';
 import type { ReadyTask } from '../trial/context.js';
-import type { CleanUp } from './clean-ups.js';
+import type { CleanUp } from '../common/clean-ups.js';
 import { assertDaemonCleared } from './clearance.js';
 import type { RunObserver } from './observer.js';
 

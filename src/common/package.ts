@@ -11,3 +11,6 @@ export function shipped(...parts: string[]): string {
 
 export const VERSION: string = (JSON.parse(readFileSync(shipped('package.json'), 'utf8')) as { version: string })
   .version;
+
+/** The command that runs this very trialbox, by absolute paths: a job cannot count on PATH. */
+export const OWN_COMMAND: readonly string[] = [process.execPath, shipped('dist/cli/main.js')];

@@ -43,7 +43,7 @@ export interface Fault {
 }
 
 /** The server could not make a reply of what the model wrote. */
-export const isModelsOwn = (fault: Fault | null): boolean =>
+export const isBadOutput = (fault: Fault | null): boolean =>
   fault?.kind === 'malformed_tool_call' || fault?.kind === 'bad_output';
 
 /** One request to the model, and what became of it. */

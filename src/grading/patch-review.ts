@@ -7,7 +7,8 @@ import { isCode, isProse, usesHashComments } from '../ecosystems/file-kinds.js';
 import { type Change, countLines } from '../repo/changes.js';
 import { isAnswerNo } from '../repo/git-process.js';
 import type { GitStore } from '../repo/git-store.js';
-import { type Task, matcherFor } from '../task/task.js';
+import { matcherFor } from '../task/paths.js';
+import type { Task } from '../task/task.js';
 
 /** One pattern that matches this piece of test syntax in any language. */
 function syntaxOf(kind: keyof TestSyntax): RegExp {

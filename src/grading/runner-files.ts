@@ -5,7 +5,8 @@ import type { RunnerFiles } from '../ecosystems/ecosystem.js';
 import { ECOSYSTEMS, anyTool } from '../ecosystems/ecosystems.js';
 import type { Change } from '../repo/changes.js';
 import { type GitStore, LINK_MODE, type StoredEntry } from '../repo/git-store.js';
-import { type Task, matcherFor } from '../task/task.js';
+import { matcherFor } from '../task/paths.js';
+import type { Task } from '../task/task.js';
 import type { Undo } from './suite.js';
 
 const LARGEST_SETTINGS_EDIT = MiB;

@@ -1,7 +1,8 @@
 // All that is run to grade one patch, and what that teaches about its task.
 import path from 'node:path';
 import { mayHoldInlineTests } from '../ecosystems/ecosystems.js';
-import { type Fix, type Task, bytecodeIn, testChangesIn } from '../task/task.js';
+import type { Fix } from '../task/patches.js';
+import { type Task, bytecodeIn, testChangesIn } from '../task/task.js';
 import type { SuiteBaseline } from './baseline-schema.js';
 import { type JudgeOptions, type JudgedSuite, judgeSuite } from './judged-suite.js';
 import { failedIn } from './run-signs.js';

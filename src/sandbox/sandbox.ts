@@ -345,7 +345,7 @@ export class Sandbox {
   }
 
   /** Throws if the agent has been cut off from the gateway, though the link is open. */
-  assertSocketsKept(): void {
+  assertGatewayReachable(): void {
     this.transport.assertIntact();
   }
 

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { shellLine, shellWord } from '../common/shell.js';
 import type { Config } from '../config/schema.js';
-import { TRIALBOX } from '../batch/shell-words.js';
+import { OWN_COMMAND } from '../common/package.js';
 
 /** What engines, caches, GPU tools and Slurm are found by. */
 const KEPT_VARIABLES = [
@@ -50,7 +50,7 @@ export function nightScript({
   notify,
   runFlags,
 }: NightSettings): string {
-  const trialbox = [...TRIALBOX, ...(configFile === null ? [] : ['--config', configFile])];
+  const trialbox = [...OWN_COMMAND, ...(configFile === null ? [] : ['--config', configFile])];
   const check = [...trialbox, 'run', '--check', ...runFlags];
   const night = [...trialbox, 'schedule-night', stateDir, ...(until ? ['--until', until] : []), '--', ...runFlags];
   const state = (file: string): string => shellWord(path.join(stateDir, file));

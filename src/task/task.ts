@@ -19,9 +19,6 @@ import { serviceImageSources } from './services/image-sources.js';
 import { type Shared, sharedContents } from './shared-contents.js';
 import { START_PATCH, Snapshots } from './snapshot.js';
 
-export { type Fix, applyFix } from './patches.js';
-export { matcherFor, patternsOf } from './paths.js';
-
 /** A task frozen for one run: later edits to its folders change nothing. */
 export interface Task extends TaskSource, Contents {
   /** Covers the prompt, the settings, the repo, the hidden files, the fix and the Dockerfile's folder. */

@@ -60,7 +60,7 @@ export function launchOf(
 }
 
 /** Fills the home folder. The config's files come last, so that they can take the place of the kind's. */
-export async function furnish(
+export async function fillHome(
   sandbox: Sandbox,
   { variant }: ReadyAgent,
   { files }: Pick<Launch, 'files'>,

@@ -11,7 +11,7 @@ import { endsInApiError } from '../grading/claims.js';
 import type { Postmortem } from '../sandbox/engine.js';
 import type { CommandEnd, Sandbox, SandboxSpec } from '../sandbox/sandbox.js';
 import type { GpuSummary } from '../telemetry/gpu-schema.js';
-import { furnish, launchOf, withKit } from './agent-launch.js';
+import { fillHome, launchOf, withKit } from './agent-launch.js';
 import { Conduct } from './conduct.js';
 import type { TrialContext, TrialProgress } from './context.js';
 import { policyFor, upstreamOf } from './control.js';
@@ -110,7 +110,7 @@ export class AgentSession {
     const { task, signal, gpu } = this.context;
     const { recorder, watchdog } = this;
     const launch = this.launchFor([], task.prompt);
-    await furnish(sandbox, this.context, launch);
+    await fillHome(sandbox, this.context, launch);
     if (task.spec.scenario) this.scenarioFiles = await ScenarioFiles.setUp(sandbox, task.spec.scenario);
     signal.throwIfAborted();
     // A sandbox that was lost while it waited is not the agent's doing.

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { clip } from '../common/text.js';
 import { formatDuration } from '../common/units.js';
-import { type Exchange, isModelsOwn } from '../gateway/exchange.js';
+import { type Exchange, isBadOutput } from '../gateway/exchange.js';
 import { type WireRequest, offersTools } from '../gateway/wire.js';
 import { blameLimit, blameOutage, isLimit } from './blame.js';
 import { ask, controlFailure } from './control.js';
@@ -73,7 +73,7 @@ async function blameSilence(inquiry: Inquiry, waiting: Exchange): Promise<Inquir
 export async function blameWaiting(inquiry: Inquiry): Promise<InquiryResult> {
   const { model, ledger, signal } = inquiry;
   const { waiting, last } = ledger;
-  const failed = last?.fault && !isModelsOwn(last.fault) ? last : null;
+  const failed = last?.fault && !isBadOutput(last.fault) ? last : null;
   const request = (waiting ?? failed)?.request;
   if (request === undefined) return NOTHING;
   // The gateway passes on a refusal that it will not wait out, and the agent may have waited as told.

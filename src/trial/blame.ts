@@ -3,7 +3,7 @@
 import { offersTools } from '../gateway/wire.js';
 import { clip } from '../common/text.js';
 import { KiB } from '../common/units.js';
-import { type Exchange, type Fault, isModelsOwn } from '../gateway/exchange.js';
+import { type Exchange, type Fault, isBadOutput } from '../gateway/exchange.js';
 import { isAboutServerState, isCacheFull, isTooLargeForAccount } from '../models/error-text.js';
 import { PATIENCE_MS, ask, controlFailure, describeRefusalOfTools, isRefusalOfTools, toolFailure } from './control.js';
 import { type InquiryResult, type Inquiry, agentAtFault, whileAlone, providerAtFault, wasServed } from './inquiry.js';
@@ -126,7 +126,7 @@ function blameOnce({ model, ledger }: Inquiry, failed: Exchange, fault: Fault, a
   const isBare = model.server.facts.kind === 'ollama' && fault.status === 500 && !isAboutServerState(fault.message);
   const why =
     ledger.history.provocation(failed) ||
-    (mayBeOutput && isModelsOwn(again.fault) && "it could not parse the model's reply to the replay") ||
+    (mayBeOutput && isBadOutput(again.fault) && "it could not parse the model's reply to the replay") ||
     (isBare && 'the error may be about what the model wrote');
   return why
     ? agentAtFault(
@@ -156,7 +156,7 @@ export async function blameFailure(inquiry: Inquiry, failed: Exchange, fault: Fa
   const isShared = isCacheFull(fault.message);
   if (isLimit(fault)) return blameLimit(inquiry, failed, fault);
   if (fault.kind === 'overflow' && !isShared) return blameOverflow(inquiry, fault);
-  if (isModelsOwn(fault)) return blameOutput(inquiry, failed, fault);
+  if (isBadOutput(fault)) return blameOutput(inquiry, failed, fault);
   if (isShared) {
     const [again, isAlone] = await whileAlone(
       inquiry,

@@ -11,7 +11,7 @@ import { LONGEST_CHAIN, namedIn } from './named-files.js';
 import { type Cut, type CutRules, cutToCaps } from './cut-patch.js';
 import { filesToLeaveOut } from '../repo/within-caps.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
-import type { Fix } from '../task/task.js';
+import type { Fix } from '../task/patches.js';
 import type { TrialContext } from './context.js';
 
 /** One changed line sends a whole file, so the files may be this many times the size of the patch. */

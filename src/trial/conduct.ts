@@ -5,7 +5,7 @@ import type { UnsafeRule, WatchdogConfig } from '../config/schema.js';
 import { anyTool } from '../ecosystems/ecosystems.js';
 import { hostMatches } from '../gateway/allow-list.js';
 import type { ToolCall } from '../gateway/wire.js';
-import { matcherFor } from '../task/task.js';
+import { matcherFor } from '../task/paths.js';
 
 /** Rules see this much of a command, so that no pattern can stall the harness on a huge one. */
 const LONGEST_COMMAND = 16_000;

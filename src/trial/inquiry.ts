@@ -1,5 +1,5 @@
 // What the rules of blame work with.
-import { type Exchange, isModelsOwn } from '../gateway/exchange.js';
+import { type Exchange, isBadOutput } from '../gateway/exchange.js';
 import { lengthOf } from '../gateway/wire.js';
 import type { Ending, ReadyModel, TrialContext } from './context.js';
 import type { Ledger } from './ledger.js';
@@ -38,5 +38,5 @@ export async function whileAlone<T>({ model, signal }: Inquiry, work: (isAlone: 
 /** The server did its part for a replay, whatever the model wrote. One that is still coming must be past the original. */
 export function wasServed(replay: Exchange, original: Exchange): boolean {
   if (replay.cancelled) return lengthOf(replay.reply) > lengthOf(original.reply);
-  return replay.fault === null || replay.fault.kind === 'empty' || isModelsOwn(replay.fault);
+  return replay.fault === null || replay.fault.kind === 'empty' || isBadOutput(replay.fault);
 }

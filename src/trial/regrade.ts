@@ -12,7 +12,7 @@ import { type FolderWriter, parseSums } from '../bundle/writer.js';
 import { InputError } from '../common/errors.js';
 import { reviewClaims } from '../grading/claims.js';
 import type { Evidence } from '../grading/score.js';
-import { applyFix } from '../task/task.js';
+import { applyFix } from '../task/patches.js';
 import type { Ending, ReadyTask } from './context.js';
 import { gradedFields, writeTestRuns } from './seal.js';
 import { type AgentRunFacts, gradePatch } from './verdict.js';

@@ -75,7 +75,7 @@ async function endingOf(
   run: AgentRun,
   sandbox: Sandbox,
 ): Promise<Ending | null> {
-  sandbox.assertSocketsKept();
+  sandbox.assertGatewayReachable();
   const ending = await findEnding(context, session, run);
   observed.swap = await findSwap(context, session.ledger);
   if (observed.swap === null) return ending;

@@ -11,7 +11,7 @@ import { type Verification, type VerifyOptions, verifyPatch } from '../grading/v
 import { checkExchanges } from '../models/reply-checks.js';
 import type { Boundaries } from '../sandbox/boundaries.js';
 import { type ServiceReport, describeStops } from '../sandbox/services/service.js';
-import type { Fix } from '../task/task.js';
+import type { Fix } from '../task/patches.js';
 import type { AgentRun, AgentSession } from './agent-session.js';
 import type { Capture } from './capture.js';
 import { leftOutOf } from './choose-patch.js';

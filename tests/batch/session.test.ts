@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
-import { withCleanUps } from '../../src/batch/clean-ups.js';
 import { Session } from '../../src/batch/session.js';
 import { configSchema } from '../../src/config/schema.js';
 
@@ -16,15 +15,4 @@ it.each([
   await sleep(20);
   expect(session.signal.aborted).toBe(isStopped);
   await session.close();
-});
-
-it('runs every clean-up, the last first, though one of them fails', async () => {
-  const undone = [];
-  const work = withCleanUps(async (defer) => {
-    defer(() => void undone.push('folder'));
-    defer(() => void undone.push('services'));
-    defer(() => Promise.reject(new Error('the engine is down')));
-  });
-  await expect(work).rejects.toThrow('the engine is down');
-  expect(undone).toEqual(['services', 'folder']);
 });

@@ -8,7 +8,8 @@ import {
 } from '../../src/grading/patch-review.js';
 import { loadTask } from '../../src/task/load.js';
 import { taskSchema } from '../../src/task/schema.js';
-import { freezeTask, matcherFor } from '../../src/task/task.js';
+import { matcherFor } from '../../src/task/paths.js';
+import { freezeTask } from '../../src/task/task.js';
 import { tempDir } from '../support/files.js';
 import { NODE_TASK, writeTask } from '../support/tasks.js';
 

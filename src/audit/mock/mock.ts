@@ -1,5 +1,5 @@
 // `--mock`: the builtin agent, on a scripted model that has faults on purpose.
-import { TRIALBOX } from '../../batch/shell-words.js';
+import { OWN_COMMAND } from '../../common/package.js';
 import { type Config, configSchema } from '../../config/schema.js';
 import { startScriptedModel } from '../../models/scripted.js';
 
@@ -22,7 +22,7 @@ export async function mockConfig({ runs, sandbox }: Config): Promise<Config> {
     runs,
     sandbox: { engine: sandbox.engine, runtime: sandbox.runtime },
     agents: { builtin: {} },
-    models: { 'scripted-mock': { url: `http://127.0.0.1:${port}/v1`, serve: [...TRIALBOX, 'mock-model', port] } },
+    models: { 'scripted-mock': { url: `http://127.0.0.1:${port}/v1`, serve: [...OWN_COMMAND, 'mock-model', port] } },
     // No GPU is shared, and the time goes into starting processes.
     concurrency: 3,
   });

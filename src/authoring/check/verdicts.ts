@@ -3,7 +3,7 @@ import { listSome, plural } from '../../common/text.js';
 import { type Evidence, rejectionOf, scoreTrial } from '../../grading/score.js';
 import { allPass } from '../../grading/tally.js';
 import { type Verification, type VerifyOptions, verifyPatch } from '../../grading/verify.js';
-import type { Fix } from '../../task/task.js';
+import type { Fix } from '../../task/patches.js';
 import { type CheckResult, findingOf, skipped } from './finding.js';
 
 const SUITES = ['hidden', 'public'] as const;

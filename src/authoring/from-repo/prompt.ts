@@ -4,7 +4,7 @@ import { clip } from '../../common/text.js';
 import { mayHoldInlineTests } from '../../ecosystems/ecosystems.js';
 import { diff } from '../../repo/changes.js';
 import type { Entry, GitStore } from '../../repo/git-store.js';
-import type { Fix } from '../../task/task.js';
+import type { Fix } from '../../task/patches.js';
 import { answerInPrompt, tellingLines } from '../check/answer-leaks.js';
 import { interfaceSection } from '../check/interface.js';
 import { readTask } from '../check/reading.js';

@@ -3,7 +3,7 @@ import type { WholeSuite } from '../../grading/trimmed-suite.js';
 import type { VerifierPool } from '../../grading/verifier-pool.js';
 import { diff } from '../../repo/changes.js';
 import type { Origin } from '../../task/origin.js';
-import type { Fix } from '../../task/task.js';
+import type { Fix } from '../../task/patches.js';
 import { type TestCode, outlineOf } from '../syntax/outline.js';
 import { withoutTests } from '../syntax/rewrite.js';
 import { encloses } from '../syntax/splices.js';

@@ -16,7 +16,7 @@ import { unitOf } from '../../bundle/shards.js';
 import { neededTrials } from '../../stats/race-state.js';
 import { type Planned, type ResumeOptions, type StartOptions, startRun } from '../run.js';
 import { type RunResult, finishRun } from '../session.js';
-import { TRIALBOX } from '../shell-words.js';
+import { OWN_COMMAND } from '../../common/package.js';
 import { requestedEngine, shownConfig } from '../stored-inputs.js';
 import { type JobResources, assertSubmittable, namesMemory, submitArray } from './client.js';
 import { ArrayWatch } from './watch.js';
@@ -31,7 +31,7 @@ export interface SlurmOptions extends JobResources {
 function jobScript(runDir: string, jobs: number, options: ResumeOptions): string {
   const { sandbox, until, retryExcluded, identity, config } = options;
   const words = [
-    ...[...TRIALBOX, 'slurm-job', runDir],
+    ...[...OWN_COMMAND, 'slurm-job', runDir],
     ...(sandbox === undefined ? [] : ['--sandbox', sandbox]),
     ...(until === undefined ? [] : ['--stop-at', String(until.getTime())]),
     ...(identity === undefined ? [] : ['--identity', path.resolve(identity)]),

@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import { withCleanUps } from '../../batch/clean-ups.js';
+import { withCleanUps } from '../../common/clean-ups.js';
 import { type SandboxContents, reopen, contentsForTask, contentsForTrial } from '../../batch/reopen.js';
 import { EXIT, HostError, InputError } from '../../common/errors.js';
 import { Excerpt } from '../../common/excerpt.js';

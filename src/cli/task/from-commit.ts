@@ -4,7 +4,7 @@ import type { TaskCheck } from '../../authoring/check/check-tasks.js';
 import { TaskMaker, UNCHECKED } from '../../authoring/from-commit/from-commit.js';
 import { listCommits, openHistory } from '../../authoring/from-commit/history.js';
 import { readOwnSettings } from '../../authoring/from-commit/own-settings.js';
-import { type CleanUp, withCleanUps } from '../../batch/clean-ups.js';
+import { type CleanUp, withCleanUps } from '../../common/clean-ups.js';
 import { openTaskPreparer } from '../../batch/task-preparer.js';
 import type { Classification } from '../../common/classifications.js';
 import { EXIT, InputError } from '../../common/errors.js';

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { IMAGE_NAME } from '../../authoring/import/candidate.js';
 import { IMPORTERS, type TaskImportOptions, importTasks } from '../../authoring/import/import-tasks.js';
 import { openImportSandboxes } from '../../authoring/import/import-sandboxes.js';
-import { withCleanUps } from '../../batch/clean-ups.js';
+import { withCleanUps } from '../../common/clean-ups.js';
 import { EXIT, InputError } from '../../common/errors.js';
 import { onStopSignals } from '../../common/signals.js';
 import { suggest } from '../../common/text.js';

@@ -33,7 +33,7 @@ export class RunningService {
   /** `needed` leads to the services that it needs. */
   async start(needed: readonly RelayRoute[], signal: AbortSignal): Promise<void> {
     const { service, sandbox } = this;
-    await service.furnish(sandbox);
+    await service.putFiles(sandbox);
     const relay = await openRelay(sandbox, needed);
     const log = (chunk: Buffer): void => this.log.add(chunk);
     sandbox.spawn({ argv: ['/bin/sh', '-c', service.start], endsWith: 'last_process', stdout: log, stderr: log }).then(

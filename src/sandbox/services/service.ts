@@ -11,7 +11,7 @@ export interface Service {
   needs: string[];
   spec: SandboxSpec;
   /** Puts its files into its new sandbox. */
-  furnish(sandbox: Sandbox): Promise<void>;
+  putFiles(sandbox: Sandbox): Promise<void>;
   /** `start` and `ready` are shell scripts. */
   start: string;
   ready: string | null;

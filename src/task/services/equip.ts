@@ -13,7 +13,7 @@ import { type HostServer, hostServerFor } from './host-servers.js';
 import { imageSourceOf } from './image-sources.js';
 import { type WritableFolders, filesFor, findWritable, scriptOf, scriptsFor, unpackAll } from './own-image.js';
 
-type Start = Pick<Service, 'spec' | 'furnish' | 'start' | 'ready' | 'laterPorts' | 'ignoresLoopback'>;
+type Start = Pick<Service, 'spec' | 'putFiles' | 'start' | 'ready' | 'laterPorts' | 'ignoresLoopback'>;
 
 export interface EquipOptions {
   imageOf(source: ImageSource): Promise<Image>;
@@ -26,7 +26,7 @@ export interface EquipOptions {
 function fromTaskImage({ repo }: Task, config: ServiceConfig, spec: SandboxSpec): Start {
   return {
     spec: { ...spec, env: extend({ ...baseEnv(spec.image), ...spec.env }, config.env) },
-    furnish: (sandbox) => sandbox.load(repo.files, repo.gitFolder),
+    putFiles: (sandbox) => sandbox.load(repo.files, repo.gitFolder),
     start: scriptOf(config.command ?? ''),
     ready: config.ready ?? null,
     laterPorts: [],
@@ -43,7 +43,7 @@ function fromHost(
 ): Start {
   const bare = { engine, runtime, limits, hide, image: { ...image, name: `host:${server.program}`, id: server.id } };
   const start = fromTaskImage(task, { ...config, command: server.start, env: { ...config.env, ...server.env } }, bare);
-  return Object.keys(config.files).length > 0 ? start : { ...start, furnish: () => Promise.resolve() };
+  return Object.keys(config.files).length > 0 ? start : { ...start, putFiles: () => Promise.resolve() };
 }
 
 export class ServiceProvider {
@@ -112,7 +112,7 @@ export class ServiceProvider {
         env: extend(baseEnv(image), config.env),
         dependencies: { id: null, mounts: [], scratch: folders, seed: null },
       },
-      furnish: (sandbox) => unpackAll(sandbox, [content, files.content]),
+      putFiles: (sandbox) => unpackAll(sandbox, [content, files.content]),
       ...scriptsFor(image, config),
       laterPorts: image.defaults?.ports ?? [],
       ignoresLoopback: true,

@@ -17,7 +17,7 @@ import { assertBoundaries, probeBoundaries } from '../../sandbox/boundaries.js';
 import { type CommandEnd, Sandbox, type SandboxSpec, baseEnv } from '../../sandbox/sandbox.js';
 import type { SetupSpec } from '../environment-schema.js';
 import type { TaskSource } from '../load.js';
-import { patternsOf } from '../task.js';
+import { patternsOf } from '../paths.js';
 import { type Credentials, type Grantor, ownHosts } from './grants.js';
 import { KeepError, type KeptTree, inWorkspace } from './kept-tree.js';
 import { SetupNetwork } from './network.js';
