@@ -12,23 +12,25 @@ const LONGEST_DESCRIPTION = 3000;
 export const isChangelog = (file: string): boolean =>
   /(^|\/)((change(s|log)|history|news)(\.\w+)?|(\.changeset|changelog\.d|newsfragments)\/[^/]+)$/i.test(file);
 
-/**
- * The first sentence of each entry, since the rest tends to give the cause. Without headings, and without the numbers
- * and links that an agent cannot look up.
- */
+/** A heading in Markdown or reStructuredText, a rule, or a label on a line of its own, such as "Bug fixes:". */
+const HEADING = /^(?:#.*|(?:.*\r?\n)?([^\w\s`])\1{2,}|\**\w+(?: \w+){0,2}(?::\**|\*\*:?)|Unreleased)[ \t]*$/gm;
+const REFERENCE = String.raw`[:{](?:issue|pr|ghuser|user)[:}]\x60[^\x60]*\x60|\[#?\w+\]\([^)]*\)|#\d+`;
+const REFERENCES = new RegExp(String.raw` ?(?:\((?:(?:${REFERENCE})[\s,;]*)+\)|${REFERENCE})`, 'g');
+
+/** An agent cannot look up an issue's number or follow a link. */
+const withoutReferences = (text: string): string => text.replace(REFERENCES, '');
+
+/** The first sentence of each entry, since the rest tends to give the cause. */
 function entryIn(changes: readonly Change[]): string {
-  return changes
-    .filter(({ path }) => isChangelog(path))
-    .map(({ added }) => added)
-    .join('\n')
-    .replace(/^(#.*|.*\n[-=~^]{3,}|Unreleased|---)$/gm, '')
-    .replace(/[:{](issue|pr|ghuser|user)[:}]`[^`]*`|\(?\[#?\w+\]\([^)]*\)\)?|\(?#\d+\)?/g, '')
+  const added = changes.filter(({ path }) => isChangelog(path)).map((change) => change.added);
+  return withoutReferences(added.join('\n').replace(HEADING, ''))
     .replace(/[:{]\w+[:}](?=`)/g, '')
     .replace(/`~/g, '`')
     .split(/^\s*[-*] +/m)
     .map((entry) =>
       entry
         .replace(/\s+/g, ' ')
+        .replace(/ (?=[.,](?: |$))/g, '')
         .replace(/(?<=[.!?])(?<!\b\w\.\w\.) [^a-z].*/, '')
         .trim(),
     )
@@ -69,7 +71,7 @@ export function withoutTheAnswer(text: string, changes: readonly Change[], hidde
 
 /** The changelog's entries, or else the commit's subject. The rest of a message is for those who read the fix. */
 export function descriptionOf(message: string, changes: readonly Change[], hiddenFiles: readonly TextFile[]): string {
-  const subject = draftPrompt(message)
+  const subject = withoutReferences(draftPrompt(message))
     .split('\n', 1)
     .join('')
     .replace(/^\w+(?:\((.*?)\))?!?: /, (_, scope?: string) => (scope ? `${scope}: ` : ''));

@@ -117,6 +117,22 @@ it("describes a change by its changelog's entry, less links and less the way it 
   expect(titles).toEqual(['pager', 'pager keeps error']);
 });
 
+it.each([
+  '2.1 (unreleased)\n++++++++++++++++\n\nBug fixes:\n\n- `page()` keeps errors (:issue:`12`, :pr:`13`).\n',
+  '2.1\r\n***\r\n\r\nOther changes:\r\n\r\n- `page()` keeps errors\r\n  (:pr:`13`).\r\n',
+  '=====\nv2.1\n=====\n\n**Bug fixes**\n\n* `page()` keeps errors (#12).\n',
+  '## 2.1\n\n### Fixed\n\n- `page()` keeps errors ([#12](https://example.test/12)).\n',
+  "---\n'pager': patch\n---\n\n`page()` keeps errors.\n",
+])('takes no heading and no reference from the changelog %j', (added) => {
+  expect(descriptionOf('Anything', [{ path: 'CHANGELOG', before: {}, removed: '', added }], [])).toBe(
+    '`page()` keeps errors.',
+  );
+});
+
+it("leaves an issue's number out of a commit's subject", () => {
+  expect(descriptionOf('Keep the first error #2102', [], [])).toBe('Keep the first error');
+});
+
 it("gives a callback's signature, and asks for no local variable", async () => {
   const text =
     'def banner(callback: Callable[[Ctx], str], wide=(1, 2)):\n    shown = callback(ctx)\n    return shown\n';
