@@ -2,7 +2,7 @@
 import { reasonsAddress } from '../../addresses.js';
 import type { ReasonsDocument, RunDocument, TrialRow } from '../../documents.js';
 import { useDocument } from '../data.js';
-import { matchesSearch, formatScore, formatSpan, inWords, trialName } from '../format.js';
+import { formatScore, formatSpan, inWords, matchesSearch, trialName } from '../format.js';
 
 export interface TrialList {
   tab: 'register' | 'trials';
@@ -70,7 +70,7 @@ function textsOf(row: TrialRow, run: RunDocument, reasons: ReasonsDocument | und
   ];
 }
 
-/** `always` keeps its place even if it no longer matchesSearch, as when it has just been decided on. */
+/** `always` keeps its place even if it no longer matches, as when it has just been decided on. */
 export function rowsOf(
   run: RunDocument,
   { tab, query }: TrialList,
