@@ -29,11 +29,13 @@ const IN_CODE = new RegExp(
 const IN_URL = /:\/\/[\w.%-]{1,100}:(?=[^@\s]{0,100}\d)([^\s@/:]{8,100}@[\w.-]{1,200})/g;
 
 const isTestPath = matcherFor(TEST_PATHS);
+const TEST_DATA_FOLDER = /(^|\/)_*(test[-_]?data|(test[-_]?)?fixtures?)_*\//i;
+const isAmongTests = (file: string): boolean => isTestPath(file) || TEST_DATA_FOLDER.test(file);
 /** A URL that no client would send, or one to a host with no domain. */
 const MADE_UP_URL = /[[\]\\]|@[^.]*$/;
 /** Tests make their own keys. Nobody makes up a token that only its issuer can check, so those always count. */
-const isTestData = ({ file, kind }: LikelySecret): boolean =>
-  /^(private key|key store)$/.test(kind) && isTestPath(file);
+export const isTestData = ({ file, kind }: LikelySecret): boolean =>
+  /^(private key|key store)$/.test(kind) && isAmongTests(file);
 
 export function secretsIn({ path: file, text }: TextFile): FoundSecret[] {
   const found = findSecrets(text);
@@ -46,7 +48,7 @@ export function secretsIn({ path: file, text }: TextFile): FoundSecret[] {
   for (const [kind, pattern] of loose) {
     const match = [...text.matchAll(pattern)].find(
       ([, value = '']) =>
-        !PLACEHOLDER.test(value) && !(pattern === IN_URL && isTestPath(file) && MADE_UP_URL.test(value)),
+        !PLACEHOLDER.test(value) && !(pattern === IN_URL && isAmongTests(file) && MADE_UP_URL.test(value)),
     );
     const line = match && lineAt(text, match.index);
     if (line !== undefined && !found.some((one) => one.line === line)) found.push({ kind, line });

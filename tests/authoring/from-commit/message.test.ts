@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { draftPrompt, reviewPrompt } from '../../../src/authoring/from-commit/message.js';
-import { secretsIn } from '../../../src/authoring/from-commit/secrets.js';
+import { isTestData, secretsIn } from '../../../src/authoring/from-commit/secrets.js';
 
 it('keeps what a message says, and drops people and links to a tracker', () => {
   const message = [
@@ -57,4 +57,16 @@ it("tells a URL parser's test data from a password", () => {
   const kinds = (path, url) => secretsIn({ path, text: `"${url}"` }).map(({ kind }) => kind);
   expect(kinds('tests/urls.json', String.raw`https://user:pass[\u007F@foo/bar`)).toEqual([]);
   expect(kinds('tests/db.py', 'postgres://admin:h7Gk29sLq@db.corp.internal/x')).toEqual(['password in a URL']);
+});
+
+it.each([
+  ['_fixture/certs/key.pem', 'private key', true],
+  ['spec/Fixtures/key.pem', 'private key', true],
+  ['server/test-data/keys.jks', 'key store', true],
+  ['src/testFixtures/resources/keys.jks', 'key store', true],
+  ['deploy/key.pem', 'private key', false],
+  ['light-fixtures/key.pem', 'private key', false],
+  ['fixtures/settings.json', 'password or token', false],
+])('tells whether %s, with a %s, is test data', (file, kind, expected) => {
+  expect(isTestData({ file, kind, line: 1 })).toBe(expected);
 });
