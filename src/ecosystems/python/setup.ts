@@ -111,7 +111,8 @@ export async function pythonSetup(
     (seen.includes(name) ? [] : (groups[name] ?? [])).flatMap((item) =>
       typeof item === 'string' ? item : inGroup(item['include-group'], [...seen, name]),
     );
-  const legacyExtras = [...(legacy.split('extras_require')[1] ?? '').matchAll(/(?:^|["'])(\w+)["']? *[:=]/gm)];
+  // The table is often a variable, such as EXTRAS_REQUIRE, that is set above the call.
+  const legacyExtras = [...(/extras[^]*/i.exec(legacy)?.[0] ?? '').matchAll(/(?:^|["'])(\w+)["']? *[:=]/gm)];
   const extrasOffered = [
     ...Object.keys(own?.['optional-dependencies'] ?? {}),
     ...legacyExtras.map(([, name = '']) => name),

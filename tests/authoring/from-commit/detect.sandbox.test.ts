@@ -132,6 +132,15 @@ describe('Python', () => {
     expect(tests.hidden).toMatch(/pytest .* tests\/test_a\.py$/);
   });
 
+  it.each([
+    ['setup.py', 'setup(extras_require={"docs": ["sphinx"], "tests": ["pytz"]})'],
+    ['setup.py', 'EXTRAS_REQUIRE = {\n    "tests": ["pytz"],\n}\nsetup(extras_require=EXTRAS_REQUIRE)'],
+    ['setup.cfg', '[metadata]\nname = a\n[options.extras_require]\ntests =\n    pytz\n'],
+  ])("installs the tests' extra of the %s %j", async (name, text) => {
+    const { setup } = await detect({ [name]: text, 'tests/test_a.py': '' }, ['tests/test_a.py']);
+    expect(setup.commands.at(-1)).toBe("pip install -e '.[tests]' pytest");
+  });
+
   it('needs no setup for unittest alone, and runs everything when only data changes', async () => {
     const files = { 'src/calc.py': '', 'tests/test_a.py': 'class A(unittest.TestCase)', 'tests/cases.json': '' };
     const { setup, env, tests } = await detect(files, ['tests/cases.json'], ['src/calc.py']);
