@@ -2,7 +2,7 @@ import picocolors from 'picocolors';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { FAULT_OF, type Outcome } from '../bundle/outcome.js';
-import { visible } from './wording.js';
+import { visible } from '../common/visible.js';
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 

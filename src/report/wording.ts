@@ -19,20 +19,6 @@ export const formatTally = ({ accepted, counted }: Tally, rate: number | null = 
 /** This avoids Intl, since starting that takes longer than formatting a whole transcript. */
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 
-const BEYOND_PLAIN_ASCII = /[^\t\n -~]/;
-/** Controls, format characters, separators, private ones, and all else that Unicode has drawn as nothing. */
-const HIDING =
-  /(?![\t\n ]|\r\n|(?<=\p{Extended_Pictographic})\ufe0f)[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
-
-function spellOut(character: string): string {
-  const code = (character.codePointAt(0) ?? 0).toString(16);
-  return code.length > 4 ? `\\u{${code}}` : `\\u${code.padStart(4, '0')}`;
-}
-
-/** Spells out what could hide or reorder what a reviewer reads. Spaces, tabs, line ends and an emoji's colour stay. */
-export const visible = (text: string): string =>
-  BEYOND_PLAIN_ASCII.test(text) ? text.replace(HIDING, spellOut) : text;
-
 /** `over_budget` as "Over budget". */
 export const inWords = (code: string): string =>
   (code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ')).replace(/\b(gpu|cpu|vram)\b/gi, (name) =>

@@ -1,7 +1,7 @@
 // What is going on in a run right now, as its claims tell.
 import { runningTrials } from '../batch/claims.js';
 import { type Wait, waitOf } from '../batch/waits.js';
-import { visible } from '../report/wording.js';
+import { visible } from '../common/visible.js';
 import type { ListedRun } from './documents.js';
 
 export interface Activity {

@@ -14,7 +14,7 @@ import { clip } from '../common/text.js';
 import { formatSize } from '../common/units.js';
 import { isWithin } from '../task/links.js';
 import { ifReadable } from '../report/details.js';
-import { visible } from '../report/wording.js';
+import { visible } from '../common/visible.js';
 import type { Content, ClippedText, Gap } from './documents.js';
 
 /** How much of one trial is shown. */

@@ -20,7 +20,7 @@ import { modelsOf, scriptedModelsOf } from '../report/conditions.js';
 import { destinationsOf } from '../report/destinations.js';
 import { plannedById } from '../report/run-report.js';
 import { EFFECTS_MEANING, FACTOR_COLUMNS, NO_ROOM, factorRows, modelsThatDidNotFit } from '../report/sweep.js';
-import { visible } from '../report/wording.js';
+import { visible } from '../common/visible.js';
 import { type Activity, activityOf, stateOf } from './activity.js';
 import type { ShownFinding, ListedRun, ReasonsDocument, RunDocument, TrialRow, TrialStatus } from './documents.js';
 import { type ContentFilter, allVisible, withoutFolder } from './content-filter.js';

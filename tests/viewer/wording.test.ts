@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { failureMessages } from '../../src/ecosystems/reports/messages.js';
-import { visible } from '../../src/report/wording.js';
+import { visible } from '../../src/common/visible.js';
 
 test.each([
   ['a\u200fb\u061c\u202e', 'a\\u200fb\\u061c\\u202e'],

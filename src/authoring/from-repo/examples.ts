@@ -1,6 +1,7 @@
 // Failing tests, as a prompt shows them.
 import path from 'node:path';
 import { clip, escapeRegExp } from '../../common/text.js';
+import { visible } from '../../common/visible.js';
 import type { TextFile } from '../check/source-text.js';
 import type { Outline, TestCode } from '../syntax/outline.js';
 import { extentOf } from '../syntax/rewrite.js';
@@ -149,13 +150,14 @@ function describeCase({ name, failure }: Case, { titles }: TestCode): string {
     .map((part) => part.replace(/^( > |\/|::| )|( > )$/g, ''))
     .filter(Boolean)
     .join(' ');
-  const lines = (failure?.observed ?? '')
+  // A failure may quote binary data.
+  const lines = visible(failure?.observed ?? '')
     .replace(/ at 0x[\da-f]+/g, '')
     .replace(/\n{2,}/g, '\n')
     .split('\n');
   const kept = lines.slice(0, MOST_OBSERVED_LINES).map((line) => clip(line.trimEnd(), 400));
   const text = [...kept, ...(lines.length > kept.length ? ['…'] : [])].join('\n');
-  return `${label === '' ? 'Today it fails:' : `Today the case ${clip(label, 200)} fails:`}\n\n${fenced(text)}`;
+  return `${label === '' ? 'Today it fails:' : `Today the case ${clip(visible(label), 200)} fails:`}\n\n${fenced(text)}`;
 }
 
 export const describeHelper = ({ path: file, text }: TextFile): string =>

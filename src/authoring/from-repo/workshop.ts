@@ -163,11 +163,9 @@ export class Workshop {
   private async check(draft: TaskDraft, proposal: Proposal): Promise<void> {
     const id = `${draft.id}.${++this.staged}`;
     await writeTask(this.staging, { ...draft, id });
-    const ready = await this.preparer
-      .ready(
-        { ...(await loadTask(this.staging, id)), id: draft.id },
-        experiencesOf(proposal, this.references, this.outdated),
-      )
+    const experiences = experiencesOf(proposal, this.references, this.outdated);
+    const ready = await loadTask(this.staging, id)
+      .then((source) => this.preparer.ready({ ...source, id: draft.id }, experiences))
       .catch((error: unknown) => {
         throw error instanceof InputError ? new Dropped('it fails its check', error.message) : error;
       });

@@ -246,3 +246,9 @@ it('counts the candidates that are under way among those that are left', async (
   await search({ candidates, count: 9, jobs: 1, ledger, present: [], make, isNew: () => false, onTried });
   expect(left).toEqual([2, 1, 0]);
 });
+
+it('spells out the binary data that a failure quotes', () => {
+  const observed = [{ name: 'TestGzip/\x1b', failure: { observed: 'got \x1f\0\ud800\n\twant é' } }];
+  const text = describeExample({ test: { file: 'a.go', titles: ['TestGzip'] }, code: '', observed }, 'a');
+  expect(text).toContain('Today the case \\u001b fails:\n\n```\ngot \\u001f\\u0000\\ud800\n\twant é\n```');
+});

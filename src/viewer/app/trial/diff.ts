@@ -1,6 +1,6 @@
 // One file's part of a git patch, as rows to draw.
 import parseDiff from 'parse-diff';
-import { visible } from '../../../report/wording.js';
+import { visible } from '../../../common/visible.js';
 import { type Token, highlight } from './highlight.js';
 
 export interface DiffRow {
