@@ -17,6 +17,8 @@ export interface Case {
   name: string;
   /** Missing if it did not get to run. */
   failure?: Failure;
+  /** It does not reach the edit, and failed without a message, as a waiting test does when another one crashes. */
+  isUnrelated?: boolean;
 }
 
 export interface Observation {
@@ -89,10 +91,15 @@ export class EditRuns {
       // Where several tests go by one name, the lines in the trace tell which of them failed so.
       const isOf = (test: TestCode): boolean =>
         own.length === 1 || failingLine(this.lab.outline(test.file), test, failure) !== undefined;
-      return own.map((test) => ({ test, name, failure: isOf(test) ? failure : undefined }));
+      return own.map((test) => ({
+        test,
+        name,
+        failure: isOf(test) ? failure : undefined,
+        isUnrelated: !reaching.has(test) && !failure?.observed,
+      }));
     });
     const byTest = new Map<TestCode, Case[]>();
-    for (const { test, name, failure } of lost) byTest.set(test, [...(byTest.get(test) ?? []), { name, failure }]);
+    for (const { test, ...one } of lost) byTest.set(test, [...(byTest.get(test) ?? []), one]);
     // A test that has subtests fails along with them.
     for (const [test, cases] of byTest)
       byTest.set(

@@ -80,6 +80,25 @@ function codeOf({ text, comments }: Outline, { name }: TestCode, span: Span): st
 
 const withMessages = (cases: readonly Case[]): Case[] => cases.filter(({ failure }) => failure?.observed);
 
+export const relatedCases = (cases: readonly Case[]): Case[] => cases.filter(({ isUnrelated }) => !isUnrelated);
+
+/** The part of a case's name that is not its test's title, such as its parameters. */
+function labelOf({ name }: Case, { titles }: TestCode): string {
+  const lastTitle = titles.at(-1) ?? '';
+  const end = name.lastIndexOf(lastTitle);
+  // A helper may put a group of its own around the test, whose title then holds the input.
+  const outer = titles.at(-2);
+  const between =
+    outer === undefined ? '' : name.slice(name.lastIndexOf(outer, end - outer.length) + outer.length, end);
+  return [between, name.slice(end + lastTitle.length)]
+    .map((part) => part.replace(/^( > |\/|::| )|( > )$/g, ''))
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** A runner may change the punctuation in a label, and number one that repeats. */
+const bareWords = (text: string): string => ` ${text.replace(/#\d+|[^\p{L}\p{N}]/gu, ' ')} `.replace(/ +/g, ' ');
+
 /** All that a test is made of, with its table of cases. */
 export function wholeExample(
   outline: Outline,
@@ -88,18 +107,23 @@ export function wholeExample(
   failures: number,
 ): Example | null {
   const code = codeOf(outline, test, test.name ? test.span : extentOf(outline, test, [test]));
-  if (linesIn(code) > LONGEST_EXAMPLE) return null;
+  const shown = relatedCases(cases).length;
+  if (linesIn(code) > LONGEST_EXAMPLE || (cases.length > 0 && shown === 0)) return null;
   const line = lineAt(outline.text, test.own.start);
-  return { test, line, code, isCut: false, observed: withMessages(cases).slice(0, failures), shown: cases.length };
+  return { test, line, code, isCut: false, observed: withMessages(cases).slice(0, failures), shown };
 }
 
-/** A test's own code, and up to `most` of its failures. Its other cases stay unseen. */
+/** A test's own code, and up to `most` of its failures. Its other cases stay unseen, unless that code lists them. */
 export function briefExample(outline: Outline, test: TestCode, cases: readonly Case[], most: number): Example | null {
   const observed = withMessages(cases).slice(0, most);
   if (observed[0] === undefined) return null;
   const line = lineAt(outline.text, test.own.start);
   const code = codeOf(outline, test, test.own);
-  if (linesIn(code) <= LONGEST_EXAMPLE) return { test, line, code, isCut: false, observed, shown: observed.length };
+  if (linesIn(code) <= LONGEST_EXAMPLE) {
+    const words = bareWords(code);
+    const isShown = (one: Case): boolean => observed.includes(one) || words.includes(bareWords(labelOf(one, test)));
+    return { test, line, code, isCut: false, observed, shown: relatedCases(cases).filter(isShown).length };
+  }
 
   const failing = failingLine(outline, test, observed[0].failure);
   if (failing === undefined) return null;
@@ -139,19 +163,10 @@ function fenced(text: string, language: string = ''): string {
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
-function describeCase({ name, failure }: Case, { titles }: TestCode): string {
-  const lastTitle = titles.at(-1) ?? '';
-  const end = name.lastIndexOf(lastTitle);
-  // A helper may put a group of its own around the test, whose title then holds the input.
-  const outer = titles.at(-2);
-  const between =
-    outer === undefined ? '' : name.slice(name.lastIndexOf(outer, end - outer.length) + outer.length, end);
-  const label = [between, name.slice(end + lastTitle.length)]
-    .map((part) => part.replace(/^( > |\/|::| )|( > )$/g, ''))
-    .filter(Boolean)
-    .join(' ');
+function describeCase(one: Case, test: TestCode): string {
+  const label = labelOf(one, test);
   // A failure may quote binary data.
-  const lines = visible(failure?.observed ?? '')
+  const lines = visible(one.failure?.observed ?? '')
     .replace(/ at 0x[\da-f]+/g, '')
     .replace(/\n{2,}/g, '\n')
     .split('\n');

@@ -18,6 +18,7 @@ import { type OwnSettings, testMatcher } from '../from-commit/own-settings.js';
 import { UnfitCommit } from '../from-commit/split.js';
 import { bugCandidates } from './bug.js';
 import { Dropped, PassedOver } from './dropped.js';
+import { relatedCases } from './examples.js';
 import { issuesAt } from './issues.js';
 import { type SearchLedger, adoptTasks, ledgerPath, readLedger, saveLedger } from './ledger.js';
 import { PastLabs } from './past-lab.js';
@@ -99,7 +100,8 @@ async function finishTask(
     today.lab.equipment.task.isTestPath(file) || proposal.hidden.paths.includes(file);
   const prompt = await promptFor(proposal, workshop.store, isTestPath, writer);
   const { variants, rejected } = proposal.strength;
-  const unseen = [...proposal.revealing.values()].flat().length - sum(proposal.examples.map(({ shown }) => shown));
+  const failing = relatedCases([...proposal.revealing.values()].flat());
+  const unseen = failing.length - sum(proposal.examples.map(({ shown }) => shown));
   const origin = { source, group, writer: prompt.writer, strength: { variants, rejected, unseen } };
   await workshop.publish(
     { id, prompt: prompt.text, heading: `Made from ${name} by "trialbox task from-repo".` },

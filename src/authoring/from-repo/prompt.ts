@@ -14,7 +14,7 @@ import { outlineOf } from '../syntax/outline.js';
 import { withoutTests } from '../syntax/rewrite.js';
 import { textAt } from '../syntax/splices.js';
 import { Dropped, TOO_MUCH_TO_SHOW } from './dropped.js';
-import { describeExample, describeHelper, titleOf as ownTitleOf } from './examples.js';
+import { describeExample, describeHelper, relatedCases, titleOf as ownTitleOf } from './examples.js';
 import { helpersOf } from './helpers.js';
 import type { Proposal } from './proposal.js';
 import type { Writer } from './writer.js';
@@ -28,9 +28,9 @@ function assemble(
   opening: string,
   helpers: readonly TextFile[],
 ): string {
-  const others = [...revealing.keys()].filter(
-    (test) => test.titles.length > 0 && !examples.some((one) => one.test === test),
-  );
+  const others = [...revealing]
+    .flatMap(([test, cases]) => (relatedCases(cases).length > 0 ? test : []))
+    .filter((test) => test.titles.length > 0 && !examples.some((one) => one.test === test));
   const titles = [...new Set(others.map(titleOf))].filter(
     (title) => !examples.some(({ test }) => titleOf(test) === title),
   );

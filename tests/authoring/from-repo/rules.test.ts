@@ -5,7 +5,14 @@ import { interfaceSection } from '../../../src/authoring/check/interface.js';
 import { copiesOutsideRepo } from '../../../src/authoring/from-repo/copies.js';
 import { descriptionOf, titlesWithoutTheAnswer } from '../../../src/authoring/from-repo/description.js';
 import { Dropped, PassedOver, PutOff } from '../../../src/authoring/from-repo/dropped.js';
-import { chooseExamples, describeExample, titleOf, wholeExample } from '../../../src/authoring/from-repo/examples.js';
+import {
+  briefExample,
+  chooseExamples,
+  describeExample,
+  titleOf,
+  wholeExample,
+} from '../../../src/authoring/from-repo/examples.js';
+import { EditRuns } from '../../../src/authoring/from-repo/edit-runs.js';
 import { search } from '../../../src/authoring/from-repo/search.js';
 import { TestIndex } from '../../../src/authoring/from-repo/test-names.js';
 import { outlineOf } from '../../../src/authoring/syntax/outline.js';
@@ -251,4 +258,44 @@ it('spells out the binary data that a failure quotes', () => {
   const observed = [{ name: 'TestGzip/\x1b', failure: { observed: 'got \x1f\0\ud800\n\twant é' } }];
   const text = describeExample({ test: { file: 'a.go', titles: ['TestGzip'] }, code: '', observed }, 'a');
   expect(text).toContain('Today the case \\u001b fails:\n\n```\ngot \\u001f\\u0000\\ud800\n\twant é\n```');
+});
+
+const GO_TESTS = `package a
+
+var outside = []string{"far away"}
+
+func TestTable(t *testing.T) {
+	for _, name := range append(outside, "no header", "two, or more") {
+		t.Run(name, check)
+	}
+}
+
+func TestWaiting(t *testing.T) {
+	t.Parallel()
+}
+`;
+
+it("counts as shown the cases that a test's own table lists", async () => {
+  const outline = await outlineOf('a_test.go', GO_TESTS);
+  const shown = (...labels) => {
+    const cases = labels.map((label) => ({ name: `a > TestTable/${label}`, failure: { observed: 'no' } }));
+    return briefExample(outline, outline.tests[0], cases, 1).shown;
+  };
+  expect(shown('no_header', 'two,_or_more', 'no_header#01')).toBe(3);
+  expect(shown('no_header', 'far_away')).toBe(1);
+});
+
+it("takes no example from a test that only another one's crash has ended", async () => {
+  const outline = await outlineOf('a_test.go', GO_TESTS);
+  const [table, waiting] = outline.tests;
+  const passing = new Map(outline.tests.map((test) => [`a > ${test.titles[0]}`, [test]]));
+  const runs = new EditRuns({ passing, lab: { outlines: new Map(), equipment: {} } }, null);
+  const results = [...passing.keys()].map((name) => ({ name, passed: false, skipped: false }));
+  const shown = (observed) => {
+    const failures = [{ titles: ['a > TestWaiting'], observed, trace: '' }];
+    const lost = runs.lostIn(results, failures, new Set([table]));
+    return [table, waiting].map((test) => wholeExample(outline, test, lost.get(test), 0)?.shown);
+  };
+  expect(shown('')).toEqual([1, undefined]);
+  expect(shown('got 1, want 2')).toEqual([1, 1]);
 });
