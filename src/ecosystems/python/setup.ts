@@ -79,6 +79,12 @@ async function lockedVersions(project: Project, dir: string, wanted: readonly st
   return pins.sort();
 }
 
+/** The extras that tox installs for the tests. */
+function toxExtras(toxIni: string): string[] {
+  const section = toxIni.split(/^(?=\[)/m).find((one) => one.startsWith('[testenv]')) ?? '';
+  return /^extras *=(.*(?:\r?\n[ \t].*)*)/m.exec(section)?.[1]?.match(/[\w-]+/g) ?? [];
+}
+
 function requirementFiles(project: Project, dir: string): string[] {
   const present = (names: string[]): string[] => names.filter((name) => project.has(dir, name));
   const forKind = (kinds: string[]): string[] =>
@@ -119,7 +125,8 @@ export async function pythonSetup(
   ];
   const poetryGroups = tool?.poetry?.group ?? {};
   const chosen = forTests([...extrasOffered, ...Object.keys(groups), ...Object.keys(poetryGroups)]);
-  const extras = [...new Set(chosen.filter((name) => extrasOffered.includes(name)))];
+  const wanted = [...chosen, ...toxExtras(await project.read(dir, 'tox.ini'))];
+  const extras = [...new Set(wanted.filter((name) => extrasOffered.includes(name)))];
   const packages = [
     ...chosen.flatMap((name) => [...inGroup(name), ...Object.keys(poetryGroups[name]?.dependencies ?? {})]),
     ...Object.keys(tool?.poetry?.['dev-dependencies'] ?? {}),

@@ -141,6 +141,16 @@ describe('Python', () => {
     expect(setup.commands.at(-1)).toBe("pip install -e '.[tests]' pytest");
   });
 
+  it.each(['extras = tests,fast', 'extras =\r\n  tests\r\n  fast'])('takes %j from tox.ini', async (line) => {
+    const files = {
+      'setup.py': 'setup(extras_require={"docs": [], "fast": [], "tests": []})',
+      'tox.ini': `[testenv:docs]\nextras = docs\n[testenv]\n${line}\ncommands = pytest docs\n`,
+      'tests/test_a.py': '',
+    };
+    const { setup } = await detect(files, ['tests/test_a.py']);
+    expect(setup.commands.at(-1)).toBe("pip install -e '.[tests,fast]' pytest");
+  });
+
   it('needs no setup for unittest alone, and runs everything when only data changes', async () => {
     const files = { 'src/calc.py': '', 'tests/test_a.py': 'class A(unittest.TestCase)', 'tests/cases.json': '' };
     const { setup, env, tests } = await detect(files, ['tests/cases.json'], ['src/calc.py']);
